@@ -1,0 +1,74 @@
+#include "support/files.h"
+
+#include "support/memory.h"
+#include "support/text.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+cc_status cc_make_folders(const char *path, cc_error *err)
+{
+    char *partial = cc_copy_string(path);
+    size_t length = strlen(path);
+    cc_status status = CC_OK;
+
+    for (size_t end = 1; end <= length && status == CC_OK; end++) {
+        if (path[end] && path[end] != '/')
+            continue;
+        partial[end] = '\0';
+        if (mkdir(partial, 0777) != 0 && errno != EEXIST)
+            status = cc_fail(err, CC_ERR_SYSTEM, "cannot make the folder %s: %s", partial, strerror(errno));
+        partial[end] = path[end];
+    }
+    free(partial);
+    return status;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): nftw fixes the signature
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void cc_remove_tree(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+bool cc_write_all(int fd, const void *bytes, size_t length)
+{
+    for (const char *next = bytes; length;) {
+        ssize_t written = write(fd, next, length);
+
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return false;
+        next += written;
+        length -= (size_t)written;
+    }
+    return true;
+}
+
+char *cc_path_beside_program(const char *relative)
+{
+    char program[PATH_MAX] = "";
+
+    if (!realpath("/proc/self/exe", program))
+        return cc_copy_string(relative);
+
+    char *path = cc_format("%s/%s", dirname(program), relative), *plain = realpath(path, NULL);
+    if (!plain)
+        return path;
+    free(path);
+    return plain;
+}

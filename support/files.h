@@ -1,0 +1,22 @@
+/* support/files.h - folders and whole writes. All functions are Local. */
+#ifndef CC_SUPPORT_FILES_H
+#define CC_SUPPORT_FILES_H
+
+#include "support/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Makes `path` and any missing parents. */
+cc_status cc_make_folders(const char *path, cc_error *err);
+
+/* Removes `path` and all below it, without following links. */
+void cc_remove_tree(const char *path);
+
+/* False, with errno set, unless every byte was written. Safe in a signal handler. */
+bool cc_write_all(int fd, const void *bytes, size_t length);
+
+/* `relative`, taken from the folder of the running program. The caller frees it. */
+char *cc_path_beside_program(const char *relative);
+
+#endif

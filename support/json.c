@@ -1,0 +1,79 @@
+#include "support/json.h"
+
+#include "support/text.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The length of the character at `text`, or 0 if none starts there. */
+static size_t character_length(const char *text)
+{
+    for (size_t length = 1; length <= strnlen(text, 4); length++) {
+        json_t *character = json_stringn(text, length);
+
+        if (character) {
+            json_decref(character);
+            return length;
+        }
+    }
+    return 0;
+}
+
+json_t *cc_json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    cc_text mended = {0};
+
+    if (string)
+        return string;
+    while (*text) {
+        size_t length = character_length(text);
+
+        if (length)
+            cc_text_append(&mended, text, length);
+        else
+            cc_text_add(&mended, "\xEF\xBF\xBD");
+        text += length ? length : 1;
+    }
+    string = json_string(cc_text_string(&mended));
+    cc_text_free(&mended);
+    return string;
+}
+
+void cc_json_set_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, cc_json_text(text));
+}
+
+void cc_json_set_integer(json_t *object, const char *key, json_int_t value)
+{
+    json_object_set_new(object, key, json_integer(value));
+}
+
+void cc_json_set_seconds(json_t *object, const char *key, double seconds)
+{
+    json_object_set_new(object, key, json_real(round(seconds * 1e6) / 1e6));
+}
+
+const char *cc_json_get_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+
+    return text ? text : "";
+}
+
+json_int_t cc_json_get_integer(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+bool cc_json_lists(const json_t *array, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *listed = json_string_value(json_array_get(array, i));
+
+        if (listed && strcmp(listed, text) == 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,24 @@
+/* support/json.h - Jansson, made safe for text that came from users and libraries. All are Local. */
+#ifndef CC_SUPPORT_JSON_H
+#define CC_SUPPORT_JSON_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* A new string. Bytes that are not UTF-8 become U+FFFD, where Jansson would drop the whole value. */
+json_t *cc_json_text(const char *text);
+
+void cc_json_set_text(json_t *object, const char *key, const char *text);
+void cc_json_set_integer(json_t *object, const char *key, json_int_t value);
+
+/* Rounded to microseconds, so that files stay short. */
+void cc_json_set_seconds(json_t *object, const char *key, double seconds);
+
+/* "" and 0 when the key is missing or holds another type. */
+const char *cc_json_get_text(const json_t *object, const char *key) __attribute__((returns_nonnull));
+json_int_t cc_json_get_integer(const json_t *object, const char *key);
+
+/* Is the string `text` one of the array's values? */
+bool cc_json_lists(const json_t *array, const char *text);
+
+#endif

@@ -1,0 +1,34 @@
+#include "support/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_NO_VERDICT = 3 };
+
+static void *required(void *memory)
+{
+    if (!memory) {
+        fputs("collcheck: out of memory\n", stderr);
+        exit(EXIT_NO_VERDICT);
+    }
+    return memory;
+}
+
+void *cc_alloc(size_t count, size_t size)
+{
+    return required(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *cc_reserve(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    if (items && needed <= *capacity)
+        return items;
+    *capacity = cc_max_size(cc_max_size(needed, 2 * *capacity), 8);
+    return required(reallocarray(items, *capacity, size));
+}
+
+char *cc_copy_string(const char *text)
+{
+    return required(strdup(text));
+}

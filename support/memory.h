@@ -1,0 +1,30 @@
+/* support/memory.h - allocation for the harness's own small structures.
+ *
+ * These never return NULL: without memory the process says so and exits with "no verdict".
+ * Buffers whose size the user chooses do not come from here. */
+#ifndef CC_SUPPORT_MEMORY_H
+#define CC_SUPPORT_MEMORY_H
+
+#include <stddef.h>
+
+#define CC_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Local. Zeroed. The caller frees what all three return. */
+void *cc_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Local. Makes room for `needed` items in an array of `*capacity` items, and returns the array. */
+void *cc_reserve(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+
+char *cc_copy_string(const char *text) __attribute__((returns_nonnull));
+
+static inline size_t cc_min_size(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t cc_max_size(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+#endif

@@ -1,0 +1,99 @@
+#include "support/names.h"
+
+#include "support/memory.h"
+#include "support/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { LONGEST_COMPARED = 64 };
+
+const cc_label *cc_table_label(const cc_table *table, size_t index)
+{
+    return (const void *)((const char *)table->rows + index * table->row_size);
+}
+
+bool cc_same_name(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        while (*a == '-' || *a == '_')
+            a++;
+        while (*b == '-' || *b == '_')
+            b++;
+        if (tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return false;
+        if (!*a)
+            return true;
+    }
+}
+
+int cc_table_index(const cc_table *table, const char *name)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        const cc_label *label = cc_table_label(table, i);
+
+        if (cc_same_name(label->name, name) || (label->alias && cc_same_name(label->alias, name)))
+            return (int)i;
+    }
+    return -1;
+}
+
+/* Insertions, deletions, changes and swaps of neighbours. */
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t rows = strnlen(a, LONGEST_COMPARED), columns = strnlen(b, LONGEST_COMPARED);
+    size_t cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {{0}};
+
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            if (!i || !j) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            size_t changed = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+            size_t best =
+                cc_min_size(cost[i - 1][j - 1] + changed, cc_min_size(cost[i - 1][j], cost[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = cc_min_size(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[rows][columns];
+}
+
+static const char *nearest_name(const cc_table *table, const char *name)
+{
+    size_t best = strlen(name) / 3 + 2;
+    const char *nearest = NULL;
+
+    for (size_t i = 0; i < table->count; i++) {
+        const cc_label *label = cc_table_label(table, i);
+        size_t distance = edit_distance(name, label->name);
+
+        if (label->alias)
+            distance = cc_min_size(distance, edit_distance(name, label->alias));
+        if (distance < best && distance < strlen(name)) {
+            best = distance;
+            nearest = label->name;
+        }
+    }
+    return nearest;
+}
+
+cc_status cc_table_find(const cc_table *table, const char *name, int *index, cc_error *err)
+{
+    *index = cc_table_index(table, name);
+    if (*index >= 0)
+        return CC_OK;
+
+    const char *nearest = nearest_name(table, name);
+    if (nearest)
+        return cc_fail(err, CC_ERR_INPUT, "unknown %s '%s'; did you mean '%s'?", table->noun, name, nearest);
+
+    cc_text all = {0};
+    for (size_t i = 0; i < table->count; i++)
+        cc_text_add_item(&all, ", ", "%s", cc_table_label(table, i)->name);
+    cc_fail(err, CC_ERR_INPUT, "unknown %s '%s'; choose from %s", table->noun, name, cc_text_string(&all));
+    cc_text_free(&all);
+    return CC_ERR_INPUT;
+}

@@ -1,0 +1,39 @@
+/* support/names.h - tables of named things, for lookup, suggestions and listing. All functions are Local. */
+#ifndef CC_SUPPORT_NAMES_H
+#define CC_SUPPORT_NAMES_H
+
+#include "support/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The first member of every table row. */
+typedef struct {
+    const char *name;
+    const char *help;
+    const char *alias; /* another common spelling, or NULL */
+} cc_label;
+
+typedef struct {
+    const char *noun; /* "collective", for messages */
+    const void *rows;
+    size_t count, row_size;
+} cc_table;
+
+#define CC_TABLE(noun, rows)                                            \
+    {                                                                   \
+        noun, rows, sizeof(rows) / sizeof((rows)[0]), sizeof((rows)[0]) \
+    }
+
+const cc_label *cc_table_label(const cc_table *table, size_t index);
+
+/* Letter case, '-' and '_' do not count, so all_reduce and AllReduce are allreduce. */
+bool cc_same_name(const char *a, const char *b);
+
+/* The row's index, or -1. */
+int cc_table_index(const cc_table *table, const char *name);
+
+/* Like cc_table_index, but a miss is an error that suggests the nearest name or lists them all. */
+cc_status cc_table_find(const cc_table *table, const char *name, int *index, cc_error *err);
+
+#endif

@@ -1,0 +1,18 @@
+/* support/numbers.h - numbers as users type them. All functions are Local. */
+#ifndef CC_SUPPORT_NUMBERS_H
+#define CC_SUPPORT_NUMBERS_H
+
+#include "support/error.h"
+
+#include <stdint.h>
+
+/* Decimal digits, and optionally K, M or G (or Ki, Mi, Gi) for powers of 1024. */
+cc_status cc_parse_whole(const char *text, uint64_t least, uint64_t most, uint64_t *value, cc_error *err);
+
+/* A positive, finite number of seconds. */
+cc_status cc_parse_seconds(const char *text, double *seconds, cc_error *err);
+
+/* Orders dotted versions part by part; a missing part is 0. Returns -1, 0 or 1. */
+int cc_compare_versions(const char *a, const char *b);
+
+#endif
