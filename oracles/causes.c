@@ -1,0 +1,355 @@
+/* What each cause predicts for one element. */
+#include "oracles/causes.h"
+
+#include <math.h>
+#include <string.h>
+
+static const cc_type *type_of(const cc_inquiry *inquiry)
+{
+    return inquiry->trial->rule.type;
+}
+
+static bool uses(const cc_inquiry *inquiry, cc_arithmetic arithmetic)
+{
+    return inquiry->trial->rule.op && inquiry->trial->rule.op->arithmetic == arithmetic;
+}
+
+static bool reduces_floats(const cc_inquiry *inquiry)
+{
+    return inquiry->trial->rule.op && type_of(inquiry)->group & (CC_FLOAT | CC_COMPLEX);
+}
+
+static bool observed_is(const cc_inquiry *inquiry, const void *element)
+{
+    return memcmp(inquiry->evidence->observed, element, type_of(inquiry)->size) == 0;
+}
+
+static char *term_slot(const cc_inquiry *inquiry, int slot)
+{
+    return inquiry->terms + (size_t)slot * type_of(inquiry)->size;
+}
+
+/* Copies the real terms, with those of the guessed contributors `copies` times. Returns how many. */
+static int copy_terms(const cc_inquiry *inquiry, cc_guess guess, int copies)
+{
+    const cc_evidence *evidence = inquiry->evidence;
+    int count = 0;
+
+    for (int i = 0; i < evidence->terms.count; i++) {
+        int contributor = evidence->region->first_contributor + i;
+
+        for (int copy = contributor >= guess.first && contributor <= guess.last ? copies : 1; copy > 0;
+             copy--)
+            memcpy(term_slot(inquiry, count++), cc_term(evidence->terms, i), type_of(inquiry)->size);
+    }
+    return count;
+}
+
+bool cc_right_for(const cc_inquiry *inquiry, const cc_rule *rule, int terms, const void *observed)
+{
+    cc_rule tolerant = {rule->type, rule->op, false};
+    cc_expectation unused;
+
+    return terms > 0 && cc_rule_element(&tolerant, (cc_terms){inquiry->terms, rule->type->size, terms},
+                                        observed, &unused) == CC_RIGHT;
+}
+
+static bool right_with(const cc_inquiry *inquiry, int terms)
+{
+    return cc_right_for(inquiry, &inquiry->trial->rule, terms, inquiry->evidence->observed);
+}
+
+static bool rounded_twice(const cc_inquiry *inquiry, cc_guess guess)
+{
+    const cc_evidence *evidence = inquiry->evidence;
+    cc_rule tolerant = {type_of(inquiry), inquiry->trial->rule.op, false};
+    cc_expectation unused;
+
+    (void)guess;
+    return inquiry->trial->rule.exact &&
+           cc_rule_element(&tolerant, evidence->terms, evidence->observed, &unused) != CC_WRONG;
+}
+
+static bool unwritten(const cc_inquiry *inquiry, cc_guess guess)
+{
+    const cc_evidence *evidence = inquiry->evidence;
+    unsigned char before[CC_LARGEST_ELEMENT];
+
+    (void)guess;
+    if (evidence->region->overwritten >= 0) {
+        cc_inputs_fill(inquiry->trial->inputs, inquiry->trial->rank,
+                       (uint64_t)evidence->region->overwritten + evidence->element, 1, before);
+    } else {
+        memset(before, inquiry->trial->poison, sizeof before);
+        cc_type_clear_padding(type_of(inquiry), before, 1);
+    }
+    return observed_is(inquiry, before);
+}
+
+static bool other_signedness(const cc_inquiry *inquiry, cc_guess guess)
+{
+    cc_type flipped = *type_of(inquiry);
+    cc_rule rule = {&flipped, inquiry->trial->rule.op, false};
+
+    flipped.is_signed = !flipped.is_signed;
+    return rule.op && !flipped.format &&
+           cc_right_for(inquiry, &rule, copy_terms(inquiry, guess, 1), inquiry->evidence->observed);
+}
+
+static bool saturated(const cc_inquiry *inquiry, cc_guess guess)
+{
+    __extension__ typedef __int128 wide;
+    const cc_type *type = type_of(inquiry);
+    const cc_terms terms = inquiry->evidence->terms;
+    wide sum = 0;
+
+    (void)guess;
+    if (type->format || !uses(inquiry, CC_SUM))
+        return false;
+    for (int i = 0; i < terms.count; i++) {
+        uint64_t term = cc_integer_load(type, cc_term(terms, i));
+
+        sum += type->is_signed ? (wide)(int64_t)term : (wide)term;
+    }
+
+    uint64_t largest = cc_integer_largest(type),
+             observed = cc_integer_load(type, inquiry->evidence->observed);
+    return (sum > (wide)largest && observed == largest) || (sum < -(wide)largest - 1 && observed == ~largest);
+}
+
+/* Does `holds` hold for every scalar that differs from the expected one? */
+static bool each_wrong_scalar(const cc_inquiry *inquiry,
+                              bool (*holds)(const cc_inquiry *, size_t, long double, long double))
+{
+    const cc_type *type = type_of(inquiry);
+
+    if (!reduces_floats(inquiry))
+        return false;
+    for (size_t at = 0; at < type->size; at += type->scalar_size) {
+        long double expected = cc_float_load(type->format, inquiry->evidence->expected->value + at);
+        long double observed = cc_float_load(type->format, inquiry->evidence->observed + at);
+
+        if (!cc_float_same(expected, observed) && !holds(inquiry, at, expected, observed))
+            return false;
+    }
+    return true;
+}
+
+static bool is_nan_lost(const cc_inquiry *inquiry, size_t at, long double expected, long double observed)
+{
+    (void)inquiry, (void)at, (void)observed;
+    return isnan(expected);
+}
+
+static bool is_other_zero(const cc_inquiry *inquiry, size_t at, long double expected, long double observed)
+{
+    (void)inquiry, (void)at;
+    return expected == 0 && observed == 0;
+}
+
+/* Off by no more than the subnormals that could have been taken for zero. */
+static bool is_flushed(const cc_inquiry *inquiry, size_t at, long double expected, long double observed)
+{
+    const cc_float_format *format = type_of(inquiry)->format;
+    const cc_terms terms = inquiry->evidence->terms;
+    const long double smallest_normal = ldexpl(1, format->min_exponent);
+    bool subnormal_met = expected != 0 && fabsl(expected) < smallest_normal;
+
+    for (int i = 0; i < terms.count; i++)
+        subnormal_met |= fabsl(cc_float_load(format, cc_term(terms, i) + at)) < 2 * smallest_normal &&
+                         cc_float_load(format, cc_term(terms, i) + at) != 0;
+    return subnormal_met && fabsl(expected - observed) <=
+                                2 * terms.count * smallest_normal + inquiry->evidence->expected->bound;
+}
+
+/* As near as a much narrower format would come, or a cruder rounding where there is none narrower. */
+static bool is_imprecise(const cc_inquiry *inquiry, size_t at, long double expected, long double observed)
+{
+    const cc_float_format *format = type_of(inquiry)->format;
+    const cc_terms terms = inquiry->evidence->terms;
+    const cc_float_format *narrower = format->size > 4 ? &cc_f32 : format->size == 4 ? &cc_bf16 : format;
+    long double scale = fabsl(expected);
+
+    if (type_of(inquiry)->group == CC_COMPLEX && uses(inquiry, CC_PROD))
+        scale += fabsl(cc_float_load(format, inquiry->evidence->expected->value + (format->size - at)));
+    for (int i = 0; i < terms.count && cc_arithmetic_adds(inquiry->trial->rule.op->arithmetic); i++)
+        scale += fabsl(cc_float_load(format, cc_term(terms, i) + at));
+    if (scale > narrower->largest && !isfinite(observed))
+        return true;
+    return fabsl(expected - observed) <=
+           (terms.count + 1) * (ldexpl(scale, 1 - narrower->precision) + cc_float_tiniest(narrower));
+}
+
+static bool nan_lost(const cc_inquiry *inquiry, cc_guess guess)
+{
+    (void)guess;
+    return each_wrong_scalar(inquiry, is_nan_lost);
+}
+
+static bool other_zero(const cc_inquiry *inquiry, cc_guess guess)
+{
+    (void)guess;
+    return each_wrong_scalar(inquiry, is_other_zero);
+}
+
+static bool flushed(const cc_inquiry *inquiry, cc_guess guess)
+{
+    (void)guess;
+    return each_wrong_scalar(inquiry, is_flushed);
+}
+
+/* A 64-bit integer that went through a double, or any integer that kept only its lower half. */
+static bool integer_narrowed(const cc_inquiry *inquiry)
+{
+    const cc_type *type = type_of(inquiry);
+    const cc_terms terms = inquiry->evidence->terms;
+    const uint64_t expected = cc_integer_load(type, inquiry->evidence->expected->value);
+    const uint64_t observed = cc_integer_load(type, inquiry->evidence->observed),
+                   distance = observed - expected;
+    const unsigned half = 4 * (unsigned)type->size;
+    const uint64_t low = (UINT64_C(1) << half) - 1, upper = observed >> half & low;
+
+    if (!(distance & low) && (upper == 0 || upper == low))
+        return type->size >= 4;
+    return type->size == 8 && (distance >> 63 ? -distance : distance) <= (uint64_t)terms.count << 11;
+}
+
+static bool precision_lost(const cc_inquiry *inquiry, cc_guess guess)
+{
+    (void)guess;
+    if (inquiry->trial->rule.op && type_of(inquiry)->group & (CC_INTEGER | CC_ADDRESS))
+        return integer_narrowed(inquiry);
+    return each_wrong_scalar(inquiry, is_imprecise);
+}
+
+static bool other_tie(const cc_inquiry *inquiry, cc_guess guess)
+{
+    const cc_evidence *evidence = inquiry->evidence;
+    const cc_type *type = type_of(inquiry);
+
+    (void)guess;
+    if (type->group != CC_PAIR ||
+        cc_pair_value(type, evidence->observed) != cc_pair_value(type, evidence->expected->value))
+        return false;
+    for (int i = 0; i < evidence->terms.count; i++)
+        if (observed_is(inquiry, cc_term(evidence->terms, i)))
+            return true;
+    return false;
+}
+
+static bool missing(const cc_inquiry *inquiry, cc_guess guess)
+{
+    return right_with(inquiry, copy_terms(inquiry, guess, 0));
+}
+
+static bool doubled(const cc_inquiry *inquiry, cc_guess guess)
+{
+    return inquiry->trial->rule.op && right_with(inquiry, copy_terms(inquiry, guess, 2));
+}
+
+static bool extra(const cc_inquiry *inquiry, cc_guess guess)
+{
+    int count = copy_terms(inquiry, guess, 1);
+
+    cc_inputs_fill(inquiry->trial->inputs, guess.first, cc_input_index(inquiry->evidence), 1,
+                   term_slot(inquiry, count));
+    return inquiry->trial->rule.op && right_with(inquiry, count + 1);
+}
+
+static bool unreduced(const cc_inquiry *inquiry, cc_guess guess)
+{
+    const cc_evidence *evidence = inquiry->evidence;
+
+    return observed_is(inquiry, cc_term(evidence->terms, guess.first - evidence->region->first_contributor));
+}
+
+static bool stale(const cc_inquiry *inquiry, cc_guess guess)
+{
+    const cc_evidence *evidence = inquiry->evidence;
+    const int count = copy_terms(inquiry, guess, 1);
+    cc_inputs earlier = *inquiry->trial->inputs;
+
+    /* The call before, or the first: a persistent call may have kept its first inputs. */
+    for (int tried = 0; tried < 2 && earlier.step; tried++) {
+        earlier.step = tried ? 0 : earlier.step - 1;
+        for (int rank = guess.first; rank <= guess.last; rank++)
+            cc_inputs_fill(&earlier, rank, cc_input_index(evidence), 1,
+                           term_slot(inquiry, rank - evidence->region->first_contributor));
+        if (right_with(inquiry, count))
+            return true;
+    }
+    return false;
+}
+
+static bool other_op(const cc_inquiry *inquiry, cc_guess guess)
+{
+    const cc_rule rule = {type_of(inquiry), cc_op_at((size_t)guess.first), false};
+
+    return inquiry->trial->rule.op && !rule.op->user_defined && cc_op_applies(rule.op, rule.type) &&
+           cc_right_for(inquiry, &rule, copy_terms(inquiry, guess, 1), inquiry->evidence->observed);
+}
+
+static bool zeroed(const cc_inquiry *inquiry, cc_guess guess)
+{
+    static const unsigned char zero[CC_LARGEST_ELEMENT];
+
+    (void)guess;
+    return observed_is(inquiry, zero);
+}
+
+/* With rounding in play, the bit must lead back to some value within the bound. */
+static bool bit_flipped(const cc_inquiry *inquiry, cc_guess guess)
+{
+    const size_t size = type_of(inquiry)->size;
+    const int count = copy_terms(inquiry, guess, 1);
+    unsigned char element[CC_LARGEST_ELEMENT];
+
+    for (size_t bit = 0; bit < 8 * size; bit++) {
+        memcpy(element, inquiry->evidence->observed, size);
+        element[bit / 8] ^= (unsigned char)(1U << bit % 8);
+        if (memcmp(element, inquiry->evidence->expected->value, size) == 0 ||
+            (inquiry->evidence->expected->bound > 0 &&
+             cc_right_for(inquiry, &inquiry->trial->rule, count, element)))
+            return true;
+    }
+    return false;
+}
+
+// clang-format off
+static const cc_cause causes[] = {
+    {{"not-correctly-rounded", "the result is within rounding error, but is not the correctly rounded one", NULL},
+     CC_GUESS_NOTHING, rounded_twice, NULL},
+    {{"unwritten", "the output was never written", NULL}, CC_GUESS_NOTHING, unwritten, NULL},
+    {{"saturation", "an overflowing sum saturates instead of wrapping around", NULL},
+     CC_GUESS_NOTHING, saturated, NULL},
+    {{"signedness", "integers are taken as having the other signedness", NULL},
+     CC_GUESS_NOTHING, other_signedness, NULL},
+    {{"tie-break", "a tie does not go to the lowest index", NULL}, CC_GUESS_NOTHING, other_tie, NULL},
+    {{"signed-zero", "a zero has the wrong sign", NULL}, CC_GUESS_NOTHING, other_zero, NULL},
+    {{"nan-lost", "a result that must be NaN is not", NULL}, CC_GUESS_NOTHING, nan_lost, NULL},
+    {{"missing-rank", "a rank's contribution is missing", NULL}, CC_GUESS_CONTRIBUTORS, missing, "is missing"},
+    {{"doubled-rank", "a rank's contribution is counted twice", NULL},
+     CC_GUESS_CONTRIBUTORS, doubled, "is counted twice"},
+    {{"extra-rank", "a rank contributes that should not", NULL},
+     CC_GUESS_OUTSIDER, extra, "is included, and should not be"},
+    {{"unreduced", "the output is one rank's input, not a reduction", NULL},
+     CC_GUESS_CONTRIBUTOR, unreduced, "came back alone, unreduced"},
+    {{"stale", "data from an earlier call is used", NULL},
+     CC_GUESS_ALL_OR_ONE, stale, "is stale, from an earlier call"},
+    {{"flushed-subnormals", "subnormals are flushed to zero", NULL}, CC_GUESS_NOTHING, flushed, NULL},
+    {{"operand-order", "operands of a non-commutative op are out of rank order", NULL},
+     CC_GUESS_NOTHING, cc_predicts_other_order, NULL},
+    {{"zeroed", "the output is zero", NULL}, CC_GUESS_NOTHING, zeroed, NULL},
+    {{"wrong-op", "another operation is applied", NULL}, CC_GUESS_OP, other_op, "the result is that of"},
+    {{"misplaced", "data lands in the wrong place", NULL}, CC_GUESS_ORIGIN, cc_predicts_other_origin, NULL},
+    {{"precision-lost", "precision is lost, as in a narrower type", NULL}, CC_GUESS_NOTHING, precision_lost, NULL},
+    {{"bit-flip", "a single bit is flipped", NULL}, CC_GUESS_NOTHING, bit_flipped, NULL},
+};
+// clang-format on
+
+const cc_table cc_causes = CC_TABLE("cause", causes);
+
+const cc_cause *cc_cause_at(size_t index)
+{
+    return &causes[index];
+}

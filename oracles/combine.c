@@ -1,0 +1,137 @@
+#include "oracles/combine.h"
+
+#include <math.h>
+#include <string.h>
+
+/* `a` and `b` are zero-extended. XOR with `sign` turns the signed order into the unsigned one. */
+static inline uint64_t combine_words(cc_arithmetic arithmetic, uint64_t a, uint64_t b, uint64_t sign,
+                                     size_t size)
+{
+    unsigned half = 4 * (unsigned)size;
+    uint64_t low = (UINT64_C(1) << half) - 1;
+
+    switch (arithmetic) {
+    case CC_PROD:
+        return a * b;
+    case CC_MIN:
+        return (a ^ sign) < (b ^ sign) ? a : b;
+    case CC_MAX:
+        return (a ^ sign) > (b ^ sign) ? a : b;
+    case CC_LAND:
+        return a && b;
+    case CC_LOR:
+        return a || b;
+    case CC_LXOR:
+        return !a != !b;
+    case CC_BAND:
+        return a & b;
+    case CC_BOR:
+        return a | b;
+    case CC_BXOR:
+        return a ^ b;
+    case CC_COMPOSE:
+        return ((a >> half) * (b >> half)) << half | (((b >> half) * (a & low) + b) & low);
+    default:
+        return a + b;
+    }
+}
+
+/* Inlined once for each size, so that the copies become plain loads and stores. */
+static inline __attribute__((always_inline)) void combine_integers(cc_arithmetic arithmetic, bool is_signed,
+                                                                   size_t size, const char *left, char *right,
+                                                                   size_t count)
+{
+    uint64_t sign = (uint64_t)is_signed << (8 * size - 1);
+
+    for (size_t at = 0; at < count * size; at += size) {
+        uint64_t a = 0, b = 0;
+
+        memcpy(&a, left + at, size);
+        memcpy(&b, right + at, size);
+        b = combine_words(arithmetic, a, b, sign, size);
+        memcpy(right + at, &b, size);
+    }
+}
+
+/* Narrower formats pass through long double, whose extra rounding is harmless at more than twice their
+ * precision. binary64 is too wide for that. */
+static long double combine_floats(cc_arithmetic arithmetic, const cc_float_format *format, long double a,
+                                  long double b)
+{
+    switch (arithmetic) {
+    case CC_PROD:
+        return format == &cc_f64 ? (double)a * (double)b : a * b;
+    case CC_MIN:
+    case CC_MAX:
+        /* NaN wins and -0 is below +0, so the answer does not depend on the order. */
+        if (isnan(a) || isnan(b))
+            return NAN;
+        return (a < b || (a == b && signbit(a))) == (arithmetic == CC_MIN) ? a : b;
+    default:
+        return format == &cc_f64 ? (double)a + (double)b : a + b;
+    }
+}
+
+static void multiply_complex(const cc_float_format *format, const char *left, char *right)
+{
+    long double a = cc_float_load(format, left), b = cc_float_load(format, left + format->size);
+    long double c = cc_float_load(format, right), d = cc_float_load(format, right + format->size);
+
+    cc_float_store(format, right, a * c - b * d);
+    cc_float_store(format, right + format->size, a * d + b * c);
+}
+
+static void combine_pairs(cc_arithmetic arithmetic, const cc_type *type, const char *left, char *right)
+{
+    long double a = cc_pair_value(type, left), b = cc_pair_value(type, right);
+    bool left_wins = a == b ? cc_pair_index(type, left) < cc_pair_index(type, right)
+                            : (a < b) == (arithmetic == CC_MINLOC);
+
+    if (left_wins)
+        memcpy(right, left, type->size);
+}
+
+void cc_combine(cc_arithmetic arithmetic, const cc_type *type, const void *left, void *right, size_t count)
+{
+    const cc_float_format *format = type->format;
+    const char *from = left;
+    char *into = right;
+    size_t bytes = count * type->size;
+
+    if (type->group == CC_PAIR) {
+        for (size_t at = 0; at < bytes; at += type->size)
+            combine_pairs(arithmetic, type, from + at, into + at);
+    } else if (type->group == CC_COMPLEX && arithmetic == CC_PROD) {
+        for (size_t at = 0; at < bytes; at += type->size)
+            multiply_complex(format, from + at, into + at);
+    } else if (format) {
+        for (size_t at = 0; at < bytes; at += format->size)
+            cc_float_store(format, into + at,
+                           combine_floats(arithmetic, format, cc_float_load(format, from + at),
+                                          cc_float_load(format, into + at)));
+    } else if (type->size == 1) {
+        combine_integers(arithmetic, type->is_signed, 1, from, into, count);
+    } else if (type->size == 2) {
+        combine_integers(arithmetic, type->is_signed, 2, from, into, count);
+    } else if (type->size == 4) {
+        combine_integers(arithmetic, type->is_signed, 4, from, into, count);
+    } else {
+        combine_integers(arithmetic, type->is_signed, 8, from, into, count);
+    }
+}
+
+void cc_scale_integer_sums(cc_arithmetic arithmetic, const cc_type *type, int terms, void *sums, size_t count)
+{
+    if (arithmetic != CC_AVG && arithmetic != CC_PREMUL_SUM)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        void *element = (char *)sums + i * type->size;
+        uint64_t sum = cc_integer_load(type, element);
+
+        if (arithmetic == CC_PREMUL_SUM)
+            sum *= (uint64_t)cc_premul_scalar(type);
+        else
+            sum = type->is_signed ? (uint64_t)((int64_t)sum / terms) : sum / (uint64_t)terms;
+        cc_integer_store(type, element, sum);
+    }
+}

@@ -1,0 +1,19 @@
+/* oracles/combine.h - one step of a reduction, in the element type's own arithmetic.
+ *
+ * It is the reference for integers, truths and pairs, where integers wrap around. For floats it is
+ * only what the harness's user ops compute; floats are judged by float_rules.h. Local. */
+#ifndef CC_ORACLES_COMBINE_H
+#define CC_ORACLES_COMBINE_H
+
+#include "oracles/ops.h"
+
+/* right[i] = left[i] op right[i], as an MPI user function does. An average or a pre-multiplied sum
+ * combines as a sum. Pointers may have any alignment. */
+void cc_combine(cc_arithmetic arithmetic, const cc_type *type, const void *left, void *right, size_t count);
+
+/* Scales `count` finished integer sums of `terms` terms into an average (rounded toward zero) or a
+ * pre-multiplied sum. Does nothing for other arithmetic. */
+void cc_scale_integer_sums(cc_arithmetic arithmetic, const cc_type *type, int terms, void *sums,
+                           size_t count);
+
+#endif

@@ -1,0 +1,31 @@
+/* oracles/exact.h - exact arithmetic on floats, through MPFR. Local. */
+#ifndef CC_ORACLES_EXACT_H
+#define CC_ORACLES_EXACT_H
+
+#include "oracles/rules.h"
+
+#include <mpfr.h>
+
+/* The terms of one element, as MPFR numbers. */
+typedef struct {
+    int count;
+    mpfr_ptr *at;
+    mpfr_prec_t sum_precision; /* holds any sum of the finite terms exactly */
+    mpfr_exp_t lowest_bit;     /* every finite term is a multiple of 2^lowest_bit */
+    int nonzero;
+} cc_exact_terms;
+
+/* The caller ends with cc_exact_terms_free. */
+void cc_exact_terms_load(cc_exact_terms *exact, const cc_float_format *format, cc_terms terms);
+void cc_exact_terms_free(cc_exact_terms *exact);
+
+/* `value` rounded once to the format, with its subnormals and its overflow. */
+long double cc_exact_round(const cc_float_format *format, mpfr_srcptr value);
+
+/* The correctly rounded sum. */
+long double cc_exact_sum(const cc_float_format *format, cc_terms terms);
+
+/* Is |result - exact| <= bound? False for a result that is not finite. */
+bool cc_exact_within(long double result, mpfr_srcptr exact, mpfr_srcptr bound);
+
+#endif

@@ -1,0 +1,51 @@
+/* oracles/float_rules.h - the rules for floats, behind rules.h.
+ *
+ * With p bits of precision, u = 2^-p and v = u / (1 + u).
+ * Assumes: each operation rounds to nearest and keeps subnormals. Any order is allowed.
+ * Returns CC_UNJUDGED where overflow or underflow makes the result depend on the order. Local. */
+#ifndef CC_ORACLES_FLOAT_RULES_H
+#define CC_ORACLES_FLOAT_RULES_H
+
+#include "oracles/rules.h"
+
+typedef struct {
+    const cc_float_format *format;
+    cc_arithmetic arithmetic;
+    bool exact;
+    cc_terms terms;
+    long double result;
+    long double scalar; /* of a pre-multiplied sum */
+} cc_float_question;
+
+typedef struct {
+    cc_ruling ruling;
+    long double rounded; /* the exact result, rounded once */
+    long double bound;
+} cc_float_answer;
+
+/* Sums: |result - S| <= (n - 1) v sum|x| (Jeannerod and Rump), and 0 where every order is exact.
+ * Averages and pre-multiplied sums also pay for each scaling. */
+cc_float_answer cc_rule_sum(const cc_float_question *question);
+
+/* |result - P| <= ((1 + u)^(n - 1) - 1) |P|, and 0 where P needs no rounding. */
+cc_float_answer cc_rule_product(const cc_float_question *question);
+
+/* The extreme term. With a NaN among the terms, any term; with zeros of both signs, either. */
+cc_float_answer cc_rule_extreme(const cc_float_question *question);
+
+/* |result - P| <= ((1 + sqrt(5) u)^(n - 1) - 1) |P| in the complex plane (Brent, Percival, Zimmermann). */
+cc_ruling cc_rule_complex_product(const cc_float_format *format, bool exact, cc_terms terms,
+                                  const char *result, cc_expectation *expected);
+
+static inline long double cc_float_term(const cc_float_question *question, int index)
+{
+    return cc_float_load(question->format, cc_term(question->terms, index));
+}
+
+/* The answer when only `rounded` is right. */
+static inline cc_float_answer cc_demand(const cc_float_question *question, long double rounded)
+{
+    return (cc_float_answer){cc_float_same(question->result, rounded) ? CC_RIGHT : CC_WRONG, rounded, 0};
+}
+
+#endif

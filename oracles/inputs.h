@@ -1,0 +1,47 @@
+/* oracles/inputs.h - what each contributor puts into a call.
+ *
+ * An element is a pure function of seed, data set, step, contributor and index, so any rank can rebuild
+ * any other rank's. Padding is zero. All functions are Local. */
+#ifndef CC_ORACLES_INPUTS_H
+#define CC_ORACLES_INPUTS_H
+
+#include "oracles/kernels.h"
+#include "oracles/ops.h"
+
+typedef enum {
+    CC_WITNESS,
+    CC_RANDOM,
+    CC_WIDE,
+    CC_CANCELLING,
+    CC_GRADIENT,
+    CC_SPECIAL,
+    CC_TIES,
+    CC_OVERFLOW,
+} cc_family;
+
+extern const cc_table cc_families;
+
+/* `op` is NULL for data that is only moved. */
+bool cc_family_applies(cc_family family, const cc_type *type, const cc_op *op);
+
+typedef struct cc_inputs cc_inputs;
+
+typedef void cc_input_source(const cc_inputs *inputs, int contributor, uint64_t first, size_t count,
+                             void *out);
+
+struct cc_inputs {
+    const cc_type *type;
+    const cc_op *op; /* NULL for data that is only moved */
+    cc_family family;
+    int contributors;
+    uint64_t seed, data_set;
+    uint32_t step;
+    const cc_kernels *kernels;
+    cc_input_source *source; /* NULL for the family's generator */
+    const void *source_data;
+};
+
+/* Writes elements first .. first + count - 1 of one contributor, densely, at any alignment. */
+void cc_inputs_fill(const cc_inputs *inputs, int contributor, uint64_t first, size_t count, void *out);
+
+#endif

@@ -1,0 +1,87 @@
+#include "oracles/judge.h"
+
+#include "support/memory.h"
+
+#include <string.h>
+
+enum { SCRATCH_BYTES = CC_KERNEL_BLOCK * CC_LARGEST_ELEMENT };
+
+static void note_mistake(cc_judge *judge, const cc_evidence *evidence)
+{
+    judge->last_wrong = evidence->region->position + evidence->element;
+    if (!judge->wrong++) {
+        judge->first = (cc_mistake){judge->last_wrong, *evidence->region, *evidence->expected, {0}};
+        memcpy(judge->first.observed, evidence->observed, judge->trial.rule.type->size);
+        judge->blame = cc_blame_new(&judge->trial);
+    }
+    cc_blame_weigh(judge->blame, evidence);
+    judge->cut_short = !judge->exhaustive && judge->wrong >= CC_ENOUGH_WRONG;
+}
+
+static void judge_block(cc_judge *judge, cc_screen *screen, const cc_region *region, size_t first,
+                        const char *results)
+{
+    const cc_rule *rule = &judge->trial.rule;
+    size_t doubts = cc_screen_results(screen, rule, results);
+
+    judge->judged += screen->count - doubts;
+    for (size_t i = 0; i < doubts && !judge->cut_short; i++) {
+        size_t element = screen->doubtful[i];
+        cc_expectation expected;
+        cc_evidence evidence = {.region = region,
+                                .element = first + element,
+                                .terms = cc_screen_column(screen, element),
+                                .observed = results + element * rule->type->size,
+                                .observed_count = screen->count - element,
+                                .expected = &expected};
+        cc_ruling ruling = cc_rule_element(rule, evidence.terms, evidence.observed, &expected);
+
+        judge->unjudged += ruling == CC_UNJUDGED;
+        judge->judged += ruling != CC_UNJUDGED;
+        if (ruling == CC_WRONG)
+            note_mistake(judge, &evidence);
+    }
+}
+
+void cc_judge_region(cc_judge *judge, const cc_region *region, const void *buffer, size_t first, size_t end)
+{
+    const char *items = (const char *)buffer + region->offset;
+    char scratch[SCRATCH_BYTES];
+    cc_screen screen;
+
+    if (!region->contributors || first >= end)
+        return;
+    cc_screen_init(&screen, judge->trial.inputs, region->contributors, end - first);
+    for (size_t at = first; at < end && !judge->cut_short; at += screen.capacity) {
+        size_t count = cc_min_size(screen.capacity, end - at);
+
+        cc_screen_load(&screen, region->first_contributor, region->contributors, region->first_index + at,
+                       count);
+        judge_block(judge, &screen, region, at,
+                    cc_shape_read(region->shape, judge->trial.rule.type, items, at, count, scratch));
+    }
+    cc_screen_free(&screen);
+}
+
+void cc_judge_free(cc_judge *judge)
+{
+    cc_blame_free(judge->blame);
+    judge->blame = NULL;
+}
+
+void cc_fill_region(const cc_inputs *inputs, const cc_region *region, void *buffer)
+{
+    char *items = (char *)buffer + region->offset, scratch[SCRATCH_BYTES];
+
+    if (cc_shape_is_dense(region->shape)) {
+        cc_inputs_fill(inputs, region->first_contributor, region->first_index, region->elements,
+                       items + cc_shape_offset(region->shape, inputs->type, 0));
+        return;
+    }
+    for (size_t at = 0; at < region->elements; at += CC_KERNEL_BLOCK) {
+        size_t count = cc_min_size(CC_KERNEL_BLOCK, region->elements - at);
+
+        cc_inputs_fill(inputs, region->first_contributor, region->first_index + at, count, scratch);
+        cc_shape_write(region->shape, inputs->type, items, at, count, scratch);
+    }
+}

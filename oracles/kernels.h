@@ -1,0 +1,72 @@
+/* oracles/kernels.h - the inner loops that make and screen large buffers.
+ *
+ * The same source is compiled for AVX2 and for any processor, and both give the same bits.
+ * A screening kernel never rejects: it accepts the elements that it can prove right, and lists the
+ * others as doubtful for MPFR to rule on. docs/oracles.md has the proofs.
+ * Assumes: round to nearest, subnormals kept. All functions are Local, for pointers of any alignment. */
+#ifndef CC_ORACLES_KERNELS_H
+#define CC_ORACLES_KERNELS_H
+
+#include "oracles/float_format.h"
+
+#include <stdint.h>
+
+enum { CC_KERNEL_BLOCK = 1024 }; /* the most scalars in one call, except of `words` */
+
+typedef enum { CC_DRAW_RANDOM, CC_DRAW_WIDE, CC_DRAW_CANCELLING, CC_DRAW_GRADIENT, CC_DRAW_WITNESS } cc_draw;
+
+/* How to draw floats of at most 64 bits. A "field" is a biased exponent. */
+typedef struct {
+    cc_draw draw;
+    const cc_float_format *format;
+    uint64_t own_key;    /* of this contributor */
+    uint64_t shared_key; /* of all contributors; when cancelling, of this one and its partner */
+    int32_t top_field;   /* fields are drawn from the `spread` values that end here */
+    int32_t spread;
+    uint32_t negate;      /* cancelling: 1 for the second of two partners */
+    int32_t turn, period; /* witness: the first scalar's place in the window, which cycles */
+    int32_t window;
+} cc_float_recipe;
+
+/* `rows` rows of `columns` values, one row for each contributor. */
+typedef struct {
+    const void *values; /* doubles for binary64, floats for every narrower format */
+    size_t row_bytes, columns;
+    int rows;
+    const cc_float_format *format;
+} cc_term_block;
+
+typedef struct {
+    void (*words)(uint64_t key, uint32_t first, size_t count, void *out);
+    void (*floats)(const cc_float_recipe *recipe, uint32_t first, size_t count, void *out);
+} cc_draw_kernels;
+
+/* The functions that take `doubtful` return how many columns they listed there. */
+typedef struct {
+    /* From an 8- or 16-bit format. */
+    void (*widen)(const cc_float_format *format, const void *values, size_t count, float *out);
+
+    /* `results` has the type of the block's values. */
+    size_t (*screen_sums)(const cc_term_block *terms, const void *results, uint32_t *doubtful);
+    size_t (*screen_extremes)(const cc_term_block *terms, bool maximum, const void *results,
+                              uint32_t *doubtful);
+
+    /* Writes doubles that, stored in the format, are the correctly rounded sums. */
+    size_t (*round_sums)(const cc_term_block *terms, double *sums, uint32_t *doubtful);
+} cc_screen_kernels;
+
+typedef struct {
+    const char *name;
+    const cc_draw_kernels *draw;
+    const cc_screen_kernels *screen;
+} cc_kernels;
+
+const cc_kernels *cc_kernels_portable(void);
+
+/* The fastest that this processor runs. */
+const cc_kernels *cc_kernels_best(void);
+
+extern const cc_draw_kernels cc_draw_portable, cc_draw_avx2;
+extern const cc_screen_kernels cc_screen_portable, cc_screen_avx2;
+
+#endif

@@ -1,0 +1,190 @@
+/* Compiled once for each instruction set. Every test is written so that a NaN fails it. */
+#include "oracles/kernels.h"
+#include "oracles/lanes.h"
+
+#include <math.h>
+
+typedef uint16_t loose_u16 __attribute__((aligned(1), may_alias));
+
+#define EXPONENT_BITS INT64_C(0x7FF0000000000000)
+
+static void widen(const cc_float_format *format, const void *values, size_t count, float *out)
+{
+    const int shift = 24 - format->precision, sign_shift = 32 - 8 * (int)format->size;
+    const uint32_t magnitude_mask = UINT32_C(0x7FFFFFFF) >> sign_shift;
+    const uint32_t finite_end = magnitude_mask + 1 - (format->has_infinity ? 1U << (23 - shift) : 1);
+    const float rebias = ldexpf(1, format->min_exponent + 126);
+    uint32_t bits[CC_KERNEL_BLOCK];
+
+    if (format->size == 1)
+        for (size_t i = 0; i < count; i++)
+            bits[i] = ((const uint8_t *)values)[i];
+    else
+        for (size_t i = 0; i < count; i++)
+            bits[i] = ((const loose_u16 *)values)[i];
+    for (size_t i = 0; i < count; i++) {
+        uint32_t magnitude = bits[i] & magnitude_mask;
+        uint32_t word = (bits[i] ^ magnitude) << sign_shift | magnitude << shift |
+                        (magnitude >= finite_end ? UINT32_C(0x7F800000) : 0);
+        float value;
+
+        memcpy(&value, &word, sizeof value);
+        out[i] = value * rebias;
+    }
+}
+
+LANES_INLINE size_t list_doubts(lane_bits proved, size_t column, uint32_t *doubtful, size_t listed)
+{
+    for (unsigned open = ~lanes_set(proved) & ((1U << LANES) - 1); open; open &= open - 1)
+        doubtful[listed++] = (uint32_t)column + (uint32_t)__builtin_ctz(open);
+    return listed;
+}
+
+static size_t list_tail(size_t columns, uint32_t *doubtful, size_t listed)
+{
+    for (size_t column = columns - columns % LANES; column < columns; column++)
+        doubtful[listed++] = (uint32_t)column;
+    return listed;
+}
+
+/* Where is some term not a multiple of the last place of `magnitude`? Only there may an order round. */
+LANES_INLINE lane_bits some_order_rounds(const cc_term_block *terms, const char *column, lanes magnitude,
+                                         double spare_places, bool doubles)
+{
+    lanes shifter = (lanes)((lane_bits)magnitude & EXPONENT_BITS) * spare_places;
+    lane_bits rounds = {0};
+
+    for (int row = 0; row < terms->rows; row++, column += terms->row_bytes) {
+        lanes term = lanes_abs(lanes_load(column, doubles));
+
+        rounds |= (term < shifter) & ((term + shifter) - shifter != term);
+    }
+    return rounds;
+}
+
+/* Doubles are summed as double-doubles. For narrower formats a plain double sum is close enough. */
+LANES_INLINE size_t screen_sums_of(const cc_term_block *given, const char *results, uint32_t *doubtful,
+                                   bool doubles)
+{
+    const cc_term_block terms = *given;
+    const size_t size = doubles ? sizeof(double) : sizeof(float);
+    const int precision = terms.format->precision;
+    const double rows = terms.rows, spare_places = (double)(INT64_C(1) << (53 - precision));
+    const double bound_share = (rows - 1) / ((double)(INT64_C(1) << precision) + 1);
+    const double proved_share = bound_share * (1 - 0x1p-24 - rows * 0x1p-48);
+    const double safe_magnitude = (double)terms.format->largest / (1 + bound_share) * (1 - 0x1p-24);
+    const int64_t spare_bits = (int64_t)spare_places - 1;
+    size_t listed = 0;
+
+    for (size_t column = 0; column + LANES <= terms.columns; column += LANES) {
+        const char *top = (const char *)terms.values + column * size, *next = top;
+        lanes sum = lanes_load(top, doubles), magnitude = lanes_abs(sum), lost = {0};
+
+        for (int row = 1; row < terms.rows; row++) {
+            lanes term = lanes_load(next += terms.row_bytes, doubles);
+
+            magnitude += lanes_abs(term);
+            if (doubles)
+                lost += lanes_add_exactly(&sum, term);
+            else
+                sum += term;
+        }
+
+        lanes result = lanes_load(results + column * size, doubles);
+        lanes error = lanes_abs(doubles ? (result - sum) - lost : result - sum);
+        lane_bits proved = (error <= magnitude * proved_share) & (magnitude <= safe_magnitude) &
+                           ~(((lane_bits)result == INT64_MIN) ^ ((lane_bits)sum == INT64_MIN));
+        lane_bits maybe_exact = doubles ? lost == 0 : ((lane_bits)magnitude & spare_bits) == 0;
+
+        if (doubles) /* the share of a tiny magnitude would itself be rounded */
+            proved &= (magnitude > 0x1p-900) | (error == 0);
+        maybe_exact &= error != 0;
+        if (lanes_set(maybe_exact))
+            proved &= ~maybe_exact | some_order_rounds(&terms, top, magnitude, spare_places, doubles);
+        listed = list_doubts(proved, column, doubtful, listed);
+    }
+    return list_tail(terms.columns, doubtful, listed);
+}
+
+static size_t screen_sums(const cc_term_block *terms, const void *results, uint32_t *doubtful)
+{
+    return terms->format == &cc_f64 ? screen_sums_of(terms, results, doubtful, true)
+                                    : screen_sums_of(terms, results, doubtful, false);
+}
+
+static size_t screen_extremes(const cc_term_block *terms, bool maximum, const void *results,
+                              uint32_t *doubtful)
+{
+    const bool doubles = terms->format == &cc_f64;
+    const size_t size = doubles ? sizeof(double) : sizeof(float);
+    size_t listed = 0;
+
+    for (size_t column = 0; column + LANES <= terms->columns; column += LANES) {
+        const char *next = (const char *)terms->values + column * size;
+        lanes best = lanes_load(next, doubles);
+        lanes result = lanes_load((const char *)results + column * size, doubles);
+
+        for (int row = 1; row < terms->rows; row++) {
+            lanes term = lanes_load(next += terms->row_bytes, doubles);
+
+            best = lanes_choose(maximum ? term > best : term < best, term, best);
+        }
+        listed =
+            list_doubts((result == best) & ((lane_bits)result == (lane_bits)best), column, doubtful, listed);
+    }
+    return list_tail(terms->columns, doubtful, listed);
+}
+
+/* The odd one of the two doubles around high + low, so that a later narrowing rounds only once. */
+LANES_INLINE lanes round_to_odd(lanes high, lanes low)
+{
+    lane_bits inexact = low != 0, toward_zero = inexact & (((lane_bits)high ^ (lane_bits)low) < 0);
+
+    return (lanes)(((lane_bits)high + toward_zero) | (inexact & 1));
+}
+
+LANES_INLINE size_t round_sums_of(const cc_term_block *given, double *sums, uint32_t *doubtful, bool doubles)
+{
+    const cc_term_block terms = *given;
+    const size_t size = doubles ? sizeof(double) : sizeof(float);
+    size_t listed = 0;
+
+    for (size_t column = 0; column + LANES <= terms.columns; column += LANES) {
+        const char *next = (const char *)terms.values + column * size;
+        lanes sum = lanes_load(next, doubles), lost = {0}, residual = {0};
+
+        for (int row = 1; row < terms.rows; row++) {
+            lanes term = lanes_load(next += terms.row_bytes, doubles);
+
+            residual += lanes_abs(lanes_add_exactly(&lost, lanes_add_exactly(&sum, term)));
+        }
+
+        /* The exact sum is within 2 * residual of high + low. */
+        lanes high = sum, low = lanes_add_exactly(&high, lost);
+        lanes reach = (lanes_abs(low) + 2 * residual) * (1 + 0x1p-50);
+        lane_bits settled = (high + reach == high) & (high - reach == high);
+
+        if (!doubles)
+            settled &= lanes_abs(low) > 2 * residual;
+        lane_bits proved = ((residual == 0) | settled) & (reach < INFINITY);
+
+        high = lanes_choose(lost == 0, sum, high); /* keeps -0 */
+        if (!doubles)
+            high = round_to_odd(high, low);
+        memcpy(sums + column, &high, sizeof high);
+        listed = list_doubts(proved, column, doubtful, listed);
+    }
+    return list_tail(terms.columns, doubtful, listed);
+}
+
+static size_t round_sums(const cc_term_block *terms, double *sums, uint32_t *doubtful)
+{
+    return terms->format == &cc_f64 ? round_sums_of(terms, sums, doubtful, true)
+                                    : round_sums_of(terms, sums, doubtful, false);
+}
+
+#ifdef CC_BUILDING_AVX2
+const cc_screen_kernels cc_screen_avx2 = {widen, screen_sums, screen_extremes, round_sums};
+#else
+const cc_screen_kernels cc_screen_portable = {widen, screen_sums, screen_extremes, round_sums};
+#endif
