@@ -1,0 +1,84 @@
+cmake_minimum_required(VERSION 3.18)
+project(collcheck VERSION 0.1.0 LANGUAGES C)
+
+option(COLLCHECK_TESTS "Build the tests and benchmarks (needs CMocka)" OFF)
+option(COLLCHECK_WERROR "Treat warnings as errors" OFF)
+option(COLLCHECK_SANITIZE "Build with ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+include(cmake/mpi.cmake)
+
+# The build tree has the layout of an installation, so the programs find each other the same way in both.
+set(COLLCHECK_LIBEXEC libexec/collcheck)
+set(COLLCHECK_DATA share/collcheck)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE CC_VERSION="${PROJECT_VERSION}")
+# The oracles' proofs need every floating-point operation to be rounded as written.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -ffp-contract=off)
+if(COLLCHECK_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(COLLCHECK_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# A library of all the sources in a folder. The arguments after it are what it uses.
+function(collcheck_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+function(collcheck_program name source destination)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination} INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${name} DESTINATION ${destination})
+endfunction()
+
+collcheck_library(cc_support support PkgConfig::JANSSON PkgConfig::YAML m)
+collcheck_library(cc_oracles oracles cc_support PkgConfig::MPFR PkgConfig::XXHASH)
+include(cmake/kernels.cmake)
+collcheck_library(cc_reports reports cc_oracles)
+collcheck_library(cc_scenarios scenarios cc_reports)
+collcheck_library(cc_wire harness cc_scenarios)
+collcheck_library(cc_worker harness/worker cc_wire Threads::Threads ${CMAKE_DL_LIBS})
+collcheck_library(cc_supervisor harness/supervisor cc_wire)
+target_compile_definitions(cc_supervisor PRIVATE
+  CC_LIBEXEC_FROM_BIN="../${COLLCHECK_LIBEXEC}" CC_DATA_FROM_BIN="../${COLLCHECK_DATA}")
+collcheck_library(cc_cli harness/cli cc_supervisor)
+collcheck_program(collcheck harness/cli/main.c bin cc_cli)
+
+if(MPI_C_FOUND)
+  collcheck_library(cc_mpi harness/backends/mpi cc_worker MPI::MPI_C)
+  target_compile_definitions(cc_mpi PRIVATE ${COLLCHECK_MPI_FEATURES})
+  target_compile_definitions(cc_supervisor PRIVATE CC_MPI_LAUNCHER="${COLLCHECK_MPI_LAUNCHER}")
+  collcheck_program(collcheck-worker-mpi harness/backends/mpi/main.c ${COLLCHECK_LIBEXEC} cc_mpi)
+endif()
+
+configure_file(known-defects.yaml ${COLLCHECK_DATA}/known-defects.yaml COPYONLY)
+install(FILES known-defects.yaml DESTINATION ${COLLCHECK_DATA})
+
+if(COLLCHECK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(ci/benchmarks)
+endif()

@@ -1,0 +1,44 @@
+/* harness/backends/mpi/algorithms.h - listing, forcing and confirming a library's algorithms. Local. */
+#ifndef CC_HARNESS_BACKENDS_MPI_ALGORITHMS_H
+#define CC_HARNESS_BACKENDS_MPI_ALGORITHMS_H
+
+#include "scenarios/backend.h"
+
+/* How one library does it. */
+typedef struct {
+    /* Before MPI_Init: sets what forcing needs, where the user has not set it. */
+    void (*prepare)(void);
+
+    /* After MPI_Init: refuses settings under which a forced algorithm would not run. */
+    cc_status (*check)(cc_error *err);
+
+    /* The names of the control variables; the caller frees them. No segment variable is NULL. */
+    char *(*algorithm_variable)(cc_collective collective, bool blocking);
+    char *(*segment_variable)(cc_collective collective, bool blocking, const char *algorithm);
+
+    /* A blocking call's variables are read when its communicator is made, not when it is called. */
+    bool binds_to_comm;
+
+    /* They bracket a forced call. `seen` gives the algorithm that really ran, or NULL if that is unknown. */
+    void (*watch)(const cc_forcing *forcing);
+    const char *(*seen)(const cc_forcing *forcing);
+
+    /* Does this error say only that the forced algorithm cannot take the call? */
+    bool (*declines)(int error_class, const char *message);
+} cc_mpi_tuner;
+
+extern const cc_mpi_tuner cc_open_mpi_tuner, cc_mpich_tuner;
+
+/* After MPI_Init. Fills in the contract's algorithms. */
+cc_status cc_mpi_list_algorithms(const cc_mpi_tuner *tuner, cc_backend_contract *contract, cc_error *err);
+
+/* What the variables held before. */
+typedef struct {
+    int algorithm, segment;
+} cc_mpi_forced;
+
+cc_status cc_mpi_force(const cc_mpi_tuner *tuner, const cc_forcing *forcing, cc_mpi_forced *before,
+                       cc_error *err);
+void cc_mpi_unforce(const cc_mpi_tuner *tuner, const cc_forcing *forcing, const cc_mpi_forced *before);
+
+#endif

@@ -1,0 +1,211 @@
+#include "harness/backends/mpi/datatypes.h"
+
+#include "oracles/combine.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+
+enum { MOST_TYPES = 64, SCRATCH_ELEMENTS = 256 };
+
+/* MPI gives a user function no context, so it finds the type and shape here, by the handle. */
+static MPI_Datatype datatypes[MOST_TYPES][CC_SHAPE_COUNT];
+static MPI_Op user_ops[CC_ARITHMETIC_COUNT];
+
+static bool is_emulated(const cc_type *type)
+{
+    return type->group == CC_FLOAT && type->size < sizeof(float);
+}
+
+static MPI_Datatype predefined_type(const cc_type *type)
+{
+    // clang-format off
+    const struct { const char *name; MPI_Datatype handle; } named[] = {
+        {"i8", MPI_INT8_T}, {"u8", MPI_UINT8_T}, {"i16", MPI_INT16_T}, {"u16", MPI_UINT16_T},
+        {"i32", MPI_INT32_T}, {"u32", MPI_UINT32_T}, {"i64", MPI_INT64_T}, {"u64", MPI_UINT64_T},
+        {"f32", MPI_FLOAT}, {"f64", MPI_DOUBLE}, {"long_double", MPI_LONG_DOUBLE},
+        {"complex_f32", MPI_C_FLOAT_COMPLEX}, {"complex_f64", MPI_C_DOUBLE_COMPLEX},
+        {"complex_long_double", MPI_C_LONG_DOUBLE_COMPLEX},
+        {"signed_char", MPI_SIGNED_CHAR}, {"unsigned_char", MPI_UNSIGNED_CHAR},
+        {"short", MPI_SHORT}, {"unsigned_short", MPI_UNSIGNED_SHORT},
+        {"int", MPI_INT}, {"unsigned", MPI_UNSIGNED}, {"long", MPI_LONG}, {"unsigned_long", MPI_UNSIGNED_LONG},
+        {"long_long", MPI_LONG_LONG}, {"unsigned_long_long", MPI_UNSIGNED_LONG_LONG},
+        {"aint", MPI_AINT}, {"offset", MPI_OFFSET}, {"count", MPI_COUNT},
+        {"bool", MPI_C_BOOL}, {"byte", MPI_BYTE}, {"char", MPI_CHAR}, {"wchar", MPI_WCHAR},
+        {"float_int", MPI_FLOAT_INT}, {"double_int", MPI_DOUBLE_INT}, {"long_double_int", MPI_LONG_DOUBLE_INT},
+        {"short_int", MPI_SHORT_INT}, {"int_int", MPI_2INT}, {"long_int", MPI_LONG_INT},
+    };
+    // clang-format on
+
+    for (size_t i = 0; i < CC_COUNT_OF(named); i++)
+        if (cc_same_name(named[i].name, type->label.name))
+            return named[i].handle;
+    return MPI_DATATYPE_NULL;
+}
+
+static MPI_Op predefined_op(cc_arithmetic arithmetic)
+{
+    // clang-format off
+    const MPI_Op ops[CC_ARITHMETIC_COUNT] = {
+        [CC_SUM] = MPI_SUM, [CC_PROD] = MPI_PROD, [CC_MIN] = MPI_MIN, [CC_MAX] = MPI_MAX,
+        [CC_AVG] = MPI_OP_NULL, [CC_PREMUL_SUM] = MPI_OP_NULL, [CC_COMPOSE] = MPI_OP_NULL,
+        [CC_LAND] = MPI_LAND, [CC_LOR] = MPI_LOR, [CC_LXOR] = MPI_LXOR,
+        [CC_BAND] = MPI_BAND, [CC_BOR] = MPI_BOR, [CC_BXOR] = MPI_BXOR,
+        [CC_MINLOC] = MPI_MINLOC, [CC_MAXLOC] = MPI_MAXLOC,
+    };
+    // clang-format on
+
+    return ops[arithmetic];
+}
+
+static bool has_our_size(MPI_Datatype handle, const cc_type *type)
+{
+    MPI_Aint lower_bound = 0, extent = 0;
+
+    return handle != MPI_DATATYPE_NULL && MPI_Type_get_extent(handle, &lower_bound, &extent) == MPI_SUCCESS &&
+           (size_t)extent == type->size;
+}
+
+void cc_mpi_declare_types(cc_backend_contract *contract)
+{
+    for (size_t i = 0; i < cc_types.count; i++) {
+        const cc_type *type = cc_type_at(i);
+
+        for (size_t shape = 0; shape < CC_SHAPE_COUNT; shape++)
+            datatypes[i][shape] = shape ? MPI_DATATYPE_NULL : predefined_type(type);
+        if (is_emulated(type)) {
+            MPI_Type_contiguous(1, type->size == 1 ? MPI_UINT8_T : MPI_UINT16_T, &datatypes[i][0]);
+            MPI_Type_commit(&datatypes[i][0]);
+            contract->emulated_types |= CC_MEMBER(i);
+        }
+        if (has_our_size(datatypes[i][0], type))
+            contract->types |= CC_MEMBER(i);
+    }
+    for (size_t i = 0; i < cc_ops.count; i++)
+        if (cc_op_at(i)->user_defined || predefined_op(cc_op_at(i)->arithmetic) != MPI_OP_NULL)
+            contract->ops |= CC_MEMBER(i);
+    for (size_t i = 0; i < CC_COUNT_OF(user_ops); i++)
+        user_ops[i] = MPI_OP_NULL;
+}
+
+/* Two equal runs of elements, from the item's address to its end. */
+static bool is_vector(const cc_shape *shape)
+{
+    const int run = shape->elements / 2;
+
+    for (int slot = 0; slot < shape->elements; slot++)
+        if (shape->slots[slot] != (slot < run ? slot : shape->extent - shape->elements + slot))
+            return false;
+    return run && shape->elements == 2 * run && shape->lower_bound == 0;
+}
+
+/* Through the constructor that a programmer would pick, since each has its own code in the library. */
+static MPI_Datatype derive(MPI_Datatype element, const cc_type *type, const cc_shape *shape)
+{
+    const MPI_Aint size = (MPI_Aint)type->size;
+    MPI_Datatype derived, slots;
+
+    if (cc_shape_is_dense(shape) && shape->lower_bound == 0) {
+        MPI_Type_contiguous(shape->elements, element, &derived);
+    } else if (is_vector(shape)) {
+        MPI_Type_vector(2, shape->elements / 2, shape->extent - shape->elements / 2, element, &derived);
+    } else {
+        MPI_Type_create_indexed_block(shape->elements, 1, shape->slots, element, &slots);
+        MPI_Type_create_resized(slots, shape->lower_bound * size, shape->extent * size, &derived);
+        MPI_Type_free(&slots);
+    }
+    MPI_Type_commit(&derived);
+    return derived;
+}
+
+MPI_Datatype cc_mpi_datatype(const cc_type *type, const cc_shape *shape)
+{
+    MPI_Datatype *row = datatypes[cc_type_index(type)], *handle = &row[shape - cc_shapes];
+
+    if (*handle == MPI_DATATYPE_NULL)
+        *handle = derive(row[0], type, shape);
+    return *handle;
+}
+
+static void combine_items(cc_arithmetic arithmetic, const cc_type *type, const cc_shape *shape,
+                          const void *left, void *right, size_t elements)
+{
+    char lefts[SCRATCH_ELEMENTS * CC_LARGEST_ELEMENT], rights[SCRATCH_ELEMENTS * CC_LARGEST_ELEMENT];
+
+    for (size_t at = 0; at < elements; at += SCRATCH_ELEMENTS) {
+        const size_t count = cc_min_size(SCRATCH_ELEMENTS, elements - at);
+        void *results = (void *)cc_shape_read(shape, type, right, at, count, rights);
+
+        cc_combine(arithmetic, type, cc_shape_read(shape, type, left, at, count, lefts), results, count);
+        if (results == rights)
+            cc_shape_write(shape, type, right, at, count, rights);
+    }
+}
+
+static void combine(cc_arithmetic arithmetic, const void *left, void *right, int items, MPI_Datatype handle)
+{
+    for (size_t type = 0; type < cc_types.count; type++) {
+        for (size_t shape = 0; shape < CC_SHAPE_COUNT; shape++) {
+            if (datatypes[type][shape] == handle) {
+                combine_items(arithmetic, cc_type_at(type), &cc_shapes[shape], left, right,
+                              (size_t)items * (size_t)cc_shapes[shape].elements);
+                return;
+            }
+        }
+    }
+    fputs("collcheck: the library gave a user op a datatype that was never passed to it\n", stderr);
+    abort();
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): MPI fixes the signature
+static void user_sum(void *left, void *right, int *items, MPI_Datatype *handle)
+{
+    combine(CC_SUM, left, right, *items, *handle);
+}
+
+static void user_prod(void *left, void *right, int *items, MPI_Datatype *handle)
+{
+    combine(CC_PROD, left, right, *items, *handle);
+}
+
+static void user_min(void *left, void *right, int *items, MPI_Datatype *handle)
+{
+    combine(CC_MIN, left, right, *items, *handle);
+}
+
+static void user_max(void *left, void *right, int *items, MPI_Datatype *handle)
+{
+    combine(CC_MAX, left, right, *items, *handle);
+}
+
+static void user_compose(void *left, void *right, int *items, MPI_Datatype *handle)
+{
+    combine(CC_COMPOSE, left, right, *items, *handle);
+}
+// NOLINTEND(readability-non-const-parameter)
+
+MPI_Op cc_mpi_op(const cc_op *op, const cc_type *type)
+{
+    static MPI_User_function *const functions[CC_ARITHMETIC_COUNT] = {[CC_SUM] = user_sum,
+                                                                      [CC_PROD] = user_prod,
+                                                                      [CC_MIN] = user_min,
+                                                                      [CC_MAX] = user_max,
+                                                                      [CC_COMPOSE] = user_compose};
+    MPI_Op *user_op = &user_ops[op->arithmetic];
+
+    if (!op->user_defined && !is_emulated(type))
+        return predefined_op(op->arithmetic);
+    if (*user_op == MPI_OP_NULL)
+        MPI_Op_create(functions[op->arithmetic], op->arithmetic != CC_COMPOSE, user_op);
+    return *user_op;
+}
+
+void cc_mpi_free_types(void)
+{
+    for (size_t type = 0; type < cc_types.count; type++)
+        for (size_t shape = !is_emulated(cc_type_at(type)); shape < CC_SHAPE_COUNT; shape++)
+            if (datatypes[type][shape] != MPI_DATATYPE_NULL)
+                MPI_Type_free(&datatypes[type][shape]);
+    for (size_t i = 0; i < CC_COUNT_OF(user_ops); i++)
+        if (user_ops[i] != MPI_OP_NULL)
+            MPI_Op_free(&user_ops[i]);
+}

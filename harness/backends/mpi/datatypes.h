@@ -1,0 +1,19 @@
+/* harness/backends/mpi/datatypes.h - our types, shapes and ops as MPI handles. All functions are Local.
+ *
+ * Handles are made on first use, and last until MPI is finalised. */
+#ifndef CC_HARNESS_BACKENDS_MPI_DATATYPES_H
+#define CC_HARNESS_BACKENDS_MPI_DATATYPES_H
+
+#include "scenarios/backend.h"
+
+#include <mpi.h>
+
+/* Sets the types and ops of the contract. Call it once, after MPI_Init and before the others. */
+void cc_mpi_declare_types(cc_backend_contract *contract);
+
+MPI_Datatype cc_mpi_datatype(const cc_type *type, const cc_shape *shape);
+MPI_Op cc_mpi_op(const cc_op *op, const cc_type *type);
+
+void cc_mpi_free_types(void);
+
+#endif

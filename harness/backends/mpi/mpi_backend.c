@@ -1,0 +1,283 @@
+#include "harness/backends/mpi/mpi_backend.h"
+
+#include "harness/backends/mpi/algorithms.h"
+#include "harness/backends/mpi/calls.h"
+#include "harness/backends/mpi/datatypes.h"
+#include "harness/worker/loaded.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PAGE_BYTES = 4096 };
+
+typedef struct {
+    cc_backend base;
+    const cc_mpi_tuner *tuner; /* NULL unless algorithms are forced */
+    MPI_Comm parent;           /* of every communicator we make, so that no call under test shares it */
+} mpi_backend;
+
+struct cc_request {
+    cc_mpi_call arguments;
+    MPI_Request handle;
+    const cc_forcing *forcing; /* NULL unless an algorithm is forced */
+    bool holds_variables;
+    cc_mpi_forced before;
+    const char *algorithm_seen;
+};
+
+static cc_status status_of(const cc_backend *backend, int code, const char *doing, cc_error *err)
+{
+    const cc_mpi_tuner *tuner = ((const mpi_backend *)backend)->tuner;
+    char message[MPI_MAX_ERROR_STRING + 1] = "";
+    int length, error_class = 0;
+
+    if (code == MPI_SUCCESS)
+        return CC_OK;
+    MPI_Error_string(code, message, &length);
+    MPI_Error_class(code, &error_class);
+    if (tuner && tuner->declines(error_class, message))
+        return cc_fail(err, CC_ERR_UNSUPPORTED, "the library says that the algorithm cannot take this call");
+    for (char *line_end; (line_end = strchr(message, '\n'));)
+        *line_end = ' ';
+    return cc_fail(err, CC_ERR_LIBRARY, "%s returned %s", doing, message);
+}
+
+static bool is_world(const cc_backend *backend, const cc_comm *comm)
+{
+    for (int rank = 0; rank < comm->size; rank++)
+        if (comm->members[rank] != rank)
+            return false;
+    return comm->size == backend->processes && comm->generation == 0;
+}
+
+static bool binds_to_comm(const cc_backend *backend, const cc_forcing *forcing)
+{
+    return forcing->name[0] && forcing->form == CC_BLOCKING &&
+           ((const mpi_backend *)backend)->tuner->binds_to_comm;
+}
+
+static int create_comm(const mpi_backend *mpi, const cc_comm *comm, MPI_Comm *handle)
+{
+    MPI_Group everyone, members;
+
+    MPI_Comm_group(mpi->parent, &everyone);
+    MPI_Group_incl(everyone, comm->size, comm->members, &members);
+
+    int code = MPI_Comm_create_group(mpi->parent, members, 0, handle);
+    MPI_Group_free(&members);
+    MPI_Group_free(&everyone);
+    return code == MPI_SUCCESS ? MPI_Comm_set_errhandler(*handle, MPI_ERRORS_RETURN) : code;
+}
+
+static cc_status comm_open(cc_backend *backend, cc_comm *comm, cc_error *err)
+{
+    const mpi_backend *mpi = (mpi_backend *)backend;
+    const bool forces = binds_to_comm(backend, &comm->forcing);
+    MPI_Comm handle = MPI_COMM_WORLD;
+    cc_mpi_forced before;
+    cc_status status = forces ? cc_mpi_force(mpi->tuner, &comm->forcing, &before, err) : CC_OK;
+
+    if (status != CC_OK)
+        return status;
+    if (forces || !is_world(backend, comm))
+        status = status_of(backend, create_comm(mpi, comm, &handle), "making the communicator", err);
+    if (forces)
+        cc_mpi_unforce(mpi->tuner, &comm->forcing, &before);
+    if (status == CC_OK)
+        comm->handle = memcpy(cc_alloc(1, sizeof(MPI_Comm)), &handle, sizeof(MPI_Comm));
+    return status;
+}
+
+static void comm_close(cc_backend *backend, cc_comm *comm)
+{
+    MPI_Comm *handle = comm->handle;
+
+    (void)backend;
+    if (*handle != MPI_COMM_WORLD)
+        MPI_Comm_free(handle);
+    free(handle);
+}
+
+static cc_status buffer_open(cc_backend *backend, cc_buffer *buffer, size_t bytes, cc_error *err)
+{
+    void *memory;
+
+    if (posix_memalign(&memory, PAGE_BYTES, bytes) != 0)
+        return cc_fail(err, CC_ERR_SYSTEM, "process %d cannot allocate %zu bytes; lower --count",
+                       backend->process, bytes);
+    *buffer = (cc_buffer){memory, memory, bytes};
+    return CC_OK;
+}
+
+static void buffer_close(cc_backend *backend, cc_buffer *buffer)
+{
+    (void)backend;
+    free(buffer->host);
+}
+
+static void release(cc_backend *backend, cc_request *request, json_t *facts)
+{
+    if (request->arguments.form == CC_PERSISTENT && request->handle != MPI_REQUEST_NULL)
+        MPI_Request_free(&request->handle);
+    if (request->holds_variables)
+        cc_mpi_unforce(((mpi_backend *)backend)->tuner, request->forcing, &request->before);
+    if (facts && request->algorithm_seen)
+        cc_json_set_text(facts, "algorithm_seen", request->algorithm_seen);
+    cc_mpi_call_free(&request->arguments);
+    free(request);
+}
+
+static cc_status prepare(cc_backend *backend, const cc_comm *comm, const cc_call *call, void *send,
+                         void *receive, cc_request **prepared, cc_error *err)
+{
+    cc_request *request = cc_alloc(1, sizeof *request);
+    cc_status status = CC_OK;
+
+    cc_mpi_call_init(&request->arguments, call, send, receive, *(MPI_Comm *)comm->handle);
+    request->handle = MPI_REQUEST_NULL;
+    request->forcing = comm->forcing.name[0] ? &comm->forcing : NULL;
+    if (request->forcing && !binds_to_comm(backend, request->forcing)) {
+        status = cc_mpi_force(((mpi_backend *)backend)->tuner, request->forcing, &request->before, err);
+        request->holds_variables = status == CC_OK;
+    }
+    if (status == CC_OK && call->form == CC_PERSISTENT)
+        status = status_of(backend, cc_mpi_call_make(&request->arguments, &request->handle),
+                           "creating the call", err);
+    if (status == CC_OK) {
+        *prepared = request;
+    } else {
+        request->handle = MPI_REQUEST_NULL;
+        release(backend, request, NULL);
+    }
+    return status;
+}
+
+static cc_status post(cc_backend *backend, cc_request *request, cc_error *err)
+{
+    const cc_mpi_tuner *tuner = request->forcing ? ((mpi_backend *)backend)->tuner : NULL;
+
+    if (tuner)
+        tuner->watch(request->forcing);
+
+    int code = request->arguments.form == CC_PERSISTENT
+                   ? MPI_Start(&request->handle)
+                   : cc_mpi_call_make(&request->arguments, &request->handle);
+    const char *seen = tuner ? tuner->seen(request->forcing) : NULL;
+    if (seen && code == MPI_SUCCESS)
+        request->algorithm_seen = seen;
+    return status_of(backend, code, "the call", err);
+}
+
+static cc_status test(cc_backend *backend, cc_request *request, bool *complete, cc_error *err)
+{
+    int flag = 1;
+    int code = request->arguments.form == CC_BLOCKING ? MPI_SUCCESS
+                                                      : MPI_Test(&request->handle, &flag, MPI_STATUS_IGNORE);
+
+    *complete = flag;
+    return status_of(backend, code, "MPI_Test", err);
+}
+
+static cc_status wait_for(cc_backend *backend, cc_request *request, cc_error *err)
+{
+    if (request->arguments.form == CC_BLOCKING)
+        return CC_OK;
+    return status_of(backend, MPI_Wait(&request->handle, MPI_STATUS_IGNORE), "MPI_Wait", err);
+}
+
+static void progress(cc_backend *backend)
+{
+    int arrived;
+
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, ((mpi_backend *)backend)->parent, &arrived, MPI_STATUS_IGNORE);
+}
+
+static void close_backend(cc_backend *backend)
+{
+    mpi_backend *mpi = (mpi_backend *)backend;
+
+    cc_mpi_free_types();
+    MPI_Comm_free(&mpi->parent);
+    if (mpi->tuner)
+        MPI_T_finalize();
+    MPI_Finalize();
+    free(mpi);
+}
+
+static const cc_backend_ops ops = {.comm_open = comm_open,
+                                   .comm_close = comm_close,
+                                   .buffer_open = buffer_open,
+                                   .buffer_close = buffer_close,
+                                   .prepare = prepare,
+                                   .post = post,
+                                   .test = test,
+                                   .wait = wait_for,
+                                   .release = release,
+                                   .progress = progress,
+                                   .close = close_backend};
+
+/* Returns the library's tuner, or NULL. */
+static const cc_mpi_tuner *identify(json_t *library)
+{
+    static const struct {
+        const char *name;
+        const cc_mpi_tuner *tuner;
+    } known[] = {{"Open MPI", &cc_open_mpi_tuner}, {"MPICH", &cc_mpich_tuner}};
+    char banner[MPI_MAX_LIBRARY_VERSION_STRING + 1] = "";
+    const cc_mpi_tuner *tuner = NULL;
+    int length;
+
+    MPI_Get_library_version(banner, &length);
+    banner[strcspn(banner, "\n,")] = '\0';
+
+    char *version = banner + strcspn(banner, "0123456789");
+    size_t name_length = (size_t)(version - banner);
+    while (name_length && strchr(" \t:", banner[name_length - 1]))
+        name_length--;
+    version[strcspn(version, " \t")] = '\0';
+    cc_json_set_text(library, "version", version);
+    banner[name_length] = '\0';
+    cc_json_set_text(library, "name", banner);
+    for (size_t i = 0; i < CC_COUNT_OF(known); i++) {
+        if (strncmp(banner, known[i].name, strlen(known[i].name)) == 0) {
+            cc_json_set_text(library, "name", known[i].name);
+            tuner = known[i].tuner;
+        }
+    }
+    cc_describe_library_of("PMPI_Init", library);
+    return tuner;
+}
+
+cc_status cc_mpi_open(const json_t *setup, cc_backend **backend, json_t *library, cc_error *err)
+{
+    const bool forces = json_is_true(json_object_get(setup, "forces_algorithms"));
+    const cc_mpi_tuner *tuner = identify(library);
+
+    if (forces && !tuner)
+        return cc_fail(err, CC_ERR_INPUT, "--algorithm works with Open MPI and MPICH, not with %s",
+                       cc_json_get_text(library, "name"));
+    if (forces)
+        tuner->prepare();
+    MPI_Init(NULL, NULL);
+
+    mpi_backend *mpi = cc_alloc(1, sizeof *mpi);
+    cc_backend_contract *contract = &mpi->base.contract;
+    *backend = &mpi->base;
+    mpi->base.ops = &ops;
+    mpi->tuner = forces ? tuner : NULL;
+    MPI_Comm_rank(MPI_COMM_WORLD, &mpi->base.process);
+    MPI_Comm_size(MPI_COMM_WORLD, &mpi->base.processes);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_dup(MPI_COMM_WORLD, &mpi->parent);
+
+    contract->collectives = contract->shapes = contract->layouts = CC_EVERYTHING;
+    contract->forms = CC_MEMBER(CC_BLOCKING) | CC_MEMBER(CC_NONBLOCKING) |
+                      (cc_mpi_has_persistent_calls() ? CC_MEMBER(CC_PERSISTENT) : 0);
+    contract->largest_span = INT_MAX;
+    contract->ranks_agree = true;
+    cc_mpi_declare_types(contract);
+    return forces ? cc_mpi_list_algorithms(tuner, contract, err) : CC_OK;
+}

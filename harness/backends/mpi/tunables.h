@@ -1,0 +1,29 @@
+/* harness/backends/mpi/tunables.h - the library's control variables, through MPI_T. Local. */
+#ifndef CC_HARNESS_BACKENDS_MPI_TUNABLES_H
+#define CC_HARNESS_BACKENDS_MPI_TUNABLES_H
+
+#include "scenarios/backend.h"
+
+/* `fallback` if there is no such variable. For ints, enumerations and booleans. */
+int cc_tunable_number(const char *name, int fallback);
+
+/* "" if there is no such variable. The caller frees it. */
+char *cc_tunable_text(const char *name);
+
+bool cc_tunable_exists(const char *name);
+
+/* False if the library refused. */
+bool cc_tunable_set(const char *name, int value);
+
+typedef struct {
+    char name[CC_NAME_SIZE];
+    int value;
+} cc_choice;
+
+enum { CC_MOST_CHOICES = 32 };
+
+/* The variable's named values, from its enumeration or else from lines of its description that read
+ * "name - meaning". Returns how many. */
+int cc_tunable_choices(const char *name, cc_choice choices[CC_MOST_CHOICES]);
+
+#endif

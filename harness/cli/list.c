@@ -1,0 +1,134 @@
+#include "harness/cli/commands.h"
+
+#include "harness/cli/options.h"
+#include "harness/supervisor/agenda.h"
+#include "harness/supervisor/defects.h"
+#include "harness/supervisor/run.h"
+#include "oracles/blame.h"
+#include "reports/kinds.h"
+#include "reports/terminal.h"
+#include "scenarios/findings.h"
+#include "support/memory.h"
+
+static void print_table(FILE *out, const cc_table *table)
+{
+    for (size_t i = 0; i < table->count; i++)
+        cc_print_line(out, "%-22s %s", cc_table_label(table, i)->name, cc_table_label(table, i)->help);
+}
+
+static cc_status list_algorithms(cc_run_request *request, cc_error *err)
+{
+    const cc_set collectives =
+        request->selection.collectives ? request->selection.collectives : CC_EVERYTHING;
+    cc_backend_contract contract;
+
+    if (!request->selection.algorithms)
+        request->selection.algorithms = json_pack("[s]", "all");
+
+    cc_status status = cc_ask_contract(request, &contract, err);
+    for (int i = 0; status == CC_OK && i < contract.algorithm_count; i++) {
+        const cc_algorithm *algorithm = &contract.algorithms[i];
+        cc_text remarks = {0};
+
+        for (size_t form = 0; form < cc_forms.count; form++)
+            if (algorithm->forms & CC_MEMBER(form))
+                cc_text_add_item(&remarks, ", ", "%s", cc_table_label(&cc_forms, form)->name);
+        if (collectives & CC_MEMBER(algorithm->collective))
+            cc_print_line(stdout, "%-22s %-34s %s%s", cc_contract_of(algorithm->collective)->label.name,
+                          algorithm->name, cc_text_string(&remarks),
+                          algorithm->segmented ? "; takes a segment size" : "");
+        cc_text_free(&remarks);
+    }
+    return status;
+}
+
+static cc_status list_cases(cc_run_request *request, cc_error *err)
+{
+    cc_backend_contract contract;
+    cc_agenda agenda = {0};
+    cc_status status = cc_ask_contract(request, &contract, err);
+
+    if (status == CC_OK)
+        status = cc_agenda_make(&agenda, request, &contract, err);
+    for (size_t i = 0; status == CC_OK && i < agenda.count; i++)
+        puts(agenda.items[i].id);
+    cc_agenda_free(&agenda);
+    return status;
+}
+
+static cc_status list_defects(cc_run_request *request, cc_error *err)
+{
+    cc_defects defects = {0};
+    cc_status status = cc_defects_load(&defects, request, err);
+
+    for (size_t i = 0; status == CC_OK && i < defects.count; i++) {
+        const cc_defect *defect = &defects.at[i];
+
+        cc_print_line(stdout, "%s\n  %s, %s to %s\n  %s", defect->id, defect->library,
+                      defect->first_version ? defect->first_version : "any version",
+                      defect->last_version ? defect->last_version : "the latest", defect->reason);
+    }
+    cc_defects_free(&defects);
+    return status;
+}
+
+typedef struct {
+    cc_label label;
+    const cc_table *tables[2];
+    cc_status (*print)(cc_run_request *request, cc_error *err);
+} topic;
+
+static const topic topics[] = {
+    {{"backends", "libraries that can be tested", "backend"}, {&cc_backend_choices}, NULL},
+    {{"scenarios", "what can be tested", "scenario"}, {&cc_scenarios}, NULL},
+    {{"collectives", "values of --collective", "collective"}, {&cc_collectives}, NULL},
+    {{"types", "values of --type", "type"}, {&cc_types}, NULL},
+    {{"ops", "values of --op", "op"}, {&cc_ops}, NULL},
+    {{"forms", "values of --form", "form"}, {&cc_forms}, NULL},
+    {{"inputs", "values of --inputs", NULL}, {&cc_families}, NULL},
+    {{"modes", "values of --mode", "mode"}, {&cc_modes}, NULL},
+    {{"algorithms", "values of --algorithm; asks the library", "algorithm"}, {NULL}, list_algorithms},
+    {{"cases", "the ids that 'run' would check with the same options; asks the library", "case"},
+     {NULL},
+     list_cases},
+    {{"comms", "communicators in case ids", NULL}, {&cc_comm_kinds}, NULL},
+    {{"shapes", "derived types in case ids", NULL}, {&cc_shape_pairs}, NULL},
+    {{"layouts", "layouts of variable collectives in case ids", NULL}, {&cc_layouts}, NULL},
+    {{"traits", "fields that describe a case", NULL}, {&cc_traits}, NULL},
+    {{"kinds", "ways in which a case fails", NULL}, {&cc_kinds}, NULL},
+    {{"causes", "likely causes of a wrong or differing result", NULL},
+     {&cc_causes, &cc_difference_causes},
+     NULL},
+    {{"defects", "known defects of libraries", "known-defects"}, {NULL}, list_defects},
+};
+
+static const cc_table topic_table = CC_TABLE("list", topics);
+
+void cc_help_list(FILE *out)
+{
+    print_table(out, &topic_table);
+}
+
+cc_status cc_command_list(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
+{
+    cc_run_request request;
+    int index = 0;
+
+    *verdict = CC_EXIT_HELD;
+    if (argc == 2) {
+        cc_help_list(stdout);
+        return CC_OK;
+    }
+    cc_request_init(&request);
+
+    cc_status status = cc_table_find(&topic_table, argv[2], &index, err);
+    if (status == CC_OK)
+        status = cc_parse_options(&request, argc, argv, 3, err);
+    for (size_t i = 0; status == CC_OK && i < CC_COUNT_OF(topics[index].tables) && topics[index].tables[i];
+         i++)
+        print_table(stdout, topics[index].tables[i]);
+    if (status == CC_OK && topics[index].print)
+        status = topics[index].print(&request, err);
+    cc_request_free(&request);
+    return status;
+}

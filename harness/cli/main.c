@@ -1,0 +1,98 @@
+#include "harness/cli/commands.h"
+#include "harness/supervisor/interrupts.h"
+#include "reports/terminal.h"
+#include "support/memory.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    cc_label label;
+    const char *arguments;
+    cc_command *run;
+    cc_command_help *help;
+} command;
+
+static const command commands[] = {
+    {{"run", "check collectives on real ranks", NULL}, "[OPTION]...", cc_command_run, cc_help_run},
+    {{"report", "show a result folder again", NULL}, "DIR", cc_command_report, cc_help_report},
+    {{"list", "show names, algorithms or case ids", NULL},
+     "[WHAT] [OPTION]...",
+     cc_command_list,
+     cc_help_list},
+};
+
+static const cc_table command_table = CC_TABLE("command", commands);
+
+static void print_usage(FILE *out)
+{
+    fputs("collcheck checks that collective communication is right and reproducible.\n\nCommands:\n", out);
+    for (size_t i = 0; i < CC_COUNT_OF(commands); i++)
+        fprintf(out, "  %-8s %-22s %s\n", commands[i].label.name, commands[i].arguments,
+                commands[i].label.help);
+    fputs("\n'collcheck COMMAND --help' says more.\n"
+          "Exit status: 0 all held; 1 a check failed; 2 wrong usage or input; 3 no verdict.\n",
+          out);
+}
+
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static cc_status dispatch(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
+{
+    bool help = asks_for_help(argv[1]) || strcmp(argv[1], "help") == 0;
+    int index = 0;
+
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("collcheck " CC_VERSION);
+        return CC_OK;
+    }
+    if (help && argc == 2) {
+        print_usage(stdout);
+        return CC_OK;
+    }
+
+    cc_status status = cc_table_find(&command_table, argv[help ? 2 : 1], &index, err);
+    if (status != CC_OK)
+        return status;
+
+    const command *chosen = &commands[index];
+    for (int i = 2; i < argc && strcmp(argv[i], "--") != 0; i++)
+        help |= asks_for_help(argv[i]);
+    if (!help)
+        return chosen->run(argc, argv, verdict, err);
+    printf("collcheck %s %s: %s\n\n", chosen->label.name, chosen->arguments, chosen->label.help);
+    chosen->help(stdout);
+    return CC_OK;
+}
+
+/* Otherwise the next file to be opened would get the output meant for a closed stream. */
+static void fill_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
+int main(int argc, char **argv)
+{
+    cc_exit_status verdict = CC_EXIT_HELD;
+    cc_error err;
+
+    fill_standard_streams();
+    if (argc < 2) {
+        print_usage(stderr);
+        return CC_EXIT_USAGE;
+    }
+
+    const cc_status status = dispatch(argc, argv, &verdict, &err);
+    if (status == CC_OK)
+        return (int)verdict;
+    cc_print_line(stderr, "collcheck: %s", err.message);
+    if (status == CC_ERR_INTERRUPTED)
+        return 128 + cc_interrupt_pending();
+    return status == CC_ERR_INPUT ? CC_EXIT_USAGE : CC_EXIT_NO_VERDICT;
+}

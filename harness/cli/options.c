@@ -1,0 +1,340 @@
+#include "harness/cli/options.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/numbers.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LIST = 1 << 0,    /* takes commas */
+    PATH = 1 << 1,    /* made absolute, so that ranks and reruns find it from any folder */
+    RERUN = 1 << 2,   /* bears on a single case */
+    NARROWS = 1 << 3, /* chooses cases, which --case does by itself */
+};
+
+typedef struct {
+    cc_label label;
+    const char *value; /* how help names it; NULL for a switch */
+    unsigned flags;
+    cc_status (*set)(cc_run_request *request, const char *value, cc_error *err);
+} option;
+
+static cc_status add_row(cc_set *set, const cc_table *table, const char *name, cc_error *err)
+{
+    int index = 0;
+
+    if (cc_same_name(name, "all")) {
+        *set = CC_MEMBER(table->count) - 1;
+        return CC_OK;
+    }
+
+    cc_status status = cc_table_find(table, name, &index, err);
+    *set |= status == CC_OK ? CC_MEMBER(index) : 0;
+    return status;
+}
+
+static cc_status add_number(cc_numbers *numbers, const char *text, uint64_t least, uint64_t most,
+                            cc_error *err)
+{
+    uint64_t value = 0;
+    cc_status status = cc_parse_whole(text, least, most, &value, err);
+
+    if (status == CC_OK)
+        cc_numbers_add(numbers, value);
+    return status;
+}
+
+static cc_status add_text(json_t *array, const char *text)
+{
+    if (!cc_json_lists(array, text))
+        json_array_append_new(array, json_string_nocheck(text));
+    return CC_OK;
+}
+
+static cc_status replace_text(char **slot, const char *text)
+{
+    free(*slot);
+    *slot = cc_copy_string(text);
+    return CC_OK;
+}
+
+static cc_status set_np(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_number(&request->selection.processes, value, 1, CC_MOST_PROCESSES, err);
+}
+
+static cc_status set_count(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_number(&request->selection.counts, value, 0, CC_LARGEST_COUNT, err);
+}
+
+static cc_status set_scenario(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_row(&request->selection.scenarios, &cc_scenarios, value, err);
+}
+
+static cc_status set_collective(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_row(&request->selection.collectives, &cc_collectives, value, err);
+}
+
+static cc_status set_type(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_row(&request->selection.types, &cc_types, value, err);
+}
+
+static cc_status set_op(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_row(&request->selection.ops, &cc_ops, value, err);
+}
+
+static cc_status set_form(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_row(&request->selection.forms, &cc_forms, value, err);
+}
+
+static cc_status set_inputs(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_row(&request->selection.families, &cc_families, value, err);
+}
+
+static cc_status set_backend(cc_run_request *request, const char *value, cc_error *err)
+{
+    int index = 0;
+    cc_status status = cc_table_find(&cc_backend_choices, value, &index, err);
+
+    if (status == CC_OK)
+        request->backend = (const cc_backend_choice *)cc_table_label(&cc_backend_choices, (size_t)index);
+    return status;
+}
+
+static cc_status set_mode(cc_run_request *request, const char *value, cc_error *err)
+{
+    int index = 0;
+    cc_status status = cc_table_find(&cc_modes, value, &index, err);
+
+    request->settings.mode = status == CC_OK ? (cc_mode)index : CC_TOLERANCE;
+    return status;
+}
+
+static cc_status set_repeat(cc_run_request *request, const char *value, cc_error *err)
+{
+    uint64_t repeat = 0;
+    cc_status status = cc_parse_whole(value, 1, 1000000000, &repeat, err);
+
+    request->settings.repeat = (uint32_t)repeat;
+    return status;
+}
+
+static cc_status set_seed(cc_run_request *request, const char *value, cc_error *err)
+{
+    return cc_parse_whole(value, 0, INT64_MAX, &request->settings.seed, err);
+}
+
+static cc_status set_timeout(cc_run_request *request, const char *value, cc_error *err)
+{
+    return cc_parse_seconds(value, &request->timeout, err);
+}
+
+static cc_status set_env(cc_run_request *request, const char *value, cc_error *err)
+{
+    const size_t length = strspn(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+
+    if (!length || value[length] != '=' || isdigit((unsigned char)*value))
+        return cc_fail(err, CC_ERR_INPUT, "'%s' is not NAME=VALUE", value);
+    json_array_append_new(request->environment, json_string_nocheck(value));
+    return CC_OK;
+}
+
+// NOLINTBEGIN(misc-unused-parameters): the table fixes the signature
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+static cc_status set_algorithm(cc_run_request *request, const char *value, cc_error *err)
+{
+    if (!request->selection.algorithms)
+        request->selection.algorithms = json_array();
+    return add_text(request->selection.algorithms, value);
+}
+
+static cc_status set_case(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_text(request->case_ids, value);
+}
+
+static cc_status set_preload(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_text(request->preloads, value);
+}
+
+static cc_status set_known_defects(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_text(request->defect_files, value);
+}
+
+static cc_status set_launcher(cc_run_request *request, const char *value, cc_error *err)
+{
+    return replace_text(&request->launcher, value);
+}
+
+static cc_status set_out(cc_run_request *request, const char *value, cc_error *err)
+{
+    return replace_text(&request->out, value);
+}
+
+static cc_status set_thorough(cc_run_request *request, const char *value, cc_error *err)
+{
+    request->selection.thorough = true;
+    return CC_OK;
+}
+
+static cc_status set_fail_fast(cc_run_request *request, const char *value, cc_error *err)
+{
+    request->fail_fast = true;
+    return CC_OK;
+}
+
+static cc_status set_strict(cc_run_request *request, const char *value, cc_error *err)
+{
+    request->strict = true;
+    return CC_OK;
+}
+#pragma GCC diagnostic pop
+// NOLINTEND(misc-unused-parameters)
+
+// clang-format off
+static const option options[] = {
+    {{"--np", "rank counts (default: 1,2,3,4,5,8)", NULL}, "N,...", LIST | NARROWS, set_np},
+    {{"--backend", "the library under test (default: mpi)", NULL}, "NAME", RERUN, set_backend},
+    {{"--scenario", "what to test, or all (default: matched)", NULL}, "NAME,...", LIST | NARROWS, set_scenario},
+    {{"--collective", "only these, such as allreduce", NULL}, "NAME,...", LIST | NARROWS, set_collective},
+    {{"--type", "only these, such as f32,bf16", NULL}, "NAME,...", LIST | NARROWS, set_type},
+    {{"--op", "only these, such as sum", NULL}, "NAME,...", LIST | NARROWS, set_op},
+    {{"--count", "only these counts, such as 1000,4M", NULL}, "N,...", LIST | NARROWS, set_count},
+    {{"--form", "only blocking, nonblocking or persistent calls", NULL}, "NAME,...", LIST | NARROWS, set_form},
+    {{"--inputs", "only these input families, such as witness", NULL}, "NAME,...", LIST | NARROWS, set_inputs},
+    {{"--algorithm", "force these algorithms of the library, or all", NULL},
+     "NAME,...", LIST | NARROWS, set_algorithm},
+    {{"--thorough", "about six times the cases, on up to 16 ranks", NULL}, NULL, NARROWS, set_thorough},
+    {{"--case", "just this case; can be repeated", NULL}, "ID", 0, set_case},
+    {{"--mode", "tolerance (default), bitwise or exact", NULL}, "NAME", RERUN, set_mode},
+    {{"--repeat", "checked calls in each case (default: 2)", NULL}, "N", RERUN, set_repeat},
+    {{"--seed", "changes the inputs, not the cases (default: 1)", NULL}, "N", RERUN, set_seed},
+    {{"--preload", "load this library into the ranks; can be repeated", NULL}, "LIB", PATH | RERUN, set_preload},
+    {{"--env", "set this in the ranks; can be repeated", NULL}, "NAME=VALUE", RERUN, set_env},
+    {{"--launcher", "how ranks start, such as 'srun -n {np}'", NULL}, "COMMAND", RERUN, set_launcher},
+    {{"--timeout", "deadline for each case (default: 10, more for large ones)", NULL},
+     "SECONDS", RERUN, set_timeout},
+    {{"--fail-fast", "stop at the first failure", NULL}, NULL, 0, set_fail_fast},
+    {{"--strict", "known defects of the library count as failures", NULL}, NULL, RERUN, set_strict},
+    {{"--known-defects", "add the entries of this file to the shipped list", NULL},
+     "FILE", PATH | RERUN, set_known_defects},
+    {{"--out", "the result folder (default: collcheck-results/TIME)", NULL}, "DIR", 0, set_out},
+};
+// clang-format on
+
+static const cc_table option_table = CC_TABLE("option", options);
+
+void cc_print_options(FILE *out)
+{
+    for (size_t i = 0; i < CC_COUNT_OF(options); i++) {
+        char *usage = cc_format("%s %s", options[i].label.name, options[i].value ? options[i].value : "");
+
+        fprintf(out, "  %-22s %s\n", usage, options[i].label.help);
+        free(usage);
+    }
+}
+
+/* A bare name that is not in this folder stays as it is, for whoever searches a path. */
+static char *absolute(const char *path)
+{
+    char *here = *path != '/' && (strchr(path, '/') || access(path, F_OK) == 0) ? getcwd(NULL, 0) : NULL;
+    char *whole =
+        here ? cc_format("%s/%s", here, path + (strncmp(path, "./", 2) == 0 ? 2 : 0)) : cc_copy_string(path);
+
+    free(here);
+    return whole;
+}
+
+static cc_status set_each(cc_run_request *request, const option *o, char *list, cc_error *err)
+{
+    cc_status status = CC_OK;
+
+    for (char *item; status == CC_OK && (item = strsep(&list, o->flags & LIST ? "," : ""));) {
+        if (o->flags & LIST) {
+            item += strspn(item, " ");
+            for (size_t end = strlen(item); end && item[end - 1] == ' ';)
+                item[--end] = '\0';
+        }
+        status = *item ? o->set(request, item, err) : cc_fail(err, CC_ERR_INPUT, "a value is empty");
+    }
+    return status;
+}
+
+static cc_status apply(cc_run_request *request, const option *o, const char *given, cc_error *err)
+{
+    char *value = !given ? NULL : o->flags & PATH ? absolute(given) : cc_copy_string(given);
+
+    if (o->flags & RERUN)
+        cc_text_add_shell_word(&request->rerun_options, o->label.name);
+    if (o->flags & RERUN && value)
+        cc_text_add_shell_word(&request->rerun_options, value);
+
+    cc_status status = value ? set_each(request, o, value, err) : o->set(request, NULL, err);
+    free(value);
+    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%s", o->label.name);
+}
+
+static cc_status find_option(const char *word, const option **found, cc_error *err)
+{
+    char *name = cc_format("%.*s", (int)strcspn(word, "="), word);
+    int index = 0;
+    cc_status status =
+        *word == '-'
+            ? cc_table_find(&option_table, name, &index, err)
+            : cc_fail(err, CC_ERR_INPUT, "unexpected argument '%s'; lists take commas, not spaces", word);
+
+    *found = &options[status == CC_OK ? index : 0];
+    free(name);
+    return status;
+}
+
+static void remember_command(cc_run_request *request, int argc, char **argv)
+{
+    char *program = strchr(argv[0], '/') ? absolute(argv[0]) : cc_copy_string(argv[0]);
+
+    cc_text_add_shell_word(&request->program, program);
+    for (int i = 0; i < argc; i++)
+        cc_text_add_shell_word(&request->command, argv[i]);
+    free(program);
+}
+
+cc_status cc_parse_options(cc_run_request *request, int argc, char **argv, int first, cc_error *err)
+{
+    const option *narrowing = NULL;
+
+    remember_command(request, argc, argv);
+    for (int i = first; i < argc; i++) {
+        const char *value = strchr(argv[i], '=');
+        const option *o;
+        cc_status status = find_option(argv[i], &o, err);
+
+        if (status != CC_OK)
+            return status;
+        if (value && !o->value)
+            return cc_fail(err, CC_ERR_INPUT, "%s takes no value", o->label.name);
+        if (!value && o->value && (i + 1 == argc || strncmp(argv[i + 1], "--", 2) == 0))
+            return cc_fail(err, CC_ERR_INPUT, "%s needs a value: %s", o->label.name, o->value);
+        status = apply(request, o, value ? value + 1 : o->value ? argv[++i] : NULL, err);
+        if (status != CC_OK)
+            return status;
+        narrowing = o->flags & NARROWS ? o : narrowing;
+    }
+    if (narrowing && json_array_size(request->case_ids))
+        return cc_fail(err, CC_ERR_INPUT, "--case says all about its case, so %s cannot go with it",
+                       narrowing->label.name);
+    return CC_OK;
+}

@@ -1,0 +1,125 @@
+#include "harness/supervisor/agenda.h"
+
+#include "support/memory.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static double machine_memory(void)
+{
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
+    char limit[32] = "";
+
+    if (file && fgets(limit, sizeof limit, file) && strtod(limit, NULL) > 0 && strtod(limit, NULL) < bytes)
+        bytes = strtod(limit, NULL);
+    if (file)
+        fclose(file);
+    return bytes;
+}
+
+static cc_status check_size(const cc_outline *outline, double largest_span, double memory, cc_error *err)
+{
+    cc_text needed = {0}, available = {0};
+    cc_status status = CC_OK;
+
+    cc_text_add_bytes(&needed, outline->memory);
+    cc_text_add_bytes(&available, memory);
+    if (outline->memory > memory)
+        status = cc_fail(err, CC_ERR_INPUT,
+                         "its buffers need %s of memory, and this machine has %s; lower --count or --np",
+                         needed.bytes, available.bytes);
+    else if (outline->span > largest_span)
+        status = cc_fail(
+            err, CC_ERR_INPUT,
+            "it needs a count or displacement of %.0f, and the library takes at most %.0f; lower --count",
+            outline->span, largest_span);
+    cc_text_free(&needed);
+    cc_text_free(&available);
+    return status;
+}
+
+static cc_status add_item(cc_agenda *agenda, const cc_run_request *request,
+                          const cc_backend_contract *contract, double memory, cc_error *err)
+{
+    cc_item *item = &agenda->items[agenda->count];
+    cc_outline outline = {0};
+
+    *item = (cc_item){.id = agenda->plan.ids[agenda->count], .place = agenda->count};
+
+    cc_status status = cc_scenario_of(item->id, &item->scenario, err);
+    if (status == CC_OK)
+        status = item->scenario->inspect(item->id, &request->settings, NULL, &outline, NULL, err);
+    if (status == CC_OK && (outline.memory > memory || outline.span > INT_MAX))
+        status = check_size(&outline, contract ? contract->largest_span : outline.span, memory, err);
+    cc_text_free(&outline.unsupported);
+    item->processes = outline.processes;
+    agenda->count++;
+    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "case %s", item->id);
+}
+
+static cc_status check_algorithm_names(const cc_selection *selection, const cc_backend_contract *contract,
+                                       cc_error *err)
+{
+    cc_label names[CC_MOST_ALGORITHMS + 1] = {{"all", "", NULL}};
+    cc_table table = {"algorithm", names, 1, sizeof *names};
+    cc_status status = CC_OK;
+    int index;
+
+    for (int i = 0; i < contract->algorithm_count; i++) {
+        const cc_algorithm *algorithm = &contract->algorithms[i];
+
+        if ((!selection->collectives || selection->collectives & CC_MEMBER(algorithm->collective)) &&
+            cc_table_index(&table, algorithm->name) < 0)
+            names[table.count++] = (cc_label){algorithm->name, "", NULL};
+    }
+    for (size_t i = 0; status == CC_OK && i < json_array_size(selection->algorithms); i++)
+        status =
+            cc_table_find(&table, json_string_value(json_array_get(selection->algorithms, i)), &index, err);
+    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "--algorithm");
+}
+
+static int by_job(const void *a, const void *b)
+{
+    const cc_item *left = a, *right = b;
+
+    if (left->processes != right->processes)
+        return left->processes - right->processes;
+    return (left->place > right->place) - (left->place < right->place);
+}
+
+cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
+                         const cc_backend_contract *contract, cc_error *err)
+{
+    const cc_selection *selection = &request->selection;
+    const cc_set scenarios = json_array_size(request->case_ids) ? 0
+                             : selection->scenarios             ? selection->scenarios
+                                                                : CC_MEMBER(0);
+    const double memory = machine_memory();
+    cc_status status = contract ? check_algorithm_names(selection, contract, err) : CC_OK;
+
+    *agenda = (cc_agenda){0};
+    for (size_t i = 0; i < json_array_size(request->case_ids); i++)
+        cc_plan_add(&agenda->plan, json_string_value(json_array_get(request->case_ids, i)));
+    for (size_t i = 0; status == CC_OK && i < cc_scenarios.count; i++)
+        if (scenarios & CC_MEMBER(i))
+            cc_scenario_at(i)->plan(selection, contract, &agenda->plan);
+    if (status == CC_OK && !agenda->plan.count)
+        return cc_fail(err, CC_ERR_INPUT,
+                       "no case has all the values asked for: an op needs a collective that reduces, and a "
+                       "type and inputs that it applies to");
+    agenda->items = cc_alloc(agenda->plan.count, sizeof *agenda->items);
+    while (status == CC_OK && agenda->count < agenda->plan.count)
+        status = add_item(agenda, request, contract, memory, err);
+    qsort(agenda->items, agenda->count, sizeof *agenda->items, by_job);
+    return status;
+}
+
+void cc_agenda_free(cc_agenda *agenda)
+{
+    cc_plan_free(&agenda->plan);
+    free(agenda->items);
+    *agenda = (cc_agenda){0};
+}

@@ -1,0 +1,27 @@
+/* harness/supervisor/agenda.h - the cases of a run, checked for sense and put in the order of their jobs.
+ * Local. */
+#ifndef CC_HARNESS_SUPERVISOR_AGENDA_H
+#define CC_HARNESS_SUPERVISOR_AGENDA_H
+
+#include "harness/supervisor/request.h"
+
+typedef struct {
+    const char *id; /* the plan's */
+    const cc_scenario *scenario;
+    int processes;
+    size_t place; /* in the plan */
+} cc_item;
+
+typedef struct {
+    cc_plan plan;
+    cc_item *items;
+    size_t count;
+} cc_agenda;
+
+/* With no contract yet, it finds what is wrong with the request itself. An empty agenda, and a case too
+ * large to run, are errors. Whatever the status, the caller ends with cc_agenda_free. */
+cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
+                         const cc_backend_contract *contract, cc_error *err);
+void cc_agenda_free(cc_agenda *agenda);
+
+#endif

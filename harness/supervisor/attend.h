@@ -1,0 +1,38 @@
+/* harness/supervisor/attend.h - runs one case on a job, serves its ranks, and notes how it went. Local. */
+#ifndef CC_HARNESS_SUPERVISOR_ATTEND_H
+#define CC_HARNESS_SUPERVISOR_ATTEND_H
+
+#include "harness/supervisor/job.h"
+
+typedef struct {
+    cc_phase phase;
+    bool done, lost;
+    int signal;      /* that it said was ending it, or 0 */
+    cc_done result;  /* once done */
+    char *complaint; /* with a status other than CC_OK */
+    char *offer;     /* an exchange that waits for the other members */
+    size_t offer_bytes;
+} cc_attendee;
+
+typedef enum { CC_ALL_DONE, CC_PROCESS_LOST, CC_LAUNCHER_LOST, CC_OVERDUE, CC_INTERRUPTED } cc_ending;
+
+typedef struct {
+    cc_ending ending;
+    int processes;
+    int first_lost;
+    cc_attendee *attendees;
+    json_t *findings, *facts;
+    double deadline, seconds;
+} cc_outcome;
+
+/* The caller ends with cc_outcome_free. */
+void cc_attend(cc_job *job, const char *id, bool exhaustive, double deadline, cc_outcome *outcome);
+void cc_outcome_free(cc_outcome *outcome);
+
+/* How many processes finished with this status. */
+int cc_outcome_count(const cc_outcome *outcome, cc_status status);
+
+/* Can the job be trusted with another case? */
+bool cc_outcome_is_tidy(const cc_outcome *outcome);
+
+#endif

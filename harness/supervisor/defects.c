@@ -1,0 +1,115 @@
+#include "harness/supervisor/defects.h"
+
+#include "support/json.h"
+#include "support/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool cpu_has(const char *flag)
+{
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    char word[64];
+    bool found = false;
+
+    while (file && !found && fscanf(file, "%63s", word) == 1)
+        found = strcmp(word, flag) == 0;
+    if (file)
+        fclose(file);
+    return found;
+}
+
+void cc_defects_select(cc_defects *defects, const json_t *library)
+{
+    const char *version = cc_json_get_text(library, "version");
+
+    for (size_t i = 0; i < defects->count; i++) {
+        cc_defect *defect = &defects->at[i];
+
+        defect->applies =
+            cc_same_name(defect->library, cc_json_get_text(library, "name")) &&
+            (!defect->first_version || cc_compare_versions(version, defect->first_version) >= 0) &&
+            (!defect->last_version || cc_compare_versions(version, defect->last_version) <= 0) &&
+            (!defect->cpu || cpu_has(defect->cpu));
+    }
+}
+
+static bool is_among(const json_t *value, const json_t *choices)
+{
+    for (size_t i = 0; i < json_array_size(choices); i++) {
+        const json_t *choice = json_array_get(choices, i);
+        const json_int_t number = json_integer_value(value);
+
+        if (json_is_array(choice)
+                ? json_is_integer(value) && number >= json_integer_value(json_array_get(choice, 0)) &&
+                      number <= json_integer_value(json_array_get(choice, 1))
+                : json_equal(value, choice))
+            return true;
+    }
+    return false;
+}
+
+static bool is_triggered(const cc_defect *defect, const json_t *record)
+{
+    if (!defect->applies)
+        return false;
+    for (void *at = json_object_iter(defect->when); at; at = json_object_iter_next(defect->when, at))
+        if (!is_among(json_object_get(record, json_object_iter_key(at)), json_object_iter_value(at)))
+            return false;
+    return true;
+}
+
+bool cc_defects_expect(const cc_defects *defects, const json_t *record)
+{
+    for (size_t i = 0; i < defects->count; i++)
+        if (is_triggered(&defects->at[i], record))
+            return true;
+    return false;
+}
+
+static bool predicts_all(const cc_defect *defect, const json_t *findings)
+{
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i);
+
+        if (strcmp(cc_json_get_text(finding, "kind"), defect->kind) != 0 ||
+            (defect->cause && !cc_json_lists(json_object_get(finding, "causes"), defect->cause)))
+            return false;
+    }
+    return json_array_size(findings) > 0;
+}
+
+const cc_defect *cc_defects_explain(cc_defects *defects, const json_t *record, const json_t *findings)
+{
+    const cc_defect *first = NULL;
+
+    for (size_t i = 0; i < defects->count; i++) {
+        cc_defect *defect = &defects->at[i];
+
+        if (!is_triggered(defect, record))
+            continue;
+        defect->triggered++;
+        if (predicts_all(defect, findings)) {
+            defect->reproduced++;
+            first = first ? first : defect;
+        }
+    }
+    return first;
+}
+
+void cc_defects_list_stale(const cc_defects *defects, json_t *ids, json_t *notes)
+{
+    for (size_t i = 0; i < defects->count; i++) {
+        const cc_defect *defect = &defects->at[i];
+
+        if (!defect->triggered || defect->reproduced)
+            continue;
+
+        char *note =
+            cc_format("The known defect %s (%s) did not reproduce in the %zu case%s that met its trigger.",
+                      defect->id, defect->place, defect->triggered, cc_plural(defect->triggered));
+        json_array_append_new(ids, cc_json_text(defect->id));
+        json_array_append_new(notes, cc_json_text(note));
+        free(note);
+    }
+}

@@ -1,0 +1,43 @@
+/* harness/supervisor/defects.h - listed defects of libraries. docs/known-defects.md has the file format.
+ *
+ * An entry excuses a failure only if it predicts every finding of the case. Local. */
+#ifndef CC_HARNESS_SUPERVISOR_DEFECTS_H
+#define CC_HARNESS_SUPERVISOR_DEFECTS_H
+
+#include "harness/supervisor/request.h"
+
+typedef struct {
+    char *id, *place;                                   /* FILE:LINE */
+    char *library, *first_version, *last_version, *cpu; /* all but the first may be NULL */
+    json_t *when;       /* for each trait, an array of values, or of [least, most] for a number */
+    char *kind, *cause; /* the cause may be NULL for a kind that has none */
+    char *reason, *reference;
+
+    bool applies; /* to the library under test */
+    size_t triggered, reproduced;
+} cc_defect;
+
+/* Starts as {0}; ends with cc_defects_free. */
+typedef struct {
+    cc_defect *at;
+    size_t count, capacity;
+} cc_defects;
+
+/* Reads the shipped list, and the user's. */
+cc_status cc_defects_load(cc_defects *defects, const cc_run_request *request, cc_error *err);
+cc_status cc_defects_read(cc_defects *defects, const char *path, cc_error *err);
+void cc_defects_free(cc_defects *defects);
+
+/* `library` has a name and a version. */
+void cc_defects_select(cc_defects *defects, const json_t *library);
+
+/* Does the case, by its traits, meet some entry's trigger? */
+bool cc_defects_expect(const cc_defects *defects, const json_t *record);
+
+/* For a case that ran. Returns the entry that predicts all its findings, or NULL. */
+const cc_defect *cc_defects_explain(cc_defects *defects, const json_t *record, const json_t *findings);
+
+/* Adds the ids of entries that were triggered and never reproduced, and a note for each. */
+void cc_defects_list_stale(const cc_defects *defects, json_t *ids, json_t *notes);
+
+#endif

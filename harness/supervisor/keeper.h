@@ -1,0 +1,32 @@
+/* harness/supervisor/keeper.h - a process that owns a command, its descendants and a private folder.
+ *
+ * Ranks lead their own process groups and outlive a killed launcher, so the keeper adopts them. When the
+ * supervisor lets go, or dies in any way, it ends them by id and removes the folder. Local. */
+#ifndef CC_HARNESS_SUPERVISOR_KEEPER_H
+#define CC_HARNESS_SUPERVISOR_KEEPER_H
+
+#include "support/error.h"
+
+#include <jansson.h>
+#include <sys/types.h>
+
+typedef struct {
+    char *folder;
+    pid_t pid;
+    int fd; /* readable once the command has ended */
+} cc_keeper;
+
+/* Makes the folder, in memory where possible. Whatever the status, the caller ends with cc_keeper_end. */
+cc_status cc_keeper_prepare(cc_keeper *keeper, cc_error *err);
+
+/* `words` and `environment` (NAME=VALUE) are arrays of strings. Output goes to `log_fd`. */
+cc_status cc_keeper_start(cc_keeper *keeper, const json_t *words, const json_t *environment, int log_fd,
+                          cc_error *err);
+
+/* The command's wait status, once `fd` is readable. */
+int cc_keeper_status(const cc_keeper *keeper);
+
+/* Returns when no process and no file is left. */
+void cc_keeper_end(cc_keeper *keeper);
+
+#endif

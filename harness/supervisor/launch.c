@@ -1,0 +1,184 @@
+#include "harness/supervisor/launch.h"
+
+#include "support/files.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* So that Open MPI 4 and 5 start as root, and with more ranks than cores. Other libraries ignore them, and
+ * a value of the user's is left alone. */
+static const struct {
+    const char *name, *value;
+    bool any_launcher;
+} conveniences[] = {
+    {"OMPI_ALLOW_RUN_AS_ROOT", "1", true},
+    {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", true},
+    {"OMPI_MCA_mpi_yield_when_idle", "1", true},
+    {"OMPI_MCA_rmaps_base_oversubscribe", "1", true},
+    {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", true},
+    {"OMPI_MCA_hwloc_base_binding_policy", "none", false},
+};
+
+/* A killed job cannot remove its files, so they go where the keeper will. */
+static const char *const folder_variables[] = {"TMPDIR", "OMPI_MCA_btl_vader_backing_directory",
+                                               "OMPI_MCA_btl_sm_backing_directory"};
+
+static void add_owned(json_t *array, char *text)
+{
+    json_array_append_new(array, json_string_nocheck(text));
+    free(text);
+}
+
+static const char *text_at(const json_t *array, size_t index)
+{
+    return json_string_value(json_array_get(array, index));
+}
+
+int cc_usable_cores(void)
+{
+    cpu_set_t allowed;
+
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                               : (int)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+char *cc_launcher_of(const cc_run_request *request)
+{
+    const char *built_with = request->backend->launcher ? request->backend->launcher : "mpiexec";
+    cc_text launcher = {0};
+
+    if (request->launcher)
+        return cc_copy_string(request->launcher);
+    cc_text_add_shell_word(&launcher, access(built_with, X_OK) == 0 ? built_with : basename(built_with));
+    cc_text_add(&launcher, " -n {np}");
+    return launcher.bytes;
+}
+
+/* The launcher is shell text; the words after it reach it as arguments, unread by the shell. */
+static char *shell_script(const cc_run_request *request, int processes)
+{
+    static const char mark[] = "{np}";
+    char *launcher = cc_launcher_of(request);
+    const char *rest = launcher;
+    cc_text script = {0};
+
+    for (const char *next; (next = strstr(rest, mark)); rest = next + strlen(mark))
+        cc_text_add(&script, "%.*s%d", (int)(next - rest), rest, processes);
+    cc_text_add(&script, "%s \"$@\"", rest);
+    free(launcher);
+    return script.bytes;
+}
+
+static json_t *convenient_environment(const cc_run_request *request)
+{
+    json_t *environment = json_array();
+
+    for (size_t i = 0; i < CC_COUNT_OF(conveniences); i++)
+        if (!getenv(conveniences[i].name) && (conveniences[i].any_launcher || !request->launcher))
+            add_owned(environment, cc_format("%s=%s", conveniences[i].name, conveniences[i].value));
+    return environment;
+}
+
+/* LD_PRELOAD and env give meaning to spaces, ':', '$' and '=', and have no quoting. A path with more than
+ * plain characters is reached through a link. The caller frees the result. */
+static char *plain_path(const char *path, const char *folder, size_t number)
+{
+    if (!path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-")])
+        return cc_copy_string(path);
+
+    char *link = cc_format("%s/link%zu", folder, number);
+    if (symlink(path, link) != 0)
+        link[0] = '\0';
+    return link;
+}
+
+static void add_rank_environment(cc_launch *launch, const cc_run_request *request, const char *folder)
+{
+    static const char preload_is[] = "LD_PRELOAD=";
+    const char *others = getenv("LD_PRELOAD");
+    cc_text preloads = {0};
+
+    for (size_t i = 0; i < json_array_size(request->environment); i++) {
+        const char *setting = text_at(request->environment, i);
+
+        json_array_append(launch->words, json_array_get(request->environment, i));
+        others =
+            strncmp(setting, preload_is, strlen(preload_is)) == 0 ? setting + strlen(preload_is) : others;
+    }
+    for (size_t i = 0; i < json_array_size(request->preloads); i++) {
+        add_owned(launch->preloads, plain_path(text_at(request->preloads, i), folder, i + 1));
+        cc_text_add_item(&preloads, ":", "%s", text_at(launch->preloads, i));
+    }
+    if (preloads.length)
+        add_owned(launch->words,
+                  cc_format("%s%s%s%s", preload_is, preloads.bytes, others ? ":" : "", others ? others : ""));
+    cc_text_free(&preloads);
+}
+
+cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, int processes,
+                            const char *folder, const char *address, cc_error *err)
+{
+    char *relative = cc_format("%s/%s", CC_LIBEXEC_FROM_BIN, request->backend->worker);
+    char *worker = cc_path_beside_program(relative);
+    cc_status status = CC_OK;
+
+    *launch = (cc_launch){json_pack("[ss]", "/bin/sh", "-c"), convenient_environment(request), json_array()};
+    if (!request->backend->launcher)
+        status = cc_fail(err, CC_ERR_SYSTEM, "this collcheck was built without the %s backend",
+                         request->backend->label.name);
+    else if (access(worker, X_OK) != 0)
+        status = cc_fail(err, CC_ERR_SYSTEM, "cannot run the worker %s: %s", worker, strerror(errno));
+    for (size_t i = 0; i < CC_COUNT_OF(folder_variables); i++)
+        if (i == 0 || !getenv(folder_variables[i]))
+            add_owned(launch->environment, cc_format("%s=%s", folder_variables[i], folder));
+    add_owned(launch->words, shell_script(request, processes));
+    json_array_append_new(launch->words, json_string("launcher"));
+    if (json_array_size(request->environment) || json_array_size(request->preloads)) {
+        json_array_append_new(launch->words, json_string("env"));
+        add_rank_environment(launch, request, folder);
+    }
+    add_owned(launch->words, plain_path(worker, folder, 0));
+    add_owned(launch->words, cc_copy_string(address));
+    free(worker);
+    free(relative);
+    return status;
+}
+
+void cc_launch_free(cc_launch *launch)
+{
+    json_decref(launch->words);
+    json_decref(launch->environment);
+    json_decref(launch->preloads);
+}
+
+static void record_setting(json_t *object, const char *setting)
+{
+    const char *value = strchr(setting, '=');
+    char *name = cc_format("%.*s", (int)strcspn(setting, "="), setting);
+
+    cc_json_set_text(object, name, value ? value + 1 : "");
+    free(name);
+}
+
+json_t *cc_relevant_environment(const cc_run_request *request)
+{
+    static const char *const prefixes[] = {
+        "OMPI_", "PRTE_MCA_", "MPIR_CVAR_", "MPICH_",      "I_MPI_",          "UCX_",
+        "UCC_",  "FI_",       "NCCL_",      "LD_PRELOAD=", "LD_LIBRARY_PATH="};
+    json_t *object = json_object(), *ours = convenient_environment(request);
+
+    for (char **setting = environ; *setting; setting++)
+        for (size_t i = 0; i < CC_COUNT_OF(prefixes); i++)
+            if (strncmp(*setting, prefixes[i], strlen(prefixes[i])) == 0)
+                record_setting(object, *setting);
+    json_array_extend(ours, request->environment);
+    for (size_t i = 0; i < json_array_size(ours); i++)
+        record_setting(object, text_at(ours, i));
+    json_decref(ours);
+    return object;
+}

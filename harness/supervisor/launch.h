@@ -1,0 +1,28 @@
+/* harness/supervisor/launch.h - the command and environment that start a job's workers. Local. */
+#ifndef CC_HARNESS_SUPERVISOR_LAUNCH_H
+#define CC_HARNESS_SUPERVISOR_LAUNCH_H
+
+#include "harness/supervisor/request.h"
+
+/* Arrays of strings. */
+typedef struct {
+    json_t *words;
+    json_t *environment; /* NAME=VALUE, for the launcher and all that it starts */
+    json_t *preloads;    /* as the workers know them */
+} cc_launch;
+
+/* `folder` is the job's private one. Whatever the status, the caller ends with cc_launch_free. */
+cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, int processes,
+                            const char *folder, const char *address, cc_error *err);
+void cc_launch_free(cc_launch *launch);
+
+/* With "{np}" still in it. The caller frees it. */
+char *cc_launcher_of(const cc_run_request *request);
+
+/* A new object: the variables that the ranks get and that can change what a library does. */
+json_t *cc_relevant_environment(const cc_run_request *request);
+
+/* How many this process may run on. */
+int cc_usable_cores(void);
+
+#endif

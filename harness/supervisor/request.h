@@ -1,0 +1,37 @@
+/* harness/supervisor/request.h - everything that the user asked of a run. Local. */
+#ifndef CC_HARNESS_SUPERVISOR_REQUEST_H
+#define CC_HARNESS_SUPERVISOR_REQUEST_H
+
+#include "scenarios/scenario.h"
+
+typedef struct {
+    cc_label label;
+    const char *worker;   /* the program, in libexec */
+    const char *launcher; /* the program that starts it, or NULL if this build has no such worker */
+} cc_backend_choice;
+
+extern const cc_table cc_backend_choices;
+
+/* The JSON members are arrays of strings, which need not be UTF-8. */
+typedef struct {
+    cc_selection selection;
+    cc_settings settings;
+    const cc_backend_choice *backend;
+    json_t *case_ids, *preloads, *environment, *defect_files;
+    char *launcher, *out; /* NULL for the defaults */
+    double timeout;       /* 0 for one that suits each case */
+    bool fail_fast, strict;
+
+    cc_text command;       /* as it was typed */
+    cc_text program;       /* how to start collcheck again, from any folder */
+    cc_text rerun_options; /* those that bear on a single case */
+} cc_run_request;
+
+/* Sets the defaults. The caller ends with cc_request_free. */
+void cc_request_init(cc_run_request *request);
+void cc_request_free(cc_run_request *request);
+
+/* The caller frees it. */
+char *cc_rerun_command(const cc_run_request *request, const char *id);
+
+#endif

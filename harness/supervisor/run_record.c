@@ -1,0 +1,75 @@
+#include "harness/supervisor/run_record.h"
+
+#include "harness/supervisor/launch.h"
+#include "support/json.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+static struct tm utc_now(void)
+{
+    const time_t now = time(NULL);
+    struct tm parts = {0};
+
+    gmtime_r(&now, &parts);
+    return parts;
+}
+
+char *cc_default_result_folder(void)
+{
+    static const char parent[] = "collcheck-results";
+    const struct tm now = utc_now();
+    char stamp[32] = "";
+
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", &now);
+    mkdir(parent, 0777);
+    for (int number = 1;; number++) {
+        char *folder =
+            number == 1 ? cc_format("%s/%s", parent, stamp) : cc_format("%s/%s-%d", parent, stamp, number);
+
+        if (mkdir(folder, 0777) == 0 || errno != EEXIST)
+            return folder;
+        free(folder);
+    }
+}
+
+json_t *cc_run_record(const cc_run_request *request, const cc_job *job, size_t planned)
+{
+    const struct tm now = utc_now();
+    char *launcher = cc_launcher_of(request), started[32] = "";
+    json_t *record =
+        json_pack("{ss si ss}", "record", "run", "format", CC_RESULTS_FORMAT, "collcheck", CC_VERSION);
+
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", &now);
+    cc_json_set_text(record, "command", cc_text_string(&request->command));
+    cc_json_set_text(record, "started", started);
+    cc_json_set_text(record, "backend", request->backend->label.name);
+    cc_json_set_text(record, "mode", cc_table_label(&cc_modes, request->settings.mode)->name);
+    cc_json_set_integer(record, "seed", (json_int_t)request->settings.seed);
+    cc_json_set_integer(record, "repeat", request->settings.repeat);
+    json_object_set_new(record, "strict", json_boolean(request->strict));
+    cc_json_set_integer(record, "planned", (json_int_t)planned);
+    cc_json_set_text(record, "launcher", launcher);
+    json_object_set(record, "library", json_object_get(job->hello, "library"));
+    json_object_set(record, "libraries", json_object_get(job->hello, "libraries"));
+    json_object_set(record, "hosts", job->hosts);
+    json_object_set_new(record, "environment", cc_relevant_environment(request));
+    free(launcher);
+    return record;
+}
+
+json_t *cc_summary_record(const cc_overview *overview, double seconds)
+{
+    json_t *record = json_pack("{ss}", "record", "summary");
+
+    cc_json_set_integer(record, "cases",
+                        (json_int_t)overview->judged.cases + (json_int_t)overview->counts[CC_SKIP]);
+    for (size_t verdict = 0; verdict < CC_VERDICT_COUNT; verdict++)
+        cc_json_set_integer(record, cc_table_label(&cc_verdicts, verdict)->name,
+                            (json_int_t)overview->counts[verdict]);
+    cc_json_set_seconds(record, "seconds", seconds);
+    cc_json_set_integer(record, "exit_status", cc_overview_status(overview));
+    return record;
+}

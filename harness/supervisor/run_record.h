@@ -1,0 +1,15 @@
+/* harness/supervisor/run_record.h - the first and the last line of a run's results. Local. */
+#ifndef CC_HARNESS_SUPERVISOR_RUN_RECORD_H
+#define CC_HARNESS_SUPERVISOR_RUN_RECORD_H
+
+#include "harness/supervisor/job.h"
+#include "reports/overview.h"
+
+/* Both return a new record. `job` may be one that did not start. */
+json_t *cc_run_record(const cc_run_request *request, const cc_job *job, size_t planned);
+json_t *cc_summary_record(const cc_overview *overview, double seconds);
+
+/* A new folder's name, from the time. The caller frees it. */
+char *cc_default_result_folder(void);
+
+#endif

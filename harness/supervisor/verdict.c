@@ -1,0 +1,207 @@
+#include "harness/supervisor/verdict.h"
+
+#include "reports/kinds.h"
+#include "reports/results.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_inside(const cc_attendee *attendee)
+{
+    return attendee->phase.entered > attendee->phase.left;
+}
+
+typedef enum { INSIDE, RETURNED, NOT_ENTERED, STANDING_COUNT } standing;
+
+/* Where each process stood in the earliest call that one of them was still inside, or else in the latest. */
+static void add_standings(const cc_outcome *outcome, json_t *finding)
+{
+    static const char *const keys[] = {"inside", "returned", "not_entered"};
+    static const char *const words[] = {"inside it", "had returned", "had not entered"};
+    int *processes = cc_alloc((size_t)outcome->processes, sizeof *processes);
+    uint32_t earliest = UINT32_MAX, latest = 1;
+    cc_text message = {0};
+
+    for (int i = 0; i < outcome->processes; i++) {
+        const uint32_t entered = outcome->attendees[i].phase.entered;
+
+        earliest = is_inside(&outcome->attendees[i]) && entered < earliest ? entered : earliest;
+        latest = entered > latest ? entered : latest;
+    }
+
+    const uint32_t call = earliest < latest ? earliest : latest;
+    const char *separator = "";
+    cc_text_add(&message, "%s. Call %u, by world rank:", cc_json_get_text(finding, "message"), call);
+    for (standing which = 0; which < STANDING_COUNT; which++) {
+        json_t *list = json_array();
+        size_t count = 0;
+
+        for (int i = 0; i < outcome->processes; i++) {
+            const cc_phase phase = outcome->attendees[i].phase;
+
+            if (which == (phase.left >= call ? RETURNED : phase.entered >= call ? INSIDE : NOT_ENTERED)) {
+                processes[count++] = i;
+                json_array_append_new(list, json_integer(i));
+            }
+        }
+        json_object_set_new(finding, keys[which], list);
+        if (!count)
+            continue;
+        cc_text_add(&message, "%s ", separator);
+        cc_text_add_ranges(&message, processes, count);
+        cc_text_add(&message, " %s", words[which]);
+        separator = ";";
+    }
+    cc_json_set_integer(finding, "call", call);
+    cc_json_set_text(finding, "message", cc_text_string(&message));
+    cc_text_free(&message);
+    free(processes);
+}
+
+static json_t *crash_finding(const cc_outcome *outcome)
+{
+    const int process = outcome->first_lost;
+    const cc_attendee *victim = &outcome->attendees[process];
+    const char *where =
+        is_inside(victim) ? "inside the call" : "outside the call, so earlier damage may be the cause";
+
+    if (!victim->signal)
+        return cc_finding(CC_KIND_CRASH, process, "world rank %d exited or was killed %s", process, where);
+
+    json_t *finding = cc_finding(CC_KIND_CRASH, process, "world rank %d died of signal %d (%s) %s", process,
+                                 victim->signal, strsignal(victim->signal), where);
+    cc_json_set_integer(finding, "signal", victim->signal);
+    return finding;
+}
+
+static json_t *overdue_finding(const cc_outcome *outcome)
+{
+    for (int i = 0; i < outcome->processes; i++)
+        if (is_inside(&outcome->attendees[i]))
+            return cc_finding(CC_KIND_HANG, -1, "the call had not returned everywhere after %.3g s",
+                              outcome->deadline);
+    return cc_finding(
+        CC_KIND_TIMEOUT, -1,
+        "the case was not over after %.3g s, with no rank inside the call; a longer --timeout may help",
+        outcome->deadline);
+}
+
+cc_status cc_complete_findings(cc_outcome *outcome, cc_error *err)
+{
+    json_t *ending = NULL;
+    bool gave_up = false;
+
+    if (outcome->ending == CC_INTERRUPTED)
+        return cc_fail(err, CC_ERR_INTERRUPTED, "interrupted");
+    for (int i = 0; i < outcome->processes; i++) {
+        const cc_attendee *attendee = &outcome->attendees[i];
+
+        if (!attendee->complaint)
+            continue;
+        gave_up = true;
+        if (attendee->result.status == CC_ERR_LIBRARY)
+            json_array_append_new(outcome->findings,
+                                  cc_finding(CC_KIND_ERROR, i, "world rank %d: %s", i, attendee->complaint));
+        else if (attendee->result.status != CC_ERR_UNSUPPORTED)
+            return cc_fail(err, CC_ERR_SYSTEM, "%s", attendee->complaint);
+    }
+    if (outcome->ending == CC_PROCESS_LOST)
+        ending = crash_finding(outcome);
+    else if (outcome->ending == CC_LAUNCHER_LOST)
+        ending = cc_finding(CC_KIND_CRASH, -1, "the launcher ended while the ranks were running");
+    else if (outcome->ending == CC_OVERDUE && !gave_up)
+        ending = overdue_finding(outcome);
+    if (ending) {
+        add_standings(outcome, ending);
+        json_array_append_new(outcome->findings, ending);
+    }
+    return CC_OK;
+}
+
+void cc_record_skip(json_t *record, const char *reason)
+{
+    cc_set_verdict(record, CC_SKIP);
+    cc_json_set_text(record, "reason", reason);
+}
+
+/* Lower comes first: the surest diagnosis, then the earliest call and the lowest rank. */
+static double order_of(const json_t *finding)
+{
+    const size_t causes = json_array_size(json_object_get(finding, "causes"));
+
+    return (double)(causes ? causes : 100) * 1e15 + (double)cc_json_get_integer(finding, "call") * 1e5 +
+           (double)cc_json_get_integer(finding, "rank");
+}
+
+/* A new finding that speaks for all of this kind, with the ranks that made one; NULL if none did. */
+static json_t *lead_finding(const cc_outcome *outcome, int kind)
+{
+    bool *affected = cc_alloc((size_t)outcome->processes, sizeof *affected);
+    json_t *best = NULL, *ranks = json_array();
+
+    for (size_t i = 0; i < json_array_size(outcome->findings); i++) {
+        json_t *finding = json_array_get(outcome->findings, i);
+        const json_int_t rank = cc_json_get_integer(finding, "rank");
+
+        if (cc_kind_of(finding) != kind)
+            continue;
+        if (!best || order_of(finding) < order_of(best))
+            best = finding;
+        if (json_object_get(finding, "rank") && rank >= 0 && rank < outcome->processes)
+            affected[rank] = true;
+    }
+    for (int rank = 0; rank < outcome->processes; rank++)
+        if (affected[rank])
+            json_array_append_new(ranks, json_integer(rank));
+    best = json_copy(best);
+    if (best && json_array_size(ranks))
+        json_object_set(best, "ranks", ranks);
+    json_decref(ranks);
+    free(affected);
+    return best;
+}
+
+static void record_failure(const cc_outcome *outcome, json_t *record)
+{
+    json_t *leads = json_array();
+
+    for (int kind = 0; kind < (int)cc_kinds.count; kind++)
+        json_array_append_new(leads, lead_finding(outcome, kind));
+    cc_set_verdict(record, CC_FAIL);
+    json_object_update(record, json_array_get(leads, 0));
+    json_array_remove(leads, 0);
+    if (json_array_size(leads))
+        json_object_set(record, "other_findings", leads);
+    json_decref(leads);
+}
+
+void cc_record_outcome(const cc_outcome *outcome, json_t *record)
+{
+    const char *declined = NULL;
+    cc_tally total = {0};
+
+    for (int i = 0; i < outcome->processes; i++) {
+        const cc_attendee *attendee = &outcome->attendees[i];
+        const cc_tally *tally = &attendee->result.tally;
+
+        total.judged += tally->judged;
+        total.unjudged += tally->unjudged;
+        total.check_cpu_seconds += tally->check_cpu_seconds;
+        declined = attendee->complaint ? attendee->complaint : declined;
+    }
+    cc_json_set_integer(record, "judged", (json_int_t)total.judged);
+    cc_json_set_integer(record, "unjudged", (json_int_t)total.unjudged);
+    cc_json_set_seconds(record, "seconds", outcome->seconds);
+    cc_json_set_seconds(record, "check_cpu_seconds", total.check_cpu_seconds);
+    json_object_update_missing(record, outcome->facts);
+    if (json_array_size(outcome->findings))
+        record_failure(outcome, record);
+    else if (declined)
+        cc_record_skip(record, declined);
+    else if (total.unjudged && !total.judged)
+        cc_record_skip(record, "no bound applies: some order of the operations overflows or underflows");
+    else
+        cc_set_verdict(record, CC_PASS);
+}

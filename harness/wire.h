@@ -1,0 +1,70 @@
+/* harness/wire.h - the messages between the supervisor and its workers. All functions are Local.
+ *
+ * Both ends come from one build, so plain structures travel as they lie in memory. */
+#ifndef CC_HARNESS_WIRE_H
+#define CC_HARNESS_WIRE_H
+
+#include "scenarios/rank.h"
+
+typedef enum {
+    /* To a worker. */
+    CC_SAY_SETUP, /* cc_settings, then JSON: version, backend, preload, forces_algorithms */
+    CC_SAY_CASE,  /* one byte that says "exhaustive", then the id */
+    CC_SAY_REPLY, /* to an exchange or a question */
+    CC_SAY_STOP,
+
+    /* To the supervisor. */
+    CC_SAY_HELLO,    /* cc_backend_contract, then JSON: process, processes, host, library, libraries */
+    CC_SAY_REFUSAL,  /* cc_status, then the reason: the worker cannot start */
+    CC_SAY_EXCHANGE, /* an int, that many members, then the data */
+    CC_SAY_ENTER,
+    CC_SAY_LEAVE,
+    CC_SAY_PHASES,
+    CC_SAY_FINDING, /* JSON */
+    CC_SAY_FACTS,   /* JSON */
+    CC_SAY_DONE,    /* cc_done, then the message of a status other than CC_OK */
+    CC_SAY_SIGNAL,  /* an int: the signal that is ending the worker */
+} cc_say;
+
+typedef struct {
+    cc_status status;
+    cc_tally tally;
+} cc_done;
+
+typedef struct {
+    cc_say say;
+    const char *body; /* of any alignment; valid until the line is next read */
+    size_t length;
+} cc_message;
+
+/* One end of a connection. Starts as {.fd = FD}; ends with cc_line_close. */
+typedef struct {
+    int fd;
+    char *bytes;
+    size_t start, end, capacity;
+} cc_line;
+
+/* Sends `head` and `tail` as one body. False if the other end is gone. Safe in a signal handler. */
+bool cc_line_send(const cc_line *line, cc_say say, const void *head, size_t head_bytes, const void *tail,
+                  size_t tail_bytes);
+
+/* The same, with JSON for a tail. */
+bool cc_line_send_json(const cc_line *line, cc_say say, const void *head, size_t head_bytes,
+                       const json_t *json);
+
+/* Reads what has arrived, and blocks if nothing has. False if the other end is gone. */
+bool cc_line_read(cc_line *line);
+
+/* False unless a whole message has been read. */
+bool cc_line_next(cc_line *line, cc_message *message);
+
+void cc_line_close(cc_line *line);
+
+/* Copies the first `bytes` of the body to `head` and drops them. False if the body is shorter. */
+bool cc_message_take(cc_message *message, void *head, size_t bytes);
+
+/* The rest of the body, as a new JSON value or NULL, or as text that the caller frees. */
+json_t *cc_message_json(const cc_message *message);
+char *cc_message_text(const cc_message *message);
+
+#endif

@@ -1,0 +1,122 @@
+#include "harness/worker/loaded.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/text.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+cc_status cc_check_preloads(const json_t *preloads, cc_error *err)
+{
+    for (size_t i = 0; i < json_array_size(preloads); i++) {
+        const char *path = json_string_value(json_array_get(preloads, i));
+
+        if (dlopen(path, RTLD_LAZY | RTLD_NOLOAD))
+            continue;
+        return cc_fail(err, CC_ERR_SYSTEM, "the ranks did not load %s: %s", path,
+                       dlopen(path, RTLD_LAZY) ? "LD_PRELOAD did not reach them" : dlerror());
+    }
+    return CC_OK;
+}
+
+static size_t padded(size_t bytes)
+{
+    return (bytes + 3) / 4 * 4;
+}
+
+static void add_build_id(const char *notes, size_t length, cc_text *id)
+{
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= length;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        const size_t value_at = at + sizeof *note + padded(note->n_namesz);
+
+        at = value_at + padded(note->n_descsz);
+        for (size_t i = 0; note->n_type == NT_GNU_BUILD_ID && at <= length && i < note->n_descsz; i++)
+            cc_text_add(id, "%02x", (unsigned char)notes[value_at + i]);
+    }
+}
+
+static int add_library(struct dl_phdr_info *info, size_t size, void *libraries)
+{
+    char *path = realpath(info->dlpi_name, NULL);
+    json_t *library = json_object();
+    cc_text id = {0};
+
+    (void)size;
+    for (int i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type ==
+            PT_NOTE) // NOLINTNEXTLINE(performance-no-int-to-ptr): as the loader gives it
+            add_build_id((const char *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr),
+                         info->dlpi_phdr[i].p_memsz, &id);
+    cc_json_set_text(library, "path", path ? path : info->dlpi_name);
+    cc_json_set_text(library, "build_id", cc_text_string(&id));
+    json_array_append_new(libraries, library);
+    cc_text_free(&id);
+    free(path);
+    return 0;
+}
+
+static json_t *all_libraries(void)
+{
+    json_t *libraries = json_array();
+
+    dl_iterate_phdr(add_library, libraries);
+    return libraries;
+}
+
+static bool can_take_part(const char *path)
+{
+    static const char *const prefixes[] = {"libmpi", "libopen-pal", "mca_coll_", "mca_op_",   "mca_pml_",
+                                           "libucp", "libucc",      "libhcoll",  "libfabric", "libnccl"};
+    const char *slash = strrchr(path, '/');
+
+    for (size_t i = 0; slash && i < CC_COUNT_OF(prefixes); i++)
+        if (strncmp(slash + 1, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool same_file(const char *real_path, const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    bool same = resolved && strcmp(resolved, real_path) == 0;
+
+    free(resolved);
+    return same;
+}
+
+json_t *cc_loaded_libraries(const json_t *preloads)
+{
+    json_t *all = all_libraries(), *chosen = json_array();
+
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        json_t *library = json_array_get(all, i);
+        const char *path = cc_json_get_text(library, "path");
+
+        for (size_t k = 0; k < json_array_size(preloads); k++)
+            if (same_file(path, json_string_value(json_array_get(preloads, k))))
+                json_object_set_new(library, "preloaded", json_true());
+        if (json_object_get(library, "preloaded") || can_take_part(path))
+            json_array_append(chosen, library);
+    }
+    json_decref(all);
+    return chosen;
+}
+
+void cc_describe_library_of(const char *symbol, json_t *library)
+{
+    const void *address = dlsym(RTLD_DEFAULT, symbol);
+    Dl_info owner;
+
+    if (!address || !dladdr(address, &owner))
+        return;
+
+    json_t *all = all_libraries();
+    for (size_t i = 0; i < json_array_size(all); i++)
+        if (same_file(cc_json_get_text(json_array_get(all, i), "path"), owner.dli_fname))
+            json_object_update(library, json_array_get(all, i));
+    json_decref(all);
+}

@@ -1,0 +1,102 @@
+#include "harness/worker/worker.h"
+
+#include "harness/worker/link.h"
+#include "harness/worker/loaded.h"
+#include "scenarios/scenario.h"
+#include "support/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static void say_hello(cc_link *link, const json_t *setup, json_t *library)
+{
+    const cc_backend *backend = link->backend;
+    json_t *hello = json_object();
+    struct utsname system;
+
+    cc_json_set_integer(hello, "process", backend->process);
+    cc_json_set_integer(hello, "processes", backend->processes);
+    cc_json_set_text(hello, "host", uname(&system) == 0 ? system.nodename : "");
+    json_object_set(hello, "library", library);
+    json_object_set_new(hello, "libraries", cc_loaded_libraries(json_object_get(setup, "preload")));
+    cc_line_send_json(&link->line, CC_SAY_HELLO, &backend->contract, sizeof backend->contract, hello);
+    json_decref(hello);
+}
+
+static cc_status start(cc_link *link, cc_rank *rank, cc_backend_opener *open_backend, cc_error *err)
+{
+    cc_message message = cc_link_receive(link);
+    json_t *setup =
+        cc_message_take(&message, &rank->settings, sizeof rank->settings) ? cc_message_json(&message) : NULL;
+    json_t *library = json_object();
+    cc_status status = cc_check_preloads(json_object_get(setup, "preload"), err);
+
+    if (strcmp(cc_json_get_text(setup, "version"), CC_VERSION) != 0)
+        status =
+            cc_fail(err, CC_ERR_SYSTEM,
+                    "the worker is from collcheck %s, and the supervisor is not; install again", CC_VERSION);
+    if (status == CC_OK)
+        status = open_backend(setup, &rank->backend, library, err);
+    if (status == CC_OK) {
+        link->backend = rank->backend;
+        cc_link_tell_signals(link);
+        say_hello(link, setup, library);
+    }
+    json_decref(library);
+    json_decref(setup);
+    return status;
+}
+
+static void run_case(cc_link *link, cc_rank *rank, cc_message message)
+{
+    const cc_scenario *scenario;
+    cc_done done = {0};
+    cc_error err;
+
+    cc_message_take(&message, &rank->exhaustive, sizeof rank->exhaustive);
+
+    char *id = cc_message_text(&message);
+    rank->tally = (cc_tally){0};
+    rank->facts = json_object();
+    done.status = cc_scenario_of(id, &scenario, &err);
+    if (done.status == CC_OK)
+        done.status = scenario->run(rank, id, &err);
+    done.tally = rank->tally;
+    if (json_object_size(rank->facts))
+        cc_line_send_json(&link->line, CC_SAY_FACTS, NULL, 0, rank->facts);
+    cc_line_send(&link->line, CC_SAY_DONE, &done, sizeof done, err.message,
+                 done.status == CC_OK ? 0 : strlen(err.message));
+    json_decref(rank->facts);
+    free(id);
+}
+
+int cc_worker_main(int argc, char **argv, cc_backend_opener *open_backend)
+{
+    static cc_link link;
+    cc_rank rank = {.control = &link.control};
+    cc_error err;
+
+    if (argc != 2) {
+        fprintf(stderr, "%s: collcheck starts this program; use 'collcheck run'\n", argv[0]);
+        return 2;
+    }
+    if (cc_link_open(&link, argv[1], &err) != CC_OK) {
+        fprintf(stderr, "%s: %s\n", argv[0], err.message);
+        return 3;
+    }
+
+    cc_status status = start(&link, &rank, open_backend, &err);
+    if (status != CC_OK) {
+        cc_line_send(&link.line, CC_SAY_REFUSAL, &status, sizeof status, err.message, strlen(err.message));
+        cc_link_receive(&link); /* exiting first would bury the reason under the launcher's complaints */
+        _exit(3);
+    }
+    for (cc_message message; (message = cc_link_receive(&link)).say == CC_SAY_CASE;)
+        run_case(&link, &rank, message);
+    link.backend = NULL;
+    cc_rank_close(&rank);
+    rank.backend->ops->close(rank.backend);
+    exit(0);
+}

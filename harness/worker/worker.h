@@ -1,0 +1,15 @@
+/* harness/worker/worker.h - a rank's loop. Each library under test has a program that calls it. */
+#ifndef CC_HARNESS_WORKER_WORKER_H
+#define CC_HARNESS_WORKER_WORKER_H
+
+#include "scenarios/backend.h"
+
+/* Collective over the job. `setup` is that of CC_SAY_SETUP. Sets the library's `name` and `version` in
+ * `library`, and whatever else identifies it. */
+typedef cc_status cc_backend_opener(const json_t *setup, cc_backend **backend, json_t *library,
+                                    cc_error *err);
+
+/* Runs cases until the supervisor says stop. Returns only to refuse a command line. */
+int cc_worker_main(int argc, char **argv, cc_backend_opener *open_backend);
+
+#endif

@@ -1,0 +1,45 @@
+#include "reports/kinds.h"
+
+#include "support/json.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+static const cc_label kinds[] = {
+    [CC_KIND_ERROR] = {"error", "the library returned an error from a legal call", NULL},
+    [CC_KIND_CRASH] = {"crash", "a rank died", NULL},
+    [CC_KIND_HANG] = {"hang", "a call did not return before the deadline", NULL},
+    [CC_KIND_TIMEOUT] = {"timeout", "the deadline passed with no rank inside a call", NULL},
+    [CC_KIND_OVERRUN] = {"overrun", "bytes outside a buffer were written", NULL},
+    [CC_KIND_GAP_WRITTEN] = {"gap-written", "a gap between blocks or a hole in a type was written", NULL},
+    [CC_KIND_INPUT_CHANGED] = {"input-changed", "a send buffer was changed", NULL},
+    [CC_KIND_WRONG_RESULT] = {"wrong-result", "an output element is wrong", NULL},
+    [CC_KIND_RANKS_DIFFER] = {"ranks-differ", "ranks that must hold the same bits do not", NULL},
+    [CC_KIND_NOT_REPEATABLE] = {"not-repeatable", "the same inputs gave different bits", NULL},
+    [CC_KIND_LEFT_EARLY] = {"left-early", "a rank returned before a rank that it needs had entered", NULL},
+};
+
+const cc_table cc_kinds = CC_TABLE("kind", kinds);
+
+json_t *cc_finding(cc_kind kind, int rank, const char *format, ...)
+{
+    json_t *finding = json_object();
+    char *message = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (vasprintf(&message, format, arguments) < 0)
+        message = NULL;
+    va_end(arguments);
+    cc_json_set_text(finding, "kind", kinds[kind].name);
+    cc_json_set_text(finding, "message", message ? message : kinds[kind].help);
+    if (rank >= 0)
+        cc_json_set_integer(finding, "rank", rank);
+    free(message);
+    return finding;
+}
+
+int cc_kind_of(const json_t *finding)
+{
+    return cc_table_index(&cc_kinds, cc_json_get_text(finding, "kind"));
+}

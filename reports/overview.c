@@ -1,0 +1,163 @@
+#include "reports/overview.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void keep(json_t **slot, json_t *record)
+{
+    json_decref(*slot);
+    *slot = json_incref(record);
+}
+
+void cc_overview_add(cc_overview *overview, json_t *record)
+{
+    const char *type = cc_json_get_text(record, "record"), *use = cc_json_get_text(record, "algorithm_use");
+    const int verdict = cc_verdict_of(record);
+
+    if (strcmp(type, "run") == 0)
+        keep(&overview->run, record);
+    if (strcmp(type, "summary") == 0)
+        keep(&overview->summary, record);
+    if (strcmp(type, "case") != 0 || verdict < 0)
+        return;
+    overview->counts[verdict]++;
+    if (verdict != CC_SKIP) {
+        cc_profile_add(&overview->judged, record);
+        overview->confirmed += strcmp(use, "confirmed") == 0;
+        overview->requested += strcmp(use, "requested") == 0;
+    }
+    if (!overview->unpassed)
+        overview->unpassed = json_array();
+    if (verdict != CC_PASS)
+        json_array_append(overview->unpassed, record);
+}
+
+void cc_overview_free(cc_overview *overview)
+{
+    json_decref(overview->run);
+    json_decref(overview->summary);
+    json_decref(overview->unpassed);
+    cc_profile_free(&overview->judged);
+}
+
+cc_exit_status cc_overview_status(const cc_overview *overview)
+{
+    if (overview->counts[CC_FAIL])
+        return CC_EXIT_FAILED;
+    return overview->counts[CC_PASS] + overview->counts[CC_KNOWN] ? CC_EXIT_HELD : CC_EXIT_NO_VERDICT;
+}
+
+/* Every title that the record could go under, the likeliest first. A small case can fit several causes. */
+static json_t *titles_of(const json_t *record)
+{
+    const char *kind = cc_json_get_text(record, "kind"), *defect = cc_json_get_text(record, "defect");
+    const json_t *causes = json_object_get(record, "causes");
+    json_t *titles = json_array();
+
+    if (cc_verdict_of(record) == CC_SKIP)
+        json_array_append_new(titles, json_string(cc_json_get_text(record, "reason")));
+    else if (*defect)
+        json_array_append_new(titles, json_string(defect));
+    else if (!json_array_size(causes))
+        json_array_append_new(
+            titles,
+            json_sprintf(
+                "%s in %s", kind,
+                cc_json_get_text(record, json_object_get(record, "collective") ? "collective" : "scenario")));
+    else
+        for (size_t i = 0; i < json_array_size(causes); i++)
+            json_array_append_new(titles, json_sprintf("%s (%s)", kind,
+                                                       json_is_string(json_array_get(causes, i))
+                                                           ? json_string_value(json_array_get(causes, i))
+                                                           : "?"));
+    return titles;
+}
+
+/* The title that most of the ungrouped records could go under, or NULL. The caller frees it. */
+static char *widest_title(json_t **titles, size_t count)
+{
+    json_t *votes = json_object();
+    const char *widest = NULL;
+    double most = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < json_array_size(titles[i]); k++) {
+            const char *title = json_string_value(json_array_get(titles[i], k));
+            /* Among causes that fit the same cases, the likelier wins. */
+            const double total = json_real_value(json_object_get(votes, title)) + 1 - 1e-3 * (double)k;
+
+            json_object_set_new(votes, title, json_real(total));
+            if (!widest || total > most) {
+                most = total;
+                widest = title;
+            }
+        }
+    }
+    json_decref(votes);
+    return widest ? cc_copy_string(widest) : NULL;
+}
+
+/* Lower is better: the diagnosis is the group's own, with few rivals, and the case is small and plain. */
+static double example_cost(const json_t *record, const json_t *titles, const char *title)
+{
+    const bool leads = strcmp(json_string_value(json_array_get(titles, 0)), title) == 0;
+    const size_t rivals = cc_min_size(json_array_size(json_object_get(record, "causes")), 3);
+
+    return (leads ? 0 : 1e6) + 30 * (double)rivals + (double)strlen(cc_json_get_text(record, "id")) +
+           3 * (double)cc_json_get_integer(record, "np");
+}
+
+static void add_groups(cc_groups *groups, const json_t *records, cc_verdict verdict)
+{
+    const size_t count = json_array_size(records);
+    json_t **titles = cc_alloc(count, sizeof(json_t *));
+
+    for (size_t i = 0; i < count; i++)
+        if (cc_verdict_of(json_array_get(records, i)) == (int)verdict)
+            titles[i] = titles_of(json_array_get(records, i));
+    for (char *title; (title = widest_title(titles, count));) {
+        cc_group group = {.verdict = verdict, .title = title};
+        double least = 0;
+
+        for (size_t i = 0; i < count; i++) {
+            const json_t *record = json_array_get(records, i);
+
+            if (!cc_json_lists(titles[i], title))
+                continue;
+
+            double cost = example_cost(record, titles[i], title);
+            if (!group.example || cost < least) {
+                group.example = record;
+                least = cost;
+            }
+            cc_profile_add(&group.profile, record);
+            json_array_clear(titles[i]);
+        }
+        groups->at = cc_reserve(groups->at, &groups->capacity, groups->count + 1, sizeof *groups->at);
+        groups->at[groups->count++] = group;
+    }
+    for (size_t i = 0; i < count; i++)
+        json_decref(titles[i]);
+    free(titles);
+}
+
+cc_groups cc_overview_groups(const cc_overview *overview)
+{
+    cc_groups groups = {0};
+
+    for (cc_verdict verdict = CC_FAIL; verdict < CC_VERDICT_COUNT; verdict++)
+        add_groups(&groups, overview->unpassed, verdict);
+    return groups;
+}
+
+void cc_groups_free(cc_groups *groups)
+{
+    for (size_t i = 0; i < groups->count; i++) {
+        free(groups->at[i].title);
+        cc_profile_free(&groups->at[i].profile);
+    }
+    free(groups->at);
+}

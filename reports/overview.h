@@ -1,0 +1,43 @@
+/* reports/overview.h - a run boiled down: its counts, and its cases grouped by what went wrong. Local. */
+#ifndef CC_REPORTS_OVERVIEW_H
+#define CC_REPORTS_OVERVIEW_H
+
+#include "reports/profile.h"
+#include "reports/results.h"
+
+typedef enum { CC_EXIT_HELD, CC_EXIT_FAILED, CC_EXIT_USAGE, CC_EXIT_NO_VERDICT } cc_exit_status;
+
+/* Starts as {0}; ends with cc_overview_free. */
+typedef struct {
+    json_t *run, *summary; /* NULL until they are added */
+    size_t counts[CC_VERDICT_COUNT];
+    size_t confirmed, requested; /* judged cases that force an algorithm */
+    json_t *unpassed;            /* the records of the other verdicts */
+    cc_profile judged;
+} cc_overview;
+
+/* Takes any record, and may keep a reference to it. */
+void cc_overview_add(cc_overview *overview, json_t *record);
+void cc_overview_free(cc_overview *overview);
+
+/* What the cases so far add up to. */
+cc_exit_status cc_overview_status(const cc_overview *overview);
+
+/* Cases of one verdict with one explanation: a kind and cause, a known defect, or a reason for skipping. */
+typedef struct {
+    cc_verdict verdict;
+    char *title;
+    const json_t *example; /* the simplest; the overview's */
+    cc_profile profile;
+} cc_group;
+
+typedef struct {
+    cc_group *at;
+    size_t count, capacity;
+} cc_groups;
+
+/* Failures first, and larger groups before smaller. The caller ends with cc_groups_free. */
+cc_groups cc_overview_groups(const cc_overview *overview);
+void cc_groups_free(cc_groups *groups);
+
+#endif

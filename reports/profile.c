@@ -1,0 +1,105 @@
+#include "reports/profile.h"
+
+#include "support/memory.h"
+
+static void add_value(cc_spread *spread, json_t *value)
+{
+    const json_int_t number = json_integer_value(value);
+
+    spread->least = !spread->cases || number < spread->least ? number : spread->least;
+    spread->most = !spread->cases || number > spread->most ? number : spread->most;
+    spread->cases++;
+    if (spread->distinct > CC_FEW_VALUES)
+        return;
+    for (size_t i = 0; i < spread->distinct; i++)
+        if (json_equal(spread->values[i], value))
+            return;
+    if (spread->distinct++ < CC_FEW_VALUES)
+        spread->values[spread->distinct - 1] = json_incref(value);
+}
+
+void cc_profile_add(cc_profile *profile, const json_t *record)
+{
+    profile->cases++;
+    for (size_t i = 0; i < CC_TRAIT_COUNT; i++) {
+        json_t *value = json_object_get(record, cc_trait_rows[i].label.name);
+
+        if (value)
+            add_value(&profile->traits[i], value);
+    }
+}
+
+void cc_profile_free(cc_profile *profile)
+{
+    for (size_t i = 0; i < CC_TRAIT_COUNT; i++)
+        for (size_t k = 0; k < cc_min_size(profile->traits[i].distinct, CC_FEW_VALUES); k++)
+            json_decref(profile->traits[i].values[k]);
+    *profile = (cc_profile){0};
+}
+
+bool cc_profile_covers(const cc_profile *profile, const json_t *record)
+{
+    for (size_t i = 0; i < CC_TRAIT_COUNT; i++) {
+        const cc_spread *spread = &profile->traits[i];
+        const json_t *value = json_object_get(record, cc_trait_rows[i].label.name);
+
+        if (spread->cases < profile->cases)
+            continue;
+        if (json_integer_value(value) < spread->least || json_integer_value(value) > spread->most ||
+            (spread->distinct == 1 && !json_equal(spread->values[0], value)))
+            return false;
+    }
+    return profile->cases > 0;
+}
+
+static void describe_values(const cc_trait *trait, const cc_spread *spread, cc_text *text)
+{
+    if (trait->type == CC_TRAIT_TRUTH) {
+        cc_text_add_item(text, "; ", "%s%s", json_is_true(spread->values[0]) ? "" : "not ",
+                         trait->label.name);
+        return;
+    }
+    cc_text_add_item(text, "; ", "%s", trait->label.name);
+    for (size_t i = 0; i < spread->distinct; i++) {
+        const json_t *value = spread->values[i];
+
+        if (json_is_string(value))
+            cc_text_add(text, "%s %s", i ? "," : "", json_string_value(value));
+        else
+            cc_text_add(text, "%s %lld", i ? "," : "", json_integer_value(value));
+    }
+}
+
+static void describe_range(const cc_trait *trait, const cc_spread *part, const cc_spread *whole,
+                           cc_text *text)
+{
+    /* Sizes are drawn, so the largest that failed says little unless it is far from the largest that ran. */
+    const bool from =
+        part->least > whole->least && (part->least > 8 || !cc_same_name(trait->label.name, "bytes"));
+    const bool to = part->most < whole->most / 1024;
+
+    if (from && to)
+        cc_text_add_item(text, "; ", "%s %lld to %lld", trait->label.name, part->least, part->most);
+    else if (from || to)
+        cc_text_add_item(text, "; ", "%s %lld or %s", trait->label.name, from ? part->least : part->most,
+                         from ? "more" : "less");
+}
+
+void cc_profile_describe(const cc_profile *part, const cc_profile *whole, cc_text *text)
+{
+    for (size_t i = 0; i < CC_TRAIT_COUNT; i++) {
+        const cc_trait *trait = &cc_trait_rows[i];
+        const cc_spread *mine = &part->traits[i], *all = &whole->traits[i];
+        /* A few cases have few values by chance. */
+        const bool telling = mine->distinct < all->distinct && mine->distinct <= CC_FEW_VALUES &&
+                             mine->cases >= 3 * mine->distinct;
+        const bool is_count = cc_same_name(trait->label.name, "count");
+
+        if (mine->cases < part->cases)
+            continue;
+        if (telling && (trait->type != CC_TRAIT_NUMBER || mine->distinct <= 2))
+            describe_values(trait, mine, text);
+        else if (trait->type == CC_TRAIT_NUMBER && !is_count && mine->cases >= 3)
+            describe_range(trait, mine, all, text);
+    }
+}

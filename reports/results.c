@@ -1,0 +1,171 @@
+#include "reports/results.h"
+
+#include "support/files.h"
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const cc_label verdicts[] = {
+    [CC_PASS] = {"pass", "every rank judged its part, and found it right", NULL},
+    [CC_FAIL] = {"fail", "a check failed", NULL},
+    [CC_KNOWN] = {"known", "it failed just as a listed defect of this library predicts", NULL},
+    [CC_SKIP] = {"skip", "nothing was judged; the record says why", NULL},
+};
+
+const cc_table cc_verdicts = CC_TABLE("verdict", verdicts);
+
+void cc_set_verdict(json_t *record, cc_verdict verdict)
+{
+    cc_json_set_text(record, "verdict", verdicts[verdict].name);
+}
+
+int cc_verdict_of(const json_t *record)
+{
+    return cc_table_index(&cc_verdicts, cc_json_get_text(record, "verdict"));
+}
+
+static cc_status cannot_write(const char *path, cc_error *err)
+{
+    return cc_fail(err, CC_ERR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+}
+
+static cc_status keep_older_results(const cc_results *results, cc_error *err)
+{
+    struct stat status;
+
+    if (lstat(results->path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
+        return CC_OK;
+    for (int number = 1;; number++) {
+        char *older = cc_format("%s/results.%d.jsonl", results->folder, number);
+        const bool taken = lstat(older, &status) == 0;
+        const cc_status moved = taken || rename(results->path, older) == 0 ? CC_OK : cannot_write(older, err);
+
+        free(older);
+        if (!taken)
+            return moved;
+    }
+}
+
+cc_status cc_results_create(cc_results *results, const char *folder, cc_error *err)
+{
+    *results = (cc_results){cc_copy_string(folder), cc_format("%s/results.jsonl", folder), -1, -1};
+
+    cc_status status = cc_make_folders(folder, err);
+    if (status != CC_OK)
+        return status;
+    results->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (results->lock < 0)
+        return cannot_write(results->path, err);
+    if (flock(results->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return cc_fail(err, CC_ERR_SYSTEM, "another run is writing to %s; choose another --out", folder);
+    status = keep_older_results(results, err);
+    if (status != CC_OK)
+        return status;
+    results->fd = open(results->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    return results->fd < 0 ? cannot_write(results->path, err) : CC_OK;
+}
+
+static int add_to_line(const char *bytes, size_t length, void *line)
+{
+    cc_text_append(line, bytes, length);
+    return 0;
+}
+
+cc_status cc_results_append(const cc_results *results, const json_t *record, cc_error *err)
+{
+    cc_text line = {0};
+
+    json_dump_callback(record, add_to_line, &line, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    cc_text_append(&line, "\n", 1);
+
+    /* One write, so that a killed run leaves whole lines. */
+    cc_status status =
+        cc_write_all(results->fd, line.bytes, line.length) ? CC_OK : cannot_write(results->path, err);
+    cc_text_free(&line);
+    return status;
+}
+
+void cc_results_close(cc_results *results)
+{
+    if (results->fd >= 0)
+        close(results->fd);
+    if (results->lock >= 0)
+        close(results->lock);
+    free(results->folder);
+    free(results->path);
+    *results = (cc_results){.fd = -1, .lock = -1};
+}
+
+static cc_status check_record(const json_t *record, bool first, cc_error *err)
+{
+    const char *type = cc_json_get_text(record, "record");
+    const json_int_t format = cc_json_get_integer(record, "format");
+
+    if (first && (strcmp(type, "run") != 0 || format < 1))
+        return cc_fail(err, CC_ERR_INPUT, "not a result file: it must start with a run record");
+    if (first && format > CC_RESULTS_FORMAT)
+        return cc_fail(err, CC_ERR_INPUT, "format %lld is from a later collcheck; this one reads up to %d",
+                       format, CC_RESULTS_FORMAT);
+    if (!first && strcmp(type, "run") == 0)
+        return cc_fail(err, CC_ERR_INPUT, "a second run starts here; a file holds one");
+    if (!*type)
+        return cc_fail(err, CC_ERR_INPUT, "the line has no 'record' field");
+    if (strcmp(type, "case") == 0 && (!*cc_json_get_text(record, "id") || cc_verdict_of(record) < 0))
+        return cc_fail(err, CC_ERR_INPUT, "a case needs an 'id' and a 'verdict'");
+    return CC_OK;
+}
+
+static cc_status read_lines(FILE *file, const char *path, cc_record_visitor *visit, void *context,
+                            cc_error *err)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    cc_status status = CC_OK;
+    size_t capacity = 0, number = 0, records = 0;
+    char *line = NULL;
+
+    for (ssize_t length; status == CC_OK && (length = getline(&line, &capacity, file)) > 0;) {
+        const size_t skipped = !number++ && strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0;
+        json_error_t problem;
+
+        if (strspn(line, " \t\r\n") == (size_t)length)
+            continue;
+
+        json_t *record = json_loadb(line + skipped, (size_t)length - skipped, 0, &problem);
+        if (!record && records && line[length - 1] != '\n')
+            break;
+        status = record ? check_record(record, !records++, err)
+                        : cc_fail(err, CC_ERR_INPUT, "not JSON: %s", problem.text);
+        if (status == CC_OK)
+            visit(context, record);
+        else
+            cc_fail_at(err, status, "%s:%zu", path, number);
+        json_decref(record);
+    }
+    free(line);
+    if (status == CC_OK && ferror(file))
+        return cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    return status == CC_OK && !records ? cc_fail(err, CC_ERR_INPUT, "%s: the file is empty", path) : status;
+}
+
+cc_status cc_results_read(const char *place, cc_record_visitor *visit, void *context, cc_error *err)
+{
+    struct stat about;
+    char *path = stat(place, &about) == 0 && S_ISDIR(about.st_mode) ? cc_format("%s/results.jsonl", place)
+                                                                    : cc_copy_string(place);
+    FILE *file = fopen(path, "re");
+    cc_status status = file ? read_lines(file, path, visit, context, err)
+                            : cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
+
+    if (file)
+        fclose(file);
+    free(path);
+    return status;
+}

@@ -1,0 +1,37 @@
+/* reports/results.h - results.jsonl: one record a line, appended as a run goes. Local. */
+#ifndef CC_REPORTS_RESULTS_H
+#define CC_REPORTS_RESULTS_H
+
+#include "support/names.h"
+
+#include <jansson.h>
+
+enum { CC_RESULTS_FORMAT = 1 };
+
+typedef enum { CC_PASS, CC_FAIL, CC_KNOWN, CC_SKIP, CC_VERDICT_COUNT } cc_verdict;
+
+extern const cc_table cc_verdicts;
+
+void cc_set_verdict(json_t *record, cc_verdict verdict);
+
+/* -1 if the record has none. */
+int cc_verdict_of(const json_t *record);
+
+typedef struct {
+    char *folder, *path;
+    int fd, lock;
+} cc_results;
+
+/* Makes the folder if need be, and holds it against other runs. Results that are already there move to
+ * results.N.jsonl. Whatever the status, the caller ends with cc_results_close. */
+cc_status cc_results_create(cc_results *results, const char *folder, cc_error *err);
+cc_status cc_results_append(const cc_results *results, const json_t *record, cc_error *err);
+void cc_results_close(cc_results *results);
+
+/* `record` is borrowed. */
+typedef void cc_record_visitor(void *context, json_t *record);
+
+/* `place` is a result folder or its file. A last line that was cut off is left out. */
+cc_status cc_results_read(const char *place, cc_record_visitor *visit, void *context, cc_error *err);
+
+#endif

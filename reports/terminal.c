@@ -1,0 +1,115 @@
+#include "reports/terminal.h"
+
+#include "support/json.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WIDTH = 100, INDENT = 13 };
+
+void cc_print_line(FILE *out, const char *format, ...)
+{
+    char *line = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    int length = vasprintf(&line, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return;
+    for (char *letter = line; *letter; letter++)
+        if (((unsigned char)*letter < ' ' && *letter != '\n' && *letter != '\t') || *letter == '\x7f')
+            *letter = '?';
+    fprintf(out, "%s\n", line);
+    free(line);
+}
+
+static void print_wrapped(FILE *out, const char *label, const char *text)
+{
+    for (; *text; label = "") {
+        size_t length = strlen(text);
+
+        if (length > WIDTH - INDENT) {
+            const char *space = memrchr(text, ' ', WIDTH - INDENT + 1);
+
+            length = space ? (size_t)(space - text) : strcspn(text, " ");
+        }
+        cc_print_line(out, "  %-*s%.*s", INDENT - 2, label, (int)length, text);
+        text += length + strspn(text + length, " ");
+    }
+}
+
+void cc_print_heading(FILE *out, const json_t *run)
+{
+    const json_t *library = json_object_get(run, "library");
+    const unsigned long long planned = (unsigned long long)cc_json_get_integer(run, "planned");
+
+    if (library)
+        cc_print_line(out, "Checking %s %s: %llu case%s, %s mode, seed %lld",
+                      cc_json_get_text(library, "name"), cc_json_get_text(library, "version"), planned,
+                      cc_plural(planned), cc_json_get_text(run, "mode"), cc_json_get_integer(run, "seed"));
+}
+
+static void print_group(FILE *out, const cc_group *group, const cc_overview *overview)
+{
+    const json_t *example = group->example, *others = json_object_get(example, "other_findings");
+    const size_t cases = group->profile.cases;
+    cc_text common = {0};
+
+    if (group->verdict == CC_SKIP) {
+        cc_print_line(out, "\nSKIP  %zu case%s: %s", cases, cc_plural(cases), group->title);
+        return;
+    }
+    cc_print_line(out, "\n%s %s: %zu case%s", group->verdict == CC_FAIL ? "FAIL " : "KNOWN", group->title,
+                  cases, cc_plural(cases));
+    print_wrapped(out, "defect", cc_json_get_text(example, "reason"));
+    cc_profile_describe(&group->profile, &overview->judged, &common);
+    print_wrapped(out, "only with", cc_text_string(&common));
+    print_wrapped(out, "example", cc_json_get_text(example, "id"));
+    print_wrapped(out, "", cc_json_get_text(example, "message"));
+    for (size_t i = 0; i < json_array_size(others); i++)
+        print_wrapped(out, "also", cc_json_get_text(json_array_get(others, i), "message"));
+    if (json_object_get(example, "log"))
+        cc_print_line(out, "  %-*s%s", INDENT - 2, "log", cc_json_get_text(example, "log"));
+    cc_print_line(out, "  %-*s%s", INDENT - 2, "rerun", cc_json_get_text(example, "rerun"));
+    cc_text_free(&common);
+}
+
+static void print_closing_line(FILE *out, const cc_overview *overview)
+{
+    static const char *const words[] = {
+        [CC_EXIT_HELD] = "PASSED", [CC_EXIT_FAILED] = "FAILED", [CC_EXIT_NO_VERDICT] = "NOTHING CHECKED"};
+    const size_t *counts = overview->counts;
+    const json_int_t not_run = cc_json_get_integer(overview->run, "planned") -
+                               (json_int_t)(overview->judged.cases + counts[CC_SKIP]);
+    cc_text line = {0};
+
+    cc_text_add(&line, "%s: %zu passed, %zu failed, %zu known, %zu skipped",
+                overview->summary ? words[cc_overview_status(overview)] : "INCOMPLETE", counts[CC_PASS],
+                counts[CC_FAIL], counts[CC_KNOWN], counts[CC_SKIP]);
+    if (not_run > 0)
+        cc_text_add(&line, ", %lld not run", not_run);
+    if (overview->summary)
+        cc_text_add(&line, " in %.1f s", json_number_value(json_object_get(overview->summary, "seconds")));
+    cc_print_line(out, "\n%s", cc_text_string(&line));
+    cc_text_free(&line);
+}
+
+void cc_print_overview(FILE *out, const cc_overview *overview)
+{
+    const json_t *notes = json_object_get(overview->summary, "notes");
+    cc_groups groups = cc_overview_groups(overview);
+
+    for (size_t i = 0; i < groups.count; i++)
+        print_group(out, &groups.at[i], overview);
+    cc_groups_free(&groups);
+    if (overview->confirmed + overview->requested)
+        cc_print_line(out,
+                      "\nNOTE  The forced algorithm was confirmed in %zu case%s, and only requested in %zu.",
+                      overview->confirmed, cc_plural(overview->confirmed), overview->requested);
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (json_is_string(json_array_get(notes, i)))
+            cc_print_line(out, "\nNOTE  %s", json_string_value(json_array_get(notes, i)));
+    print_closing_line(out, overview);
+}

@@ -1,0 +1,19 @@
+#include "scenarios/backend.h"
+
+static bool has(cc_set set, const cc_table *table, size_t index, cc_text *why)
+{
+    if (set & CC_MEMBER(index))
+        return true;
+    cc_text_add(why, "the library has no %s %s", table->noun, cc_table_label(table, index)->name);
+    return false;
+}
+
+bool cc_backend_supports(const cc_backend_contract *contract, const cc_pattern *pattern, cc_text *why)
+{
+    return has(contract->collectives, &cc_collectives, pattern->collective, why) &&
+           has(contract->forms, &cc_forms, pattern->form, why) &&
+           has(contract->types, &cc_types, cc_type_index(pattern->type), why) &&
+           (!pattern->op || has(contract->ops, &cc_ops, cc_op_index(pattern->op), why)) &&
+           has(contract->shapes, &cc_shape_pairs, (size_t)(pattern->shapes - cc_shape_pair_at(0)), why) &&
+           has(contract->layouts, &cc_layouts, pattern->layout, why);
+}

@@ -1,0 +1,107 @@
+/* scenarios/backend.h - the library under test, as scenarios see it.
+ *
+ * A backend says what it supports as data, and is never trusted with a verdict.
+ * A "process" is one of a job's workers; a "rank" is its place in one communicator. */
+#ifndef CC_SCENARIOS_BACKEND_H
+#define CC_SCENARIOS_BACKEND_H
+
+#include "oracles/placement.h"
+
+#include <jansson.h>
+
+enum { CC_NAME_SIZE = 48, CC_MOST_ALGORITHMS = 256 };
+
+/* Bit i stands for row i of a table. */
+typedef uint64_t cc_set;
+
+#define CC_MEMBER(index) ((cc_set)1 << (index))
+#define CC_EVERYTHING (~(cc_set)0)
+
+typedef struct {
+    char name[CC_NAME_SIZE];
+    cc_collective collective;
+    cc_set forms;
+    bool segmented; /* takes a segment size */
+} cc_algorithm;
+
+/* Holds no pointer, so that a worker can send it to the supervisor as it is. */
+typedef struct {
+    cc_set collectives, forms, types, ops, shapes, layouts;
+    cc_set emulated_types; /* reduced by a user op of ours, because the library lacks them */
+    double largest_span;   /* the largest count or displacement */
+    bool ranks_agree;      /* an allreduce promises every rank the same bits */
+    int algorithm_count;
+    cc_algorithm algorithms[CC_MOST_ALGORITHMS];
+} cc_backend_contract;
+
+/* Local. False, with the reason added to `why`, if the backend cannot make these calls. */
+bool cc_backend_supports(const cc_backend_contract *contract, const cc_pattern *pattern, cc_text *why);
+
+/* An algorithm to force on one collective. An empty name leaves the choice to the library. */
+typedef struct {
+    char name[CC_NAME_SIZE];
+    cc_collective collective;
+    cc_form form;
+    size_t segment; /* bytes, or 0 for the library's default */
+} cc_forcing;
+
+typedef struct {
+    int *members; /* processes, in rank order */
+    int size, rank;
+    uint32_t generation;
+    cc_forcing forcing;
+    void *handle; /* the backend's */
+} cc_comm;
+
+/* Scenarios read and write `host`; the library is given addresses in `device`. They may be the same. */
+typedef struct {
+    unsigned char *host, *device;
+    size_t bytes;
+} cc_buffer;
+
+typedef struct cc_request cc_request;
+typedef struct cc_backend cc_backend;
+
+/* Functions are Local unless marked. CC_ERR_LIBRARY means that the library reported an error, and
+ * CC_ERR_UNSUPPORTED that it declined the call. */
+typedef struct {
+    /* Collective over comm->members. Sets comm->handle. */
+    cc_status (*comm_open)(cc_backend *backend, cc_comm *comm, cc_error *err);
+    void (*comm_close)(cc_backend *backend, cc_comm *comm);
+
+    /* Page-aligned. */
+    cc_status (*buffer_open)(cc_backend *backend, cc_buffer *buffer, size_t bytes, cc_error *err);
+    void (*buffer_close)(cc_backend *backend, cc_buffer *buffer);
+
+    /* Copy the first `bytes`. NULL where host and device are the same memory. */
+    cc_status (*upload)(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err);
+    cc_status (*download)(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err);
+
+    /* Collective for a persistent call. The request borrows `comm`, `call` and the buffers, and can be
+     * posted again each time that it has completed. On success the caller ends with `release`. */
+    cc_status (*prepare)(cc_backend *backend, const cc_comm *comm, const cc_call *call, void *send,
+                         void *receive, cc_request **request, cc_error *err);
+
+    /* Collective. A blocking call is complete on return, and still takes `test` and `wait`. */
+    cc_status (*post)(cc_backend *backend, cc_request *request, cc_error *err);
+    cc_status (*test)(cc_backend *backend, cc_request *request, bool *complete, cc_error *err);
+    cc_status (*wait)(cc_backend *backend, cc_request *request, cc_error *err);
+
+    /* Adds to `facts`, unless it is NULL, what the backend saw of the request's calls. */
+    void (*release)(cc_backend *backend, cc_request *request, json_t *facts);
+
+    /* Lets the library finish work that peers wait for, while this process is outside it. */
+    void (*progress)(cc_backend *backend);
+
+    /* Collective over the job. */
+    void (*close)(cc_backend *backend);
+} cc_backend_ops;
+
+/* The first member of each backend's own structure. */
+struct cc_backend {
+    const cc_backend_ops *ops;
+    int process, processes;
+    cc_backend_contract contract;
+};
+
+#endif

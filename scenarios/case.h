@@ -1,0 +1,49 @@
+/* scenarios/case.h - one collective call to check, and the id that names it.
+ *
+ * Ids are frozen: they seed the inputs, and stored results are compared by them. A part that has its
+ * default value is left out, so a new part changes no old id. All functions are Local. */
+#ifndef CC_SCENARIOS_CASE_H
+#define CC_SCENARIOS_CASE_H
+
+#include "oracles/inputs.h"
+#include "scenarios/backend.h"
+
+enum { CC_MOST_PROCESSES = 4096 };
+
+#define CC_LARGEST_COUNT (UINT64_C(1) << 48)
+
+typedef enum { CC_WORLD, CC_REVERSED, CC_ROTATED, CC_SPLIT } cc_comm_kind;
+
+extern const cc_table cc_comm_kinds;
+
+/* Writes the members of the communicator that `process` belongs to, and returns their number. */
+int cc_comm_members(cc_comm_kind kind, int processes, int process, int *members);
+
+typedef struct {
+    cc_pattern pattern; /* its size is the number of processes; a split communicator has fewer ranks */
+    cc_family family;
+    cc_comm_kind comm;
+    bool misaligned;
+    char algorithm[CC_NAME_SIZE];
+    size_t segment;
+} cc_case;
+
+/* The plainest case of a collective: blocking, on f32, and a sum if it reduces. */
+cc_case cc_plain_case(cc_collective collective, int processes, size_t count);
+
+/* NULL, or why no library could run the case. */
+const char *cc_case_flaw(const cc_case *c);
+
+/* Adds "/allreduce/np4/f32/sum/n1000/witness", which follows the scenario's name in an id. */
+void cc_case_write(const cc_case *c, cc_text *id);
+
+/* The reverse. */
+cc_status cc_case_read(cc_case *c, const char *text, cc_error *err);
+
+/* Adds the fields that reports/traits.h lists. */
+void cc_case_traits(const cc_case *c, json_t *record);
+
+/* Of one block, holes not counted. */
+double cc_case_bytes(const cc_case *c);
+
+#endif

@@ -1,0 +1,227 @@
+/* What a checked call's buffers must hold afterwards. */
+#include "scenarios/checked.h"
+
+#include "oracles/digest.h"
+#include "scenarios/findings.h"
+#include "support/clock.h"
+#include "support/memory.h"
+
+#include <fenv.h>
+#include <stdlib.h>
+#include <string.h>
+
+static cc_judge new_judge(const cc_checked *checked, const cc_op *op)
+{
+    const cc_rank *rank = checked->rank;
+
+    return (cc_judge){.trial = {.inputs = &checked->inputs,
+                                .rule = {checked->inputs.type, op, rank->settings.mode == CC_EXACT},
+                                .rank = checked->comm->rank,
+                                .poison = checked->buffers[CC_RECEIVE_BUFFER].poison,
+                                .longest_input = checked->placement.longest_input},
+                      .exhaustive = rank->exhaustive && op};
+}
+
+static const void *buffer_of(const cc_checked *checked, const cc_region *region)
+{
+    return checked->buffers[region->buffer].address;
+}
+
+static void check_untouched_bytes(cc_checked *checked)
+{
+    for (cc_buffer_id id = 0; id < CC_BUFFER_COUNT; id++) {
+        cc_stray_write outside, inside;
+
+        cc_find_stray_writes(&checked->placement, &checked->buffers[id], &outside, &inside);
+        if (outside.bytes)
+            cc_checked_report(checked, cc_finding_overrun(&checked->placement, id, &outside));
+        if (inside.bytes)
+            cc_checked_report(checked, cc_finding_gap_written(&checked->placement, id, &inside));
+    }
+}
+
+static void check_inputs(cc_checked *checked)
+{
+    const cc_regions *inputs = &checked->placement.inputs;
+    cc_judge judge = new_judge(checked, NULL);
+
+    for (int i = 0; i < inputs->count; i++)
+        if (inputs->at[i].buffer == CC_SEND_BUFFER)
+            cc_judge_region(&judge, &inputs->at[i], buffer_of(checked, &inputs->at[i]), 0,
+                            inputs->at[i].elements);
+    if (judge.wrong)
+        cc_checked_report(checked, cc_finding_input_changed(&judge));
+    cc_judge_free(&judge);
+}
+
+static void add_to_tally(const cc_checked *checked, const cc_judge *judge)
+{
+    checked->rank->tally.judged += judge->judged;
+    checked->rank->tally.unjudged += judge->unjudged;
+}
+
+/* Returns whether all are right. */
+static bool check_outputs(cc_checked *checked)
+{
+    const cc_regions *outputs = &checked->placement.outputs;
+    cc_judge judge = new_judge(checked, checked->inputs.op);
+
+    for (int i = 0; i < outputs->count; i++)
+        cc_judge_region(&judge, &outputs->at[i], buffer_of(checked, &outputs->at[i]), 0,
+                        outputs->at[i].elements);
+    if (judge.wrong)
+        cc_checked_report(checked, cc_finding_wrong_result(&judge));
+    add_to_tally(checked, &judge);
+    cc_judge_free(&judge);
+    return !judge.wrong;
+}
+
+/* What a rank tells the others about a stretch of the result that they share. */
+typedef struct {
+    cc_digest digest;
+    uint64_t wrong;
+    unsigned char first_element[CC_LARGEST_ELEMENT];
+} account;
+
+/* Collective. Returns the first rank whose elements differ from rank 0's, or 0. */
+static int compare_stretch(const cc_checked *checked, size_t first, size_t end, bool wrong, account *all)
+{
+    const cc_region *region = &checked->placement.outputs.at[0];
+    const cc_type *type = checked->inputs.type;
+    const char *buffer = buffer_of(checked, region);
+    cc_control *control = checked->rank->control;
+    account mine = {cc_digest_region(type, region, buffer, first, end), wrong, {0}};
+
+    if (first < end)
+        memmove(mine.first_element,
+                cc_shape_read(region->shape, type, buffer + region->offset, first, 1, mine.first_element),
+                type->size);
+    control->exchange(control, checked->comm->members, checked->comm->size, &mine, sizeof mine, all);
+    for (int rank = 1; rank < checked->comm->size; rank++)
+        if (!cc_same_digest(all[rank].digest, all[0].digest))
+            return rank;
+    return 0;
+}
+
+static bool any_wrong(const account *all, int size)
+{
+    for (int rank = 0; rank < size; rank++)
+        if (all[rank].wrong)
+            return true;
+    return false;
+}
+
+/* Collective. Halves the result until one element that differs is left. */
+static void report_disagreement(cc_checked *checked, account *all)
+{
+    size_t first = 0, end = checked->placement.outputs.at[0].elements;
+
+    while (end - first > 1) {
+        size_t middle = first + (end - first) / 2;
+
+        if (compare_stretch(checked, first, middle, false, all))
+            end = middle;
+        else
+            first = middle;
+    }
+    compare_stretch(checked, first, end, false, all);
+
+    const account *mine = &all[checked->comm->rank];
+    if (cc_same_digest(mine->digest, all[0].digest))
+        return;
+
+    cc_difference difference = {
+        checked->inputs.type, first, all[0].first_element, mine->first_element,
+        cc_difference_cause(&checked->placement.call, all[0].first_element, mine->first_element)};
+    cc_checked_report(checked, cc_finding_ranks_differ(&difference, checked->comm->rank, 0));
+}
+
+/* Collective. While the digests agree, one slice on each rank covers every rank's whole result. */
+static void check_shared_output(cc_checked *checked)
+{
+    const cc_region *region = &checked->placement.outputs.at[0];
+    const size_t size = (size_t)checked->comm->size, rank = (size_t)checked->comm->rank,
+                 total = region->elements;
+    const bool must_agree =
+        checked->rank->backend->contract.ranks_agree || checked->rank->settings.mode != CC_TOLERANCE;
+    account *all = cc_alloc(size, sizeof *all);
+    cc_judge slice = new_judge(checked, checked->inputs.op);
+
+    slice.exhaustive = false;
+    cc_judge_region(&slice, region, buffer_of(checked, region), total * rank / size,
+                    total * (rank + 1) / size);
+    cc_judge_free(&slice);
+
+    const bool differ = compare_stretch(checked, 0, total, slice.wrong, all) != 0;
+    if (!differ && !any_wrong(all, (int)size)) {
+        add_to_tally(checked, &slice);
+    } else {
+        /* A wrong result explains a disagreement, so only one of the two is reported. */
+        compare_stretch(checked, 0, 0, !check_outputs(checked), all);
+        if (differ && must_agree && !any_wrong(all, (int)size))
+            report_disagreement(checked, all);
+    }
+    free(all);
+}
+
+void cc_checked_judge(cc_checked *checked)
+{
+    const double start = cc_cpu_seconds();
+    fenv_t theirs;
+
+    fegetenv(&theirs);
+    fesetenv(FE_DFL_ENV);
+    check_untouched_bytes(checked);
+    check_inputs(checked);
+    if (checked->placement.call.collective == CC_ALLREDUCE && checked->comm->size > 1)
+        check_shared_output(checked);
+    else
+        check_outputs(checked);
+    fesetenv(&theirs);
+    checked->rank->tally.check_cpu_seconds += cc_cpu_seconds() - start;
+}
+
+static void report_change(cc_checked *checked, size_t index, const char *kept, const char *now)
+{
+    const cc_type *type = checked->inputs.type;
+
+    for (; memcmp(kept, now, type->size) == 0; index++) {
+        kept += type->size;
+        now += type->size;
+    }
+
+    cc_difference difference = {type, index, kept, now,
+                                cc_difference_cause(&checked->placement.call, kept, now)};
+    cc_checked_report(checked, cc_finding_not_repeatable(&difference, checked->comm->rank, checked->fills));
+}
+
+cc_status cc_checked_compare_repeat(cc_checked *checked, cc_error *err)
+{
+    const cc_region *region = checked->placement.outputs.at;
+    const cc_type *type = checked->inputs.type;
+    const bool first_time = !checked->kept;
+    char scratch[CC_KERNEL_BLOCK * CC_LARGEST_ELEMENT];
+
+    /* Moved data has one right value, which the judge has already compared. */
+    if (!checked->inputs.op || !checked->placement.outputs.count || !region->contributors ||
+        !region->elements)
+        return CC_OK;
+    if (first_time)
+        checked->kept = malloc(region->elements * type->size);
+    if (!checked->kept)
+        return cc_fail(err, CC_ERR_SYSTEM, "no memory for a copy of the output; lower --count");
+    for (size_t at = 0; at < region->elements; at += CC_KERNEL_BLOCK) {
+        size_t count = cc_min_size(CC_KERNEL_BLOCK, region->elements - at);
+        const char *items = (const char *)buffer_of(checked, region) + region->offset;
+        const char *now = cc_shape_read(region->shape, type, items, at, count, scratch);
+        char *kept = checked->kept + at * type->size;
+
+        if (first_time) {
+            memcpy(kept, now, count * type->size);
+        } else if (memcmp(kept, now, count * type->size) != 0) {
+            report_change(checked, at, kept, now);
+            break;
+        }
+    }
+    return CC_OK;
+}

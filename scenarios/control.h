@@ -1,0 +1,34 @@
+/* scenarios/control.h - the trusted side: how ranks coordinate and report without the library under test.
+ *
+ * No function fails. A worker that loses its supervisor exits. */
+#ifndef CC_SCENARIOS_CONTROL_H
+#define CC_SCENARIOS_CONTROL_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* How many of the current case's calls a process has entered, and how many it has left. */
+typedef struct {
+    uint32_t entered, left;
+} cc_phase;
+
+typedef struct cc_control cc_control;
+
+struct cc_control {
+    /* Collective over `members`, which are processes. Each gives `bytes` bytes, and gets everyone's in
+     * `all`, in the order of `members`. */
+    void (*exchange)(cc_control *control, const int *members, int size, const void *mine, size_t bytes,
+                     void *all);
+
+    /* Local. They bracket each call under test. */
+    void (*enter)(cc_control *control);
+    void (*leave)(cc_control *control);
+
+    /* Local. One for each process of the job. A phase may be out of date, but is never ahead. */
+    void (*phases)(cc_control *control, cc_phase *phases);
+
+    /* Local. Sent at once, so that it survives a later hang. Takes the reference. */
+    void (*report)(cc_control *control, json_t *finding);
+};
+
+#endif

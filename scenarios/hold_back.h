@@ -1,0 +1,11 @@
+/* scenarios/hold_back.h - keeps one rank out of a call, to see who finishes without it. */
+#ifndef CC_SCENARIOS_HOLD_BACK_H
+#define CC_SCENARIOS_HOLD_BACK_H
+
+#include "scenarios/rank.h"
+
+/* Local. Returns once the other ranks are in the case's call number `call` (from 1) and have had time to
+ * finish it. Lists in `returned` those that did, and returns how many. */
+int cc_hold_back(cc_rank *rank, const cc_comm *comm, uint32_t call, int *returned);
+
+#endif

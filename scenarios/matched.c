@@ -1,0 +1,141 @@
+#include "scenarios/matched.h"
+
+#include "oracles/digest.h"
+#include "oracles/hash.h"
+#include "reports/kinds.h"
+#include "scenarios/checked.h"
+#include "scenarios/hold_back.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* In bitwise mode all calls but the last have the same inputs; the last shows that none was stale. */
+static uint32_t call_count(const cc_case *c, const cc_settings *settings)
+{
+    if (c->pattern.collective == CC_BARRIER)
+        return (uint32_t)cc_max_size(settings->repeat, (size_t)c->pattern.size);
+    return settings->mode == CC_BITWISE ? (uint32_t)cc_max_size(settings->repeat, 2) + 1 : settings->repeat;
+}
+
+static cc_status read_id(const char *id, cc_case *c, cc_error *err)
+{
+    return cc_case_read(c, id + strcspn(id, "/"), err);
+}
+
+static bool has_algorithm(const cc_backend_contract *contract, const cc_case *c)
+{
+    for (int i = 0; i < contract->algorithm_count; i++) {
+        const cc_algorithm *algorithm = &contract->algorithms[i];
+
+        if (algorithm->collective == c->pattern.collective && algorithm->forms & CC_MEMBER(c->pattern.form) &&
+            strcmp(algorithm->name, c->algorithm) == 0 && (algorithm->segmented || !c->segment))
+            return true;
+    }
+    return false;
+}
+
+void cc_outline_case(const cc_case *c, double calls, const cc_backend_contract *contract, cc_outline *outline)
+{
+    /* Some twenty times what one busy core needs: for a byte, for a term that MPFR may see, and for a
+     * rank's turn on the core. */
+    const double per_byte = 2e-8, per_term = 2e-6, per_turn = 0.02;
+    const cc_pattern *p = &c->pattern;
+    const bool slow = cc_screen_is_slow(p->type, p->op) || (p->op && c->family > CC_RANDOM);
+    const double terms = cc_pattern_span(p) * p->size * (p->collective >= CC_SCAN ? p->size : 2);
+
+    outline->processes = p->size;
+    outline->span = cc_pattern_span(p) * (p->collective == CC_ALLTOALLW ? (double)p->type->size : 1);
+    outline->memory = cc_pattern_bytes(p) * p->size;
+    outline->seconds = calls * (p->size * per_turn + outline->memory * per_byte +
+                                (!p->op ? 0 : terms * (slow ? per_term : per_byte)));
+    if (contract && cc_backend_supports(contract, p, &outline->unsupported) && c->algorithm[0] &&
+        !has_algorithm(contract, c))
+        cc_text_add(&outline->unsupported, "the library has no algorithm %s for this call", c->algorithm);
+}
+
+cc_status cc_matched_inspect(const char *id, const cc_settings *settings, const cc_backend_contract *contract,
+                             cc_outline *outline, json_t *record, cc_error *err)
+{
+    cc_case c;
+    cc_status status = read_id(id, &c, err);
+
+    if (status != CC_OK)
+        return status;
+    cc_outline_case(&c, call_count(&c, settings), contract, outline);
+    if (record)
+        cc_case_traits(&c, record);
+    return CC_OK;
+}
+
+void cc_matched_conclude(const cc_backend_contract *contract, json_t *record)
+{
+    const cc_type *type = cc_type_named(cc_json_get_text(record, "type"));
+    const char *algorithm = cc_json_get_text(record, "algorithm");
+
+    if (type && json_object_get(record, "op") && contract->emulated_types & CC_MEMBER(cc_type_index(type)))
+        json_object_set_new(record, "emulated_by_user_op", json_true());
+    if (*algorithm)
+        cc_json_set_text(record, "algorithm_use",
+                         strcmp(algorithm, cc_json_get_text(record, "algorithm_seen")) == 0 ? "confirmed"
+                                                                                            : "requested");
+}
+
+static void check_nobody_leaves(cc_checked *checked)
+{
+    const cc_comm *comm = checked->comm;
+    int *returned = cc_alloc((size_t)comm->size, sizeof *returned);
+    int count = cc_hold_back(checked->rank, comm, checked->fills, returned);
+    cc_text ranks = {0};
+
+    cc_text_add_ranges(&ranks, returned, (size_t)count);
+    if (count)
+        cc_checked_report(checked,
+                          cc_finding(CC_KIND_LEFT_EARLY, returned[0],
+                                     "rank%s %s left the barrier before rank %d entered it",
+                                     cc_plural((unsigned)count), cc_text_string(&ranks), comm->rank));
+    checked->rank->tally.judged++;
+    cc_text_free(&ranks);
+    free(returned);
+}
+
+static cc_status check_call(cc_checked *checked, uint32_t call, uint32_t calls, cc_error *err)
+{
+    const bool bitwise = checked->rank->settings.mode == CC_BITWISE, repeats = bitwise && call + 1 < calls;
+    cc_status status = cc_checked_fill(checked, bitwise ? !repeats : call, err);
+
+    if (status != CC_OK)
+        return status;
+    if (checked->placement.call.collective == CC_BARRIER &&
+        call % (uint32_t)checked->comm->size == (uint32_t)checked->comm->rank)
+        check_nobody_leaves(checked);
+    status = cc_checked_call(checked, call % 2 ? CC_BY_TEST : CC_BY_WAIT, err);
+    if (status != CC_OK)
+        return status;
+    cc_checked_judge(checked);
+    return repeats ? cc_checked_compare_repeat(checked, err) : CC_OK;
+}
+
+cc_status cc_matched_run(cc_rank *rank, const char *id, cc_error *err)
+{
+    const cc_comm *comm = NULL;
+    cc_checked checked;
+    cc_case c;
+    cc_status status = read_id(id, &c, err);
+
+    if (status == CC_OK)
+        status = cc_rank_comm(rank, &c, &comm, err);
+    if (status != CC_OK)
+        return status;
+
+    /* The halves of a split get different data, so that a leak between them shows. */
+    const uint64_t data_set = cc_mix(cc_key_of(id), c.comm == CC_SPLIT ? (uint64_t)comm->members[0] : 0);
+    const uint32_t calls = call_count(&c, &rank->settings);
+
+    status = cc_checked_open(&checked, rank, comm, &c, data_set, err);
+    for (uint32_t call = 0; status == CC_OK && call < calls; call++)
+        status = check_call(&checked, call, calls, err);
+    cc_checked_close(&checked);
+    return status;
+}

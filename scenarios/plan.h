@@ -1,0 +1,37 @@
+/* scenarios/plan.h - what the user asked for, and the ids of the cases that answer it. Local. */
+#ifndef CC_SCENARIOS_PLAN_H
+#define CC_SCENARIOS_PLAN_H
+
+#include "scenarios/backend.h"
+
+typedef struct {
+    uint64_t *at;
+    size_t count, capacity;
+} cc_numbers;
+
+/* An empty set or list means that the user named none, and each scenario picks its own. */
+typedef struct {
+    cc_set scenarios, collectives, forms, types, ops, families;
+    cc_numbers processes, counts;
+    json_t *algorithms; /* names, or "all" */
+    bool thorough;
+} cc_selection;
+
+/* Starts as {0}; ends with cc_plan_free. */
+typedef struct {
+    char **ids;
+    size_t count, capacity;
+    json_t *seen;
+} cc_plan;
+
+/* Copies the id. A repeat is dropped. */
+void cc_plan_add(cc_plan *plan, const char *id);
+void cc_plan_free(cc_plan *plan);
+
+/* A repeat is dropped. */
+void cc_numbers_add(cc_numbers *numbers, uint64_t value);
+
+/* Did the user ask to force this algorithm? */
+bool cc_selects_algorithm(const cc_selection *selection, const char *name);
+
+#endif

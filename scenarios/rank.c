@@ -1,0 +1,87 @@
+#include "scenarios/rank.h"
+
+#include "support/clock.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool same_forcing(const cc_forcing *a, const cc_forcing *b)
+{
+    return strcmp(a->name, b->name) == 0 && (!a->name[0] || (a->collective == b->collective &&
+                                                             a->form == b->form && a->segment == b->segment));
+}
+
+static void close_comm(cc_rank *rank, cc_comm *comm)
+{
+    if (comm->handle)
+        rank->backend->ops->comm_close(rank->backend, comm);
+    free(comm->members);
+    *comm = (cc_comm){0};
+}
+
+cc_status cc_rank_comm(cc_rank *rank, const cc_case *c, const cc_comm **comm, cc_error *err)
+{
+    cc_backend *backend = rank->backend;
+    cc_forcing forcing = {"", c->pattern.collective, c->pattern.form, c->segment};
+    cc_comm *kept = &rank->comms[c->comm];
+
+    memcpy(forcing.name, c->algorithm, sizeof forcing.name);
+    *comm = kept;
+    if (kept->handle && same_forcing(&kept->forcing, &forcing))
+        return CC_OK;
+    close_comm(rank, kept);
+    kept->forcing = forcing;
+    kept->members = cc_alloc((size_t)backend->processes, sizeof *kept->members);
+    kept->size = cc_comm_members(c->comm, backend->processes, backend->process, kept->members);
+    while (kept->members[kept->rank] != backend->process)
+        kept->rank++;
+    return backend->ops->comm_open(backend, kept, err);
+}
+
+static void close_buffer(cc_rank *rank, cc_buffer *buffer)
+{
+    if (buffer->host)
+        rank->backend->ops->buffer_close(rank->backend, buffer);
+    *buffer = (cc_buffer){0};
+}
+
+cc_status cc_rank_borrow(cc_rank *rank, cc_buffer_id id, size_t bytes, cc_buffer *buffer, cc_error *err)
+{
+    *buffer = rank->spares[id];
+    rank->spares[id] = (cc_buffer){0};
+    if (buffer->bytes >= bytes)
+        return CC_OK;
+    close_buffer(rank, buffer);
+    return rank->backend->ops->buffer_open(rank->backend, buffer, bytes, err);
+}
+
+void cc_rank_hand_back(cc_rank *rank, cc_buffer_id id, cc_buffer *buffer)
+{
+    /* Beyond this, a spare of one side could crowd out the next case's buffer of the other. */
+    enum { LARGEST_SPARE = 64 << 20 };
+
+    close_buffer(rank, &rank->spares[id]);
+    if (buffer->bytes > LARGEST_SPARE)
+        close_buffer(rank, buffer);
+    rank->spares[id] = *buffer;
+    *buffer = (cc_buffer){0};
+}
+
+void cc_rank_idle(cc_rank *rank, double seconds)
+{
+    const double end = cc_now() + seconds;
+
+    do {
+        rank->backend->ops->progress(rank->backend);
+        cc_sleep(seconds < 2e-4 ? seconds : 2e-4);
+    } while (cc_now() < end);
+}
+
+void cc_rank_close(cc_rank *rank)
+{
+    for (size_t i = 0; i < CC_COUNT_OF(rank->comms); i++)
+        close_comm(rank, &rank->comms[i]);
+    for (size_t i = 0; i < CC_COUNT_OF(rank->spares); i++)
+        close_buffer(rank, &rank->spares[i]);
+}

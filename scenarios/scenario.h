@@ -1,0 +1,43 @@
+/* scenarios/scenario.h - what is tested. Each scenario has a supervisor half and a rank half, and all that
+ * passes between them about a case is its id, which starts with the scenario's name. */
+#ifndef CC_SCENARIOS_SCENARIO_H
+#define CC_SCENARIOS_SCENARIO_H
+
+#include "scenarios/plan.h"
+#include "scenarios/rank.h"
+
+/* What the supervisor must know before it runs a case. */
+typedef struct {
+    int processes;
+    double memory;       /* bytes, over all processes */
+    double span;         /* the largest count or displacement that a call could pass */
+    double seconds;      /* a generous estimate of the work, beyond the usual deadline */
+    cc_text unsupported; /* why the backend cannot run it, or empty; the caller frees it */
+} cc_outline;
+
+typedef struct {
+    cc_label label;
+
+    /* The supervisor half. `contract` is NULL before any library has been asked. */
+    void (*plan)(const cc_selection *selection, const cc_backend_contract *contract, cc_plan *plan);
+
+    /* Fills in a zeroed outline, and adds the case's traits to `record` unless that is NULL. */
+    cc_status (*inspect)(const char *id, const cc_settings *settings, const cc_backend_contract *contract,
+                         cc_outline *outline, json_t *record, cc_error *err);
+
+    /* Optional. Sees the record once it has the ranks' facts and a verdict, and may add to it. */
+    void (*conclude)(const cc_backend_contract *contract, json_t *record);
+
+    /* The rank half. Collective over the job. Reports findings as they arise; a status other than CC_OK
+     * says that the case could not be carried through. */
+    cc_status (*run)(cc_rank *rank, const char *id, cc_error *err);
+} cc_scenario;
+
+extern const cc_table cc_scenarios;
+
+const cc_scenario *cc_scenario_at(size_t index);
+
+/* Local. The scenario that an id belongs to. */
+cc_status cc_scenario_of(const char *id, const cc_scenario **scenario, cc_error *err);
+
+#endif
