@@ -52,6 +52,43 @@ defects:
     reason: A forced ring allreduce applies a non-commutative op out of rank order.
     reference: https://github.com/open-mpi/ompi/issues/7765
 
+  - id: open-mpi-lone-alltoallw-scales-displacements
+    library: Open MPI
+    versions: {from: 4.1.0, to: 5.0.11}
+    when:
+      collective: alltoallw
+      form: blocking
+      smallest_comm: 1
+      in_place: false
+      layout: [gapped, descending]
+    predicts: [{kind: wrong-result, cause: unwritten}, {kind: overrun}, {kind: gap-written}, {kind: crash}]
+    reason: On one rank, MPI_Alltoallw multiplies its byte displacements by the type's extent.
+
+  - id: open-mpi-empty-ialltoallv-breaks-next-call
+    library: Open MPI
+    versions: {from: 4.1.0, to: 5.0.11}
+    when:
+      collective: [alltoallv, alltoallw]
+      form: [nonblocking, persistent]
+      in_place: true
+      layout: single
+      np: {from: 3}
+    predicts: {kind: hang}
+    reason: >-
+      A rank with only empty blocks in an in-place MPI_Ialltoallv or MPI_Ialltoallw falls out of step, and
+      the next nonblocking collective on the communicator hangs.
+
+  - id: open-mpi-ireduce-ignores-lower-bound
+    library: Open MPI
+    versions: {from: 4.1.0, to: 5.0.11}
+    when:
+      collective: reduce
+      form: [nonblocking, persistent]
+      shape: [shifted, negative]
+      np: {from: 2}
+    predicts: {kind: crash}
+    reason: MPI_Ireduce writes outside its own scratch memory when the type's lower bound is not 0.
+
   - id: mpich-unsigned-compared-as-signed
     library: MPICH
     versions: 4.0.2

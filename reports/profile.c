@@ -93,13 +93,11 @@ void cc_profile_describe(const cc_profile *part, const cc_profile *whole, cc_tex
         /* A few cases have few values by chance. */
         const bool telling = mine->distinct < all->distinct && mine->distinct <= CC_FEW_VALUES &&
                              mine->cases >= 3 * mine->distinct;
-        const bool is_count = cc_same_name(trait->label.name, "count");
-
-        if (mine->cases < part->cases)
+        if (trait->redundant || mine->cases < part->cases)
             continue;
         if (telling && (trait->type != CC_TRAIT_NUMBER || mine->distinct <= 2))
             describe_values(trait, mine, text);
-        else if (trait->type == CC_TRAIT_NUMBER && !is_count && mine->cases >= 3)
+        else if (trait->type == CC_TRAIT_NUMBER && mine->cases >= 3)
             describe_range(trait, mine, all, text);
     }
 }

@@ -73,6 +73,9 @@ static void print_group(FILE *out, const cc_group *group, const cc_overview *ove
     if (json_object_get(example, "log"))
         cc_print_line(out, "  %-*s%s", INDENT - 2, "log", cc_json_get_text(example, "log"));
     cc_print_line(out, "  %-*s%s", INDENT - 2, "rerun", cc_json_get_text(example, "rerun"));
+    if (json_object_get(example, "rerun_with_history"))
+        cc_print_line(out, "  %-*sif that passes, an earlier case did the damage:\n%*s%s", INDENT - 2, "",
+                      INDENT, "", cc_json_get_text(example, "rerun_with_history"));
     cc_text_free(&common);
 }
 

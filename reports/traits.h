@@ -11,9 +11,10 @@ typedef enum { CC_TRAIT_NAME, CC_TRAIT_NUMBER, CC_TRAIT_TRUTH } cc_trait_type;
 typedef struct {
     cc_label label;
     cc_trait_type type;
+    bool redundant; /* another trait says nearly the same, so summaries leave it out */
 } cc_trait;
 
-enum { CC_TRAIT_COUNT = 17 };
+enum { CC_TRAIT_COUNT = 18 };
 
 extern const cc_trait cc_trait_rows[CC_TRAIT_COUNT];
 extern const cc_table cc_traits;

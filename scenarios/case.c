@@ -87,6 +87,7 @@ void cc_case_traits(const cc_case *c, json_t *record)
 
     cc_json_set_text(record, "collective", cc_contract_of(p->collective)->label.name);
     cc_json_set_integer(record, "np", p->size);
+    cc_json_set_integer(record, "smallest_comm", c->comm == CC_SPLIT ? p->size / 2 : p->size);
     cc_json_set_text(record, "form", cc_table_label(&cc_forms, p->form)->name);
     cc_json_set_text(record, "comm", comm_kinds[c->comm].name);
     if (c->algorithm[0]) {

@@ -19,6 +19,13 @@ static uint32_t call_count(const cc_case *c, const cc_settings *settings)
     return settings->mode == CC_BITWISE ? (uint32_t)cc_max_size(settings->repeat, 2) + 1 : settings->repeat;
 }
 
+/* A rank with an empty block may take a short cut that leaves it out of step with the others. One more
+ * call, with even blocks, makes that this case's failure and not the next one's. */
+static bool needs_follow_up(const cc_case *c)
+{
+    return c->pattern.layout == CC_EMPTY || c->pattern.layout == CC_SINGLE;
+}
+
 static cc_status read_id(const char *id, cc_case *c, cc_error *err)
 {
     return cc_case_read(c, id + strcspn(id, "/"), err);
@@ -69,11 +76,27 @@ cc_status cc_matched_inspect(const char *id, const cc_settings *settings, const 
     return CC_OK;
 }
 
-void cc_matched_conclude(const cc_backend_contract *contract, json_t *record)
+static void explain_follow_up(const cc_settings *settings, json_t *record)
+{
+    cc_error err;
+    cc_case c;
+
+    if (!json_object_get(record, "call") || read_id(cc_json_get_text(record, "id"), &c, &err) != CC_OK ||
+        cc_json_get_integer(record, "call") <= call_count(&c, settings))
+        return;
+
+    char *message = cc_format("%s. This is the call with even blocks that follows those with empty ones",
+                              cc_json_get_text(record, "message"));
+    cc_json_set_text(record, "message", message);
+    free(message);
+}
+
+void cc_matched_conclude(const cc_settings *settings, const cc_backend_contract *contract, json_t *record)
 {
     const cc_type *type = cc_type_named(cc_json_get_text(record, "type"));
     const char *algorithm = cc_json_get_text(record, "algorithm");
 
+    explain_follow_up(settings, record);
     if (type && json_object_get(record, "op") && contract->emulated_types & CC_MEMBER(cc_type_index(type)))
         json_object_set_new(record, "emulated_by_user_op", json_true());
     if (*algorithm)
@@ -117,10 +140,22 @@ static cc_status check_call(cc_checked *checked, uint32_t call, uint32_t calls, 
     return repeats ? cc_checked_compare_repeat(checked, err) : CC_OK;
 }
 
+static cc_status check_calls(cc_rank *rank, const cc_comm *comm, const cc_case *c, uint64_t data_set,
+                             uint32_t first, uint32_t calls, cc_error *err)
+{
+    cc_checked checked;
+    cc_status status = cc_checked_open(&checked, rank, comm, c, data_set, err);
+
+    checked.fills = first;
+    for (uint32_t call = 0; status == CC_OK && call < calls; call++)
+        status = check_call(&checked, call, calls, err);
+    cc_checked_close(&checked);
+    return status;
+}
+
 cc_status cc_matched_run(cc_rank *rank, const char *id, cc_error *err)
 {
     const cc_comm *comm = NULL;
-    cc_checked checked;
     cc_case c;
     cc_status status = read_id(id, &c, err);
 
@@ -133,9 +168,10 @@ cc_status cc_matched_run(cc_rank *rank, const char *id, cc_error *err)
     const uint64_t data_set = cc_mix(cc_key_of(id), c.comm == CC_SPLIT ? (uint64_t)comm->members[0] : 0);
     const uint32_t calls = call_count(&c, &rank->settings);
 
-    status = cc_checked_open(&checked, rank, comm, &c, data_set, err);
-    for (uint32_t call = 0; status == CC_OK && call < calls; call++)
-        status = check_call(&checked, call, calls, err);
-    cc_checked_close(&checked);
-    return status;
+    status = check_calls(rank, comm, &c, data_set, 0, calls, err);
+    if (status != CC_OK || !needs_follow_up(&c))
+        return status;
+    c.pattern.layout = CC_EVEN;
+    c.pattern.count = 1;
+    return check_calls(rank, comm, &c, cc_mix(data_set, 1), calls, 1, err);
 }

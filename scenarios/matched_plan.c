@@ -152,7 +152,8 @@ static size_t widest(const point *at, cc_dimension dimension)
     if (!(at->row->crossed & CC_MEMBER(dimension)))
         return 1;
     draft.algorithm = at->sweep->selection->algorithms ? &segmented : NULL;
-    draft.c.pattern.size = (int)at->sweep->processes.at[at->values[CC_BY_NP]];
+    if (dimension > CC_BY_NP)
+        draft.c.pattern.size = (int)at->sweep->processes.at[at->values[CC_BY_NP]];
     return cc_sweep_width(at->sweep, &draft, dimension);
 }
 

@@ -26,7 +26,7 @@ typedef struct {
                          cc_outline *outline, json_t *record, cc_error *err);
 
     /* Optional. Sees the record once it has the ranks' facts and a verdict, and may add to it. */
-    void (*conclude)(const cc_backend_contract *contract, json_t *record);
+    void (*conclude)(const cc_settings *settings, const cc_backend_contract *contract, json_t *record);
 
     /* The rank half. Collective over the job. Reports findings as they arise; a status other than CC_OK
      * says that the case could not be carried through. */

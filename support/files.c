@@ -59,6 +59,47 @@ bool cc_write_all(int fd, const void *bytes, size_t length)
     return true;
 }
 
+static cc_status visit_lines(FILE *file, const char *path, cc_entry_visitor *visit, void *context,
+                             cc_error *err)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF", blanks[] = " \t\r\n";
+    size_t capacity = 0, number = 0, entries = 0;
+    cc_status status = CC_OK;
+    char *line = NULL;
+
+    for (ssize_t length; status == CC_OK && (length = getline(&line, &capacity, file)) > 0;) {
+        char *entry = line + (!number++ && strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0);
+
+        if (strlen(line) != (size_t)length)
+            status = cc_fail(err, CC_ERR_INPUT, "the line has a NUL byte; save the file as UTF-8");
+        entry += strspn(entry, blanks);
+        for (size_t end = strlen(entry); end && strchr(blanks, entry[end - 1]);)
+            entry[--end] = '\0';
+        if (status == CC_OK && *entry && *entry != '#') {
+            status = visit(context, entry, err);
+            entries++;
+        }
+    }
+    free(line);
+    if (status != CC_OK)
+        return cc_fail_at(err, status, "%s:%zu", path, number);
+    if (ferror(file))
+        return cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    return entries ? CC_OK : cc_fail(err, CC_ERR_INPUT, "%s: the file lists nothing", path);
+}
+
+cc_status cc_read_list(const char *path, cc_entry_visitor *visit, void *context, cc_error *err)
+{
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
+
+    cc_status status = visit_lines(file, path, visit, context, err);
+    fclose(file);
+    return status;
+}
+
 char *cc_path_beside_program(const char *relative)
 {
     char program[PATH_MAX] = "";

@@ -16,6 +16,12 @@ void cc_remove_tree(const char *path);
 /* False, with errno set, unless every byte was written. Safe in a signal handler. */
 bool cc_write_all(int fd, const void *bytes, size_t length);
 
+typedef cc_status cc_entry_visitor(void *context, const char *entry, cc_error *err);
+
+/* Visits each line of a text file, trimmed, but for blank lines and those that start with '#'. An error
+ * names the line. A file with no entry is an error too. */
+cc_status cc_read_list(const char *path, cc_entry_visitor *visit, void *context, cc_error *err);
+
 /* `relative`, taken from the folder of the running program. The caller frees it. */
 char *cc_path_beside_program(const char *relative);
 

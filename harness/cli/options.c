@@ -1,5 +1,6 @@
 #include "harness/cli/options.h"
 
+#include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/numbers.h"
@@ -150,6 +151,30 @@ static cc_status set_env(cc_run_request *request, const char *value, cc_error *e
     return CC_OK;
 }
 
+static cc_status add_case(cc_run_request *request, const char *id, cc_error *err)
+{
+    const cc_scenario *scenario;
+    cc_outline outline = {0};
+    cc_status status = cc_scenario_of(id, &scenario, err);
+
+    if (status == CC_OK)
+        status = scenario->inspect(id, &request->settings, NULL, &outline, NULL, err);
+    if (status == CC_OK)
+        json_array_append_new(request->case_ids, cc_json_text(id));
+    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%.200s", id);
+}
+
+static cc_status add_listed_case(void *request, const char *id, cc_error *err)
+{
+    return add_case(request, id, err);
+}
+
+static cc_status set_case(cc_run_request *request, const char *value, cc_error *err)
+{
+    return *value == '@' ? cc_read_list(value + 1, add_listed_case, request, err)
+                         : add_case(request, value, err);
+}
+
 // NOLINTBEGIN(misc-unused-parameters): the table fixes the signature
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -158,11 +183,6 @@ static cc_status set_algorithm(cc_run_request *request, const char *value, cc_er
     if (!request->selection.algorithms)
         request->selection.algorithms = json_array();
     return add_text(request->selection.algorithms, value);
-}
-
-static cc_status set_case(cc_run_request *request, const char *value, cc_error *err)
-{
-    return add_text(request->case_ids, value);
 }
 
 static cc_status set_preload(cc_run_request *request, const char *value, cc_error *err)
@@ -219,7 +239,7 @@ static const option options[] = {
     {{"--algorithm", "force these algorithms of the library, or all", NULL},
      "NAME,...", LIST | NARROWS, set_algorithm},
     {{"--thorough", "about six times the cases, on up to 16 ranks", NULL}, NULL, NARROWS, set_thorough},
-    {{"--case", "just this case; can be repeated", NULL}, "ID", 0, set_case},
+    {{"--case", "just this case, or each that @FILE lists; can be repeated", NULL}, "ID", 0, set_case},
     {{"--mode", "tolerance (default), bitwise or exact", NULL}, "NAME", RERUN, set_mode},
     {{"--repeat", "checked calls in each case (default: 2)", NULL}, "N", RERUN, set_repeat},
     {{"--seed", "changes the inputs, not the cases (default: 1)", NULL}, "N", RERUN, set_seed},

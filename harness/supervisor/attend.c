@@ -164,6 +164,7 @@ void cc_attend(cc_job *job, const char *id, bool exhaustive, double deadline, cc
                             .findings = json_array(),
                             .facts = json_object(),
                             .deadline = deadline};
+    cc_text_add(&job->history, "%s\n", id);
     for (int i = 0; i < job->processes; i++) {
         cc_line_send(&job->lines[i], CC_SAY_CASE, &exhaustive, sizeof exhaustive, id, strlen(id));
         events[i] = (struct pollfd){job->lines[i].fd, POLLIN, 0};

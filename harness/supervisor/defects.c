@@ -1,5 +1,6 @@
 #include "harness/supervisor/defects.h"
 
+#include "reports/kinds.h"
 #include "support/json.h"
 #include "support/numbers.h"
 
@@ -59,23 +60,44 @@ static bool is_triggered(const cc_defect *defect, const json_t *record)
     return true;
 }
 
-bool cc_defects_expect(const cc_defects *defects, const json_t *record)
+cc_expected cc_defects_expect(const cc_defects *defects, const json_t *record)
 {
-    for (size_t i = 0; i < defects->count; i++)
-        if (is_triggered(&defects->at[i], record))
+    cc_expected expected = {0};
+
+    for (size_t i = 0; i < defects->count; i++) {
+        const cc_defect *defect = &defects->at[i];
+
+        if (!is_triggered(defect, record))
+            continue;
+
+        expected.failure = true;
+        expected.hang |= (defect->kinds & CC_MEMBER(CC_KIND_HANG)) != 0;
+        expected.damage |= (defect->kinds & CC_MEMBER(CC_KIND_CRASH)) != 0;
+        if (defect->reproduced &&
+            defect->kinds & (CC_MEMBER(CC_KIND_HANG) | CC_MEMBER(CC_KIND_CRASH) | CC_MEMBER(CC_KIND_ERROR)))
+            expected.repeated = defect;
+    }
+    return expected;
+}
+
+static bool predicts(const cc_defect *defect, const json_t *finding)
+{
+    for (size_t i = 0; i < json_array_size(defect->predicts); i++) {
+        const json_t *prediction = json_array_get(defect->predicts, i);
+        const char *cause = cc_json_get_text(prediction, "cause");
+
+        if (cc_kind_of(prediction) == cc_kind_of(finding) &&
+            (!*cause || cc_json_lists(json_object_get(finding, "causes"), cause)))
             return true;
+    }
     return false;
 }
 
 static bool predicts_all(const cc_defect *defect, const json_t *findings)
 {
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *finding = json_array_get(findings, i);
-
-        if (strcmp(cc_json_get_text(finding, "kind"), defect->kind) != 0 ||
-            (defect->cause && !cc_json_lists(json_object_get(finding, "causes"), defect->cause)))
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        if (!predicts(defect, json_array_get(findings, i)))
             return false;
-    }
     return json_array_size(findings) > 0;
 }
 

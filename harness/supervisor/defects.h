@@ -9,8 +9,9 @@
 typedef struct {
     char *id, *place;                                   /* FILE:LINE */
     char *library, *first_version, *last_version, *cpu; /* all but the first may be NULL */
-    json_t *when;       /* for each trait, an array of values, or of [least, most] for a number */
-    char *kind, *cause; /* the cause may be NULL for a kind that has none */
+    json_t *when;     /* for each trait, an array of values, or of [least, most] for a number */
+    json_t *predicts; /* an array of {kind, cause}, where the cause is optional */
+    cc_set kinds;     /* that it predicts */
     char *reason, *reference;
 
     bool applies; /* to the library under test */
@@ -31,8 +32,14 @@ void cc_defects_free(cc_defects *defects);
 /* `library` has a name and a version. */
 void cc_defects_select(cc_defects *defects, const json_t *library);
 
-/* Does the case, by its traits, meet some entry's trigger? */
-bool cc_defects_expect(const cc_defects *defects, const json_t *record);
+/* What the entries whose triggers a case meets, by its traits, lead one to expect. */
+typedef struct {
+    bool failure, hang;
+    bool damage;               /* a crash, or memory so corrupt that a later case could crash */
+    const cc_defect *repeated; /* ends the job each time, and has reproduced already; or NULL */
+} cc_expected;
+
+cc_expected cc_defects_expect(const cc_defects *defects, const json_t *record);
 
 /* For a case that ran. Returns the entry that predicts all its findings, or NULL. */
 const cc_defect *cc_defects_explain(cc_defects *defects, const json_t *record, const json_t *findings);

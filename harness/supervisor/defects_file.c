@@ -165,18 +165,20 @@ static void read_prediction(reader *in, const yaml_node_t *node, cc_defect *defe
     if (!read_mapping(in, node, &table, values))
         return;
     require(in, node, values[0], &keys[0]);
-    defect->kind = copy_or_null(read_name(in, values[0], &cc_kinds));
-    if (!defect->kind)
+    const char *name = read_name(in, values[0], &cc_kinds);
+    if (!name)
         return;
 
-    const int kind = cc_table_index(&cc_kinds, defect->kind);
+    const int kind = cc_table_index(&cc_kinds, name);
     if (kind == CC_KIND_WRONG_RESULT)
         require(in, node, values[1], &keys[1]);
     else if (values[1] && kind != CC_KIND_RANKS_DIFFER && kind != CC_KIND_NOT_REPEATABLE)
-        check(in, values[1],
-              cc_fail(in->err, CC_ERR_INPUT, "a finding of kind %s has no cause", defect->kind));
-    defect->cause = copy_or_null(
-        read_name(in, values[1], kind == CC_KIND_WRONG_RESULT ? &cc_causes : &cc_difference_causes));
+        check(in, values[1], cc_fail(in->err, CC_ERR_INPUT, "a finding of kind %s has no cause", name));
+
+    const char *cause =
+        read_name(in, values[1], kind == CC_KIND_WRONG_RESULT ? &cc_causes : &cc_difference_causes);
+    json_array_append_new(defect->predicts, json_pack("{ss ss*}", "kind", name, "cause", cause));
+    defect->kinds |= CC_MEMBER(kind);
 }
 
 static char *read_version(reader *in, const yaml_node_t *node)
@@ -212,7 +214,8 @@ static void read_defect(reader *in, const yaml_node_t *node, cc_defects *defects
 
     cc_defect *defect = &defects->at[defects->count++];
     *defect = (cc_defect){.place = cc_format("%s:%zu", in->file.path, node->start_mark.line + 1),
-                          .when = json_object()};
+                          .when = json_object(),
+                          .predicts = json_array()};
     defect->id = copy_or_null(read_text(in, values[ID]));
     for (const cc_defect *other = defects->at; defect->id && other < defect; other++)
         if (strcmp(other->id, defect->id) == 0)
@@ -228,7 +231,9 @@ static void read_defect(reader *in, const yaml_node_t *node, cc_defects *defects
                     cc_compare_versions(defect->first_version, defect->last_version) <= 0);
     defect->cpu = copy_or_null(read_text(in, values[CPU]));
     read_trigger(in, values[WHEN], defect->when);
-    read_prediction(in, values[PREDICTS], defect);
+    for (size_t i = 0; in->status == CC_OK && i < cc_yaml_item_count(values[PREDICTS]); i++)
+        read_prediction(in, cc_yaml_item(&in->file, values[PREDICTS], i), defect);
+    require(in, values[PREDICTS], defect->kinds ? values[PREDICTS] : NULL, &keys[PREDICTS]);
     defect->reason = copy_or_null(read_text(in, values[REASON]));
     defect->reference = copy_or_null(read_text(in, values[REFERENCE]));
 }
@@ -269,12 +274,13 @@ void cc_defects_free(cc_defects *defects)
 {
     for (size_t i = 0; i < defects->count; i++) {
         cc_defect *d = &defects->at[i];
-        char *const texts[] = {d->id,  d->place, d->library, d->first_version, d->last_version,
-                               d->cpu, d->kind,  d->cause,   d->reason,        d->reference};
+        char *const texts[] = {d->id,           d->place, d->library, d->first_version,
+                               d->last_version, d->cpu,   d->reason,  d->reference};
 
         for (size_t k = 0; k < CC_COUNT_OF(texts); k++)
             free(texts[k]);
         json_decref(d->when);
+        json_decref(d->predicts);
     }
     free(defects->at);
 }

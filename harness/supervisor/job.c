@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -302,7 +303,25 @@ void cc_job_kill(cc_job *job)
         close(job->log_fd);
     free(job->lines);
     free(job->log);
+    cc_text_free(&job->history);
     json_decref(job->hello);
     json_decref(job->hosts);
     *job = (cc_job){0};
+}
+
+char *cc_job_save_history(const cc_job *job)
+{
+    const cc_text *history = &job->history;
+
+    if (!job->log || strcspn(cc_text_string(history), "\n") + 1 >= history->length)
+        return NULL;
+
+    char *stem = cc_format("%s.XXXXXX.cases", job->log), *path = NULL;
+    const int fd = mkostemps(stem, strlen(".cases"), O_CLOEXEC);
+    if (fd >= 0 && fchmod(fd, 0644) == 0 && cc_write_all(fd, history->bytes, history->length))
+        path = realpath(stem, NULL);
+    if (fd >= 0)
+        close(fd);
+    free(stem);
+    return path;
 }

@@ -13,6 +13,7 @@ typedef struct {
     int interrupt_fd;
     char *log; /* the path of the job's output, or NULL if it goes away with the job */
     int log_fd;
+    cc_text history; /* the ids of the cases so far, a line each */
 
     /* From process 0, but for the hosts. */
     cc_backend_contract contract;
@@ -28,5 +29,9 @@ cc_status cc_job_start(cc_job *job, const cc_run_request *request, int processes
 bool cc_job_finish(cc_job *job);
 
 void cc_job_kill(cc_job *job);
+
+/* Writes the history beside the log, and returns its absolute path, which the caller frees. NULL if the
+ * job has had only one case, or the file cannot be written. */
+char *cc_job_save_history(const cc_job *job);
 
 #endif

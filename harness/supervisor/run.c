@@ -17,6 +17,8 @@
 
 /* Far beyond any small case, even on a machine that is busy with other things. */
 #define USUAL_DEADLINE 10.0
+/* A hang that is listed needs less proof. */
+#define EXPECTED_HANG_DEADLINE 1.0
 
 typedef struct {
     const cc_run_request *request;
@@ -79,15 +81,33 @@ static void mark_defect(const run *r, const cc_defect *defect, json_t *record)
         cc_json_set_text(record, "reference", defect->reference);
 }
 
+/* A hang or crash can be the work of an earlier case, which rerunning this one alone would miss. */
+static void record_history(const run *r, json_t *record)
+{
+    char *path = cc_job_save_history(&r->job);
+
+    if (!path)
+        return;
+
+    char *list = cc_format("@%s", path), *rerun = cc_rerun_command(r->request, list);
+    cc_json_set_text(record, "rerun_with_history", rerun);
+    free(rerun);
+    free(list);
+    free(path);
+}
+
 static void drop_job(run *r, const cc_outcome *outcome, json_t *record)
 {
+    const bool failed = cc_verdict_of(record) == CC_FAIL && !json_object_get(record, "defect");
     char *log = r->job.log ? cc_copy_string(r->job.log) : NULL;
 
+    if (failed && outcome->ending != CC_ALL_DONE)
+        record_history(r, record);
     cc_job_kill(&r->job);
     if (log && access(log, F_OK) == 0)
         cc_json_set_text(record, "log", log);
     free(log);
-    if (cc_verdict_of(record) == CC_FAIL && !json_array_size(r->request->case_ids))
+    if (failed)
         cc_setbacks_add(&r->setbacks, record, outcome->seconds + r->launch_seconds);
 }
 
@@ -98,7 +118,7 @@ static void record_outcome(run *r, const cc_item *item, const cc_outcome *outcom
     const cc_defect *defect =
         cc_verdict_of(record) == CC_SKIP ? NULL : cc_defects_explain(&r->defects, record, outcome->findings);
     if (item->scenario->conclude)
-        item->scenario->conclude(&r->contract, record);
+        item->scenario->conclude(&r->request->settings, &r->contract, record);
     if (cc_verdict_of(record) == CC_FAIL) {
         char *rerun = cc_rerun_command(r->request, item->id);
 
@@ -107,24 +127,40 @@ static void record_outcome(run *r, const cc_item *item, const cc_outcome *outcom
     }
     if (defect)
         mark_defect(r, defect, record);
-    if (!cc_outcome_is_tidy(outcome))
-        drop_job(r, outcome, record);
 }
 
-static cc_status carry_out(run *r, const cc_item *item, double work_seconds, json_t *record, cc_error *err)
+static cc_status carry_out(run *r, const cc_item *item, double work_seconds, cc_expected expected,
+                           json_t *record, cc_error *err)
 {
-    const double deadline = r->request->timeout > 0 ? r->request->timeout : USUAL_DEADLINE + work_seconds;
+    const double usual = (expected.hang ? EXPECTED_HANG_DEADLINE : USUAL_DEADLINE) + work_seconds;
     cc_outcome outcome;
     cc_status status = have_job(r, item->processes, err);
 
     if (status != CC_OK)
         return status;
-    cc_attend(&r->job, item->id, cc_defects_expect(&r->defects, record), deadline, &outcome);
+    cc_attend(&r->job, item->id, expected.failure, r->request->timeout > 0 ? r->request->timeout : usual,
+              &outcome);
     status = cc_complete_findings(&outcome, err);
     if (status == CC_OK)
         record_outcome(r, item, &outcome, record);
+    if (status == CC_OK && (expected.damage || !cc_outcome_is_tidy(&outcome)))
+        drop_job(r, &outcome, record);
     cc_outcome_free(&outcome);
     return status == CC_ERR_SYSTEM ? cc_fail_at(err, status, "case %s", item->id) : status;
+}
+
+/* NULL if the case is worth its time. The caller frees it. */
+static char *reason_to_skip(const run *r, const cc_outline *outline, cc_expected expected,
+                            const json_t *record)
+{
+    if (outline->unsupported.length)
+        return cc_copy_string(outline->unsupported.bytes);
+    if (json_array_size(r->request->case_ids))
+        return NULL;
+    if (expected.repeated)
+        return cc_format("the known defect %s has shown already, and would end the job again",
+                         expected.repeated->id);
+    return cc_setbacks_advise(&r->setbacks, record);
 }
 
 static cc_status run_case(run *r, const cc_item *item, cc_error *err)
@@ -134,17 +170,18 @@ static cc_status run_case(run *r, const cc_item *item, cc_error *err)
     cc_outline outline = {0};
     cc_status status =
         item->scenario->inspect(item->id, &r->request->settings, &r->contract, &outline, record, err);
-    char *advice = cc_setbacks_advise(&r->setbacks, record);
+    const cc_expected expected = cc_defects_expect(&r->defects, record);
+    char *reason = reason_to_skip(r, &outline, expected, record);
 
-    if (outline.unsupported.length || advice)
-        cc_record_skip(record, outline.unsupported.length ? outline.unsupported.bytes : advice);
+    if (reason)
+        cc_record_skip(record, reason);
     else if (status == CC_OK)
-        status = carry_out(r, item, outline.seconds, record, err);
+        status = carry_out(r, item, outline.seconds, expected, record, err);
     if (status == CC_OK)
         status = publish(r, json_incref(record), err);
     cc_text_free(&outline.unsupported);
     json_decref(record);
-    free(advice);
+    free(reason);
     return status;
 }
 
