@@ -61,7 +61,7 @@ defects:
       smallest_comm: 1
       in_place: false
       layout: [gapped, descending]
-    predicts: [{kind: wrong-result, cause: unwritten}, {kind: overrun}, {kind: gap-written}, {kind: crash}]
+    corrupts_memory: true
     reason: On one rank, MPI_Alltoallw multiplies its byte displacements by the type's extent.
 
   - id: open-mpi-empty-ialltoallv-breaks-next-call
@@ -85,8 +85,10 @@ defects:
       collective: reduce
       form: [nonblocking, persistent]
       shape: [shifted, negative]
-      np: {from: 2}
-    predicts: {kind: crash}
+      op: user_sum
+      np: {from: 3}
+      count: {from: 2}
+    corrupts_memory: true
     reason: MPI_Ireduce writes outside its own scratch memory when the type's lower bound is not 0.
 
   - id: mpich-unsigned-compared-as-signed

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define CC_INLINED inline __attribute__((always_inline))
+
 typedef struct {
     cc_arithmetic arithmetic;
     int bits, contributors;
@@ -27,7 +29,10 @@ static uint64_t below(uint64_t hash, uint64_t range)
 
 static uint64_t with_sign(const integer_plan *plan, uint64_t magnitude, uint64_t hash)
 {
-    return plan->is_signed && hash & 1 ? -magnitude : magnitude;
+    /* No branch, because no processor can predict a hash. */
+    const uint64_t negative = plan->is_signed & hash;
+
+    return (magnitude ^ -negative) + negative;
 }
 
 /* A single bit, so that a truth which is narrowed, or combined bitwise, turns false. */
@@ -36,7 +41,7 @@ static uint64_t truth(const integer_plan *plan, bool value, uint64_t hash)
     return plan->is_bool ? value : (uint64_t)value << (hash & (uint64_t)(plan->bits - 1));
 }
 
-static uint64_t witness(const integer_plan *plan, chance c)
+static CC_INLINED uint64_t witness(const integer_plan *plan, chance c)
 {
     const bool chosen = c.turn == 0;
     const int usable_bits = plan->bits - (plan->arithmetic == CC_PREMUL_SUM ? 3 : 1);
@@ -71,7 +76,7 @@ static uint64_t witness(const integer_plan *plan, chance c)
     }
 }
 
-static uint64_t random_value(const integer_plan *plan, chance c)
+static CC_INLINED uint64_t random_value(const integer_plan *plan, chance c)
 {
     /* So rare that about half of the results are true, whatever the number of contributors. */
     const bool rare = below(c.own, 3 * (uint64_t)plan->contributors + 1) < 2;
@@ -129,11 +134,39 @@ static bool takes_any_bits(cc_arithmetic arithmetic)
            arithmetic == CC_BXOR;
 }
 
-static inline __attribute__((always_inline)) void narrow(const uint64_t *values, size_t count, size_t size,
-                                                         char *out)
+static CC_INLINED void narrow(const uint64_t *values, size_t count, size_t size, char *out)
 {
     for (size_t i = 0; i < count; i++)
         memcpy(out + i * size, &values[i], size);
+}
+
+/* Inlined with a constant family, and for sums a constant arithmetic, so that the loop has no choices. */
+static CC_INLINED void draw(const cc_input_run *run, integer_plan plan, cc_family family,
+                            cc_arithmetic arithmetic, uint64_t *values)
+{
+    const cc_input_run own = *run;
+    int turn = own.turn;
+
+    plan.arithmetic = arithmetic;
+    for (size_t i = 0; i < own.count; i++, turn = cc_next_turn(&own, turn)) {
+        chance c = {cc_mix(own.own_key, own.first + i), cc_mix(own.shared_key, own.first + i), turn};
+
+        values[i] = family == CC_WITNESS    ? witness(&plan, c)
+                    : family == CC_RANDOM   ? random_value(&plan, c)
+                    : family == CC_OVERFLOW ? overflowing(&plan, c)
+                                            : range_end(&plan, c);
+    }
+}
+
+static CC_INLINED void draw_family(const cc_input_run *run, integer_plan plan, cc_family family,
+                                   uint64_t *values)
+{
+    if (plan.arithmetic == CC_SUM)
+        draw(run, plan, family, CC_SUM, values);
+    else if (plan.arithmetic == CC_COMPOSE)
+        draw(run, plan, family, CC_COMPOSE, values);
+    else
+        draw(run, plan, family, plan.arithmetic, values);
 }
 
 void cc_generate_integers(const cc_input_run *run, void *out)
@@ -141,24 +174,17 @@ void cc_generate_integers(const cc_input_run *run, void *out)
     const integer_plan plan = make_plan(run->inputs);
     const cc_family family = run->inputs->family;
     uint64_t values[CC_KERNEL_BLOCK];
-    int turn = run->turn;
 
     if (family == CC_RANDOM && takes_any_bits(plan.arithmetic)) {
         cc_generate_bytes(run, out);
         return;
     }
-    for (size_t i = 0; i < run->count; i++, turn = cc_next_turn(run, turn)) {
-        chance c = {cc_mix(run->own_key, run->first + i), 0, turn};
-
-        if (family == CC_WITNESS) {
-            c.shared = cc_mix(run->shared_key, run->first + i);
-            values[i] = witness(&plan, c);
-        } else {
-            values[i] = family == CC_RANDOM     ? random_value(&plan, c)
-                        : family == CC_OVERFLOW ? overflowing(&plan, c)
-                                                : range_end(&plan, c);
-        }
-    }
+    if (family == CC_WITNESS)
+        draw_family(run, plan, CC_WITNESS, values);
+    else if (family == CC_RANDOM)
+        draw_family(run, plan, CC_RANDOM, values);
+    else
+        draw(run, plan, family, plan.arithmetic, values);
     if (plan.bits == 8)
         narrow(values, run->count, 1, out);
     else if (plan.bits == 16)

@@ -58,7 +58,8 @@ static void print_group(FILE *out, const cc_group *group, const cc_overview *ove
     cc_text common = {0};
 
     if (group->verdict == CC_SKIP) {
-        cc_print_line(out, "\nSKIP  %zu case%s: %s", cases, cc_plural(cases), group->title);
+        cc_print_line(out, "\nSKIP  %zu case%s", cases, cc_plural(cases));
+        print_wrapped(out, "because", group->title);
         return;
     }
     cc_print_line(out, "\n%s %s: %zu case%s", group->verdict == CC_FAIL ? "FAIL " : "KNOWN", group->title,

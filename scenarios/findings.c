@@ -75,7 +75,7 @@ json_t *cc_finding_wrong_result(const cc_judge *judge)
         json_array_append_new(causes, json_string(cc_table_label(&cc_causes, i)->name));
     }
     json_object_set_new(fields, "causes", causes);
-    if (judge->trial.inputs->family == CC_OVERFLOW)
+    if (judge->trial.inputs->family == CC_OVERFLOW && !judge->trial.rule.op->user_defined)
         cc_text_add(&message, ". Wraparound is collcheck's convention; MPI sets no rule for overflow");
     return finish(CC_KIND_WRONG_RESULT, judge->trial.rank, &message, fields);
 }

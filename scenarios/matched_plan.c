@@ -202,6 +202,9 @@ static void add_collective(const cc_sweep *sweep, cc_collective collective, cc_p
     const row named = named_row(selection);
 
     add_row(sweep, &named, collective, collective, plan);
+    /* Before the library is known, the plan only has to show what is wrong with the request. */
+    if (!sweep->contract && !selection->counts.count)
+        return;
     for (uint64_t round = 0; round < (selection->thorough ? THOROUGH_ROUNDS : 1); round++)
         for (size_t i = 0; i < CC_COUNT_OF(rows); i++)
             if (in_scope(rows[i].scope, collective))

@@ -62,6 +62,7 @@ static bool is_triggered(const cc_defect *defect, const json_t *record)
 
 cc_expected cc_defects_expect(const cc_defects *defects, const json_t *record)
 {
+    const cc_set end_the_job = CC_MEMBER(CC_KIND_HANG) | CC_MEMBER(CC_KIND_CRASH) | CC_MEMBER(CC_KIND_ERROR);
     cc_expected expected = {0};
 
     for (size_t i = 0; i < defects->count; i++) {
@@ -72,9 +73,9 @@ cc_expected cc_defects_expect(const cc_defects *defects, const json_t *record)
 
         expected.failure = true;
         expected.hang |= (defect->kinds & CC_MEMBER(CC_KIND_HANG)) != 0;
-        expected.damage |= (defect->kinds & CC_MEMBER(CC_KIND_CRASH)) != 0;
-        if (defect->reproduced &&
-            defect->kinds & (CC_MEMBER(CC_KIND_HANG) | CC_MEMBER(CC_KIND_CRASH) | CC_MEMBER(CC_KIND_ERROR)))
+        if (defect->corrupts_memory)
+            expected.corrupting = defect;
+        if (defect->reproduced && (defect->corrupts_memory || defect->kinds & end_the_job))
             expected.repeated = defect;
     }
     return expected;
@@ -96,7 +97,7 @@ static bool predicts(const cc_defect *defect, const json_t *finding)
 static bool predicts_all(const cc_defect *defect, const json_t *findings)
 {
     for (size_t i = 0; i < json_array_size(findings); i++)
-        if (!predicts(defect, json_array_get(findings, i)))
+        if (!defect->corrupts_memory && !predicts(defect, json_array_get(findings, i)))
             return false;
     return json_array_size(findings) > 0;
 }
@@ -113,7 +114,7 @@ const cc_defect *cc_defects_explain(cc_defects *defects, const json_t *record, c
         defect->triggered++;
         if (predicts_all(defect, findings)) {
             defect->reproduced++;
-            first = first ? first : defect;
+            first = first && !first->corrupts_memory ? first : defect;
         }
     }
     return first;
@@ -124,7 +125,7 @@ void cc_defects_list_stale(const cc_defects *defects, json_t *ids, json_t *notes
     for (size_t i = 0; i < defects->count; i++) {
         const cc_defect *defect = &defects->at[i];
 
-        if (!defect->triggered || defect->reproduced)
+        if (!defect->triggered || defect->reproduced || defect->corrupts_memory)
             continue;
 
         char *note =

@@ -9,9 +9,10 @@
 typedef struct {
     char *id, *place;                                   /* FILE:LINE */
     char *library, *first_version, *last_version, *cpu; /* all but the first may be NULL */
-    json_t *when;     /* for each trait, an array of values, or of [least, most] for a number */
-    json_t *predicts; /* an array of {kind, cause}, where the cause is optional */
-    cc_set kinds;     /* that it predicts */
+    json_t *when;         /* for each trait, an array of values, or of [least, most] for a number */
+    json_t *predicts;     /* an array of {kind, cause}, where the cause is optional */
+    cc_set kinds;         /* that it predicts */
+    bool corrupts_memory; /* instead of a prediction: anything may follow, so nothing is excused */
     char *reason, *reference;
 
     bool applies; /* to the library under test */
@@ -35,8 +36,8 @@ void cc_defects_select(cc_defects *defects, const json_t *library);
 /* What the entries whose triggers a case meets, by its traits, lead one to expect. */
 typedef struct {
     bool failure, hang;
-    bool damage;               /* a crash, or memory so corrupt that a later case could crash */
-    const cc_defect *repeated; /* ends the job each time, and has reproduced already; or NULL */
+    const cc_defect *corrupting; /* or NULL */
+    const cc_defect *repeated;   /* ends the job each time, and has reproduced already; or NULL */
 } cc_expected;
 
 cc_expected cc_defects_expect(const cc_defects *defects, const json_t *record);

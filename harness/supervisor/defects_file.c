@@ -116,16 +116,22 @@ static const cc_table *names_of(const cc_trait *trait)
     return NULL;
 }
 
-static json_t *read_choice(reader *in, yaml_node_t *node, const cc_trait *trait)
+static bool read_truth(reader *in, const yaml_node_t *node)
 {
     static const cc_label truths[] = {{"true", "", "yes"}, {"false", "", "no"}};
-    static const cc_table truth_table = CC_TABLE("value", truths);
+    static const cc_table table = CC_TABLE("value", truths);
+
+    return read_name(in, node, &table) == truths[0].name;
+}
+
+static json_t *read_choice(reader *in, yaml_node_t *node, const cc_trait *trait)
+{
     yaml_node_t *ends[2];
 
     if (trait->type == CC_TRAIT_NAME)
         return json_string(read_name(in, node, names_of(trait)));
     if (trait->type == CC_TRAIT_TRUTH)
-        return json_boolean(read_name(in, node, &truth_table) == truths[0].name);
+        return json_boolean(read_truth(in, node));
     read_ends(in, node, ends);
 
     const json_int_t least = read_number(in, ends[0], 0), most = read_number(in, ends[1], INT64_MAX);
@@ -192,7 +198,7 @@ static char *read_version(reader *in, const yaml_node_t *node)
 
 static void read_defect(reader *in, const yaml_node_t *node, cc_defects *defects)
 {
-    enum { ID, LIBRARY, VERSIONS, WHEN, PREDICTS, REASON, CPU, REFERENCE };
+    enum { ID, LIBRARY, VERSIONS, WHEN, REASON, PREDICTS, CORRUPTS, CPU, REFERENCE };
     static const cc_label keys[] = {
         [ID] = {"id", "a name for the defect", NULL},
         [LIBRARY] = {"library", "its name as results show it, such as Open MPI", NULL},
@@ -200,6 +206,7 @@ static void read_defect(reader *in, const yaml_node_t *node, cc_defects *defects
         [WHEN] = {"when", "the traits of the cases that trigger it", NULL},
         [PREDICTS] = {"predicts", "the kind and cause of the failure", NULL},
         [REASON] = {"reason", "what is wrong, in a sentence", NULL},
+        [CORRUPTS] = {"corrupts_memory", "true, in place of a prediction", NULL},
         [CPU] = {"cpu", "a flag of /proc/cpuinfo", NULL},
         [REFERENCE] = {"reference", "where it is reported", NULL},
     };
@@ -231,9 +238,13 @@ static void read_defect(reader *in, const yaml_node_t *node, cc_defects *defects
                     cc_compare_versions(defect->first_version, defect->last_version) <= 0);
     defect->cpu = copy_or_null(read_text(in, values[CPU]));
     read_trigger(in, values[WHEN], defect->when);
-    for (size_t i = 0; in->status == CC_OK && i < cc_yaml_item_count(values[PREDICTS]); i++)
+    for (size_t i = 0; in->status == CC_OK && values[PREDICTS] && i < cc_yaml_item_count(values[PREDICTS]);
+         i++)
         read_prediction(in, cc_yaml_item(&in->file, values[PREDICTS], i), defect);
-    require(in, values[PREDICTS], defect->kinds ? values[PREDICTS] : NULL, &keys[PREDICTS]);
+    defect->corrupts_memory = read_truth(in, values[CORRUPTS]);
+    if (in->status == CC_OK && defect->corrupts_memory == (defect->kinds != 0))
+        check(in, node,
+              cc_fail(in->err, CC_ERR_INPUT, "an entry needs either 'predicts' or 'corrupts_memory: true'"));
     defect->reason = copy_or_null(read_text(in, values[REASON]));
     defect->reference = copy_or_null(read_text(in, values[REFERENCE]));
 }

@@ -73,7 +73,7 @@ static cc_status have_job(run *r, int processes, cc_error *err)
 
 static void mark_defect(const run *r, const cc_defect *defect, json_t *record)
 {
-    if (!r->request->strict)
+    if (!r->request->strict && !defect->corrupts_memory)
         cc_set_verdict(record, CC_KNOWN);
     cc_json_set_text(record, "defect", defect->id);
     cc_json_set_text(record, "reason", defect->reason);
@@ -143,7 +143,7 @@ static cc_status carry_out(run *r, const cc_item *item, double work_seconds, cc_
     status = cc_complete_findings(&outcome, err);
     if (status == CC_OK)
         record_outcome(r, item, &outcome, record);
-    if (status == CC_OK && (expected.damage || !cc_outcome_is_tidy(&outcome)))
+    if (status == CC_OK && (expected.corrupting || !cc_outcome_is_tidy(&outcome)))
         drop_job(r, &outcome, record);
     cc_outcome_free(&outcome);
     return status == CC_ERR_SYSTEM ? cc_fail_at(err, status, "case %s", item->id) : status;
@@ -157,6 +157,9 @@ static char *reason_to_skip(const run *r, const cc_outline *outline, cc_expected
         return cc_copy_string(outline->unsupported.bytes);
     if (json_array_size(r->request->case_ids))
         return NULL;
+    if (expected.corrupting && !r->request->strict)
+        return cc_format("the known defect %s would corrupt memory; --strict runs them",
+                         expected.corrupting->id);
     if (expected.repeated)
         return cc_format("the known defect %s has shown already, and would end the job again",
                          expected.repeated->id);
