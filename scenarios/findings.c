@@ -138,6 +138,9 @@ const char *cc_difference_cause(const cc_call *call, const void *a, const void *
 
     if (!call->op || !format || call->type->group == CC_PAIR)
         return NULL;
+    /* A minimum or maximum does not round. Where a NaN is among the terms, it may be any of them. */
+    if (call->op->arithmetic == CC_MIN || call->op->arithmetic == CC_MAX)
+        return difference_causes[NAN_OR_ZERO].name;
     for (size_t at = 0; at < call->type->size; at += format->size) {
         long double x = cc_float_load(format, (const char *)a + at),
                     y = cc_float_load(format, (const char *)b + at);

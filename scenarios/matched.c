@@ -85,7 +85,7 @@ static void explain_follow_up(const cc_settings *settings, json_t *record)
         cc_json_get_integer(record, "call") <= call_count(&c, settings))
         return;
 
-    char *message = cc_format("%s. This is the call with even blocks that follows those with empty ones",
+    char *message = cc_format("in a call with even blocks, after those with empty ones: %s",
                               cc_json_get_text(record, "message"));
     cc_json_set_text(record, "message", message);
     free(message);

@@ -1,5 +1,27 @@
 #include "harness/backends/mpi/mpi_backend.h"
 
+#include <dlfcn.h>
+#include <mpi.h>
+#include <sched.h>
+
+#ifdef MPICH
+/* MPICH never gives up the core while it waits, so with more ranks than cores each message takes a whole
+ * time slice. Over UCX, this stands in front of the function that it spins on, and yields when idle. */
+unsigned ucp_worker_progress(void *worker);
+unsigned ucp_worker_progress(void *worker)
+{
+    static unsigned (*real)(void *);
+
+    if (!real)
+        *(void **)&real = dlsym(dlopen("libucp.so.0", RTLD_LAZY | RTLD_NOLOAD), "ucp_worker_progress");
+
+    const unsigned events = real(worker);
+    if (!events)
+        sched_yield();
+    return events;
+}
+#endif
+
 #ifdef __SANITIZE_ADDRESS__
 /* MPI libraries leak by design, and a preload comes before the sanitizer's runtime. */
 const char *__asan_default_options(void);

@@ -40,9 +40,10 @@ static cc_status status_of(const cc_backend *backend, int code, const char *doin
     MPI_Error_class(code, &error_class);
     if (tuner && tuner->declines(error_class, message))
         return cc_fail(err, CC_ERR_UNSUPPORTED, "the library says that the algorithm cannot take this call");
-    for (char *line_end; (line_end = strchr(message, '\n'));)
-        *line_end = ' ';
-    return cc_fail(err, CC_ERR_LIBRARY, "%s returned %s", doing, message);
+    /* MPICH gives a stack of calls, of which the first line and the end of the last say what went wrong. */
+    const char *last_line = strrchr(message, '\n'), *detail = last_line ? strstr(last_line, ": ") : NULL;
+    return cc_fail(err, CC_ERR_LIBRARY, "%s returned %.*s%s", doing, (int)strcspn(message, ",\n"), message,
+                   detail ? detail : "");
 }
 
 static bool is_world(const cc_backend *backend, const cc_comm *comm)
