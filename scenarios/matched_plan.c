@@ -130,6 +130,7 @@ static cc_dimension add_point(const point *at, cc_plan *plan)
         cc_text id = {0};
 
         draft.key = cc_mix(key, (uint64_t)attempt);
+        draft.may_shorten = at->row->crossed & FAMILY || attempt >= MOST_REDRAWS / 2;
 
         cc_dimension reached = complete(at, &draft);
         furthest = reached > furthest ? reached : furthest;
@@ -173,8 +174,11 @@ static bool advance(point *at, int dimension)
 static void add_row(const cc_sweep *sweep, const row *r, cc_collective collective, uint64_t key,
                     cc_plan *plan)
 {
-    point at = {
-        sweep, r, {cc_plain_case(collective, 1, 0), NULL, r->sizes, r->scope == FLOAT_SUMS, key}, {0}};
+    point at = {sweep,
+                r,
+                {cc_plain_case(collective, 1, 0), .sizes = r->sizes, .float_sums = r->scope == FLOAT_SUMS,
+                 .key = key},
+                {0}};
     int reached;
 
     do {

@@ -46,9 +46,10 @@ typedef struct {
 typedef struct {
     cc_case c;
     const cc_algorithm *algorithm;
-    cc_set sizes;    /* the classes to draw from */
-    bool float_sums; /* only sums of f32 and f64, where the user allows them */
-    uint64_t key;    /* for choices within a value, such as the count in a size class */
+    cc_set sizes;     /* the classes to draw from */
+    bool float_sums;  /* only sums of f32 and f64, where the user allows them */
+    bool may_shorten; /* data that is slow to check may get a smaller count than its class */
+    uint64_t key;     /* for choices within a value, such as the count in a size class */
 } cc_draft;
 
 /* Values are 0 .. cc_sweep_width - 1. */

@@ -102,8 +102,11 @@ unsigned cc_size_decide(const cc_sweep *sweep, cc_draft *draft, size_t value)
         return 0;
     p->count = draw_count(draft, (cc_size_class)value);
 
-    const size_t most_slow = sweep->selection->thorough ? 4096 : 256;
-    if (is_slow(draft) && p->count > most_slow)
+    const size_t most_slow =
+        (size_t)(value >= CC_LARGE ? 32768 : 256) * (sweep->selection->thorough ? 16 : 1);
+    if (!is_slow(draft) || (p->count <= most_slow && value < CC_LARGE))
+        return 1;
+    if (p->count > most_slow)
         p->count = near(most_slow / 2, draft->key);
-    return 1;
+    return draft->may_shorten;
 }

@@ -1,0 +1,7 @@
+add_executable(bench_oracle oracle.c)
+target_link_libraries(bench_oracle PRIVATE cc_oracles)
+
+if(MPI_C_FOUND)
+  add_executable(bench_plain_allreduce plain_allreduce.c)
+  target_link_libraries(bench_plain_allreduce PRIVATE MPI::MPI_C)
+endif()

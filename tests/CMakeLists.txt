@@ -1,0 +1,42 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE cc_cli PkgConfig::CMOCKA)
+  target_compile_definitions(${name} PRIVATE CC_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  add_test(NAME unit/${name} COMMAND ${name})
+  set_tests_properties(unit/${name} PROPERTIES LABELS unit)
+endforeach()
+
+if(NOT MPI_C_FOUND)
+  return()
+endif()
+
+file(GLOB planted_sources CONFIGURE_DEPENDS planted/*.c)
+add_library(planted SHARED ${planted_sources})
+target_link_libraries(planted PRIVATE MPI::MPI_C m)
+
+file(GLOB preloads CONFIGURE_DEPENDS preloads/*.c)
+foreach(source ${preloads})
+  get_filename_component(name ${source} NAME_WE)
+  add_library(${name} SHARED ${source})
+  target_link_libraries(${name} PRIVATE MPI::MPI_C)
+endforeach()
+
+file(GLOB reproducers CONFIGURE_DEPENDS defects/*.c)
+foreach(source ${reproducers})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE MPI::MPI_C m)
+endforeach()
+
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(source ${system_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME system/${name} COMMAND Python3::Interpreter -B ${source})
+  set_tests_properties(system/${name} PROPERTIES LABELS system TIMEOUT 600
+    ENVIRONMENT "COLLCHECK_BUILD=${PROJECT_BINARY_DIR};COLLCHECK_MPIEXEC=${COLLCHECK_MPI_LAUNCHER}")
+endforeach()

@@ -1,0 +1,94 @@
+"""Runs the built collcheck as a user would. CTest says where it is, in COLLCHECK_BUILD."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+import unittest
+import uuid
+from pathlib import Path
+
+BUILD = Path(os.environ["COLLCHECK_BUILD"]).resolve()
+SOURCE = Path(__file__).resolve().parents[2]
+COLLCHECK = str(BUILD / "bin/collcheck")
+PLANTED = str(BUILD / "tests/libplanted.so")
+
+# Open MPI then starts sooner, and keeps its traffic on this host.
+QUICK = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl_tcp_if_include": "lo"}
+
+
+def plant(*bugs):
+    return ["--preload", PLANTED, "--env", "PLANTED_BUG=" + ",".join(bugs)]
+
+
+def table(path):
+    return [line.split("\t") for line in path.read_text().splitlines() if line and not line.startswith("#")]
+
+
+def wait_until(condition, seconds=20):
+    end = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > end:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+class Results:
+    def __init__(self, folder, status=None, output=""):
+        path = folder / "results.jsonl"
+        self.folder, self.status, self.output = folder, status, output
+        self.records = [json.loads(line) for line in path.read_text().splitlines()] if path.is_file() else []
+        self.cases = [record for record in self.records if record["record"] == "case"]
+
+    def having(self, **fields):
+        return [case for case in self.cases if all(case.get(key) == value for key, value in fields.items())]
+
+    @property
+    def library(self):
+        return self.records[0]["library"]
+
+
+class SystemTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        # Every process that this test starts inherits the mark.
+        self.mark = uuid.uuid4().hex
+        self.environment = {**os.environ, **QUICK, "COLLCHECK_TEST_MARK": self.mark}
+
+    def tearDown(self):
+        self.assertTrue(wait_until(lambda: not self.processes(), 5), "processes were left behind")
+
+    def processes(self):
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                if self.mark.encode() in (entry / "environ").read_bytes():
+                    found.append((int(entry.name), (entry / "cmdline").read_text().split("\0")))
+            except OSError:
+                continue
+        return found
+
+    def start(self, *words):
+        return subprocess.Popen(words, cwd=self.folder, env=self.environment, text=True, errors="replace",
+                                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+    def execute(self, *words, status):
+        with self.start(*words) as process:
+            output = process.communicate()[0]
+        self.assertEqual(process.returncode, status, output)
+        return output
+
+    def collcheck(self, *words, status, command="run"):
+        folder = self.folder / uuid.uuid4().hex
+        return Results(folder, status, self.execute(COLLCHECK, command, *words, "--out", str(folder), status=status))
+
+    def rerun(self, command, status):
+        folder = self.folder / uuid.uuid4().hex
+        return Results(folder, status, self.execute("sh", "-c", f"cd / && {command} --out {folder}", status=status))
+
+    def library(self):
+        return self.collcheck("--case", "matched/barrier/np1", status=0).library

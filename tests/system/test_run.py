@@ -1,0 +1,98 @@
+"""Options, modes, algorithms and users' lists of defects."""
+
+import unittest
+
+from system import BUILD, COLLCHECK, SystemTest, plant
+
+SUM = ["--np", "3", "--collective", "allreduce", "--type", "f32", "--op", "sum"]
+LOSES = "matched/allreduce/np3/f32/sum/n1000/witness"
+
+
+class Usage(SystemTest):
+    def test_bad_input_is_refused_before_anything_starts(self):
+        for words, advice in ((["--colective", "bcast"], "'--collective'"), (["--type", "bf61"], "'bf16'"),
+                              (["--np", "0"], "--np"), (["--np", "2,"], "empty"), (["--count", "1000G"], "memory"),
+                              (["--type", "f32", "--op", "band"], "no case"), (["--env", "A"], "NAME=VALUE"),
+                              (["--case", LOSES, "--np", "2"], "cannot go with it"), (["--case", "x/y"], "scenario"),
+                              (["--known-defects", "none.yaml"], "none.yaml")):
+            with self.subTest(words):
+                results = self.collcheck(*words, "--launcher", "touch started", status=2)
+                self.assertIn(advice, results.output)
+                self.assertFalse(results.folder.exists() or (self.folder / "started").exists())
+
+    def test_every_list_prints(self):
+        for line in self.execute(COLLCHECK, "list", status=0).splitlines():
+            self.assertTrue(self.execute(COLLCHECK, "list", line.split()[0], "--collective", "reduce", status=0))
+
+    def test_nothing_checked_is_no_pass(self):
+        results = self.collcheck(*SUM[:-1], "avg", "--count", "8", status=3)
+        self.assertEqual({case["reason"] for case in results.cases}, {"the library has no op avg"})
+
+    def test_an_installation_can_be_moved(self):
+        self.execute("cmake", "--install", BUILD, "--prefix", self.folder / "here", status=0)
+        (self.folder / "here").rename(self.folder / "over there")
+        self.execute(self.folder / "over there/bin/collcheck", "run", "--case", LOSES, status=0)
+
+
+class Modes(SystemTest):
+    def test_exact_mode_tells_rounding_from_error(self):
+        results = self.collcheck(*SUM, "--count", "1000", "--mode", "exact", status=1)
+        self.assertEqual({case["verdict"] for case in results.having(inputs="witness")}, {"pass"})
+        self.assertEqual({case.get("cause") for case in results.having(inputs="gradient")}, {"not-correctly-rounded"})
+
+    def test_only_bitwise_mode_minds_a_change_between_calls(self):
+        case = ["--case", "matched/reduce/np3/f32/sum/n1000/random/root0", "--repeat", "6",
+                "--preload", BUILD / "tests/libdrifting.so"]
+        self.collcheck(*case, status=0)
+        failure = self.collcheck(*case, "--mode", "bitwise", status=1).cases[0]
+        self.assertEqual((failure["kind"], failure["call"]), ("not-repeatable", 5))
+
+    def test_a_rerun_gives_the_same_diagnosis_and_a_seed_other_data(self):
+        first = self.collcheck("--case", LOSES, "--seed", "5", *plant("allreduce_loses_last_rank"), status=1).cases[0]
+        self.assertIn("rank 2's contribution is missing", first["message"])
+        self.assertEqual(self.rerun(first["rerun"], status=1).cases[0]["message"], first["message"])
+        self.assertNotEqual(self.rerun(first["rerun"] + " --seed 6", status=1).cases[0]["message"], first["message"])
+
+
+class Algorithms(SystemTest):
+    def test_a_fallback_is_not_confirmed(self):
+        if self.library()["name"] != "Open MPI":
+            self.skipTest("the algorithms are Open MPI's")
+        results = self.collcheck(*SUM, "--count", "2,50000", "--algorithm", "ring,segmented_ring", status=0)
+
+        def uses(**fields):
+            return {case["algorithm_use"] for case in results.having(form="blocking", comm="world", **fields)}
+
+        self.assertIn("confirmed", uses(algorithm="ring", count=50000))
+        self.assertIn("confirmed", uses(algorithm="segmented_ring", count=50000, segment=1024))
+        self.assertEqual(uses(algorithm="ring", count=2) | uses(algorithm="segmented_ring", segment=0), {"requested"})
+        self.assertTrue(results.having(form="nonblocking", verdict="pass"))
+        for setting in ("coll_tuned_dynamic_rules_filename=/dev/null", "coll_tuned_use_dynamic_rules=0",
+                        "coll=^tuned", "coll_basic_priority=90"):
+            refusal = self.collcheck(*SUM, "--algorithm", "ring", "--env", "OMPI_MCA_" + setting, status=2)
+            self.assertIn("--algorithm cannot work", refusal.output)
+
+    def test_a_mistyped_algorithm_gets_a_suggestion(self):
+        self.assertIn("'recursive_doubling'", self.collcheck(*SUM, "--algorithm", "recursive_dubling", status=2).output)
+
+
+class KnownDefects(SystemTest):
+    def test_a_users_entry(self):
+        library = self.library()
+        (self.folder / "ours.yaml").write_text(f"""
+            defects:
+              - {{id: ours, library: {library['name']}, versions: {library['version']}, reason: It loses a rank.,
+                 when: {{collective: allreduce}}, predicts: {{kind: wrong-result, cause: missing-rank}}}}""")
+        case = ["--case", LOSES, "--known-defects", "ours.yaml"]
+
+        self.assertEqual(self.collcheck(*case, *plant("allreduce_loses_last_rank"), status=0).cases[0]["verdict"], "known")
+        self.collcheck(*case, *plant("allreduce_loses_last_rank"), "--strict", status=1)
+        self.collcheck("--case", LOSES.replace("witness", "special"), *case[2:], *plant("allreduce_flushes_subnormals"),
+                       status=1)
+        stale = self.collcheck(*case, status=0)
+        self.assertEqual(stale.records[-1]["stale_defects"], ["ours"])
+        self.assertIn("did not reproduce", stale.output)
+
+
+if __name__ == "__main__":
+    unittest.main()

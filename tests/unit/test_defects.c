@@ -1,0 +1,84 @@
+#include "tests/unit/unit.h"
+
+#include "harness/supervisor/defects.h"
+
+#define ENTRY(when, rest)                                                                                   \
+    "defects:\n- id: d\n  library: Some MPI\n  versions: {from: 2.1, to: 2.10}\n  reason: r\n  when: " when \
+    "\n  " rest "\n"
+#define SIGNEDNESS                                              \
+    ENTRY("{type: [uint8], bytes: {from: 2K}, in_place: true}", \
+          "predicts: {kind: wrong-result, cause: signedness}")
+
+static cc_status read_text(cc_defects *defects, const char *text, cc_error *err)
+{
+    char *path = temporary_file(text);
+    cc_status status = cc_defects_read(defects, path, err);
+
+    unlink(path);
+    free(path);
+    return status;
+}
+
+static bool excuses(const char *version, int bytes, const char *findings_text)
+{
+    json_t *library = json_pack("{ss ss}", "name", "Some MPI", "version", version);
+    json_t *record = json_pack("{ss si sb}", "type", "u8", "bytes", bytes, "in_place", 1),
+           *findings = json_loads(findings_text, 0, NULL);
+    cc_defects defects = {0};
+    cc_error err;
+
+    assert_int_equal(read_text(&defects, SIGNEDNESS, &err), CC_OK);
+    cc_defects_select(&defects, library);
+
+    const bool excused = cc_defects_explain(&defects, record, findings) != NULL;
+    cc_defects_free(&defects);
+    json_decref(library);
+    json_decref(record);
+    json_decref(findings);
+    return excused;
+}
+
+#define PREDICTED "{\"kind\": \"wrong-result\", \"causes\": [\"saturation\", \"signedness\"]}"
+
+TEST(an_entry_excuses_only_what_it_predicts)
+{
+    assert_true(excuses("2.9", 2048, "[" PREDICTED "]"));
+    assert_false(excuses("2.11", 2048, "[" PREDICTED "]"));
+    assert_false(excuses("2.9", 2047, "[" PREDICTED "]"));
+    assert_false(excuses("2.9", 2048, "[]"));
+    assert_false(excuses("2.9", 2048, "[" PREDICTED ", {\"kind\": \"overrun\"}]"));
+    assert_false(excuses("2.9", 2048, "[" PREDICTED ", {\"kind\": \"wrong-result\", \"causes\": []}]"));
+}
+
+TEST(a_bad_entry_is_named_by_its_line)
+{
+    static const char *const bad[][2] = {
+        {ENTRY("{typ: u8}", "predicts: {kind: hang}"), ":6: unknown trait 'typ'"},
+        {ENTRY("{type: f33}", "predicts: {kind: hang}"), ":6: unknown type"},
+        {ENTRY("{}", "predicts: {kind: hang}"), ":6: 'when' needs"},
+        {ENTRY("{np: {from: 3, to: 2}}", "predicts: {kind: hang}"), ":6: 'from' comes after"},
+        {ENTRY("{np: 2}", "predicts: {kind: wrong-result}"), ":7: 'cause' is missing"},
+        {ENTRY("{np: 2}", "predicts: {kind: hang, cause: stale}"), ":7: a finding of kind hang"},
+        {ENTRY("{np: 2}", "cpu: avx"), ":2: an entry needs either"},
+        {"format: 2\ndefects: []\n", ":1: this collcheck reads format 1"},
+    };
+
+    for (size_t i = 0; i < CC_COUNT_OF(bad); i++) {
+        cc_defects defects = {0};
+        cc_error err;
+
+        assert_int_equal(read_text(&defects, bad[i][0], &err), CC_ERR_INPUT);
+        assert_contains(err.message, bad[i][1]);
+        cc_defects_free(&defects);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_entry_excuses_only_what_it_predicts),
+        cmocka_unit_test(a_bad_entry_is_named_by_its_line),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

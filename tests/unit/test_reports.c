@@ -1,0 +1,83 @@
+#include "tests/unit/unit.h"
+
+#include "reports/overview.h"
+
+static void add_case(cc_overview *overview, const char *verdict, const char *type, int bytes, json_t *causes)
+{
+    json_t *record = json_pack("{ss ss ss ss ss si so}", "record", "case", "id", "x", "verdict", verdict,
+                               "kind", "wrong-result", "type", type, "bytes", bytes, "causes", causes);
+
+    cc_overview_add(overview, record);
+    json_decref(record);
+}
+
+TEST(a_thousand_cases_with_one_cause_are_one_finding)
+{
+    cc_overview overview = {0};
+    cc_text common = {0};
+
+    assert_int_equal(cc_overview_status(&overview), CC_EXIT_NO_VERDICT);
+    add_case(&overview, "pass", "f32", 4, json_array());
+    assert_int_equal(cc_overview_status(&overview), CC_EXIT_HELD);
+    for (int i = 0; i < 1000; i++) /* short cases also fit a cause that ranks higher */
+        add_case(&overview, "fail", "u8", 64 + i,
+                 i < 50 ? json_pack("[ss]", "zeroed", "stale") : json_pack("[s]", "stale"));
+    add_case(&overview, "fail", "f32", 8, json_pack("[s]", "bit-flip"));
+
+    cc_groups groups = cc_overview_groups(&overview);
+    assert_int_equal(groups.count, 2);
+    assert_string_equal(groups.at[0].title, "wrong-result (stale)");
+    assert_int_equal(groups.at[0].profile.cases, 1000);
+    assert_int_equal(json_array_size(json_object_get(groups.at[0].example, "causes")), 1);
+    cc_profile_describe(&groups.at[0].profile, &overview.judged, &common);
+    assert_string_equal(cc_text_string(&common), "type u8; bytes 64 or more");
+    assert_int_equal(cc_overview_status(&overview), CC_EXIT_FAILED);
+    cc_text_free(&common);
+    cc_groups_free(&groups);
+    cc_overview_free(&overview);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the visitor's signature
+static void count_record(void *count, json_t *record)
+{
+    *(int *)count += record != NULL;
+}
+
+#define RUN "{\"record\":\"run\",\"format\":1}\n"
+#define CASE "{\"record\":\"case\",\"id\":\"a\",\"verdict\":\"pass\"}\n"
+
+TEST(only_a_last_line_may_be_cut_off)
+{
+    static const struct {
+        const char *text, *complaint;
+    } files[] = {{RUN CASE "{\"record\":\"ca", NULL},
+                 {RUN "{\"record\":\"ca\n" CASE, ":2: not JSON"},
+                 {CASE, ":1: not a result file"},
+                 {"{\"record\":\"run\",\"format\":2}\n", "later collcheck"},
+                 {"", "empty"}};
+
+    for (size_t i = 0; i < CC_COUNT_OF(files); i++) {
+        char *path = temporary_file(files[i].text);
+        cc_error err;
+        int count = 0;
+
+        assert_int_equal(cc_results_read(path, count_record, &count, &err),
+                         files[i].complaint ? CC_ERR_INPUT : CC_OK);
+        if (files[i].complaint)
+            assert_contains(err.message, files[i].complaint);
+        else
+            assert_int_equal(count, 2);
+        unlink(path);
+        free(path);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_thousand_cases_with_one_cause_are_one_finding),
+        cmocka_unit_test(only_a_last_line_may_be_cut_off),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,184 @@
+/* The rules accept what any order of operations gives, reject what none can, and the screen agrees. */
+#include "tests/unit/unit.h"
+
+#include "oracles/combine.h"
+#include "oracles/screen.h"
+
+#include <math.h>
+
+enum { COUNT = 37, MOST_TERMS = 9 };
+
+static void scale(const cc_type *type, void *element, long double factor)
+{
+    cc_float_store(type->format, element,
+                   cc_float_load(type->format, element) * cc_float_round(type->format, factor));
+}
+
+/* Combines neighbours at random, after a shuffle if the op commutes. */
+static void reduce_somehow(const cc_rule *rule, cc_terms terms, uint64_t *seed, void *result)
+{
+    const cc_type *type = rule->type;
+    const cc_arithmetic arithmetic = rule->op->arithmetic;
+    const bool scaled = type->format && (arithmetic == CC_AVG || arithmetic == CC_PREMUL_SUM),
+               scale_first = next_random(seed) & 1;
+    const long double factor = arithmetic == CC_AVG ? 1.0L / terms.count : cc_premul_scalar(type);
+    char values[MOST_TERMS][CC_LARGEST_ELEMENT] = {{0}};
+
+    for (int i = 0; i < terms.count; i++) {
+        int place = arithmetic == CC_COMPOSE ? i : (int)(next_random(seed) % (uint64_t)(i + 1));
+
+        memmove(values[i], values[place], type->size);
+        memcpy(values[place], cc_term(terms, i), type->size);
+        if (scaled && scale_first)
+            scale(type, values[place], factor);
+    }
+    for (size_t left = (size_t)terms.count; left > 1; left--) {
+        size_t at = next_random(seed) % (left - 1);
+
+        cc_combine(arithmetic, type, values[at], values[at + 1], 1);
+        memmove(values[at], values[at + 1], (left - 1 - at) * sizeof values[0]);
+    }
+    if (scaled && !scale_first)
+        scale(type, values[0], factor);
+    if (!type->format)
+        cc_scale_integer_sums(arithmetic, type, terms.count, values[0], 1);
+    memcpy(result, values[0], type->size);
+    cc_type_clear_padding(type, result, 1);
+}
+
+typedef void examination(cc_screen *screen, const cc_rule *rule, char *results, uint64_t *seed);
+
+static void for_every_reduction(examination *examine)
+{
+    static const int contributors[] = {1, 2, 3, 5, MOST_TERMS};
+    char results[COUNT * CC_LARGEST_ELEMENT];
+    uint64_t seed = 0;
+
+    for (size_t i = 0; i < cc_types.count * cc_ops.count * cc_families.count * CC_COUNT_OF(contributors);
+         i++) {
+        const cc_rule rule = {cc_type_at(i % cc_types.count), cc_op_at(i / cc_types.count % cc_ops.count),
+                              false};
+        const size_t rest = i / cc_types.count / cc_ops.count;
+        cc_inputs inputs = inputs_of(rule.type, rule.op, (cc_family)(rest % cc_families.count),
+                                     contributors[rest / cc_families.count]);
+        cc_screen screen;
+
+        if (!cc_op_applies(rule.op, rule.type) || !cc_family_applies(inputs.family, rule.type, rule.op))
+            continue;
+        inputs.kernels = next_random(&seed) & 1 ? cc_kernels_best() : cc_kernels_portable();
+        cc_screen_init(&screen, &inputs, inputs.contributors, COUNT);
+        cc_screen_load(&screen, 0, inputs.contributors, 0, COUNT);
+        for (size_t k = 0; k < COUNT; k++)
+            reduce_somehow(&rule, cc_screen_column(&screen, k), &seed, results + k * rule.type->size);
+        examine(&screen, &rule, results, &seed);
+        cc_screen_free(&screen);
+    }
+}
+
+static cc_ruling ruling_on(const cc_screen *screen, const cc_rule *rule, const char *results, size_t element)
+{
+    cc_expectation expected;
+
+    return cc_rule_element(rule, cc_screen_column(screen, element), results + element * rule->type->size,
+                           &expected);
+}
+
+static void complain(const cc_screen *screen, const char *what, size_t element)
+{
+    const cc_inputs *inputs = screen->inputs;
+
+    fail_msg("%s: %s %s, family %d, %d terms, element %zu", what, inputs->type->label.name,
+             inputs->op->label.name, inputs->family, inputs->contributors, element);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): other examinations write
+static void none_is_wrong(cc_screen *screen, const cc_rule *rule, char *results, uint64_t *seed)
+{
+    (void)seed;
+    for (size_t i = 0; i < COUNT; i++)
+        if (ruling_on(screen, rule, results, i) == CC_WRONG)
+            complain(screen, "false alarm", i);
+}
+
+TEST(no_order_of_operations_is_called_wrong)
+{
+    for_every_reduction(none_is_wrong);
+}
+
+static void screen_is_no_laxer(cc_screen *screen, const cc_rule *given, char *results, uint64_t *seed)
+{
+    const cc_rule rule = {given->type, given->op, next_random(seed) % 4 == 0};
+
+    /* A few last places, so that results fall on both sides of the bound; now and then the sign. */
+    for (size_t i = 0; i < COUNT; i++) {
+        unsigned char *result = (unsigned char *)results + i * rule.type->size;
+
+        result[0] += (unsigned char)(next_random(seed) % 9 - 4);
+        result[rule.type->scalar_size - 1] ^= next_random(seed) % 8 ? 0 : 0x80;
+    }
+    cc_type_clear_padding(rule.type, results, COUNT);
+
+    const size_t doubts = cc_screen_results(screen, &rule, results);
+    for (size_t i = 0, next = 0; i < COUNT; i++) {
+        if (next < doubts && screen->doubtful[next] == i)
+            next++;
+        else if (ruling_on(screen, &rule, results, i) != CC_RIGHT)
+            complain(screen, "the screen accepts what the rules do not", i);
+    }
+}
+
+TEST(the_screen_accepts_only_what_the_rules_accept)
+{
+    for_every_reduction(screen_is_no_laxer);
+}
+
+static cc_ruling rule_floats(const char *op, bool exact, const float *terms, int count, float result)
+{
+    const cc_rule rule = {cc_type_named("f32"), cc_op_named(op), exact};
+    cc_expectation expected;
+
+    return cc_rule_element(&rule, (cc_terms){(const char *)terms, sizeof *terms, count}, &result, &expected);
+}
+
+TEST(the_sum_bound_is_tight)
+{
+    const float terms[] = {1, 0x1p-24F, 0x1p-24F};
+
+    assert_int_equal(rule_floats("sum", false, terms, 3, 1), CC_RIGHT);
+    assert_int_equal(rule_floats("sum", false, terms, 3, 1 - 0x1p-24F), CC_WRONG);
+    assert_int_equal(rule_floats("sum", false, terms, 3, 1 + 0x3p-23F), CC_WRONG);
+    assert_int_equal(rule_floats("sum", true, terms, 3, 1), CC_WRONG);
+    assert_int_equal(rule_floats("sum", true, terms, 3, 1 + 0x1p-23F), CC_RIGHT);
+}
+
+TEST(inputs_that_add_exactly_get_no_tolerance)
+{
+    assert_int_equal(rule_floats("sum", false, (const float[]){1024, 1, -1024}, 3, 1 + 0x1p-23F), CC_WRONG);
+    assert_int_equal(rule_floats("prod", false, (const float[]){3, 5, 7}, 3, nextafterf(105, 0)), CC_WRONG);
+    assert_int_equal(rule_floats("avg", false, (const float[]){1, 3}, 2, nextafterf(2, 3)), CC_WRONG);
+}
+
+TEST(special_values_follow_ieee)
+{
+    assert_int_equal(rule_floats("sum", false, (const float[]){-0.0F, -0.0F}, 2, 0.0F), CC_WRONG);
+    assert_int_equal(rule_floats("sum", false, (const float[]){1, -1}, 2, -0.0F), CC_WRONG);
+    assert_int_equal(rule_floats("sum", false, (const float[]){INFINITY, -INFINITY}, 2, -NAN), CC_RIGHT);
+    assert_int_equal(rule_floats("sum", false, (const float[]){NAN, 1}, 2, 1), CC_WRONG);
+    assert_int_equal(rule_floats("sum", false, (const float[]){3e38F, 3e38F, -3e38F}, 3, INFINITY),
+                     CC_UNJUDGED);
+    assert_int_equal(rule_floats("max", false, (const float[]){NAN, 1}, 2, 1), CC_RIGHT);
+    assert_int_equal(rule_floats("max", false, (const float[]){NAN, 1}, 2, 2), CC_WRONG);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_order_of_operations_is_called_wrong),
+        cmocka_unit_test(the_screen_accepts_only_what_the_rules_accept),
+        cmocka_unit_test(the_sum_bound_is_tight),
+        cmocka_unit_test(inputs_that_add_exactly_get_no_tolerance),
+        cmocka_unit_test(special_values_follow_ieee),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

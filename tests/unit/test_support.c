@@ -1,0 +1,107 @@
+#include "tests/unit/unit.h"
+
+#include "oracles/collectives.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/numbers.h"
+
+TEST(whole_numbers_take_suffixes_and_refuse_the_rest)
+{
+    static const char *const bad[] = {
+        "", "-1", "1.5", "4X", "0x10", " 4", "99999999999999999999", "17179869184G", "1e3"};
+    uint64_t value;
+    cc_error err;
+
+    assert_int_equal(cc_parse_whole("4M", 0, UINT64_MAX, &value, &err), CC_OK);
+    assert_int_equal(value, 4 << 20);
+    assert_int_equal(cc_parse_whole("9", 1, 8, &value, &err), CC_ERR_INPUT);
+    for (size_t i = 0; i < CC_COUNT_OF(bad); i++)
+        assert_int_equal(cc_parse_whole(bad[i], 0, UINT64_MAX, &value, &err), CC_ERR_INPUT);
+}
+
+TEST(seconds_are_positive_and_finite)
+{
+    static const char *const bad[] = {"", "0", "-1", "nan", "inf", "1x"};
+    double seconds;
+    cc_error err;
+
+    assert_int_equal(cc_parse_seconds("0.5", &seconds, &err), CC_OK);
+    assert_true(seconds == 0.5);
+    for (size_t i = 0; i < CC_COUNT_OF(bad); i++)
+        assert_int_equal(cc_parse_seconds(bad[i], &seconds, &err), CC_ERR_INPUT);
+}
+
+TEST(versions_compare_as_numbers)
+{
+    assert_int_equal(cc_compare_versions("5.0.11", "5.0.2"), 1);
+    assert_int_equal(cc_compare_versions("4.1", "4.1.0"), 0);
+    assert_int_equal(cc_compare_versions("4.1.4", "4.2"), -1);
+}
+
+TEST(a_mistyped_name_gets_a_suggestion)
+{
+    cc_error err;
+    int index;
+
+    assert_int_equal(cc_table_find(&cc_collectives, "All_Reduce", &index, &err), CC_OK);
+    assert_int_equal(index, CC_ALLREDUCE);
+    assert_int_equal(cc_table_find(&cc_collectives, "alreduce", &index, &err), CC_ERR_INPUT);
+    assert_contains(err.message, "'allreduce'");
+}
+
+TEST(shell_words_and_ranges_read_back)
+{
+    cc_text text = {0};
+
+    cc_text_add_shell_word(&text, "a/b=1,2");
+    cc_text_add_shell_word(&text, "it's $HOME");
+    cc_text_add_shell_word(&text, "");
+    assert_string_equal(cc_text_string(&text), "a/b=1,2 'it'\\''s $HOME' ''");
+    cc_text_free(&text);
+    cc_text_add_ranges(&text, (const int[]){0, 1, 2, 3, 5}, 5);
+    assert_string_equal(cc_text_string(&text), "0-3, 5");
+    cc_text_free(&text);
+}
+
+TEST(text_that_is_not_utf8_survives_as_json)
+{
+    json_t *text = cc_json_text("caf\xE9 \xC3\xA9");
+
+    assert_string_equal(json_string_value(text), "caf\xEF\xBF\xBD \xC3\xA9");
+    json_decref(text);
+}
+
+static cc_status collect(void *text, const char *entry, cc_error *err)
+{
+    cc_text_add_item(text, "|", "%s", entry);
+    return strcmp(entry, "bad") == 0 ? cc_fail(err, CC_ERR_INPUT, "no good") : CC_OK;
+}
+
+TEST(a_list_ignores_layout_and_names_the_bad_line)
+{
+    char *path = temporary_file("\xEF\xBB\xBFone\r\n\n# comment\n  two \nbad");
+    cc_text entries = {0};
+    cc_error err;
+
+    assert_int_equal(cc_read_list(path, collect, &entries, &err), CC_ERR_INPUT);
+    assert_string_equal(cc_text_string(&entries), "one|two|bad");
+    assert_contains(err.message, ":5: no good");
+    cc_text_free(&entries);
+    unlink(path);
+    free(path);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(whole_numbers_take_suffixes_and_refuse_the_rest),
+        cmocka_unit_test(seconds_are_positive_and_finite),
+        cmocka_unit_test(versions_compare_as_numbers),
+        cmocka_unit_test(a_mistyped_name_gets_a_suggestion),
+        cmocka_unit_test(shell_words_and_ranges_read_back),
+        cmocka_unit_test(text_that_is_not_utf8_survives_as_json),
+        cmocka_unit_test(a_list_ignores_layout_and_names_the_bad_line),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
