@@ -1,0 +1,78 @@
+/* long_message_splits_elements.c - a message is cut short where a fragment ends inside an element.
+ *
+ * It takes a receiver whose memory has holes, and a sender that cuts the message by other units: packed
+ * bytes that a collective forwards, or contiguous memory. Nonblocking calls lose the data without an error.
+ *
+ * Shows: MPICH 4.0.2 and, in gather only, 5.0.2, both built on UCX.
+ * When:  a message of over 8 KiB, with elements of 6, 12, 20 or 32 bytes. "gather" needs four ranks.
+ * Run:   mpicc.mpich long_message_splits_elements.c && mpirun.mpich -n 4 ./a.out
+ * gather|scatter|alltoall|strided Exits: by an MPI error if the defect shows, 1 on a wrong result, 0
+ * otherwise. */
+#include <complex.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { COUNT = 3000, MOST_RANKS = 4, ROOT = 1 };
+
+/* Scatters contiguous numbers into every other slot. */
+static int wrong_numbers(void)
+{
+    static long double complex mine[MOST_RANKS * COUNT], seen[COUNT][2];
+    MPI_Datatype strided;
+    int wrong = 0;
+
+    MPI_Type_vector(COUNT, 1, 2, MPI_C_LONG_DOUBLE_COMPLEX, &strided);
+    MPI_Type_commit(&strided);
+    for (int i = 0; i < MOST_RANKS * COUNT; i++)
+        mine[i] = 7;
+    MPI_Scatter(mine, COUNT, MPI_C_LONG_DOUBLE_COMPLEX, seen, 1, strided, 0, MPI_COMM_WORLD);
+    for (int i = 0; i < COUNT; i++)
+        wrong += seen[i][0] != 7;
+    MPI_Type_free(&strided);
+    return wrong;
+}
+
+static int wrong_pairs(const char *call, int rank, int size)
+{
+    static struct {
+        double value;
+        int index;
+    } mine[MOST_RANKS * COUNT], seen[MOST_RANKS * COUNT];
+    void *const in_place = MPI_IN_PLACE; /* NOLINT(performance-no-int-to-ptr): MPI's constant */
+    int blocks = size, wrong = 0;
+
+    for (int i = 0; i < size * COUNT; i++)
+        mine[i].index = i % COUNT + 1;
+    if (strcmp(call, "gather") == 0) {
+        MPI_Gather(mine, COUNT, MPI_DOUBLE_INT, seen, COUNT, MPI_DOUBLE_INT, ROOT, MPI_COMM_WORLD);
+        blocks = rank == ROOT ? size : 0;
+    } else if (strcmp(call, "scatter") == 0) {
+        MPI_Scatter(mine, COUNT, MPI_DOUBLE_INT, seen, COUNT, MPI_DOUBLE_INT, ROOT, MPI_COMM_WORLD);
+        blocks = 1;
+    } else {
+        memcpy(seen, mine, sizeof seen);
+        MPI_Alltoall(in_place, 0, MPI_DATATYPE_NULL, seen, COUNT, MPI_DOUBLE_INT, MPI_COMM_WORLD);
+    }
+    for (int i = 0; i < blocks * COUNT; i++)
+        wrong += seen[i].index != mine[i].index;
+    return wrong;
+}
+
+int main(int argc, char **argv)
+{
+    int rank, size;
+
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (size > MOST_RANKS)
+        MPI_Abort(MPI_COMM_WORLD, 2);
+
+    const char *call = argc > 1 ? argv[1] : "gather";
+    const int wrong = strcmp(call, "strided") == 0 ? wrong_numbers() : wrong_pairs(call, rank, size);
+
+    printf("wrong elements on rank %d: seen %d, right 0\n", rank, wrong);
+    MPI_Finalize();
+    return wrong != 0;
+}
