@@ -474,10 +474,10 @@ defects:
       in_place: true
       shape: [contiguous, vector, shifted, negative, swapped, plain_to_vector]
       np: {from: 3}
-    predicts: {kind: error}
+    corrupts_memory: true
     reason: >-
-      An in-place MPI_Ialltoallw measures a peer's block with the type of the rank's own block, and fails if
-      the two differ in size.
+      An in-place MPI_Ialltoallw measures a peer's block with the type of the rank's own block. If the two
+      differ in size the receive fails, and unwritten scratch memory is copied to the output.
 
   - id: mpich-reduce-scatter-ignores-trailing-hole
     library: MPICH
@@ -591,7 +591,7 @@ defects:
       type: complex_long_double
       shape: plain_to_vector
       np: {from: 2}
-      bytes: {from: 7937}
+      bytes: {from: 8193}
     predicts:
       - {kind: error}
       - {kind: wrong-result, cause: unwritten}
