@@ -4,6 +4,7 @@
 #include "support/json.h"
 #include "support/numbers.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,19 @@ static bool cpu_has(const char *flag)
     return found;
 }
 
+/* Only letters and digits count, so OpenMPI and open-mpi are Open MPI. */
+static bool same_library(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        while (*a && !isalnum((unsigned char)*a))
+            a++;
+        while (*b && !isalnum((unsigned char)*b))
+            b++;
+        if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return !*a && !*b;
+    }
+}
+
 void cc_defects_select(cc_defects *defects, const json_t *library)
 {
     const char *version = cc_json_get_text(library, "version");
@@ -28,7 +42,7 @@ void cc_defects_select(cc_defects *defects, const json_t *library)
         cc_defect *defect = &defects->at[i];
 
         defect->applies =
-            cc_same_name(defect->library, cc_json_get_text(library, "name")) &&
+            same_library(defect->library, cc_json_get_text(library, "name")) &&
             (!defect->first_version || cc_compare_versions(version, defect->first_version) >= 0) &&
             (!defect->last_version || cc_compare_versions(version, defect->last_version) <= 0) &&
             (!defect->cpu || cpu_has(defect->cpu));

@@ -21,7 +21,7 @@ static cc_status read_text(cc_defects *defects, const char *text, cc_error *err)
 
 static bool excuses(const char *version, int bytes, const char *findings_text)
 {
-    json_t *library = json_pack("{ss ss}", "name", "Some MPI", "version", version);
+    json_t *library = json_pack("{ss ss}", "name", "some-mpi", "version", version);
     json_t *record = json_pack("{ss si sb}", "type", "u8", "bytes", bytes, "in_place", 1),
            *findings = json_loads(findings_text, 0, NULL);
     cc_defects defects = {0};
