@@ -292,14 +292,30 @@ defects:
       segment: {from: 1}
       form: blocking
       shape: [vector_to_plain, plain_to_vector]
+      type: [double_int, long_int, short_int, long_double_int]
       np: {from: 2}
       bytes: {from: 1025}
-    predicts:
-      - {kind: error}
-      - {kind: hang}
+    corrupts_memory: true
     reason: >-
       In an MPI_Bcast with a segment size, each rank cuts the message at whole items of its own type, so the
-      pieces do not match when the types differ.
+      pieces do not match when the types differ. A receiver may overrun its buffer.
+
+  - id: open-mpi-segmented-bcast-mismatches-wide-types
+    library: Open MPI
+    versions: {from: 4.1.2, to: 5.0.11}
+    when:
+      collective: bcast
+      algorithm: [chain, pipeline, binary_tree, binomial, knomial]
+      segment: 20000
+      form: blocking
+      shape: [vector_to_plain, plain_to_vector]
+      type: [long_double, complex_f64, complex_long_double]
+      np: {from: 2}
+      bytes: {from: 20001}
+    corrupts_memory: true
+    reason: >-
+      In an MPI_Bcast with a segment size, each rank cuts the message at whole items of its own type, so the
+      pieces do not match when the types differ. A receiver may overrun its buffer.
 
   - id: open-mpi-chain-ibcast-mismatches-types
     library: Open MPI
@@ -332,6 +348,48 @@ defects:
     reason: >-
       Bruck's MPI_Alltoall lays out the receive buffer by the send type, and writes outside it or into its
       holes.
+
+  - id: open-mpi-in-place-sparbit-moves-nothing
+    library: Open MPI
+    versions: {from: 5.0.7, to: 5.0.11}
+    when:
+      collective: allgather
+      algorithm: sparbit
+      in_place: true
+      np: {from: 2}
+      count: {from: 1}
+    predicts: {kind: wrong-result, cause: unwritten}
+    reason: >-
+      A forced sparbit MPI_Allgather uses the send count in place too, where MPI says that it is ignored.
+
+  - id: open-mpi-sparbit-mixes-types
+    library: Open MPI
+    versions: {from: 5.0.7, to: 5.0.11}
+    when:
+      collective: allgather
+      algorithm: sparbit
+      in_place: false
+      shape: [vector_to_plain, plain_to_vector]
+      np: {from: 2}
+      count: {from: 1}
+    corrupts_memory: true
+    reason: >-
+      A forced sparbit MPI_Allgather counts items of the receive type with the send count, and can leave its
+      buffer.
+
+  - id: open-mpi-sparbit-allgatherv-mixes-types
+    library: Open MPI
+    versions: {from: 5.0.7, to: 5.0.11}
+    when:
+      collective: allgatherv
+      algorithm: sparbit
+      in_place: false
+      shape: [vector_to_plain, plain_to_vector]
+      np: {from: 2}
+    corrupts_memory: true
+    reason: >-
+      A forced sparbit MPI_Allgatherv mixes up its send and receive arguments when the types differ, and can
+      overrun its buffer.
 
   - id: mpich-unsigned-compared-as-signed
     library: MPICH
