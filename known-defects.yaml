@@ -519,6 +519,7 @@ defects:
       layout: [gapped, descending]
     predicts:
       - {kind: gap-written}
+      - {kind: overrun}
       - {kind: wrong-result, cause: misplaced}
       - {kind: wrong-result, cause: unwritten}
     reason: On one rank, MPI_Allgatherv puts its block at displacement 0.
@@ -565,6 +566,48 @@ defects:
       On a power of two of ranks, a non-commutative reduce-scatter of equal blocks overruns its scratch memory
       if the type ends in a hole.
 
+  - id: mpich-lone-reduce-scatter-ignores-trailing-hole
+    library: MPICH
+    versions: {from: 4.0.2, to: 5.0.2}
+    when:
+      collective: [reduce_scatter, reduce_scatter_block]
+      form: persistent
+      op: user_compose
+      shape: strided
+      np: 1
+    corrupts_memory: true
+    reason: >-
+      On a power of two of ranks, a non-commutative reduce-scatter of equal blocks overruns its scratch memory
+      if the type ends in a hole. A persistent one does so on one rank too.
+
+  - id: mpich-in-place-reduce-scatter-aborts
+    library: MPICH
+    versions: 4.0.2
+    when:
+      collective: reduce_scatter
+      in_place: true
+      layout: single
+      np: {from: 2}
+      bytes: {from: 524224}
+    predicts: {kind: crash}
+    reason: >-
+      An in-place MPI_Reduce_scatter of 512 KiB or more in all aborts if a rank's block overlaps the place of
+      its result.
+
+  - id: mpich-in-place-reduce-scatter-aborts-on-many-blocks
+    library: MPICH
+    versions: 4.0.2
+    when:
+      collective: reduce_scatter
+      in_place: true
+      layout: empty
+      np: {from: 2}
+      bytes: {from: 262144}
+    predicts: {kind: crash}
+    reason: >-
+      An in-place MPI_Reduce_scatter of 512 KiB or more in all aborts if a rank's block overlaps the place of
+      its result.
+
   - id: mpich-reduce-ignores-lower-bound
     library: MPICH
     versions: {from: 4.1.2, to: 5.0.2}
@@ -573,12 +616,27 @@ defects:
       form: blocking
       op: user_sum
       shape: [shifted, negative]
-      root: {from: 1}
-      bytes: {from: 1, to: 2048}
+      np: {from: 2}
+      count: {from: 1}
     corrupts_memory: true
     reason: >-
-      After a few calls, a short MPI_Reduce to a root other than 0 frees a pointer that is off by the type's
-      lower bound.
+      After a few calls, MPI_Reduce moves to shared memory, and misses its cell there by the type's lower
+      bound. With a root other than 0, it may also free a pointer that is off by as much.
+
+  - id: mpich-allreduce-ignores-lower-bound
+    library: MPICH
+    versions: {from: 4.1.2, to: 5.0.2}
+    when:
+      collective: allreduce
+      form: blocking
+      op: user_sum
+      shape: [shifted, negative]
+      np: {from: 2}
+      count: {from: 1}
+    corrupts_memory: true
+    reason: >-
+      After a few calls, MPI_Allreduce moves to shared memory, and misses its cell there by the type's lower
+      bound.
 
   - id: mpich-gather-splits-elements
     library: MPICH

@@ -5,9 +5,9 @@
  *
  * Shows: MPICH 4.0.2 and, in gather only, 5.0.2, both built on UCX.
  * When:  a message of over 8 KiB, with elements of 6, 12, 20 or 32 bytes. "gather" needs four ranks.
- * Run:   mpicc.mpich long_message_splits_elements.c && mpirun.mpich -n 4 ./a.out
- * gather|scatter|alltoall|strided Exits: by an MPI error if the defect shows, 1 on a wrong result, 0
- * otherwise. */
+ * Run:   mpicc.mpich long_message_splits_elements.c && mpirun.mpich -n 4 ./a.out \
+ *            gather|scatter|alltoall|strided
+ * Exits: by an MPI error if the defect shows, 1 on a wrong result, 0 otherwise. */
 #include <complex.h>
 #include <mpi.h>
 #include <stdio.h>

@@ -2,11 +2,12 @@
  *
  * The bound here is so large that the stray access faults. A small one silently damages the heap.
  *
- * Shows: Open MPI 4.1.4 and 5.0.11 in ireduce, and in the ring allreduce and iallreduce. MPICH 5.0.2 in
- * reduce. When:  it depends on the algorithm, and so on the ranks and the count; see reproducers.tsv. MPICH
- * needs a root other than 0, and a few earlier calls. Run:   mpicc reduce_ignores_lower_bound.c && mpirun -n
- * 3 ./a.out reduce|ireduce|allreduce|iallreduce COUNT Exits: by a signal if the defect shows, 1 on a wrong
- * sum, 0 otherwise. */
+ * Shows: Open MPI 4.1.4 and 5.0.11 in ireduce, and in the ring allreduce and iallreduce. MPICH 4.1.2 to
+ *        5.0.2 in reduce and allreduce.
+ * When:  it depends on the algorithm, and so on the ranks and the count; see reproducers.tsv. MPICH needs a
+ *        few earlier calls, after which it reduces in shared memory.
+ * Run:   mpicc reduce_ignores_lower_bound.c && mpirun -n 3 ./a.out reduce|ireduce|allreduce|iallreduce COUNT
+ * Exits: by a signal if the defect shows, 1 on a wrong sum, 0 otherwise. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
