@@ -77,7 +77,8 @@ typedef struct {
      * also holds its output. The sides still give the counts. */
     bool in_place;
     cc_side send, receive;
-    uint64_t tag; /* the logical step that the data belongs to */
+    bool second_op_handle; /* the same user op, but registered with the library once more */
+    uint64_t tag;          /* the logical step that the data belongs to */
 } cc_call;
 
 #endif

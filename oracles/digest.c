@@ -31,6 +31,13 @@ cc_digest cc_digest_region(const cc_type *type, const cc_region *region, const v
     return (cc_digest){hash.low64, hash.high64};
 }
 
+cc_digest cc_digest_bytes(const void *bytes, size_t length)
+{
+    const XXH128_hash_t hash = XXH3_128bits(bytes, length);
+
+    return (cc_digest){hash.low64, hash.high64};
+}
+
 uint64_t cc_key_of(const char *name)
 {
     return XXH64(name, strlen(name), 0);

@@ -12,6 +12,8 @@ typedef struct {
 cc_digest cc_digest_region(const cc_type *type, const cc_region *region, const void *buffer, size_t first,
                            size_t end);
 
+cc_digest cc_digest_bytes(const void *bytes, size_t length);
+
 static inline bool cc_same_digest(cc_digest a, cc_digest b)
 {
     return a.low == b.low && a.high == b.high;

@@ -59,7 +59,7 @@ static stretches find_stretches(const cc_placement *placement, cc_buffer_id buff
 
 static ptrdiff_t guard_end(const cc_placement *placement, const cc_guarded *buffer)
 {
-    return (ptrdiff_t)placement->buffer_bytes[buffer->id] + CC_GUARD_BYTES;
+    return (ptrdiff_t)(placement->buffer_bytes[buffer->id] + CC_GUARD_BYTES + buffer->extra_bytes);
 }
 
 void cc_poison(const cc_placement *placement, const cc_guarded *buffer)

@@ -11,6 +11,7 @@ typedef struct {
     cc_buffer_id id;
     unsigned char *address; /* what the library is given */
     unsigned char poison;
+    size_t extra_bytes; /* of room after it */
 } cc_guarded;
 
 /* As a float of any width it is huge, and its sign changes with each call, so it spoils any reduction that

@@ -17,6 +17,10 @@ static const cc_label kinds[] = {
     [CC_KIND_RANKS_DIFFER] = {"ranks-differ", "ranks that must hold the same bits do not", NULL},
     [CC_KIND_NOT_REPEATABLE] = {"not-repeatable", "the same inputs gave different bits", NULL},
     [CC_KIND_LEFT_EARLY] = {"left-early", "a rank returned before a rank that it needs had entered", NULL},
+    [CC_KIND_UNDETECTED] = {"undetected", "a planted fault was not noticed", NULL},
+    [CC_KIND_MISDIAGNOSED] = {"misdiagnosed", "a planted fault was put down to the wrong rank or field",
+                              NULL},
+    [CC_KIND_FALSE_ALARM] = {"false-alarm", "legal calls were refused", NULL},
 };
 
 const cc_table cc_kinds = CC_TABLE("kind", kinds);

@@ -19,6 +19,9 @@ typedef enum {
     CC_KIND_RANKS_DIFFER,
     CC_KIND_NOT_REPEATABLE,
     CC_KIND_LEFT_EARLY,
+    CC_KIND_UNDETECTED,
+    CC_KIND_MISDIAGNOSED,
+    CC_KIND_FALSE_ALARM,
 } cc_kind;
 
 extern const cc_table cc_kinds;

@@ -1,5 +1,6 @@
 #include "reports/overview.h"
 
+#include "reports/tables.h"
 #include "support/json.h"
 #include "support/memory.h"
 
@@ -29,8 +30,12 @@ void cc_overview_add(cc_overview *overview, json_t *record)
         overview->confirmed += strcmp(use, "confirmed") == 0;
         overview->requested += strcmp(use, "requested") == 0;
     }
-    if (!overview->unpassed)
+    if (!overview->unpassed) {
         overview->unpassed = json_array();
+        overview->tabulated = json_array();
+    }
+    if (cc_is_tabulated(record))
+        json_array_append(overview->tabulated, record);
     if (verdict != CC_PASS)
         json_array_append(overview->unpassed, record);
 }
@@ -40,6 +45,7 @@ void cc_overview_free(cc_overview *overview)
     json_decref(overview->run);
     json_decref(overview->summary);
     json_decref(overview->unpassed);
+    json_decref(overview->tabulated);
     cc_profile_free(&overview->judged);
 }
 

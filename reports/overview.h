@@ -13,6 +13,7 @@ typedef struct {
     size_t counts[CC_VERDICT_COUNT];
     size_t confirmed, requested; /* judged cases that force an algorithm */
     json_t *unpassed;            /* the records of the other verdicts */
+    json_t *tabulated;           /* the records that tables.h has a row for */
     cc_profile judged;
 } cc_overview;
 

@@ -1,8 +1,11 @@
 #include "reports/terminal.h"
 
+#include "reports/tables.h"
 #include "support/json.h"
+#include "support/memory.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,6 +83,45 @@ static void print_group(FILE *out, const cc_group *group, const cc_overview *ove
     cc_text_free(&common);
 }
 
+/* With no record, the headings. Widens the columns to fit, and prints only if `out` is given. */
+static void lay_out_row(FILE *out, const cc_report_table *table, const json_t *record, size_t most_items,
+                        size_t *widths)
+{
+    cc_text line = {0};
+
+    for (size_t i = 0; table->columns[i]; i++) {
+        cc_text cell = {0};
+
+        if (record)
+            cc_add_cell(json_object_get(record, table->columns[i]), most_items, &cell);
+        else
+            cc_text_add(&cell, "%s", table->columns[i]);
+        widths[i] = cc_max_size(widths[i], cell.length);
+        cc_text_add(&line, "  %-*s", table->columns[i + 1] ? (int)widths[i] : 0, cc_text_string(&cell));
+        cc_text_free(&cell);
+    }
+    if (out)
+        cc_print_line(out, "%s", cc_text_string(&line));
+    cc_text_free(&line);
+}
+
+static void print_table(FILE *out, const cc_report_table *table, const json_t *records)
+{
+    /* A lone record is something that the user asked about, so it is shown whole. */
+    const size_t most_items = json_array_size(records) == 1 ? SIZE_MAX : 4;
+    size_t widths[CC_MOST_COLUMNS] = {0};
+
+    for (int printing = 0; printing < 2 && (!printing || widths[0]); printing++) {
+        if (printing) {
+            cc_print_line(out, "\n%s", table->title);
+            lay_out_row(out, table, NULL, most_items, widths);
+        }
+        for (size_t i = 0; i < json_array_size(records); i++)
+            if (table->has_row(json_array_get(records, i)))
+                lay_out_row(printing ? out : NULL, table, json_array_get(records, i), most_items, widths);
+    }
+}
+
 static void print_closing_line(FILE *out, const cc_overview *overview)
 {
     static const char *const words[] = {
@@ -105,6 +147,8 @@ void cc_print_overview(FILE *out, const cc_overview *overview)
     const json_t *notes = json_object_get(overview->summary, "notes");
     cc_groups groups = cc_overview_groups(overview);
 
+    for (const cc_report_table *table = cc_report_tables; table->title; table++)
+        print_table(out, table, overview->tabulated);
     for (size_t i = 0; i < groups.count; i++)
         print_group(out, &groups.at[i], overview);
     cc_groups_free(&groups);

@@ -2,6 +2,8 @@
 
 const cc_trait cc_trait_rows[] = {
     {{"scenario", "the first part of the id", NULL}, CC_TRAIT_NAME, false},
+    {{"situation", "see 'collcheck list situations'", NULL}, CC_TRAIT_NAME, false},
+    {{"actor", "the rank that deviates, or is held back", NULL}, CC_TRAIT_NUMBER, false},
     {{"collective", "see 'collcheck list collectives'", NULL}, CC_TRAIT_NAME, false},
     {{"algorithm", "the forced algorithm", NULL}, CC_TRAIT_NAME, false},
     {{"segment", "its segment size in bytes, or 0 for the default", NULL}, CC_TRAIT_NUMBER, false},

@@ -5,6 +5,7 @@
 #ifndef CC_SCENARIOS_BACKEND_H
 #define CC_SCENARIOS_BACKEND_H
 
+#include "oracles/matching.h"
 #include "oracles/placement.h"
 
 #include <jansson.h>
@@ -30,6 +31,7 @@ typedef struct {
     cc_set emulated_types; /* reduced by a user op of ours, because the library lacks them */
     double largest_span;   /* the largest count or displacement */
     bool ranks_agree;      /* an allreduce promises every rank the same bits */
+    cc_rule_book rule_book;
     int algorithm_count;
     cc_algorithm algorithms[CC_MOST_ALGORITHMS];
 } cc_backend_contract;
@@ -48,7 +50,8 @@ typedef struct {
 typedef struct {
     int *members; /* processes, in rank order */
     int size, rank;
-    uint32_t generation;
+    uint64_t id;         /* the same on all members; 0 for the one that the job starts with */
+    uint32_t generation; /* how often it has been replaced */
     cc_forcing forcing;
     void *handle; /* the backend's */
 } cc_comm;

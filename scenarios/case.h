@@ -7,6 +7,7 @@
 
 #include "oracles/inputs.h"
 #include "scenarios/backend.h"
+#include "scenarios/id_reader.h"
 
 enum { CC_MOST_PROCESSES = 4096 };
 
@@ -38,7 +39,10 @@ const char *cc_case_flaw(const cc_case *c);
 void cc_case_write(const cc_case *c, cc_text *id);
 
 /* The reverse. */
-cc_status cc_case_read(cc_case *c, const char *text, cc_error *err);
+void cc_case_read(cc_id_reader *in, cc_case *c);
+
+/* Reads "np4". */
+int cc_id_processes(cc_id_reader *in);
 
 /* Adds the fields that reports/traits.h lists. */
 void cc_case_traits(const cc_case *c, json_t *record);

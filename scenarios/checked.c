@@ -20,14 +20,13 @@ static size_t misalignment(const cc_type *type, cc_buffer_id id)
 
 static size_t lead_bytes(const cc_checked *checked, cc_buffer_id id)
 {
-    return (size_t)(checked->buffers[id].address - checked->storage[id].host);
+    return CC_GUARD_BYTES + (checked->misaligned ? misalignment(checked->inputs.type, id) : 0);
 }
 
-cc_status cc_checked_open(cc_checked *checked, cc_rank *rank, const cc_comm *comm, const cc_case *c,
-                          uint64_t data_set, cc_error *err)
+void cc_checked_init(cc_checked *checked, cc_rank *rank, const cc_comm *comm, const cc_case *c,
+                     uint64_t data_set)
 {
     cc_pattern pattern = c->pattern;
-    void *device[CC_BUFFER_COUNT];
 
     pattern.size = comm->size;
     *checked = (cc_checked){.rank = rank,
@@ -38,21 +37,48 @@ cc_status cc_checked_open(cc_checked *checked, cc_rank *rank, const cc_comm *com
                                        .contributors = comm->size,
                                        .seed = rank->settings.seed,
                                        .data_set = data_set,
-                                       .kernels = cc_kernels_best()}};
+                                       .kernels = cc_kernels_best()},
+                            .misaligned = c->misaligned};
     cc_place(&checked->placement, &pattern, comm->rank);
+}
+
+static size_t used_bytes(const cc_checked *checked, cc_buffer_id id)
+{
+    return lead_bytes(checked, id) + checked->placement.buffer_bytes[id] + CC_GUARD_BYTES +
+           checked->extra_guard_bytes;
+}
+
+static cc_status have_buffers(cc_checked *checked, cc_error *err)
+{
     for (cc_buffer_id id = 0; id < CC_BUFFER_COUNT; id++) {
-        size_t lead = CC_GUARD_BYTES + (c->misaligned ? misalignment(pattern.type, id) : 0);
         cc_buffer *storage = &checked->storage[id];
-        cc_status status = cc_rank_borrow(
-            rank, id, lead + checked->placement.buffer_bytes[id] + CC_GUARD_BYTES, storage, err);
+        cc_status status =
+            storage->host ? CC_OK : cc_rank_borrow(checked->rank, id, used_bytes(checked, id), storage, err);
 
         if (status != CC_OK)
             return status;
-        checked->buffers[id] = (cc_guarded){id, storage->host + lead, 0};
-        device[id] = storage->device + lead;
+        checked->buffers[id].id = id;
+        checked->buffers[id].address = storage->host + lead_bytes(checked, id);
+        checked->buffers[id].extra_bytes = checked->extra_guard_bytes;
     }
-    return rank->backend->ops->prepare(rank->backend, comm, &checked->placement.call, device[CC_SEND_BUFFER],
-                                       device[CC_RECEIVE_BUFFER], &checked->request, err);
+    return CC_OK;
+}
+
+static void *device_address(const cc_checked *checked, cc_buffer_id id)
+{
+    return checked->storage[id].device + lead_bytes(checked, id);
+}
+
+cc_status cc_checked_prepare(cc_checked *checked, cc_error *err)
+{
+    cc_backend *backend = checked->rank->backend;
+    cc_status status = have_buffers(checked, err);
+
+    if (status != CC_OK)
+        return status;
+    return backend->ops->prepare(backend, checked->comm, &checked->placement.call,
+                                 device_address(checked, CC_SEND_BUFFER),
+                                 device_address(checked, CC_RECEIVE_BUFFER), &checked->request, err);
 }
 
 void cc_checked_close(cc_checked *checked)
@@ -74,8 +100,7 @@ static cc_status move_buffers(const cc_checked *checked, transfer *move, cc_erro
     cc_status status = CC_OK;
 
     for (cc_buffer_id id = 0; move && status == CC_OK && id < CC_BUFFER_COUNT; id++)
-        status = move(checked->rank->backend, &checked->storage[id],
-                      lead_bytes(checked, id) + checked->placement.buffer_bytes[id] + CC_GUARD_BYTES, err);
+        status = move(checked->rank->backend, &checked->storage[id], used_bytes(checked, id), err);
     return status;
 }
 
@@ -83,6 +108,10 @@ cc_status cc_checked_fill(cc_checked *checked, uint32_t step, cc_error *err)
 {
     const cc_regions *inputs = &checked->placement.inputs;
     const double start = cc_cpu_seconds();
+    cc_status status = have_buffers(checked, err);
+
+    if (status != CC_OK)
+        return status;
 
     /* A library may change the rounding mode or flush subnormals; the oracle must not inherit that. */
     fenv_t theirs;
@@ -104,21 +133,95 @@ cc_status cc_checked_fill(cc_checked *checked, uint32_t step, cc_error *err)
     return move_buffers(checked, checked->rank->backend->ops->upload, err);
 }
 
-cc_status cc_checked_call(cc_checked *checked, cc_observation observation, cc_error *err)
+cc_status cc_checked_download(const cc_checked *checked, cc_error *err)
+{
+    return move_buffers(checked, checked->rank->backend->ops->download, err);
+}
+
+cc_status cc_checked_overwrite_inputs(const cc_checked *checked, cc_error *err)
+{
+    const cc_regions *regions = &checked->placement.inputs;
+    cc_backend *backend = checked->rank->backend;
+    cc_inputs next = checked->inputs;
+
+    next.step++;
+    for (int i = 0; i < regions->count; i++)
+        cc_fill_region(&next, &regions->at[i], checked->buffers[regions->at[i].buffer].address);
+    if (!backend->ops->upload)
+        return CC_OK;
+    return backend->ops->upload(backend, &checked->storage[CC_SEND_BUFFER],
+                                used_bytes(checked, CC_SEND_BUFFER), err);
+}
+
+cc_digest cc_checked_digest_inputs(const cc_checked *checked)
+{
+    return cc_digest_bytes(checked->buffers[CC_SEND_BUFFER].address,
+                           checked->placement.buffer_bytes[CC_SEND_BUFFER]);
+}
+
+cc_digest cc_checked_digest_buffers(const cc_checked *checked)
+{
+    cc_digest each[CC_BUFFER_COUNT];
+
+    for (cc_buffer_id id = 0; id < CC_BUFFER_COUNT; id++)
+        each[id] = cc_digest_bytes(checked->storage[id].host, used_bytes(checked, id));
+    return cc_digest_bytes(each, sizeof each);
+}
+
+static cc_status leave(const cc_checked *checked, cc_status status, cc_error *err)
+{
+    checked->rank->control->leave(checked->rank->control);
+    return status == CC_OK ? cc_checked_download(checked, err) : status;
+}
+
+cc_status cc_checked_post(cc_checked *checked, cc_error *err)
 {
     cc_backend *backend = checked->rank->backend;
-    cc_control *control = checked->rank->control;
-    bool complete = false;
 
-    control->enter(control);
+    checked->rank->control->enter(checked->rank->control);
 
     cc_status status = backend->ops->post(backend, checked->request, err);
-    while (status == CC_OK && observation == CC_BY_TEST && !complete)
-        status = backend->ops->test(backend, checked->request, &complete, err);
-    if (status == CC_OK && !complete)
-        status = backend->ops->wait(backend, checked->request, err);
-    control->leave(control);
-    return status == CC_OK ? move_buffers(checked, backend->ops->download, err) : status;
+    return status == CC_OK ? CC_OK : leave(checked, status, err);
+}
+
+cc_status cc_checked_test(cc_checked *checked, bool *complete, cc_error *err)
+{
+    cc_backend *backend = checked->rank->backend;
+    cc_status status = backend->ops->test(backend, checked->request, complete, err);
+
+    return status == CC_OK && !*complete ? CC_OK : leave(checked, status, err);
+}
+
+cc_status cc_checked_complete(cc_checked *checked, cc_observation observation, cc_error *err)
+{
+    cc_backend *backend = checked->rank->backend;
+    cc_status status = CC_OK;
+
+    if (observation == CC_BY_WAIT)
+        return leave(checked, backend->ops->wait(backend, checked->request, err), err);
+    for (bool complete = false; status == CC_OK && !complete;)
+        status = cc_checked_test(checked, &complete, err);
+    return status;
+}
+
+cc_status cc_checked_call(cc_checked *checked, cc_observation observation, cc_error *err)
+{
+    cc_status status = cc_checked_post(checked, err);
+
+    return status == CC_OK ? cc_checked_complete(checked, observation, err) : status;
+}
+
+cc_status cc_checked_once(cc_checked *checked, uint32_t step, cc_error *err)
+{
+    cc_status status = cc_checked_fill(checked, step, err);
+
+    if (status == CC_OK)
+        status = cc_checked_prepare(checked, err);
+    if (status == CC_OK)
+        status = cc_checked_call(checked, CC_BY_WAIT, err);
+    if (status == CC_OK)
+        cc_checked_judge(checked);
+    return status;
 }
 
 void cc_checked_report(cc_checked *checked, json_t *finding)

@@ -1,9 +1,10 @@
 /* scenarios/checked.h - a collective call with its buffers, inputs and checks.
  *
- * Open it once; then fill, call and judge as often as needed. Functions are Local unless marked. */
+ * Set it up once; then fill, call and judge as often as needed. Functions are Local unless marked. */
 #ifndef CC_SCENARIOS_CHECKED_H
 #define CC_SCENARIOS_CHECKED_H
 
+#include "oracles/digest.h"
 #include "oracles/judge.h"
 #include "oracles/poison.h"
 #include "scenarios/rank.h"
@@ -13,6 +14,10 @@ typedef struct {
     const cc_comm *comm;
     cc_placement placement;
     cc_inputs inputs;
+    bool misaligned;
+    bool alone;               /* judge without the other ranks, so that their agreement is not checked */
+    size_t extra_guard_bytes; /* after each buffer */
+
     cc_buffer storage[CC_BUFFER_COUNT];
     cc_guarded buffers[CC_BUFFER_COUNT];
     cc_request *request;
@@ -21,22 +26,43 @@ typedef struct {
     char *kept;      /* an earlier output, dense */
 } cc_checked;
 
-/* Collective for a persistent call. `data_set` picks the inputs. Whatever the status, the caller ends with
- * cc_checked_close. */
-cc_status cc_checked_open(cc_checked *checked, cc_rank *rank, const cc_comm *comm, const cc_case *c,
-                          uint64_t data_set, cc_error *err);
+/* `data_set` picks the inputs. The members before `storage` can be changed until the first fill. The caller
+ * ends with cc_checked_close. */
+void cc_checked_init(cc_checked *checked, cc_rank *rank, const cc_comm *comm, const cc_case *c,
+                     uint64_t data_set);
 void cc_checked_close(cc_checked *checked);
+
+/* Once, before the first call. Collective for a persistent call. */
+cc_status cc_checked_prepare(cc_checked *checked, cc_error *err);
 
 /* Poisons the buffers, and writes the inputs of `step`. */
 cc_status cc_checked_fill(cc_checked *checked, uint32_t step, cc_error *err);
 
 typedef enum { CC_BY_WAIT, CC_BY_TEST } cc_observation;
 
-/* Collective. Posts the call, observes its completion, and brings the buffers back. */
+/* Collective. A call that is found complete has its buffers brought back. */
+cc_status cc_checked_post(cc_checked *checked, cc_error *err);
+cc_status cc_checked_test(cc_checked *checked, bool *complete, cc_error *err);
+cc_status cc_checked_complete(cc_checked *checked, cc_observation observation, cc_error *err);
+
+/* Collective. Posts and completes. */
 cc_status cc_checked_call(cc_checked *checked, cc_observation observation, cc_error *err);
 
 /* Collective where all ranks share a result. Reports what is wrong with the buffers. */
 void cc_checked_judge(cc_checked *checked);
+
+/* Only the bytes that even a failed call must leave alone. */
+void cc_checked_judge_surroundings(cc_checked *checked);
+
+/* Collective. Fills, prepares, calls and judges. */
+cc_status cc_checked_once(cc_checked *checked, uint32_t step, cc_error *err);
+
+/* For scenarios that break the rules on purpose. These report nothing. */
+cc_status cc_checked_download(const cc_checked *checked, cc_error *err);
+cc_status cc_checked_overwrite_inputs(const cc_checked *checked, cc_error *err);
+bool cc_checked_output_is_right(const cc_checked *checked);
+cc_digest cc_checked_digest_inputs(const cc_checked *checked);
+cc_digest cc_checked_digest_buffers(const cc_checked *checked);
 
 /* Keeps the output the first time; after that, reports any difference from it. */
 cc_status cc_checked_compare_repeat(cc_checked *checked, cc_error *err);

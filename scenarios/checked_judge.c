@@ -27,7 +27,7 @@ static const void *buffer_of(const cc_checked *checked, const cc_region *region)
     return checked->buffers[region->buffer].address;
 }
 
-static void check_untouched_bytes(cc_checked *checked)
+void cc_checked_judge_surroundings(cc_checked *checked)
 {
     for (cc_buffer_id id = 0; id < CC_BUFFER_COUNT; id++) {
         cc_stray_write outside, inside;
@@ -60,8 +60,7 @@ static void add_to_tally(const cc_checked *checked, const cc_judge *judge)
     checked->rank->tally.unjudged += judge->unjudged;
 }
 
-/* Returns whether all are right. */
-static bool check_outputs(cc_checked *checked)
+static cc_judge judge_outputs(const cc_checked *checked)
 {
     const cc_regions *outputs = &checked->placement.outputs;
     cc_judge judge = new_judge(checked, checked->inputs.op);
@@ -69,6 +68,22 @@ static bool check_outputs(cc_checked *checked)
     for (int i = 0; i < outputs->count; i++)
         cc_judge_region(&judge, &outputs->at[i], buffer_of(checked, &outputs->at[i]), 0,
                         outputs->at[i].elements);
+    return judge;
+}
+
+bool cc_checked_output_is_right(const cc_checked *checked)
+{
+    cc_judge judge = judge_outputs(checked);
+
+    cc_judge_free(&judge);
+    return !judge.wrong;
+}
+
+/* Returns whether all are right. */
+static bool check_outputs(cc_checked *checked)
+{
+    cc_judge judge = judge_outputs(checked);
+
     if (judge.wrong)
         cc_checked_report(checked, cc_finding_wrong_result(&judge));
     add_to_tally(checked, &judge);
@@ -171,9 +186,9 @@ void cc_checked_judge(cc_checked *checked)
 
     fegetenv(&theirs);
     fesetenv(FE_DFL_ENV);
-    check_untouched_bytes(checked);
+    cc_checked_judge_surroundings(checked);
     check_inputs(checked);
-    if (checked->placement.call.collective == CC_ALLREDUCE && checked->comm->size > 1)
+    if (checked->placement.call.collective == CC_ALLREDUCE && checked->comm->size > 1 && !checked->alone)
         check_shared_output(checked);
     else
         check_outputs(checked);

@@ -28,7 +28,10 @@ static bool needs_follow_up(const cc_case *c)
 
 static cc_status read_id(const char *id, cc_case *c, cc_error *err)
 {
-    return cc_case_read(c, id + strcspn(id, "/"), err);
+    cc_id_reader in = cc_id_start(id, err);
+
+    cc_case_read(&in, c);
+    return cc_id_finish(&in);
 }
 
 static bool has_algorithm(const cc_backend_contract *contract, const cc_case *c)
@@ -144,9 +147,11 @@ static cc_status check_calls(cc_rank *rank, const cc_comm *comm, const cc_case *
                              uint32_t first, uint32_t calls, cc_error *err)
 {
     cc_checked checked;
-    cc_status status = cc_checked_open(&checked, rank, comm, c, data_set, err);
 
+    cc_checked_init(&checked, rank, comm, c, data_set);
     checked.fills = first;
+
+    cc_status status = cc_checked_prepare(&checked, err);
     for (uint32_t call = 0; status == CC_OK && call < calls; call++)
         status = check_call(&checked, call, calls, err);
     cc_checked_close(&checked);

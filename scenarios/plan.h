@@ -13,8 +13,9 @@ typedef struct {
 typedef struct {
     cc_set scenarios, collectives, forms, types, ops, families;
     cc_numbers processes, counts;
-    json_t *algorithms; /* names, or "all" */
-    bool thorough;
+    json_t *algorithms;     /* names, or "all" */
+    cc_numbers batch_sizes; /* one for each rank */
+    bool thorough, unguarded;
 } cc_selection;
 
 /* Starts as {0}; ends with cc_plan_free. */

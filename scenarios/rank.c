@@ -12,7 +12,27 @@ static bool same_forcing(const cc_forcing *a, const cc_forcing *b)
                                                              a->form == b->form && a->segment == b->segment));
 }
 
-static void close_comm(cc_rank *rank, cc_comm *comm)
+cc_status cc_rank_open_comm(cc_rank *rank, cc_comm *comm, const int *members, int size, cc_error *err)
+{
+    comm->members = memcpy(cc_alloc((size_t)size, sizeof *members), members, (size_t)size * sizeof *members);
+    comm->size = size;
+    for (int i = 0; i < size; i++)
+        comm->rank = members[i] == rank->backend->process ? i : comm->rank;
+    return rank->backend->ops->comm_open(rank->backend, comm, err);
+}
+
+cc_status cc_rank_open_comm_of_kind(cc_rank *rank, cc_comm *comm, cc_comm_kind kind, cc_error *err)
+{
+    const cc_backend *backend = rank->backend;
+    int *members = cc_alloc((size_t)backend->processes, sizeof *members);
+    cc_status status = cc_rank_open_comm(
+        rank, comm, members, cc_comm_members(kind, backend->processes, backend->process, members), err);
+
+    free(members);
+    return status;
+}
+
+void cc_rank_close_comm(cc_rank *rank, cc_comm *comm)
 {
     if (comm->handle)
         rank->backend->ops->comm_close(rank->backend, comm);
@@ -22,7 +42,6 @@ static void close_comm(cc_rank *rank, cc_comm *comm)
 
 cc_status cc_rank_comm(cc_rank *rank, const cc_case *c, const cc_comm **comm, cc_error *err)
 {
-    cc_backend *backend = rank->backend;
     cc_forcing forcing = {"", c->pattern.collective, c->pattern.form, c->segment};
     cc_comm *kept = &rank->comms[c->comm];
 
@@ -30,13 +49,20 @@ cc_status cc_rank_comm(cc_rank *rank, const cc_case *c, const cc_comm **comm, cc
     *comm = kept;
     if (kept->handle && same_forcing(&kept->forcing, &forcing))
         return CC_OK;
-    close_comm(rank, kept);
-    kept->forcing = forcing;
-    kept->members = cc_alloc((size_t)backend->processes, sizeof *kept->members);
-    kept->size = cc_comm_members(c->comm, backend->processes, backend->process, kept->members);
-    while (kept->members[kept->rank] != backend->process)
-        kept->rank++;
-    return backend->ops->comm_open(backend, kept, err);
+    cc_rank_close_comm(rank, kept);
+    *kept = (cc_comm){.id = c->comm, .forcing = forcing};
+    return cc_rank_open_comm_of_kind(rank, kept, c->comm, err);
+}
+
+bool cc_rank_any(cc_rank *rank, const cc_comm *comm, bool mine)
+{
+    bool *all = cc_alloc((size_t)comm->size, sizeof *all), any = false;
+
+    rank->control->exchange(rank->control, comm->members, comm->size, &mine, sizeof mine, all);
+    for (int i = 0; i < comm->size; i++)
+        any |= all[i];
+    free(all);
+    return any;
 }
 
 static void close_buffer(cc_rank *rank, cc_buffer *buffer)
@@ -81,7 +107,7 @@ void cc_rank_idle(cc_rank *rank, double seconds)
 void cc_rank_close(cc_rank *rank)
 {
     for (size_t i = 0; i < CC_COUNT_OF(rank->comms); i++)
-        close_comm(rank, &rank->comms[i]);
+        cc_rank_close_comm(rank, &rank->comms[i]);
     for (size_t i = 0; i < CC_COUNT_OF(rank->spares); i++)
         close_buffer(rank, &rank->spares[i]);
 }

@@ -19,11 +19,12 @@ typedef struct {
     double check_cpu_seconds;
 } cc_tally;
 
-/* Starts zeroed but for the first three members; ends with cc_rank_close. */
+/* Starts zeroed but for the first four members; ends with cc_rank_close. */
 typedef struct {
     cc_backend *backend;
     cc_control *control;
     cc_settings settings;
+    const char *disabled_check; /* for tests of the harness, or "": see cc_check_is_disabled */
 
     bool exhaustive; /* in this case, weigh every wrong element: a known defect must explain them all */
     cc_tally tally;
@@ -35,6 +36,29 @@ typedef struct {
 
 /* Collective over the job. The communicator is the rank's, and valid until the next call. */
 cc_status cc_rank_comm(cc_rank *rank, const cc_case *c, const cc_comm **comm, cc_error *err);
+
+enum { CC_FIRST_FREE_COMM_ID = CC_SPLIT + 1 };
+
+/* Collective over the members. `comm` is zeroed but for its id, generation and forcing. Whatever the status,
+ * the caller ends with cc_rank_close_comm, which also takes one that was never opened. */
+cc_status cc_rank_open_comm(cc_rank *rank, cc_comm *comm, const int *members, int size, cc_error *err);
+cc_status cc_rank_open_comm_of_kind(cc_rank *rank, cc_comm *comm, cc_comm_kind kind, cc_error *err);
+void cc_rank_close_comm(cc_rank *rank, cc_comm *comm);
+
+/* Collective over the members, through the control channel. Did any of them say true? */
+bool cc_rank_any(cc_rank *rank, const cc_comm *comm, bool mine);
+
+/* The same, only to wait for each other. */
+static inline void cc_rank_meet(cc_rank *rank, const cc_comm *comm)
+{
+    cc_rank_any(rank, comm, false);
+}
+
+/* Scenarios that plant a fault must fail when its detector is off, and tests show that they do. */
+static inline bool cc_check_is_disabled(const cc_rank *rank, const char *check)
+{
+    return cc_same_name(rank->disabled_check, check);
+}
 
 /* Buffers are handed back and reused, because faulting in fresh pages costs more than checking them. */
 cc_status cc_rank_borrow(cc_rank *rank, cc_buffer_id id, size_t bytes, cc_buffer *buffer, cc_error *err);

@@ -1,18 +1,26 @@
 #include "scenarios/scenario.h"
 
+#include "scenarios/completion.h"
 #include "scenarios/matched.h"
+#include "scenarios/mismatch.h"
+#include "scenarios/training.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+// clang-format off
 static const cc_scenario scenarios[] = {
-    {{"matched", "every rank makes the same, legal call; the result must be right", NULL},
-     cc_matched_plan,
-     cc_matched_inspect,
-     cc_matched_conclude,
-     cc_matched_run},
+    [CC_MATCHED] = {{"matched", "every rank makes the same, legal call; the result must be right", NULL},
+        NULL, cc_matched_plan, cc_matched_inspect, cc_matched_conclude, cc_matched_run},
+    [CC_MISMATCH] = {{"mismatch", "one rank's call differs; the guard must say how, before data moves", NULL},
+        &cc_deviations, cc_mismatch_plan, cc_mismatch_inspect, NULL, cc_mismatch_run},
+    [CC_COMPLETION] = {{"completion", "when a result is valid, and what finishing says about other ranks", NULL},
+        &cc_completion_situations, cc_completion_plan, cc_completion_inspect, NULL, cc_completion_run},
+    [CC_TRAINING] = {{"training", "gradient averaging against the global objective; the cost of small types", NULL},
+        &cc_training_situations, cc_training_plan, cc_training_inspect, NULL, cc_training_run},
 };
+// clang-format on
 
 const cc_table cc_scenarios = CC_TABLE("scenario", scenarios);
 

@@ -12,26 +12,37 @@ typedef struct {
     double memory;       /* bytes, over all processes */
     double span;         /* the largest count or displacement that a call could pass */
     double seconds;      /* a generous estimate of the work, beyond the usual deadline */
+    bool only_observes;  /* the behaviour is undefined: nothing fails, and the case has a job to itself */
     cc_text unsupported; /* why the backend cannot run it, or empty; the caller frees it */
 } cc_outline;
 
+/* The supervisor half. `contract` is NULL before any library has been asked. */
+typedef void cc_scenario_plan(const cc_selection *selection, const cc_backend_contract *contract,
+                              cc_plan *plan);
+
+/* Fills in a zeroed outline, and adds the case's traits to `record` unless that is NULL. */
+typedef cc_status cc_scenario_inspect(const char *id, const cc_settings *settings,
+                                      const cc_backend_contract *contract, cc_outline *outline,
+                                      json_t *record, cc_error *err);
+
+/* Sees the record once it has the ranks' facts and a verdict, and may add to it. */
+typedef void cc_scenario_conclude(const cc_settings *settings, const cc_backend_contract *contract,
+                                  json_t *record);
+
+/* The rank half. Collective over the job. Reports findings as they arise; a status other than CC_OK says
+ * that the case could not be carried through. */
+typedef cc_status cc_scenario_run(cc_rank *rank, const char *id, cc_error *err);
+
 typedef struct {
     cc_label label;
-
-    /* The supervisor half. `contract` is NULL before any library has been asked. */
-    void (*plan)(const cc_selection *selection, const cc_backend_contract *contract, cc_plan *plan);
-
-    /* Fills in a zeroed outline, and adds the case's traits to `record` unless that is NULL. */
-    cc_status (*inspect)(const char *id, const cc_settings *settings, const cc_backend_contract *contract,
-                         cc_outline *outline, json_t *record, cc_error *err);
-
-    /* Optional. Sees the record once it has the ranks' facts and a verdict, and may add to it. */
-    void (*conclude)(const cc_settings *settings, const cc_backend_contract *contract, json_t *record);
-
-    /* The rank half. Collective over the job. Reports findings as they arise; a status other than CC_OK
-     * says that the case could not be carried through. */
-    cc_status (*run)(cc_rank *rank, const char *id, cc_error *err);
+    const cc_table *situations; /* or NULL */
+    cc_scenario_plan *plan;
+    cc_scenario_inspect *inspect;
+    cc_scenario_conclude *conclude; /* or NULL */
+    cc_scenario_run *run;
 } cc_scenario;
+
+typedef enum { CC_MATCHED, CC_MISMATCH, CC_COMPLETION, CC_TRAINING } cc_scenario_row;
 
 extern const cc_table cc_scenarios;
 

@@ -56,6 +56,19 @@ static cc_status list_cases(cc_run_request *request, cc_error *err)
     return status;
 }
 
+static cc_status list_situations(cc_run_request *request, cc_error *err)
+{
+    (void)request, (void)err;
+    for (size_t i = 0; i < cc_scenarios.count; i++) {
+        const cc_table *situations = cc_scenario_at(i)->situations;
+
+        for (size_t k = 0; situations && k < situations->count; k++)
+            cc_print_line(stdout, "%-11s %-24s %s", cc_scenario_at(i)->label.name,
+                          cc_table_label(situations, k)->name, cc_table_label(situations, k)->help);
+    }
+    return CC_OK;
+}
+
 static cc_status list_defects(cc_run_request *request, cc_error *err)
 {
     cc_defects defects = {0};
@@ -91,6 +104,7 @@ static const topic topics[] = {
     {{"cases", "the ids that 'run' would check with the same options; asks the library", "case"},
      {NULL},
      list_cases},
+    {{"situations", "the cases of the scenarios other than matched", NULL}, {NULL}, list_situations},
     {{"comms", "communicators in case ids", NULL}, {&cc_comm_kinds}, NULL},
     {{"shapes", "derived types in case ids", NULL}, {&cc_shape_pairs}, NULL},
     {{"layouts", "layouts of variable collectives in case ids", NULL}, {&cc_layouts}, NULL},

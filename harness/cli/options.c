@@ -1,5 +1,6 @@
 #include "harness/cli/options.h"
 
+#include "scenarios/training.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -71,6 +72,14 @@ static cc_status set_np(cc_run_request *request, const char *value, cc_error *er
 static cc_status set_count(cc_run_request *request, const char *value, cc_error *err)
 {
     return add_number(&request->selection.counts, value, 0, CC_LARGEST_COUNT, err);
+}
+
+static cc_status set_batch_size(cc_run_request *request, const char *value, cc_error *err)
+{
+    cc_numbers *sizes = &request->selection.batch_sizes;
+
+    sizes->at = cc_reserve(sizes->at, &sizes->capacity, sizes->count + 1, sizeof *sizes->at);
+    return cc_parse_whole(value, 0, CC_LARGEST_BATCH, &sizes->at[sizes->count++], err);
 }
 
 static cc_status set_scenario(cc_run_request *request, const char *value, cc_error *err)
@@ -211,6 +220,12 @@ static cc_status set_thorough(cc_run_request *request, const char *value, cc_err
     return CC_OK;
 }
 
+static cc_status set_unguarded(cc_run_request *request, const char *value, cc_error *err)
+{
+    request->selection.unguarded = true;
+    return CC_OK;
+}
+
 static cc_status set_fail_fast(cc_run_request *request, const char *value, cc_error *err)
 {
     request->fail_fast = true;
@@ -238,6 +253,10 @@ static const option options[] = {
     {{"--inputs", "only these input families, such as witness", NULL}, "NAME,...", LIST | NARROWS, set_inputs},
     {{"--algorithm", "force these algorithms of the library, or all", NULL},
      "NAME,...", LIST | NARROWS, set_algorithm},
+    {{"--unguarded", "mismatch: let the bad calls reach the library, and show what it does", NULL},
+     NULL, NARROWS, set_unguarded},
+    {{"--batch-sizes", "training: examples or tokens on each rank; shows the bias and the right weights", NULL},
+     "N,...", LIST | NARROWS, set_batch_size},
     {{"--thorough", "about six times the cases, on up to 16 ranks", NULL}, NULL, NARROWS, set_thorough},
     {{"--case", "just this case, or each that @FILE lists; can be repeated", NULL}, "ID", 0, set_case},
     {{"--mode", "tolerance (default), bitwise or exact", NULL}, "NAME", RERUN, set_mode},
@@ -332,6 +351,36 @@ static void remember_command(cc_run_request *request, int argc, char **argv)
     free(program);
 }
 
+/* An option that belongs to one scenario chooses it, unless the user has chosen. */
+static cc_status settle_scenarios(cc_selection *selection, cc_error *err)
+{
+    const struct {
+        bool given;
+        const char *option;
+        cc_scenario_row scenario;
+    } owned[] = {{selection->algorithms != NULL, "--algorithm", CC_MATCHED},
+                 {selection->families != 0, "--inputs", CC_MATCHED},
+                 {selection->unguarded, "--unguarded", CC_MISMATCH},
+                 {selection->batch_sizes.count > 0, "--batch-sizes", CC_TRAINING}};
+    const cc_set chosen = selection->scenarios;
+    const cc_numbers *processes = &selection->processes;
+
+    for (size_t i = 0; i < CC_COUNT_OF(owned); i++) {
+        if (owned[i].given && chosen && !(chosen & CC_MEMBER(owned[i].scenario)))
+            return cc_fail(err, CC_ERR_INPUT, "%s needs --scenario %s", owned[i].option,
+                           cc_scenario_at(owned[i].scenario)->label.name);
+        selection->scenarios |= owned[i].given ? CC_MEMBER(owned[i].scenario) : 0;
+    }
+    if (!selection->scenarios)
+        selection->scenarios = CC_MEMBER(CC_MATCHED);
+    if (selection->batch_sizes.count && processes->count &&
+        (processes->count > 1 || processes->at[0] != selection->batch_sizes.count))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "--batch-sizes has one size for each of %zu ranks, and --np says otherwise",
+                       selection->batch_sizes.count);
+    return CC_OK;
+}
+
 cc_status cc_parse_options(cc_run_request *request, int argc, char **argv, int first, cc_error *err)
 {
     const option *narrowing = NULL;
@@ -356,5 +405,5 @@ cc_status cc_parse_options(cc_run_request *request, int argc, char **argv, int f
     if (narrowing && json_array_size(request->case_ids))
         return cc_fail(err, CC_ERR_INPUT, "--case says all about its case, so %s cannot go with it",
                        narrowing->label.name);
-    return CC_OK;
+    return settle_scenarios(&request->selection, err);
 }

@@ -94,9 +94,7 @@ cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
                          const cc_backend_contract *contract, cc_error *err)
 {
     const cc_selection *selection = &request->selection;
-    const cc_set scenarios = json_array_size(request->case_ids) ? 0
-                             : selection->scenarios             ? selection->scenarios
-                                                                : CC_MEMBER(0);
+    const cc_set scenarios = json_array_size(request->case_ids) ? 0 : selection->scenarios;
     const double memory = machine_memory();
     cc_status status = contract ? check_algorithm_names(selection, contract, err) : CC_OK;
 
@@ -109,7 +107,7 @@ cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
     if (status == CC_OK && !agenda->plan.count)
         return cc_fail(err, CC_ERR_INPUT,
                        "no case has all the values asked for: an op needs a collective that reduces, and a "
-                       "type and inputs that it applies to");
+                       "type and inputs that it applies to; most situations need two ranks");
     agenda->items = cc_alloc(agenda->plan.count, sizeof *agenda->items);
     while (status == CC_OK && agenda->count < agenda->plan.count)
         status = add_item(agenda, request, contract, memory, err);

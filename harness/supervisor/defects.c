@@ -125,7 +125,9 @@ const cc_defect *cc_defects_explain(cc_defects *defects, const json_t *record, c
 
         if (!is_triggered(defect, record))
             continue;
-        defect->triggered++;
+        /* Other scenarios share the traits, but may not make the calls that show the defect. */
+        defect->triggered +=
+            json_object_get(defect->when, "scenario") || !json_object_get(record, "situation");
         if (predicts_all(defect, findings)) {
             defect->reproduced++;
             first = first && !first->corrupts_memory ? first : defect;

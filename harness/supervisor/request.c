@@ -27,6 +27,7 @@ void cc_request_free(cc_run_request *request)
 {
     free(request->selection.processes.at);
     free(request->selection.counts.at);
+    free(request->selection.batch_sizes.at);
     json_decref(request->selection.algorithms);
     json_decref(request->case_ids);
     json_decref(request->preloads);

@@ -17,7 +17,7 @@
 
 /* Far beyond any small case, even on a machine that is busy with other things. */
 #define USUAL_DEADLINE 10.0
-/* A hang that is listed needs less proof. */
+/* A hang that is listed, or only observed, needs less proof. */
 #define EXPECTED_HANG_DEADLINE 1.0
 
 typedef struct {
@@ -129,21 +129,28 @@ static void record_outcome(run *r, const cc_item *item, const cc_outcome *outcom
         mark_defect(r, defect, record);
 }
 
-static cc_status carry_out(run *r, const cc_item *item, double work_seconds, cc_expected expected,
+static cc_status carry_out(run *r, const cc_item *item, const cc_outline *outline, cc_expected expected,
                            json_t *record, cc_error *err)
 {
-    const double usual = (expected.hang ? EXPECTED_HANG_DEADLINE : USUAL_DEADLINE) + work_seconds;
+    const double usual = expected.hang || outline->only_observes
+                             ? EXPECTED_HANG_DEADLINE + outline->seconds / 10
+                             : USUAL_DEADLINE + outline->seconds;
     cc_outcome outcome;
-    cc_status status = have_job(r, item->processes, err);
 
+    if (outline->only_observes && r->job.history.length)
+        finish_job(r);
+
+    cc_status status = have_job(r, item->processes, err);
     if (status != CC_OK)
         return status;
     cc_attend(&r->job, item->id, expected.failure, r->request->timeout > 0 ? r->request->timeout : usual,
               &outcome);
     status = cc_complete_findings(&outcome, err);
-    if (status == CC_OK)
+    if (status == CC_OK && outline->only_observes)
+        cc_record_observation(&outcome, record);
+    else if (status == CC_OK)
         record_outcome(r, item, &outcome, record);
-    if (status == CC_OK && (expected.corrupting || !cc_outcome_is_tidy(&outcome)))
+    if (status == CC_OK && (outline->only_observes || expected.corrupting || !cc_outcome_is_tidy(&outcome)))
         drop_job(r, &outcome, record);
     cc_outcome_free(&outcome);
     return status == CC_ERR_SYSTEM ? cc_fail_at(err, status, "case %s", item->id) : status;
@@ -173,13 +180,14 @@ static cc_status run_case(run *r, const cc_item *item, cc_error *err)
     cc_outline outline = {0};
     cc_status status =
         item->scenario->inspect(item->id, &r->request->settings, &r->contract, &outline, record, err);
-    const cc_expected expected = cc_defects_expect(&r->defects, record);
+    const cc_expected expected =
+        outline.only_observes ? (cc_expected){0} : cc_defects_expect(&r->defects, record);
     char *reason = reason_to_skip(r, &outline, expected, record);
 
     if (reason)
         cc_record_skip(record, reason);
     else if (status == CC_OK)
-        status = carry_out(r, item, outline.seconds, expected, record, err);
+        status = carry_out(r, item, &outline, expected, record, err);
     if (status == CC_OK)
         status = publish(r, json_incref(record), err);
     cc_text_free(&outline.unsupported);

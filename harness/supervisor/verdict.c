@@ -205,3 +205,25 @@ void cc_record_outcome(const cc_outcome *outcome, json_t *record)
     else
         cc_set_verdict(record, CC_PASS);
 }
+
+void cc_record_observation(const cc_outcome *outcome, json_t *record)
+{
+    json_t *behaviours = json_array(), *leads = json_array();
+    cc_set seen = outcome->ending == CC_OVERDUE ? CC_MEMBER(CC_KIND_HANG) : 0;
+
+    for (int kind = 0; kind < (int)cc_kinds.count; kind++)
+        if (json_array_append_new(leads, lead_finding(outcome, kind)) == 0)
+            seen |= CC_MEMBER(kind);
+    for (cc_kind kind = CC_KIND_ERROR; kind <= CC_KIND_INPUT_CHANGED; kind++)
+        if (seen & CC_MEMBER(kind) && kind != CC_KIND_TIMEOUT)
+            json_array_append_new(behaviours, json_string(cc_table_label(&cc_kinds, kind)->name));
+    /* A rank that has returned wrong data knows nothing of another's hang or error. */
+    if (seen & CC_MEMBER(CC_KIND_WRONG_RESULT))
+        json_array_append_new(behaviours, json_string("silently wrong"));
+    if (!seen)
+        json_array_append_new(behaviours, json_string("looks right"));
+    cc_set_verdict(record, CC_PASS);
+    cc_json_set_seconds(record, "seconds", outcome->seconds);
+    json_object_set_new(record, "behaviours", behaviours);
+    json_object_set_new(record, "observations", leads);
+}

@@ -75,7 +75,8 @@ static void run_case(cc_link *link, cc_rank *rank, cc_message message)
 int cc_worker_main(int argc, char **argv, cc_backend_opener *open_backend)
 {
     static cc_link link;
-    cc_rank rank = {.control = &link.control};
+    const char *disabled_check = getenv("COLLCHECK_DISABLE_CHECK");
+    cc_rank rank = {.control = &link.control, .disabled_check = disabled_check ? disabled_check : ""};
     cc_error err;
 
     if (argc != 2) {

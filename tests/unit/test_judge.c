@@ -68,7 +68,7 @@ TEST(every_byte_outside_the_data_is_watched)
 
     const size_t bytes = placement.buffer_bytes[CC_RECEIVE_BUFFER] + 2 * (size_t)CC_GUARD_BYTES;
     unsigned char *memory = cc_alloc(bytes, 1);
-    const cc_guarded buffer = {CC_RECEIVE_BUFFER, memory + CC_GUARD_BYTES, POISON};
+    const cc_guarded buffer = {CC_RECEIVE_BUFFER, memory + CC_GUARD_BYTES, POISON, 0};
     cc_poison(&placement, &buffer);
     for (size_t at = 0; at < bytes; at++) {
         cc_stray_write outside, inside;

@@ -14,12 +14,20 @@ static cc_plan plan_for(cc_selection selection)
     return plan;
 }
 
+static cc_status read_case(const char *id, cc_case *c, cc_error *err)
+{
+    cc_id_reader in = cc_id_start(id, err);
+
+    cc_case_read(&in, c);
+    return cc_id_finish(&in);
+}
+
 static cc_case case_at(const cc_plan *plan, size_t index)
 {
     cc_error err;
     cc_case c;
 
-    if (cc_case_read(&c, plan->ids[index] + strlen("matched"), &err) != CC_OK)
+    if (read_case(plan->ids[index], &c, &err) != CC_OK)
         fail_msg("%s: %s", plan->ids[index], err.message);
     return c;
 }
@@ -107,7 +115,7 @@ TEST(a_bad_id_says_what_is_wrong)
     cc_case c;
 
     for (size_t i = 0; i < CC_COUNT_OF(bad); i++) {
-        assert_int_equal(cc_case_read(&c, bad[i][0], &err), CC_ERR_INPUT);
+        assert_int_equal(read_case(bad[i][0], &c, &err), CC_ERR_INPUT);
         assert_contains(err.message, bad[i][1]);
     }
 }

@@ -63,7 +63,7 @@ void cc_mpi_call_init(cc_mpi_call *arguments, const cc_call *call, void *send, v
                                              sends_from_output ? in_place : send),
                       .receive = translate_side(call, keeps_own_block ? &ignored : &call->receive,
                                                 keeps_own_block ? in_place : receive),
-                      .op = call->op ? cc_mpi_op(call->op, call->type) : MPI_OP_NULL,
+                      .op = call->op ? cc_mpi_op(call->op, call->type, call->second_op_handle) : MPI_OP_NULL,
                       .root = call->root,
                       .comm = comm};
     arguments->data = call->send.block_count ? arguments->send : arguments->receive;

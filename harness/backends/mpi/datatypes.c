@@ -9,7 +9,7 @@ enum { MOST_TYPES = 64, SCRATCH_ELEMENTS = 256 };
 
 /* MPI gives a user function no context, so it finds the type and shape here, by the handle. */
 static MPI_Datatype datatypes[MOST_TYPES][CC_SHAPE_COUNT];
-static MPI_Op user_ops[CC_ARITHMETIC_COUNT];
+static MPI_Op user_ops[2 * CC_ARITHMETIC_COUNT];
 
 static bool is_emulated(const cc_type *type)
 {
@@ -183,14 +183,14 @@ static void user_compose(void *left, void *right, int *items, MPI_Datatype *hand
 }
 // NOLINTEND(readability-non-const-parameter)
 
-MPI_Op cc_mpi_op(const cc_op *op, const cc_type *type)
+MPI_Op cc_mpi_op(const cc_op *op, const cc_type *type, bool second_handle)
 {
     static MPI_User_function *const functions[CC_ARITHMETIC_COUNT] = {[CC_SUM] = user_sum,
                                                                       [CC_PROD] = user_prod,
                                                                       [CC_MIN] = user_min,
                                                                       [CC_MAX] = user_max,
                                                                       [CC_COMPOSE] = user_compose};
-    MPI_Op *user_op = &user_ops[op->arithmetic];
+    MPI_Op *user_op = &user_ops[2 * op->arithmetic + second_handle];
 
     if (!op->user_defined && !is_emulated(type))
         return predefined_op(op->arithmetic);

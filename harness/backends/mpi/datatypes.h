@@ -12,7 +12,7 @@
 void cc_mpi_declare_types(cc_backend_contract *contract);
 
 MPI_Datatype cc_mpi_datatype(const cc_type *type, const cc_shape *shape);
-MPI_Op cc_mpi_op(const cc_op *op, const cc_type *type);
+MPI_Op cc_mpi_op(const cc_op *op, const cc_type *type, bool second_handle);
 
 void cc_mpi_free_types(void);
 

@@ -51,7 +51,7 @@ static bool is_world(const cc_backend *backend, const cc_comm *comm)
     for (int rank = 0; rank < comm->size; rank++)
         if (comm->members[rank] != rank)
             return false;
-    return comm->size == backend->processes && comm->generation == 0;
+    return comm->size == backend->processes && comm->id == 0 && comm->generation == 0;
 }
 
 static bool binds_to_comm(const cc_backend *backend, const cc_forcing *forcing)
@@ -279,6 +279,7 @@ cc_status cc_mpi_open(const json_t *setup, cc_backend **backend, json_t *library
                       (cc_mpi_has_persistent_calls() ? CC_MEMBER(CC_PERSISTENT) : 0);
     contract->largest_span = INT_MAX;
     contract->ranks_agree = true;
+    contract->rule_book = CC_MPI_RULES;
     cc_mpi_declare_types(contract);
     return forces ? cc_mpi_list_algorithms(tuner, contract, err) : CC_OK;
 }

@@ -1,0 +1,27 @@
+/* reports/tables.h - what cases measured or observed, beyond their verdicts. Local. */
+#ifndef CC_REPORTS_TABLES_H
+#define CC_REPORTS_TABLES_H
+
+#include "support/text.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+
+enum { CC_MOST_COLUMNS = 8 };
+
+typedef struct {
+    const char *title;
+    bool (*has_row)(const json_t *record);
+    const char *columns[CC_MOST_COLUMNS + 1]; /* fields; ends with NULL */
+} cc_report_table;
+
+/* Ends with one that has no title. */
+extern const cc_report_table cc_report_tables[];
+
+/* Is the record a row of some table? */
+bool cc_is_tabulated(const json_t *record);
+
+/* Adds a field's value as a cell shows it: of an array, at most `most` items. */
+void cc_add_cell(const json_t *value, size_t most, cc_text *text);
+
+#endif

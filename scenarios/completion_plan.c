@@ -1,0 +1,151 @@
+/* The supervisor half of the completion scenario. */
+#include "scenarios/completion.h"
+
+#include "scenarios/matched.h"
+#include "support/json.h"
+
+#include <stdlib.h>
+
+static const cc_label situations[] = {
+    [CC_AFTER_WAIT] = {"after_wait", "one rank is late; the result is valid as soon as a wait returns", NULL},
+    [CC_AFTER_TEST] = {"after_test", "the same, as soon as a test says that the call is complete", NULL},
+    [CC_EARLY_READ] = {"early_read", "a result read before a needed rank has posted must be found wrong",
+                       NULL},
+    [CC_EARLY_OVERWRITE] = {"early_overwrite",
+                            "a send buffer changed between post and completion must be noticed", NULL},
+    [CC_HELD_BACK] = {"held_back", "which ranks return before one rank has entered", NULL},
+    [CC_OUTSTANDING_IN_ORDER] = {"outstanding_in_order",
+                                 "several requests on one communicator, completed as posted", NULL},
+    [CC_OUTSTANDING_REVERSED] = {"outstanding_reversed", "the same, the last first", NULL},
+    [CC_OUTSTANDING_SHUFFLED] = {"outstanding_shuffled", "the same, in another order on each rank", NULL},
+    [CC_OUTSTANDING_POLLED] = {"outstanding_polled", "the same, as tests find them complete", NULL},
+    [CC_SEVERAL_COMMS] = {"several_comms",
+                          "requests on several communicators, also posted in another order on each rank",
+                          NULL},
+};
+
+const cc_table cc_completion_situations = CC_TABLE("situation", situations);
+
+bool cc_needs_peer(const cc_pattern *pattern, int rank, int peer)
+{
+    bool needs = pattern->collective == CC_BARRIER;
+    cc_placement placement;
+
+    cc_place(&placement, pattern, rank);
+    for (int i = 0; i < placement.outputs.count; i++) {
+        const cc_region *region = &placement.outputs.at[i];
+
+        needs |= region->elements && peer >= region->first_contributor &&
+                 peer < region->first_contributor + region->contributors;
+    }
+    cc_placement_free(&placement);
+    return needs && rank != peer;
+}
+
+static bool is_needed(const cc_situated *s)
+{
+    for (int rank = 0; rank < s->c.pattern.size; rank++)
+        if (cc_needs_peer(&s->c.pattern, rank, s->actor))
+            return true;
+    return false;
+}
+
+static bool applies(const cc_situated *s)
+{
+    const cc_pattern *p = &s->c.pattern;
+
+    if (s->situation == CC_HELD_BACK)
+        return true;
+    if (p->form == CC_BLOCKING)
+        return false;
+    if (s->situation != CC_EARLY_READ && s->situation != CC_EARLY_OVERWRITE)
+        return true;
+    /* With fewer witnesses than ranks, a result could be right without the actor's part. */
+    return p->collective != CC_BARRIER && !p->in_place && is_needed(s) && p->count >= (size_t)p->size &&
+           s->c.family <= (p->op ? CC_WITNESS : CC_RANDOM);
+}
+
+static void add_situation(cc_situated s, bool every_rank, cc_plan *plan)
+{
+    const int size = s.c.pattern.size, last = size - 1;
+    /* The root, which scans also start from, and the other end. */
+    const bool both_ends = s.situation == CC_HELD_BACK;
+
+    for (int tried = 0; tried < size; tried++) {
+        s.actor = both_ends ? tried : (last + (int)s.c.pattern.collective + tried) % size;
+        if (!applies(&s) || (both_ends && !every_rank && s.actor != 0 && s.actor != last))
+            continue;
+        cc_plan_situated(plan, "completion", &cc_completion_situations, &s);
+        if (!every_rank && !both_ends)
+            return;
+    }
+}
+
+void cc_completion_plan(const cc_selection *selection, const cc_backend_contract *contract, cc_plan *plan)
+{
+    size_t count;
+    cc_case *cases = cc_base_cases(selection, contract, CC_EVERYTHING, &count);
+
+    for (int situation = 0; situation < (int)cc_completion_situations.count; situation++)
+        for (size_t i = 0; i < count; i++)
+            if (cases[i].pattern.form != CC_PERSISTENT || situation <= CC_EARLY_OVERWRITE ||
+                selection->forms || selection->thorough)
+                add_situation((cc_situated){situation, 0, cases[i]}, selection->thorough, plan);
+    free(cases);
+}
+
+cc_status cc_completion_read(const char *id, cc_situated *s, cc_error *err)
+{
+    cc_id_reader in = cc_id_start(id, err);
+
+    cc_situated_read(&in, &cc_completion_situations, s);
+    if (in.status == CC_OK && !applies(s))
+        cc_id_refuse(&in, "the situation does not apply to this call and rank");
+    return cc_id_finish(&in);
+}
+
+static void state_guarantees(const cc_pattern *p, json_t *record)
+{
+    const cc_collective_contract *contract = cc_contract_of(p->collective);
+    const char *does = "every rank whose data it received has entered",
+               *does_not = "that any other rank has finished";
+
+    if (p->collective == CC_BARRIER) {
+        does = "every rank has entered";
+    } else if (!p->count) {
+        does = "nothing about any other rank";
+        does_not = "that any other rank has entered";
+    } else if (contract->sends.who == CC_ROOT) {
+        does = "on a rank other than the root, that the root has entered";
+        does_not = "on the root, that any other rank has entered; elsewhere, that any but the root has";
+    } else if (contract->receives.who == CC_ROOT) {
+        does = "on the root, that every rank whose data it received has entered";
+        does_not = "on a rank other than the root, that any other rank has entered, even the root";
+    } else if (contract->reach == CC_REDUCES_UP_TO_SELF || contract->reach == CC_REDUCES_BEFORE_SELF) {
+        does = "every lower rank has entered";
+        does_not = "that any higher rank has entered, or that any other rank has finished";
+    }
+    cc_json_set_text(record, "establishes", does);
+    cc_json_set_text(record, "does_not_establish", does_not);
+}
+
+cc_status cc_completion_inspect(const char *id, const cc_settings *settings,
+                                const cc_backend_contract *contract, cc_outline *outline, json_t *record,
+                                cc_error *err)
+{
+    cc_situated s;
+    cc_status status = cc_completion_read(id, &s, err);
+
+    (void)settings;
+    if (status != CC_OK)
+        return status;
+
+    const int requests = s.situation >= CC_OUTSTANDING_IN_ORDER ? CC_OUTSTANDING : 1;
+    cc_outline_case(&s.c, 2 * requests, contract, outline);
+    outline->memory *= requests;
+    if (record) {
+        cc_situated_traits(&s, &cc_completion_situations, record);
+        state_guarantees(&s.c.pattern, record);
+    }
+    return CC_OK;
+}

@@ -1,0 +1,122 @@
+/* Several requests at once. Each is judged as soon as it completes, while the others are still pending. */
+#include "scenarios/completion.h"
+
+#include "oracles/hash.h"
+#include "scenarios/checked.h"
+
+typedef struct {
+    cc_rank *rank;
+    const cc_situated *s;
+    uint64_t data_set;
+    cc_comm comms[CC_OUTSTANDING]; /* only for several communicators */
+    cc_checked requests[CC_OUTSTANDING];
+    int opened;
+} batch;
+
+/* Three are the case's own call, which a library could confuse with each other. */
+static cc_case case_of(const batch *b, int index)
+{
+    const cc_pattern *p = &b->s->c.pattern;
+    cc_case c =
+        index % 2 ? cc_plain_case(index == 1 ? CC_ALLREDUCE : CC_BCAST, p->size, p->count + 1) : b->s->c;
+
+    c.pattern.form = p->form;
+    return c;
+}
+
+static cc_status open_request(batch *b, cc_error *err)
+{
+    const int index = b->opened;
+    const cc_case c = case_of(b, index);
+    const cc_comm *comm = NULL;
+    cc_status status = cc_rank_comm(b->rank, &c, &comm, err);
+
+    if (status == CC_OK && b->s->situation == CC_SEVERAL_COMMS && index) {
+        b->comms[index].id = CC_FIRST_FREE_COMM_ID + (uint64_t)index;
+        status = cc_rank_open_comm_of_kind(b->rank, &b->comms[index],
+                                           index <= CC_ROTATED ? (cc_comm_kind)index : CC_WORLD, err);
+        comm = &b->comms[index];
+    }
+    if (status != CC_OK)
+        return status;
+
+    cc_checked *checked = &b->requests[b->opened++];
+    cc_checked_init(checked, b->rank, comm, &c, cc_mix(b->data_set, (uint64_t)index));
+    checked->alone = true;
+    status = cc_checked_fill(checked, 0, err);
+    return status == CC_OK ? cc_checked_prepare(checked, err) : status;
+}
+
+static void shuffle(int order[CC_OUTSTANDING], uint64_t key)
+{
+    for (int i = 0; i < CC_OUTSTANDING; i++) {
+        const int place = (int)(cc_mix(key, (uint64_t)i) % (uint64_t)(i + 1));
+
+        order[i] = i;
+        order[i] = order[place];
+        order[place] = i;
+    }
+}
+
+static cc_status complete_as_found(batch *b, cc_error *err)
+{
+    bool complete[CC_OUTSTANDING] = {false};
+    cc_status status = CC_OK;
+
+    for (int left = CC_OUTSTANDING, i = 0; status == CC_OK && left; i = (i + 1) % CC_OUTSTANDING) {
+        if (complete[i])
+            continue;
+        status = cc_checked_test(&b->requests[i], &complete[i], err);
+        if (status == CC_OK && complete[i]) {
+            cc_checked_judge(&b->requests[i]);
+            left--;
+        }
+    }
+    return status;
+}
+
+static cc_status post_and_complete(batch *b, cc_error *err)
+{
+    const cc_completion_situation situation = (cc_completion_situation)b->s->situation;
+    const uint64_t key =
+        cc_mix(cc_mix(b->data_set, b->rank->settings.seed), (uint64_t)b->rank->backend->process);
+    int posts[CC_OUTSTANDING], waits[CC_OUTSTANDING];
+    cc_status status = CC_OK;
+
+    shuffle(posts, key);
+    shuffle(waits, ~key);
+    /* The others then have all their requests pending at once. */
+    if (b->rank->backend->process == b->s->actor)
+        cc_rank_idle(b->rank, 1e-3);
+    for (int i = 0; status == CC_OK && i < CC_OUTSTANDING; i++)
+        status = cc_checked_post(&b->requests[situation == CC_SEVERAL_COMMS ? posts[i] : i], err);
+    if (status == CC_OK && situation == CC_OUTSTANDING_POLLED)
+        return complete_as_found(b, err);
+    for (int i = 0; status == CC_OK && i < CC_OUTSTANDING; i++) {
+        cc_checked *next = &b->requests[situation == CC_OUTSTANDING_IN_ORDER   ? i
+                                        : situation == CC_OUTSTANDING_REVERSED ? CC_OUTSTANDING - 1 - i
+                                                                               : waits[i]];
+
+        status = cc_checked_complete(next, CC_BY_WAIT, err);
+        if (status == CC_OK)
+            cc_checked_judge(next);
+    }
+    return status;
+}
+
+cc_status cc_run_outstanding(cc_rank *rank, const cc_situated *s, uint64_t data_set, cc_error *err)
+{
+    batch b = {.rank = rank, .s = s, .data_set = data_set};
+    cc_status status = CC_OK;
+
+    while (status == CC_OK && b.opened < CC_OUTSTANDING)
+        status = open_request(&b, err);
+    if (status == CC_OK)
+        status = post_and_complete(&b, err);
+    for (int i = 0; i < CC_OUTSTANDING; i++) {
+        if (i < b.opened)
+            cc_checked_close(&b.requests[i]);
+        cc_rank_close_comm(rank, &b.comms[i]);
+    }
+    return status;
+}

@@ -1,0 +1,27 @@
+/* scenarios/situation.h - a call in a named situation, where one rank plays a special part. Local.
+ *
+ * Its id is SCENARIO/SITUATION/rankN, and then the call. */
+#ifndef CC_SCENARIOS_SITUATION_H
+#define CC_SCENARIOS_SITUATION_H
+
+#include "scenarios/case.h"
+#include "scenarios/plan.h"
+
+typedef struct {
+    int situation; /* a row of the scenario's table */
+    int actor;     /* the special rank */
+    cc_case c;
+} cc_situated;
+
+/* `prefix` is the scenario's name, and any parts of its own. */
+void cc_plan_situated(cc_plan *plan, const char *prefix, const cc_table *situations, const cc_situated *s);
+void cc_situated_read(cc_id_reader *in, const cc_table *situations, cc_situated *s);
+void cc_situated_traits(const cc_situated *s, const cc_table *situations, json_t *record);
+
+/* A new array of plain cases, which the caller frees: each collective, rank count, type, op, form and
+ * count that the user named. The defaults are all collectives, 4 ranks, an f32 sum, `usual_forms`, and a
+ * small and a large count. A case of one rank is left out. */
+cc_case *cc_base_cases(const cc_selection *selection, const cc_backend_contract *contract, cc_set usual_forms,
+                       size_t *count);
+
+#endif

@@ -1,0 +1,53 @@
+/* scenarios/training.h - a sum is not a mean, and a cheaper type has a cost. See scenario.h. */
+#ifndef CC_SCENARIOS_TRAINING_H
+#define CC_SCENARIOS_TRAINING_H
+
+#include "oracles/objective.h"
+#include "scenarios/scenario.h"
+
+cc_scenario_plan cc_training_plan;
+cc_scenario_inspect cc_training_inspect;
+cc_scenario_run cc_training_run;
+
+typedef enum {
+    CC_EQUAL_BATCHES,
+    CC_UNEQUAL_BATCHES,
+    CC_PADDED_BATCHES,
+    CC_MASKED_TOKENS,
+    CC_MASKED_EXAMPLES,
+    CC_EMPTY_RANK,
+    CC_EQUAL_ACCUMULATION,
+    CC_UNEQUAL_ACCUMULATION,
+    CC_OWN_BATCHES,
+    CC_TRAINED_MODEL,
+} cc_training_situation;
+
+extern const cc_table cc_training_situations;
+
+#define CC_LARGEST_BATCH (UINT64_C(1) << 40)
+
+typedef struct {
+    cc_rank *rank;
+    const cc_comm *comm;
+    const cc_type *type;
+    uint64_t key;
+} cc_trainer;
+
+/* Collective. Sums `values` over the ranks, in place, through the backend. They are rounded to `type`
+ * first, and the oracle judges the sum of what was really sent. */
+cc_status cc_sum_over_ranks(const cc_trainer *trainer, const cc_type *type, double *values, size_t count,
+                            cc_error *err);
+
+/* Collective. `sizes` has one for each rank with CC_OWN_BATCHES, and is not read otherwise. */
+cc_status cc_check_averaging(const cc_trainer *trainer, cc_training_situation situation,
+                             const uint64_t *sizes, cc_error *err);
+
+/* Collective. */
+cc_status cc_train_model(const cc_trainer *trainer, cc_error *err);
+
+enum { CC_TRAINING_STEPS = 100 };
+
+/* Local. With four digits, which is as many as mean anything in a report. */
+void cc_set_figure(json_t *object, const char *key, long double value);
+
+#endif

@@ -1,0 +1,208 @@
+#include "tests/unit/unit.h"
+
+#include "oracles/matching.h"
+
+enum { LONGEST = 4096, POOL = 400, RANKS = 4 };
+
+/* A derived type both ways: as a signature, and spelled out. */
+typedef struct {
+    cc_signature signature;
+    size_t length;
+    char letters[LONGEST];
+} derived;
+
+static void append(derived *whole, const derived *part, uint64_t times)
+{
+    if (whole->length + times * part->length > LONGEST)
+        return;
+    whole->signature = cc_signature_join(whole->signature, cc_signature_repeat(part->signature, times));
+    for (; times; times--, whole->length += part->length)
+        memcpy(whole->letters + whole->length, part->letters, part->length);
+}
+
+TEST(signatures_match_exactly_when_their_expansions_do)
+{
+    static const char *const leaves[][2] = {
+        {"int", "i"}, {"f32", "f"}, {"float_int", "fi"}, {"int_int", "ii"}};
+    derived *pool = cc_alloc(POOL, sizeof *pool);
+    size_t equal_by_other_route = 0, same_length_only = 0;
+    uint64_t seed = 0;
+
+    for (size_t i = 0; i < CC_COUNT_OF(leaves); i++) {
+        pool[i] = (derived){cc_signature_of(cc_type_named(leaves[i][0])), strlen(leaves[i][1]), ""};
+        memcpy(pool[i].letters, leaves[i][1], pool[i].length);
+    }
+    /* A struct of up to three blocks of earlier types; a vector or a contiguous type is one block. */
+    for (size_t i = CC_COUNT_OF(leaves); i < POOL; i++)
+        for (uint64_t blocks = 1 + next_random(&seed) % 3; blocks; blocks--)
+            append(&pool[i], &pool[next_random(&seed) % (next_random(&seed) % 2 ? i : cc_min_size(i, 8))],
+                   next_random(&seed) % 5);
+    for (size_t i = 0; i < POOL; i++) {
+        for (size_t k = 0; k < i; k++) {
+            const bool same_length = pool[i].length == pool[k].length;
+            const bool same = same_length && memcmp(pool[i].letters, pool[k].letters, pool[i].length) == 0;
+
+            assert_int_equal(cc_same_signature(&pool[i].signature, &pool[k].signature), same);
+            equal_by_other_route += same && pool[i].length > 2;
+            same_length_only += same_length && !same;
+        }
+    }
+    assert_true(equal_by_other_route > 100 && same_length_only > 100);
+    free(pool);
+}
+
+static cc_signature one(const char *type)
+{
+    return cc_signature_of(cc_type_named(type));
+}
+
+TEST(a_billion_elements_are_matched_without_expansion)
+{
+    const uint64_t half = 500000000;
+    const cc_signature pairs = cc_signature_repeat(one("float_int"), half);
+    const cc_signature middle = cc_signature_repeat(cc_signature_join(one("int"), one("f32")), half - 1);
+    const cc_signature regrouped = cc_signature_join(cc_signature_join(one("f32"), middle), one("int"));
+    const cc_signature last_differs = cc_signature_join(cc_signature_join(one("f32"), middle), one("f32"));
+
+    assert_int_equal(pairs.length, 2 * half);
+    assert_true(cc_same_signature(&pairs, &regrouped));
+    assert_false(cc_same_signature(&pairs, &last_differs));
+}
+
+/* Every rank sends and expects 8 ints for each peer, until a test changes that. */
+typedef struct {
+    cc_description calls[RANKS];
+    cc_payload send[RANKS][RANKS], receive[RANKS][RANKS];
+} world;
+
+static void set_payloads(world *w, int rank, uint64_t count, cc_signature item)
+{
+    for (int peer = 0; peer < RANKS; peer++)
+        w->send[rank][peer] = w->receive[rank][peer] = (cc_payload){count, item};
+}
+
+static world *reset(world *w, cc_collective collective)
+{
+    for (int rank = 0; rank < RANKS; rank++) {
+        set_payloads(w, rank, 8, one("int"));
+        w->calls[rank] = (cc_description){
+            {.present = true, .collective = collective}, {w->send[rank], RANKS}, {w->receive[rank], RANKS}};
+    }
+    return w;
+}
+
+static void expect(const world *w, cc_rule_book book, const char *verdict)
+{
+    cc_mismatch mismatch;
+    cc_text said = {0};
+
+    if (!cc_match_calls(book, w->calls, RANKS, CC_NO_FIELD, &mismatch))
+        cc_mismatch_describe(&mismatch, &said);
+    assert_string_equal(cc_text_string(&said), verdict);
+    cc_mismatch_free(&mismatch);
+    cc_text_free(&said);
+}
+
+TEST(moved_data_matches_by_signature_and_reductions_item_for_item)
+{
+    world w;
+
+    set_payloads(reset(&w, CC_ALLGATHER), 2, 1, cc_signature_repeat(one("int"), 8));
+    expect(&w, CC_MPI_RULES, "");
+    set_payloads(reset(&w, CC_ALLREDUCE), 2, 1, cc_signature_repeat(one("int"), 8));
+    expect(&w, CC_MPI_RULES,
+           "the type differs: ranks 0, 1, 3: 8 x int; rank 2: 1 x [8 x int]. The minority is rank 2");
+    set_payloads(reset(&w, CC_BCAST), 0, 4, one("f64"));
+    expect(&w, CC_MPI_RULES, "the type differs: rank 0: 4 x f64; ranks 1-3: 8 x int. The minority is rank 0");
+    for (int rank = 0; rank < RANKS; rank++)
+        set_payloads(&w, rank, 0, one(rank < 2 ? "f64" : "int"));
+    expect(&w, CC_MPI_RULES, "");
+    expect(&w, CC_NCCL_RULES, "the type differs: ranks 0, 1: 0 x f64; ranks 2, 3: 0 x int");
+}
+
+TEST(variable_counts_match_pair_by_pair)
+{
+    world w;
+
+    reset(&w, CC_ALLTOALLV);
+    w.send[1][3].count = w.receive[3][1].count = 5;
+    expect(&w, CC_MPI_RULES, "");
+    w.receive[3][1].count = 6;
+    expect(&w, CC_MPI_RULES,
+           "the count differs: rank 1: sends 5 x int to rank 3; rank 3: expects 6 x int from rank 1");
+    w.receive[3][2].count = 6;
+    expect(&w, CC_MPI_RULES,
+           "the count differs: rank 1: sends 5 x int to rank 3; rank 3: expects 6 x int from rank 1. The "
+           "minority is rank 3");
+    reset(&w, CC_REDUCE_SCATTER)->send[0][2].count = 9;
+    expect(&w, CC_MPI_RULES,
+           "the count differs: rank 0: 9 x int for rank 2's block; ranks 1-3: 8 x int for rank 2's block. "
+           "The minority is rank 0");
+}
+
+TEST(some_arguments_matter_only_at_the_root)
+{
+    world w;
+
+    reset(&w, CC_GATHER)->receive[2][0].count = 99;
+    expect(&w, CC_MPI_RULES, "");
+    w.send[0][0].count = 99;
+    expect(&w, CC_MPI_RULES,
+           "the count differs: rank 0: sends 99 x int but expects 8 x int; ranks 1-3: 8 x int. The minority "
+           "is rank 0");
+    w.calls[0].head.in_place = true;
+    expect(&w, CC_MPI_RULES, "");
+    w.calls[1].head.in_place = true;
+    expect(&w, CC_MPI_RULES,
+           "the use of in-place is not allowed: rank 0: in place, as the root; rank 1: in place, which only "
+           "the root may be; ranks 2, 3: not in place. The minority is rank 1");
+    reset(&w, CC_ALLGATHER)->calls[3].head.root = 2;
+    w.calls[3].head.op = 1;
+    expect(&w, CC_MPI_RULES, "");
+}
+
+TEST(in_place_is_uniform_only_where_the_standard_says_so)
+{
+    static const cc_collective free_to_differ[] = {CC_SCAN, CC_EXSCAN, CC_REDUCE_SCATTER};
+    world w;
+
+    for (size_t i = 0; i < CC_COUNT_OF(free_to_differ); i++) {
+        reset(&w, free_to_differ[i])->calls[1].head.in_place = true;
+        expect(&w, CC_MPI_RULES, "");
+    }
+    reset(&w, CC_REDUCE_SCATTER_BLOCK)->calls[1].head.in_place = true;
+    expect(&w, CC_MPI_RULES,
+           "the use of in-place is not allowed: ranks 0, 2, 3: not in place; rank 1: in place. The minority "
+           "is rank 1");
+    expect(&w, CC_NCCL_RULES, "");
+}
+
+TEST(user_ops_may_differ_from_each_other_but_not_from_a_predefined_one)
+{
+    world w;
+
+    reset(&w, CC_ALLREDUCE);
+    for (int rank = 0; rank < RANKS; rank++) {
+        w.calls[rank].head.user_op = true;
+        w.calls[rank].head.op = 100 + rank;
+    }
+    expect(&w, CC_MPI_RULES, "");
+    w.calls[3].head.user_op = false;
+    w.calls[3].head.op = 0;
+    expect(&w, CC_MPI_RULES, "the op differs: ranks 0-2: a user op; rank 3: sum. The minority is rank 3");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(signatures_match_exactly_when_their_expansions_do),
+        cmocka_unit_test(a_billion_elements_are_matched_without_expansion),
+        cmocka_unit_test(moved_data_matches_by_signature_and_reductions_item_for_item),
+        cmocka_unit_test(variable_counts_match_pair_by_pair),
+        cmocka_unit_test(some_arguments_matter_only_at_the_root),
+        cmocka_unit_test(in_place_is_uniform_only_where_the_standard_says_so),
+        cmocka_unit_test(user_ops_may_differ_from_each_other_but_not_from_a_predefined_one),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
