@@ -435,7 +435,9 @@ defects:
       collective: gather
       form: persistent
       count: {from: 1}
-    predicts: {kind: wrong-result, cause: unwritten}
+    predicts:
+      - {kind: wrong-result, cause: stale}
+      - {kind: wrong-result, cause: unwritten}
     reason: >-
       A persistent gather copies the root's block, and every block of less than 1 KiB, when it is created and
       not when it starts.

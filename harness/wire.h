@@ -18,7 +18,7 @@ typedef enum {
     CC_SAY_REFUSAL,  /* cc_status, then the reason: the worker cannot start */
     CC_SAY_EXCHANGE, /* an int, that many members, then the data */
     CC_SAY_ENTER,
-    CC_SAY_LEAVE,
+    CC_SAY_LEAVE, /* one byte that says "completed" */
     CC_SAY_PHASES,
     CC_SAY_FINDING, /* JSON */
     CC_SAY_FACTS,   /* JSON */

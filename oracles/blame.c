@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_GUESSES = 64, MOST_IN_A_RUN = 16, ORDER_SEARCHES = 32 };
 
@@ -19,6 +20,7 @@ typedef struct {
 struct cc_blame {
     cc_trial trial;
     standing *standings;
+    standing *of_written; /* once an unwritten element has been seen: by the other elements alone */
     char *terms;
     int *order;
     int order_searches;
@@ -29,9 +31,12 @@ cc_blame *cc_blame_new(const cc_trial *trial)
     const size_t contributors = (size_t)trial->inputs->contributors;
     cc_blame *blame = cc_alloc(1, sizeof *blame);
 
-    *blame = (cc_blame){*trial, cc_alloc(cc_causes.count, sizeof(standing)),
+    *blame = (cc_blame){*trial,
+                        cc_alloc(cc_causes.count, sizeof(standing)),
+                        NULL,
                         cc_alloc(2 * contributors, trial->rule.type->size),
-                        cc_alloc(contributors, sizeof(int)), ORDER_SEARCHES};
+                        cc_alloc(contributors, sizeof(int)),
+                        ORDER_SEARCHES};
     for (size_t i = 0; i < contributors; i++)
         blame->order[i] = (int)i;
     return blame;
@@ -42,6 +47,7 @@ void cc_blame_free(cc_blame *blame)
     if (!blame)
         return;
     free(blame->standings);
+    free(blame->of_written);
     free(blame->terms);
     free(blame->order);
     free(blame);
@@ -103,37 +109,55 @@ static int allowed_fresh_starts(const cc_blame *blame, const cc_cause *cause)
     return telling || cause->scope == CC_GUESS_ORIGIN ? 2 * blame->trial.inputs->contributors : 1;
 }
 
-void cc_blame_weigh(cc_blame *blame, const cc_evidence *evidence)
+static void weigh(const cc_blame *blame, const cc_inquiry *inquiry, standing *standings)
 {
-    const cc_inquiry inquiry = {&blame->trial, evidence, blame->terms, blame->order, &blame->order_searches};
+    const cc_evidence *evidence = inquiry->evidence;
     const int first = evidence->region->first_contributor, end = first + evidence->terms.count;
 
     for (size_t i = 0; i < cc_causes.count; i++) {
         const cc_cause *cause = cc_cause_at(i);
         const bool names_contributors =
             cause->scope >= CC_GUESS_CONTRIBUTORS && cause->scope <= CC_GUESS_ALL_OR_ONE;
-        standing *s = &blame->standings[i];
+        standing *s = &standings[i];
         size_t kept = 0;
 
         for (size_t k = 0; k < s->count; k++) {
             cc_guess guess = s->guesses[k];
 
             if ((!names_contributors || (guess.first >= first && guess.last < end)) &&
-                cause->predicts(&inquiry, guess))
+                cause->predicts(inquiry, guess))
                 s->guesses[kept++] = guess;
         }
         s->count = kept;
         if (!s->count && !s->refuted && s->fresh_starts++ < allowed_fresh_starts(blame, cause))
-            start_guessing(cause, &inquiry, s);
+            start_guessing(cause, inquiry, s);
         s->refuted = !s->count;
         if (s->count && s->fresh_starts == 1)
             s->first_fit = s->guesses[0];
     }
 }
 
+void cc_blame_weigh(cc_blame *blame, const cc_evidence *evidence)
+{
+    const cc_inquiry inquiry = {&blame->trial, evidence, blame->terms, blame->order, &blame->order_searches};
+    const bool unwritten = cc_predicts_unwritten(&inquiry, (cc_guess){0});
+
+    if (unwritten && !blame->of_written)
+        blame->of_written = memcpy(cc_alloc(cc_causes.count, sizeof(standing)), blame->standings,
+                                   cc_causes.count * sizeof(standing));
+    if (!unwritten && blame->of_written)
+        weigh(blame, &inquiry, blame->of_written);
+    weigh(blame, &inquiry, blame->standings);
+}
+
 bool cc_blame_fits(const cc_blame *blame, size_t cause)
 {
     return blame->standings[cause].count > 0;
+}
+
+bool cc_blame_fits_written(const cc_blame *blame, size_t cause)
+{
+    return blame->of_written && blame->of_written[cause].count > 0;
 }
 
 static void describe_origin(const cc_blame *blame, cc_guess guess, cc_text *text)
@@ -151,7 +175,8 @@ static void describe_origin(const cc_blame *blame, cc_guess guess, cc_text *text
 void cc_blame_describe(const cc_blame *blame, size_t cause_index, cc_text *text)
 {
     const cc_cause *cause = cc_cause_at(cause_index);
-    const standing *s = &blame->standings[cause_index];
+    const standing *s =
+        &(cc_blame_fits(blame, cause_index) ? blame->standings : blame->of_written)[cause_index];
     const cc_guess guess = s->first_fit;
 
     if (cause->scope == CC_GUESS_NOTHING)

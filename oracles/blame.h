@@ -42,7 +42,10 @@ void cc_blame_weigh(cc_blame *blame, const cc_evidence *evidence);
 /* `cause` is a row of cc_causes. */
 bool cc_blame_fits(const cc_blame *blame, size_t cause);
 
-/* For a cause that fits: "rank 3's contribution is missing". */
+/* Were some of the wrong elements never written, and does the cause fit all the others? */
+bool cc_blame_fits_written(const cc_blame *blame, size_t cause);
+
+/* For a cause that fits in either way: "rank 3's contribution is missing". */
 void cc_blame_describe(const cc_blame *blame, size_t cause, cc_text *text);
 
 #endif

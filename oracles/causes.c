@@ -1,6 +1,8 @@
 /* What each cause predicts for one element. */
 #include "oracles/causes.h"
 
+#include "support/memory.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -70,7 +72,21 @@ static bool rounded_twice(const cc_inquiry *inquiry, cc_guess guess)
            cc_rule_element(&tolerant, evidence->terms, evidence->observed, &unused) != CC_WRONG;
 }
 
-static bool unwritten(const cc_inquiry *inquiry, cc_guess guess)
+/* A message that is cut short can end inside an element. */
+static bool is_written_in_part(const cc_inquiry *inquiry, const unsigned char *before)
+{
+    const unsigned char *observed = (const void *)inquiry->evidence->observed;
+    const size_t size = type_of(inquiry)->size;
+    size_t written = 0;
+
+    while (written < size && observed[written] == inquiry->evidence->expected->value[written])
+        written++;
+    /* One byte could be what it was by chance. */
+    return !inquiry->trial->rule.op && written + 2 <= size &&
+           memcmp(observed + written, before + written, size - written) == 0;
+}
+
+bool cc_predicts_unwritten(const cc_inquiry *inquiry, cc_guess guess)
 {
     const cc_evidence *evidence = inquiry->evidence;
     unsigned char before[CC_LARGEST_ELEMENT];
@@ -83,7 +99,7 @@ static bool unwritten(const cc_inquiry *inquiry, cc_guess guess)
         memset(before, inquiry->trial->poison, sizeof before);
         cc_type_clear_padding(type_of(inquiry), before, 1);
     }
-    return observed_is(inquiry, before);
+    return observed_is(inquiry, before) || is_written_in_part(inquiry, before);
 }
 
 static bool other_signedness(const cc_inquiry *inquiry, cc_guess guess)
@@ -269,9 +285,12 @@ static bool stale(const cc_inquiry *inquiry, cc_guess guess)
     const int count = copy_terms(inquiry, guess, 1);
     cc_inputs earlier = *inquiry->trial->inputs;
 
-    /* The call before, or the first: a persistent call may have kept its first inputs. */
-    for (int tried = 0; tried < 2 && earlier.step; tried++) {
-        earlier.step = tried ? 0 : earlier.step - 1;
+    /* The call before. And a persistent call may have kept what it saw at its first start, or its creation.
+     */
+    const uint32_t step = earlier.step, suspects[] = {step - 1, 0, CC_CREATION_STEP};
+
+    for (size_t i = 0; i < (step ? CC_COUNT_OF(suspects) : 1); i++) {
+        earlier.step = suspects[i];
         for (int rank = guess.first; rank <= guess.last; rank++)
             cc_inputs_fill(&earlier, rank, cc_input_index(evidence), 1,
                            term_slot(inquiry, rank - evidence->region->first_contributor));
@@ -319,7 +338,7 @@ static bool bit_flipped(const cc_inquiry *inquiry, cc_guess guess)
 static const cc_cause causes[] = {
     {{"not-correctly-rounded", "the result is within rounding error, but is not the correctly rounded one", NULL},
      CC_GUESS_NOTHING, rounded_twice, NULL},
-    {{"unwritten", "the output was never written", NULL}, CC_GUESS_NOTHING, unwritten, NULL},
+    {{"unwritten", "the output was never written", NULL}, CC_GUESS_NOTHING, cc_predicts_unwritten, NULL},
     {{"saturation", "an overflowing sum saturates instead of wrapping around", NULL},
      CC_GUESS_NOTHING, saturated, NULL},
     {{"signedness", "integers are taken as having the other signedness", NULL},

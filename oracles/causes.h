@@ -37,6 +37,7 @@ typedef struct {
 
 const cc_cause *cc_cause_at(size_t index);
 
+bool cc_predicts_unwritten(const cc_inquiry *inquiry, cc_guess guess);
 bool cc_predicts_other_order(const cc_inquiry *inquiry, cc_guess guess);
 bool cc_predicts_other_origin(const cc_inquiry *inquiry, cc_guess guess);
 

@@ -24,6 +24,9 @@ extern const cc_table cc_families;
 /* `op` is NULL for data that is only moved. */
 bool cc_family_applies(cc_family family, const cc_type *type, const cc_op *op);
 
+/* The step before the first: what the buffers hold while a persistent call is created. */
+#define CC_CREATION_STEP UINT32_MAX
+
 typedef struct cc_inputs cc_inputs;
 
 typedef void cc_input_source(const cc_inputs *inputs, int contributor, uint64_t first, size_t count,

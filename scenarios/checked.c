@@ -170,7 +170,7 @@ cc_digest cc_checked_digest_buffers(const cc_checked *checked)
 
 static cc_status leave(const cc_checked *checked, cc_status status, cc_error *err)
 {
-    checked->rank->control->leave(checked->rank->control);
+    checked->rank->control->leave(checked->rank->control, status == CC_OK);
     return status == CC_OK ? cc_checked_download(checked, err) : status;
 }
 

@@ -10,6 +10,7 @@
 /* How many of the current case's calls a process has entered, and how many it has left. */
 typedef struct {
     uint32_t entered, left;
+    bool gave_up; /* it left one with an error */
 } cc_phase;
 
 typedef struct cc_control cc_control;
@@ -22,7 +23,7 @@ struct cc_control {
 
     /* Local. They bracket each call under test. */
     void (*enter)(cc_control *control);
-    void (*leave)(cc_control *control);
+    void (*leave)(cc_control *control, bool completed);
 
     /* Local. One for each process of the job. A phase may be out of date, but is never ahead. */
     void (*phases)(cc_control *control, cc_phase *phases);

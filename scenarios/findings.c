@@ -59,22 +59,34 @@ static json_t *show_mistake(const cc_judge *judge, const char *side, cc_text *me
     return fields;
 }
 
-json_t *cc_finding_wrong_result(const cc_judge *judge)
+/* Lists under `key` the causes that fit, and names the first. Returns whether there is one. */
+static bool show_causes(const cc_blame *blame, bool (*fits)(const cc_blame *, size_t), const char *key,
+                        json_t *fields, cc_text *message)
 {
-    cc_text message = {0};
-    json_t *fields = show_mistake(judge, "output", &message), *causes = json_array();
+    json_t *causes = json_array();
 
     for (size_t i = 0; i < cc_causes.count; i++) {
-        if (!cc_blame_fits(judge->blame, i))
+        if (!fits(blame, i))
             continue;
         if (!json_array_size(causes)) {
             cc_json_set_text(fields, "cause", cc_table_label(&cc_causes, i)->name);
-            cc_text_add(&message, ". Likely cause: ");
-            cc_blame_describe(judge->blame, i, &message);
+            cc_text_add(message, ". Likely cause: ");
+            cc_blame_describe(blame, i, message);
         }
         json_array_append_new(causes, json_string(cc_table_label(&cc_causes, i)->name));
     }
-    json_object_set_new(fields, "causes", causes);
+    json_object_set_new(fields, key, causes);
+    return json_array_size(causes) > 0;
+}
+
+json_t *cc_finding_wrong_result(const cc_judge *judge)
+{
+    cc_text message = {0};
+    json_t *fields = show_mistake(judge, "output", &message);
+
+    if (!show_causes(judge->blame, cc_blame_fits, "causes", fields, &message) &&
+        show_causes(judge->blame, cc_blame_fits_written, "causes_where_written", fields, &message))
+        cc_text_add(&message, "; some of the output was never written");
     if (judge->trial.inputs->family == CC_OVERFLOW && !judge->trial.rule.op->user_defined)
         cc_text_add(&message, ". Wraparound is collcheck's convention; MPI sets no rule for overflow");
     return finish(CC_KIND_WRONG_RESULT, judge->trial.rank, &message, fields);

@@ -27,7 +27,7 @@ int cc_hold_back(cc_rank *rank, const cc_comm *comm, uint32_t call, int *returne
     cc_rank_idle(rank, GRACE_SECONDS);
     rank->control->phases(rank->control, phases);
     for (int peer = 0; peer < comm->size; peer++)
-        if (phases[comm->members[peer]].left >= call)
+        if (phases[comm->members[peer]].left >= call && !phases[comm->members[peer]].gave_up)
             returned[count++] = peer;
     free(phases);
     return count;

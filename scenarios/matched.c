@@ -149,9 +149,11 @@ static cc_status check_calls(cc_rank *rank, const cc_comm *comm, const cc_case *
     cc_checked checked;
 
     cc_checked_init(&checked, rank, comm, c, data_set);
+    cc_status status =
+        c->pattern.form == CC_PERSISTENT ? cc_checked_fill(&checked, CC_CREATION_STEP, err) : CC_OK;
     checked.fills = first;
-
-    cc_status status = cc_checked_prepare(&checked, err);
+    if (status == CC_OK)
+        status = cc_checked_prepare(&checked, err);
     for (uint32_t call = 0; status == CC_OK && call < calls; call++)
         status = check_call(&checked, call, calls, err);
     cc_checked_close(&checked);

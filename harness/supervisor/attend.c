@@ -76,6 +76,7 @@ static void serve(const cc_job *job, cc_outcome *outcome, int process, cc_messag
         break;
     case CC_SAY_LEAVE:
         attendee->phase.left++;
+        attendee->phase.gave_up |= !message.length || !*message.body;
         break;
     case CC_SAY_EXCHANGE:
         free(attendee->offer);

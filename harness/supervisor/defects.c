@@ -95,17 +95,29 @@ cc_expected cc_defects_expect(const cc_defects *defects, const json_t *record)
     return expected;
 }
 
-static bool predicts(const cc_defect *defect, const json_t *finding)
+/* `causes` is an array of names, of which a prediction that has a cause needs one. */
+static bool predicts_one_of(const cc_defect *defect, int kind, const json_t *causes)
 {
     for (size_t i = 0; i < json_array_size(defect->predicts); i++) {
         const json_t *prediction = json_array_get(defect->predicts, i);
         const char *cause = cc_json_get_text(prediction, "cause");
 
-        if (cc_kind_of(prediction) == cc_kind_of(finding) &&
-            (!*cause || cc_json_lists(json_object_get(finding, "causes"), cause)))
+        if (cc_kind_of(prediction) == kind && (!*cause || cc_json_lists(causes, cause)))
             return true;
     }
     return false;
+}
+
+static bool predicts(const cc_defect *defect, const json_t *finding)
+{
+    const int kind = cc_kind_of(finding);
+    json_t *unwritten = json_pack("[s]", "unwritten");
+    const bool predicted = predicts_one_of(defect, kind, json_object_get(finding, "causes")) ||
+                           (predicts_one_of(defect, kind, json_object_get(finding, "causes_where_written")) &&
+                            predicts_one_of(defect, kind, unwritten));
+
+    json_decref(unwritten);
+    return predicted;
 }
 
 static bool predicts_all(const cc_defect *defect, const json_t *findings)

@@ -54,9 +54,9 @@ static void enter(cc_control *control)
     cc_line_send(&((cc_link *)control)->line, CC_SAY_ENTER, NULL, 0, NULL, 0);
 }
 
-static void leave(cc_control *control)
+static void leave(cc_control *control, bool completed)
 {
-    cc_line_send(&((cc_link *)control)->line, CC_SAY_LEAVE, NULL, 0, NULL, 0);
+    cc_line_send(&((cc_link *)control)->line, CC_SAY_LEAVE, &completed, sizeof completed, NULL, 0);
 }
 
 static void phases(cc_control *control, cc_phase *all)

@@ -50,8 +50,8 @@ static bool swap_values(const cc_mpi_tuner *tuner, const cc_forcing *forcing, cc
     char *segment =
         forcing->segment ? tuner->segment_variable(forcing->collective, blocking, forcing->name) : NULL;
     const cc_mpi_forced old = {cc_tunable_number(algorithm, 0), segment ? cc_tunable_number(segment, 0) : 0};
-    const bool set = cc_tunable_set(algorithm, values->algorithm) &&
-                     (!segment || cc_tunable_set(segment, values->segment));
+    const bool set =
+        tuner->set(algorithm, values->algorithm) && (!segment || tuner->set(segment, values->segment));
 
     *values = old;
     free(algorithm);

@@ -16,6 +16,8 @@ typedef struct {
     char *(*algorithm_variable)(cc_collective collective, bool blocking);
     char *(*segment_variable)(cc_collective collective, bool blocking, const char *algorithm);
 
+    /* Sets a variable. False if the library refused. */
+    bool (*set)(const char *name, int value);
     /* A blocking call's variables are read when its communicator is made, not when it is called. */
     bool binds_to_comm;
 

@@ -1,6 +1,7 @@
 /* MPICH can be told to return an error instead of falling back, so a call that succeeds is confirmed. */
 #include "harness/backends/mpi/algorithms.h"
 
+#include "harness/backends/mpi/tunables.h"
 #include "support/memory.h"
 
 #include <ctype.h>
@@ -73,5 +74,5 @@ static bool declines(int error_class, const char *message)
     return strstr(message, "collective algorithm is not usable") != NULL;
 }
 
-const cc_mpi_tuner cc_mpich_tuner = {prepare, check,   algorithm_variable, segment_variable, false, watch,
-                                     seen,    declines};
+const cc_mpi_tuner cc_mpich_tuner = {
+    prepare, check, algorithm_variable, segment_variable, cc_tunable_set, false, watch, seen, declines};

@@ -85,6 +85,22 @@ static char *segment_variable(cc_collective collective, bool blocking, const cha
     return cc_format("coll_tuned_%s_algorithm_segmentsize", cc_contract_of(collective)->label.name);
 }
 
+/* MPI_T refuses the variables of allgatherv as constant, though they are read for each new communicator as
+ * the others are. Open MPI tells where a variable is stored. */
+static bool set(const char *name, int value)
+{
+    int (*find)(const char *, int *), (*locate)(int, int **, void *, void *), index, *storage = NULL;
+
+    if (cc_tunable_set(name, value))
+        return true;
+    *(void **)&find = dlsym(RTLD_DEFAULT, "mca_base_var_find_by_name");
+    *(void **)&locate = dlsym(RTLD_DEFAULT, "mca_base_var_get_value");
+    if (!find || !locate || find(name, &index) != 0 || locate(index, &storage, NULL, NULL) != 0 || !storage)
+        return false;
+    *storage = value;
+    return cc_tunable_number(name, -1) == value;
+}
+
 enum { DEEPEST_STACK = 24, REMEMBERED_FRAMES = 256 };
 
 /* A callback has no other way to reach them. */
@@ -183,5 +199,5 @@ static bool declines(int error_class, const char *message)
     return error_class == MPI_ERR_UNSUPPORTED_OPERATION;
 }
 
-const cc_mpi_tuner cc_open_mpi_tuner = {prepare, check,   algorithm_variable, segment_variable, true, watch,
-                                        seen,    declines};
+const cc_mpi_tuner cc_open_mpi_tuner = {
+    prepare, check, algorithm_variable, segment_variable, set, true, watch, seen, declines};
