@@ -1,14 +1,20 @@
-# Adds the AVX2 twins of the oracle kernels, and xxHash's choice of vector width, where they can be built.
+# Adds the vector twins of the oracle kernels, and xxHash's choice of vector width, where they can be built.
 include(CheckCCompilerFlag)
 include(CheckSymbolExists)
 
-check_c_compiler_flag(-mavx2 CC_HAVE_AVX2_FLAG)
-if(CC_HAVE_AVX2_FLAG)
-  add_library(cc_kernels_avx2 OBJECT oracles/kernels_draw.c oracles/kernels_screen.c)
-  target_compile_options(cc_kernels_avx2 PRIVATE -mavx2)
-  target_compile_definitions(cc_kernels_avx2 PRIVATE CC_BUILDING_AVX2)
-  target_sources(cc_oracles PRIVATE $<TARGET_OBJECTS:cc_kernels_avx2>)
-  target_compile_definitions(cc_oracles PRIVATE CC_HAVE_AVX2_KERNELS)
+function(collcheck_kernels name)
+  add_library(cc_kernels_${name} OBJECT oracles/kernels_draw.c oracles/kernels_integers.c oracles/kernels_screen.c)
+  target_compile_options(cc_kernels_${name} PRIVATE ${ARGN})
+  target_compile_definitions(cc_kernels_${name} PRIVATE
+    CC_DRAW_KERNELS=cc_draw_${name} CC_INTEGER_KERNELS=cc_integers_${name} CC_SCREEN_KERNELS=cc_screen_${name})
+  target_sources(cc_oracles PRIVATE $<TARGET_OBJECTS:cc_kernels_${name}>)
+endfunction()
+
+check_c_compiler_flag(-mavx512dq CC_HAVE_X86_VECTORS)
+if(CC_HAVE_X86_VECTORS)
+  collcheck_kernels(avx2 -mavx2)
+  collcheck_kernels(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512)
+  target_compile_definitions(cc_oracles PRIVATE CC_HAVE_X86_VECTORS)
 endif()
 
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::XXHASH)

@@ -10,20 +10,17 @@ typedef enum {
     /* To a worker. */
     CC_SAY_SETUP, /* cc_settings, then JSON: version, backend, preload, forces_algorithms */
     CC_SAY_CASE,  /* one byte that says "exhaustive", then the id */
-    CC_SAY_REPLY, /* to an exchange or a question */
+    CC_SAY_REPLY, /* to an exchange */
     CC_SAY_STOP,
 
     /* To the supervisor. */
     CC_SAY_HELLO,    /* cc_backend_contract, then JSON: process, processes, host, library, libraries */
     CC_SAY_REFUSAL,  /* cc_status, then the reason: the worker cannot start */
     CC_SAY_EXCHANGE, /* an int, that many members, then the data */
-    CC_SAY_ENTER,
-    CC_SAY_LEAVE, /* one byte that says "completed" */
-    CC_SAY_PHASES,
-    CC_SAY_FINDING, /* JSON */
-    CC_SAY_FACTS,   /* JSON */
-    CC_SAY_DONE,    /* cc_done, then the message of a status other than CC_OK */
-    CC_SAY_SIGNAL,  /* an int: the signal that is ending the worker */
+    CC_SAY_FINDING,  /* JSON */
+    CC_SAY_FACTS,    /* JSON */
+    CC_SAY_DONE,     /* cc_done, then the message of a status other than CC_OK */
+    CC_SAY_SIGNAL,   /* an int: the signal that is ending the worker */
 } cc_say;
 
 typedef struct {

@@ -36,7 +36,6 @@ static inline uint64_t combine_words(cc_arithmetic arithmetic, uint64_t a, uint6
     }
 }
 
-/* Inlined once for each size, so that the copies become plain loads and stores. */
 static inline __attribute__((always_inline)) void combine_integers(cc_arithmetic arithmetic, bool is_signed,
                                                                    size_t size, const char *left, char *right,
                                                                    size_t count)
@@ -51,6 +50,19 @@ static inline __attribute__((always_inline)) void combine_integers(cc_arithmetic
         b = combine_words(arithmetic, a, b, sign, size);
         memcpy(right + at, &b, size);
     }
+}
+
+/* With a constant size and arithmetic, the compiler vectorises the loop. */
+static inline __attribute__((always_inline)) void combine_sized(cc_arithmetic arithmetic, bool is_signed,
+                                                                size_t size, const char *left, char *right,
+                                                                size_t count)
+{
+    if (arithmetic == CC_SUM)
+        combine_integers(CC_SUM, is_signed, size, left, right, count);
+    else if (arithmetic == CC_COMPOSE)
+        combine_integers(CC_COMPOSE, is_signed, size, left, right, count);
+    else
+        combine_integers(arithmetic, is_signed, size, left, right, count);
 }
 
 /* Narrower formats pass through long double, whose extra rounding is harmless at more than twice their
@@ -110,13 +122,13 @@ void cc_combine(cc_arithmetic arithmetic, const cc_type *type, const void *left,
                            combine_floats(arithmetic, format, cc_float_load(format, from + at),
                                           cc_float_load(format, into + at)));
     } else if (type->size == 1) {
-        combine_integers(arithmetic, type->is_signed, 1, from, into, count);
+        combine_sized(arithmetic, type->is_signed, 1, from, into, count);
     } else if (type->size == 2) {
-        combine_integers(arithmetic, type->is_signed, 2, from, into, count);
+        combine_sized(arithmetic, type->is_signed, 2, from, into, count);
     } else if (type->size == 4) {
-        combine_integers(arithmetic, type->is_signed, 4, from, into, count);
+        combine_sized(arithmetic, type->is_signed, 4, from, into, count);
     } else {
-        combine_integers(arithmetic, type->is_signed, 8, from, into, count);
+        combine_sized(arithmetic, type->is_signed, 8, from, into, count);
     }
 }
 

@@ -8,17 +8,6 @@
 #include "oracles/kernels.h"
 #include "oracles/ops.h"
 
-typedef enum {
-    CC_WITNESS,
-    CC_RANDOM,
-    CC_WIDE,
-    CC_CANCELLING,
-    CC_GRADIENT,
-    CC_SPECIAL,
-    CC_TIES,
-    CC_OVERFLOW,
-} cc_family;
-
 extern const cc_table cc_families;
 
 /* `op` is NULL for data that is only moved. */

@@ -1,17 +1,48 @@
 /* oracles/kernels.h - the inner loops that make and screen large buffers.
  *
- * The same source is compiled for AVX2 and for any processor, and both give the same bits.
+ * The same source is compiled for AVX-512, AVX2 and any processor, and all give the same bits.
  * A screening kernel never rejects: it accepts the elements that it can prove right, and lists the
  * others as doubtful for MPFR to rule on. docs/oracles.md has the proofs.
  * Assumes: round to nearest, subnormals kept. All functions are Local, for pointers of any alignment. */
 #ifndef CC_ORACLES_KERNELS_H
 #define CC_ORACLES_KERNELS_H
 
-#include "oracles/float_format.h"
+#include "oracles/ops.h"
 
 #include <stdint.h>
 
 enum { CC_KERNEL_BLOCK = 1024 }; /* the most scalars in one call, except of `words` */
+
+typedef uint16_t loose_u16 __attribute__((aligned(1), may_alias));
+typedef uint32_t loose_u32 __attribute__((aligned(1), may_alias));
+
+typedef enum {
+    CC_WITNESS,
+    CC_RANDOM,
+    CC_WIDE,
+    CC_CANCELLING,
+    CC_GRADIENT,
+    CC_SPECIAL,
+    CC_TIES,
+    CC_OVERFLOW,
+} cc_family;
+
+/* How to draw integers and truths. */
+typedef struct {
+    cc_family family;
+    cc_arithmetic arithmetic;
+    uint64_t own_key, shared_key;
+    int bits, contributors;
+    int turn; /* of the first element; see generators.h */
+    bool is_signed, is_bool;
+    uint64_t largest;
+    int sum_window;     /* how many contributors add something to one element */
+    uint64_t sum_limit; /* how much each may add without overflow in any order */
+} cc_integer_recipe;
+
+typedef struct {
+    void (*draw)(const cc_integer_recipe *recipe, uint32_t first, size_t count, void *out);
+} cc_integer_kernels;
 
 typedef enum { CC_DRAW_RANDOM, CC_DRAW_WIDE, CC_DRAW_CANCELLING, CC_DRAW_GRADIENT, CC_DRAW_WITNESS } cc_draw;
 
@@ -58,15 +89,17 @@ typedef struct {
 typedef struct {
     const char *name;
     const cc_draw_kernels *draw;
+    const cc_integer_kernels *integers;
     const cc_screen_kernels *screen;
 } cc_kernels;
 
-const cc_kernels *cc_kernels_portable(void);
-
-/* The fastest that this processor runs. */
+/* Those that this processor runs, from the portable to the fastest. */
+size_t cc_kernels_count(void);
+const cc_kernels *cc_kernels_at(size_t index);
 const cc_kernels *cc_kernels_best(void);
 
-extern const cc_draw_kernels cc_draw_portable, cc_draw_avx2;
-extern const cc_screen_kernels cc_screen_portable, cc_screen_avx2;
+extern const cc_draw_kernels cc_draw_portable, cc_draw_avx2, cc_draw_avx512;
+extern const cc_integer_kernels cc_integers_portable, cc_integers_avx2, cc_integers_avx512;
+extern const cc_screen_kernels cc_screen_portable, cc_screen_avx2, cc_screen_avx512;
 
 #endif

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-typedef uint16_t loose_u16 __attribute__((aligned(1), may_alias));
-typedef uint32_t loose_u32 __attribute__((aligned(1), may_alias));
-
 enum { GRADIENT_BLOCK_SHIFT = 6, JITTER_BITS = 3 };
 
 /* The word that holds sign and exponent: the whole value, or the upper half of a binary64. */
@@ -133,8 +130,7 @@ static void draw_floats(const cc_float_recipe *recipe, uint32_t first, size_t co
         join_low_words(recipe, first, (uint32_t)count, top, out);
 }
 
-#ifdef CC_BUILDING_AVX2
-const cc_draw_kernels cc_draw_avx2 = {draw_words, draw_floats};
-#else
-const cc_draw_kernels cc_draw_portable = {draw_words, draw_floats};
+#ifndef CC_DRAW_KERNELS
+#define CC_DRAW_KERNELS cc_draw_portable
 #endif
+const cc_draw_kernels CC_DRAW_KERNELS = {draw_words, draw_floats};

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-typedef uint16_t loose_u16 __attribute__((aligned(1), may_alias));
-
 #define EXPONENT_BITS INT64_C(0x7FF0000000000000)
 
 static void widen(const cc_float_format *format, const void *values, size_t count, float *out)
@@ -33,18 +31,27 @@ static void widen(const cc_float_format *format, const void *values, size_t coun
     }
 }
 
-LANES_INLINE size_t list_doubts(lane_bits proved, size_t column, uint32_t *doubtful, size_t listed)
+/* The last vector starts early, so that it ends with the block. */
+LANES_INLINE size_t vector_start(size_t done, size_t columns)
 {
-    for (unsigned open = ~lanes_set(proved) & ((1U << LANES) - 1); open; open &= open - 1)
-        doubtful[listed++] = (uint32_t)column + (uint32_t)__builtin_ctz(open);
+    return done + LANES <= columns ? done : columns - LANES;
+}
+
+/* For the vector at `column`, leaving out the columns before `done`. */
+LANES_INLINE size_t list_doubts(lane_bits proved, size_t column, size_t done, uint32_t *doubtful,
+                                size_t listed)
+{
+    for (unsigned open = (~lanes_set(proved) & ((1U << LANES) - 1)) >> (done - column); open;
+         open &= open - 1)
+        doubtful[listed++] = (uint32_t)done + (uint32_t)__builtin_ctz(open);
     return listed;
 }
 
-static size_t list_tail(size_t columns, uint32_t *doubtful, size_t listed)
+static size_t list_all(size_t columns, uint32_t *doubtful)
 {
-    for (size_t column = columns - columns % LANES; column < columns; column++)
-        doubtful[listed++] = (uint32_t)column;
-    return listed;
+    for (size_t column = 0; column < columns; column++)
+        doubtful[column] = (uint32_t)column;
+    return columns;
 }
 
 /* Where is some term not a multiple of the last place of `magnitude`? Only there may an order round. */
@@ -76,7 +83,10 @@ LANES_INLINE size_t screen_sums_of(const cc_term_block *given, const char *resul
     const int64_t spare_bits = (int64_t)spare_places - 1;
     size_t listed = 0;
 
-    for (size_t column = 0; column + LANES <= terms.columns; column += LANES) {
+    if (terms.columns < LANES)
+        return list_all(terms.columns, doubtful);
+    for (size_t done = 0; done < terms.columns; done += LANES) {
+        const size_t column = vector_start(done, terms.columns);
         const char *top = (const char *)terms.values + column * size, *next = top;
         lanes sum = lanes_load(top, doubles), magnitude = lanes_abs(sum), lost = {0};
 
@@ -101,9 +111,9 @@ LANES_INLINE size_t screen_sums_of(const cc_term_block *given, const char *resul
         maybe_exact &= error != 0;
         if (lanes_set(maybe_exact))
             proved &= ~maybe_exact | some_order_rounds(&terms, top, magnitude, spare_places, doubles);
-        listed = list_doubts(proved, column, doubtful, listed);
+        listed = list_doubts(proved, column, done, doubtful, listed);
     }
-    return list_tail(terms.columns, doubtful, listed);
+    return listed;
 }
 
 static size_t screen_sums(const cc_term_block *terms, const void *results, uint32_t *doubtful)
@@ -119,7 +129,10 @@ static size_t screen_extremes(const cc_term_block *terms, bool maximum, const vo
     const size_t size = doubles ? sizeof(double) : sizeof(float);
     size_t listed = 0;
 
-    for (size_t column = 0; column + LANES <= terms->columns; column += LANES) {
+    if (terms->columns < LANES)
+        return list_all(terms->columns, doubtful);
+    for (size_t done = 0; done < terms->columns; done += LANES) {
+        const size_t column = vector_start(done, terms->columns);
         const char *next = (const char *)terms->values + column * size;
         lanes best = lanes_load(next, doubles);
         lanes result = lanes_load((const char *)results + column * size, doubles);
@@ -129,10 +142,10 @@ static size_t screen_extremes(const cc_term_block *terms, bool maximum, const vo
 
             best = lanes_choose(maximum ? term > best : term < best, term, best);
         }
-        listed =
-            list_doubts((result == best) & ((lane_bits)result == (lane_bits)best), column, doubtful, listed);
+        listed = list_doubts((result == best) & ((lane_bits)result == (lane_bits)best), column, done,
+                             doubtful, listed);
     }
-    return list_tail(terms->columns, doubtful, listed);
+    return listed;
 }
 
 /* The odd one of the two doubles around high + low, so that a later narrowing rounds only once. */
@@ -149,7 +162,10 @@ LANES_INLINE size_t round_sums_of(const cc_term_block *given, double *sums, uint
     const size_t size = doubles ? sizeof(double) : sizeof(float);
     size_t listed = 0;
 
-    for (size_t column = 0; column + LANES <= terms.columns; column += LANES) {
+    if (terms.columns < LANES)
+        return list_all(terms.columns, doubtful);
+    for (size_t done = 0; done < terms.columns; done += LANES) {
+        const size_t column = vector_start(done, terms.columns);
         const char *next = (const char *)terms.values + column * size;
         lanes sum = lanes_load(next, doubles), lost = {0}, residual = {0};
 
@@ -172,9 +188,9 @@ LANES_INLINE size_t round_sums_of(const cc_term_block *given, double *sums, uint
         if (!doubles)
             high = round_to_odd(high, low);
         memcpy(sums + column, &high, sizeof high);
-        listed = list_doubts(proved, column, doubtful, listed);
+        listed = list_doubts(proved, column, done, doubtful, listed);
     }
-    return list_tail(terms.columns, doubtful, listed);
+    return listed;
 }
 
 static size_t round_sums(const cc_term_block *terms, double *sums, uint32_t *doubtful)
@@ -183,8 +199,7 @@ static size_t round_sums(const cc_term_block *terms, double *sums, uint32_t *dou
                                     : round_sums_of(terms, sums, doubtful, false);
 }
 
-#ifdef CC_BUILDING_AVX2
-const cc_screen_kernels cc_screen_avx2 = {widen, screen_sums, screen_extremes, round_sums};
-#else
-const cc_screen_kernels cc_screen_portable = {widen, screen_sums, screen_extremes, round_sums};
+#ifndef CC_SCREEN_KERNELS
+#define CC_SCREEN_KERNELS cc_screen_portable
 #endif
+const cc_screen_kernels CC_SCREEN_KERNELS = {widen, screen_sums, screen_extremes, round_sums};

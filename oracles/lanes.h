@@ -1,4 +1,4 @@
-/* oracles/lanes.h - a few doubles at a time: four with AVX2, else two in the compiler's own vectors. */
+/* oracles/lanes.h - a few doubles at a time: eight with AVX-512, four with AVX2, else two. */
 #ifndef CC_ORACLES_LANES_H
 #define CC_ORACLES_LANES_H
 
@@ -6,7 +6,10 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef CC_BUILDING_AVX2
+#if defined(__AVX512DQ__)
+#include <immintrin.h>
+enum { LANES = 8 };
+#elif defined(__AVX2__)
 #include <immintrin.h>
 enum { LANES = 4 };
 #else
@@ -27,7 +30,9 @@ LANES_INLINE lanes lanes_load(const char *values, bool doubles)
         memcpy(&wide, values, sizeof wide);
         return wide;
     }
-#ifdef CC_BUILDING_AVX2
+#if defined(__AVX512DQ__)
+    return _mm512_cvtps_pd(_mm256_loadu_ps((const void *)values));
+#elif defined(__AVX2__)
     return _mm256_cvtps_pd(_mm_loadu_ps((const void *)values));
 #else
     float narrow[LANES];
@@ -40,7 +45,9 @@ LANES_INLINE lanes lanes_load(const char *values, bool doubles)
 /* Bit i is set where lane i of the mask is. */
 LANES_INLINE unsigned lanes_set(lane_bits mask)
 {
-#ifdef CC_BUILDING_AVX2
+#if defined(__AVX512DQ__)
+    return _mm512_movepi64_mask((__m512i)mask);
+#elif defined(__AVX2__)
     return (unsigned)_mm256_movemask_pd((__m256d)mask);
 #else
     return (unsigned)(mask[0] & 1) | (unsigned)(mask[1] & 2);

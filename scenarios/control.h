@@ -5,6 +5,7 @@
 #define CC_SCENARIOS_CONTROL_H
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* How many of the current case's calls a process has entered, and how many it has left. */

@@ -123,6 +123,8 @@ static cc_dimension add_point(const point *at, cc_plan *plan)
     cc_dimension furthest = 0;
     uint64_t key = at->start.key;
 
+    if (at->row->crossed & SIZE && !cc_size_is_possible(at->sweep, &at->start, at->values[CC_BY_SIZE]))
+        return CC_BY_SIZE;
     for (cc_dimension dimension = 0; dimension < CC_DIMENSION_COUNT; dimension++)
         key = cc_mix(key, at->values[dimension]);
     for (int attempt = 0; attempt < MOST_REDRAWS; attempt++) {
@@ -134,6 +136,10 @@ static cc_dimension add_point(const point *at, cc_plan *plan)
 
         cc_dimension reached = complete(at, &draft);
         furthest = reached > furthest ? reached : furthest;
+        /* No other draw makes an op take a type, or either take an input family. */
+        if (reached >= CC_BY_OP && reached <= CC_BY_FAMILY &&
+            (at->row->crossed & (OP | TYPE | FAMILY)) == (OP | TYPE | FAMILY))
+            break;
         if (reached < CC_DIMENSION_COUNT)
             continue;
         cc_text_add(&id, "matched");

@@ -63,4 +63,7 @@ unsigned cc_sweep_decide(const cc_sweep *sweep, cc_draft *draft, cc_dimension di
 size_t cc_size_width(const cc_sweep *sweep, const cc_draft *draft);
 unsigned cc_size_decide(const cc_sweep *sweep, cc_draft *draft, size_t value);
 
+/* False if cc_size_decide would refuse the value whatever the other dimensions are. */
+bool cc_size_is_possible(const cc_sweep *sweep, const cc_draft *draft, size_t value);
+
 #endif

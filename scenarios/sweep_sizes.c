@@ -61,14 +61,13 @@ static size_t draw_count(const cc_draft *draft, cc_size_class class)
     return near(cc_max_size(bytes / (size_t)cc_case_bytes(&one), 2), side);
 }
 
-/* MPFR rules on each such element, at about a microsecond a term. */
+/* Such elements are made or judged one by one, at up to a microsecond a term. */
 static bool is_slow(const cc_draft *draft)
 {
     const cc_pattern *p = &draft->c.pattern;
 
-    return cc_screen_is_slow(p->type, p->op) ||
-           (p->op && p->type->format &&
-            (draft->c.family == CC_SPECIAL || p->type->size < sizeof(float) || p->type->group == CC_PAIR));
+    return cc_screen_is_slow(p->type, p->op) || (p->op && p->type->group == CC_PAIR) ||
+           (p->op && p->type->format && (draft->c.family == CC_SPECIAL || p->type->size < sizeof(float)));
 }
 
 /* A count of the user's goes wherever a drawn one could be as large. */
@@ -81,6 +80,12 @@ static bool fits_classes(const cc_draft *draft)
     return bytes <=
            (double)((size_t)2
                     << class_exponents[draft->sizes & CC_MEMBER(CC_LARGE) ? CC_LARGE : CC_LONG].most);
+}
+
+bool cc_size_is_possible(const cc_sweep *sweep, const cc_draft *draft, size_t value)
+{
+    return draft->c.pattern.collective == CC_BARRIER || sweep->selection->counts.count ||
+           draft->sizes & (CC_MEMBER(CC_EDGES) | CC_MEMBER(value));
 }
 
 unsigned cc_size_decide(const cc_sweep *sweep, cc_draft *draft, size_t value)

@@ -47,17 +47,6 @@ static void try_exchange(const cc_job *job, cc_outcome *outcome, const cc_attend
     cc_text_free(&all);
 }
 
-static void tell_phases(const cc_job *job, const cc_outcome *outcome, int process)
-{
-    cc_phase *phases = cc_alloc((size_t)job->processes, sizeof *phases);
-
-    for (int i = 0; i < job->processes; i++)
-        phases[i] = outcome->attendees[i].phase;
-    cc_line_send(&job->lines[process], CC_SAY_REPLY, phases, (size_t)job->processes * sizeof *phases, NULL,
-                 0);
-    free(phases);
-}
-
 static void lose(cc_outcome *outcome, int process)
 {
     /* A launcher kills the others when one dies, and only the one says why. */
@@ -71,22 +60,12 @@ static void serve(const cc_job *job, cc_outcome *outcome, int process, cc_messag
     cc_attendee *attendee = &outcome->attendees[process];
 
     switch (message.say) {
-    case CC_SAY_ENTER:
-        attendee->phase.entered++;
-        break;
-    case CC_SAY_LEAVE:
-        attendee->phase.left++;
-        attendee->phase.gave_up |= !message.length || !*message.body;
-        break;
     case CC_SAY_EXCHANGE:
         free(attendee->offer);
         attendee->offer = cc_message_text(&message);
         attendee->offer_bytes = message.length;
         if (message.length >= sizeof(int))
             try_exchange(job, outcome, attendee);
-        break;
-    case CC_SAY_PHASES:
-        tell_phases(job, outcome, process);
         break;
     case CC_SAY_FINDING: {
         json_t *finding = cc_message_json(&message);
@@ -166,6 +145,8 @@ void cc_attend(cc_job *job, const char *id, bool exhaustive, double deadline, cc
                             .facts = json_object(),
                             .deadline = deadline};
     cc_text_add(&job->history, "%s\n", id);
+    for (int i = 0; i < job->processes; i++)
+        cc_board_write(job->board, i, (cc_phase){0});
     for (int i = 0; i < job->processes; i++) {
         cc_line_send(&job->lines[i], CC_SAY_CASE, &exhaustive, sizeof exhaustive, id, strlen(id));
         events[i] = (struct pollfd){job->lines[i].fd, POLLIN, 0};
@@ -174,6 +155,8 @@ void cc_attend(cc_job *job, const char *id, bool exhaustive, double deadline, cc
     events[job->processes + 1] = (struct pollfd){job->keeper.fd, POLLIN, 0};
     outcome->ending = wait_for_end(job, outcome, events);
     outcome->seconds = cc_now() - start;
+    for (int i = 0; i < job->processes; i++)
+        outcome->attendees[i].phase = cc_board_read(job->board, i);
     free(events);
 }
 

@@ -241,6 +241,8 @@ static cc_status launch_workers(cc_job *job, const cc_run_request *request, cc_e
     if (status == CC_OK)
         status = listen_at(address, &listener, err);
     if (status == CC_OK)
+        status = cc_board_open(&job->board, address, true, err);
+    if (status == CC_OK)
         status = cc_keeper_start(&job->keeper, launch.words, launch.environment, job->log_fd, err);
     if (status == CC_OK)
         status = gather_workers(job, request, &launch, listener, err);
@@ -301,6 +303,7 @@ void cc_job_kill(cc_job *job)
         unlink(job->log);
     if (job->log_fd >= 0)
         close(job->log_fd);
+    cc_board_close(job->board);
     free(job->lines);
     free(job->log);
     cc_text_free(&job->history);

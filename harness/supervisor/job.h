@@ -2,6 +2,7 @@
 #ifndef CC_HARNESS_SUPERVISOR_JOB_H
 #define CC_HARNESS_SUPERVISOR_JOB_H
 
+#include "harness/board.h"
 #include "harness/supervisor/keeper.h"
 #include "harness/supervisor/request.h"
 #include "harness/wire.h"
@@ -9,6 +10,7 @@
 typedef struct {
     int processes;  /* 0 while there is no job */
     cc_line *lines; /* by process */
+    cc_board *board;
     cc_keeper keeper;
     int interrupt_fd;
     char *log; /* the path of the job's output, or NULL if it goes away with the job */

@@ -51,20 +51,29 @@ static void exchange(cc_control *control, const int *members, int size, const vo
 
 static void enter(cc_control *control)
 {
-    cc_line_send(&((cc_link *)control)->line, CC_SAY_ENTER, NULL, 0, NULL, 0);
+    const cc_link *link = (cc_link *)control;
+    cc_phase phase = cc_board_read(link->board, link->backend->process);
+
+    phase.entered++;
+    cc_board_write(link->board, link->backend->process, phase);
 }
 
 static void leave(cc_control *control, bool completed)
 {
-    cc_line_send(&((cc_link *)control)->line, CC_SAY_LEAVE, &completed, sizeof completed, NULL, 0);
+    const cc_link *link = (cc_link *)control;
+    cc_phase phase = cc_board_read(link->board, link->backend->process);
+
+    phase.left++;
+    phase.gave_up |= !completed;
+    cc_board_write(link->board, link->backend->process, phase);
 }
 
 static void phases(cc_control *control, cc_phase *all)
 {
-    cc_link *link = (cc_link *)control;
+    const cc_link *link = (cc_link *)control;
 
-    cc_line_send(&link->line, CC_SAY_PHASES, NULL, 0, NULL, 0);
-    receive_reply(link, all, (size_t)link->backend->processes * sizeof *all);
+    for (int process = 0; process < link->backend->processes; process++)
+        all[process] = cc_board_read(link->board, process);
 }
 
 static void report(cc_control *control, json_t *finding)
@@ -99,15 +108,16 @@ cc_status cc_link_open(cc_link *link, const char *address, cc_error *err)
 {
     struct sockaddr_un place = {.sun_family = AF_UNIX};
 
-    *link = (cc_link){{exchange, enter, leave, phases, report},
-                      {.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)},
-                      NULL};
+    *link = (cc_link){.control = {exchange, enter, leave, phases, report},
+                      .line = {.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)}};
     snprintf(place.sun_path, sizeof place.sun_path, "%s", address);
     if (link->line.fd < 0 || connect(link->line.fd, (struct sockaddr *)&place, sizeof place) != 0)
         return cc_fail(err, CC_ERR_SYSTEM, "cannot reach the supervisor at %s: %s", address, strerror(errno));
 
     int problem = start_watchdog(link);
-    return problem ? cc_fail(err, CC_ERR_SYSTEM, "cannot start a thread: %s", strerror(problem)) : CC_OK;
+    if (problem)
+        return cc_fail(err, CC_ERR_SYSTEM, "cannot start a thread: %s", strerror(problem));
+    return cc_board_open(&link->board, address, false, err);
 }
 
 /* A handler has no other way to reach them. */

@@ -5,11 +5,13 @@
 #ifndef CC_HARNESS_WORKER_LINK_H
 #define CC_HARNESS_WORKER_LINK_H
 
+#include "harness/board.h"
 #include "harness/wire.h"
 
 typedef struct {
     cc_control control;
     cc_line line;
+    cc_board *board;
     cc_backend *backend; /* once set, it makes progress while the worker waits */
 } cc_link;
 

@@ -69,8 +69,6 @@ static void compare_block(const cc_inputs *inputs, size_t count, census *seen)
 
 TEST(every_family_sums_to_mpfrs_bits)
 {
-    const cc_kernels *const kernels[] = {cc_kernels_portable(), cc_kernels_best()};
-
     for (size_t t = 0; t < CC_COUNT_OF(float_types); t++) {
         const cc_type *type = cc_type_named(float_types[t]);
         census seen = {0};
@@ -79,8 +77,8 @@ TEST(every_family_sums_to_mpfrs_bits)
             for (int contributors = 1; contributors <= 17; contributors += 1 + contributors / 3) {
                 cc_inputs inputs = inputs_of(type, cc_op_named("sum"), family, contributors);
 
-                for (size_t k = 0; k < CC_COUNT_OF(kernels); k++) {
-                    inputs.kernels = kernels[k];
+                for (size_t k = 0; k < cc_kernels_count(); k++) {
+                    inputs.kernels = cc_kernels_at(k);
                     compare_block(&inputs, type->format == &cc_long_double ? 41 : 301, &seen);
                 }
             }
@@ -129,7 +127,7 @@ TEST(ties_and_arbitrary_bits_sum_to_mpfrs_bits)
 
             inputs.step = step;
             inputs.source = step < 16 ? near_ties : any_bits;
-            inputs.kernels = step % 2 ? cc_kernels_best() : cc_kernels_portable();
+            inputs.kernels = cc_kernels_at(step % cc_kernels_count());
             compare_block(&inputs, 512, &seen);
         }
         assert_true(seen.asked_mpfr < seen.sums);

@@ -109,10 +109,12 @@ static void is_a_pure_function(const cc_inputs *inputs)
     cc_inputs other = *inputs;
 
     cc_inputs_fill(inputs, 2, first, LENGTH, whole);
-    other.kernels = cc_kernels_portable();
-    for (size_t at = 0, length = 1; at < LENGTH; at += length, length += 6)
-        cc_inputs_fill(&other, 2, first + at, cc_min_size(length, LENGTH - at), pieces + at * size);
-    assert_memory_equal(whole, pieces, LENGTH * size);
+    for (size_t twin = 0; twin < cc_kernels_count(); twin++) {
+        other.kernels = cc_kernels_at(twin);
+        for (size_t at = 0, length = 1; at < LENGTH; at += length, length += 6)
+            cc_inputs_fill(&other, 2, first + at, cc_min_size(length, LENGTH - at), pieces + at * size);
+        assert_memory_equal(whole, pieces, LENGTH * size);
+    }
 
     other.step++;
     cc_inputs_fill(&other, 2, first, LENGTH, pieces);
@@ -142,7 +144,7 @@ TEST(inputs_are_frozen)
         for (size_t k = 0; k < CC_COUNT_OF(words); k++)
             all = cc_mix(all, words[k]);
     }
-    assert_int_equal(cc_mix(all, cc_key_of("matched/allreduce/np4")), 0x9a7b4022218224bb);
+    assert_int_equal(cc_mix(all, cc_key_of("matched/allreduce/np4")), 0x291ce0a19e79d9dd);
 }
 
 int main(void)

@@ -65,7 +65,7 @@ static void for_every_reduction(examination *examine)
 
         if (!cc_op_applies(rule.op, rule.type) || !cc_family_applies(inputs.family, rule.type, rule.op))
             continue;
-        inputs.kernels = next_random(&seed) & 1 ? cc_kernels_best() : cc_kernels_portable();
+        inputs.kernels = cc_kernels_at(next_random(&seed) % cc_kernels_count());
         cc_screen_init(&screen, &inputs, inputs.contributors, COUNT);
         cc_screen_load(&screen, 0, inputs.contributors, 0, COUNT);
         for (size_t k = 0; k < COUNT; k++)

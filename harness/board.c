@@ -1,0 +1,58 @@
+#include "harness/board.h"
+
+#include "scenarios/case.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { CACHE_LINE = 64 };
+
+/* One word holds a whole phase, so that a reader never sees half of a change. */
+struct cc_board {
+    struct {
+        _Alignas(CACHE_LINE) _Atomic uint64_t word;
+    } phases[CC_MOST_PROCESSES];
+};
+
+cc_status cc_board_open(cc_board **board, const char *address, bool create, cc_error *err)
+{
+    char *path = cc_format("%s.board", address);
+    const int fd = open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0600);
+    const int problem = fd < 0 ? errno : create ? posix_fallocate(fd, 0, sizeof **board) : 0;
+    void *memory =
+        problem ? MAP_FAILED : mmap(NULL, sizeof **board, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    cc_status status = CC_OK;
+
+    if (memory == MAP_FAILED)
+        status = cc_fail(err, CC_ERR_SYSTEM, "cannot map %s: %s", path, strerror(problem ? problem : errno));
+    else
+        *board = memory;
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return status;
+}
+
+void cc_board_close(cc_board *board)
+{
+    if (board)
+        munmap(board, sizeof *board);
+}
+
+cc_phase cc_board_read(const cc_board *board, int process)
+{
+    const uint64_t word = atomic_load(&board->phases[process].word);
+
+    return (cc_phase){(uint32_t)word, (uint32_t)(word >> 32) & INT32_MAX, word >> 63};
+}
+
+void cc_board_write(cc_board *board, int process, cc_phase phase)
+{
+    atomic_store(&board->phases[process].word,
+                 phase.entered | (uint64_t)phase.left << 32 | (uint64_t)phase.gave_up << 63);
+}
