@@ -100,6 +100,16 @@ static void draw_top_words(const cc_float_recipe *given, uint32_t first, uint32_
     }
 }
 
+/* The commonest large input. It has the bits of CC_DRAW_RANDOM, whose fields a hash has in place already. */
+static void draw_random_f32(uint64_t key, uint32_t top_field, uint32_t first, uint32_t count, loose_u32 *out)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t own = cc_word(key, first + i);
+
+        out[i] = (own & UINT32_C(0x807FFFFF)) + (top_field << 23) - (own & 3U << 23);
+    }
+}
+
 static void join_low_words(const cc_float_recipe *recipe, uint32_t first, uint32_t count, const uint32_t *top,
                            loose_u32 *out)
 {
@@ -119,7 +129,10 @@ static void draw_floats(const cc_float_recipe *recipe, uint32_t first, size_t co
     uint32_t top[CC_KERNEL_BLOCK];
     size_t size = recipe->format->size;
 
-    draw_top_words(recipe, first, (uint32_t)count, size == 4 ? out : top);
+    if (size == 4 && recipe->draw == CC_DRAW_RANDOM)
+        draw_random_f32(recipe->own_key, (uint32_t)recipe->top_field, first, (uint32_t)count, out);
+    else
+        draw_top_words(recipe, first, (uint32_t)count, size == 4 ? out : top);
     if (size == 1)
         for (size_t i = 0; i < count; i++)
             ((uint8_t *)out)[i] = (uint8_t)top[i];
