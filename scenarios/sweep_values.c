@@ -122,7 +122,8 @@ unsigned cc_sweep_decide(const cc_sweep *sweep, cc_draft *draft, cc_dimension di
     switch (dimension) {
     case CC_BY_NP:
         p->size = (int)sweep->processes.at[value];
-        return p->size == 1 ? 1 : p->size <= 5 ? 8 : 4;
+        /* A case costs more with each rank, and 3 ranks already have an order and an odd one out. */
+        return p->size == 1 ? 1 : p->size <= 3 ? 12 : p->size <= 5 ? 6 : 2;
     case CC_BY_ALGORITHM:
         return decide_algorithm(sweep, draft, value);
     case CC_BY_SEGMENT:

@@ -40,6 +40,12 @@ class StockLibrary(SystemTest):
         for case in list(shown.values())[:2]:
             self.assertEqual(self.rerun(case["rerun"] + " --strict", status=1).cases[0]["defect"], case["defect"])
 
+    def test_forced_algorithms_pass_or_decline(self):
+        results = self.collcheck("--algorithm", "all", "--np", "3", "--collective", "barrier,allgatherv", "--count", "9",
+                                 status=0)
+        for collective in ("barrier", "allgatherv"):
+            self.assertTrue(results.having(collective=collective, algorithm_use="confirmed", verdict="pass"), collective)
+
     def test_every_listed_defect_has_a_reproducer(self):
         listed = {line for line in self.execute(COLLCHECK, "list", "defects", status=0).splitlines() if line[0] != " "}
         self.assertEqual(listed, {row[0] for row in table(SOURCE / "tests/defects/reproducers.tsv")})

@@ -19,7 +19,7 @@ static cc_status read_text(cc_defects *defects, const char *text, cc_error *err)
     return status;
 }
 
-static bool excuses(const char *version, int bytes, const char *findings_text)
+static bool entry_excuses(const char *entry, const char *version, int bytes, const char *findings_text)
 {
     json_t *library = json_pack("{ss ss}", "name", "some-mpi", "version", version);
     json_t *record = json_pack("{ss si sb}", "type", "u8", "bytes", bytes, "in_place", 1),
@@ -27,7 +27,7 @@ static bool excuses(const char *version, int bytes, const char *findings_text)
     cc_defects defects = {0};
     cc_error err;
 
-    assert_int_equal(read_text(&defects, SIGNEDNESS, &err), CC_OK);
+    assert_int_equal(read_text(&defects, entry, &err), CC_OK);
     cc_defects_select(&defects, library);
 
     const bool excused = cc_defects_explain(&defects, record, findings) != NULL;
@@ -36,6 +36,11 @@ static bool excuses(const char *version, int bytes, const char *findings_text)
     json_decref(record);
     json_decref(findings);
     return excused;
+}
+
+static bool excuses(const char *version, int bytes, const char *findings_text)
+{
+    return entry_excuses(SIGNEDNESS, version, bytes, findings_text);
 }
 
 #define PREDICTED "{\"kind\": \"wrong-result\", \"causes\": [\"saturation\", \"signedness\"]}"
@@ -73,11 +78,24 @@ TEST(a_bad_entry_is_named_by_its_line)
     }
 }
 
+TEST(a_partly_written_output_needs_both_predictions)
+{
+    static const char both[] =
+        ENTRY("{type: u8}",
+              "predicts: [{kind: wrong-result, cause: signedness}, {kind: wrong-result, cause: unwritten}]");
+    static const char mixed[] =
+        "[{\"kind\": \"wrong-result\", \"causes\": [], \"causes_where_written\": [\"signedness\"]}]";
+
+    assert_true(entry_excuses(both, "2.9", 2048, mixed));
+    assert_false(excuses("2.9", 2048, mixed));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_entry_excuses_only_what_it_predicts),
         cmocka_unit_test(a_bad_entry_is_named_by_its_line),
+        cmocka_unit_test(a_partly_written_output_needs_both_predictions),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

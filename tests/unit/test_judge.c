@@ -87,11 +87,28 @@ TEST(every_byte_outside_the_data_is_watched)
     cc_placement_free(&placement);
 }
 
+TEST(a_partly_written_output_is_blamed_on_the_rest)
+{
+    const cc_inputs inputs = inputs_of(cc_type_named("f32"), cc_op_named("sum"), CC_WITNESS, 2);
+    const cc_region region = {CC_RECEIVE_BUFFER, 0, CC_PLAIN, COUNT, 0, 2, 0, 0, -1};
+    const size_t missing = (size_t)cc_table_index(&cc_causes, "missing-rank");
+    cc_judge judge = {.trial = {&inputs, {inputs.type, inputs.op, false}, 0, POISON, COUNT}};
+    float result[COUNT];
+
+    memset(result, POISON, sizeof result);
+    cc_inputs_fill(&inputs, 0, 0, COUNT / 2, result);
+    cc_judge_region(&judge, &region, result, 0, COUNT);
+    assert_false(cc_blame_fits(judge.blame, missing));
+    assert_true(cc_blame_fits_written(judge.blame, missing));
+    cc_judge_free(&judge);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blame_names_the_fault),
         cmocka_unit_test(every_byte_outside_the_data_is_watched),
+        cmocka_unit_test(a_partly_written_output_is_blamed_on_the_rest),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
