@@ -355,13 +355,13 @@ static void remember_command(cc_run_request *request, int argc, char **argv)
 static cc_status settle_scenarios(cc_selection *selection, cc_error *err)
 {
     const struct {
-        bool given;
         const char *option;
         cc_scenario_row scenario;
-    } owned[] = {{selection->algorithms != NULL, "--algorithm", CC_MATCHED},
-                 {selection->families != 0, "--inputs", CC_MATCHED},
-                 {selection->unguarded, "--unguarded", CC_MISMATCH},
-                 {selection->batch_sizes.count > 0, "--batch-sizes", CC_TRAINING}};
+        bool given;
+    } owned[] = {{"--algorithm", CC_MATCHED, selection->algorithms != NULL},
+                 {"--inputs", CC_MATCHED, selection->families != 0},
+                 {"--unguarded", CC_MISMATCH, selection->unguarded},
+                 {"--batch-sizes", CC_TRAINING, selection->batch_sizes.count > 0}};
     const cc_set chosen = selection->scenarios;
     const cc_numbers *processes = &selection->processes;
 
