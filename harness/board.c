@@ -1,6 +1,7 @@
 #include "harness/board.h"
 
 #include "scenarios/case.h"
+#include "scenarios/drill/fault.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +17,8 @@ enum { CACHE_LINE = 64 };
 struct cc_board {
     struct {
         _Alignas(CACHE_LINE) _Atomic uint64_t word;
-    } phases[CC_MOST_PROCESSES];
+        _Atomic uint32_t pulse;
+    } phases[CC_MOST_PROCESSES + CC_MOST_FAULTS];
 };
 
 cc_status cc_board_open(cc_board **board, const char *address, bool create, cc_error *err)
@@ -55,4 +57,14 @@ void cc_board_write(cc_board *board, int process, cc_phase phase)
 {
     atomic_store(&board->phases[process].word,
                  phase.entered | (uint64_t)phase.left << 32 | (uint64_t)phase.gave_up << 63);
+}
+
+uint32_t cc_board_pulse(const cc_board *board, int process)
+{
+    return atomic_load(&board->phases[process].pulse);
+}
+
+void cc_board_beat(cc_board *board, int process)
+{
+    atomic_fetch_add(&board->phases[process].pulse, 1);
 }

@@ -8,9 +8,11 @@
 
 typedef enum {
     /* To a worker. */
-    CC_SAY_SETUP, /* cc_settings, then JSON: version, backend, preload, forces_algorithms */
-    CC_SAY_CASE,  /* one byte that says "exhaustive", then the id */
-    CC_SAY_REPLY, /* to an exchange */
+    CC_SAY_SETUP,  /* cc_settings, then JSON: version, backend, preload, forces_algorithms, and for
+                    * spawning: address, forward (names of variables), and a spawned worker's process */
+    CC_SAY_CASE,   /* one byte that says "exhaustive", then the id */
+    CC_SAY_REPLY,  /* to an exchange */
+    CC_SAY_NOTICE, /* JSON, in a drill */
     CC_SAY_STOP,
 
     /* To the supervisor. */
@@ -21,6 +23,8 @@ typedef enum {
     CC_SAY_FACTS,    /* JSON */
     CC_SAY_DONE,     /* cc_done, then the message of a status other than CC_OK */
     CC_SAY_SIGNAL,   /* an int: the signal that is ending the worker */
+    CC_SAY_EVENT,    /* JSON, in a drill */
+    CC_SAY_GOODBYE,  /* the library has shut down */
 } cc_say;
 
 typedef struct {

@@ -23,6 +23,7 @@ typedef enum {
     CC_FIELD_TYPE,
     CC_FIELD_COUNT,
     CC_FIELD_TAG,
+    CC_FIELD_MEMBERS, /* of a proposal in members.h, not of a call */
     CC_NO_FIELD
 } cc_field;
 

@@ -18,6 +18,7 @@ static const cc_label fields[] = {
     [CC_FIELD_TYPE] = {"type", "the type differs", NULL},
     [CC_FIELD_COUNT] = {"count", "the count differs", NULL},
     [CC_FIELD_TAG] = {"tag", "the data belongs to different steps", NULL},
+    [CC_FIELD_MEMBERS] = {"members", "the proposed members differ", NULL},
 };
 
 const cc_table cc_fields = CC_TABLE("field", fields);

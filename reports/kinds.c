@@ -20,7 +20,10 @@ static const cc_label kinds[] = {
     [CC_KIND_UNDETECTED] = {"undetected", "a planted fault was not noticed", NULL},
     [CC_KIND_MISDIAGNOSED] = {"misdiagnosed", "a planted fault was put down to the wrong rank or field",
                               NULL},
-    [CC_KIND_FALSE_ALARM] = {"false-alarm", "legal calls were refused", NULL},
+    [CC_KIND_FALSE_ALARM] = {"false-alarm", "legal calls were refused, or a live rank was taken for dead",
+                             NULL},
+    [CC_KIND_WRONG_RECOVERY] = {"wrong-recovery",
+                                "after a change of members, the members, step or state are wrong", NULL},
 };
 
 const cc_table cc_kinds = CC_TABLE("kind", kinds);

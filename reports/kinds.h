@@ -22,6 +22,7 @@ typedef enum {
     CC_KIND_UNDETECTED,
     CC_KIND_MISDIAGNOSED,
     CC_KIND_FALSE_ALARM,
+    CC_KIND_WRONG_RECOVERY,
 } cc_kind;
 
 extern const cc_table cc_kinds;

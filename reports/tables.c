@@ -2,6 +2,7 @@
 
 #include "support/json.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool was_unguarded(const json_t *record)
@@ -25,20 +26,46 @@ static bool trained_a_model(const json_t *record)
     return json_object_get(record, "weight_drift");
 }
 
+static bool changed_members(const json_t *record)
+{
+    return json_object_get(record, "moves");
+}
+
+static bool omitted_ranks(const json_t *record)
+{
+    return json_object_get(record, "call_outcome");
+}
+
+static bool had_faults(const json_t *record)
+{
+    return json_object_get(record, "recoveries") && !cc_json_is(record, "situation", "campaign");
+}
+
 const cc_report_table cc_report_tables[] = {
     {"What the library did with mismatched calls. This is undefined behaviour: observed, not judged.",
-     was_unguarded,
-     {"situation", "collective", "np", "actor", "count", "behaviours"}},
+     was_unguarded, .columns = {"situation", "collective", "np", "actor", "count", "behaviours"}},
     {"A collective is not a barrier: blocking calls that returned before the actor had entered.",
-     returned_without_a_rank,
-     {"collective", "np", "count", "root", "actor", "returned_early"}},
+     returned_without_a_rank, .columns = {"collective", "np", "count", "root", "actor", "returned_early"}},
     {"Averaging gradients. The bias is that of dividing by the communicator size, relative to the gradient.",
      averaged_gradients,
-     {"situation", "type", "batch_sizes", "right_weights", "dividing_by_size", "predicted_bias",
-      "observed_bias"}},
-    {"Training with gradients sent in each type, against one process in long double.",
-     trained_a_model,
-     {"type", "np", "final_loss", "reference_loss", "excess_loss", "weight_drift"}},
+     .columns = {"situation", "type", "batch_sizes", "right_weights", "dividing_by_size", "predicted_bias",
+                 "observed_bias"}},
+    {"Training with gradients sent in each type, against one process in long double.", trained_a_model,
+     .columns = {"type", "np", "final_loss", "reference_loss", "excess_loss", "weight_drift"}},
+    {"Changes of membership. Each makes a new communicator, in which a process has a new rank.",
+     changed_members,
+     {"situation", "process", "old_rank", "new_rank", "old_size", "new_size"},
+     .parts = "moves",
+     .once = true},
+    {"Ranks left out of an unchanged call.",
+     omitted_ranks,
+     {"situation", "collective", "form", "available", "majority", "required", "call_outcome"},
+     .footnote = "why"},
+    {"Recoveries from faults. The steps go on after the one shown; a dash means that none was needed.",
+     had_faults,
+     {"situation", "route", "members", "step", "detect_seconds", "recover_seconds", "detected_cause",
+      "unfired"},
+     .parts = "recoveries"},
     {0},
 };
 
@@ -48,6 +75,39 @@ bool cc_is_tabulated(const json_t *record)
         if (table->has_row(record))
             return true;
     return false;
+}
+
+static void add_rows(const cc_report_table *table, json_t *record, json_t *rows)
+{
+    const json_t *parts = table->parts ? json_object_get(record, table->parts) : NULL;
+
+    if (!json_array_size(parts))
+        json_array_append(rows, record);
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        json_t *row = json_copy(record);
+
+        json_object_update(row, json_array_get(parts, i));
+        json_array_append_new(rows, row);
+    }
+}
+
+json_t *cc_table_rows(const cc_report_table *table, const json_t *records)
+{
+    json_t *rows = json_array(), *seen = json_object();
+
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        char *sort =
+            cc_format("%s %lld", cc_json_get_text(record, "situation"), cc_json_get_integer(record, "np"));
+
+        if (table->has_row(record) && !(table->once && json_object_get(seen, sort))) {
+            json_object_set_new(seen, sort, json_true());
+            add_rows(table, record, rows);
+        }
+        free(sort);
+    }
+    json_decref(seen);
+    return rows;
 }
 
 static void add_scalar(const json_t *value, cc_text *text)

@@ -77,14 +77,16 @@ static void print_group(FILE *out, const cc_group *group, const cc_overview *ove
     if (json_object_get(example, "log"))
         cc_print_line(out, "  %-*s%s", INDENT - 2, "log", cc_json_get_text(example, "log"));
     cc_print_line(out, "  %-*s%s", INDENT - 2, "rerun", cc_json_get_text(example, "rerun"));
+    if (json_object_get(example, "minimal_rerun"))
+        cc_print_line(out, "  %-*s%s", INDENT - 2, "minimal", cc_json_get_text(example, "minimal_rerun"));
     if (json_object_get(example, "rerun_with_history"))
         cc_print_line(out, "  %-*sif that passes, an earlier case did the damage:\n%*s%s", INDENT - 2, "",
                       INDENT, "", cc_json_get_text(example, "rerun_with_history"));
     cc_text_free(&common);
 }
 
-/* With no record, the headings. Widens the columns to fit, and prints only if `out` is given. */
-static void lay_out_row(FILE *out, const cc_report_table *table, const json_t *record, size_t most_items,
+/* With no row, the headings. Widens the columns to fit, and prints only if `out` is given. */
+static void lay_out_row(FILE *out, const cc_report_table *table, const json_t *row, size_t most_items,
                         size_t *widths)
 {
     cc_text line = {0};
@@ -92,8 +94,8 @@ static void lay_out_row(FILE *out, const cc_report_table *table, const json_t *r
     for (size_t i = 0; table->columns[i]; i++) {
         cc_text cell = {0};
 
-        if (record)
-            cc_add_cell(json_object_get(record, table->columns[i]), most_items, &cell);
+        if (row)
+            cc_add_cell(json_object_get(row, table->columns[i]), most_items, &cell);
         else
             cc_text_add(&cell, "%s", table->columns[i]);
         widths[i] = cc_max_size(widths[i], cell.length);
@@ -108,18 +110,21 @@ static void lay_out_row(FILE *out, const cc_report_table *table, const json_t *r
 static void print_table(FILE *out, const cc_report_table *table, const json_t *records)
 {
     /* A lone record is something that the user asked about, so it is shown whole. */
-    const size_t most_items = json_array_size(records) == 1 ? SIZE_MAX : 4;
+    const size_t most_items = json_array_size(records) == 1 ? SIZE_MAX : table->parts ? 8 : 4;
     size_t widths[CC_MOST_COLUMNS] = {0};
+    json_t *rows = cc_table_rows(table, records);
 
-    for (int printing = 0; printing < 2 && (!printing || widths[0]); printing++) {
-        if (printing) {
-            cc_print_line(out, "\n%s", table->title);
-            lay_out_row(out, table, NULL, most_items, widths);
-        }
-        for (size_t i = 0; i < json_array_size(records); i++)
-            if (table->has_row(json_array_get(records, i)))
-                lay_out_row(printing ? out : NULL, table, json_array_get(records, i), most_items, widths);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        lay_out_row(NULL, table, json_array_get(rows, i), most_items, widths);
+    if (json_array_size(rows)) {
+        cc_print_line(out, "\n%s", table->title);
+        lay_out_row(out, table, NULL, most_items, widths);
     }
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        lay_out_row(out, table, json_array_get(rows, i), most_items, widths);
+    if (table->footnote)
+        print_wrapped(out, table->footnote, cc_json_get_text(json_array_get(rows, 0), table->footnote));
+    json_decref(rows);
 }
 
 static void print_closing_line(FILE *out, const cc_overview *overview)

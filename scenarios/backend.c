@@ -1,5 +1,15 @@
 #include "scenarios/backend.h"
 
+static const cc_label recoveries[] = {
+    [CC_BEST_RECOVERY] = {"best", "the first of these that the library has", NULL},
+    [CC_BY_ULFM] = {"ulfm", "revoke, shrink and agree; spawn and merge replacements", NULL},
+    [CC_BY_SURVIVORS] = {"survivors", "abandon the call, and make a communicator of the survivors and spares",
+                         NULL},
+    [CC_BY_RELAUNCH] = {"relaunch", "start a new job from the last step that all survivors completed", NULL},
+};
+
+const cc_table cc_recoveries = CC_TABLE("recovery", recoveries);
+
 static bool has(cc_set set, const cc_table *table, size_t index, cc_text *why)
 {
     if (set & CC_MEMBER(index))

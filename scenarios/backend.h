@@ -25,6 +25,11 @@ typedef struct {
     bool segmented; /* takes a segment size */
 } cc_algorithm;
 
+/* How a communicator is replaced after a member has failed; the better ways come first. */
+typedef enum { CC_BEST_RECOVERY, CC_BY_ULFM, CC_BY_SURVIVORS, CC_BY_RELAUNCH } cc_recovery;
+
+extern const cc_table cc_recoveries;
+
 /* Holds no pointer, so that a worker can send it to the supervisor as it is. */
 typedef struct {
     cc_set collectives, forms, types, ops, shapes, layouts;
@@ -32,6 +37,7 @@ typedef struct {
     double largest_span;   /* the largest count or displacement */
     bool ranks_agree;      /* an allreduce promises every rank the same bits */
     cc_rule_book rule_book;
+    cc_set recoveries; /* besides a relaunch, which is always possible */
     int algorithm_count;
     cc_algorithm algorithms[CC_MOST_ALGORITHMS];
 } cc_backend_contract;
@@ -71,6 +77,19 @@ typedef struct {
     /* Collective over comm->members. Sets comm->handle. */
     cc_status (*comm_open)(cc_backend *backend, cc_comm *comm, cc_error *err);
     void (*comm_close)(cc_backend *backend, cc_comm *comm);
+
+    /* Gives up a communicator and its requests, without waiting for anyone. The library may go on writing to
+     * their buffers. */
+    void (*comm_abort)(cc_backend *backend, cc_comm *comm);
+
+    /* For CC_BY_ULFM; collective over the members that are alive. Interrupts their calls, and leaves only
+     * them in the handle. Sets `alive` for each earlier rank, and lowers `step` to the least that any gave.
+     */
+    cc_status (*comm_shrink)(cc_backend *backend, cc_comm *comm, bool *alive, uint16_t *step, cc_error *err);
+
+    /* For CC_BY_ULFM; collective over the members and the new workers that it starts, who have no handle yet.
+     * Each gets the place comm->rank. */
+    cc_status (*comm_grow)(cc_backend *backend, cc_comm *comm, int newcomers, cc_error *err);
 
     /* Page-aligned. */
     cc_status (*buffer_open)(cc_backend *backend, cc_buffer *buffer, size_t bytes, cc_error *err);

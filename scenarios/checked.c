@@ -93,6 +93,12 @@ void cc_checked_close(cc_checked *checked)
     free(checked->kept);
 }
 
+void cc_checked_abandon(cc_checked *checked)
+{
+    cc_placement_free(&checked->placement);
+    free(checked->kept);
+}
+
 typedef cc_status transfer(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err);
 
 static cc_status move_buffers(const cc_checked *checked, transfer *move, cc_error *err)
@@ -130,6 +136,11 @@ cc_status cc_checked_fill(cc_checked *checked, uint32_t step, cc_error *err)
 
     fesetenv(&theirs);
     checked->rank->tally.check_cpu_seconds += cc_cpu_seconds() - start;
+    return cc_checked_upload(checked, err);
+}
+
+cc_status cc_checked_upload(const cc_checked *checked, cc_error *err)
+{
     return move_buffers(checked, checked->rank->backend->ops->upload, err);
 }
 

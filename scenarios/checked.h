@@ -32,6 +32,9 @@ void cc_checked_init(cc_checked *checked, cc_rank *rank, const cc_comm *comm, co
                      uint64_t data_set);
 void cc_checked_close(cc_checked *checked);
 
+/* Instead of closing, where the call was cut short: the library keeps the request and the buffers. */
+void cc_checked_abandon(cc_checked *checked);
+
 /* Once, before the first call. Collective for a persistent call. */
 cc_status cc_checked_prepare(cc_checked *checked, cc_error *err);
 
@@ -59,8 +62,10 @@ cc_status cc_checked_once(cc_checked *checked, uint32_t step, cc_error *err);
 
 /* For scenarios that break the rules on purpose. These report nothing. */
 cc_status cc_checked_download(const cc_checked *checked, cc_error *err);
+cc_status cc_checked_upload(const cc_checked *checked, cc_error *err);
 cc_status cc_checked_overwrite_inputs(const cc_checked *checked, cc_error *err);
 bool cc_checked_output_is_right(const cc_checked *checked);
+json_t *cc_checked_wrong_output(const cc_checked *checked); /* a new finding, or NULL */
 cc_digest cc_checked_digest_inputs(const cc_checked *checked);
 cc_digest cc_checked_digest_buffers(const cc_checked *checked);
 

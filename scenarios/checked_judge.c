@@ -79,16 +79,24 @@ bool cc_checked_output_is_right(const cc_checked *checked)
     return !judge.wrong;
 }
 
+json_t *cc_checked_wrong_output(const cc_checked *checked)
+{
+    cc_judge judge = judge_outputs(checked);
+    json_t *finding = judge.wrong ? cc_finding_wrong_result(&judge) : NULL;
+
+    add_to_tally(checked, &judge);
+    cc_judge_free(&judge);
+    return finding;
+}
+
 /* Returns whether all are right. */
 static bool check_outputs(cc_checked *checked)
 {
-    cc_judge judge = judge_outputs(checked);
+    json_t *finding = cc_checked_wrong_output(checked);
 
-    if (judge.wrong)
-        cc_checked_report(checked, cc_finding_wrong_result(&judge));
-    add_to_tally(checked, &judge);
-    cc_judge_free(&judge);
-    return !judge.wrong;
+    if (finding)
+        cc_checked_report(checked, finding);
+    return !finding;
 }
 
 /* What a rank tells the others about a stretch of the result that they share. */

@@ -7,12 +7,17 @@
 /* Many times what a small collective takes. Too short a wait can miss an early return, never invent one. */
 #define GRACE_SECONDS 2e-3
 
-static bool others_entered(const cc_comm *comm, const cc_phase *phases, uint32_t call)
+void cc_wait_for_entry(cc_rank *rank, const int *processes, int count, uint32_t call)
 {
-    for (int peer = 0; peer < comm->size; peer++)
-        if (peer != comm->rank && phases[comm->members[peer]].entered < call)
-            return false;
-    return true;
+    cc_phase *phases = cc_alloc((size_t)rank->backend->processes, sizeof *phases);
+
+    for (int i = 0; i < count; i++) {
+        while (processes[i] != rank->backend->process && phases[processes[i]].entered < call) {
+            cc_rank_idle(rank, 1e-4);
+            rank->control->phases(rank->control, phases);
+        }
+    }
+    free(phases);
 }
 
 int cc_hold_back(cc_rank *rank, const cc_comm *comm, uint32_t call, int *returned)
@@ -20,10 +25,7 @@ int cc_hold_back(cc_rank *rank, const cc_comm *comm, uint32_t call, int *returne
     cc_phase *phases = cc_alloc((size_t)rank->backend->processes, sizeof *phases);
     int count = 0;
 
-    while (!others_entered(comm, phases, call)) {
-        cc_rank_idle(rank, 1e-4);
-        rank->control->phases(rank->control, phases);
-    }
+    cc_wait_for_entry(rank, comm->members, comm->size, call);
     cc_rank_idle(rank, GRACE_SECONDS);
     rank->control->phases(rank->control, phases);
     for (int peer = 0; peer < comm->size; peer++)

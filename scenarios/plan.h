@@ -2,7 +2,8 @@
 #ifndef CC_SCENARIOS_PLAN_H
 #define CC_SCENARIOS_PLAN_H
 
-#include "scenarios/backend.h"
+#include "scenarios/drill/fault.h"
+#include "scenarios/rank.h"
 
 typedef struct {
     uint64_t *at;
@@ -11,11 +12,15 @@ typedef struct {
 
 /* An empty set or list means that the user named none, and each scenario picks its own. */
 typedef struct {
+    const cc_settings *settings;
     cc_set scenarios, collectives, forms, types, ops, families;
     cc_numbers processes, counts;
     json_t *algorithms;     /* names, or "all" */
     cc_numbers batch_sizes; /* one for each rank */
-    bool thorough, unguarded;
+    cc_numbers absent;      /* how many ranks an omission leaves out */
+    cc_faults injected;
+    uint64_t campaign; /* how many fault plans to draw */
+    bool thorough, unguarded, replace;
 } cc_selection;
 
 /* Starts as {0}; ends with cc_plan_free. */

@@ -11,6 +11,8 @@ typedef struct {
     uint64_t seed;
     cc_mode mode;
     uint32_t repeat; /* checked calls in a case */
+    cc_recovery recovery;
+    double patience; /* seconds of silence after which a rank counts as dead */
 } cc_settings;
 
 /* What one process did in one case. */

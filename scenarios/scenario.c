@@ -1,7 +1,9 @@
 #include "scenarios/scenario.h"
 
 #include "scenarios/completion.h"
+#include "scenarios/faults.h"
 #include "scenarios/matched.h"
+#include "scenarios/membership.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/training.h"
 #include "support/memory.h"
@@ -12,13 +14,17 @@
 // clang-format off
 static const cc_scenario scenarios[] = {
     [CC_MATCHED] = {{"matched", "every rank makes the same, legal call; the result must be right", NULL},
-        NULL, cc_matched_plan, cc_matched_inspect, cc_matched_conclude, cc_matched_run},
+        NULL, cc_matched_plan, cc_matched_inspect, cc_matched_conclude, cc_matched_run, NULL},
     [CC_MISMATCH] = {{"mismatch", "one rank's call differs; the guard must say how, before data moves", NULL},
-        &cc_deviations, cc_mismatch_plan, cc_mismatch_inspect, NULL, cc_mismatch_run},
+        &cc_deviations, cc_mismatch_plan, cc_mismatch_inspect, NULL, cc_mismatch_run, NULL},
     [CC_COMPLETION] = {{"completion", "when a result is valid, and what finishing says about other ranks", NULL},
-        &cc_completion_situations, cc_completion_plan, cc_completion_inspect, NULL, cc_completion_run},
+        &cc_completion_situations, cc_completion_plan, cc_completion_inspect, NULL, cc_completion_run, NULL},
     [CC_TRAINING] = {{"training", "gradient averaging against the global objective; the cost of small types", NULL},
-        &cc_training_situations, cc_training_plan, cc_training_inspect, NULL, cc_training_run},
+        &cc_training_situations, cc_training_plan, cc_training_inspect, NULL, cc_training_run, NULL},
+    [CC_MEMBERSHIP] = {{"membership", "members change only through a new communicator, never by omission", NULL},
+        &cc_membership_situations, cc_membership_plan, cc_membership_inspect, NULL, cc_membership_run, NULL},
+    [CC_FAULTS] = {{"faults", "ranks die, stall or send bad data; the survivors must recover rightly", NULL},
+        &cc_fault_situations, cc_faults_plan, cc_faults_inspect, NULL, cc_faults_run, cc_faults_simplify},
 };
 // clang-format on
 

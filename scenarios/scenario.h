@@ -3,6 +3,7 @@
 #ifndef CC_SCENARIOS_SCENARIO_H
 #define CC_SCENARIOS_SCENARIO_H
 
+#include "scenarios/drill/drill.h"
 #include "scenarios/plan.h"
 #include "scenarios/rank.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     double span;         /* the largest count or displacement that a call could pass */
     double seconds;      /* a generous estimate of the work, beyond the usual deadline */
     bool only_observes;  /* the behaviour is undefined: nothing fails, and the case has a job to itself */
+    cc_drill drill;      /* with no steps, unless the supervisor must coordinate the case */
     cc_text unsupported; /* why the backend cannot run it, or empty; the caller frees it */
 } cc_outline;
 
@@ -29,6 +31,9 @@ typedef cc_status cc_scenario_inspect(const char *id, const cc_settings *setting
 typedef void cc_scenario_conclude(const cc_settings *settings, const cc_backend_contract *contract,
                                   json_t *record);
 
+/* Adds the ids of cases that are one step simpler, for cutting a failure down. */
+typedef void cc_scenario_simplify(const char *id, cc_plan *simpler);
+
 /* The rank half. Collective over the job. Reports findings as they arise; a status other than CC_OK says
  * that the case could not be carried through. */
 typedef cc_status cc_scenario_run(cc_rank *rank, const char *id, cc_error *err);
@@ -40,9 +45,17 @@ typedef struct {
     cc_scenario_inspect *inspect;
     cc_scenario_conclude *conclude; /* or NULL */
     cc_scenario_run *run;
+    cc_scenario_simplify *simplify; /* or NULL */
 } cc_scenario;
 
-typedef enum { CC_MATCHED, CC_MISMATCH, CC_COMPLETION, CC_TRAINING } cc_scenario_row;
+typedef enum {
+    CC_MATCHED,
+    CC_MISMATCH,
+    CC_COMPLETION,
+    CC_TRAINING,
+    CC_MEMBERSHIP,
+    CC_FAULTS
+} cc_scenario_row;
 
 extern const cc_table cc_scenarios;
 

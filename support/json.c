@@ -1,5 +1,6 @@
 #include "support/json.h"
 
+#include "support/memory.h"
 #include "support/text.h"
 
 #include <math.h>
@@ -76,4 +77,27 @@ bool cc_json_lists(const json_t *array, const char *text)
             return true;
     }
     return false;
+}
+
+json_t *cc_json_ints(const int *values, int count)
+{
+    json_t *array = json_array();
+
+    for (int i = 0; i < count; i++)
+        json_array_append_new(array, json_integer(values[i]));
+    return array;
+}
+
+int *cc_json_to_ints(const json_t *array)
+{
+    int *values = cc_alloc(json_array_size(array), sizeof *values);
+
+    for (size_t i = 0; i < json_array_size(array); i++)
+        values[i] = (int)json_integer_value(json_array_get(array, i));
+    return values;
+}
+
+bool cc_json_is(const json_t *object, const char *key, const char *text)
+{
+    return strcmp(cc_json_get_text(object, key), text) == 0;
 }

@@ -18,6 +18,13 @@ void cc_json_set_seconds(json_t *object, const char *key, double seconds);
 const char *cc_json_get_text(const json_t *object, const char *key) __attribute__((returns_nonnull));
 json_int_t cc_json_get_integer(const json_t *object, const char *key);
 
+/* A new array; and back, as an array that the caller frees. */
+json_t *cc_json_ints(const int *values, int count);
+int *cc_json_to_ints(const json_t *array);
+
+/* Does the key hold this string? */
+bool cc_json_is(const json_t *object, const char *key, const char *text);
+
 /* Is the string `text` one of the array's values? */
 bool cc_json_lists(const json_t *array, const char *text);
 

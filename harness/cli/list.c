@@ -105,6 +105,8 @@ static const topic topics[] = {
      {NULL},
      list_cases},
     {{"situations", "the cases of the scenarios other than matched", NULL}, {NULL}, list_situations},
+    {{"faults", "kinds and moments of --inject", "fault"}, {&cc_fault_kinds, &cc_moments}, NULL},
+    {{"recoveries", "values of --recovery", "recovery"}, {&cc_recoveries}, NULL},
     {{"comms", "communicators in case ids", NULL}, {&cc_comm_kinds}, NULL},
     {{"shapes", "derived types in case ids", NULL}, {&cc_shape_pairs}, NULL},
     {{"layouts", "layouts of variable collectives in case ids", NULL}, {&cc_layouts}, NULL},

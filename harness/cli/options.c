@@ -150,6 +150,43 @@ static cc_status set_timeout(cc_run_request *request, const char *value, cc_erro
     return cc_parse_seconds(value, &request->timeout, err);
 }
 
+static cc_status set_patience(cc_run_request *request, const char *value, cc_error *err)
+{
+    double *patience = &request->settings.patience;
+    cc_status status = cc_parse_seconds(value, patience, err);
+
+    /* A sign of life comes every 20 ms. */
+    if (status == CC_OK && (*patience < 0.2 || *patience > 1000))
+        return cc_fail(err, CC_ERR_INPUT, "%s is not between 0.2 and 1000 seconds", value);
+    return status;
+}
+
+static cc_status set_recovery(cc_run_request *request, const char *value, cc_error *err)
+{
+    int index = 0;
+    cc_status status = cc_table_find(&cc_recoveries, value, &index, err);
+
+    request->settings.recovery = status == CC_OK ? (cc_recovery)index : CC_BEST_RECOVERY;
+    return status;
+}
+
+static cc_status set_inject(cc_run_request *request, const char *value, cc_error *err)
+{
+    cc_status status = cc_faults_parse(&request->selection.injected, value, err);
+
+    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%.200s", value);
+}
+
+static cc_status set_campaign(cc_run_request *request, const char *value, cc_error *err)
+{
+    return cc_parse_whole(value, 1, 1000000, &request->selection.campaign, err);
+}
+
+static cc_status set_absent(cc_run_request *request, const char *value, cc_error *err)
+{
+    return add_number(&request->selection.absent, value, 0, CC_MOST_PROCESSES, err);
+}
+
 static cc_status set_env(cc_run_request *request, const char *value, cc_error *err)
 {
     const size_t length = strspn(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
@@ -226,6 +263,12 @@ static cc_status set_unguarded(cc_run_request *request, const char *value, cc_er
     return CC_OK;
 }
 
+static cc_status set_replace(cc_run_request *request, const char *value, cc_error *err)
+{
+    request->selection.replace = true;
+    return CC_OK;
+}
+
 static cc_status set_fail_fast(cc_run_request *request, const char *value, cc_error *err)
 {
     request->fail_fast = true;
@@ -257,11 +300,21 @@ static const option options[] = {
      NULL, NARROWS, set_unguarded},
     {{"--batch-sizes", "training: examples or tokens on each rank; shows the bias and the right weights", NULL},
      "N,...", LIST | NARROWS, set_batch_size},
+    {{"--absent", "membership: how many ranks an omission leaves out (default: 0,1)", NULL},
+     "K,...", LIST | NARROWS, set_absent},
+    {{"--inject", "faults: such as kill:rank=2,call=7; can be repeated", NULL}, "FAULT", NARROWS, set_inject},
+    {{"--campaign", "faults: draw this many fault plans from --seed", NULL}, "N", NARROWS, set_campaign},
+    {{"--replace", "faults: a new process takes a lost one's rank; otherwise the others close up", NULL},
+     NULL, NARROWS, set_replace},
+    {{"--recovery", "faults: ulfm, survivors or relaunch (default: the library's best)", NULL},
+     "NAME", RERUN, set_recovery},
+    {{"--patience", "faults: silence after which a rank counts as dead (default: 1)", NULL},
+     "SECONDS", RERUN, set_patience},
     {{"--thorough", "about six times the cases, on up to 16 ranks", NULL}, NULL, NARROWS, set_thorough},
     {{"--case", "just this case, or each that @FILE lists; can be repeated", NULL}, "ID", 0, set_case},
     {{"--mode", "tolerance (default), bitwise or exact", NULL}, "NAME", RERUN, set_mode},
     {{"--repeat", "checked calls in each case (default: 2)", NULL}, "N", RERUN, set_repeat},
-    {{"--seed", "changes the inputs, not the cases (default: 1)", NULL}, "N", RERUN, set_seed},
+    {{"--seed", "changes the inputs, and a campaign's plans (default: 1)", NULL}, "N", RERUN, set_seed},
     {{"--preload", "load this library into the ranks; can be repeated", NULL}, "LIB", PATH | RERUN, set_preload},
     {{"--env", "set this in the ranks; can be repeated", NULL}, "NAME=VALUE", RERUN, set_env},
     {{"--launcher", "how ranks start, such as 'srun -n {np}'", NULL}, "COMMAND", RERUN, set_launcher},
@@ -361,7 +414,11 @@ static cc_status settle_scenarios(cc_selection *selection, cc_error *err)
     } owned[] = {{"--algorithm", CC_MATCHED, selection->algorithms != NULL},
                  {"--inputs", CC_MATCHED, selection->families != 0},
                  {"--unguarded", CC_MISMATCH, selection->unguarded},
-                 {"--batch-sizes", CC_TRAINING, selection->batch_sizes.count > 0}};
+                 {"--batch-sizes", CC_TRAINING, selection->batch_sizes.count > 0},
+                 {"--absent", CC_MEMBERSHIP, selection->absent.count > 0},
+                 {"--inject", CC_FAULTS, selection->injected.count > 0},
+                 {"--campaign", CC_FAULTS, selection->campaign > 0},
+                 {"--replace", CC_FAULTS, selection->replace}};
     const cc_set chosen = selection->scenarios;
     const cc_numbers *processes = &selection->processes;
 

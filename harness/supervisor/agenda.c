@@ -1,5 +1,6 @@
 #include "harness/supervisor/agenda.h"
 
+#include "support/json.h"
 #include "support/memory.h"
 
 #include <limits.h>
@@ -45,17 +46,19 @@ static cc_status add_item(cc_agenda *agenda, const cc_run_request *request,
                           const cc_backend_contract *contract, double memory, cc_error *err)
 {
     cc_item *item = &agenda->items[agenda->count];
+    const cc_scenario *scenario;
     cc_outline outline = {0};
 
     *item = (cc_item){.id = agenda->plan.ids[agenda->count], .place = agenda->count};
 
-    cc_status status = cc_scenario_of(item->id, &item->scenario, err);
+    cc_status status = cc_scenario_of(item->id, &scenario, err);
     if (status == CC_OK)
-        status = item->scenario->inspect(item->id, &request->settings, NULL, &outline, NULL, err);
+        status = scenario->inspect(item->id, &request->settings, NULL, &outline, NULL, err);
     if (status == CC_OK && (outline.memory > memory || outline.span > INT_MAX))
         status = check_size(&outline, contract ? contract->largest_span : outline.span, memory, err);
     cc_text_free(&outline.unsupported);
     item->processes = outline.processes;
+    item->is_drill = outline.drill.steps;
     agenda->count++;
     return status == CC_OK ? CC_OK : cc_fail_at(err, status, "case %s", item->id);
 }
@@ -85,6 +88,8 @@ static int by_job(const void *a, const void *b)
 {
     const cc_item *left = a, *right = b;
 
+    if (left->is_drill != right->is_drill)
+        return left->is_drill - right->is_drill;
     if (left->processes != right->processes)
         return left->processes - right->processes;
     return (left->place > right->place) - (left->place < right->place);
@@ -120,4 +125,38 @@ void cc_agenda_free(cc_agenda *agenda)
     cc_plan_free(&agenda->plan);
     free(agenda->items);
     *agenda = (cc_agenda){0};
+}
+
+static bool has_part(const cc_agenda *agenda, const char *name)
+{
+    char *part = cc_format("/%s/", name);
+    bool found = false;
+
+    for (size_t i = 0; i < agenda->count && !found; i++) {
+        const char *id = agenda->items[i].id, *last = strrchr(id, '/');
+
+        found = strstr(id, part) || (last && strcmp(last + 1, name) == 0);
+    }
+    free(part);
+    return found;
+}
+
+void cc_agenda_note_gaps(const cc_agenda *agenda, const cc_selection *selection, json_t *notes)
+{
+    const cc_table *const tables[] = {&cc_collectives, &cc_types, &cc_ops, &cc_families};
+    const cc_set named[] = {selection->collectives, selection->types, selection->ops, selection->families};
+
+    for (size_t i = 0; i < CC_COUNT_OF(tables); i++) {
+        const bool said_all = named[i] == CC_MEMBER(tables[i]->count) - 1;
+        cc_text missing = {0};
+
+        for (size_t row = 0; !said_all && row < tables[i]->count; row++)
+            if (named[i] & CC_MEMBER(row) && !has_part(agenda, cc_table_label(tables[i], row)->name))
+                cc_text_add_item(&missing, ", ", "%s", cc_table_label(tables[i], row)->name);
+        if (missing.length)
+            json_array_append_new(
+                notes, json_sprintf("No case has the %s %s, because the other options rule it out.",
+                                    tables[i]->noun, missing.bytes));
+        cc_text_free(&missing);
+    }
 }

@@ -7,8 +7,8 @@
 
 typedef struct {
     const char *id; /* the plan's */
-    const cc_scenario *scenario;
     int processes;
+    bool is_drill;
     size_t place; /* in the plan */
 } cc_item;
 
@@ -23,5 +23,8 @@ typedef struct {
 cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
                          const cc_backend_contract *contract, cc_error *err);
 void cc_agenda_free(cc_agenda *agenda);
+
+/* Adds a note for each option with values that the user named and no case has. */
+void cc_agenda_note_gaps(const cc_agenda *agenda, const cc_selection *selection, json_t *notes);
 
 #endif

@@ -55,18 +55,11 @@ static void lose(cc_outcome *outcome, int process)
         outcome->first_lost = process;
 }
 
-static void serve(const cc_job *job, cc_outcome *outcome, int process, cc_message message)
+void cc_outcome_take(cc_outcome *outcome, int process, cc_message message)
 {
     cc_attendee *attendee = &outcome->attendees[process];
 
     switch (message.say) {
-    case CC_SAY_EXCHANGE:
-        free(attendee->offer);
-        attendee->offer = cc_message_text(&message);
-        attendee->offer_bytes = message.length;
-        if (message.length >= sizeof(int))
-            try_exchange(job, outcome, attendee);
-        break;
     case CC_SAY_FINDING: {
         json_t *finding = cc_message_json(&message);
 
@@ -91,6 +84,19 @@ static void serve(const cc_job *job, cc_outcome *outcome, int process, cc_messag
     default:
         break;
     }
+}
+
+static void serve(const cc_job *job, cc_outcome *outcome, int process, cc_message message)
+{
+    cc_attendee *attendee = &outcome->attendees[process];
+
+    cc_outcome_take(outcome, process, message);
+    if (message.say != CC_SAY_EXCHANGE || message.length < sizeof(int))
+        return;
+    free(attendee->offer);
+    attendee->offer = cc_message_text(&message);
+    attendee->offer_bytes = message.length;
+    try_exchange(job, outcome, attendee);
 }
 
 static void hear(cc_job *job, cc_outcome *outcome, int process, struct pollfd *event)
@@ -133,17 +139,22 @@ static cc_ending wait_for_end(cc_job *job, cc_outcome *outcome, struct pollfd *e
     return outcome->first_lost >= 0 ? CC_PROCESS_LOST : CC_OVERDUE;
 }
 
+void cc_outcome_init(cc_outcome *outcome, int processes, double deadline)
+{
+    *outcome = (cc_outcome){.processes = processes,
+                            .first_lost = -1,
+                            .attendees = cc_alloc((size_t)processes, sizeof(cc_attendee)),
+                            .findings = json_array(),
+                            .facts = json_object(),
+                            .deadline = deadline};
+}
+
 void cc_attend(cc_job *job, const char *id, bool exhaustive, double deadline, cc_outcome *outcome)
 {
     struct pollfd *events = cc_alloc((size_t)job->processes + 2, sizeof *events);
     const double start = cc_now();
 
-    *outcome = (cc_outcome){.processes = job->processes,
-                            .first_lost = -1,
-                            .attendees = cc_alloc((size_t)job->processes, sizeof(cc_attendee)),
-                            .findings = json_array(),
-                            .facts = json_object(),
-                            .deadline = deadline};
+    cc_outcome_init(outcome, job->processes, deadline);
     cc_text_add(&job->history, "%s\n", id);
     for (int i = 0; i < job->processes; i++)
         cc_board_write(job->board, i, (cc_phase){0});

@@ -14,7 +14,14 @@ typedef struct {
     size_t offer_bytes;
 } cc_attendee;
 
-typedef enum { CC_ALL_DONE, CC_PROCESS_LOST, CC_LAUNCHER_LOST, CC_OVERDUE, CC_INTERRUPTED } cc_ending;
+typedef enum {
+    CC_ALL_DONE,
+    CC_SPENT, /* a drill is over, its findings are complete, and so is its job */
+    CC_PROCESS_LOST,
+    CC_LAUNCHER_LOST,
+    CC_OVERDUE,
+    CC_INTERRUPTED
+} cc_ending;
 
 typedef struct {
     cc_ending ending;
@@ -22,12 +29,17 @@ typedef struct {
     int first_lost;
     cc_attendee *attendees;
     json_t *findings, *facts;
+    const char *shows_nothing; /* why the case is a skip unless something was found; or NULL */
     double deadline, seconds;
 } cc_outcome;
 
-/* The caller ends with cc_outcome_free. */
+/* After either, the caller ends with cc_outcome_free. */
+void cc_outcome_init(cc_outcome *outcome, int processes, double deadline);
 void cc_attend(cc_job *job, const char *id, bool exhaustive, double deadline, cc_outcome *outcome);
 void cc_outcome_free(cc_outcome *outcome);
+
+/* Takes in a message that is about the case's result, and ignores any other. */
+void cc_outcome_take(cc_outcome *outcome, int process, cc_message message);
 
 /* How many processes finished with this status. */
 int cc_outcome_count(const cc_outcome *outcome, cc_status status);

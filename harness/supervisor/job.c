@@ -1,13 +1,13 @@
 #include "harness/supervisor/job.h"
 
 #include "harness/supervisor/deadline.h"
-#include "harness/supervisor/launch.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -23,7 +23,6 @@ enum { INTERRUPT, LAUNCHER, LISTENER, FIRST_WORKER };
 typedef struct {
     cc_job *job;
     const cc_run_request *request;
-    json_t *setup;
     struct pollfd *events;
     cc_line *lines;
     int connected, greeted;
@@ -96,7 +95,7 @@ static cc_status admit(lobby *l, cc_error *err)
     l->events[FIRST_WORKER + l->connected] = (struct pollfd){fd, POLLIN, 0};
     l->lines[l->connected] = (cc_line){.fd = fd};
     cc_line_send_json(&l->lines[l->connected++], CC_SAY_SETUP, &l->request->settings,
-                      sizeof l->request->settings, l->setup);
+                      sizeof l->request->settings, l->job->setup);
     return CC_OK;
 }
 
@@ -196,27 +195,22 @@ static bool forces_algorithms(const cc_run_request *request)
     return request->selection.algorithms != NULL;
 }
 
-static cc_status gather_workers(cc_job *job, const cc_run_request *request, const cc_launch *launch,
-                                int listener, cc_error *err)
+static cc_status gather_workers(cc_job *job, const cc_run_request *request, cc_error *err)
 {
     lobby l = {.job = job,
                .request = request,
-               .setup =
-                   json_pack("{ss ss sO sb}", "version", CC_VERSION, "backend", request->backend->label.name,
-                             "preload", launch->preloads, "forces_algorithms", forces_algorithms(request)),
                .events = cc_alloc(FIRST_WORKER + (size_t)job->processes, sizeof(struct pollfd)),
                .lines = cc_alloc((size_t)job->processes, sizeof(cc_line))};
 
     l.events[INTERRUPT] = (struct pollfd){job->interrupt_fd, POLLIN, 0};
     l.events[LAUNCHER] = (struct pollfd){job->keeper.fd, POLLIN, 0};
-    l.events[LISTENER] = (struct pollfd){listener, POLLIN, 0};
+    l.events[LISTENER] = (struct pollfd){job->listener, POLLIN, 0};
 
     cc_status status = wait_for_workers(&l, err);
     for (int i = 0; i < l.connected; i++)
         cc_line_close(&l.lines[i]);
     free(l.lines);
     free(l.events);
-    json_decref(l.setup);
     return status;
 }
 
@@ -234,30 +228,37 @@ static void allow_descriptors(int processes)
 static cc_status launch_workers(cc_job *job, const cc_run_request *request, cc_error *err)
 {
     char *address = cc_format("%s/control", job->keeper.folder);
-    int listener = -1;
     cc_launch launch;
-    cc_status status = cc_launch_prepare(&launch, request, job->processes, job->keeper.folder, address, err);
+    cc_status status = cc_launch_prepare(&launch, request, (cc_job_shape){job->processes, job->survives},
+                                         job->keeper.folder, address, err);
 
+    job->setup =
+        json_pack("{ss ss sO sb so sO}", "version", CC_VERSION, "backend", request->backend->label.name,
+                  "preload", launch.preloads, "forces_algorithms", forces_algorithms(request), "address",
+                  cc_json_text(address), "forward", launch.forwarded);
     if (status == CC_OK)
-        status = listen_at(address, &listener, err);
+        status = listen_at(address, &job->listener, err);
     if (status == CC_OK)
         status = cc_board_open(&job->board, address, true, err);
     if (status == CC_OK)
         status = cc_keeper_start(&job->keeper, launch.words, launch.environment, job->log_fd, err);
     if (status == CC_OK)
-        status = gather_workers(job, request, &launch, listener, err);
-    if (listener >= 0)
-        close(listener);
+        status = gather_workers(job, request, err);
     cc_launch_free(&launch);
     free(address);
     return status;
 }
 
-cc_status cc_job_start(cc_job *job, const cc_run_request *request, int processes, const char *log_folder,
+cc_status cc_job_start(cc_job *job, const cc_run_request *request, cc_job_shape shape, const char *log_folder,
                        int interrupt_fd, cc_error *err)
 {
+    const int processes = shape.processes;
+
     *job = (cc_job){.processes = processes,
-                    .lines = cc_alloc((size_t)processes, sizeof(cc_line)),
+                    .survives = shape.survives,
+                    .seats = processes,
+                    .lines = cc_alloc((size_t)processes + CC_MOST_FAULTS, sizeof(cc_line)),
+                    .listener = -1,
                     .interrupt_fd = interrupt_fd,
                     .log_fd = -1,
                     .hosts = json_array()};
@@ -275,21 +276,88 @@ cc_status cc_job_start(cc_job *job, const cc_run_request *request, int processes
     return status;
 }
 
-bool cc_job_finish(cc_job *job)
+int cc_job_admit_spawned(cc_job *job, const cc_settings *settings)
 {
-    struct pollfd events[] = {
-        [INTERRUPT] = {job->interrupt_fd, POLLIN, 0}, [LAUNCHER] = {job->keeper.fd, POLLIN, 0}};
-    cc_deadline deadline = cc_deadline_in(5 + 0.2 * job->processes);
+    const int fd = accept4(job->listener, NULL, NULL, SOCK_CLOEXEC);
 
-    if (!job->processes)
+    if (fd >= 0 && job->seats == job->processes + CC_MOST_FAULTS)
+        close(fd);
+    if (fd < 0 || job->seats == job->processes + CC_MOST_FAULTS)
+        return -1;
+    job->lines[job->seats] = (cc_line){.fd = fd};
+    cc_json_set_integer(job->setup, "process", job->seats);
+    cc_line_send_json(&job->lines[job->seats], CC_SAY_SETUP, settings, sizeof *settings, job->setup);
+    return job->seats++;
+}
+
+bool cc_job_kill_seat(const cc_job *job, int seat)
+{
+    struct pollfd hangup = {job->lines[seat].fd, POLLRDHUP, 0};
+    struct ucred peer = {0};
+    socklen_t length = sizeof peer;
+
+    /* While its socket is open the worker is alive, so the id is still its own. */
+    if (hangup.fd < 0 || poll(&hangup, 1, 0) > 0)
         return true;
-    for (int i = 0; i < job->processes; i++)
-        cc_line_send(&job->lines[i], CC_SAY_STOP, NULL, 0, NULL, 0);
+    return getsockopt(hangup.fd, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 && peer.pid > 0 &&
+           kill(peer.pid, SIGKILL) == 0;
+}
 
-    const bool clean = cc_poll_until(&deadline, events, CC_COUNT_OF(events)) &&
-                       (events[INTERRUPT].revents || cc_keeper_status(&job->keeper) == 0);
-    cc_job_kill(job);
-    return clean;
+/* Returns whether the worker has said goodbye. Sets event->fd to -1 once nothing more will come. */
+static bool hear_goodbye(cc_line *line, struct pollfd *event)
+{
+    cc_message message;
+
+    if (!cc_line_read(line))
+        event->fd = -1;
+    while (cc_line_next(line, &message)) {
+        if (message.say == CC_SAY_GOODBYE) {
+            event->fd = -1;
+            return true;
+        }
+    }
+    return false;
+}
+
+cc_shutdown cc_job_shut_down(cc_job *job)
+{
+    struct pollfd *events = cc_alloc((size_t)job->seats + 1, sizeof *events),
+                  *interrupt = events + job->seats;
+    bool *parted = cc_alloc((size_t)job->seats, sizeof *parted);
+    cc_deadline deadline = cc_deadline_in(10 + 0.2 * job->processes);
+    int awaited = 0, died = 0;
+
+    *interrupt = (struct pollfd){job->interrupt_fd, POLLIN, 0};
+    for (int i = 0; i < job->seats; i++) {
+        events[i] = (struct pollfd){job->lines[i].fd, POLLIN, 0};
+        if (events[i].fd >= 0)
+            cc_line_send(&job->lines[i], CC_SAY_STOP, NULL, 0, NULL, 0);
+        awaited += events[i].fd >= 0;
+    }
+    while (awaited && !died && cc_poll_until(&deadline, events, (size_t)job->seats + 1) &&
+           !interrupt->revents) {
+        for (int i = 0; i < job->seats; i++) {
+            if (!events[i].revents)
+                continue;
+            parted[i] = hear_goodbye(&job->lines[i], &events[i]);
+            awaited -= parted[i];
+            died += events[i].fd < 0 && !parted[i];
+        }
+    }
+
+    const cc_shutdown shutdown = interrupt->revents || !awaited ? CC_SHUTDOWN_CLEAN
+                                 : died                         ? CC_SHUTDOWN_DIED
+                                                                : CC_SHUTDOWN_HUNG;
+    /* So that tools in the ranks can write their files, and the launcher pass on the last output. */
+    deadline = cc_deadline_in(job->survives ? 0.2 : 5);
+    if (job->processes && shutdown != CC_SHUTDOWN_HUNG && !interrupt->revents)
+        cc_poll_until(&deadline, &(struct pollfd){job->keeper.fd, POLLIN, 0}, 1);
+    for (int i = 0; i < job->seats; i++)
+        if (parted[i])
+            cc_line_close(&job->lines[i]);
+    free(parted);
+    free(events);
+    return shutdown;
 }
 
 void cc_job_kill(cc_job *job)
@@ -297,8 +365,11 @@ void cc_job_kill(cc_job *job)
     if (!job->processes)
         return;
     cc_keeper_end(&job->keeper);
-    for (int i = 0; i < job->processes; i++)
+    for (int i = 0; i < job->seats; i++)
         cc_line_close(&job->lines[i]);
+    if (job->listener >= 0)
+        close(job->listener);
+    json_decref(job->setup);
     if (job->log && lseek(job->log_fd, 0, SEEK_END) == 0)
         unlink(job->log);
     if (job->log_fd >= 0)
@@ -307,24 +378,30 @@ void cc_job_kill(cc_job *job)
     free(job->lines);
     free(job->log);
     cc_text_free(&job->history);
+    free(job->history_path);
     json_decref(job->hello);
     json_decref(job->hosts);
     *job = (cc_job){0};
 }
 
-char *cc_job_save_history(const cc_job *job)
+char *cc_job_save_history(cc_job *job)
 {
     const cc_text *history = &job->history;
 
     if (!job->log || strcspn(cc_text_string(history), "\n") + 1 >= history->length)
         return NULL;
 
-    char *stem = cc_format("%s.XXXXXX.cases", job->log), *path = NULL;
-    const int fd = mkostemps(stem, strlen(".cases"), O_CLOEXEC);
-    if (fd >= 0 && fchmod(fd, 0644) == 0 && cc_write_all(fd, history->bytes, history->length))
-        path = realpath(stem, NULL);
+    char *stem = cc_format("%s.XXXXXX.cases", job->log);
+    const int fd = job->history_path ? open(job->history_path, O_WRONLY | O_APPEND | O_CLOEXEC)
+                                     : mkostemps(stem, strlen(".cases"), O_CLOEXEC);
+    const bool saved =
+        fd >= 0 && fchmod(fd, 0644) == 0 &&
+        cc_write_all(fd, history->bytes + job->history_saved, history->length - job->history_saved);
+    if (saved && !job->history_path)
+        job->history_path = realpath(stem, NULL);
     if (fd >= 0)
         close(fd);
+    job->history_saved = saved ? history->length : job->history_saved;
     free(stem);
-    return path;
+    return saved && job->history_path ? cc_copy_string(job->history_path) : NULL;
 }

@@ -4,18 +4,24 @@
 
 #include "harness/board.h"
 #include "harness/supervisor/keeper.h"
-#include "harness/supervisor/request.h"
+#include "harness/supervisor/launch.h"
 #include "harness/wire.h"
 
 typedef struct {
-    int processes;  /* 0 while there is no job */
-    cc_line *lines; /* by process */
+    int processes; /* 0 while there is no job */
+    bool survives;
+    int seats;      /* the processes, and those spawned since */
+    cc_line *lines; /* by seat */
+    int listener;
+    json_t *setup;
     cc_board *board;
     cc_keeper keeper;
     int interrupt_fd;
     char *log; /* the path of the job's output, or NULL if it goes away with the job */
     int log_fd;
     cc_text history; /* the ids of the cases so far, a line each */
+    char *history_path;
+    size_t history_saved; /* bytes */
 
     /* From process 0, but for the hosts. */
     cc_backend_contract contract;
@@ -23,17 +29,26 @@ typedef struct {
 } cc_job;
 
 /* Starts the workers, and waits until all have said hello. `log_folder` may be NULL. On success the caller
- * ends with cc_job_kill or cc_job_finish. */
-cc_status cc_job_start(cc_job *job, const cc_run_request *request, int processes, const char *log_folder,
+ * ends with cc_job_kill. */
+cc_status cc_job_start(cc_job *job, const cc_run_request *request, cc_job_shape shape, const char *log_folder,
                        int interrupt_fd, cc_error *err);
 
-/* Lets the workers shut the library down. Returns false if they did not do so cleanly and in time. */
-bool cc_job_finish(cc_job *job);
+/* For when the listener is readable. Gives a spawned worker the next seat, and returns that; or -1. */
+int cc_job_admit_spawned(cc_job *job, const cc_settings *settings);
+
+/* Sends SIGKILL to one worker. False if it is not on this host. */
+bool cc_job_kill_seat(const cc_job *job, int seat);
+
+typedef enum { CC_SHUTDOWN_CLEAN, CC_SHUTDOWN_DIED, CC_SHUTDOWN_HUNG } cc_shutdown;
+
+/* Lets the workers whose lines are open shut the library down. Each must say that it did. Closes the lines of
+ * those that have. */
+cc_shutdown cc_job_shut_down(cc_job *job);
 
 void cc_job_kill(cc_job *job);
 
-/* Writes the history beside the log, and returns its absolute path, which the caller frees. NULL if the
- * job has had only one case, or the file cannot be written. */
-char *cc_job_save_history(const cc_job *job);
+/* Keeps the history in a file beside the log, and returns its absolute path, which the caller frees. The file
+ * grows with the job. NULL if the job has had only one case, or the file cannot be written. */
+char *cc_job_save_history(cc_job *job);
 
 #endif

@@ -24,6 +24,12 @@ static const struct {
     {"OMPI_MCA_hwloc_base_binding_policy", "none", false},
 };
 
+/* Open MPI 4's --enable-recovery, and Open MPI 5's --with-ft ulfm, in a form that any launcher passes on.
+ * Without the last, MPI_Finalize waits for the dead. */
+static const char *const survival[] = {
+    "OMPI_MCA_orte_enable_recovery=1", "OMPI_MCA_mpi_ft_enable=1", "PRTE_MCA_state_base_recoverable=1",
+    "PRTE_MCA_state_base_notify_errors=1", "OMPI_MCA_async_mpi_finalize=1"};
+
 /* A killed job cannot remove its files, so they go where the keeper will. */
 static const char *const folder_variables[] = {"TMPDIR", "OMPI_MCA_btl_vader_backing_directory",
                                                "OMPI_MCA_btl_sm_backing_directory"};
@@ -107,6 +113,7 @@ static void add_rank_environment(cc_launch *launch, const cc_run_request *reques
         const char *setting = text_at(request->environment, i);
 
         json_array_append(launch->words, json_array_get(request->environment, i));
+        json_array_append_new(launch->forwarded, json_stringn(setting, strcspn(setting, "=")));
         others =
             strncmp(setting, preload_is, strlen(preload_is)) == 0 ? setting + strlen(preload_is) : others;
     }
@@ -120,14 +127,15 @@ static void add_rank_environment(cc_launch *launch, const cc_run_request *reques
     cc_text_free(&preloads);
 }
 
-cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, int processes,
+cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, cc_job_shape shape,
                             const char *folder, const char *address, cc_error *err)
 {
     char *relative = cc_format("%s/%s", CC_LIBEXEC_FROM_BIN, request->backend->worker);
     char *worker = cc_path_beside_program(relative);
     cc_status status = CC_OK;
 
-    *launch = (cc_launch){json_pack("[ss]", "/bin/sh", "-c"), convenient_environment(request), json_array()};
+    *launch = (cc_launch){json_pack("[ss]", "/bin/sh", "-c"), convenient_environment(request), json_array(),
+                          json_pack("[s]", "LD_PRELOAD")};
     if (!request->backend->launcher)
         status = cc_fail(err, CC_ERR_SYSTEM, "this collcheck was built without the %s backend",
                          request->backend->label.name);
@@ -136,7 +144,9 @@ cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, in
     for (size_t i = 0; i < CC_COUNT_OF(folder_variables); i++)
         if (i == 0 || !getenv(folder_variables[i]))
             add_owned(launch->environment, cc_format("%s=%s", folder_variables[i], folder));
-    add_owned(launch->words, shell_script(request, processes));
+    for (size_t i = 0; shape.survives && i < CC_COUNT_OF(survival); i++)
+        add_owned(launch->environment, cc_copy_string(survival[i]));
+    add_owned(launch->words, shell_script(request, shape.processes));
     json_array_append_new(launch->words, json_string("launcher"));
     if (json_array_size(request->environment) || json_array_size(request->preloads)) {
         json_array_append_new(launch->words, json_string("env"));
@@ -154,6 +164,7 @@ void cc_launch_free(cc_launch *launch)
     json_decref(launch->words);
     json_decref(launch->environment);
     json_decref(launch->preloads);
+    json_decref(launch->forwarded);
 }
 
 static void record_setting(json_t *object, const char *setting)

@@ -9,10 +9,16 @@ typedef struct {
     json_t *words;
     json_t *environment; /* NAME=VALUE, for the launcher and all that it starts */
     json_t *preloads;    /* as the workers know them */
+    json_t *forwarded;   /* the names of the variables that only the ranks get */
 } cc_launch;
 
+typedef struct {
+    int processes;
+    bool survives; /* the death of a rank must not end the others */
+} cc_job_shape;
+
 /* `folder` is the job's private one. Whatever the status, the caller ends with cc_launch_free. */
-cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, int processes,
+cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, cc_job_shape shape,
                             const char *folder, const char *address, cc_error *err);
 void cc_launch_free(cc_launch *launch);
 

@@ -1,6 +1,7 @@
 #include "harness/supervisor/request.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #ifndef CC_MPI_LAUNCHER
 #define CC_MPI_LAUNCHER NULL
@@ -15,12 +16,13 @@ const cc_table cc_backend_choices = CC_TABLE("backend", backends);
 void cc_request_init(cc_run_request *request)
 {
     /* Two calls, so that stale data and a restart show. */
-    *request = (cc_run_request){.settings = {.seed = 1, .mode = CC_TOLERANCE, .repeat = 2},
+    *request = (cc_run_request){.settings = {.seed = 1, .mode = CC_TOLERANCE, .repeat = 2, .patience = 1},
                                 .backend = &backends[0],
                                 .case_ids = json_array(),
                                 .preloads = json_array(),
                                 .environment = json_array(),
                                 .defect_files = json_array()};
+    request->selection.settings = &request->settings;
 }
 
 void cc_request_free(cc_run_request *request)
@@ -28,6 +30,7 @@ void cc_request_free(cc_run_request *request)
     free(request->selection.processes.at);
     free(request->selection.counts.at);
     free(request->selection.batch_sizes.at);
+    free(request->selection.absent.at);
     json_decref(request->selection.algorithms);
     json_decref(request->case_ids);
     json_decref(request->preloads);
@@ -40,13 +43,33 @@ void cc_request_free(cc_run_request *request)
     cc_text_free(&request->rerun_options);
 }
 
+const char *cc_disabled_check(const cc_run_request *request)
+{
+    static const char prefix[] = "COLLCHECK_DISABLE_CHECK=";
+
+    for (size_t i = json_array_size(request->environment); i-- > 0;) {
+        const char *setting = json_string_value(json_array_get(request->environment, i));
+
+        if (strncmp(setting, prefix, strlen(prefix)) == 0)
+            return setting + strlen(prefix);
+    }
+    return "";
+}
+
+char *cc_command_with(const cc_run_request *request, const char *options)
+{
+    return cc_format("%s run %s%s%s", cc_text_string(&request->program), options,
+                     request->rerun_options.length ? " " : "", cc_text_string(&request->rerun_options));
+}
+
 char *cc_rerun_command(const cc_run_request *request, const char *id)
 {
-    cc_text command = {0};
+    cc_text options = {0};
 
-    cc_text_add(&command, "%s run --case", cc_text_string(&request->program));
-    cc_text_add_shell_word(&command, id);
-    if (request->rerun_options.length)
-        cc_text_add(&command, " %s", cc_text_string(&request->rerun_options));
-    return command.bytes;
+    cc_text_add(&options, "--case");
+    cc_text_add_shell_word(&options, id);
+
+    char *command = cc_command_with(request, options.bytes);
+    cc_text_free(&options);
+    return command;
 }

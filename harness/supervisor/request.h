@@ -31,7 +31,11 @@ typedef struct {
 void cc_request_init(cc_run_request *request);
 void cc_request_free(cc_run_request *request);
 
-/* The caller frees it. */
+/* What the ranks get as cc_rank's disabled_check. */
+const char *cc_disabled_check(const cc_run_request *request);
+
+/* A command for one case: by its id, or by options that are shell text. The caller frees it. */
 char *cc_rerun_command(const cc_run_request *request, const char *id);
+char *cc_command_with(const cc_run_request *request, const char *options);
 
 #endif

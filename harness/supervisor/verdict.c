@@ -179,7 +179,7 @@ static void record_failure(const cc_outcome *outcome, json_t *record)
 
 void cc_record_outcome(const cc_outcome *outcome, json_t *record)
 {
-    const char *declined = NULL;
+    const char *declined = outcome->shows_nothing;
     cc_tally total = {0};
 
     for (int i = 0; i < outcome->processes; i++) {

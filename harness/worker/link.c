@@ -12,7 +12,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { ORPHANED = 3, PROGRESS_MILLISECONDS = 1 };
+enum { ORPHANED = 3, PROGRESS_MILLISECONDS = 1, BEAT_MILLISECONDS = 20 };
 
 cc_message cc_link_receive(cc_link *link)
 {
@@ -82,12 +82,34 @@ static void report(cc_control *control, json_t *finding)
     json_decref(finding);
 }
 
-static void *watch_for_hangup(void *link)
+static void tell(cc_control *control, json_t *event)
 {
-    struct pollfd hangup = {((cc_link *)link)->line.fd, POLLRDHUP, 0};
+    cc_line_send_json(&((cc_link *)control)->line, CC_SAY_EVENT, NULL, 0, event);
+    json_decref(event);
+}
 
-    while (poll(&hangup, 1, -1) <= 0)
-        continue;
+static json_t *listen_for_notice(cc_control *control, bool wait)
+{
+    cc_link *link = (cc_link *)control;
+    struct pollfd readable = {link->line.fd, POLLIN, 0};
+
+    if (!wait && link->line.start == link->line.end && poll(&readable, 1, 0) <= 0)
+        return NULL;
+
+    const cc_message message = cc_link_receive(link);
+    if (message.say != CC_SAY_NOTICE)
+        _exit(ORPHANED);
+    return cc_message_json(&message);
+}
+
+static void *watch_for_hangup(void *context)
+{
+    cc_link *link = context;
+    struct pollfd hangup = {link->line.fd, POLLRDHUP, 0};
+
+    while (poll(&hangup, 1, BEAT_MILLISECONDS) <= 0)
+        if (link->process >= 0)
+            cc_board_beat(link->board, link->process);
     _exit(ORPHANED);
 }
 
@@ -108,7 +130,8 @@ cc_status cc_link_open(cc_link *link, const char *address, cc_error *err)
 {
     struct sockaddr_un place = {.sun_family = AF_UNIX};
 
-    *link = (cc_link){.control = {exchange, enter, leave, phases, report},
+    *link = (cc_link){.control = {exchange, enter, leave, phases, report, tell, listen_for_notice},
+                      .process = -1,
                       .line = {.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)}};
     snprintf(place.sun_path, sizeof place.sun_path, "%s", address);
     if (link->line.fd < 0 || connect(link->line.fd, (struct sockaddr *)&place, sizeof place) != 0)

@@ -41,6 +41,7 @@ static cc_status start(cc_link *link, cc_rank *rank, cc_backend_opener *open_bac
         status = open_backend(setup, &rank->backend, library, err);
     if (status == CC_OK) {
         link->backend = rank->backend;
+        link->process = rank->backend->process;
         cc_link_tell_signals(link);
         say_hello(link, setup, library);
     }
@@ -99,5 +100,6 @@ int cc_worker_main(int argc, char **argv, cc_backend_opener *open_backend)
     link.backend = NULL;
     cc_rank_close(&rank);
     rank.backend->ops->close(rank.backend);
+    cc_line_send(&link.line, CC_SAY_GOODBYE, NULL, 0, NULL, 0);
     exit(0);
 }

@@ -3,9 +3,11 @@
 #include "harness/backends/mpi/algorithms.h"
 #include "harness/backends/mpi/calls.h"
 #include "harness/backends/mpi/datatypes.h"
+#include "harness/backends/mpi/ulfm.h"
 #include "harness/worker/loaded.h"
 #include "support/json.h"
 #include "support/memory.h"
+#include "support/numbers.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -17,6 +19,7 @@ typedef struct {
     cc_backend base;
     const cc_mpi_tuner *tuner; /* NULL unless algorithms are forced */
     MPI_Comm parent;           /* of every communicator we make, so that no call under test shares it */
+    json_t *setup;
 } mpi_backend;
 
 struct cc_request {
@@ -67,7 +70,7 @@ static int create_comm(const mpi_backend *mpi, const cc_comm *comm, MPI_Comm *ha
     MPI_Comm_group(mpi->parent, &everyone);
     MPI_Group_incl(everyone, comm->size, comm->members, &members);
 
-    int code = MPI_Comm_create_group(mpi->parent, members, 0, handle);
+    int code = MPI_Comm_create_group(mpi->parent, members, (int)comm->generation, handle);
     MPI_Group_free(&members);
     MPI_Group_free(&everyone);
     return code == MPI_SUCCESS ? MPI_Comm_set_errhandler(*handle, MPI_ERRORS_RETURN) : code;
@@ -100,6 +103,30 @@ static void comm_close(cc_backend *backend, cc_comm *comm)
     if (*handle != MPI_COMM_WORLD)
         MPI_Comm_free(handle);
     free(handle);
+}
+
+/* MPI cannot cancel a collective, so the communicator and its requests are left as they are. */
+static void comm_abort(cc_backend *backend, cc_comm *comm)
+{
+    (void)backend;
+    free(comm->handle);
+    comm->handle = NULL;
+}
+
+static cc_status comm_shrink(cc_backend *backend, cc_comm *comm, bool *alive, uint16_t *step, cc_error *err)
+{
+    return status_of(backend, cc_mpi_shrink(comm->handle, alive, step), "shrinking the communicator", err);
+}
+
+static cc_status comm_grow(cc_backend *backend, cc_comm *comm, int newcomers, cc_error *err)
+{
+    if (!comm->handle) {
+        comm->handle = cc_alloc(1, sizeof(MPI_Comm));
+        *(MPI_Comm *)comm->handle = MPI_COMM_NULL;
+    }
+    return status_of(backend,
+                     cc_mpi_grow(comm->handle, newcomers, comm->rank, ((mpi_backend *)backend)->setup),
+                     "spawning and merging replacements", err);
 }
 
 static cc_status buffer_open(cc_backend *backend, cc_buffer *buffer, size_t bytes, cc_error *err)
@@ -193,7 +220,9 @@ static void progress(cc_backend *backend)
 {
     int arrived;
 
-    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, ((mpi_backend *)backend)->parent, &arrived, MPI_STATUS_IGNORE);
+    (void)backend;
+    /* On a communicator with a dead member, a probe could fail before it does any work. */
+    MPI_Iprobe(0, MPI_ANY_TAG, MPI_COMM_SELF, &arrived, MPI_STATUS_IGNORE);
 }
 
 static void close_backend(cc_backend *backend)
@@ -205,11 +234,15 @@ static void close_backend(cc_backend *backend)
     if (mpi->tuner)
         MPI_T_finalize();
     MPI_Finalize();
+    json_decref(mpi->setup);
     free(mpi);
 }
 
 static const cc_backend_ops ops = {.comm_open = comm_open,
                                    .comm_close = comm_close,
+                                   .comm_abort = comm_abort,
+                                   .comm_shrink = comm_shrink,
+                                   .comm_grow = comm_grow,
                                    .buffer_open = buffer_open,
                                    .buffer_close = buffer_close,
                                    .prepare = prepare,
@@ -271,6 +304,11 @@ cc_status cc_mpi_open(const json_t *setup, cc_backend **backend, json_t *library
     mpi->tuner = forces ? tuner : NULL;
     MPI_Comm_rank(MPI_COMM_WORLD, &mpi->base.process);
     MPI_Comm_size(MPI_COMM_WORLD, &mpi->base.processes);
+    mpi->setup = json_deep_copy(setup);
+    if (json_object_get(setup, "process")) {
+        mpi->base.process = (int)cc_json_get_integer(setup, "process");
+        mpi->base.processes = mpi->base.process + 1;
+    }
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_dup(MPI_COMM_WORLD, &mpi->parent);
 
@@ -280,6 +318,11 @@ cc_status cc_mpi_open(const json_t *setup, cc_backend **backend, json_t *library
     contract->largest_span = INT_MAX;
     contract->ranks_agree = true;
     contract->rule_book = CC_MPI_RULES;
+    if (tuner == &cc_open_mpi_tuner)
+        contract->recoveries = cc_mpi_has_ulfm() ? CC_MEMBER(CC_BY_ULFM)
+                               : cc_compare_versions(cc_json_get_text(library, "version"), "5") < 0
+                                   ? CC_MEMBER(CC_BY_SURVIVORS)
+                                   : 0;
     cc_mpi_declare_types(contract);
     return forces ? cc_mpi_list_algorithms(tuner, contract, err) : CC_OK;
 }

@@ -1,0 +1,32 @@
+/* scenarios/faults.h - real faults in a drill. See scenario.h for the functions. */
+#ifndef CC_SCENARIOS_FAULTS_H
+#define CC_SCENARIOS_FAULTS_H
+
+#include "scenarios/scenario.h"
+
+cc_scenario_plan cc_faults_plan;
+cc_scenario_inspect cc_faults_inspect;
+cc_scenario_run cc_faults_run;
+cc_scenario_simplify cc_faults_simplify;
+
+enum { CC_INJECTED, CC_CAMPAIGN, CC_FIRST_NAMED_FAULT };
+
+extern const cc_table cc_fault_situations;
+
+/* Local. NULL, or why the drill makes no sense. */
+const char *cc_faults_flaw(const cc_drill *drill);
+
+/* Local. Adds the drill's id, flawed or not. */
+void cc_plan_drill(cc_plan *plan, int situation, const cc_drill *drill);
+
+/* Local. The drill's root on that many ranks: one that moves when a lower rank is lost. */
+static inline int cc_drill_root(cc_collective collective, int size)
+{
+    return cc_is_rooted(collective) ? size / 2 : 0;
+}
+
+/* Local. Completes an outline whose drill is set. */
+void cc_outline_drill(const cc_settings *settings, const cc_backend_contract *contract, cc_outline *outline,
+                      json_t *record);
+
+#endif

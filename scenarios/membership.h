@@ -1,0 +1,45 @@
+/* scenarios/membership.h - members change only through a new communicator. See scenario.h for the functions.
+ */
+#ifndef CC_SCENARIOS_MEMBERSHIP_H
+#define CC_SCENARIOS_MEMBERSHIP_H
+
+#include "scenarios/scenario.h"
+#include "scenarios/situation.h"
+
+cc_scenario_plan cc_membership_plan;
+cc_scenario_inspect cc_membership_inspect;
+cc_scenario_run cc_membership_run;
+
+typedef enum {
+    CC_SHRINK,
+    CC_GROW,
+    CC_REPLACE,
+    CC_REORDER,
+    CC_SPLIT_UP,
+    CC_MERGE,
+    CC_OTHER_MEMBERS,
+    CC_OTHER_ORDER,
+    CC_OTHER_GENERATION,
+    CC_ONE_IS_STALE,
+    CC_ALL_ARE_STALE,
+    CC_DEPARTED_CALLS,
+    CC_OMISSION,
+    CC_OMISSION_BY_DEATH,
+} cc_membership_situation;
+
+extern const cc_table cc_membership_situations;
+
+/* Local. An omission sets `drill`, and any other situation leaves it with no steps. */
+cc_status cc_membership_read(const char *id, cc_situated *s, cc_drill *drill, cc_error *err);
+
+/* A job has one process more than the case has ranks: the one that can join. */
+static inline int cc_membership_processes(const cc_situated *s)
+{
+    return s->c.pattern.size + 1;
+}
+
+/* Local. The communicator that `process` belongs to, or else the first, before or after the change. The
+ * caller frees the list. */
+cc_members cc_members_at(const cc_situated *s, bool after, int process);
+
+#endif
