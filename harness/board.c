@@ -50,13 +50,14 @@ cc_phase cc_board_read(const cc_board *board, int process)
 {
     const uint64_t word = atomic_load(&board->phases[process].word);
 
-    return (cc_phase){(uint32_t)word, (uint32_t)(word >> 32) & INT32_MAX, word >> 63};
+    return (cc_phase){(uint32_t)word, (uint32_t)(word >> 32) & INT32_MAX >> 1, word >> 63, word >> 62 & 1};
 }
 
 void cc_board_write(cc_board *board, int process, cc_phase phase)
 {
-    atomic_store(&board->phases[process].word,
-                 phase.entered | (uint64_t)phase.left << 32 | (uint64_t)phase.gave_up << 63);
+    atomic_store(&board->phases[process].word, phase.entered | (uint64_t)phase.left << 32 |
+                                                   (uint64_t)phase.creating << 62 |
+                                                   (uint64_t)phase.gave_up << 63);
 }
 
 uint32_t cc_board_pulse(const cc_board *board, int process)

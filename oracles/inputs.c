@@ -2,6 +2,7 @@
 
 #include "support/memory.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The keys change this often, which keeps word indices within 32 bits. */
@@ -60,6 +61,19 @@ void cc_generate_bytes(const cc_input_run *run, void *out)
     }
 }
 
+/* Random bits are never a zero or an infinity, which a transport that compresses or converts could spoil. */
+static void add_rare_floats(const cc_input_run *run, char *out)
+{
+    enum { PERIOD = 1024, FIRST = 5 };
+    const cc_type *type = run->inputs->type;
+    const long double sign = run->own_key & 1 ? -1 : 1, huge = type->format->has_infinity ? INFINITY : NAN;
+    const long double rare[] = {-0.0L, sign * huge, 0, 0};
+
+    for (size_t i = 0; i < CC_COUNT_OF(rare); i++)
+        for (size_t at = (PERIOD + FIRST + i - run->first % PERIOD) % PERIOD; at < run->count; at += PERIOD)
+            cc_float_store(type->format, out + at * type->size, rare[i]);
+}
+
 /* Any bits must survive a move, but a bool and a long double have patterns that are not values. */
 static void generate_moved(const cc_input_run *run, void *out)
 {
@@ -71,6 +85,8 @@ static void generate_moved(const cc_input_run *run, void *out)
     }
     cc_generate_bytes(run, out);
     cc_type_clear_padding(type, out, run->count);
+    if (type->format)
+        add_rare_floats(run, out);
     if (type->group == CC_LOGICAL)
         for (size_t i = 0; i < run->count; i++)
             ((unsigned char *)out)[i] &= 1;

@@ -76,9 +76,12 @@ cc_status cc_checked_prepare(cc_checked *checked, cc_error *err)
 
     if (status != CC_OK)
         return status;
-    return backend->ops->prepare(backend, checked->comm, &checked->placement.call,
-                                 device_address(checked, CC_SEND_BUFFER),
-                                 device_address(checked, CC_RECEIVE_BUFFER), &checked->request, err);
+    checked->rank->control->creating(checked->rank->control, checked->placement.call.form == CC_PERSISTENT);
+    status = backend->ops->prepare(backend, checked->comm, &checked->placement.call,
+                                   device_address(checked, CC_SEND_BUFFER),
+                                   device_address(checked, CC_RECEIVE_BUFFER), &checked->request, err);
+    checked->rank->control->creating(checked->rank->control, false);
+    return status;
 }
 
 void cc_checked_close(cc_checked *checked)

@@ -43,10 +43,13 @@ void cc_checked_judge_surroundings(cc_checked *checked)
 static void check_inputs(cc_checked *checked)
 {
     const cc_regions *inputs = &checked->placement.inputs;
+    const cc_call *call = &checked->placement.call;
+    /* MPI promises that even in place, an exscan leaves rank 0's buffer alone. */
+    const bool all_stay = call->collective == CC_EXSCAN && call->rank == 0;
     cc_judge judge = new_judge(checked, NULL);
 
     for (int i = 0; i < inputs->count; i++)
-        if (inputs->at[i].buffer == CC_SEND_BUFFER)
+        if (all_stay || inputs->at[i].buffer == CC_SEND_BUFFER)
             cc_judge_region(&judge, &inputs->at[i], buffer_of(checked, &inputs->at[i]), 0,
                             inputs->at[i].elements);
     if (judge.wrong)

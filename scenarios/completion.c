@@ -12,7 +12,7 @@ static void watch_who_returns(cc_checked *checked, const cc_situated *s)
 {
     const cc_comm *comm = checked->comm;
     int *returned = cc_alloc((size_t)comm->size, sizeof *returned);
-    const int count = cc_hold_back(checked->rank, comm, 1, returned);
+    const int count = cc_hold_back(checked->rank, comm, 1, 0, returned);
     json_t *ranks = json_array();
 
     for (int i = 0; i < count; i++) {

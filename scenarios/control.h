@@ -11,7 +11,8 @@
 /* How many of the current case's calls a process has entered, and how many it has left. */
 typedef struct {
     uint32_t entered, left;
-    bool gave_up; /* it left one with an error */
+    bool gave_up;  /* it left one with an error */
+    bool creating; /* it is inside the creation of a persistent call */
 } cc_phase;
 
 typedef struct cc_control cc_control;
@@ -25,6 +26,7 @@ struct cc_control {
     /* Local. They bracket each call under test. */
     void (*enter)(cc_control *control);
     void (*leave)(cc_control *control, bool completed);
+    void (*creating)(cc_control *control, bool inside);
 
     /* Local. One for each process of the job. A phase may be out of date, but is never ahead. */
     void (*phases)(cc_control *control, cc_phase *phases);

@@ -20,13 +20,13 @@ void cc_wait_for_entry(cc_rank *rank, const int *processes, int count, uint32_t 
     free(phases);
 }
 
-int cc_hold_back(cc_rank *rank, const cc_comm *comm, uint32_t call, int *returned)
+int cc_hold_back(cc_rank *rank, const cc_comm *comm, uint32_t call, double usual_seconds, int *returned)
 {
     cc_phase *phases = cc_alloc((size_t)rank->backend->processes, sizeof *phases);
     int count = 0;
 
     cc_wait_for_entry(rank, comm->members, comm->size, call);
-    cc_rank_idle(rank, GRACE_SECONDS);
+    cc_rank_idle(rank, GRACE_SECONDS + 2 * usual_seconds);
     rank->control->phases(rank->control, phases);
     for (int peer = 0; peer < comm->size; peer++)
         if (phases[comm->members[peer]].left >= call && !phases[comm->members[peer]].gave_up)

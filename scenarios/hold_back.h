@@ -8,7 +8,7 @@
 void cc_wait_for_entry(cc_rank *rank, const int *processes, int count, uint32_t call);
 
 /* Local. Returns once the other ranks are in the case's call number `call` (from 1) and have had time to
- * finish it. Lists in `returned` those that did, and returns how many. */
-int cc_hold_back(cc_rank *rank, const cc_comm *comm, uint32_t call, int *returned);
+ * finish it: 2 ms, and twice `usual_seconds`. Lists in `returned` those that did, and returns how many. */
+int cc_hold_back(cc_rank *rank, const cc_comm *comm, uint32_t call, double usual_seconds, int *returned);
 
 #endif

@@ -5,9 +5,11 @@
 #include "reports/kinds.h"
 #include "scenarios/checked.h"
 #include "scenarios/hold_back.h"
+#include "support/clock.h"
 #include "support/json.h"
 #include "support/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +17,7 @@
 static uint32_t call_count(const cc_case *c, const cc_settings *settings)
 {
     if (c->pattern.collective == CC_BARRIER)
-        return (uint32_t)cc_max_size(settings->repeat, (size_t)c->pattern.size);
+        return 1 + (uint32_t)cc_max_size(settings->repeat, (size_t)c->pattern.size);
     return settings->mode == CC_BITWISE ? (uint32_t)cc_max_size(settings->repeat, 2) + 1 : settings->repeat;
 }
 
@@ -108,11 +110,11 @@ void cc_matched_conclude(const cc_settings *settings, const cc_backend_contract 
                                                                                             : "requested");
 }
 
-static void check_nobody_leaves(cc_checked *checked)
+static void check_nobody_leaves(cc_checked *checked, double usual_seconds)
 {
     const cc_comm *comm = checked->comm;
     int *returned = cc_alloc((size_t)comm->size, sizeof *returned);
-    int count = cc_hold_back(checked->rank, comm, checked->fills, returned);
+    int count = cc_hold_back(checked->rank, comm, checked->fills, usual_seconds, returned);
     cc_text ranks = {0};
 
     cc_text_add_ranges(&ranks, returned, (size_t)count);
@@ -126,17 +128,22 @@ static void check_nobody_leaves(cc_checked *checked)
     free(returned);
 }
 
-static cc_status check_call(cc_checked *checked, uint32_t call, uint32_t calls, cc_error *err)
+/* A barrier's first call holds nobody back, and shows how long one takes: a slow one needs a longer hold. */
+static cc_status check_call(cc_checked *checked, uint32_t call, uint32_t calls, double *first_seconds,
+                            cc_error *err)
 {
     const bool bitwise = checked->rank->settings.mode == CC_BITWISE, repeats = bitwise && call + 1 < calls;
     cc_status status = cc_checked_fill(checked, bitwise ? !repeats : call, err);
 
     if (status != CC_OK)
         return status;
-    if (checked->placement.call.collective == CC_BARRIER &&
-        call % (uint32_t)checked->comm->size == (uint32_t)checked->comm->rank)
-        check_nobody_leaves(checked);
+    if (checked->placement.call.collective == CC_BARRIER && call &&
+        (call - 1) % (uint32_t)checked->comm->size == (uint32_t)checked->comm->rank)
+        check_nobody_leaves(checked, *first_seconds);
+
+    const double start = cc_now();
     status = cc_checked_call(checked, call % 2 ? CC_BY_TEST : CC_BY_WAIT, err);
+    *first_seconds = call ? *first_seconds : fmin(cc_now() - start, 0.25);
     if (status != CC_OK)
         return status;
     cc_checked_judge(checked);
@@ -146,6 +153,7 @@ static cc_status check_call(cc_checked *checked, uint32_t call, uint32_t calls, 
 static cc_status check_calls(cc_rank *rank, const cc_comm *comm, const cc_case *c, uint64_t data_set,
                              uint32_t first, uint32_t calls, cc_error *err)
 {
+    double first_seconds = 0;
     cc_checked checked;
 
     cc_checked_init(&checked, rank, comm, c, data_set);
@@ -155,7 +163,7 @@ static cc_status check_calls(cc_rank *rank, const cc_comm *comm, const cc_case *
     if (status == CC_OK)
         status = cc_checked_prepare(&checked, err);
     for (uint32_t call = 0; status == CC_OK && call < calls; call++)
-        status = check_call(&checked, call, calls, err);
+        status = check_call(&checked, call, calls, &first_seconds, err);
     cc_checked_close(&checked);
     return status;
 }

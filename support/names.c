@@ -4,7 +4,9 @@
 #include "support/text.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 enum { LONGEST_COMPARED = 64 };
 
@@ -27,14 +29,35 @@ bool cc_same_name(const char *a, const char *b)
     }
 }
 
+/* Copies the next of the aliases at `*rest`, if there is one. */
+static bool next_alias(const char **rest, char alias[LONGEST_COMPARED])
+{
+    const size_t length = *rest ? strcspn(*rest, " ") : 0;
+
+    if (!length)
+        return false;
+    snprintf(alias, LONGEST_COMPARED, "%.*s", (int)length, *rest);
+    *rest += length + ((*rest)[length] == ' ');
+    return true;
+}
+
+static const char *without_prefix(const char *name)
+{
+    return strncasecmp(name, "MPI_", 4) == 0 ? name + 4 : name;
+}
+
 int cc_table_index(const cc_table *table, const char *name)
 {
-    for (size_t i = 0; i < table->count; i++) {
-        const cc_label *label = cc_table_label(table, i);
+    char alias[LONGEST_COMPARED];
 
-        if (cc_same_name(label->name, name) || (label->alias && cc_same_name(label->alias, name)))
+    name = without_prefix(name);
+    for (size_t i = 0; i < table->count; i++)
+        if (cc_same_name(cc_table_label(table, i)->name, name))
             return (int)i;
-    }
+    for (size_t i = 0; i < table->count; i++)
+        for (const char *rest = cc_table_label(table, i)->alias; next_alias(&rest, alias);)
+            if (cc_same_name(alias, name))
+                return (int)i;
     return -1;
 }
 
@@ -70,8 +93,13 @@ static const char *nearest_name(const cc_table *table, const char *name)
         const cc_label *label = cc_table_label(table, i);
         size_t distance = edit_distance(name, label->name);
 
-        if (label->alias)
-            distance = cc_min_size(distance, edit_distance(name, label->alias));
+        char alias[LONGEST_COMPARED];
+
+        /* A name that was only cut short is nearest of all. */
+        for (const char *rest = label->alias; next_alias(&rest, alias);)
+            distance = strlen(name) > 2 && strncasecmp(alias, name, strlen(name)) == 0
+                           ? 0
+                           : cc_min_size(distance, edit_distance(name, alias));
         if (distance < best && distance < strlen(name)) {
             best = distance;
             nearest = label->name;
@@ -86,7 +114,7 @@ cc_status cc_table_find(const cc_table *table, const char *name, int *index, cc_
     if (*index >= 0)
         return CC_OK;
 
-    const char *nearest = nearest_name(table, name);
+    const char *nearest = nearest_name(table, without_prefix(name));
     if (nearest)
         return cc_fail(err, CC_ERR_INPUT, "unknown %s '%s'; did you mean '%s'?", table->noun, name, nearest);
 

@@ -11,7 +11,7 @@
 typedef struct {
     const char *name;
     const char *help;
-    const char *alias; /* another common spelling, or NULL */
+    const char *alias; /* other common spellings, with spaces between them; or NULL */
 } cc_label;
 
 typedef struct {
@@ -30,7 +30,7 @@ const cc_label *cc_table_label(const cc_table *table, size_t index);
 /* Letter case, '-' and '_' do not count, so all_reduce and AllReduce are allreduce. */
 bool cc_same_name(const char *a, const char *b);
 
-/* The row's index, or -1. */
+/* The row's index, or -1. A leading "MPI_" does not count either. */
 int cc_table_index(const cc_table *table, const char *name);
 
 /* Like cc_table_index, but a miss is an error that suggests the nearest name or lists them all. */

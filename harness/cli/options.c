@@ -387,7 +387,9 @@ static cc_status find_option(const char *word, const option **found, cc_error *e
     cc_status status =
         *word == '-'
             ? cc_table_find(&option_table, name, &index, err)
-            : cc_fail(err, CC_ERR_INPUT, "unexpected argument '%s'; lists take commas, not spaces", word);
+            : cc_fail(err, CC_ERR_INPUT,
+                      "unexpected argument '%s'; run takes only options, and lists take commas, not spaces",
+                      word);
 
     *found = &options[status == CC_OK ? index : 0];
     free(name);
@@ -430,6 +432,9 @@ static cc_status settle_scenarios(cc_selection *selection, cc_error *err)
     }
     if (!selection->scenarios)
         selection->scenarios = CC_MEMBER(CC_MATCHED);
+    if (selection->batch_sizes.count && selection->types)
+        return cc_fail(err, CC_ERR_INPUT,
+                       "--batch-sizes works in f64, so that a slight bias shows, and takes no --type");
     if (selection->batch_sizes.count && processes->count &&
         (processes->count > 1 || processes->at[0] != selection->batch_sizes.count))
         return cc_fail(err, CC_ERR_INPUT,

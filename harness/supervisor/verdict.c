@@ -64,8 +64,9 @@ static json_t *crash_finding(const cc_outcome *outcome)
 {
     const int process = outcome->first_lost;
     const cc_attendee *victim = &outcome->attendees[process];
-    const char *where =
-        is_inside(victim) ? "inside the call" : "outside the call, so earlier damage may be the cause";
+    const char *where = victim->phase.creating ? "while it created the persistent call"
+                        : is_inside(victim)    ? "inside the call"
+                                               : "outside the call, so earlier damage may be the cause";
 
     if (!victim->signal)
         return cc_finding(CC_KIND_CRASH, process, "world rank %d exited or was killed %s", process, where);
@@ -78,6 +79,11 @@ static json_t *crash_finding(const cc_outcome *outcome)
 
 static json_t *overdue_finding(const cc_outcome *outcome)
 {
+    for (int i = 0; i < outcome->processes; i++)
+        if (outcome->attendees[i].phase.creating)
+            return cc_finding(CC_KIND_HANG, i,
+                              "world rank %d was still creating the persistent call after %.3g s", i,
+                              outcome->deadline);
     for (int i = 0; i < outcome->processes; i++)
         if (is_inside(&outcome->attendees[i]))
             return cc_finding(CC_KIND_HANG, -1, "the call had not returned everywhere after %.3g s",

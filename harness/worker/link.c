@@ -68,6 +68,15 @@ static void leave(cc_control *control, bool completed)
     cc_board_write(link->board, link->backend->process, phase);
 }
 
+static void creating(cc_control *control, bool inside)
+{
+    const cc_link *link = (cc_link *)control;
+    cc_phase phase = cc_board_read(link->board, link->backend->process);
+
+    phase.creating = inside;
+    cc_board_write(link->board, link->backend->process, phase);
+}
+
 static void phases(cc_control *control, cc_phase *all)
 {
     const cc_link *link = (cc_link *)control;
@@ -130,7 +139,7 @@ cc_status cc_link_open(cc_link *link, const char *address, cc_error *err)
 {
     struct sockaddr_un place = {.sun_family = AF_UNIX};
 
-    *link = (cc_link){.control = {exchange, enter, leave, phases, report, tell, listen_for_notice},
+    *link = (cc_link){.control = {exchange, enter, leave, creating, phases, report, tell, listen_for_notice},
                       .process = -1,
                       .line = {.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)}};
     snprintf(place.sun_path, sizeof place.sun_path, "%s", address);

@@ -25,17 +25,20 @@ static cc_status stop(double seconds, cc_error *err)
     return CC_OK;
 }
 
-static void spoil_region(cc_fault_kind kind, const cc_checked *checked, const cc_region *region)
+static void spoil_region(const cc_fault *fault, const cc_checked *checked, const cc_region *region)
 {
+    const cc_fault_kind kind = fault->kind;
     const cc_type *type = checked->inputs.type;
     unsigned char *buffer = checked->buffers[region->buffer].address, *data = buffer + region->offset;
     cc_inputs earlier = checked->inputs;
 
     if (!region->elements || !region->contributors)
         return;
-    if (kind == CC_FLIP) { /* a high bit, which no rounding hides */
-        data[region->elements / 2 * type->size +
-             (type->format == &cc_long_double ? 9 : type->scalar_size - 1)] ^= 0x04;
+    if (kind == CC_FLIP) {
+        /* In a contribution it is a high bit, which no rounding hides. */
+        const size_t high = type->format == &cc_long_double ? 8 : type->scalar_size - 1;
+
+        data[region->elements / 2 * type->size + (fault->when == CC_AFTER ? 0 : high)] ^= 0x04;
     } else if (kind == CC_DROP) {
         memset(data, 0, region->elements * type->size);
     } else if (kind == CC_DOUBLE) {
@@ -63,6 +66,6 @@ cc_status cc_inject(const cc_fault *fault, cc_checked *checked, cc_error *err)
     const cc_regions *regions =
         fault->when == CC_AFTER ? &checked->placement.outputs : &checked->placement.inputs;
     for (int i = 0; i < regions->count; i++)
-        spoil_region(fault->kind, checked, &regions->at[i]);
+        spoil_region(fault, checked, &regions->at[i]);
     return cc_checked_upload(checked, err);
 }

@@ -65,6 +65,7 @@ int cc_mpi_shrink(MPI_Comm *comm, bool *alive, uint16_t *step)
         return code;
     MPI_Comm_set_errhandler(shrunk, MPI_ERRORS_RETURN);
     find_survivors(*comm, shrunk, alive);
+    MPI_Comm_free(comm);
     *comm = shrunk;
     return agree_on_least(shrunk, step);
 }
@@ -118,5 +119,13 @@ int cc_mpi_grow(MPI_Comm *comm, int newcomers, int rank, const json_t *setup)
         code = MPI_Intercomm_merge(bridge, is_new, &merged);
     if (code == MPI_SUCCESS)
         code = MPI_Comm_set_errhandler(merged, MPI_ERRORS_RETURN);
-    return code == MPI_SUCCESS ? MPI_Comm_split(merged, 0, rank, comm) : code;
+    if (code != MPI_SUCCESS)
+        return code;
+    /* MPI_Finalize greets every member of each communicator that still joins two jobs, even a dead one. */
+    if (!is_new)
+        MPI_Comm_free(comm);
+    code = MPI_Comm_split(merged, 0, rank, comm);
+    MPI_Comm_free(&merged);
+    MPI_Comm_free(&bridge);
+    return code;
 }
