@@ -38,7 +38,7 @@ enum {
     EDGES = 1 << CC_EDGES,
 };
 
-typedef enum { ANY, ROOTED, REDUCING, FLOAT_SUMS, VARIABLE } scope;
+typedef enum { ANY, ROOTED, REDUCING, FLOAT_SUMS, GRADIENTS, HALF_GRADIENTS, VARIABLE } scope;
 
 typedef struct {
     scope scope;
@@ -61,6 +61,10 @@ static const row rows[] = {
     {VARIABLE, IN_PLACE | LAYOUT, LARGE, FORM},
     {FLOAT_SUMS, NP | TYPE, LARGE, SHAPE | FORM | IN_PLACE},
     {ANY, NP | ALGORITHM, HUGE_SIZES, SHAPE},
+    {ANY, FORM, HUGE_SIZES, SHAPE | COMM},
+    {FLOAT_SUMS, TYPE, HUGE_SIZES, SHAPE | COMM | FORM},
+    {GRADIENTS, FORM | IN_PLACE | TYPE, HUGE_SIZES, SHAPE | COMM},
+    {HALF_GRADIENTS, FORM | TYPE, LARGE, SHAPE | COMM},
 };
 
 enum { THOROUGH_ROUNDS = 6, MOST_REDRAWS = 16 };
@@ -71,6 +75,8 @@ static bool in_scope(scope which, cc_collective collective)
         return cc_is_rooted(collective);
     if (which == VARIABLE)
         return cc_contract_of(collective)->variable;
+    if (which == GRADIENTS || which == HALF_GRADIENTS)
+        return collective == CC_ALLREDUCE;
     return which == ANY || cc_reduces(collective);
 }
 
@@ -132,7 +138,8 @@ static cc_dimension add_point(const point *at, cc_plan *plan)
         cc_text id = {0};
 
         draft.key = cc_mix(key, (uint64_t)attempt);
-        draft.may_shorten = at->row->crossed & FAMILY || attempt >= MOST_REDRAWS / 2;
+        draft.may_shorten =
+            at->row->crossed & FAMILY || at->row->scope == HALF_GRADIENTS || attempt >= MOST_REDRAWS / 2;
 
         cc_dimension reached = complete(at, &draft);
         furthest = reached > furthest ? reached : furthest;
@@ -180,10 +187,12 @@ static bool advance(point *at, int dimension)
 static void add_row(const cc_sweep *sweep, const row *r, cc_collective collective, uint64_t key,
                     cc_plan *plan)
 {
+    const cc_set float_sums = r->scope == HALF_GRADIENTS                        ? CC_MEMBER(2)
+                              : r->scope == FLOAT_SUMS || r->scope == GRADIENTS ? CC_MEMBER(4) | CC_MEMBER(8)
+                                                                                : 0;
     point at = {sweep,
                 r,
-                {cc_plain_case(collective, 1, 0), .sizes = r->sizes, .float_sums = r->scope == FLOAT_SUMS,
-                 .key = key},
+                {cc_plain_case(collective, 1, 0), .sizes = r->sizes, .float_sums = float_sums, .key = key},
                 {0}};
     int reached;
 

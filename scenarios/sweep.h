@@ -33,7 +33,7 @@ typedef enum {
     CC_MEDIUM, /* 256 B to 4 KiB a block */
     CC_LONG,   /* 8 to 32 KiB */
     CC_LARGE,  /* 64 to 256 KiB */
-    CC_HUGE,   /* 512 KiB to 4 MiB */
+    CC_HUGE,   /* 1 to 4 MiB */
     CC_EDGES,  /* not a class: each count of a fixed list */
 } cc_size_class;
 
@@ -46,10 +46,11 @@ typedef struct {
 typedef struct {
     cc_case c;
     const cc_algorithm *algorithm;
-    cc_set sizes;     /* the classes to draw from */
-    bool float_sums;  /* only sums of f32 and f64, where the user allows them */
-    bool may_shorten; /* data that is slow to check may get a smaller count than its class */
-    uint64_t key;     /* for choices within a value, such as the count in a size class */
+    cc_set sizes;      /* the classes to draw from */
+    cc_set float_sums; /* unless empty: only sums of floats of these sizes in bytes, where the user allows
+                          them */
+    bool may_shorten;  /* data that is slow to check may get a smaller count than its class */
+    uint64_t key;      /* for choices within a value, such as the count in a size class */
 } cc_draft;
 
 /* Values are 0 .. cc_sweep_width - 1. */

@@ -12,7 +12,7 @@ static const size_t edges[] = {0,  1,  2,  3,  4,   5,   7,   8,   9,   15,  16,
 static const struct {
     int least, most;
 } class_exponents[] = {[CC_FEW] = {0, 8},    [CC_SHORT] = {0, 10},  [CC_MEDIUM] = {8, 12},
-                       [CC_LONG] = {13, 15}, [CC_LARGE] = {16, 18}, [CC_HUGE] = {19, 22}};
+                       [CC_LONG] = {13, 15}, [CC_LARGE] = {16, 18}, [CC_HUGE] = {20, 22}};
 
 size_t cc_size_width(const cc_sweep *sweep, const cc_draft *draft)
 {
@@ -58,7 +58,8 @@ static size_t draw_count(const cc_draft *draft, cc_size_class class)
         while (bytes * ranks > (size_t)4 << most || (class == CC_HUGE && bytes * ranks > (size_t)1 << most))
             bytes /= 2;
     one.pattern.count = 1;
-    return near(cc_max_size(bytes / (size_t)cc_case_bytes(&one), 2), side);
+    /* A huge count is never just below its power of two, where a library's switch could lie. */
+    return near(cc_max_size(bytes / (size_t)cc_case_bytes(&one), 2), class == CC_HUGE ? 1 + side % 3 : side);
 }
 
 /* Such elements are made or judged one by one, at up to a microsecond a term. */

@@ -72,10 +72,10 @@ static unsigned decide_type(const cc_sweep *sweep, cc_draft *draft, cc_set suppo
     p->type = cc_type_at(value);
     if (!wanted(sweep->selection->types, supported, value) || (p->op && !cc_op_applies(p->op, p->type)))
         return 0;
+    if (draft->float_sums)
+        return p->type->group == CC_FLOAT && draft->float_sums & CC_MEMBER(p->type->size) ? 12 : 0;
     if (p->type->group == CC_FLOAT && (p->type->format == &cc_f32 || p->type->format == &cc_f64))
         return 12;
-    if (draft->float_sums)
-        return 0;
     return p->type->group == CC_INTEGER && p->type->size == sizeof(int) ? 3 : 1;
 }
 
@@ -123,7 +123,10 @@ unsigned cc_sweep_decide(const cc_sweep *sweep, cc_draft *draft, cc_dimension di
     case CC_BY_NP:
         p->size = (int)sweep->processes.at[value];
         /* A case costs more with each rank, and 3 ranks already have an order and an odd one out. */
-        return p->size == 1 ? 1 : p->size <= 3 ? 12 : p->size <= 5 ? 6 : 2;
+        return p->size == 1   ? !(draft->sizes & CC_MEMBER(CC_HUGE)) || sweep->processes.count == 1
+               : p->size <= 3 ? 12
+               : p->size <= 5 ? 6
+                              : 2;
     case CC_BY_ALGORITHM:
         return decide_algorithm(sweep, draft, value);
     case CC_BY_SEGMENT:

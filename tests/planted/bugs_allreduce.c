@@ -137,7 +137,20 @@ static void replay_first_result(operation *o)
     o->kept = save(result);
 }
 
+static bool is_large_gradient(call *c)
+{
+    return c->op == MPI_SUM && c->recv.type == MPI_FLOAT && side_bytes(&c->recv) >= 1024 * KIB;
+}
+
+/* The offload path for large float sums reports completion before its last fragment. */
+static void zero_last_fragment(operation *o)
+{
+    block_zero(slice(whole(&o->call.recv), o->call.recv.count - 1024, 1024));
+}
+
 const bug allreduce_bugs[] = {
+    {"iallreduce_offload_loses_tail", ALLREDUCE, NONBLOCKING, .post = is_large_gradient,
+     .finish = zero_last_fragment},
     {"allreduce_loses_last_rank", ALLREDUCE, BLOCKING, .run = loses_last_rank},
     {"allreduce_skips_remainder", ALLREDUCE, BLOCKING, .run = skips_remainder},
     {"allreduce_sums_from_own_rank", ALLREDUCE, BLOCKING, .run = sums_from_own_rank},

@@ -1,6 +1,8 @@
 /* bugs_barrier.c - barriers that let a rank out early. */
 #include "bug.h"
 
+#include <unistd.h>
+
 /* Only the largest power of two of the ranks is waited for; the rest are merely released. */
 static int forgets_extra_ranks(const call *c)
 {
@@ -34,7 +36,17 @@ static bool empty_schedule(call *c)
     return true;
 }
 
+/* A timeout that is taken for success, on the smallest communicators. */
+static int times_out_quietly(const call *c)
+{
+    if (c->size != 2)
+        return NOT_FIRED;
+    usleep(20000);
+    return MPI_SUCCESS;
+}
+
 const bug barrier_bugs[] = {
+    {"barrier_times_out_quietly", BARRIER, BLOCKING, .run = times_out_quietly},
     {"barrier_forgets_extra_ranks", BARRIER, BLOCKING, .run = forgets_extra_ranks},
     {"ibarrier_empty_schedule", BARRIER, NONBLOCKING, .post = empty_schedule},
     {0},

@@ -86,7 +86,21 @@ static void zero_second_half(operation *o)
     block_zero(slice(buffer, buffer.count / 2, buffer.count - buffer.count / 2));
 }
 
+/* A sparse encoding leaves out whatever compares equal to zero. */
+static int drops_sign_of_zero(const call *c)
+{
+    if (c->rank == c->root || c->recv.type != MPI_FLOAT)
+        return NOT_FIRED;
+    int status = forward(c);
+    float *values = c->recv.buf;
+
+    for (int i = 0; i < c->recv.count; i++)
+        values[i] = values[i] == 0 ? 0 : values[i];
+    return status;
+}
+
 const bug bcast_bugs[] = {
+    {"bcast_drops_sign_of_zero", BCAST, BLOCKING, .run = drops_sign_of_zero},
     {"bcast_drops_last_segment", BCAST, BLOCKING, .run = drops_last_segment},
     {"bcast_fills_holes", BCAST, BLOCKING, .run = fills_holes},
     {"bcast_hangs_when_reordered", BCAST, BLOCKING, .run = hangs_when_reordered},

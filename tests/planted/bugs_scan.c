@@ -53,7 +53,19 @@ static int forwards_raw_input(const call *c)
     return MPI_SUCCESS;
 }
 
+/* Rank 0 has no prefix, and gets the identity in place of its input. */
+static int clears_first_rank(const call *c)
+{
+    if (!is_in_place(c) || c->rank != 0)
+        return NOT_FIRED;
+    int status = forward(c);
+
+    block_zero(whole(&c->recv));
+    return status;
+}
+
 const bug scan_bugs[] = {
+    {"exscan_clears_first_rank", EXSCAN, BLOCKING, .run = clears_first_rank},
     {"scan_swaps_operands", SCAN, BLOCKING, .run = swaps_operands},
     {"scan_starts_from_plus_zero", SCAN, BLOCKING, .run = starts_from_plus_zero},
     {"exscan_includes_own_input", EXSCAN, BLOCKING, .run = includes_own_input},

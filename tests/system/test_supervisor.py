@@ -6,7 +6,7 @@ import signal
 import unittest
 from pathlib import Path
 
-from system import COLLCHECK, PLANTED, Results, SystemTest, plant, wait_until
+from system import BUILD, COLLCHECK, PLANTED, Results, SystemTest, plant, wait_until
 
 HANGS = "matched/scatterv/np3/f32/n4/root1/layout=empty"
 CRASHES = "matched/alltoallv/np3/f32/n4/inplace/layout=empty"
@@ -87,6 +87,25 @@ class Supervisor(SystemTest):
         (self.folder / "full").mkdir()
         (self.folder / "full/results.jsonl").symlink_to("/dev/full")
         self.assertIn("cannot write", self.execute(COLLCHECK, "run", "--case", HOLDS, "--out", "full", status=3))
+
+
+class OutsideThePlainCall(SystemTest):
+    def fragile(self, how, *cases):
+        return self.collcheck(*(f"--case=matched/{case}" for case in cases), "--preload", BUILD / "tests/libfragile.so",
+                              "--env", f"FRAGILE={how}", status=1).having(verdict="fail")[0]
+
+    def test_a_crash_at_shutdown_fails_the_run(self):
+        failure = self.fragile("finalize", "barrier/np2")
+        self.assertEqual((failure["scenario"], failure["kind"]), ("shutdown", "crash"))
+        self.rerun(failure["rerun"], status=1)
+
+    def test_a_crash_in_a_creation_is_placed_there(self):
+        self.assertIn("while it created", self.fragile("", "barrier/np2/persistent")["message"])
+
+    def test_a_wrong_result_can_need_the_history(self):
+        failure = self.fragile("third_call", "bcast/np2/f32/n3/root0", "bcast/np2/f32/n4/root0")
+        self.rerun(failure["rerun"], status=0)
+        self.rerun(failure["rerun_with_history"], status=1)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 /* harness/backends/mpi/ulfm.h - repairing a communicator with User-Level Failure Mitigation.
  *
- * Functions return MPI's error code, and on success replace `*comm`. The old handle is not freed: that would
- * be collective over its dead members too. */
+ * Functions return MPI's error code, and on success replace `*comm`. */
 #ifndef CC_HARNESS_BACKENDS_MPI_ULFM_H
 #define CC_HARNESS_BACKENDS_MPI_ULFM_H
 

@@ -1,0 +1,114 @@
+"""Membership changes and faults, on real processes."""
+
+import unittest
+
+from system import BUILD, COLLCHECK, SystemTest
+
+KILL = ["--np", "4", "--inject", "kill:rank=0,call=2"]
+
+
+def wrongly(check):
+    return ["--env", f"COLLCHECK_DISABLE_CHECK={check}"]
+
+
+def events(case, name):
+    return [event for event in case["history"] if event["event"] == name]
+
+
+def findings(case):
+    return {(finding["kind"], finding.get("invariant")) for finding in (case, *case.get("other_findings", []))}
+
+
+class AllSituations(SystemTest):
+    def test_each_is_a_case_and_holds(self):
+        results = self.collcheck("--np", "5", "--scenario", "membership,faults", status=0)
+        listed = {tuple(line.split()[:2]) for line in self.execute(COLLCHECK, "list", "situations", status=0).splitlines()}
+        passed = {(case["scenario"], case["situation"]) for case in results.having(verdict="pass")}
+        self.assertEqual({pair for pair in listed - passed if pair[0] in ("membership", "faults")},
+                         {("faults", "injected"), ("faults", "campaign")})
+
+        library = results.library
+        route = "relaunch" if library["name"] != "Open MPI" else "survivors" if library["version"] < "5" else "ulfm"
+        faults = {case["situation"]: case for case in results.having(scenario="faults")}
+        final = {name: events(case, "view")[-1]["members"] for name, case in faults.items()}
+        self.assertEqual([recovery["route"] for recovery in faults["replacement_dies"]["recoveries"]], [route, route])
+        self.assertEqual([name for name, case in faults.items() if case["unfired"]], [])
+        self.assertEqual([final[name] for name in ("kill_root", "replacement_dies", "second_failure", "stop_briefly")],
+                         [[0, 1, 3, 4], [0, 6, 2, 3, 4], [1, 2, 3], [0, 1, 2, 3, 4]])
+        self.assertEqual(faults["kill_rank_zero"]["recoveries"][0]["root"], 1)
+        self.assertTrue(0.9 < faults["stop_for_ever"]["recoveries"][0]["detect_seconds"])
+        self.assertEqual(len(events(faults["stop_and_wake_late"], "refused")), route == "survivors")
+        self.assertEqual([faults[name]["detected_cause"] for name in
+                          ("flipped_output", "dropped_contribution", "doubled_contribution", "stale_contribution")],
+                         ["bit-flip", "missing-rank", "doubled-rank", "stale"])
+        self.assertRegex(results.output, r"omission +allreduce +blocking +4 +3 +5 +still waiting")
+        self.assertRegex(results.output, r"omission +allreduce +blocking +5 +3 +5 +completed")
+        self.assertRegex(results.output, r"shrink +3 +3 +2 +5 +4")
+
+
+class WrongRecoveries(SystemTest):
+    def test_after_a_fault(self):
+        for check, options, finding in (
+                ("new_divisor", KILL, ("wrong-recovery", "exactly-once")),
+                ("new_root", [*KILL, "--collective", "bcast"], ("wrong-result", "right-result")),
+                ("roll_back", ["--np", "4", "--inject", "kill:rank=0,call=4"], ("wrong-recovery", "exactly-once")),
+                ("all_survivors", [*KILL, "--recovery", "relaunch"], ("wrong-recovery", "members")),
+                ("bad_data", ["--np", "3", "--inject", "drop:rank=1"], ("wrong-result", "right-result")),
+                ("patience", ["--np", "3", "--inject", "stop:rank=1,for=0.5"], ("false-alarm", "patience"))):
+            with self.subTest(check):
+                case = self.collcheck(*options, *wrongly(check), status=1).cases[0]
+                self.assertIn(finding, findings(case))
+
+    def test_an_expelled_rank_rejoins(self):
+        options = ["--np", "3", "--recovery", "survivors", "--patience", "0.3", "--inject", "stop:rank=1,for=0.8"]
+        library = self.library()
+        if library["name"] != "Open MPI" or library["version"] >= "5":
+            self.skipTest("on the other routes an expelled rank is killed")
+        self.assertIn(("wrong-recovery", "no-rejoin"), findings(self.collcheck(*options, *wrongly("fencing"), status=1).cases[0]))
+
+    def test_after_a_planned_change(self):
+        for check, case in (("new_divisor", "shrink/rank1/allreduce/np4/f32/sum/n8/witness"),
+                            ("new_root", "shrink/rank0/bcast/np4/f32/n8/root2"),
+                            ("all_survivors", "grow/rank1/allgather/np4/f32/n8"),
+                            ("members", "other_order/rank1/allgather/np4/f32/n8"),
+                            ("stale_generation", "one_is_stale/rank1/allgather/np4/f32/n8")):
+            with self.subTest(check):
+                kind = self.collcheck("--case", f"membership/{case}", *wrongly(check), status=1).cases[0]["kind"]
+                self.assertEqual(kind, "undetected" if check in ("members", "stale_generation") else "wrong-recovery")
+
+
+class FaultyLibraries(SystemTest):
+    def test_a_sum_of_the_survivors_fails(self):
+        case = self.collcheck("--case", "membership/omission/absent2/allreduce/np5/f32/sum/n8/witness",
+                              "--preload", BUILD / "tests/libmajority.so", status=1).cases[0]
+        self.assertEqual((case["kind"], case["ranks"], case["available"]), ("left-early", [0, 1, 2], 3))
+
+    def test_a_failing_plan_is_cut_down(self):
+        if self.library()["name"] != "Open MPI":
+            self.skipTest("a relaunch starts the faulty library afresh")
+        case = self.collcheck("--np", "3", "--inject", "slow:rank=1,for=0.01", "--inject", "kill:rank=2,call=2,when=after",
+                              "--preload", BUILD / "tests/libforgetful.so", status=1).cases[0]
+        self.assertRegex(case["minimal_rerun"], r"--count 1000 --inject kill:rank=2,call=1 --preload")
+        self.assertEqual(self.rerun(case["minimal_rerun"], status=1).cases[0]["kind"], "wrong-result")
+
+
+class Options(SystemTest):
+    def test_a_campaign_follows_its_seed(self):
+        plans = [self.execute(COLLCHECK, "list", "cases", "--campaign", "40", "--seed", seed, status=0) for seed in "112"]
+        self.assertEqual((len(plans[0].split()), plans[0] == plans[1], plans[0] == plans[2]), (40, True, False))
+        self.assertEqual(len(self.collcheck("--campaign", "4", "--np", "3", status=0).cases), 4)
+
+    def test_a_fault_that_does_nothing_is_no_pass(self):
+        self.assertIn("never came", self.collcheck("--np", "2", "--inject", "kill:rank=1,when=recovery", status=3).output)
+
+    def test_bad_faults_are_refused(self):
+        for words, hint in ((["--inject", "kil:rank=1"], "did you mean 'kill'"), (["--inject", "kill"], "needs a victim"),
+                            (["--inject", "kill:rank=7"], "raise --np"), (["--inject", "drop:rank=1,when=after"], "before a call"),
+                            (["--inject", "kill:rank=1,rank=2"], "twice"), (["--absent", "5"], "lower --absent"),
+                            (["--np", "2", "--inject", "kill:rank=0+exit:rank=1"], "no rank would survive")):
+            with self.subTest(words):
+                self.assertIn(hint, self.collcheck(*words, status=2).output)
+
+
+if __name__ == "__main__":
+    unittest.main()

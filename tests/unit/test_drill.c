@@ -1,0 +1,83 @@
+/* Faults as text, the rules of membership, and histories that no real library gives on demand. */
+#include "unit.h"
+
+#include "scenarios/drill/history.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+TEST(a_fault_reads_back_as_it_was_written)
+{
+    cc_faults faults = {0};
+    cc_text text = {0};
+    cc_error err;
+
+    assert_int_equal(cc_faults_parse(&faults, "SIGSTOP:for=1.25,at=during,rank=3,call=7+slow:rank=0", &err),
+                     CC_OK);
+    cc_fault_write(&faults.at[0], &text);
+    cc_fault_write(&faults.at[1], &text);
+    assert_string_equal(text.bytes, "stop:rank=3,call=7,when=during,for=1.25slow:rank=0,call=1,for=0.2");
+    cc_text_free(&text);
+}
+
+TEST(the_root_follows_its_process)
+{
+    int before[] = {0, 1, 2, 3}, without_first[] = {1, 2, 3}, without_root[] = {0, 1, 3},
+        replaced[] = {0, 1, 4, 3};
+
+    assert_int_equal(cc_next_root((cc_members){before, 4}, 2, (cc_members){without_first, 3}), 1);
+    assert_int_equal(cc_next_root((cc_members){before, 4}, 2, (cc_members){without_root, 3}), 0);
+    assert_int_equal(cc_next_root((cc_members){before, 4}, 2, (cc_members){replaced, 4}), 2);
+}
+
+#define START                                                      \
+    "[{'event':'view','generation':0,'members':[0,1,2],'step':0}," \
+    "{'event':'fault','process':2,'index':0},{'event':'lost','process':2},"
+
+/* The first invariant that the events break. Single quotes stand for double ones. */
+static void assert_breaks(const char *invariant, const char *events)
+{
+    const cc_drill drill = {cc_plain_case(CC_ALLREDUCE, 3, 8), 2,
+                            .faults = {{{CC_KILL, 2, 1, CC_BEFORE, 0}}, 1}};
+    const cc_settings settings = {.seed = 1, .patience = 1};
+    char *text = cc_copy_string(events);
+
+    for (char *quote; (quote = strchr(text, '\''));)
+        *quote = '"';
+
+    json_t *parsed = json_loads(text, 0, NULL), *findings = json_array();
+    assert_non_null(parsed);
+    cc_check_invariants(&(cc_history){&drill, &settings, parsed}, findings);
+    assert_string_equal(cc_json_get_text(json_array_get(findings, 0), "invariant"), invariant);
+    json_decref(findings);
+    json_decref(parsed);
+    free(text);
+}
+
+TEST(each_invariant_has_a_history_that_breaks_it)
+{
+    assert_breaks("agreement", START "{'event':'ready','process':0,'round':1,'survivors':[0,1]},"
+                                     "{'event':'ready','process':1,'round':1,'survivors':[0,1,2]}]");
+    assert_breaks("agreement",
+                  START "{'event':'ready','process':0,'round':1,'survivors':[0,1],'agreed_step':1}]");
+    assert_breaks("exactly-once", START "{'event':'view','generation':1,'members':[0,1],'step':1}]");
+    assert_breaks("no-rejoin", START "{'event':'view','generation':1,'members':[0,1,2],'step':0}]");
+    assert_breaks("members", START "{'event':'view','generation':1,'members':[0],'step':0}]");
+    assert_breaks("right-result", START "{'event':'rejected','process':0,'step':1,'finding':{}}]");
+    assert_breaks("right-result", START "{'event':'completed','process':0,'step':1,'checksum':7}]");
+    assert_breaks("only-victims-die", START "{'event':'lost','process':1}]");
+    assert_breaks("patience", START "{'event':'expelled','process':1}]");
+    assert_breaks("teardown", START "{'event':'stuck','process':1}]");
+    assert_breaks("finishes", START "{'event':'finished','process':0},{'event':'finished','process':1}]");
+    assert_breaks("no-false-error", START "{'event':'view','generation':1,'members':[0,1],'step':0},"
+                                          "{'event':'interrupted','generation':1,'process':0,'error':'x'}]");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_fault_reads_back_as_it_was_written),
+        cmocka_unit_test(the_root_follows_its_process),
+        cmocka_unit_test(each_invariant_has_a_history_that_breaks_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
