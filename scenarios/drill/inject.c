@@ -35,10 +35,11 @@ static void spoil_region(const cc_fault *fault, const cc_checked *checked, const
     if (!region->elements || !region->contributors)
         return;
     if (kind == CC_FLIP) {
-        /* In a contribution it is a high bit, which no rounding hides. */
+        /* A high bit, which no rounding hides; in a contribution, not one that would make it as good as zero.
+         */
         const size_t high = type->format == &cc_long_double ? 8 : type->scalar_size - 1;
 
-        data[region->elements / 2 * type->size + (fault->when == CC_AFTER ? high / 2 : high)] ^= 0x04;
+        data[region->elements / 2 * type->size + high] ^= fault->when == CC_AFTER ? 0x40 : 0x04;
     } else if (kind == CC_DROP) {
         memset(data, 0, region->elements * type->size);
     } else if (kind == CC_DOUBLE) {

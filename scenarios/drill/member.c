@@ -111,7 +111,10 @@ static cc_status join(member *m, const json_t *view, cc_error *err)
              json_pack("{si so sI sI}", "rank", m->comm.rank, "members",
                        cc_json_ints(m->holders.at, m->holders.count), "step", (json_int_t)m->step, "state",
                        m->states[m->step]));
-    return status;
+    /* Perhaps a member has died meanwhile; the coordinator will know. */
+    if (status == CC_ERR_LIBRARY)
+        tell(m, "interrupted", json_pack("{so}", "error", cc_json_text(err->message)));
+    return status == CC_ERR_LIBRARY ? CC_OK : status;
 }
 
 static cc_status shrink(member *m, json_t *ready, cc_error *err)
