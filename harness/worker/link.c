@@ -168,7 +168,7 @@ static void tell_signal(int number, siginfo_t *info, void *context)
 
 void cc_link_tell_signals(const cc_link *link)
 {
-    static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPIPE};
     const struct sigaction action = {.sa_sigaction = tell_signal, .sa_flags = SA_SIGINFO};
 
     signal_line = &link->line;

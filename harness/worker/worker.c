@@ -5,6 +5,7 @@
 #include "scenarios/scenario.h"
 #include "support/json.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -43,6 +44,9 @@ static cc_status start(cc_link *link, cc_rank *rank, cc_backend_opener *open_bac
         link->backend = rank->backend;
         link->process = rank->backend->process;
         cc_link_tell_signals(link);
+        /* Open MPI's TCP transport writes to dead peers without guarding against the signal. */
+        if (json_is_true(json_object_get(setup, "survives")))
+            signal(SIGPIPE, SIG_IGN);
         say_hello(link, setup, library);
     }
     json_decref(library);
