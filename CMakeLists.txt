@@ -20,6 +20,7 @@ pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
 include(cmake/mpi.cmake)
 
 # The build tree has the layout of an installation, so the programs find each other the same way in both.
@@ -55,13 +56,14 @@ function(collcheck_program name source destination)
   install(TARGETS ${name} DESTINATION ${destination})
 endfunction()
 
-collcheck_library(cc_support support PkgConfig::JANSSON PkgConfig::YAML m)
+collcheck_library(cc_support support PkgConfig::JANSSON PkgConfig::YAML PkgConfig::EXPAT m)
 collcheck_library(cc_oracles oracles cc_support PkgConfig::MPFR PkgConfig::XXHASH)
 include(cmake/kernels.cmake)
 collcheck_library(cc_reports reports cc_oracles)
-collcheck_library(cc_scenarios "scenarios;scenarios/drill" cc_reports)
+collcheck_library(cc_synth synth cc_oracles)
+collcheck_library(cc_scenarios "scenarios;scenarios/drill" cc_reports cc_synth)
 collcheck_library(cc_wire harness cc_scenarios)
-collcheck_library(cc_worker harness/worker cc_wire Threads::Threads ${CMAKE_DL_LIBS})
+collcheck_library(cc_worker "harness/worker;harness/backends/layers" cc_wire Threads::Threads ${CMAKE_DL_LIBS})
 collcheck_library(cc_supervisor harness/supervisor cc_wire)
 target_compile_definitions(cc_supervisor PRIVATE
   CC_LIBEXEC_FROM_BIN="../${COLLCHECK_LIBEXEC}" CC_DATA_FROM_BIN="../${COLLCHECK_DATA}")
@@ -77,6 +79,9 @@ endif()
 
 configure_file(known-defects.yaml ${COLLCHECK_DATA}/known-defects.yaml COPYONLY)
 install(FILES known-defects.yaml DESTINATION ${COLLCHECK_DATA})
+
+install(DIRECTORY include/ DESTINATION include)
+install(DIRECTORY examples DESTINATION ${COLLCHECK_DATA})
 
 if(COLLCHECK_TESTS)
   enable_testing()

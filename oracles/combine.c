@@ -132,6 +132,51 @@ void cc_combine(cc_arithmetic arithmetic, const cc_type *type, const void *left,
     }
 }
 
+#define ADD_ALL(number)                                     \
+    for (size_t at = 0; at < bytes; at += sizeof(number)) { \
+        number a, b;                                        \
+                                                            \
+        memcpy(&a, left + at, sizeof a);                    \
+        memcpy(&b, right + at, sizeof b);                   \
+        a += b;                                             \
+        a = a == a ? a : (number)NAN;                       \
+        memcpy(out + at, &a, sizeof a);                     \
+    }
+
+static void add_floats(const cc_float_format *format, const char *left, const char *right, char *restrict out,
+                       size_t bytes)
+{
+    // NOLINTBEGIN(misc-redundant-expression): a test for NaN that vectorises
+    if (format == &cc_f32)
+        ADD_ALL(float)
+    else
+        ADD_ALL(double)
+    // NOLINTEND(misc-redundant-expression)
+}
+
+void cc_combine_into(cc_arithmetic arithmetic, const cc_type *type, const void *left, const void *right,
+                     void *out, size_t count)
+{
+    char block[4096];
+    const cc_float_format *format = type->group == CC_PAIR ? NULL : type->format;
+    const size_t step = sizeof block / type->size * type->size, total = count * type->size;
+
+    for (size_t at = 0; at < total; at += step) {
+        const size_t bytes = total - at < step ? total - at : step;
+
+        if (cc_arithmetic_adds(arithmetic) && (format == &cc_f32 || format == &cc_f64)) {
+            add_floats(format, (const char *)left + at, (const char *)right + at, block, bytes);
+        } else {
+            memcpy(block, (const char *)right + at, bytes);
+            cc_combine(arithmetic, type, (const char *)left + at, block, bytes / type->size);
+            for (size_t i = 0; format && i < bytes; i += format->size)
+                if (isnan(cc_float_load(format, block + i)))
+                    cc_float_store(format, block + i, NAN);
+        }
+        memcpy((char *)out + at, block, bytes);
+    }
+}
+
 void cc_scale_integer_sums(cc_arithmetic arithmetic, const cc_type *type, int terms, void *sums, size_t count)
 {
     if (arithmetic != CC_AVG && arithmetic != CC_PREMUL_SUM)

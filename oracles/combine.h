@@ -11,6 +11,11 @@
  * combines as a sum. Pointers may have any alignment. */
 void cc_combine(cc_arithmetic arithmetic, const cc_type *type, const void *left, void *right, size_t count);
 
+/* The same, into `out`, which may be either operand. A NaN has one fixed pattern, so that not even
+ * its bits depend on the order of the two. */
+void cc_combine_into(cc_arithmetic arithmetic, const cc_type *type, const void *left, const void *right,
+                     void *out, size_t count);
+
 /* Scales `count` finished integer sums of `terms` terms into an average (rounded toward zero) or a
  * pre-multiplied sum. Does nothing for other arithmetic. */
 void cc_scale_integer_sums(cc_arithmetic arithmetic, const cc_type *type, int terms, void *sums,

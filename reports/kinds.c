@@ -24,6 +24,15 @@ static const cc_label kinds[] = {
                              NULL},
     [CC_KIND_WRONG_RECOVERY] = {"wrong-recovery",
                                 "after a change of members, the members, step or state are wrong", NULL},
+    [CC_KIND_REPLAY_DIFFERS] = {"replay-differs", "the bits are not those of the declared order of reduction",
+                                NULL},
+    [CC_KIND_DEADLOCK] = {"deadlock", "some step of a schedule can never finish", NULL},
+    [CC_KIND_RACE] = {"race", "two steps touch one chunk or connection in no fixed order", NULL},
+    [CC_KIND_UNMATCHED] = {"unmatched", "a send has no receive of the same size", NULL},
+    [CC_KIND_OUT_OF_BOUNDS] = {"out-of-bounds", "a step reaches outside its buffer", NULL},
+    [CC_KIND_INVALID] = {"invalid",
+                         "a step or block names what does not exist, or breaks a rule of the format", NULL},
+    [CC_KIND_LIMIT] = {"limit", "the chosen runtime cannot load the schedule", NULL},
 };
 
 const cc_table cc_kinds = CC_TABLE("kind", kinds);

@@ -23,6 +23,14 @@ typedef enum {
     CC_KIND_MISDIAGNOSED,
     CC_KIND_FALSE_ALARM,
     CC_KIND_WRONG_RECOVERY,
+    CC_KIND_REPLAY_DIFFERS,
+    /* Found by proof. */
+    CC_KIND_DEADLOCK,
+    CC_KIND_RACE,
+    CC_KIND_UNMATCHED,
+    CC_KIND_OUT_OF_BOUNDS,
+    CC_KIND_INVALID,
+    CC_KIND_LIMIT,
 } cc_kind;
 
 extern const cc_table cc_kinds;

@@ -28,7 +28,7 @@ void cc_print_line(FILE *out, const char *format, ...)
     free(line);
 }
 
-static void print_wrapped(FILE *out, const char *label, const char *text)
+void cc_print_wrapped(FILE *out, const char *label, const char *text)
 {
     for (; *text; label = "") {
         size_t length = strlen(text);
@@ -48,10 +48,16 @@ void cc_print_heading(FILE *out, const json_t *run)
     const json_t *library = json_object_get(run, "library");
     const unsigned long long planned = (unsigned long long)cc_json_get_integer(run, "planned");
 
+    const json_t *layer = json_object_get(library, "layer");
+    char *subject = layer ? cc_format("the %s '%s' over ", cc_json_get_text(layer, "kind"),
+                                      cc_json_get_text(layer, "name"))
+                          : cc_copy_string("");
+
     if (library)
-        cc_print_line(out, "Checking %s %s: %llu case%s, %s mode, seed %lld",
+        cc_print_line(out, "Checking %s%s %s: %llu case%s, %s mode, seed %lld", subject,
                       cc_json_get_text(library, "name"), cc_json_get_text(library, "version"), planned,
                       cc_plural(planned), cc_json_get_text(run, "mode"), cc_json_get_integer(run, "seed"));
+    free(subject);
 }
 
 static void print_group(FILE *out, const cc_group *group, const cc_overview *overview)
@@ -62,18 +68,18 @@ static void print_group(FILE *out, const cc_group *group, const cc_overview *ove
 
     if (group->verdict == CC_SKIP) {
         cc_print_line(out, "\nSKIP  %zu case%s", cases, cc_plural(cases));
-        print_wrapped(out, "because", group->title);
+        cc_print_wrapped(out, "because", group->title);
         return;
     }
     cc_print_line(out, "\n%s %s: %zu case%s", group->verdict == CC_FAIL ? "FAIL " : "KNOWN", group->title,
                   cases, cc_plural(cases));
-    print_wrapped(out, "defect", cc_json_get_text(example, "reason"));
+    cc_print_wrapped(out, "defect", cc_json_get_text(example, "reason"));
     cc_profile_describe(&group->profile, &overview->judged, &common);
-    print_wrapped(out, "only with", cc_text_string(&common));
-    print_wrapped(out, "example", cc_json_get_text(example, "id"));
-    print_wrapped(out, "", cc_json_get_text(example, "message"));
+    cc_print_wrapped(out, "only with", cc_text_string(&common));
+    cc_print_wrapped(out, "example", cc_json_get_text(example, "id"));
+    cc_print_wrapped(out, "", cc_json_get_text(example, "message"));
     for (size_t i = 0; i < json_array_size(others); i++)
-        print_wrapped(out, "also", cc_json_get_text(json_array_get(others, i), "message"));
+        cc_print_wrapped(out, "also", cc_json_get_text(json_array_get(others, i), "message"));
     if (json_object_get(example, "log"))
         cc_print_line(out, "  %-*s%s", INDENT - 2, "log", cc_json_get_text(example, "log"));
     cc_print_line(out, "  %-*s%s", INDENT - 2, "rerun", cc_json_get_text(example, "rerun"));
@@ -123,7 +129,7 @@ static void print_table(FILE *out, const cc_report_table *table, const json_t *r
     for (size_t i = 0; i < json_array_size(rows); i++)
         lay_out_row(out, table, json_array_get(rows, i), most_items, widths);
     if (table->footnote)
-        print_wrapped(out, table->footnote, cc_json_get_text(json_array_get(rows, 0), table->footnote));
+        cc_print_wrapped(out, table->footnote, cc_json_get_text(json_array_get(rows, 0), table->footnote));
     json_decref(rows);
 }
 

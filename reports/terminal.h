@@ -12,6 +12,9 @@ void cc_print_heading(FILE *out, const json_t *run);
 /* The groups, the notes and the closing line. */
 void cc_print_overview(FILE *out, const cc_overview *overview);
 
+/* An indented paragraph, with a short label beside its first line. */
+void cc_print_wrapped(FILE *out, const char *label, const char *text);
+
 /* Prints a line. Control characters, which could drive the terminal, become '?'. */
 void cc_print_line(FILE *out, const char *format, ...) CC_PRINTF(2, 3);
 

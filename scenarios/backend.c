@@ -20,6 +20,13 @@ static bool has(cc_set set, const cc_table *table, size_t index, cc_text *why)
 
 bool cc_backend_supports(const cc_backend_contract *contract, const cc_pattern *pattern, cc_text *why)
 {
+    if (contract->only_size &&
+        (pattern->size != contract->only_size ||
+         pattern->root != (cc_is_rooted(pattern->collective) ? contract->only_root : 0))) {
+        cc_text_add(why, "the schedule is for just %d ranks%s", contract->only_size,
+                    pattern->size == contract->only_size ? " and one root" : "");
+        return false;
+    }
     return has(contract->collectives, &cc_collectives, pattern->collective, why) &&
            has(contract->forms, &cc_forms, pattern->form, why) &&
            has(contract->types, &cc_types, cc_type_index(pattern->type), why) &&

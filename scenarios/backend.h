@@ -7,6 +7,7 @@
 
 #include "oracles/matching.h"
 #include "oracles/placement.h"
+#include "oracles/tree.h"
 
 #include <jansson.h>
 
@@ -38,6 +39,9 @@ typedef struct {
     bool ranks_agree;      /* an allreduce promises every rank the same bits */
     cc_rule_book rule_book;
     cc_set recoveries; /* besides a relaunch, which is always possible */
+    bool tagless;      /* messages match by order alone, and a send blocks those after it */
+    int only_size;     /* if not 0, a communicator must have this many ranks, */
+    int only_root;     /* and a call must have this root */
     int algorithm_count;
     cc_algorithm algorithms[CC_MOST_ALGORITHMS];
 } cc_backend_contract;
@@ -68,6 +72,15 @@ typedef struct {
     size_t bytes;
 } cc_buffer;
 
+/* One message, to or from another rank. */
+typedef struct {
+    bool sends;
+    int peer, tag;
+    void *data;
+    size_t bytes;
+} cc_transfer;
+
+typedef struct cc_traffic cc_traffic;
 typedef struct cc_request cc_request;
 typedef struct cc_backend cc_backend;
 
@@ -111,6 +124,16 @@ typedef struct {
 
     /* Adds to `facts`, unless it is NULL, what the backend saw of the request's calls. */
     void (*release)(cc_backend *backend, cc_request *request, json_t *facts);
+
+    /* NULL, or: the order in which the request reduces this rank's output, from `element` up to `*end`. NULL
+     * if it declares none. The tree is the request's, and valid until the next call. */
+    const cc_tree *(*tree_of)(cc_backend *backend, cc_request *request, size_t element, size_t *end);
+
+    /* For layers that build collectives out of messages. A send is complete only once it has met its receive.
+     * The test ends the traffic when it is complete, or fails. */
+    cc_status (*traffic_start)(cc_backend *backend, const cc_comm *comm, const cc_transfer *transfers,
+                               int count, cc_traffic **traffic, cc_error *err);
+    cc_status (*traffic_test)(cc_backend *backend, cc_traffic *traffic, bool *complete, cc_error *err);
 
     /* Lets the library finish work that peers wait for, while this process is outside it. */
     void (*progress)(cc_backend *backend);

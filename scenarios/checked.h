@@ -54,6 +54,9 @@ cc_status cc_checked_call(cc_checked *checked, cc_observation observation, cc_er
 /* Collective where all ranks share a result. Reports what is wrong with the buffers. */
 void cc_checked_judge(cc_checked *checked);
 
+/* Holds the output to the order of reduction that the backend declares, if it declares one. */
+void cc_checked_replay(cc_checked *checked);
+
 /* Only the bytes that even a failed call must leave alone. */
 void cc_checked_judge_surroundings(cc_checked *checked);
 

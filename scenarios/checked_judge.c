@@ -203,6 +203,8 @@ void cc_checked_judge(cc_checked *checked)
         check_shared_output(checked);
     else
         check_outputs(checked);
+    if (checked->rank->settings.mode == CC_BITWISE)
+        cc_checked_replay(checked);
     fesetenv(&theirs);
     checked->rank->tally.check_cpu_seconds += cc_cpu_seconds() - start;
 }

@@ -74,6 +74,10 @@ void cc_outline_drill(const cc_settings *settings, const cc_backend_contract *co
     outline->seconds += settings->patience * (1 + cc_faults_toll(&drill->faults));
     for (int i = 0; i < drill->faults.count; i++)
         outline->seconds += drill->faults.at[i].seconds + (drill->replace ? 5 : 0);
+    if (contract && contract->only_size && !drill->replace && cc_faults_toll(&drill->faults) &&
+        !outline->unsupported.length)
+        cc_text_add(&outline->unsupported, "the schedule is for just %d ranks, so a lost one needs --replace",
+                    contract->only_size);
     if (!route && !outline->unsupported.length)
         cc_text_add(&outline->unsupported, "the library cannot recover %s calls by %s",
                     cc_table_label(&cc_forms, drill->c.pattern.form)->name,

@@ -202,3 +202,16 @@ json_t *cc_finding_not_repeatable(const cc_difference *difference, int rank, uin
     json_t *fields = show_difference(difference, "on the same inputs call 1 gave", &message);
     return finish(CC_KIND_NOT_REPEATABLE, rank, &message, fields);
 }
+
+json_t *cc_finding_replay_differs(const cc_difference *difference, int rank, const cc_tree *tree)
+{
+    cc_text message = {0}, order = {0};
+
+    cc_text_add(&message, "rank %d, output element %zu: got ", rank, difference->index);
+    cc_tree_describe(tree, &order);
+    cc_text_add(&order, " gives");
+
+    json_t *fields = show_difference(difference, order.bytes, &message);
+    cc_text_free(&order);
+    return finish(CC_KIND_REPLAY_DIFFERS, rank, &message, fields);
+}

@@ -5,6 +5,7 @@
 
 #include "oracles/judge.h"
 #include "oracles/poison.h"
+#include "oracles/tree.h"
 
 #include <jansson.h>
 
@@ -26,6 +27,8 @@ typedef struct {
 
 json_t *cc_finding_ranks_differ(const cc_difference *difference, int rank, int reference_rank);
 json_t *cc_finding_not_repeatable(const cc_difference *difference, int rank, uint32_t call);
+
+json_t *cc_finding_replay_differs(const cc_difference *difference, int rank, const cc_tree *tree);
 
 /* Why two right results can differ: a row of cc_difference_causes. */
 extern const cc_table cc_difference_causes;

@@ -17,8 +17,13 @@ typedef struct {
 static cc_case case_of(const batch *b, int index)
 {
     const cc_pattern *p = &b->s->c.pattern;
-    cc_case c =
-        index % 2 ? cc_plain_case(index == 1 ? CC_ALLREDUCE : CC_BCAST, p->size, p->count + 1) : b->s->c;
+    const cc_collective other = index == 1 ? CC_ALLREDUCE : CC_BCAST;
+    cc_case c = cc_plain_case(other, p->size, p->count + 1);
+    cc_text why = {0};
+
+    if (index % 2 == 0 || !cc_backend_supports(&b->rank->backend->contract, &c.pattern, &why))
+        c = b->s->c;
+    cc_text_free(&why);
 
     c.pattern.form = p->form;
     return c;

@@ -79,8 +79,8 @@ cc_case *cc_base_cases(const cc_selection *selection, const cc_backend_contract 
     const cc_set collectives = selection->collectives ? selection->collectives
                                : contract             ? contract->collectives
                                                       : CC_EVERYTHING;
-    const cc_set forms =
-        selection->forms ? selection->forms : usual_forms & (contract ? contract->forms : CC_EVERYTHING);
+    const cc_set possible = usual_forms & (contract ? contract->forms : CC_EVERYTHING);
+    const cc_set forms = selection->forms ? selection->forms : possible ? possible : CC_MEMBER(CC_BLOCKING);
     cases list = {0};
 
     for (size_t i = 0; i < cc_max_size(selection->processes.count, 1); i++) {
@@ -90,6 +90,10 @@ cc_case *cc_base_cases(const cc_selection *selection, const cc_backend_contract 
             cc_case c = cc_plain_case((cc_collective)(k / cc_forms.count), processes, 0);
 
             c.pattern.form = (cc_form)(k % cc_forms.count);
+            c.pattern.root =
+                contract && contract->only_size == processes && cc_is_rooted(c.pattern.collective)
+                    ? contract->only_root
+                    : 0;
             if (collectives & CC_MEMBER(c.pattern.collective) && forms & CC_MEMBER(c.pattern.form))
                 add_data(&list, selection, c);
         }

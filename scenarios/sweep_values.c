@@ -140,10 +140,14 @@ unsigned cc_sweep_decide(const cc_sweep *sweep, cc_draft *draft, cc_dimension di
                mostly_first(value, 3);
     case CC_BY_COMM:
         c->comm = (cc_comm_kind)value;
-        return if_sound(draft, mostly_first(value, 8));
+        return c->comm == CC_SPLIT && contract && contract->only_size
+                   ? 0
+                   : if_sound(draft, mostly_first(value, 8));
     case CC_BY_ROOT:
-        p->root = (int)value;
-        return if_sound(draft, 1);
+        /* A fixed root counts as the first, which is the plain one. */
+        p->root =
+            contract && contract->only_size && cc_is_rooted(p->collective) ? contract->only_root : (int)value;
+        return value && contract && contract->only_size ? 0 : if_sound(draft, 1);
     case CC_BY_IN_PLACE:
         p->in_place = value;
         return if_sound(draft, mostly_first(value, 2));

@@ -113,3 +113,28 @@ char *cc_path_beside_program(const char *relative)
     free(path);
     return plain;
 }
+
+cc_status cc_replace_file(const char *path, void (*write)(const void *context, FILE *out),
+                          const void *context, cc_error *err)
+{
+    struct stat about;
+    /* A link, a pipe or a device is written to, not replaced. */
+    const bool direct = lstat(path, &about) == 0 && !S_ISREG(about.st_mode);
+    char *draft = direct ? cc_copy_string(path) : cc_format("%s.%d.part", path, (int)getpid());
+    FILE *out = fopen(draft, "we");
+    bool written = out;
+
+    if (out) {
+        write(context, out);
+        written = !ferror(out);
+        written &= fclose(out) == 0;
+    }
+    written = written && (direct || rename(draft, path) == 0);
+
+    const cc_status status =
+        written ? CC_OK : cc_fail(err, CC_ERR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+    if (!written && !direct)
+        unlink(draft);
+    free(draft);
+    return status;
+}

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 /* Makes `path` and any missing parents. */
 cc_status cc_make_folders(const char *path, cc_error *err);
@@ -21,6 +22,10 @@ typedef cc_status cc_entry_visitor(void *context, const char *entry, cc_error *e
 /* Visits each line of a text file, trimmed, but for blank lines and those that start with '#'. An error
  * names the line. A file with no entry is an error too. */
 cc_status cc_read_list(const char *path, cc_entry_visitor *visit, void *context, cc_error *err);
+
+/* Writes a file through `write`, beside `path` first, so that a failure leaves any earlier one whole. */
+cc_status cc_replace_file(const char *path, void (*write)(const void *context, FILE *out),
+                          const void *context, cc_error *err);
 
 /* `relative`, taken from the folder of the running program. The caller frees it. */
 char *cc_path_beside_program(const char *relative);

@@ -9,6 +9,8 @@
 #include "reports/terminal.h"
 #include "scenarios/findings.h"
 #include "support/memory.h"
+#include "synth/generators.h"
+#include "synth/msccl.h"
 
 static void print_table(FILE *out, const cc_table *table)
 {
@@ -105,6 +107,8 @@ static const topic topics[] = {
      {NULL},
      list_cases},
     {{"situations", "the cases of the scenarios other than matched", NULL}, {NULL}, list_situations},
+    {{"generators", "classic algorithms, for --schedule and prove", "schedules"}, {&cc_generators}, NULL},
+    {{"runtimes", "values of prove's --runtime", "runtime"}, {&cc_runtimes}, NULL},
     {{"faults", "kinds and moments of --inject", "fault"}, {&cc_fault_kinds, &cc_moments}, NULL},
     {{"recoveries", "values of --recovery", "recovery"}, {&cc_recoveries}, NULL},
     {{"comms", "communicators in case ids", NULL}, {&cc_comm_kinds}, NULL},

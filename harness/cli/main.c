@@ -16,6 +16,10 @@ typedef struct {
 
 static const command commands[] = {
     {{"run", "check collectives on real ranks", NULL}, "[OPTION]...", cc_command_run, cc_help_run},
+    {{"prove", "prove a schedule right, without running it", NULL},
+     "SCHEDULE... [OPTION]...",
+     cc_command_prove,
+     cc_help_prove},
     {{"report", "show a result folder again", NULL}, "DIR", cc_command_report, cc_help_report},
     {{"list", "show names, algorithms or case ids", NULL},
      "[WHAT] [OPTION]...",
@@ -29,7 +33,7 @@ static void print_usage(FILE *out)
 {
     fputs("collcheck checks that collective communication is right and reproducible.\n\nCommands:\n", out);
     for (size_t i = 0; i < CC_COUNT_OF(commands); i++)
-        fprintf(out, "  %-8s %-22s %s\n", commands[i].label.name, commands[i].arguments,
+        fprintf(out, "  %-8s %-24s %s\n", commands[i].label.name, commands[i].arguments,
                 commands[i].label.help);
     fputs("\n'collcheck COMMAND --help' says more.\n"
           "Exit status: 0 all held; 1 a check failed; 2 wrong usage or input; 3 no verdict.\n",
@@ -88,7 +92,10 @@ int main(int argc, char **argv)
         return CC_EXIT_USAGE;
     }
 
-    const cc_status status = dispatch(argc, argv, &verdict, &err);
+    cc_status status = dispatch(argc, argv, &verdict, &err);
+    /* Only `run` keeps its results elsewhere. */
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == CC_OK && strcmp(argv[1], "run") != 0)
+        status = cc_fail(&err, CC_ERR_SYSTEM, "cannot write the output");
     if (status == CC_OK)
         return (int)verdict;
     cc_print_line(stderr, "collcheck: %s", err.message);

@@ -1,5 +1,7 @@
 #include "harness/cli/options.h"
 
+#include "harness/cli/parser.h"
+#include "harness/cli/subject.h"
 #include "scenarios/training.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -11,33 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    LIST = 1 << 0,    /* takes commas */
-    PATH = 1 << 1,    /* made absolute, so that ranks and reruns find it from any folder */
-    RERUN = 1 << 2,   /* bears on a single case */
-    NARROWS = 1 << 3, /* chooses cases, which --case does by itself */
-};
-
-typedef struct {
-    cc_label label;
-    const char *value; /* how help names it; NULL for a switch */
-    unsigned flags;
-    cc_status (*set)(cc_run_request *request, const char *value, cc_error *err);
-} option;
-
-static cc_status add_row(cc_set *set, const cc_table *table, const char *name, cc_error *err)
-{
-    int index = 0;
-
-    if (cc_same_name(name, "all")) {
-        *set = CC_MEMBER(table->count) - 1;
-        return CC_OK;
-    }
-
-    cc_status status = cc_table_find(table, name, &index, err);
-    *set |= status == CC_OK ? CC_MEMBER(index) : 0;
-    return status;
-}
+enum { LIST = CC_LIST, PATH = CC_PATH, RERUN = CC_RERUN, NARROWS = CC_NARROWS };
 
 static cc_status add_number(cc_numbers *numbers, const char *text, uint64_t least, uint64_t most,
                             cc_error *err)
@@ -50,80 +26,82 @@ static cc_status add_number(cc_numbers *numbers, const char *text, uint64_t leas
     return status;
 }
 
-static cc_status add_text(json_t *array, const char *text)
+static cc_status add_text(json_t *array, const char *text, cc_error *err)
 {
+    (void)err;
     if (!cc_json_lists(array, text))
         json_array_append_new(array, json_string_nocheck(text));
     return CC_OK;
 }
 
-static cc_status replace_text(char **slot, const char *text)
+static cc_status set_np(void *target, const char *value, cc_error *err)
 {
-    free(*slot);
-    *slot = cc_copy_string(text);
-    return CC_OK;
-}
+    cc_run_request *request = target;
 
-static cc_status set_np(cc_run_request *request, const char *value, cc_error *err)
-{
     return add_number(&request->selection.processes, value, 1, CC_MOST_PROCESSES, err);
 }
 
-static cc_status set_count(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_count(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
+
     return add_number(&request->selection.counts, value, 0, CC_LARGEST_COUNT, err);
 }
 
-static cc_status set_batch_size(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_batch_size(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
     cc_numbers *sizes = &request->selection.batch_sizes;
 
     sizes->at = cc_reserve(sizes->at, &sizes->capacity, sizes->count + 1, sizeof *sizes->at);
     return cc_parse_whole(value, 0, CC_LARGEST_BATCH, &sizes->at[sizes->count++], err);
 }
 
-static cc_status set_scenario(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_scenario(void *target, const char *value, cc_error *err)
 {
-    return add_row(&request->selection.scenarios, &cc_scenarios, value, err);
+    cc_run_request *request = target;
+
+    return cc_add_row(&request->selection.scenarios, &cc_scenarios, value, err);
 }
 
-static cc_status set_collective(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_collective(void *target, const char *value, cc_error *err)
 {
-    return add_row(&request->selection.collectives, &cc_collectives, value, err);
+    cc_run_request *request = target;
+
+    return cc_add_row(&request->selection.collectives, &cc_collectives, value, err);
 }
 
-static cc_status set_type(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_type(void *target, const char *value, cc_error *err)
 {
-    return add_row(&request->selection.types, &cc_types, value, err);
+    cc_run_request *request = target;
+
+    return cc_add_row(&request->selection.types, &cc_types, value, err);
 }
 
-static cc_status set_op(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_op(void *target, const char *value, cc_error *err)
 {
-    return add_row(&request->selection.ops, &cc_ops, value, err);
+    cc_run_request *request = target;
+
+    return cc_add_row(&request->selection.ops, &cc_ops, value, err);
 }
 
-static cc_status set_form(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_form(void *target, const char *value, cc_error *err)
 {
-    return add_row(&request->selection.forms, &cc_forms, value, err);
+    cc_run_request *request = target;
+
+    return cc_add_row(&request->selection.forms, &cc_forms, value, err);
 }
 
-static cc_status set_inputs(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_inputs(void *target, const char *value, cc_error *err)
 {
-    return add_row(&request->selection.families, &cc_families, value, err);
+    cc_run_request *request = target;
+
+    return cc_add_row(&request->selection.families, &cc_families, value, err);
 }
 
-static cc_status set_backend(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_mode(void *target, const char *value, cc_error *err)
 {
-    int index = 0;
-    cc_status status = cc_table_find(&cc_backend_choices, value, &index, err);
-
-    if (status == CC_OK)
-        request->backend = (const cc_backend_choice *)cc_table_label(&cc_backend_choices, (size_t)index);
-    return status;
-}
-
-static cc_status set_mode(cc_run_request *request, const char *value, cc_error *err)
-{
+    cc_run_request *request = target;
     int index = 0;
     cc_status status = cc_table_find(&cc_modes, value, &index, err);
 
@@ -131,8 +109,9 @@ static cc_status set_mode(cc_run_request *request, const char *value, cc_error *
     return status;
 }
 
-static cc_status set_repeat(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_repeat(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
     uint64_t repeat = 0;
     cc_status status = cc_parse_whole(value, 1, 1000000000, &repeat, err);
 
@@ -140,18 +119,23 @@ static cc_status set_repeat(cc_run_request *request, const char *value, cc_error
     return status;
 }
 
-static cc_status set_seed(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_seed(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
+
     return cc_parse_whole(value, 0, INT64_MAX, &request->settings.seed, err);
 }
 
-static cc_status set_timeout(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_timeout(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
+
     return cc_parse_seconds(value, &request->timeout, err);
 }
 
-static cc_status set_patience(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_patience(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
     double *patience = &request->settings.patience;
     cc_status status = cc_parse_seconds(value, patience, err);
 
@@ -161,8 +145,9 @@ static cc_status set_patience(cc_run_request *request, const char *value, cc_err
     return status;
 }
 
-static cc_status set_recovery(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_recovery(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
     int index = 0;
     cc_status status = cc_table_find(&cc_recoveries, value, &index, err);
 
@@ -170,25 +155,31 @@ static cc_status set_recovery(cc_run_request *request, const char *value, cc_err
     return status;
 }
 
-static cc_status set_inject(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_inject(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
     cc_status status = cc_faults_parse(&request->selection.injected, value, err);
 
     return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%.200s", value);
 }
 
-static cc_status set_campaign(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_campaign(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
+
     return cc_parse_whole(value, 1, 1000000, &request->selection.campaign, err);
 }
 
-static cc_status set_absent(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_absent(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
+
     return add_number(&request->selection.absent, value, 0, CC_MOST_PROCESSES, err);
 }
 
-static cc_status set_env(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_env(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
     const size_t length = strspn(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
 
     if (!length || value[length] != '=' || isdigit((unsigned char)*value))
@@ -215,78 +206,85 @@ static cc_status add_listed_case(void *request, const char *id, cc_error *err)
     return add_case(request, id, err);
 }
 
-static cc_status set_case(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_case(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
+
     return *value == '@' ? cc_read_list(value + 1, add_listed_case, request, err)
                          : add_case(request, value, err);
 }
 
-// NOLINTBEGIN(misc-unused-parameters): the table fixes the signature
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-static cc_status set_algorithm(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_algorithm(void *target, const char *value, cc_error *err)
 {
+    cc_run_request *request = target;
+
     if (!request->selection.algorithms)
         request->selection.algorithms = json_array();
-    return add_text(request->selection.algorithms, value);
+    return add_text(request->selection.algorithms, value, err);
 }
 
-static cc_status set_preload(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_preload(void *target, const char *value, cc_error *err)
 {
-    return add_text(request->preloads, value);
+    cc_run_request *request = target;
+
+    return add_text(request->preloads, value, err);
 }
 
-static cc_status set_known_defects(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_known_defects(void *target, const char *value, cc_error *err)
 {
-    return add_text(request->defect_files, value);
+    cc_run_request *request = target;
+
+    return add_text(request->defect_files, value, err);
 }
 
-static cc_status set_launcher(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_launcher(void *target, const char *value, cc_error *err)
 {
-    return replace_text(&request->launcher, value);
+    return cc_set_text(&((cc_run_request *)target)->launcher, value, err);
 }
 
-static cc_status set_out(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_out(void *target, const char *value, cc_error *err)
 {
-    return replace_text(&request->out, value);
+    return cc_set_text(&((cc_run_request *)target)->out, value, err);
 }
 
-static cc_status set_thorough(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_thorough(void *target, const char *value, cc_error *err)
 {
-    request->selection.thorough = true;
-    return CC_OK;
+    return cc_set_true(&((cc_run_request *)target)->selection.thorough, value, err);
 }
 
-static cc_status set_unguarded(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_unguarded(void *target, const char *value, cc_error *err)
 {
-    request->selection.unguarded = true;
-    return CC_OK;
+    return cc_set_true(&((cc_run_request *)target)->selection.unguarded, value, err);
 }
 
-static cc_status set_replace(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_replace(void *target, const char *value, cc_error *err)
 {
-    request->selection.replace = true;
-    return CC_OK;
+    return cc_set_true(&((cc_run_request *)target)->selection.replace, value, err);
 }
 
-static cc_status set_fail_fast(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_rounds(void *target, const char *value, cc_error *err)
 {
-    request->fail_fast = true;
-    return CC_OK;
+    return cc_set_true(&((cc_run_request *)target)->rounds, value, err);
 }
 
-static cc_status set_strict(cc_run_request *request, const char *value, cc_error *err)
+static cc_status set_fail_fast(void *target, const char *value, cc_error *err)
 {
-    request->strict = true;
-    return CC_OK;
+    return cc_set_true(&((cc_run_request *)target)->fail_fast, value, err);
 }
-#pragma GCC diagnostic pop
-// NOLINTEND(misc-unused-parameters)
+
+static cc_status set_strict(void *target, const char *value, cc_error *err)
+{
+    return cc_set_true(&((cc_run_request *)target)->strict, value, err);
+}
 
 // clang-format off
-static const option options[] = {
+static const cc_option options[] = {
     {{"--np", "rank counts (default: 1,2,3,4,5,8)", NULL}, "N,...", LIST | NARROWS, set_np},
-    {{"--backend", "the library under test (default: mpi)", NULL}, "NAME", RERUN, set_backend},
+    {{"--backend", "what is tested: mpi (default), or plugin:LIB.so", NULL}, "NAME", 0, cc_set_backend},
+    {{"--schedule", "run this MSCCL XML, or a generator such as ring, over the backend's messages", NULL},
+     "FILE", 0, cc_set_schedule},
+    {{"--rounds", "run the schedule as global rounds, as over a transport without tags", NULL},
+     NULL, RERUN, set_rounds},
     {{"--scenario", "what to test, or all (default: matched)", NULL}, "NAME,...", LIST | NARROWS, set_scenario},
     {{"--collective", "only these, such as allreduce", NULL}, "NAME,...", LIST | NARROWS, set_collective},
     {{"--type", "only these, such as f32,bf16", NULL}, "NAME,...", LIST | NARROWS, set_type},
@@ -330,75 +328,14 @@ static const option options[] = {
 
 static const cc_table option_table = CC_TABLE("option", options);
 
-void cc_print_options(FILE *out)
+const cc_table *cc_run_options(void)
 {
-    for (size_t i = 0; i < CC_COUNT_OF(options); i++) {
-        char *usage = cc_format("%s %s", options[i].label.name, options[i].value ? options[i].value : "");
-
-        fprintf(out, "  %-22s %s\n", usage, options[i].label.help);
-        free(usage);
-    }
+    return &option_table;
 }
 
-/* A bare name that is not in this folder stays as it is, for whoever searches a path. */
-static char *absolute(const char *path)
+void cc_remember_command(cc_run_request *request, int argc, char **argv)
 {
-    char *here = *path != '/' && (strchr(path, '/') || access(path, F_OK) == 0) ? getcwd(NULL, 0) : NULL;
-    char *whole =
-        here ? cc_format("%s/%s", here, path + (strncmp(path, "./", 2) == 0 ? 2 : 0)) : cc_copy_string(path);
-
-    free(here);
-    return whole;
-}
-
-static cc_status set_each(cc_run_request *request, const option *o, char *list, cc_error *err)
-{
-    cc_status status = CC_OK;
-
-    for (char *item; status == CC_OK && (item = strsep(&list, o->flags & LIST ? "," : ""));) {
-        if (o->flags & LIST) {
-            item += strspn(item, " ");
-            for (size_t end = strlen(item); end && item[end - 1] == ' ';)
-                item[--end] = '\0';
-        }
-        status = *item ? o->set(request, item, err) : cc_fail(err, CC_ERR_INPUT, "a value is empty");
-    }
-    return status;
-}
-
-static cc_status apply(cc_run_request *request, const option *o, const char *given, cc_error *err)
-{
-    char *value = !given ? NULL : o->flags & PATH ? absolute(given) : cc_copy_string(given);
-
-    if (o->flags & RERUN)
-        cc_text_add_shell_word(&request->rerun_options, o->label.name);
-    if (o->flags & RERUN && value)
-        cc_text_add_shell_word(&request->rerun_options, value);
-
-    cc_status status = value ? set_each(request, o, value, err) : o->set(request, NULL, err);
-    free(value);
-    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%s", o->label.name);
-}
-
-static cc_status find_option(const char *word, const option **found, cc_error *err)
-{
-    char *name = cc_format("%.*s", (int)strcspn(word, "="), word);
-    int index = 0;
-    cc_status status =
-        *word == '-'
-            ? cc_table_find(&option_table, name, &index, err)
-            : cc_fail(err, CC_ERR_INPUT,
-                      "unexpected argument '%s'; run takes only options, and lists take commas, not spaces",
-                      word);
-
-    *found = &options[status == CC_OK ? index : 0];
-    free(name);
-    return status;
-}
-
-static void remember_command(cc_run_request *request, int argc, char **argv)
-{
-    char *program = strchr(argv[0], '/') ? absolute(argv[0]) : cc_copy_string(argv[0]);
+    char *program = strchr(argv[0], '/') ? cc_absolute_path(argv[0]) : cc_copy_string(argv[0]);
 
     cc_text_add_shell_word(&request->program, program);
     for (int i = 0; i < argc; i++)
@@ -445,27 +382,14 @@ static cc_status settle_scenarios(cc_selection *selection, cc_error *err)
 
 cc_status cc_parse_options(cc_run_request *request, int argc, char **argv, int first, cc_error *err)
 {
-    const option *narrowing = NULL;
+    cc_parser parser = {.options = &option_table, .target = request, .rerun = &request->rerun_options};
+    cc_status status = cc_parse_words(&parser, argc - first, argv + first, err);
 
-    remember_command(request, argc, argv);
-    for (int i = first; i < argc; i++) {
-        const char *value = strchr(argv[i], '=');
-        const option *o;
-        cc_status status = find_option(argv[i], &o, err);
-
-        if (status != CC_OK)
-            return status;
-        if (value && !o->value)
-            return cc_fail(err, CC_ERR_INPUT, "%s takes no value", o->label.name);
-        if (!value && o->value && (i + 1 == argc || strncmp(argv[i + 1], "--", 2) == 0))
-            return cc_fail(err, CC_ERR_INPUT, "%s needs a value: %s", o->label.name, o->value);
-        status = apply(request, o, value ? value + 1 : o->value ? argv[++i] : NULL, err);
-        if (status != CC_OK)
-            return status;
-        narrowing = o->flags & NARROWS ? o : narrowing;
-    }
-    if (narrowing && json_array_size(request->case_ids))
+    cc_remember_command(request, argc, argv);
+    if (status == CC_OK && parser.narrowing && json_array_size(request->case_ids))
         return cc_fail(err, CC_ERR_INPUT, "--case says all about its case, so %s cannot go with it",
-                       narrowing->label.name);
-    return settle_scenarios(&request->selection, err);
+                       parser.narrowing->label.name);
+    if (status == CC_OK)
+        status = settle_scenarios(&request->selection, err);
+    return status == CC_OK ? cc_settle_subject(request, err) : status;
 }

@@ -4,11 +4,12 @@
 
 #include "harness/supervisor/request.h"
 
-#include <stdio.h>
-
 /* Reads argv[first ..] into a request that has its defaults. */
 cc_status cc_parse_options(cc_run_request *request, int argc, char **argv, int first, cc_error *err);
 
-void cc_print_options(FILE *out);
+const cc_table *cc_run_options(void);
+
+/* Sets how the command was typed, and how to start collcheck again. */
+void cc_remember_command(cc_run_request *request, int argc, char **argv);
 
 #endif

@@ -1,12 +1,13 @@
 #include "harness/cli/commands.h"
 
 #include "harness/cli/options.h"
+#include "harness/cli/parser.h"
 #include "harness/supervisor/run.h"
 
 void cc_help_run(FILE *out)
 {
     fputs("Options ('collcheck list' shows the names):\n", out);
-    cc_print_options(out);
+    cc_print_options(out, cc_run_options());
     fputs("\nExamples:\n"
           "  collcheck run\n"
           "  collcheck run --np 4 --collective allreduce --type f32,bf16 --count 1000,4M\n"

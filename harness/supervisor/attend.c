@@ -55,6 +55,18 @@ static void lose(cc_outcome *outcome, int process)
         outcome->first_lost = process;
 }
 
+/* Takes the reference. The first rank to state a fact is believed, but amounts add up. */
+static void add_facts(json_t *all, json_t *more)
+{
+    static const char *const amounts[] = {"messages", "message_bytes"};
+
+    for (size_t i = 0; i < CC_COUNT_OF(amounts); i++)
+        if (json_object_get(more, amounts[i]))
+            cc_json_set_integer(all, amounts[i],
+                                cc_json_get_integer(all, amounts[i]) + cc_json_get_integer(more, amounts[i]));
+    json_object_update_missing_new(all, more);
+}
+
 void cc_outcome_take(cc_outcome *outcome, int process, cc_message message)
 {
     cc_attendee *attendee = &outcome->attendees[process];
@@ -70,7 +82,7 @@ void cc_outcome_take(cc_outcome *outcome, int process, cc_message message)
         break;
     }
     case CC_SAY_FACTS:
-        json_object_update_missing_new(outcome->facts, cc_message_json(&message));
+        add_facts(outcome->facts, cc_message_json(&message));
         break;
     case CC_SAY_SIGNAL:
         cc_message_take(&message, &attendee->signal, sizeof attendee->signal);

@@ -53,6 +53,7 @@ static void drop_job(cc_examiner *e, const cc_outcome *outcome, json_t *record)
     if (log && access(log, F_OK) == 0)
         cc_json_set_text(record, "log", log);
     free(log);
+    e->schedule_is_stuck |= e->request->schedule_deadlocks && is_new_failure(record);
     /* A drill ends its job by design. */
     if (is_new_failure(record) && outcome->ending != CC_SPENT)
         cc_setbacks_add(&e->setbacks, record, outcome->seconds + e->venue.launch_seconds);
@@ -81,7 +82,8 @@ static double deadline_of(const cc_examiner *e, const examinee *x)
 {
     if (e->request->timeout > 0)
         return e->request->timeout;
-    if ((x->expected.hang && !x->outline.drill.steps) || x->outline.only_observes)
+    if (((x->expected.hang || e->request->schedule_deadlocks) && !x->outline.drill.steps) ||
+        x->outline.only_observes)
         return EXPECTED_HANG_DEADLINE + x->outline.seconds / 10;
     return USUAL_DEADLINE + x->outline.seconds;
 }
@@ -129,6 +131,9 @@ static char *reason_to_skip(const cc_examiner *e, const examinee *x)
         return cc_copy_string(x->outline.unsupported.bytes);
     if (json_array_size(e->request->case_ids))
         return NULL;
+    if (e->schedule_is_stuck)
+        return cc_copy_string(
+            "the schedule has hung or could not be run, whatever the data; 'collcheck prove' says why");
     if (x->expected.corrupting && !e->request->strict)
         return cc_format("the known defect %s would corrupt memory; --strict runs them",
                          x->expected.corrupting->id);

@@ -13,6 +13,7 @@ typedef struct {
     cc_venue venue;
     cc_defects defects;
     cc_setbacks setbacks;
+    bool schedule_is_stuck;
     double cutting_seconds; /* spent so far on cutting failures down */
 } cc_examiner;
 

@@ -236,6 +236,7 @@ static cc_status launch_workers(cc_job *job, const cc_run_request *request, cc_e
         json_pack("{ss ss sO sb so sO}", "version", CC_VERSION, "backend", request->backend->label.name,
                   "preload", launch.preloads, "forces_algorithms", forces_algorithms(request), "address",
                   cc_json_text(address), "forward", launch.forwarded);
+    json_object_update(job->setup, launch.layer);
     json_object_set_new(job->setup, "survives", json_boolean(job->survives));
     if (status == CC_OK)
         status = listen_at(address, &job->listener, err);

@@ -127,6 +127,22 @@ static void add_rank_environment(cc_launch *launch, const cc_run_request *reques
     cc_text_free(&preloads);
 }
 
+static json_t *describe_layer(const cc_run_request *request, const char *folder)
+{
+    const char *word = request->schedule ? request->schedule : request->plugin;
+    json_t *layer = json_pack("{sb}", "rounds", request->rounds), *text = word ? json_string(word) : NULL;
+
+    /* A path that is not UTF-8 cannot travel as JSON. */
+    if (word && !text) {
+        char *link = plain_path(word, folder, json_array_size(request->preloads) + 1);
+
+        text = json_string(link);
+        free(link);
+    }
+    json_object_set_new(layer, request->schedule ? "schedule" : "plugin", text);
+    return layer;
+}
+
 cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, cc_job_shape shape,
                             const char *folder, const char *address, cc_error *err)
 {
@@ -135,7 +151,7 @@ cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, cc
     cc_status status = CC_OK;
 
     *launch = (cc_launch){json_pack("[ss]", "/bin/sh", "-c"), convenient_environment(request), json_array(),
-                          json_pack("[s]", "LD_PRELOAD")};
+                          describe_layer(request, folder), json_pack("[s]", "LD_PRELOAD")};
     if (!request->backend->launcher)
         status = cc_fail(err, CC_ERR_SYSTEM, "this collcheck was built without the %s backend",
                          request->backend->label.name);
@@ -165,6 +181,7 @@ void cc_launch_free(cc_launch *launch)
     json_decref(launch->environment);
     json_decref(launch->preloads);
     json_decref(launch->forwarded);
+    json_decref(launch->layer);
 }
 
 static void record_setting(json_t *object, const char *setting)

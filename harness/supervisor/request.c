@@ -38,6 +38,8 @@ void cc_request_free(cc_run_request *request)
     json_decref(request->defect_files);
     free(request->launcher);
     free(request->out);
+    free(request->schedule);
+    free(request->plugin);
     cc_text_free(&request->command);
     cc_text_free(&request->program);
     cc_text_free(&request->rerun_options);

@@ -18,8 +18,10 @@ typedef struct {
     cc_settings settings;
     const cc_backend_choice *backend;
     json_t *case_ids, *preloads, *environment, *defect_files;
-    char *launcher, *out; /* NULL for the defaults */
-    double timeout;       /* 0 for one that suits each case */
+    char *launcher, *out;    /* NULL for the defaults */
+    char *schedule, *plugin; /* a generator's name, or absolute paths; or NULL */
+    bool rounds, schedule_deadlocks;
+    double timeout; /* 0 for one that suits each case */
     bool fail_fast, strict;
 
     cc_text command;       /* as it was typed */

@@ -75,7 +75,9 @@ static cc_status begin(run *r, cc_error *err)
     cc_agenda_free(&r->agenda);
     if (status == CC_OK) {
         e->contract = e->venue.job.contract;
-        cc_defects_select(&e->defects, json_object_get(e->venue.job.hello, "library"));
+        /* The library's defects excuse nothing that is built on top of it. */
+        if (!r->request->schedule && !r->request->plugin)
+            cc_defects_select(&e->defects, json_object_get(e->venue.job.hello, "library"));
         status = cc_agenda_make(&r->agenda, r->request, &e->contract, err);
     }
 

@@ -35,22 +35,32 @@ char *cc_default_result_folder(void)
     }
 }
 
-json_t *cc_run_record(const cc_run_request *request, const cc_job *job, size_t planned)
+json_t *cc_basic_run_record(const cc_run_request *request, size_t planned)
 {
     const struct tm now = utc_now();
-    char *launcher = cc_launcher_of(request), started[32] = "";
+    char started[32] = "";
     json_t *record =
         json_pack("{ss si ss}", "record", "run", "format", CC_RESULTS_FORMAT, "collcheck", CC_VERSION);
 
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", &now);
     cc_json_set_text(record, "command", cc_text_string(&request->command));
     cc_json_set_text(record, "started", started);
-    cc_json_set_text(record, "backend", request->backend->label.name);
     cc_json_set_text(record, "mode", cc_table_label(&cc_modes, request->settings.mode)->name);
+    cc_json_set_integer(record, "planned", (json_int_t)planned);
+    return record;
+}
+
+json_t *cc_run_record(const cc_run_request *request, const cc_job *job, size_t planned)
+{
+    char *launcher = cc_launcher_of(request);
+    json_t *record = cc_basic_run_record(request, planned);
+
+    cc_json_set_text(record, "backend", request->plugin ? "plugin" : request->backend->label.name);
+    if (request->schedule)
+        cc_json_set_text(record, "schedule", request->schedule);
     cc_json_set_integer(record, "seed", (json_int_t)request->settings.seed);
     cc_json_set_integer(record, "repeat", request->settings.repeat);
     json_object_set_new(record, "strict", json_boolean(request->strict));
-    cc_json_set_integer(record, "planned", (json_int_t)planned);
     cc_json_set_text(record, "launcher", launcher);
     json_object_set(record, "library", json_object_get(job->hello, "library"));
     json_object_set(record, "libraries", json_object_get(job->hello, "libraries"));

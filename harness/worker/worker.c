@@ -1,5 +1,6 @@
 #include "harness/worker/worker.h"
 
+#include "harness/backends/layers/layer.h"
 #include "harness/worker/link.h"
 #include "harness/worker/loaded.h"
 #include "scenarios/scenario.h"
@@ -26,6 +27,19 @@ static void say_hello(cc_link *link, const json_t *setup, json_t *library)
     json_decref(hello);
 }
 
+static cc_status open_layer(const json_t *setup, cc_rank *rank, json_t *library, cc_error *err)
+{
+    const bool has_schedule = json_object_get(setup, "schedule");
+
+    if (!has_schedule && !json_object_get(setup, "plugin"))
+        return CC_OK;
+
+    json_t *about = json_object();
+    json_object_set_new(library, "layer", about);
+    return has_schedule ? cc_open_schedule_layer(setup, rank->settings.seed, &rank->backend, about, err)
+                        : cc_open_plugin_layer(setup, &rank->backend, about, err);
+}
+
 static cc_status start(cc_link *link, cc_rank *rank, cc_backend_opener *open_backend, cc_error *err)
 {
     cc_message message = cc_link_receive(link);
@@ -40,6 +54,8 @@ static cc_status start(cc_link *link, cc_rank *rank, cc_backend_opener *open_bac
                     "the worker is from collcheck %s, and the supervisor is not; install again", CC_VERSION);
     if (status == CC_OK)
         status = open_backend(setup, &rank->backend, library, err);
+    if (status == CC_OK)
+        status = open_layer(setup, rank, library, err);
     if (status == CC_OK) {
         link->backend = rank->backend;
         link->process = rank->backend->process;

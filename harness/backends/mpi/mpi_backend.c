@@ -3,6 +3,7 @@
 #include "harness/backends/mpi/algorithms.h"
 #include "harness/backends/mpi/calls.h"
 #include "harness/backends/mpi/datatypes.h"
+#include "harness/backends/mpi/traffic.h"
 #include "harness/backends/mpi/ulfm.h"
 #include "harness/worker/loaded.h"
 #include "support/json.h"
@@ -216,6 +217,18 @@ static cc_status wait_for(cc_backend *backend, cc_request *request, cc_error *er
     return status_of(backend, MPI_Wait(&request->handle, MPI_STATUS_IGNORE), "MPI_Wait", err);
 }
 
+static cc_status traffic_start(cc_backend *backend, const cc_comm *comm, const cc_transfer *transfers,
+                               int count, cc_traffic **traffic, cc_error *err)
+{
+    return status_of(backend, cc_mpi_traffic_start(*(MPI_Comm *)comm->handle, transfers, count, traffic),
+                     "posting a message", err);
+}
+
+static cc_status traffic_test(cc_backend *backend, cc_traffic *traffic, bool *complete, cc_error *err)
+{
+    return status_of(backend, cc_mpi_traffic_test(traffic, complete), "testing a message", err);
+}
+
 static void progress(cc_backend *backend)
 {
     int arrived;
@@ -250,6 +263,8 @@ static const cc_backend_ops ops = {.comm_open = comm_open,
                                    .test = test,
                                    .wait = wait_for,
                                    .release = release,
+                                   .traffic_start = traffic_start,
+                                   .traffic_test = traffic_test,
                                    .progress = progress,
                                    .close = close_backend};
 

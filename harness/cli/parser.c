@@ -1,0 +1,130 @@
+#include "harness/cli/parser.h"
+
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const cc_option *option_at(const cc_table *options, size_t index)
+{
+    return (const cc_option *)cc_table_label(options, index);
+}
+
+void cc_print_options(FILE *out, const cc_table *options)
+{
+    for (size_t i = 0; i < options->count; i++) {
+        const cc_option *o = option_at(options, i);
+        char *usage = cc_format("%s %s", o->label.name, o->value ? o->value : "");
+
+        fprintf(out, "  %-22s %s\n", usage, o->label.help);
+        free(usage);
+    }
+}
+
+cc_status cc_add_row(cc_set *set, const cc_table *table, const char *name, cc_error *err)
+{
+    int index = 0;
+
+    if (cc_same_name(name, "all")) {
+        *set = CC_MEMBER(table->count) - 1;
+        return CC_OK;
+    }
+
+    cc_status status = cc_table_find(table, name, &index, err);
+    *set |= status == CC_OK ? CC_MEMBER(index) : 0;
+    return status;
+}
+
+cc_status cc_set_true(void *target, const char *value, cc_error *err)
+{
+    (void)value, (void)err;
+    *(bool *)target = true;
+    return CC_OK;
+}
+
+cc_status cc_set_text(void *target, const char *value, cc_error *err)
+{
+    (void)err;
+    free(*(char **)target);
+    *(char **)target = cc_copy_string(value);
+    return CC_OK;
+}
+
+char *cc_absolute_path(const char *path)
+{
+    char *here = *path != '/' && (strchr(path, '/') || access(path, F_OK) == 0) ? getcwd(NULL, 0) : NULL;
+    char *whole =
+        here ? cc_format("%s/%s", here, path + (strncmp(path, "./", 2) == 0 ? 2 : 0)) : cc_copy_string(path);
+
+    free(here);
+    return whole;
+}
+
+static cc_status set_each(void *target, const cc_option *o, char *list, cc_error *err)
+{
+    cc_status status = CC_OK;
+
+    for (char *item; status == CC_OK && (item = strsep(&list, o->flags & CC_LIST ? "," : ""));) {
+        if (o->flags & CC_LIST) {
+            item += strspn(item, " ");
+            for (size_t end = strlen(item); end && item[end - 1] == ' ';)
+                item[--end] = '\0';
+        }
+        status = *item ? o->set(target, item, err) : cc_fail(err, CC_ERR_INPUT, "a value is empty");
+    }
+    return status;
+}
+
+static cc_status apply(cc_parser *parser, const cc_option *o, const char *given, cc_error *err)
+{
+    char *value = !given ? NULL : o->flags & CC_PATH ? cc_absolute_path(given) : cc_copy_string(given);
+
+    if (o->flags & CC_RERUN)
+        cc_text_add_shell_word(parser->rerun, o->label.name);
+    if (o->flags & CC_RERUN && value)
+        cc_text_add_shell_word(parser->rerun, value);
+    parser->narrowing = o->flags & CC_NARROWS ? o : parser->narrowing;
+
+    cc_status status = value ? set_each(parser->target, o, value, err) : o->set(parser->target, NULL, err);
+    free(value);
+    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%s", o->label.name);
+}
+
+/* Moves `*at` on if the option takes the next word. */
+static cc_status take_option(cc_parser *parser, int count, char **words, int *at, cc_error *err)
+{
+    const char *word = words[*at], *value = strchr(word, '=');
+    char *name = cc_format("%.*s", (int)strcspn(word, "="), word);
+    int index = 0;
+    const cc_status status = cc_table_find(parser->options, name, &index, err);
+
+    free(name);
+    if (status != CC_OK)
+        return status;
+
+    const cc_option *o = option_at(parser->options, (size_t)index);
+    if (value && !o->value)
+        return cc_fail(err, CC_ERR_INPUT, "%s takes no value", o->label.name);
+    if (!value && o->value && (*at + 1 == count || strncmp(words[*at + 1], "--", 2) == 0))
+        return cc_fail(err, CC_ERR_INPUT, "%s needs a value: %s", o->label.name, o->value);
+    return apply(parser, o, value ? value + 1 : o->value ? words[++*at] : NULL, err);
+}
+
+cc_status cc_parse_words(cc_parser *parser, int count, char **words, cc_error *err)
+{
+    cc_status status = CC_OK;
+
+    for (int at = 0; status == CC_OK && at < count; at++) {
+        if (*words[at] == '-')
+            status = take_option(parser, count, words, &at, err);
+        else if (parser->take_argument)
+            status = parser->take_argument(parser->target, words[at], err);
+        else
+            status = cc_fail(err, CC_ERR_INPUT,
+                             "unexpected argument '%s'; this command takes only options, and lists take "
+                             "commas, not spaces",
+                             words[at]);
+    }
+    return status;
+}

@@ -1,0 +1,48 @@
+/* harness/cli/parser.h - a command's options, from one table that also drives its help. Local. */
+#ifndef CC_HARNESS_CLI_PARSER_H
+#define CC_HARNESS_CLI_PARSER_H
+
+#include "scenarios/backend.h"
+
+#include <stdio.h>
+
+enum {
+    CC_LIST = 1 << 0,    /* takes commas */
+    CC_PATH = 1 << 1,    /* made absolute, so that ranks and reruns find it from any folder */
+    CC_RERUN = 1 << 2,   /* bears on a single case */
+    CC_NARROWS = 1 << 3, /* chooses cases, which --case does by itself */
+};
+
+/* `value` is NULL for a switch, and one item of a list. */
+typedef cc_status cc_setter(void *target, const char *value, cc_error *err);
+
+typedef struct {
+    cc_label label;
+    const char *value; /* how help names it; NULL for a switch */
+    unsigned flags;
+    cc_setter *set;
+} cc_option;
+
+typedef struct {
+    const cc_table *options;
+    void *target;
+    cc_setter *take_argument; /* for words that are no option; or NULL */
+    cc_text *rerun;           /* collects the options with CC_RERUN */
+
+    const cc_option *narrowing; /* one that was given with CC_NARROWS */
+} cc_parser;
+
+cc_status cc_parse_words(cc_parser *parser, int count, char **words, cc_error *err);
+
+void cc_print_options(FILE *out, const cc_table *options);
+
+/* For setters to pass on to: their targets are a bool, and a string that is freed first. */
+cc_setter cc_set_true, cc_set_text;
+
+/* For setters. `name` can be "all". */
+cc_status cc_add_row(cc_set *set, const cc_table *table, const char *name, cc_error *err);
+
+/* A bare name that is not in this folder stays as it is, for whoever searches a path. The caller frees it. */
+char *cc_absolute_path(const char *path);
+
+#endif

@@ -1,0 +1,253 @@
+#include "harness/cli/prove.h"
+
+#include "harness/cli/commands.h"
+#include "harness/cli/parser.h"
+#include "harness/supervisor/run_record.h"
+#include "reports/proofs.h"
+#include "reports/terminal.h"
+#include "support/clock.h"
+#include "support/json.h"
+#include "support/memory.h"
+#include "synth/source.h"
+
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct {
+    const cc_prove_request *request;
+    json_t *proofs, *records;
+    size_t failed, unreadable;
+} session;
+
+/* `label` tells it from the others in an id, and is NULL if it is alone. `words` name it in a command. */
+static cc_status prove_one(session *s, const cc_schedule *schedule, const char *source, const char *label,
+                           const cc_text *words, cc_error *err)
+{
+    const cc_prove_request *request = s->request;
+
+    if (request->msccl && json_array_size(s->proofs))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "--msccl writes one schedule; for a generator, give one --collective and one --np");
+
+    json_t *proof = cc_prove(schedule, &request->options);
+    char *id = cc_format("prove/%s/np%d%s%s", cc_json_get_text(proof, "collective"), schedule->ranks,
+                         label ? "/" : "", label ? label : "");
+    char *rerun =
+        cc_format("%s prove %s%s%s", request->run.program.bytes, words->bytes,
+                  request->run.rerun_options.length ? " " : "", cc_text_string(&request->run.rerun_options));
+
+    cc_json_set_text(proof, "source", source);
+    json_object_set_new(proof, "digest",
+                        json_sprintf("%016llx", (unsigned long long)cc_schedule_digest(schedule)));
+    s->failed += cc_json_is(proof, "verdict", "fail");
+    if (!request->json)
+        cc_print_proof(stdout, proof, request->options.all_trees);
+    json_array_append_new(s->records, cc_proof_record(proof, id, rerun));
+    json_array_append_new(s->proofs, proof);
+    free(rerun);
+    free(id);
+    return request->msccl ? cc_msccl_write(request->msccl, schedule, request->options.runtime, err) : CC_OK;
+}
+
+static cc_status prove_file(session *s, const char *path, const char *label, cc_error *err)
+{
+    char *absolute = cc_absolute_path(path);
+    cc_schedule schedule;
+    cc_text words = {0};
+    cc_status status = cc_schedule_load(path, &schedule, err);
+
+    cc_text_add_shell_word(&words, absolute);
+    if (status == CC_OK && s->request->root >= schedule.ranks)
+        status = cc_fail(err, CC_ERR_INPUT, "--root: %s has only %d ranks", path, schedule.ranks);
+    if (status == CC_OK && s->request->root >= 0 && cc_is_rooted(schedule.collective))
+        schedule.root = s->request->root;
+    if (status == CC_OK) {
+        status = prove_one(s, &schedule, path, label, &words, err);
+    } else if (label) {
+        /* The others are still worth proving. */
+        fflush(stdout);
+        cc_print_line(stderr, "collcheck: %s", err->message);
+        s->unreadable++;
+        status = CC_OK;
+    }
+    cc_schedule_free(&schedule);
+    cc_text_free(&words);
+    free(absolute);
+    return status;
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool is_schedule(const FTSENT *entry)
+{
+    const char *dot = strrchr(entry->fts_name, '.');
+
+    return entry->fts_info != FTS_D && entry->fts_info != FTS_DP && entry->fts_name[0] != '.' && dot &&
+           strcasecmp(dot, ".xml") == 0;
+}
+
+static cc_status prove_folder(session *s, const char *folder, cc_error *err)
+{
+    FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    cc_status status = CC_OK;
+    size_t found = 0;
+
+    for (const FTSENT *entry; walk && status == CC_OK && (entry = fts_read(walk));) {
+        const char *relative = entry->fts_path + cc_min_size(strlen(folder), entry->fts_pathlen);
+
+        if (entry->fts_info == FTS_DNR)
+            status =
+                cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
+        else if (is_schedule(entry) && ++found)
+            status = prove_file(s, entry->fts_path, relative + strspn(relative, "/"), err);
+    }
+    if (walk)
+        fts_close(walk);
+    return status == CC_OK && !found ? cc_fail(err, CC_ERR_INPUT, "%s has no .xml file", folder) : status;
+}
+
+static cc_status prove_generated(session *s, const cc_generator *generator, cc_collective collective,
+                                 int ranks, bool alone, cc_error *err)
+{
+    const char *name = ((const cc_label *)generator)->name;
+    const int root = s->request->root < 0 || !cc_is_rooted(collective) ? 0 : s->request->root;
+    cc_schedule schedule;
+    cc_text words = {0};
+
+    if (root >= ranks)
+        return cc_fail(err, CC_ERR_INPUT, "--root: there are only %d ranks", ranks);
+    cc_generate(generator, collective, ranks, root, &schedule);
+    cc_text_add(&words, "%s --collective %s --np %d", name, cc_contract_of(collective)->label.name, ranks);
+
+    const cc_status status = prove_one(s, &schedule, name, alone ? NULL : name, &words, err);
+    cc_schedule_free(&schedule);
+    cc_text_free(&words);
+    return status;
+}
+
+static cc_status prove_generator(session *s, const cc_generator *generator, bool alone, cc_error *err)
+{
+    const cc_selection *selection = &s->request->run.selection;
+    const cc_label *label = (const cc_label *)generator;
+    const cc_set asked =
+        !selection->collectives
+            ? CC_EVERYTHING
+            : selection->collectives |
+                  (selection->collectives & CC_MEMBER(CC_REDUCE_SCATTER_BLOCK) ? CC_MEMBER(CC_REDUCE_SCATTER)
+                                                                               : 0);
+    const size_t before = json_array_size(s->proofs);
+    cc_status status = selection->processes.count
+                           ? CC_OK
+                           : cc_fail(err, CC_ERR_INPUT, "the generator %s needs --np", label->name);
+
+    for (cc_collective collective = 0; collective < CC_COLLECTIVE_COUNT; collective++)
+        for (size_t i = 0; status == CC_OK && asked & CC_MEMBER(collective) &&
+                           cc_generates(generator, collective) && i < selection->processes.count;
+             i++)
+            status = prove_generated(s, generator, collective, (int)selection->processes.at[i], alone, err);
+    if (status == CC_OK && json_array_size(s->proofs) == before)
+        return cc_fail(err, CC_ERR_INPUT, "--collective: %s generates only %s", label->name, label->help);
+    return status;
+}
+
+static cc_status prove_source(session *s, const char *word, cc_error *err)
+{
+    const bool alone = json_array_size(s->request->sources) == 1;
+    const cc_generator *generator;
+    const cc_status status = cc_schedule_source(word, &generator, err);
+    struct stat about;
+
+    if (status != CC_OK || generator)
+        return status == CC_OK ? prove_generator(s, generator, alone, err) : status;
+    if (s->request->run.selection.collectives || s->request->run.selection.processes.count)
+        return cc_fail(err, CC_ERR_INPUT, "--collective and --np are for generators; %s says both itself",
+                       word);
+    if (stat(word, &about) == 0 && S_ISDIR(about.st_mode))
+        return prove_folder(s, word, err);
+    return prove_file(s, word, alone ? NULL : basename(word), err);
+}
+
+/* With one schedule, its proof's fields are also at the top. */
+static void print_json(const session *s)
+{
+    json_t *whole = json_array_size(s->proofs) == 1 ? json_copy(json_array_get(s->proofs, 0)) : json_object(),
+           *findings = json_array();
+
+    for (size_t i = 0; i < json_array_size(s->proofs); i++) {
+        const json_t *proof = json_array_get(s->proofs, i), *own = json_object_get(proof, "findings");
+
+        for (size_t k = 0; k < json_array_size(own); k++) {
+            json_t *finding = json_copy(json_array_get(own, k));
+
+            json_object_set(finding, "source", json_object_get(proof, "source"));
+            json_array_append_new(findings, finding);
+        }
+    }
+    cc_json_set_text(whole, "verdict", s->failed || s->unreadable ? "fail" : "pass");
+    json_object_set_new(whole, "findings", findings);
+    if (json_array_size(s->proofs) != 1)
+        json_object_set(whole, "schedules", s->proofs);
+    json_dumpf(whole, stdout, JSON_COMPACT);
+    putchar('\n');
+    json_decref(whole);
+}
+
+/* With no summary if a file could not be read, so that the folder counts as incomplete. */
+static cc_status write_results(const session *s, double seconds, cc_error *err)
+{
+    json_t *first = cc_basic_run_record(&s->request->run, json_array_size(s->records) + s->unreadable);
+    cc_overview overview = {0};
+    cc_results results;
+    cc_status status = cc_results_create(&results, s->request->run.out, err);
+
+    cc_json_set_text(first, "runtime", cc_limits_of(s->request->options.runtime)->label.name);
+    if (status == CC_OK)
+        status = cc_results_append(&results, first, err);
+    for (size_t i = 0; status == CC_OK && i < json_array_size(s->records); i++) {
+        cc_overview_add(&overview, json_array_get(s->records, i));
+        status = cc_results_append(&results, json_array_get(s->records, i), err);
+    }
+
+    json_t *last = cc_summary_record(&overview, seconds);
+    if (status == CC_OK && !s->unreadable)
+        status = cc_results_append(&results, last, err);
+    cc_results_close(&results);
+    cc_overview_free(&overview);
+    json_decref(first);
+    json_decref(last);
+    return status;
+}
+
+cc_status cc_command_prove(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
+{
+    const double start = cc_now();
+    cc_prove_request request;
+    session s = {&request, json_array(), json_array(), 0, 0};
+    cc_status status = cc_prove_request_parse(&request, argc, argv, err);
+
+    for (size_t i = 0; status == CC_OK && i < json_array_size(request.sources); i++)
+        status = prove_source(&s, json_string_value(json_array_get(request.sources, i)), err);
+    if (status == CC_OK && request.json)
+        print_json(&s);
+    else if (status == CC_OK && json_array_size(s.proofs) > 1)
+        printf("\n%s: %zu passed, %zu failed\n",
+               s.failed       ? "FAILED"
+               : s.unreadable ? "INCOMPLETE"
+                              : "PASSED",
+               json_array_size(s.proofs) - s.failed, s.failed);
+    if (status == CC_OK && request.run.out)
+        status = write_results(&s, cc_now() - start, err);
+    if (status == CC_OK && s.unreadable)
+        status =
+            cc_fail(err, CC_ERR_INPUT, "%zu file%s could not be read", s.unreadable, cc_plural(s.unreadable));
+    *verdict = s.failed ? CC_EXIT_FAILED : CC_EXIT_HELD;
+    json_decref(s.proofs);
+    json_decref(s.records);
+    cc_prove_request_free(&request);
+    return status;
+}

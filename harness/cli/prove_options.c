@@ -1,0 +1,133 @@
+#include "harness/cli/prove.h"
+
+#include "harness/cli/commands.h"
+#include "harness/cli/options.h"
+#include "harness/cli/parser.h"
+#include "support/memory.h"
+#include "support/numbers.h"
+#include "synth/generators.h"
+
+#include <stdlib.h>
+
+static cc_status set_mode(void *target, const char *value, cc_error *err)
+{
+    cc_prove_request *request = target;
+    int index = 0;
+    const cc_status status = cc_table_find(&cc_modes, value, &index, err);
+
+    request->run.settings.mode = status == CC_OK ? (cc_mode)index : CC_TOLERANCE;
+    request->options.bitwise = index == CC_BITWISE;
+    return index == CC_EXACT
+               ? cc_fail(err, CC_ERR_INPUT, "a schedule rounds at each step, so it has no exact mode")
+               : status;
+}
+
+static cc_status set_runtime(void *target, const char *value, cc_error *err)
+{
+    int index = 0;
+    const cc_status status = cc_table_find(&cc_runtimes, value, &index, err);
+
+    ((cc_prove_request *)target)->options.runtime = status == CC_OK ? (cc_runtime)index : CC_ANY_RUNTIME;
+    return status;
+}
+
+static cc_status set_collective(void *target, const char *value, cc_error *err)
+{
+    return cc_add_row(&((cc_prove_request *)target)->run.selection.collectives, &cc_collectives, value, err);
+}
+
+static cc_status set_np(void *target, const char *value, cc_error *err)
+{
+    uint64_t ranks = 0;
+    const cc_status status = cc_parse_whole(value, 1, CC_MOST_GENERATED_RANKS, &ranks, err);
+
+    cc_numbers_add(&((cc_prove_request *)target)->run.selection.processes, ranks);
+    return status;
+}
+
+static cc_status set_root(void *target, const char *value, cc_error *err)
+{
+    uint64_t root = 0;
+    const cc_status status = cc_parse_whole(value, 0, CC_MOST_RANKS - 1, &root, err);
+
+    ((cc_prove_request *)target)->root = (int)root;
+    return status;
+}
+
+static cc_status set_out(void *target, const char *value, cc_error *err)
+{
+    return cc_set_text(&((cc_prove_request *)target)->run.out, value, err);
+}
+
+static cc_status set_msccl(void *target, const char *value, cc_error *err)
+{
+    return cc_set_text(&((cc_prove_request *)target)->msccl, value, err);
+}
+
+static cc_status set_json(void *target, const char *value, cc_error *err)
+{
+    return cc_set_true(&((cc_prove_request *)target)->json, value, err);
+}
+
+static cc_status set_trees(void *target, const char *value, cc_error *err)
+{
+    return cc_set_true(&((cc_prove_request *)target)->options.all_trees, value, err);
+}
+
+static cc_status add_source(void *target, const char *value, cc_error *err)
+{
+    (void)err;
+    json_array_append_new(((cc_prove_request *)target)->sources, json_string_nocheck(value));
+    return CC_OK;
+}
+
+// clang-format off
+static const cc_option options[] = {
+    {{"--mode", "tolerance (default), or bitwise: all ranks must get the same bits", NULL}, "NAME", CC_RERUN, set_mode},
+    {{"--runtime", "also apply the limits and operand order of msccl, rccl or azure", NULL}, "NAME", CC_RERUN, set_runtime},
+    {{"--root", "of a rooted collective (default: found from the file; 0 for a generator)", NULL}, "RANK", CC_RERUN, set_root},
+    {{"--collective", "for a generator (default: all that it has)", NULL}, "NAME,...", CC_LIST, set_collective},
+    {{"--np", "for a generator: rank counts", NULL}, "N,...", CC_LIST, set_np},
+    {{"--schedule", "the same as naming it without an option", NULL}, "FILE", 0, add_source},
+    {{"--trees", "list the order of reduction of every chunk", NULL}, NULL, 0, set_trees},
+    {{"--json", "print JSON", NULL}, NULL, 0, set_json},
+    {{"--msccl", "also write the schedule as MSCCL XML", NULL}, "FILE", 0, set_msccl},
+    {{"--out", "also write case records to this result folder", NULL}, "DIR", 0, set_out},
+};
+// clang-format on
+
+static const cc_table option_table = CC_TABLE("option", options);
+
+void cc_help_prove(FILE *out)
+{
+    fputs("A schedule is an MSCCL XML file, a folder of them, or a generator ('collcheck list "
+          "generators').\n\n",
+          out);
+    cc_print_options(out, &option_table);
+    fputs("\nExamples:\n"
+          "  collcheck prove allreduce.xml --mode bitwise --runtime rccl\n"
+          "  collcheck prove ring --collective allreduce --np 8 --msccl ring.xml\n",
+          out);
+}
+
+cc_status cc_prove_request_parse(cc_prove_request *request, int argc, char **argv, cc_error *err)
+{
+    cc_parser parser = {&option_table, request, add_source, &request->run.rerun_options, NULL};
+
+    *request = (cc_prove_request){.sources = json_array(), .root = -1};
+    cc_request_init(&request->run);
+    cc_remember_command(&request->run, argc, argv);
+
+    const cc_status status = cc_parse_words(&parser, argc - 2, argv + 2, err);
+    if (status == CC_OK && !json_array_size(request->sources))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "prove needs a file, a folder or a generator; see 'collcheck prove --help'");
+    return status;
+}
+
+void cc_prove_request_free(cc_prove_request *request)
+{
+    cc_request_free(&request->run);
+    json_decref(request->sources);
+    free(request->msccl);
+}

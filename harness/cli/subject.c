@@ -1,0 +1,134 @@
+#include "harness/cli/subject.h"
+
+#include "support/memory.h"
+#include "synth/graph.h"
+#include "synth/source.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void add_to_rerun(cc_run_request *request, const char *option, const char *prefix, const char *value)
+{
+    char *word = cc_format("%s%s", prefix, value);
+
+    cc_text_add_shell_word(&request->rerun_options, option);
+    cc_text_add_shell_word(&request->rerun_options, word);
+    free(word);
+}
+
+static cc_status set_plugin(cc_run_request *request, const char *path, cc_error *err)
+{
+    if (!*path)
+        return cc_fail(err, CC_ERR_INPUT, "name the plugin's file, as in plugin:./mine.so");
+    free(request->plugin);
+    request->plugin = cc_absolute_path(path);
+    add_to_rerun(request, "--backend", "plugin:", request->plugin);
+    if (*request->plugin == '/' && access(path, R_OK) != 0)
+        return cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    return CC_OK;
+}
+
+cc_status cc_set_backend(void *target, const char *value, cc_error *err)
+{
+    cc_run_request *request = target;
+    const size_t length = strcspn(value, ":");
+    int index = 0;
+
+    if (length == strlen("plugin") && strncmp(value, "plugin", length) == 0)
+        return set_plugin(request, value + length + (value[length] == ':'), err);
+
+    const cc_status status = cc_table_find(&cc_backend_choices, value, &index, err);
+    if (status == CC_OK)
+        request->backend = (const cc_backend_choice *)cc_table_label(&cc_backend_choices, (size_t)index);
+    add_to_rerun(request, "--backend", "", value);
+    return status;
+}
+
+cc_status cc_set_schedule(void *target, const char *value, cc_error *err)
+{
+    cc_run_request *request = target;
+    const cc_generator *generator;
+    const cc_status status = cc_schedule_source(value, &generator, err);
+
+    if (request->schedule)
+        return cc_fail(err, CC_ERR_INPUT, "a run takes one schedule");
+    request->schedule =
+        generator ? cc_copy_string(((const cc_label *)generator)->name) : cc_absolute_path(value);
+    add_to_rerun(request, "--schedule", "", request->schedule);
+    return status;
+}
+
+static cc_status settle_generator(const cc_selection *selection, const cc_generator *generator, cc_error *err)
+{
+    const cc_label *label = (const cc_label *)generator;
+    bool any = !selection->collectives;
+
+    for (cc_collective collective = 0; collective < CC_COLLECTIVE_COUNT; collective++)
+        any |= selection->collectives & CC_MEMBER(collective) &&
+               cc_generates(generator, cc_scheduled_as(collective));
+    for (size_t i = 0; i < selection->processes.count; i++)
+        if (selection->processes.at[i] >= CC_MOST_GENERATED_RANKS)
+            return cc_fail(err, CC_ERR_INPUT, "a generated schedule runs on fewer than %d ranks",
+                           CC_MOST_GENERATED_RANKS);
+    return any ? CC_OK
+               : cc_fail(err, CC_ERR_INPUT, "--collective: %s generates only %s", label->name, label->help);
+}
+
+/* Would it hang, or be refused, at any size? */
+static bool cannot_finish(const cc_schedule *s)
+{
+    const cc_findings findings = {s, json_array(), json_object(), NULL};
+    cc_graph graph;
+    const bool sound = cc_graph_make(&graph, s, &findings);
+
+    if (sound)
+        cc_check_progress(&graph, &findings);
+
+    const bool stuck = !sound || json_object_get(findings.totals, "deadlock") ||
+                       json_object_get(findings.totals, "unmatched");
+    cc_graph_free(&graph);
+    json_decref(findings.list);
+    json_decref(findings.totals);
+    return stuck;
+}
+
+static cc_status settle_file(cc_run_request *request, const cc_schedule *s, cc_error *err)
+{
+    cc_selection *selection = &request->selection;
+    const cc_set own = CC_MEMBER(s->collective) |
+                       (s->collective == CC_REDUCE_SCATTER ? CC_MEMBER(CC_REDUCE_SCATTER_BLOCK) : 0);
+
+    cc_numbers_add(&selection->processes, (uint64_t)s->ranks);
+    if (selection->processes.count > 1)
+        return cc_fail(err, CC_ERR_INPUT, "--np: %s is a schedule for %d ranks", request->schedule, s->ranks);
+    if (selection->collectives && !(selection->collectives & own))
+        return cc_fail(err, CC_ERR_INPUT, "--collective: %s is a schedule for %s", request->schedule,
+                       cc_contract_of(s->collective)->label.name);
+    selection->collectives = selection->collectives ? selection->collectives & own : CC_MEMBER(s->collective);
+    request->schedule_deadlocks = cannot_finish(s);
+    return CC_OK;
+}
+
+cc_status cc_settle_subject(cc_run_request *request, cc_error *err)
+{
+    cc_schedule schedule;
+
+    if (request->schedule && request->plugin)
+        return cc_fail(err, CC_ERR_INPUT, "a plugin has no send and receive for --schedule to run over");
+    if ((request->schedule || request->plugin) && request->selection.algorithms)
+        return cc_fail(
+            err, CC_ERR_INPUT,
+            "--algorithm forces the library's own collectives, which a schedule or plugin replaces");
+    if (!request->schedule)
+        return request->rounds ? cc_fail(err, CC_ERR_INPUT, "--rounds needs --schedule") : CC_OK;
+    if (cc_generator_named(request->schedule))
+        return settle_generator(&request->selection, cc_generator_named(request->schedule), err);
+
+    cc_status status = cc_schedule_load(request->schedule, &schedule, err);
+    if (status == CC_OK)
+        status = settle_file(request, &schedule, err);
+    cc_schedule_free(&schedule);
+    return status;
+}

@@ -1,0 +1,105 @@
+#include "reports/proofs.h"
+
+#include "reports/kinds.h"
+#include "reports/terminal.h"
+#include "support/json.h"
+#include "support/text.h"
+
+enum { TREES_SHOWN = 4, LONGEST_TREE = 400 };
+
+static void print_trees(FILE *out, const json_t *proof, bool all)
+{
+    const json_t *trees = json_object_get(proof, "trees");
+    const bool shared = json_is_true(json_object_get(proof, "same_bits_on_all_ranks"));
+
+    for (size_t i = 0; i < json_array_size(trees) && (all || i < TREES_SHOWN); i++) {
+        const json_t *entry = json_array_get(trees, i);
+        const json_int_t first = cc_json_get_integer(entry, "first_chunk"),
+                         last = cc_json_get_integer(entry, "last_chunk");
+        cc_text line = {0};
+
+        if (!shared)
+            cc_text_add(&line, "rank %lld, ", cc_json_get_integer(entry, "rank"));
+        cc_text_add(&line, first == last ? "chunk %lld" : "chunks %lld-%lld", first, last);
+        cc_text_add(&line, ": %.*s", all ? -1 : LONGEST_TREE, cc_json_get_text(entry, "tree"));
+        cc_print_wrapped(out, i ? "" : "trees", line.bytes);
+        cc_text_free(&line);
+    }
+    if (!all && json_array_size(trees) > TREES_SHOWN)
+        cc_print_wrapped(out, "", "and more; --trees shows all");
+}
+
+static void print_findings(FILE *out, const json_t *proof)
+{
+    const json_t *findings = json_object_get(proof, "findings");
+    const char *kind;
+    json_t *total;
+
+    json_object_foreach (json_object_get(proof, "finding_counts"), kind, total) {
+        json_int_t shown = 0;
+
+        cc_print_line(out, "  %s%s", kind,
+                      cc_json_is(proof, "verdict", "pass") ? " (a failure with --mode bitwise)" : "");
+        for (size_t i = 0; i < json_array_size(findings) && shown < 3; i++) {
+            if (cc_json_is(json_array_get(findings, i), "kind", kind)) {
+                cc_print_wrapped(out, "  -", cc_json_get_text(json_array_get(findings, i), "message"));
+                shown++;
+            }
+        }
+        if (json_integer_value(total) > shown)
+            cc_print_line(out, "    and %lld more", json_integer_value(total) - shown);
+    }
+}
+
+void cc_print_proof(FILE *out, const json_t *proof, bool all_trees)
+{
+    const json_t *placements = json_object_get(proof, "placements"), *notes = json_object_get(proof, "notes");
+    const json_t *safe = json_object_get(proof, "safe_if_not_commutative");
+    cc_text text = {0};
+
+    cc_print_line(out, "%s  %s", cc_json_is(proof, "verdict", "pass") ? "PASS" : "FAIL",
+                  cc_json_get_text(proof, "source"));
+    cc_text_add(&text, "%s on %lld ranks", cc_json_get_text(proof, "collective"),
+                cc_json_get_integer(proof, "np"));
+    if (json_object_get(proof, "root"))
+        cc_text_add(&text, ", root %lld", cc_json_get_integer(proof, "root"));
+    cc_text_add(&text, ", %s, %lld steps", cc_json_get_text(proof, "protocol"),
+                cc_json_get_integer(proof, "steps"));
+    for (size_t i = 0; i < json_array_size(placements); i++)
+        cc_text_add(&text, "%s%s", i ? ", " : "; ", json_string_value(json_array_get(placements, i)));
+    cc_print_wrapped(out, "schedule", text.bytes);
+    cc_text_free(&text);
+    print_findings(out, proof);
+    if (json_is_true(json_object_get(proof, "same_bits_on_all_ranks")))
+        cc_print_wrapped(out, "bits", "the same on every rank");
+    if (safe)
+        cc_print_wrapped(out, "operands",
+                         json_is_true(safe) ? "in rank order, so any associative op is safe"
+                                            : "reordered, so the op must be commutative");
+    print_trees(out, proof, all_trees);
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        cc_print_wrapped(out, "note", json_string_value(json_array_get(notes, i)));
+}
+
+json_t *cc_proof_record(const json_t *proof, const char *id, const char *rerun)
+{
+    json_t *record = json_pack("{ss so ss ss}", "record", "case", "id", cc_json_text(id), "verdict", "",
+                               "scenario", "prove");
+    json_t *findings = json_copy(json_object_get(proof, "findings"));
+
+    json_object_update(record, (json_t *)proof);
+    json_object_del(record, "findings");
+    if (cc_json_is(proof, "verdict", "fail")) {
+        /* A difference between ranks may be tolerated, so it leads only if there is nothing else. */
+        const size_t lead =
+            cc_kind_of(json_array_get(findings, 0)) == CC_KIND_RANKS_DIFFER && json_array_size(findings) > 1;
+
+        json_object_update(record, json_array_get(findings, lead));
+        json_array_remove(findings, lead);
+        cc_json_set_text(record, "rerun", rerun);
+    }
+    if (json_array_size(findings))
+        json_object_set(record, "other_findings", findings);
+    json_decref(findings);
+    return record;
+}

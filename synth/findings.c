@@ -1,0 +1,83 @@
+#include "synth/findings.h"
+
+#include "support/json.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { SHOWN_OF_A_KIND = 8 };
+
+bool cc_count_finding(const cc_findings *findings, const char *kind)
+{
+    json_t *total = json_object_get(findings->totals, kind);
+
+    if (!total)
+        return json_object_set_new(findings->totals, kind, json_integer(1)) == 0;
+    json_integer_set(total, json_integer_value(total) + 1);
+    return json_integer_value(total) <= SHOWN_OF_A_KIND;
+}
+
+static uint32_t line_of(const cc_schedule *s, cc_site site)
+{
+    if (site.lane)
+        return site.step == CC_NO_STEP ? site.lane->line : s->steps[site.step].line;
+    return site.rank < 0 ? s->line : s->parts[site.rank].line;
+}
+
+void cc_describe_site(const cc_schedule *s, cc_site site, cc_text *text)
+{
+    cc_text remarks = {0};
+
+    if (site.rank < 0)
+        cc_text_add(text, "the schedule");
+    else
+        cc_text_add(text, "rank %d", site.rank);
+    if (site.lane)
+        cc_text_add(text, ", block %d", site.lane->id);
+    if (site.lane && site.step != CC_NO_STEP) {
+        cc_text_add(text, ", step %u", site.step - site.lane->first_step);
+        cc_text_add(&remarks, "%s", cc_meaning(&s->steps[site.step])->label.name);
+    }
+    if (line_of(s, site))
+        cc_text_add_item(&remarks, ", ", "line %u", line_of(s, site));
+    if (remarks.length)
+        cc_text_add(text, " (%s)", remarks.bytes);
+    cc_text_free(&remarks);
+}
+
+void cc_add_finding(const cc_findings *findings, const char *kind, cc_site site, const char *format, ...)
+{
+    json_t *finding = json_pack("{ss}", "kind", kind);
+    cc_text message = {0};
+    char *detail = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (vasprintf(&detail, format, arguments) < 0)
+        detail = NULL;
+    va_end(arguments);
+    cc_describe_site(findings->s, site, &message);
+    if (findings->placement)
+        cc_text_add(&message, ", %s", findings->placement);
+    cc_text_add(&message, ": %s", detail ? detail : kind);
+    cc_json_set_text(finding, "message", message.bytes);
+    if (site.rank >= 0)
+        cc_json_set_integer(finding, "rank", site.rank);
+    if (site.lane)
+        cc_json_set_integer(finding, "block", site.lane->id);
+    if (site.lane && site.step != CC_NO_STEP)
+        cc_json_set_integer(finding, "step", site.step - site.lane->first_step);
+    if (line_of(findings->s, site))
+        cc_json_set_integer(finding, "line", line_of(findings->s, site));
+    if (findings->placement)
+        cc_json_set_text(finding, "placement", findings->placement);
+    json_array_append_new(findings->list, finding);
+    cc_text_free(&message);
+    free(detail);
+}
+
+const char *cc_store_name(cc_store store)
+{
+    return store == CC_INPUT ? "input" : store == CC_OUTPUT ? "output" : "scratch";
+}

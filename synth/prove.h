@@ -1,0 +1,28 @@
+/* synth/prove.h - is a schedule right for all inputs, and in every interleaving? Local.
+ *
+ * Cost: about linear in the chunks that its steps move. */
+#ifndef CC_SYNTH_PROVE_H
+#define CC_SYNTH_PROVE_H
+
+#include "synth/msccl.h"
+#include "synth/symbolic.h"
+
+typedef struct {
+    cc_runtime runtime;
+    bool bitwise;   /* ranks that get different bits are a failure */
+    bool all_trees; /* list each chunk's tree, and not only the first few */
+} cc_proof_options;
+
+/* A new object; docs/schedules.md has its fields. */
+json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options);
+
+/* Does the schedule claim to work so? */
+bool cc_declares(const cc_schedule *s, cc_arrangement arrangement);
+
+/* For a run that left the right contents: is every output reduced in rank order? */
+bool cc_keeps_rank_order(const cc_symbolic *run);
+
+/* For use inside synth/. */
+void cc_check_limits(const cc_schedule *s, cc_runtime runtime, const cc_findings *findings);
+
+#endif

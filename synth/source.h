@@ -1,0 +1,23 @@
+/* synth/source.h - where a schedule comes from: a file, or a generator. Local. */
+#ifndef CC_SYNTH_SOURCE_H
+#define CC_SYNTH_SOURCE_H
+
+#include "synth/generators.h"
+
+/* Sets `*generator` if the word names one and no file. A word that looks like a name and is neither gets a
+ * suggestion. */
+cc_status cc_schedule_source(const char *word, const cc_generator **generator, cc_error *err);
+
+/* Whatever the status, the caller ends with cc_schedule_free. */
+cc_status cc_schedule_load(const char *path, cc_schedule *schedule, cc_error *err);
+
+/* Equal parts are what a schedule's reduce_scatter has, so it serves for both of MPI's. */
+static inline cc_collective cc_scheduled_as(cc_collective collective)
+{
+    return collective == CC_REDUCE_SCATTER_BLOCK ? CC_REDUCE_SCATTER : collective;
+}
+
+/* Of the steps and what they mean, not of the file's spelling. */
+uint64_t cc_schedule_digest(const cc_schedule *schedule);
+
+#endif
