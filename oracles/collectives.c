@@ -57,6 +57,11 @@ const cc_collective_contract *cc_contract_of(cc_collective collective)
     return &contracts[collective];
 }
 
+bool cc_takes_part(cc_who who, int rank, int root)
+{
+    return who == CC_EVERYONE || (who == CC_ROOT && rank == root) || (who == CC_ALL_BUT_ROOT && rank != root);
+}
+
 bool cc_is_rooted(cc_collective collective)
 {
     return contracts[collective].sends.who == CC_ROOT || contracts[collective].receives.who == CC_ROOT;

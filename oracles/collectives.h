@@ -47,6 +47,8 @@ extern const cc_table cc_collectives;
 
 const cc_collective_contract *cc_contract_of(cc_collective collective);
 
+bool cc_takes_part(cc_who who, int rank, int root);
+
 bool cc_is_rooted(cc_collective collective);
 bool cc_reduces(cc_collective collective);
 bool cc_has_in_place(cc_collective collective);

@@ -65,11 +65,6 @@ static uint64_t block_start(const cc_pattern *pattern, int from, int to)
     return start;
 }
 
-static bool takes_part(cc_who who, int rank, int root)
-{
-    return who == CC_EVERYONE || (who == CC_ROOT && rank == root) || (who == CC_ALL_BUT_ROOT && rank != root);
-}
-
 /* Fills in one side of the call, and returns the bytes that it spans. */
 static size_t lay_out_side(const cc_pattern *pattern, int rank, bool sending, cc_side *side)
 {
@@ -81,7 +76,7 @@ static size_t lay_out_side(const cc_pattern *pattern, int rank, bool sending, cc
     const ptrdiff_t size = (ptrdiff_t)pattern->type->size;
     ptrdiff_t end = mixed_types && own_shape->lower_bound > 0 ? own_shape->lower_bound * size : 0;
 
-    side->block_count = !takes_part(role.who, rank, pattern->root) ? 0 : role.per_peer ? pattern->size : 1;
+    side->block_count = !cc_takes_part(role.who, rank, pattern->root) ? 0 : role.per_peer ? pattern->size : 1;
     side->blocks = cc_alloc((size_t)side->block_count, sizeof *side->blocks);
     for (int i = 0; i < side->block_count; i++) {
         int block = pattern->layout == CC_DESCENDING ? side->block_count - 1 - i : i;

@@ -220,9 +220,13 @@ cc_status cc_checked_complete(cc_checked *checked, cc_observation observation, c
 
 cc_status cc_checked_call(cc_checked *checked, cc_observation observation, cc_error *err)
 {
+    const double start = cc_now();
     cc_status status = cc_checked_post(checked, err);
 
-    return status == CC_OK ? cc_checked_complete(checked, observation, err) : status;
+    if (status == CC_OK)
+        status = cc_checked_complete(checked, observation, err);
+    checked->rank->tally.call_seconds += cc_now() - start;
+    return status;
 }
 
 cc_status cc_checked_once(cc_checked *checked, uint32_t step, cc_error *err)

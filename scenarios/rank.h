@@ -18,7 +18,7 @@ typedef struct {
 /* What one process did in one case. */
 typedef struct {
     uint64_t judged, unjudged;
-    double check_cpu_seconds;
+    double check_cpu_seconds, call_seconds;
 } cc_tally;
 
 /* Starts zeroed but for the first four members; ends with cc_rank_close. */

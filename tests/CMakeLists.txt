@@ -23,7 +23,7 @@ file(GLOB preloads CONFIGURE_DEPENDS preloads/*.c)
 foreach(source ${preloads})
   get_filename_component(name ${source} NAME_WE)
   add_library(${name} SHARED ${source})
-  target_link_libraries(${name} PRIVATE MPI::MPI_C)
+  target_link_libraries(${name} PRIVATE MPI::MPI_C m)
 endforeach()
 
 file(GLOB plugins CONFIGURE_DEPENDS plugins/*.c ../examples/*_plugin.c)

@@ -195,12 +195,16 @@ void cc_record_outcome(const cc_outcome *outcome, json_t *record)
         total.judged += tally->judged;
         total.unjudged += tally->unjudged;
         total.check_cpu_seconds += tally->check_cpu_seconds;
+        total.call_seconds =
+            tally->call_seconds > total.call_seconds ? tally->call_seconds : total.call_seconds;
         declined = attendee->complaint ? attendee->complaint : declined;
     }
     cc_json_set_integer(record, "judged", (json_int_t)total.judged);
     cc_json_set_integer(record, "unjudged", (json_int_t)total.unjudged);
     cc_json_set_seconds(record, "seconds", outcome->seconds);
     cc_json_set_seconds(record, "check_cpu_seconds", total.check_cpu_seconds);
+    if (total.call_seconds > 0)
+        cc_json_set_seconds(record, "call_seconds", total.call_seconds);
     json_object_update_missing(record, outcome->facts);
     if (json_array_size(outcome->findings))
         record_failure(outcome, record);

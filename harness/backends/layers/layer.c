@@ -127,8 +127,16 @@ static cc_status prepare(cc_backend *backend, const cc_comm *comm, const cc_call
     cc_layer *layer = (cc_layer *)backend;
     cc_task *task = cc_alloc(1, sizeof *task);
 
-    *task = (cc_task){
-        .layer = layer, .on = state_of(layer, comm), .call = call, .send = send, .receive = receive};
+    *task = (cc_task){.layer = layer,
+                      .on = state_of(layer, comm),
+                      .call = &task->significant,
+                      .significant = *call,
+                      .send = send,
+                      .receive = receive};
+    if (!cc_takes_part(cc_contract_of(call->collective)->sends.who, call->rank, call->root))
+        task->significant.send = (cc_side){0};
+    if (!cc_takes_part(cc_contract_of(call->collective)->receives.who, call->rank, call->root))
+        task->significant.receive = (cc_side){0};
     task->serial = task->on->calls++;
 
     const cc_status status = layer->ops->prepare(task, err);

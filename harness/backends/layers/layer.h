@@ -22,6 +22,7 @@ typedef struct cc_task {
     cc_layer *layer;
     cc_layer_comm *on;
     const cc_call *call;
+    cc_call significant; /* what `call` points to: without the arguments that this rank must ignore */
     char *send, *receive;
     uint32_t serial; /* the same on all ranks */
     uint64_t messages, message_bytes;
