@@ -133,10 +133,10 @@ static void claim_end(maker *m, cc_map *ends, uint32_t index, bool sending)
                        s->lanes[*owner - 1].id);
 }
 
-static void match_messages(maker *m, uint32_t from, uint32_t to)
+static void match_messages(maker *m, const cc_lane *sender, const cc_lane *receiver)
 {
     const cc_schedule *s = m->graph->s;
-    const cc_lane *sender = &s->lanes[from], *receiver = to == CC_NO_LANE ? NULL : &s->lanes[to];
+
     uint32_t receive = receiver ? next_transfer(s, receiver, receiver->first_step, false) : CC_NO_STEP;
     uint32_t send = next_transfer(s, sender, sender->first_step, true);
 
@@ -183,7 +183,7 @@ static void connect_lanes(maker *m)
         m->graph->ends[i].receiver = receiver;
         if (receiver != CC_NO_LANE)
             m->graph->ends[receiver].sender = i;
-        match_messages(m, i, receiver);
+        match_messages(m, lane, receiver == CC_NO_LANE ? NULL : &s->lanes[receiver]);
     }
     cc_map_free(&senders);
     cc_map_free(&receivers);

@@ -98,6 +98,7 @@ static questions collect_questions(const cc_graph *graph, cc_arrangement arrange
     collector c = {.graph = graph, .cells = cc_number_cells(graph->s, arrangement)};
 
     c.uses = cc_alloc(c.cells.count, sizeof *c.uses);
+    c.readings = cc_reserve(NULL, &c.reading_capacity, 1, sizeof *c.readings);
     for (uint32_t i = 0; i < graph->s->step_count; i++) {
         const cc_step *step = &graph->s->steps[graph->order[i]];
         const cc_step_meaning *meaning = cc_meaning(step);

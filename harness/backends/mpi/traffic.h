@@ -7,7 +7,7 @@
 
 #include <mpi.h>
 
-int cc_mpi_traffic_start(MPI_Comm comm, const cc_transfer *transfers, int count, cc_traffic **traffic);
+int cc_mpi_traffic_start(MPI_Comm comm, const cc_transfer *transfers, int count, cc_traffic **started);
 int cc_mpi_traffic_test(cc_traffic *traffic, bool *complete);
 
 #endif
