@@ -57,6 +57,8 @@ void cc_checked_judge(cc_checked *checked);
 /* Holds the output to the order of reduction that the backend declares, if it declares one. */
 void cc_checked_replay(cc_checked *checked);
 
+void cc_checked_judge_inputs(cc_checked *checked);
+
 /* Only the bytes that even a failed call must leave alone. */
 void cc_checked_judge_surroundings(cc_checked *checked);
 

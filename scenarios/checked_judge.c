@@ -40,7 +40,7 @@ void cc_checked_judge_surroundings(cc_checked *checked)
     }
 }
 
-static void check_inputs(cc_checked *checked)
+void cc_checked_judge_inputs(cc_checked *checked)
 {
     const cc_regions *inputs = &checked->placement.inputs;
     const cc_call *call = &checked->placement.call;
@@ -198,7 +198,7 @@ void cc_checked_judge(cc_checked *checked)
     fegetenv(&theirs);
     fesetenv(FE_DFL_ENV);
     cc_checked_judge_surroundings(checked);
-    check_inputs(checked);
+    cc_checked_judge_inputs(checked);
     if (checked->placement.call.collective == CC_ALLREDUCE && checked->comm->size > 1 && !checked->alone)
         check_shared_output(checked);
     else

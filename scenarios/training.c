@@ -183,6 +183,17 @@ cc_status cc_sum_over_ranks(const cc_trainer *trainer, const cc_type *type, doub
         cc_float_store(type->format, mine + i * type->size, values[i]);
     control->exchange(control, comm->members, comm->size, mine, count * type->size, all);
     c.pattern.type = type;
+    /* Only for bookkeeping, such as counts in f64: a case's own type is always one that the backend has. */
+    if (!(trainer->rank->backend->contract.types & CC_MEMBER(cc_type_index(type))) ||
+        !(trainer->rank->backend->contract.ops & CC_MEMBER(cc_op_index(c.pattern.op)))) {
+        cc_fold_terms(&(cc_rule){type, c.pattern.op, false}, (cc_terms){all, count * type->size, comm->size},
+                      count, mine);
+        for (size_t i = 0; i < count; i++)
+            values[i] = (double)cc_float_load(type->format, mine + i * type->size);
+        free(mine);
+        free(all);
+        return CC_OK;
+    }
     cc_checked_init(&checked, trainer->rank, comm, &c, 0);
     checked.inputs.source = from_sent_values;
     checked.inputs.source_data = &sent;

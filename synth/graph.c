@@ -23,6 +23,13 @@ static void check_range(maker *m, cc_site site, cc_spot spot, const char *verb)
     const cc_schedule *s = m->graph->s;
     const int count = s->steps[site.step].count, chunks = cc_store_chunks(s, site.rank, spot.store);
 
+    const cc_collective_contract *contract = cc_contract_of(s->collective);
+
+    if (s->out_of_place && site.rank != s->root && spot.store != CC_SCRATCH &&
+        (spot.store == CC_INPUT ? contract->sends : contract->receives).who == CC_ROOT &&
+        cc_count_finding(m->findings, "out-of-bounds"))
+        cc_add_finding(m->findings, "out-of-bounds", site, "it %s the %s, which only the root has", verb,
+                       cc_store_name(spot.store));
     if ((spot.offset < 0 || spot.offset + count > chunks) && is_fatal(m, "out-of-bounds"))
         cc_add_finding(m->findings, "out-of-bounds", site, "it %s %d chunk%s from %d of the %s, which has %d",
                        verb, count, cc_plural((unsigned)count), spot.offset, cc_store_name(spot.store),
@@ -47,6 +54,10 @@ static void check_step(maker *m, const cc_lane *lane, uint32_t at)
     if (step->awaited_lane >= (int)s->parts[lane->rank].lanes && is_fatal(m, "invalid"))
         cc_add_finding(m->findings, "invalid", site, "it waits for block %d, which the rank does not have",
                        step->awaited_lane);
+    if (at > lane->first_step && cc_fuses_with_previous(step) && step[-1].count != step->count &&
+        cc_count_finding(m->findings, "invalid"))
+        cc_add_finding(m->findings, "invalid", site,
+                       "the runtimes fuse it with the step before, and would give both its cnt");
     if (step->awaited_lane < 0 &&
         (step->type == CC_NOP || (at > lane->first_step && step[-1].type == CC_NOP)) &&
         cc_count_finding(m->findings, "invalid"))

@@ -19,6 +19,7 @@ typedef struct {
     int rank;
     int understood; /* the depth down to which the open elements are ours */
     uint64_t cells, work;
+    bool counts_channels; /* the file does not say how many it has */
 
     /* Of the current element. After the first error, reading an attribute does nothing. */
     const cc_xml_element *element;
@@ -30,6 +31,8 @@ static const char *text_of(reader *r, const char *name, bool required)
 {
     const char *text = cc_xml_attribute(r->element, name);
 
+    if (!text && !strstr("root outofplace minBytes maxBytes", name) && !r->s->missing_attribute)
+        r->s->missing_attribute = name;
     if (!text && required && r->status == CC_OK)
         r->status = cc_fail(r->err, CC_ERR_INPUT, "<%s> has no attribute %s", r->element->name, name);
     return r->status == CC_OK ? text : NULL;
@@ -71,6 +74,15 @@ static void refuse(reader *r, const char *why)
         r->status = cc_fail(r->err, CC_ERR_INPUT, "%s", why);
 }
 
+static bool is_among(const char *name, const char *names)
+{
+    char *word = cc_format(" %s ", name ? name : "");
+    const bool found = strstr(names, word);
+
+    free(word);
+    return found;
+}
+
 static void read_collective(reader *r)
 {
     const char *name = text_of(r, "coll", true);
@@ -82,9 +94,9 @@ static void read_collective(reader *r)
     if (!cc_can_be_scheduled(s->collective))
         refuse(r, "coll must be allreduce, allgather, reduce_scatter, alltoall, broadcast, reduce, gather or "
                   "scatter");
-    s->msccl_spelling = !name || (strcmp(name, "reducescatter") != 0 && s->collective != CC_GATHER &&
-                                  s->collective != CC_SCATTER);
-    s->rccl_spelling = !name || strcmp(name, "reduce_scatter") != 0;
+    s->msccl_spelling = is_among(name, " allreduce allgather reduce broadcast alltoall reduce_scatter ");
+    s->rccl_spelling =
+        is_among(name, " allreduce allgather reduce broadcast alltoall reducescatter gather scatter ");
 }
 
 static void read_algo(reader *r)
@@ -97,7 +109,8 @@ static void read_algo(reader *r)
     read_collective(r);
     s->ranks = (int)number_of(r, "ngpus", 1, CC_MOST_RANKS, REQUIRED);
     s->chunks = (int)number_of(r, "nchunksperloop", 1, CC_MOST_CHUNKS, REQUIRED);
-    s->channels = (int)number_of(r, "nchannels", 1, CC_MOST_CHANNELS, CC_MOST_CHANNELS);
+    s->channels = (int)number_of(r, "nchannels", 1, CC_MOST_CHANNELS, 1);
+    r->counts_channels = !cc_xml_attribute(r->element, "nchannels");
     s->root = (int)number_of(r, "root", 0, s->ranks - 1, -1);
     s->protocol = (cc_protocol)row_of(r, "proto", &cc_protocols, false);
     s->in_place = number_of(r, "inplace", 0, 1, 0);
@@ -122,6 +135,7 @@ static void check_chunks(reader *r, const char *name, cc_store store)
     const int64_t given = number_of(r, name, 0, CC_MOST_CHUNKS, 0);
     const int right = cc_store_chunks(r->s, r->rank, store);
 
+    r->s->parts[r->rank].declared_empty[store] = !given;
     if (r->status == CC_OK && given && given != right)
         r->status =
             cc_fail(r->err, CC_ERR_INPUT, "%s is %" PRId64 "; with this nchunksperloop it must be %d, or 0",
@@ -153,6 +167,8 @@ static void read_tb(reader *r)
     lane.channel = (int)number_of(r, "chan", 0, CC_MOST_CHANNELS - 1, 0);
     s->lanes = cc_reserve(s->lanes, &r->lane_capacity, s->lane_count + 1, sizeof lane);
     s->lanes[s->lane_count++] = lane;
+    if (r->counts_channels && lane.channel >= s->channels)
+        s->channels = lane.channel + 1;
     r->work++;
 }
 
@@ -215,9 +231,11 @@ static cc_status visit(void *context, const cc_xml_element *element, cc_error *e
     r->understood++;
     r->element = element;
     levels[element->depth].read(r);
-    if (r->cells > CC_MOST_CELLS || r->work > CC_MOST_WORK)
-        refuse(r, "the schedule is too large: its buffers may have 2^26 chunks in all, and its steps may "
-                  "move as many");
+    /* A short file must not be able to ask for minutes and gigabytes. */
+    if (r->cells > CC_MOST_CELLS || r->work > CC_MOST_WORK ||
+        r->work > CC_MOST_CHUNKS + 128 * (uint64_t)r->s->step_count)
+        refuse(r, "the schedule is too large: its buffers may have 2^25 chunks in all, and its steps may "
+                  "move 2^22, and 128 more each");
     return r->status;
 }
 

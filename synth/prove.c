@@ -3,6 +3,7 @@
 #include "support/json.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { FEW_TREES = 16 };
 
@@ -179,6 +180,8 @@ json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options)
         json_array_append_new(p.notes, json_sprintf("Beyond its range, from %llu bytes, it would deadlock.",
                                                     (unsigned long long)blocks_from));
     }
+    if (s->missing_attribute && strcmp(s->missing_attribute, "proto") == 0)
+        json_array_append_new(p.notes, json_string("The file names no proto, so Simple is assumed."));
     if (s->ignored_elements)
         json_array_append_new(p.notes,
                               json_sprintf("%zu unknown XML element%s ignored, as by the runtimes.",

@@ -19,6 +19,8 @@ typedef struct {
     uint32_t earlier, later;
     cc_spot chunk;
     bool settled, later_writes, earlier_writes;
+    bool overtakes; /* the later one gets the earlier one's first chunks back while that still works on the
+                       rest */
 } question;
 
 typedef struct {
@@ -49,7 +51,7 @@ static void ask(collector *c, uint32_t earlier, bool earlier_writes, question q)
     const question *last = c->asked.count ? &c->asked.at[c->asked.count - 1] : NULL;
 
     if (c->graph->nodes[earlier].lane == c->graph->nodes[q.later].lane ||
-        (last && last->earlier == earlier && last->later == q.later))
+        (last && last->earlier == earlier && last->later == q.later && !q.overtakes))
         return;
     q.earlier = earlier;
     q.earlier_writes = earlier_writes;
@@ -92,6 +94,40 @@ static void check_overlap(const collector *c, uint32_t at, const cc_findings *fi
                        "its source and destination overlap in part, and its threads run in no fixed order");
 }
 
+static void compare_spans(collector *c, uint32_t earlier, bool earlier_writes, uint32_t later,
+                          bool later_writes)
+{
+    const cc_step *a = &c->graph->s->steps[earlier], *b = &c->graph->s->steps[later];
+    const int rank = cc_step_site(c->graph, later).rank;
+    const cc_spot spot = later_writes ? b->destination : b->source;
+    const size_t from = cc_cell(&c->cells, rank, earlier_writes ? a->destination : a->source),
+                 to = cc_cell(&c->cells, rank, spot);
+
+    if ((earlier_writes ? cc_meaning(a)->writes : cc_meaning(a)->reads) &&
+        (later_writes ? cc_meaning(b)->writes : cc_meaning(b)->reads) && to > from &&
+        to < from + (size_t)a->count)
+        ask(c, earlier, earlier_writes,
+            (question){.later = later, .chunk = spot, .later_writes = later_writes, .overtakes = true});
+}
+
+/* A step that is split into messages can be answered before it has ended, through steps that receive and send
+ * at once. */
+static void check_pipeline(collector *c, uint32_t at)
+{
+    const cc_graph *graph = c->graph;
+    const cc_schedule *s = graph->s;
+    const int count = s->steps[at].count;
+    uint32_t start = graph->nodes[at].sender;
+
+    if (count < 2 || (count < 72 && s->most_bytes / (uint64_t)s->chunks <=
+                                        cc_protocol_of(s)->message_bytes / (uint64_t)count))
+        return;
+    while (start != CC_NO_STEP && cc_step_site(graph, start).rank != cc_step_site(graph, at).rank)
+        start = graph->nodes[start].sender;
+    for (int access = 1; start != CC_NO_STEP && access < 4; access++)
+        compare_spans(c, start, access & 1, at, access & 2);
+}
+
 static questions collect_questions(const cc_graph *graph, cc_arrangement arrangement,
                                    const cc_findings *findings)
 {
@@ -109,6 +145,7 @@ static questions collect_questions(const cc_graph *graph, cc_arrangement arrange
             note_access(&c, graph->order[i], step->destination, true);
         if (meaning->reads && meaning->writes)
             check_overlap(&c, graph->order[i], findings);
+        check_pipeline(&c, graph->order[i]);
     }
     free(c.cells.first);
     free(c.uses);
@@ -189,7 +226,8 @@ static void run_clocks(clocks *c, size_t capacity, const questions *asked)
         for (; next < asked->at + asked->count && next->later == step; next++) {
             const uint32_t column = c->column_of[graph->nodes[next->earlier].lane] - c->first_column;
 
-            next->settled |= column < c->width && values_of(c, clock)[column] > next->earlier;
+            next->settled |= !(c->by_messages && next->overtakes) && column < c->width &&
+                             values_of(c, clock)[column] > next->earlier;
         }
         c->of_step[step] = clock;
         c->users[clock] += c->followers[step];
@@ -271,9 +309,10 @@ void cc_check_races(const cc_graph *graph, cc_arrangement arrangement, const cc_
             continue;
         cc_describe_site(graph->s, cc_step_site(graph, q->earlier), &other);
         cc_add_finding(findings, "race", cc_step_site(graph, q->later),
-                       "it %s %s chunk %d, which %s %s, and nothing orders the two",
+                       "it %s %s chunk %d, which %s %s, and nothing orders the two%s",
                        q->later_writes ? "writes" : "reads", cc_store_name(q->chunk.store), q->chunk.offset,
-                       other.bytes, q->earlier_writes ? "writes" : "reads");
+                       other.bytes, q->earlier_writes ? "writes" : "reads",
+                       q->overtakes ? " once they are split into messages" : "");
         cc_text_free(&other);
     }
     free(asked.at);

@@ -32,6 +32,11 @@ static void hold(const checker *c, cc_site site, int64_t value, int most, const 
                        (long long)value, c->limits->label.name, most);
 }
 
+static bool is_empty(const cc_schedule *s, int rank, cc_spot spot)
+{
+    return spot.store != CC_SCRATCH && s->parts[rank].declared_empty[spot.store];
+}
+
 static void check_rank(const checker *c, const cc_schedule *s, int rank)
 {
     int(*on_channel)[2] = cc_alloc(CC_MOST_CHANNELS, sizeof *on_channel);
@@ -49,6 +54,11 @@ static void check_rank(const checker *c, const cc_schedule *s, int rank)
         for (uint32_t at = lane->first_step; at < lane->first_step + lane->steps; at++) {
             const cc_step *step = &s->steps[at];
 
+            if (((cc_meaning(step)->reads && is_empty(s, rank, step->source)) ||
+                 (cc_meaning(step)->writes && is_empty(s, rank, step->destination))) &&
+                cc_count_finding(c->findings, "limit"))
+                cc_add_finding(c->findings, "limit", cc_site_of(lane, at),
+                               "it uses a buffer for which its <gpu> declares 0 chunks");
             hold(c, cc_site_of(lane, at), step->count, c->limits->count, "chunks in the step");
             hold(c, cc_site_of(lane, at),
                  step->source.offset > step->destination.offset ? step->source.offset
@@ -76,12 +86,16 @@ void cc_check_limits(const cc_schedule *s, cc_runtime runtime, const cc_findings
         return;
     if (!(runtime == CC_MSCCL ? s->msccl_spelling : s->rccl_spelling) && cc_count_finding(findings, "limit"))
         cc_add_finding(findings, "limit", whole,
-                       "%s does not know this value of coll. MSCCL has reduce_scatter; the others have "
+                       "%s does not know this value of coll. All have broadcast. MSCCL has reduce_scatter; "
+                       "the others have "
                        "reducescatter, gather and scatter",
                        c.limits->label.name);
     if (runtime != CC_MSCCL && !s->has_rccl_attributes && cc_count_finding(findings, "limit"))
         cc_add_finding(findings, "limit", whole, "%s needs the attributes outofplace, minBytes and maxBytes",
                        c.limits->label.name);
+    if (s->missing_attribute && cc_count_finding(findings, "limit"))
+        cc_add_finding(findings, "limit", whole, "%s needs the attribute %s, which an element lacks",
+                       c.limits->label.name, s->missing_attribute);
     hold(&c, whole, s->channels, c.limits->channels, "channels");
     for (int rank = 0; rank < s->ranks; rank++)
         check_rank(&c, s, rank);

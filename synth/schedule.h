@@ -10,7 +10,7 @@
 enum { CC_MOST_RANKS = 4096, CC_MOST_CHANNELS = 1024, CC_MOST_CHUNKS = 1 << 22 };
 
 /* Over all ranks: the chunks of all buffers, and the chunks that all steps move. */
-#define CC_MOST_CELLS (UINT64_C(1) << 26)
+#define CC_MOST_CELLS (UINT64_C(1) << 25)
 #define CC_MOST_WORK (UINT64_C(1) << 26)
 
 typedef enum { CC_INPUT, CC_OUTPUT, CC_SCRATCH, CC_STORE_COUNT } cc_store;
@@ -54,6 +54,17 @@ static inline const cc_step_meaning *cc_meaning(const cc_step *step)
     return &cc_step_meanings[step->type];
 }
 
+/* Would the runtimes fuse the step, which is not its lane's first, with the one before? */
+static inline bool cc_fuses_with_previous(const cc_step *step)
+{
+    const cc_step *before = step - 1;
+
+    return step->type == CC_RE && before->type == CC_RE && !before->publishes && step->awaited_lane < 0 &&
+           step->source.store == before->source.store &&
+           step->destination.store == before->destination.store &&
+           step->destination.offset == before->destination.offset;
+}
+
 typedef struct {
     int rank, id;
     int sends_to, receives_from; /* or -1 */
@@ -63,6 +74,7 @@ typedef struct {
 
 typedef struct {
     int scratch_chunks;
+    bool declared_empty[CC_SCRATCH]; /* a file gave the input or output 0 chunks */
     uint32_t first_lane, lanes, line;
 } cc_rank_part;
 
@@ -95,6 +107,7 @@ typedef struct {
     /* How a file said it, which matters to the runtimes. */
     uint32_t line;
     bool msccl_spelling, rccl_spelling, has_rccl_attributes;
+    const char *missing_attribute; /* one that every runtime needs; or NULL */
     size_t ignored_elements;
 } cc_schedule;
 

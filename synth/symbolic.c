@@ -60,16 +60,6 @@ static cc_content read_cell(const cc_symbolic *run, size_t cell, uint32_t step)
     return content;
 }
 
-static bool continues_run(const cc_step *step)
-{
-    const cc_step *before = step - 1;
-
-    return step->type == CC_RE && before->type == CC_RE && !before->publishes && step->awaited_lane < 0 &&
-           step->count == before->count && step->source.store == before->source.store &&
-           step->destination.store == before->destination.store &&
-           step->destination.offset == before->destination.offset;
-}
-
 typedef struct {
     cc_symbolic *run;
     bool destination_last;
@@ -83,8 +73,8 @@ static void reduce_locally(const machine *m, uint32_t at, size_t source, size_t 
     const cc_step *step = &run->graph->s->steps[at];
     const cc_lane *lane = cc_step_site(run->graph, at).lane;
     uint8_t *length = &m->run_lengths[run->graph->nodes[at].lane];
-    const bool goes_on =
-        at + 1 < lane->first_step + lane->steps && *length + 1 < LONGEST_FUSED_RUN && continues_run(step + 1);
+    const bool goes_on = at + 1 < lane->first_step + lane->steps && *length + 1 < LONGEST_FUSED_RUN &&
+                         cc_fuses_with_previous(step + 1) && step[1].count == step->count;
     cc_content *so_far = m->destination_last && *length ? m->messages[at - 1] : NULL;
 
     run->fused |= goes_on;

@@ -17,7 +17,7 @@
 
 typedef struct {
     const cc_prove_request *request;
-    json_t *proofs, *records;
+    json_t *proofs, *records, *ids, *complaints;
     size_t failed, unreadable;
 } session;
 
@@ -27,7 +27,10 @@ static cc_status prove_one(session *s, const cc_schedule *schedule, const char *
 {
     const cc_prove_request *request = s->request;
 
-    if (request->msccl && json_array_size(s->proofs))
+    const cc_selection *selection = &request->run.selection;
+
+    if (request->msccl && (label || selection->processes.count > 1 ||
+                           (selection->processes.count && __builtin_popcountll(selection->collectives) != 1)))
         return cc_fail(err, CC_ERR_INPUT,
                        "--msccl writes one schedule; for a generator, give one --collective and one --np");
 
@@ -38,6 +41,15 @@ static cc_status prove_one(session *s, const cc_schedule *schedule, const char *
         cc_format("%s prove %s%s%s", request->run.program.bytes, words->bytes,
                   request->run.rerun_options.length ? " " : "", cc_text_string(&request->run.rerun_options));
 
+    /* Two folders can have files of one name. */
+    const json_int_t earlier = cc_json_get_integer(s->ids, id);
+    json_object_set_new_nocheck(s->ids, id, json_integer(earlier + 1));
+    if (earlier) {
+        char *first = id;
+
+        id = cc_format("%s/%lld", first, earlier + 1);
+        free(first);
+    }
     cc_json_set_text(proof, "source", source);
     json_object_set_new(proof, "digest",
                         json_sprintf("%016llx", (unsigned long long)cc_schedule_digest(schedule)));
@@ -69,6 +81,9 @@ static cc_status prove_file(session *s, const char *path, const char *label, cc_
         /* The others are still worth proving. */
         fflush(stdout);
         cc_print_line(stderr, "collcheck: %s", err->message);
+        json_array_append_new(s->complaints,
+                              json_pack("{ss so so}", "kind", "invalid", "message",
+                                        cc_json_text(err->message), "source", cc_json_text(path)));
         s->unreadable++;
         status = CC_OK;
     }
@@ -175,8 +190,9 @@ static cc_status prove_source(session *s, const char *word, cc_error *err)
 /* With one schedule, its proof's fields are also at the top. */
 static void print_json(const session *s)
 {
-    json_t *whole = json_array_size(s->proofs) == 1 ? json_copy(json_array_get(s->proofs, 0)) : json_object(),
-           *findings = json_array();
+    const bool alone = json_array_size(s->proofs) == 1 && !s->unreadable;
+    json_t *whole = alone ? json_copy(json_array_get(s->proofs, 0)) : json_object(),
+           *findings = json_copy(s->complaints);
 
     for (size_t i = 0; i < json_array_size(s->proofs); i++) {
         const json_t *proof = json_array_get(s->proofs, i), *own = json_object_get(proof, "findings");
@@ -190,7 +206,7 @@ static void print_json(const session *s)
     }
     cc_json_set_text(whole, "verdict", s->failed || s->unreadable ? "fail" : "pass");
     json_object_set_new(whole, "findings", findings);
-    if (json_array_size(s->proofs) != 1)
+    if (!alone)
         json_object_set(whole, "schedules", s->proofs);
     json_dumpf(whole, stdout, JSON_COMPACT);
     putchar('\n');
@@ -227,7 +243,7 @@ cc_status cc_command_prove(int argc, char **argv, cc_exit_status *verdict, cc_er
 {
     const double start = cc_now();
     cc_prove_request request;
-    session s = {&request, json_array(), json_array(), 0, 0};
+    session s = {&request, json_array(), json_array(), json_object(), json_array(), 0, 0};
     cc_status status = cc_prove_request_parse(&request, argc, argv, err);
 
     for (size_t i = 0; status == CC_OK && i < json_array_size(request.sources); i++)
@@ -248,6 +264,8 @@ cc_status cc_command_prove(int argc, char **argv, cc_exit_status *verdict, cc_er
     *verdict = s.failed ? CC_EXIT_FAILED : CC_EXIT_HELD;
     json_decref(s.proofs);
     json_decref(s.records);
+    json_decref(s.ids);
+    json_decref(s.complaints);
     cc_prove_request_free(&request);
     return status;
 }

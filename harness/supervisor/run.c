@@ -98,6 +98,9 @@ static cc_status conclude(run *r, cc_error *err)
     json_t *stale = json_array(), *notes = json_array();
     cc_agenda_note_gaps(&r->agenda, &r->request->selection, notes);
     cc_defects_list_stale(&r->examiner.defects, stale, notes);
+    if (r->request->schedule_deadlocks && !r->overview.counts[CC_FAIL])
+        json_array_append_new(notes, json_string("Here a step is one message, but a runtime splits it and "
+                                                 "can then deadlock; 'collcheck prove' says how."));
     if (json_array_size(r->request->preloads) && r->overview.counts[CC_KNOWN])
         json_array_append_new(
             notes, json_string("Known defects are the library's, but a preload with the same fault is "

@@ -207,6 +207,8 @@ static void conclude(stage *s, const cc_drill *drill)
     cc_outcome *outcome = s->outcome;
     json_t *events = cc_coordinator_history(s->coordinator);
     const cc_history history = {drill, &s->venue->request->settings, events};
+    const bool declined =
+        cc_outcome_count(outcome, CC_ERR_UNSUPPORTED) && !json_array_size(outcome->findings);
     const bool wound_up = cc_coordinator_need(s->coordinator) == CC_WIND_UP && !s->broken && !goes_on(s);
 
     /* A call that was abandoned stays in the library, so only an untroubled job takes another case. */
@@ -220,7 +222,9 @@ static void conclude(stage *s, const cc_drill *drill)
         cc_check_omission(&history, outcome->findings, outcome->facts);
     else
         outcome->shows_nothing = cc_summarise_drill(&history, outcome->facts);
-    if (!drill->omission)
+    if (declined) /* the members stopped there, and their reason makes it a skip */
+        json_array_clear(outcome->findings);
+    else if (!drill->omission)
         cc_check_invariants(&history, outcome->findings);
     json_object_set(outcome->facts, "history", events);
     if (outcome->ending == CC_ALL_DONE)

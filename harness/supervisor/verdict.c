@@ -106,7 +106,9 @@ cc_status cc_complete_findings(cc_outcome *outcome, cc_error *err)
 
         if (!attendee->complaint)
             continue;
-        gave_up = true;
+        /* A library may decline an algorithm on some ranks only. A plugin must not. */
+        gave_up |=
+            attendee->result.status != CC_ERR_UNSUPPORTED || !json_object_get(outcome->facts, "executor");
         if (attendee->result.status == CC_ERR_LIBRARY)
             json_array_append_new(outcome->findings,
                                   cc_finding(CC_KIND_ERROR, i, "world rank %d: %s", i, attendee->complaint));

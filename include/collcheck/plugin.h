@@ -79,8 +79,9 @@ typedef struct {
     const char *collectives, *types, *ops;
     int ranks_agree; /* an allreduce gives every rank the same bits */
 
-    /* Begins a call. Without `test` it must also finish it, and only blocking calls are checked. With `test`,
-     * several calls can be under way, and neither function should block. */
+    /* Begins a call; all ranks begin theirs in the same order. Without `test` it must also finish it, and
+     * only blocking calls are checked. With `test`, several calls can be under way, and neither function
+     * should block. */
     int (*start)(collcheck_call *call);
     int (*test)(collcheck_call *call);
 

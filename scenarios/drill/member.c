@@ -170,12 +170,14 @@ static cc_status make_call(member *m, cc_checked *checked, cc_error *err)
 }
 
 /* Returns whether the step counts. */
-static bool judge_step(member *m, cc_checked *checked)
+static bool judge_step(member *m, cc_checked *checked, bool struck)
 {
     const void *const buffers[] = {checked->buffers[0].address, checked->buffers[1].address};
     json_t *wrong = cc_check_is_disabled(m->rank, "bad_data") ? NULL : cc_checked_wrong_output(checked);
 
     cc_checked_judge_surroundings(checked);
+    if (!struck) /* a fault may have changed them on purpose */
+        cc_checked_judge_inputs(checked);
     if (wrong) {
         tell(m, "rejected", json_pack("{sI so}", "step", (json_int_t)m->step + 1, "finding", wrong));
         return false;
@@ -192,6 +194,7 @@ static bool judge_step(member *m, cc_checked *checked)
 
 static cc_status take_step(member *m, bool *counts, cc_error *err)
 {
+    const cc_set fired_before = m->fired;
     cc_checked checked;
 
     cc_checked_init(&checked, m->rank, &m->comm, &m->view.c, CC_DRILL_DATA_SET);
@@ -210,7 +213,7 @@ static cc_status take_step(member *m, bool *counts, cc_error *err)
         return status;
     }
     status = strike(m, CC_AFTER, &checked, err);
-    *counts = status == CC_OK && judge_step(m, &checked);
+    *counts = status == CC_OK && judge_step(m, &checked, m->fired != fired_before);
     cc_checked_close(&checked);
     return status;
 }

@@ -80,6 +80,7 @@ class Plugins(ScheduleTest):
         results = self.collcheck(*NATIVE, "--np", "3", "--count", "0,7", status=0)
         self.assertEqual({(case["form"], case["type"]) for case in results.cases}, {("blocking", "i32")})
         self.assertEqual(results.library["layer"]["name"], "native")
+        self.collcheck(*NATIVE, "--case", "membership/omission/absent1/allgather/np3/i32/n8", "--patience", "0.2", status=0)
         self.collcheck(*NATIVE, "--np", "3", "--collective", "allgather", "--type", "i32", "--inject", "kill:rank=1,call=2", status=0)
 
     def test_faulty_plugins(self):

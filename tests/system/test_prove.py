@@ -29,6 +29,10 @@ class Findings(ScheduleTest):
                 (swap(step("s", count=2), step("rrc"), chunks=2), "unmatched", "sends 2 chunks"),
                 (swap(step("s"), step("rrc", destination="o1")), "out-of-bounds", "which has 1"),
                 (swap(step("s"), step("rrc", waits=(3, 0))), "invalid", "block 3"),
+                (swap(step("s", count=2), step("r", destination="s0", count=2), step("cpy", count=2), step("re", "s0", count=2),
+                      step("re", "s0", count=0), chunks=2, maxBytes=1024), "invalid", "fuse"),
+                (algo(2, lambda rank: [(0, -1, [step("cpy"), step("s", "o0")])] if rank else [(-1, 1, [step("rrc")])], coll="reduce"),
+                 "out-of-bounds", "only the root has"),
                 (swap(step("s"), step("nop"), step("rrc")), "invalid", "nop")):
             with self.subTest(words):
                 findings = self.prove(self.file(text))["findings"]
@@ -50,6 +54,15 @@ class Findings(ScheduleTest):
         self.assertEqual((wide(maxBytes=4 << 20)["verdict"], wide(maxBytes=4 << 20)["blocks_from_bytes"]), ("pass", (4 << 20) + 8))
         self.assertIn("waits for room", wide(maxBytes=5 << 20)["findings"][0]["message"])
         self.assertEqual(wide(proto="LL")["verdict"], "pass")
+
+    def test_a_reply_can_overtake_a_split_step(self):
+        def kinds(most):
+            text = algo(2, lambda rank: [(0, 0, [step("rrcs", count=4)])] if rank else [
+                (1, -1, [step("cpy", destination="s0", count=4), step("s", "s0", count=4)]),
+                (-1, 1, [step("r", destination="s3", count=4), step("cpy", "s3", count=4)])], chunks=4, maxBytes=most)
+            return list(self.prove(self.file(text))["finding_counts"])
+
+        self.assertEqual((kinds(1 << 20), kinds(16 << 20)), ([], ["race"]))
 
     def test_trees(self):
         path = self.file(own_order())

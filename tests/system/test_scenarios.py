@@ -64,7 +64,7 @@ class Unguarded(SystemTest):
         expected = {"type_of_equal_width/rank1/allreduce/np4/f32/sum/n8/witness": ["silently wrong"],
                     "count_zero/rank1/allreduce/np4/f32/sum/n8/witness": ["hang"],
                     "other_root/rank1/bcast/np4/f32/n65536/root0": ["hang"],
-                    "equal_bytes/rank1/bcast/np4/f32/n8/root0": ["looks right"]}
+                    "equal_bytes/rank1/bcast/np4/f32/n8/root0": ["silently wrong"]}
         results = self.collcheck(*(f"--case=mismatch/unguarded/{case}" for case in expected), status=0)
 
         self.assertEqual([case["behaviours"] for case in results.cases], list(expected.values()))

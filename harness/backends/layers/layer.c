@@ -62,9 +62,19 @@ static cc_layer_comm *state_of(cc_layer *layer, const cc_comm *comm)
     return layer->comms = added;
 }
 
+static cc_status adopt(cc_backend *backend, const cc_comm *comm, cc_error *err)
+{
+    cc_layer *layer = (cc_layer *)backend;
+    cc_layer_comm *state = state_of(layer, comm);
+
+    return layer->ops->adopt && !state->own ? layer->ops->adopt(layer, state, err) : CC_OK;
+}
+
 static cc_status comm_open(cc_backend *backend, cc_comm *comm, cc_error *err)
 {
-    return below(backend)->ops->comm_open(below(backend), comm, err);
+    const cc_status status = below(backend)->ops->comm_open(below(backend), comm, err);
+
+    return status == CC_OK ? adopt(backend, comm, err) : status;
 }
 
 static void comm_close(cc_backend *backend, cc_comm *comm)
@@ -139,7 +149,13 @@ static cc_status prepare(cc_backend *backend, const cc_comm *comm, const cc_call
         task->significant.receive = (cc_side){0};
     task->serial = task->on->calls++;
 
-    const cc_status status = layer->ops->prepare(task, err);
+    /* A communicator that was shrunk or grown is new to the layer. */
+    cc_status status = adopt(backend, comm, err);
+    if (status != CC_OK) {
+        free(task);
+        return status;
+    }
+    status = layer->ops->prepare(task, err);
     if (status == CC_OK)
         *request = (cc_request *)task;
     else

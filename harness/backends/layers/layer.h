@@ -41,6 +41,8 @@ typedef struct {
 
     /* These may be NULL. */
     const cc_tree *(*tree_of)(cc_task *task, size_t element, size_t *end);
+    cc_status (*adopt)(cc_layer *layer, cc_layer_comm *comm,
+                       cc_error *err); /* collective, for a new communicator */
     void (*forget)(cc_layer *layer, cc_layer_comm *comm, bool aborted);
 } cc_layer_ops;
 

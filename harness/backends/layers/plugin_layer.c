@@ -95,15 +95,14 @@ static void set_buffers(collcheck_call *call, const cc_task *task)
             task->receive + (contract->receives.per_peer && !contract->sends.per_peer ? own_block : 0);
 }
 
-static cc_status open_comm(const cc_task *task, cc_error *err)
+static cc_status adopt(cc_layer *base, cc_layer_comm *state, cc_error *err)
 {
-    const cc_comm *ours = &task->on->comm;
-    collcheck_comm *comm = task->on->own = cc_alloc(1, sizeof *comm);
+    const plugin_layer *layer = (plugin_layer *)base;
+    const cc_comm *ours = &state->comm;
+    collcheck_comm *comm = state->own = cc_alloc(1, sizeof *comm);
 
-    *comm =
-        (collcheck_comm){ours->rank,   ours->size, ours->generation, ((plugin_layer *)task->layer)->transport,
-                         ours->handle, NULL};
-    if (plugin_of(task)->comm_open && plugin_of(task)->comm_open(comm) != COLLCHECK_DONE)
+    *comm = (collcheck_comm){ours->rank, ours->size, ours->generation, layer->transport, ours->handle, NULL};
+    if (layer->plugin->comm_open && layer->plugin->comm_open(comm) != COLLCHECK_DONE)
         return cc_fail(err, CC_ERR_LIBRARY, "the plugin's comm_open failed");
     return CC_OK;
 }
@@ -111,7 +110,6 @@ static cc_status open_comm(const cc_task *task, cc_error *err)
 static cc_status prepare(cc_task *task, cc_error *err)
 {
     const cc_call *ours = task->call;
-    const cc_status status = task->on->own ? CC_OK : open_comm(task, err);
     plugin_task *own = task->own = cc_alloc(1, sizeof *own);
 
     own->task = task;
@@ -129,7 +127,8 @@ static cc_status prepare(cc_task *task, cc_error *err)
                                  .post_receive = post_receive,
                                  .test_message = test_message};
     set_buffers(&own->call, task);
-    return status;
+    (void)err;
+    return CC_OK;
 }
 
 static cc_status take_answer(plugin_task *own, int code, cc_error *err)
@@ -178,7 +177,7 @@ static void forget(cc_layer *layer, cc_layer_comm *comm, bool aborted)
     free(comm->own);
 }
 
-static const cc_layer_ops ops = {prepare, start, advance, release, NULL, forget};
+static const cc_layer_ops ops = {prepare, start, advance, release, NULL, adopt, forget};
 
 /* Leaves `*set` alone for NULL. */
 static cc_status read_names(const char *list, const cc_table *table, cc_set *set, cc_error *err)
@@ -201,7 +200,7 @@ static cc_status read_contract(const collcheck_plugin *plugin, cc_backend_contra
 {
     contract->ops &=
         ~CC_MEMBER(cc_op_index(cc_op_named("avg"))) & ~CC_MEMBER(cc_op_index(cc_op_named("premul_sum")));
-    contract->forms = plugin->test ? CC_EVERYTHING : CC_MEMBER(CC_BLOCKING);
+    contract->forms = CC_MEMBER(CC_BLOCKING) | (plugin->test ? CC_MEMBER(CC_NONBLOCKING) : 0);
     contract->ranks_agree = plugin->ranks_agree;
 
     cc_status status = read_names(plugin->collectives, &cc_collectives, &contract->collectives, err);

@@ -171,7 +171,7 @@ static const cc_tree *tree_of(cc_task *task, size_t element, size_t *end)
     return &own->tree;
 }
 
-static const cc_layer_ops ops = {prepare, start, advance, release, tree_of, NULL};
+static const cc_layer_ops ops = {prepare, start, advance, release, tree_of, NULL, NULL};
 
 static cc_status load_file(schedule_layer *layer, const char *path, json_t *about, cc_error *err)
 {
