@@ -98,6 +98,10 @@ class Options(SystemTest):
         self.assertEqual((len(plans[0].split()), plans[0] == plans[1], plans[0] == plans[2]), (40, True, False))
         self.assertEqual(len(self.collcheck("--campaign", "4", "--np", "3", status=0).cases), 4)
 
+    def test_a_relaunch_works_on_any_library(self):
+        case = self.collcheck(*KILL, "--replace", "--recovery", "relaunch", status=0).cases[0]
+        self.assertEqual([(each["route"], each["members"]) for each in case["recoveries"]], [("relaunch", [4, 1, 2, 3])])
+
     def test_a_fault_that_does_nothing_is_no_pass(self):
         self.assertIn("never came", self.collcheck("--np", "2", "--inject", "kill:rank=1,when=recovery", status=3).output)
 

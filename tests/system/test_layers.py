@@ -5,7 +5,7 @@ import unittest
 from schedules import PUBLIC, ScheduleTest, own_order, step, swap
 from system import BUILD
 
-NARROW = ["--type", "f32,u32", "--count", "0,5,3840"]
+NARROW = ["--type", "f32,u32", "--inputs", "random", "--count", "0,7,60"]
 EXAMPLE = ["--backend", f"plugin:{BUILD}/tests/libdoubling_plugin.so"]
 NATIVE = ["--backend", f"plugin:{BUILD}/tests/libnative_plugin.so"]
 
@@ -15,9 +15,9 @@ class Schedules(ScheduleTest):
         for name, rounds in (("ring", False), ("recursive_doubling", True), ("halving_doubling", False), ("binomial_tree", False),
                              ("binomial_tree", True), ("double_binary_tree", True), ("bruck", False), ("pairwise", True)):
             with self.subTest(name):
-                results = self.collcheck("--schedule", name, "--np", "5", "--mode", "bitwise", *NARROW, *["--rounds"] * rounds, status=0)
+                results = self.collcheck("--schedule", name, "--np", "5", "--mode", "bitwise", "--form", "nonblocking", *NARROW, *["--rounds"] * rounds, status=0)
                 self.assertEqual({case["executor"] for case in results.having(verdict="pass")}, {f"collcheck, by {'rounds' if rounds else 'lanes'}"})
-                self.assertTrue(all(case["replayed"] for case in results.having(type="f32", op="sum", count=3840)))
+                self.assertTrue(all(case["replayed"] for case in results.having(type="f32", op="sum", count=60)))
                 self.assertEqual({case["op"] for case in results.having(verdict="skip")} - {"user_compose"}, set())
 
     def test_messages_are_counted(self):

@@ -1,5 +1,5 @@
 /* A FIFO is a few receives that are always posted. A send is complete once it has met one of them, so it
- * blocks just where it would in the runtime. */
+ * blocks where it would in the runtime, for steps that fit one message. */
 #include "harness/backends/layers/executor.h"
 
 #include "oracles/hash.h"
