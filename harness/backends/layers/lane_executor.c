@@ -3,11 +3,15 @@
 #include "harness/backends/layers/executor.h"
 
 #include "oracles/hash.h"
+#include "support/clock.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
 
-enum { MOST_SLOTS = 8, LONGEST_STALL = 24 };
+enum { MOST_SLOTS = 8, LONGEST_STALL = 24, WORTH_NO_COPY = 256 << 10 };
+
+/* How long a large receive waits for its step, so as to land in place, before it takes a slot after all. */
+#define PATIENCE 0.02
 
 typedef struct {
     const cc_lane *lane;
@@ -17,7 +21,9 @@ typedef struct {
     uint32_t done, next_to_post; /* steps */
     uint32_t posted, consumed;   /* messages */
     cc_traffic *incoming[MOST_SLOTS], *outgoing;
-    bool worked; /* on the current step, which now only waits for its send */
+    char *landing[MOST_SLOTS];
+    double deferred_since; /* or 0 */
+    bool worked;           /* on the current step, which now only waits for its send */
     uint32_t stall;
 } lane_run;
 
@@ -74,23 +80,6 @@ static char *slot_of(const execution *e, const lane_run *run, uint32_t message)
            (run->first_chunk + message % run->slots * run->slot_chunks) * e->base.frame.chunk_bytes;
 }
 
-static cc_status fill_fifo(const execution *e, lane_run *run, cc_error *err)
-{
-    cc_status status = CC_OK;
-
-    for (;
-         status == CC_OK && run->posted - run->consumed < run->slots && run->next_to_post < run->lane->steps;
-         run->next_to_post++) {
-        const cc_step *step = &e->base.graph->s->steps[run->lane->first_step + run->next_to_post];
-        cc_transfer receive = {false, run->lane->receives_from, run->lane->channel,
-                               slot_of(e, run, run->posted), (size_t)step->count * e->base.frame.chunk_bytes};
-
-        if (cc_meaning(step)->receives)
-            status = cc_task_send(e->base.task, &receive, 1, &run->incoming[run->posted++ % run->slots], err);
-    }
-    return status;
-}
-
 static bool wait_is_over(const execution *e, uint32_t step)
 {
     const cc_graph *graph = e->base.graph;
@@ -103,22 +92,62 @@ static bool wait_is_over(const execution *e, uint32_t step)
     return awaited - other->first_step < e->lanes[other->id].done;
 }
 
+/* Where the next message is to land, or NULL for "not yet". */
+static char *choose_landing(const execution *e, lane_run *run, uint32_t at)
+{
+    const cc_step *step = &e->base.graph->s->steps[at];
+    const cc_frame *frame = &e->base.frame;
+
+    if (cc_meaning(step)->reduces || (size_t)step->count * frame->chunk_bytes < WORTH_NO_COPY)
+        return slot_of(e, run, run->posted);
+    if (run->next_to_post == run->done && wait_is_over(e, at))
+        return frame->stores[step->destination.store] + (size_t)step->destination.offset * frame->chunk_bytes;
+    run->deferred_since = run->deferred_since > 0 ? run->deferred_since : cc_now();
+    return cc_now() - run->deferred_since < PATIENCE ? NULL : slot_of(e, run, run->posted);
+}
+
+static cc_status fill_fifo(const execution *e, lane_run *run, cc_error *err)
+{
+    cc_status status = CC_OK;
+
+    for (;
+         status == CC_OK && run->posted - run->consumed < run->slots && run->next_to_post < run->lane->steps;
+         run->next_to_post++) {
+        const uint32_t at = run->lane->first_step + run->next_to_post, slot = run->posted % run->slots;
+        const cc_step *step = &e->base.graph->s->steps[at];
+
+        if (!cc_meaning(step)->receives)
+            continue;
+
+        cc_transfer receive = {false, run->lane->receives_from, run->lane->channel,
+                               choose_landing(e, run, at), (size_t)step->count * e->base.frame.chunk_bytes};
+        if (!receive.data)
+            break;
+        run->landing[slot] = receive.data;
+        run->deferred_since = 0;
+        run->posted++;
+        status = cc_task_send(e->base.task, &receive, 1, &run->incoming[slot], err);
+    }
+    return status;
+}
+
 /* Sets run->worked if the step's wait and its message are there. */
 static cc_status try_work(const execution *e, lane_run *run, uint32_t at, cc_error *err)
 {
     const cc_step *step = &e->base.graph->s->steps[at];
     cc_traffic **incoming = cc_meaning(step)->receives ? &run->incoming[run->consumed % run->slots] : NULL;
 
-    if (!wait_is_over(e, at))
+    if (!wait_is_over(e, at) || (incoming && run->posted == run->consumed))
         return CC_OK;
 
     const cc_status status = incoming ? cc_task_test(e->base.task, incoming, err) : CC_OK;
     if (status != CC_OK || (incoming && *incoming))
         return status;
 
-    cc_transfer send = {true, run->lane->sends_to, run->lane->channel,
-                        cc_frame_work(&e->base.frame, step, incoming ? slot_of(e, run, run->consumed) : NULL),
-                        (size_t)step->count * e->base.frame.chunk_bytes};
+    cc_transfer send = {
+        true, run->lane->sends_to, run->lane->channel,
+        cc_frame_work(&e->base.frame, step, incoming ? run->landing[run->consumed % run->slots] : NULL),
+        (size_t)step->count * e->base.frame.chunk_bytes};
     run->worked = true;
     return cc_meaning(step)->sends ? cc_task_send(e->base.task, &send, 1, &run->outgoing, err) : CC_OK;
 }
