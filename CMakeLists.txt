@@ -21,6 +21,9 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
+pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
+pkg_check_modules(CLP REQUIRED IMPORTED_TARGET clp)
+pkg_check_modules(NAUTY REQUIRED IMPORTED_TARGET nauty)
 include(cmake/mpi.cmake)
 
 # The build tree has the layout of an installation, so the programs find each other the same way in both.
@@ -60,14 +63,15 @@ collcheck_library(cc_support support PkgConfig::JANSSON PkgConfig::YAML PkgConfi
 collcheck_library(cc_oracles oracles cc_support PkgConfig::MPFR PkgConfig::XXHASH)
 include(cmake/kernels.cmake)
 collcheck_library(cc_reports reports cc_oracles)
-collcheck_library(cc_synth synth cc_oracles)
+collcheck_library(cc_synth "synth;synth/topology;synth/routing" cc_oracles PkgConfig::GMP)
+collcheck_library(cc_solver synth/solver cc_synth PkgConfig::CLP PkgConfig::NAUTY)
 collcheck_library(cc_scenarios "scenarios;scenarios/drill" cc_reports cc_synth)
 collcheck_library(cc_wire harness cc_scenarios)
 collcheck_library(cc_worker "harness/worker;harness/backends/layers" cc_wire Threads::Threads ${CMAKE_DL_LIBS})
 collcheck_library(cc_supervisor harness/supervisor cc_wire)
 target_compile_definitions(cc_supervisor PRIVATE
   CC_LIBEXEC_FROM_BIN="../${COLLCHECK_LIBEXEC}" CC_DATA_FROM_BIN="../${COLLCHECK_DATA}")
-collcheck_library(cc_cli harness/cli cc_supervisor)
+collcheck_library(cc_cli harness/cli cc_supervisor cc_solver)
 collcheck_program(collcheck harness/cli/main.c bin cc_cli)
 
 if(MPI_C_FOUND)

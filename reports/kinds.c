@@ -33,6 +33,7 @@ static const cc_label kinds[] = {
     [CC_KIND_INVALID] = {"invalid",
                          "a step or block names what does not exist, or breaks a rule of the format", NULL},
     [CC_KIND_LIMIT] = {"limit", "the chosen runtime cannot load the schedule", NULL},
+    [CC_KIND_CERTIFICATE] = {"certificate", "a plan's routes or prices do not bear out its claims", NULL},
 };
 
 const cc_table cc_kinds = CC_TABLE("kind", kinds);

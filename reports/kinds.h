@@ -31,6 +31,7 @@ typedef enum {
     CC_KIND_OUT_OF_BOUNDS,
     CC_KIND_INVALID,
     CC_KIND_LIMIT,
+    CC_KIND_CERTIFICATE,
 } cc_kind;
 
 extern const cc_table cc_kinds;

@@ -63,12 +63,21 @@ void cc_print_proof(FILE *out, const json_t *proof, bool all_trees)
                 cc_json_get_integer(proof, "np"));
     if (json_object_get(proof, "root"))
         cc_text_add(&text, ", root %lld", cc_json_get_integer(proof, "root"));
-    cc_text_add(&text, ", %s, %lld steps", cc_json_get_text(proof, "protocol"),
-                cc_json_get_integer(proof, "steps"));
+    if (json_object_get(proof, "steps"))
+        cc_text_add(&text, ", %s, %lld steps", cc_json_get_text(proof, "protocol"),
+                    cc_json_get_integer(proof, "steps"));
     for (size_t i = 0; i < json_array_size(placements); i++)
         cc_text_add(&text, "%s%s", i ? ", " : "; ", json_string_value(json_array_get(placements, i)));
     cc_print_wrapped(out, "schedule", text.bytes);
     cc_text_free(&text);
+    if (json_object_get(proof, "optimal")) {
+        cc_text_add(&text, "%s: its routes take %.7g s, and none can take under %.7g s",
+                    json_is_true(json_object_get(proof, "optimal")) ? "optimal" : "not shown to be optimal",
+                    json_number_value(json_object_get(proof, "seconds_of_plan")),
+                    json_number_value(json_object_get(proof, "lower_bound_seconds")));
+        cc_print_wrapped(out, "plan", text.bytes);
+        cc_text_free(&text);
+    }
     print_findings(out, proof);
     if (json_is_true(json_object_get(proof, "same_bits_on_all_ranks")))
         cc_print_wrapped(out, "bits", "the same on every rank");

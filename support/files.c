@@ -138,3 +138,16 @@ cc_status cc_replace_file(const char *path, void (*write)(const void *context, F
     free(draft);
     return status;
 }
+
+char cc_first_character(const char *path)
+{
+    struct stat about;
+    FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "re") : NULL;
+    int letter = 0;
+
+    while (file && (letter = fgetc(file)) != EOF && (letter <= ' ' || letter > '~'))
+        continue;
+    if (file)
+        fclose(file);
+    return (char)(letter == EOF ? 0 : letter);
+}

@@ -27,6 +27,10 @@ cc_status cc_read_list(const char *path, cc_entry_visitor *visit, void *context,
 cc_status cc_replace_file(const char *path, void (*write)(const void *context, FILE *out),
                           const void *context, cc_error *err);
 
+/* The first ASCII character that is not blank, to tell XML from JSON; 0 if there is none, or no regular file.
+ */
+char cc_first_character(const char *path);
+
 /* `relative`, taken from the folder of the running program. The caller frees it. */
 char *cc_path_beside_program(const char *relative);
 

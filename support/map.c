@@ -38,6 +38,11 @@ uint32_t *cc_map_at(cc_map *map, uint64_t key)
     return &entry->value;
 }
 
+uint32_t cc_map_get(const cc_map *map, uint64_t key)
+{
+    return map->capacity ? find(map, key)->value : 0;
+}
+
 void cc_map_free(cc_map *map)
 {
     free(map->entries);

@@ -15,6 +15,9 @@ typedef struct {
  * next call. */
 uint32_t *cc_map_at(cc_map *map, uint64_t key) __attribute__((returns_nonnull));
 
+/* The same, but only to look. */
+uint32_t cc_map_get(const cc_map *map, uint64_t key);
+
 void cc_map_free(cc_map *map);
 
 #endif

@@ -41,6 +41,69 @@ cc_status cc_parse_seconds(const char *text, double *seconds, cc_error *err)
     return CC_OK;
 }
 
+typedef struct {
+    const char *name;
+    double factor;
+} unit;
+
+/* `units` ends with one that has no name. Letter case counts: Gb is not GB. */
+static cc_status parse_quantity(const char *text, const unit *units, const char *example, double *value,
+                                cc_error *err)
+{
+    char *end;
+    const double number = strtod(text, &end);
+
+    for (; end != text && number >= 0 && number <= 1e18 && !strpbrk(text, "xX") && units->name; units++) {
+        if (strcmp(end + strspn(end, " "), units->name) == 0) {
+            *value = number * units->factor;
+            return CC_OK;
+        }
+    }
+    return cc_fail(err, CC_ERR_INPUT, "'%.60s' is not %s", text, example);
+}
+
+cc_status cc_parse_bandwidth(const char *text, double *gigabytes_per_second, cc_error *err)
+{
+    static const unit units[] = {{"", 1},
+                                 {"GB/s", 1},
+                                 {"GBps", 1},
+                                 {"MB/s", 1e-3},
+                                 {"TB/s", 1e3},
+                                 {"GiB/s", 1.073741824},
+                                 {"MiB/s", 1.048576e-3},
+                                 {"Gb/s", 0.125},
+                                 {"Gbps", 0.125},
+                                 {"Gbit/s", 0.125},
+                                 {"Mb/s", 0.125e-3},
+                                 {"Mbps", 0.125e-3},
+                                 {"Mbit/s", 0.125e-3},
+                                 {"Tb/s", 125},
+                                 {"Tbps", 125},
+                                 {"Tbit/s", 125},
+                                 {NULL, 0}};
+
+    return parse_quantity(text, units, "a bandwidth such as 25, '25 GB/s' or '200 Gb/s'",
+                          gigabytes_per_second, err);
+}
+
+cc_status cc_parse_bytes(const char *text, double *bytes, cc_error *err)
+{
+    static const unit units[] = {{"", 1},         {"B", 1},        {"kB", 1e3},     {"KB", 1e3},
+                                 {"MB", 1e6},     {"GB", 1e9},     {"TB", 1e12},    {"K", 0x1p10},
+                                 {"M", 0x1p20},   {"G", 0x1p30},   {"KiB", 0x1p10}, {"MiB", 0x1p20},
+                                 {"GiB", 0x1p30}, {"TiB", 0x1p40}, {NULL, 0}};
+    const cc_status status = parse_quantity(text, units, "a size such as 4096, 16MiB or 1GB", bytes, err);
+
+    return status == CC_OK && *bytes < 1 ? cc_fail(err, CC_ERR_INPUT, "a size is at least 1 byte") : status;
+}
+
+cc_status cc_parse_duration(const char *text, double *seconds, cc_error *err)
+{
+    static const unit units[] = {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}, {NULL, 0}};
+
+    return parse_quantity(text, units, "a time such as 2us or 0.5ms", seconds, err);
+}
+
 static unsigned long next_part(const char **version)
 {
     char *end;

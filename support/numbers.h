@@ -12,6 +12,12 @@ cc_status cc_parse_whole(const char *text, uint64_t least, uint64_t most, uint64
 /* A positive, finite number of seconds. */
 cc_status cc_parse_seconds(const char *text, double *seconds, cc_error *err);
 
+/* A finite number that is not negative, with an optional unit. A bare bandwidth is in GB/s, and so is the
+ * result. KB, MB, GB and TB are powers of 1000; K, KiB and so on are powers of 1024. */
+cc_status cc_parse_bandwidth(const char *text, double *gigabytes_per_second, cc_error *err);
+cc_status cc_parse_bytes(const char *text, double *bytes, cc_error *err);
+cc_status cc_parse_duration(const char *text, double *seconds, cc_error *err);
+
 /* Orders dotted versions part by part; a missing part is 0. Returns -1, 0 or 1. */
 int cc_compare_versions(const char *a, const char *b);
 

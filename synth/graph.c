@@ -190,7 +190,7 @@ static void connect_lanes(maker *m)
             continue;
 
         const uint32_t receiver =
-            *cc_map_at(&receivers, connection_of(lane->rank, lane->sends_to, lane->channel)) - 1;
+            cc_map_get(&receivers, connection_of(lane->rank, lane->sends_to, lane->channel)) - 1;
         m->graph->ends[i].receiver = receiver;
         if (receiver != CC_NO_LANE)
             m->graph->ends[receiver].sender = i;

@@ -1,6 +1,7 @@
 #include "synth/prove.h"
 
 #include "support/json.h"
+#include "synth/source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -161,6 +162,7 @@ static json_t *describe(const cc_schedule *s)
 
     if (cc_is_rooted(s->collective))
         cc_json_set_integer(proof, "root", s->root);
+    json_object_set_new(proof, "digest", json_sprintf("%016llx", (unsigned long long)cc_schedule_digest(s)));
     return proof;
 }
 
@@ -194,4 +196,40 @@ json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options)
     json_object_set_new(p.proof, "notes", p.notes);
     cc_graph_free(&p.graph);
     return p.proof;
+}
+
+static json_t *without_a_schedule(const cc_synthesis *plan, const cc_demand *demand)
+{
+    json_t *proof =
+        json_pack("{ss so ss si s[] s{} s[]}", "verdict", plan->flaw ? "fail" : "pass", "name",
+                  cc_json_text(demand->name), "collective", cc_contract_of(demand->collective)->label.name,
+                  "np", demand->count, "findings", "finding_counts", "notes");
+
+    if (!plan->flaw) {
+        json_array_append_new(
+            json_object_get(proof, "notes"),
+            json_string(
+                "Every tree serves every member once, but there are too many steps to prove one by one."));
+        return proof;
+    }
+    json_array_append_new(json_object_get(proof, "findings"),
+                          json_pack("{ss so}", "kind", "certificate", "message",
+                                    json_sprintf("the plan proves nothing: %s", plan->flaw)));
+    cc_json_set_integer(json_object_get(proof, "finding_counts"), "certificate", 1);
+    return proof;
+}
+
+json_t *cc_prove_plan(cc_synthesis *plan, int demand, const cc_proof_options *options)
+{
+    cc_schedule schedule = {0};
+    json_t *proof = !plan->flaw && cc_plan_schedule(plan, demand, &schedule)
+                        ? cc_prove(&schedule, options)
+                        : without_a_schedule(plan, &plan->p.demands[demand]);
+
+    if (!plan->flaw)
+        json_object_update_new(proof, json_pack("{sf sf sb}", "seconds_of_plan", plan->bounds.seconds,
+                                                "lower_bound_seconds", plan->bounds.lower_bound, "optimal",
+                                                plan->optimal));
+    cc_schedule_free(&schedule);
+    return proof;
 }

@@ -5,6 +5,7 @@
 #define CC_SYNTH_PROVE_H
 
 #include "synth/msccl.h"
+#include "synth/routing/plan_file.h"
 #include "synth/symbolic.h"
 
 typedef struct {
@@ -15,6 +16,9 @@ typedef struct {
 
 /* A new object; docs/schedules.md has its fields. */
 json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options);
+
+/* The same, for one collective of a plan, with its certificate. */
+json_t *cc_prove_plan(cc_synthesis *plan, int demand, const cc_proof_options *options);
 
 /* Does the schedule claim to work so? */
 bool cc_declares(const cc_schedule *s, cc_arrangement arrangement);

@@ -8,8 +8,9 @@
  * suggestion. */
 cc_status cc_schedule_source(const char *word, const cc_generator **generator, cc_error *err);
 
-/* Whatever the status, the caller ends with cc_schedule_free. */
-cc_status cc_schedule_load(const char *path, cc_schedule *schedule, cc_error *err);
+/* MSCCL XML, a plan, or PLAN#NAME for one of its collectives. Whatever the status, the caller ends with
+ * cc_schedule_free. */
+cc_status cc_schedule_load(const char *word, cc_schedule *schedule, cc_error *err);
 
 /* Equal parts are what a schedule's reduce_scatter has, so it serves for both of MPI's. */
 static inline cc_collective cc_scheduled_as(cc_collective collective)

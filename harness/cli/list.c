@@ -11,6 +11,7 @@
 #include "support/memory.h"
 #include "synth/generators.h"
 #include "synth/msccl.h"
+#include "synth/topology/topology.h"
 
 static void print_table(FILE *out, const cc_table *table)
 {
@@ -108,6 +109,7 @@ static const topic topics[] = {
      list_cases},
     {{"situations", "the cases of the scenarios other than matched", NULL}, {NULL}, list_situations},
     {{"generators", "classic algorithms, for --schedule and prove", "schedules"}, {&cc_generators}, NULL},
+    {{"topologies", "built-in values of synth's --topology", "topology"}, {&cc_builtin_topologies}, NULL},
     {{"runtimes", "values of prove's --runtime", "runtime"}, {&cc_runtimes}, NULL},
     {{"faults", "kinds and moments of --inject", "fault"}, {&cc_fault_kinds, &cc_moments}, NULL},
     {{"recoveries", "values of --recovery", "recovery"}, {&cc_recoveries}, NULL},

@@ -237,92 +237,54 @@ static cc_status set_known_defects(void *target, const char *value, cc_error *er
     return add_text(request->defect_files, value, err);
 }
 
-static cc_status set_launcher(void *target, const char *value, cc_error *err)
-{
-    return cc_set_text(&((cc_run_request *)target)->launcher, value, err);
-}
-
-static cc_status set_out(void *target, const char *value, cc_error *err)
-{
-    return cc_set_text(&((cc_run_request *)target)->out, value, err);
-}
-
-static cc_status set_thorough(void *target, const char *value, cc_error *err)
-{
-    return cc_set_true(&((cc_run_request *)target)->selection.thorough, value, err);
-}
-
-static cc_status set_unguarded(void *target, const char *value, cc_error *err)
-{
-    return cc_set_true(&((cc_run_request *)target)->selection.unguarded, value, err);
-}
-
-static cc_status set_replace(void *target, const char *value, cc_error *err)
-{
-    return cc_set_true(&((cc_run_request *)target)->selection.replace, value, err);
-}
-
-static cc_status set_rounds(void *target, const char *value, cc_error *err)
-{
-    return cc_set_true(&((cc_run_request *)target)->rounds, value, err);
-}
-
-static cc_status set_fail_fast(void *target, const char *value, cc_error *err)
-{
-    return cc_set_true(&((cc_run_request *)target)->fail_fast, value, err);
-}
-
-static cc_status set_strict(void *target, const char *value, cc_error *err)
-{
-    return cc_set_true(&((cc_run_request *)target)->strict, value, err);
-}
+#define AT(member) offsetof(cc_run_request, member)
 
 // clang-format off
 static const cc_option options[] = {
-    {{"--np", "rank counts (default: 1,2,3,4,5,8)", NULL}, "N,...", LIST | NARROWS, set_np},
-    {{"--backend", "what is tested: mpi (default), or plugin:LIB.so", NULL}, "NAME", 0, cc_set_backend},
-    {{"--schedule", "run this MSCCL XML, or a generator such as ring, over the backend's messages", NULL},
-     "FILE", 0, cc_set_schedule},
+    {{"--np", "rank counts (default: 1,2,3,4,5,8)", NULL}, "N,...", LIST | NARROWS, set_np, 0},
+    {{"--backend", "what is tested: mpi (default), or plugin:LIB.so", NULL}, "NAME", 0, cc_set_backend, 0},
+    {{"--schedule", "run this MSCCL XML, plan, or generator such as ring over the backend's messages", NULL},
+     "FILE", 0, cc_set_schedule, 0},
     {{"--rounds", "run the schedule as global rounds, as over a transport without tags", NULL},
-     NULL, RERUN, set_rounds},
-    {{"--scenario", "what to test, or all (default: matched)", NULL}, "NAME,...", LIST | NARROWS, set_scenario},
-    {{"--collective", "only these, such as allreduce", NULL}, "NAME,...", LIST | NARROWS, set_collective},
-    {{"--type", "only these, such as f32,bf16", NULL}, "NAME,...", LIST | NARROWS, set_type},
-    {{"--op", "only these, such as sum", NULL}, "NAME,...", LIST | NARROWS, set_op},
-    {{"--count", "only these counts, such as 1000,4M", NULL}, "N,...", LIST | NARROWS, set_count},
-    {{"--form", "only blocking, nonblocking or persistent calls", NULL}, "NAME,...", LIST | NARROWS, set_form},
-    {{"--inputs", "only these input families, such as witness", NULL}, "NAME,...", LIST | NARROWS, set_inputs},
+     NULL, RERUN, cc_set_true, AT(rounds)},
+    {{"--scenario", "what to test, or all (default: matched)", NULL}, "NAME,...", LIST | NARROWS, set_scenario, 0},
+    {{"--collective", "only these, such as allreduce", NULL}, "NAME,...", LIST | NARROWS, set_collective, 0},
+    {{"--type", "only these, such as f32,bf16", NULL}, "NAME,...", LIST | NARROWS, set_type, 0},
+    {{"--op", "only these, such as sum", NULL}, "NAME,...", LIST | NARROWS, set_op, 0},
+    {{"--count", "only these counts, such as 1000,4M", NULL}, "N,...", LIST | NARROWS, set_count, 0},
+    {{"--form", "only blocking, nonblocking or persistent calls", NULL}, "NAME,...", LIST | NARROWS, set_form, 0},
+    {{"--inputs", "only these input families, such as witness", NULL}, "NAME,...", LIST | NARROWS, set_inputs, 0},
     {{"--algorithm", "force these algorithms of the library, or all", NULL},
-     "NAME,...", LIST | NARROWS, set_algorithm},
+     "NAME,...", LIST | NARROWS, set_algorithm, 0},
     {{"--unguarded", "mismatch: let the bad calls reach the library, and show what it does", NULL},
-     NULL, NARROWS, set_unguarded},
+     NULL, NARROWS, cc_set_true, AT(selection.unguarded)},
     {{"--batch-sizes", "training: examples or tokens on each rank; shows the bias and the right weights", NULL},
-     "N,...", LIST | NARROWS, set_batch_size},
+     "N,...", LIST | NARROWS, set_batch_size, 0},
     {{"--absent", "membership: how many ranks an omission leaves out (default: 0,1)", NULL},
-     "K,...", LIST | NARROWS, set_absent},
-    {{"--inject", "faults: such as kill:rank=2,call=7; can be repeated", NULL}, "FAULT", NARROWS, set_inject},
-    {{"--campaign", "faults: draw this many fault plans from --seed", NULL}, "N", NARROWS, set_campaign},
+     "K,...", LIST | NARROWS, set_absent, 0},
+    {{"--inject", "faults: such as kill:rank=2,call=7; can be repeated", NULL}, "FAULT", NARROWS, set_inject, 0},
+    {{"--campaign", "faults: draw this many fault plans from --seed", NULL}, "N", NARROWS, set_campaign, 0},
     {{"--replace", "faults: a new process takes a lost one's rank; otherwise the others close up", NULL},
-     NULL, NARROWS, set_replace},
+     NULL, NARROWS, cc_set_true, AT(selection.replace)},
     {{"--recovery", "faults: ulfm, survivors or relaunch (default: the library's best)", NULL},
-     "NAME", RERUN, set_recovery},
+     "NAME", RERUN, set_recovery, 0},
     {{"--patience", "faults: silence after which a rank counts as dead (default: 1)", NULL},
-     "SECONDS", RERUN, set_patience},
-    {{"--thorough", "about six times the cases, on up to 16 ranks", NULL}, NULL, NARROWS, set_thorough},
-    {{"--case", "just this case, or each that @FILE lists; can be repeated", NULL}, "ID", 0, set_case},
-    {{"--mode", "tolerance (default), bitwise or exact", NULL}, "NAME", RERUN, set_mode},
-    {{"--repeat", "checked calls in each case (default: 2)", NULL}, "N", RERUN, set_repeat},
-    {{"--seed", "changes the inputs, and a campaign's plans (default: 1)", NULL}, "N", RERUN, set_seed},
-    {{"--preload", "load this library into the ranks; can be repeated", NULL}, "LIB", PATH | RERUN, set_preload},
-    {{"--env", "set this in the ranks; can be repeated", NULL}, "NAME=VALUE", RERUN, set_env},
-    {{"--launcher", "how ranks start, such as 'srun -n {np}'", NULL}, "COMMAND", RERUN, set_launcher},
+     "SECONDS", RERUN, set_patience, 0},
+    {{"--thorough", "about six times the cases, on up to 16 ranks", NULL}, NULL, NARROWS, cc_set_true, AT(selection.thorough)},
+    {{"--case", "just this case, or each that @FILE lists; can be repeated", NULL}, "ID", 0, set_case, 0},
+    {{"--mode", "tolerance (default), bitwise or exact", NULL}, "NAME", RERUN, set_mode, 0},
+    {{"--repeat", "checked calls in each case (default: 2)", NULL}, "N", RERUN, set_repeat, 0},
+    {{"--seed", "changes the inputs, and a campaign's plans (default: 1)", NULL}, "N", RERUN, set_seed, 0},
+    {{"--preload", "load this library into the ranks; can be repeated", NULL}, "LIB", PATH | RERUN, set_preload, 0},
+    {{"--env", "set this in the ranks; can be repeated", NULL}, "NAME=VALUE", RERUN, set_env, 0},
+    {{"--launcher", "how ranks start, such as 'srun -n {np}'", NULL}, "COMMAND", RERUN, cc_set_text, AT(launcher)},
     {{"--timeout", "deadline for each case (default: 10, more for large ones)", NULL},
-     "SECONDS", RERUN, set_timeout},
-    {{"--fail-fast", "stop at the first failure", NULL}, NULL, 0, set_fail_fast},
-    {{"--strict", "known defects of the library count as failures", NULL}, NULL, RERUN, set_strict},
+     "SECONDS", RERUN, set_timeout, 0},
+    {{"--fail-fast", "stop at the first failure", NULL}, NULL, 0, cc_set_true, AT(fail_fast)},
+    {{"--strict", "known defects of the library count as failures", NULL}, NULL, RERUN, cc_set_true, AT(strict)},
     {{"--known-defects", "add the entries of this file to the shipped list", NULL},
-     "FILE", PATH | RERUN, set_known_defects},
-    {{"--out", "the result folder (default: collcheck-results/TIME)", NULL}, "DIR", 0, set_out},
+     "FILE", PATH | RERUN, set_known_defects, 0},
+    {{"--out", "the result folder (default: collcheck-results/TIME)", NULL}, "DIR", 0, cc_set_text, AT(out)},
 };
 // clang-format on
 

@@ -53,7 +53,7 @@ cc_status cc_set_text(void *target, const char *value, cc_error *err)
 
 char *cc_absolute_path(const char *path)
 {
-    char *here = *path != '/' && (strchr(path, '/') || access(path, F_OK) == 0) ? getcwd(NULL, 0) : NULL;
+    char *here = *path != '/' && (strpbrk(path, "/#") || access(path, F_OK) == 0) ? getcwd(NULL, 0) : NULL;
     char *whole =
         here ? cc_format("%s/%s", here, path + (strncmp(path, "./", 2) == 0 ? 2 : 0)) : cc_copy_string(path);
 
@@ -78,6 +78,7 @@ static cc_status set_each(void *target, const cc_option *o, char *list, cc_error
 
 static cc_status apply(cc_parser *parser, const cc_option *o, const char *given, cc_error *err)
 {
+    void *target = (char *)parser->target + o->offset;
     char *value = !given ? NULL : o->flags & CC_PATH ? cc_absolute_path(given) : cc_copy_string(given);
 
     if (o->flags & CC_RERUN)
@@ -86,7 +87,7 @@ static cc_status apply(cc_parser *parser, const cc_option *o, const char *given,
         cc_text_add_shell_word(parser->rerun, value);
     parser->narrowing = o->flags & CC_NARROWS ? o : parser->narrowing;
 
-    cc_status status = value ? set_each(parser->target, o, value, err) : o->set(parser->target, NULL, err);
+    cc_status status = value ? set_each(target, o, value, err) : o->set(target, NULL, err);
     free(value);
     return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%s", o->label.name);
 }

@@ -21,6 +21,7 @@ typedef struct {
     const char *value; /* how help names it; NULL for a switch */
     unsigned flags;
     cc_setter *set;
+    size_t offset; /* of the setter's target within the parser's */
 } cc_option;
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "reports/proofs.h"
 #include "reports/terminal.h"
 #include "support/clock.h"
+#include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "synth/source.h"
@@ -21,63 +22,86 @@ typedef struct {
     size_t failed, unreadable;
 } session;
 
-/* `label` tells it from the others in an id, and is NULL if it is alone. `words` name it in a command. */
+/* Takes the proof. `label` tells it from the others in an id, and is NULL if it is alone. `words` name it in
+ * a command. */
+static void publish(session *s, json_t *proof, const char *source, const char *label, const cc_text *words)
+{
+    const cc_prove_request *request = s->request;
+    char *rerun =
+        cc_format("%s prove %s%s%s", request->run.program.bytes, words->bytes,
+                  request->run.rerun_options.length ? " " : "", cc_text_string(&request->run.rerun_options));
+    cc_text id = {0};
+
+    cc_text_add(&id, "prove/%s/np%lld%s%s", cc_json_get_text(proof, "collective"),
+                cc_json_get_integer(proof, "np"), label ? "/" : "", label ? label : "");
+
+    /* Two folders can have files of one name. */
+    const json_int_t earlier = cc_json_get_integer(s->ids, id.bytes);
+    json_object_set_new_nocheck(s->ids, id.bytes, json_integer(earlier + 1));
+    if (earlier)
+        cc_text_add(&id, "/%lld", earlier + 1);
+    cc_json_set_text(proof, "source", source);
+    s->failed += cc_json_is(proof, "verdict", "fail");
+    if (!request->json)
+        cc_print_proof(stdout, proof, request->options.all_trees);
+    json_array_append_new(s->records, cc_proof_record(proof, id.bytes, rerun));
+    json_array_append_new(s->proofs, proof);
+    cc_text_free(&id);
+    free(rerun);
+}
+
 static cc_status prove_one(session *s, const cc_schedule *schedule, const char *source, const char *label,
                            const cc_text *words, cc_error *err)
 {
     const cc_prove_request *request = s->request;
-
     const cc_selection *selection = &request->run.selection;
 
     if (request->msccl && (label || selection->processes.count > 1 ||
                            (selection->processes.count && __builtin_popcountll(selection->collectives) != 1)))
         return cc_fail(err, CC_ERR_INPUT,
                        "--msccl writes one schedule; for a generator, give one --collective and one --np");
-
-    json_t *proof = cc_prove(schedule, &request->options);
-    char *id = cc_format("prove/%s/np%d%s%s", cc_json_get_text(proof, "collective"), schedule->ranks,
-                         label ? "/" : "", label ? label : "");
-    char *rerun =
-        cc_format("%s prove %s%s%s", request->run.program.bytes, words->bytes,
-                  request->run.rerun_options.length ? " " : "", cc_text_string(&request->run.rerun_options));
-
-    /* Two folders can have files of one name. */
-    const json_int_t earlier = cc_json_get_integer(s->ids, id);
-    json_object_set_new_nocheck(s->ids, id, json_integer(earlier + 1));
-    if (earlier) {
-        char *first = id;
-
-        id = cc_format("%s/%lld", first, earlier + 1);
-        free(first);
-    }
-    cc_json_set_text(proof, "source", source);
-    json_object_set_new(proof, "digest",
-                        json_sprintf("%016llx", (unsigned long long)cc_schedule_digest(schedule)));
-    s->failed += cc_json_is(proof, "verdict", "fail");
-    if (!request->json)
-        cc_print_proof(stdout, proof, request->options.all_trees);
-    json_array_append_new(s->records, cc_proof_record(proof, id, rerun));
-    json_array_append_new(s->proofs, proof);
-    free(rerun);
-    free(id);
+    publish(s, cc_prove(schedule, &request->options), source, label, words);
     return request->msccl ? cc_msccl_write(request->msccl, schedule, request->options.runtime, err) : CC_OK;
+}
+
+static cc_status prove_plan(session *s, const char *path, const char *label, const cc_text *words,
+                            cc_error *err)
+{
+    cc_synthesis plan = {0};
+    const cc_status status =
+        s->request->msccl ? cc_fail(err, CC_ERR_INPUT, "for a plan's XML, use 'collcheck synth --msccl'")
+                          : cc_plan_file_read(path, &plan, true, err);
+
+    for (int i = 0; status == CC_OK && i < (plan.flaw ? 1 : plan.p.demand_count); i++) {
+        char *source = plan.p.demand_count > 1 && !plan.flaw
+                           ? cc_format("%s#%s", path, plan.p.demands[i].name)
+                           : cc_copy_string(path);
+
+        publish(s, cc_prove_plan(&plan, i, &s->request->options), source, label, words);
+        free(source);
+    }
+    cc_synthesis_free(&plan);
+    return status;
 }
 
 static cc_status prove_file(session *s, const char *path, const char *label, cc_error *err)
 {
     char *absolute = cc_absolute_path(path);
-    cc_schedule schedule;
+    const bool is_plan = cc_first_character(path) == '{';
+    cc_schedule schedule = {0};
     cc_text words = {0};
-    cc_status status = cc_schedule_load(path, &schedule, err);
 
     cc_text_add_shell_word(&words, absolute);
-    if (status == CC_OK && s->request->root >= schedule.ranks)
+
+    cc_status status =
+        is_plan ? prove_plan(s, path, label, &words, err) : cc_schedule_load(path, &schedule, err);
+    if (status == CC_OK && !is_plan && s->request->root >= schedule.ranks)
         status = cc_fail(err, CC_ERR_INPUT, "--root: %s has only %d ranks", path, schedule.ranks);
     if (status == CC_OK && s->request->root >= 0 && cc_is_rooted(schedule.collective))
         schedule.root = s->request->root;
-    if (status == CC_OK) {
+    if (status == CC_OK && !is_plan) {
         status = prove_one(s, &schedule, path, label, &words, err);
-    } else if (label) {
+    } else if (status != CC_OK && label) {
         /* The others are still worth proving. */
         fflush(stdout);
         cc_print_line(stderr, "collcheck: %s", err->message);
@@ -103,7 +127,7 @@ static bool is_schedule(const FTSENT *entry)
     const char *dot = strrchr(entry->fts_name, '.');
 
     return entry->fts_info != FTS_D && entry->fts_info != FTS_DP && entry->fts_name[0] != '.' && dot &&
-           strcasecmp(dot, ".xml") == 0;
+           (strcasecmp(dot, ".xml") == 0 || strstr(entry->fts_name, "plan.json"));
 }
 
 static cc_status prove_folder(session *s, const char *folder, cc_error *err)
@@ -123,7 +147,8 @@ static cc_status prove_folder(session *s, const char *folder, cc_error *err)
     }
     if (walk)
         fts_close(walk);
-    return status == CC_OK && !found ? cc_fail(err, CC_ERR_INPUT, "%s has no .xml file", folder) : status;
+    return status == CC_OK && !found ? cc_fail(err, CC_ERR_INPUT, "%s has no .xml or plan.json file", folder)
+                                     : status;
 }
 
 static cc_status prove_generated(session *s, const cc_generator *generator, cc_collective collective,

@@ -54,26 +54,6 @@ static cc_status set_root(void *target, const char *value, cc_error *err)
     return status;
 }
 
-static cc_status set_out(void *target, const char *value, cc_error *err)
-{
-    return cc_set_text(&((cc_prove_request *)target)->run.out, value, err);
-}
-
-static cc_status set_msccl(void *target, const char *value, cc_error *err)
-{
-    return cc_set_text(&((cc_prove_request *)target)->msccl, value, err);
-}
-
-static cc_status set_json(void *target, const char *value, cc_error *err)
-{
-    return cc_set_true(&((cc_prove_request *)target)->json, value, err);
-}
-
-static cc_status set_trees(void *target, const char *value, cc_error *err)
-{
-    return cc_set_true(&((cc_prove_request *)target)->options.all_trees, value, err);
-}
-
 static cc_status add_source(void *target, const char *value, cc_error *err)
 {
     (void)err;
@@ -81,18 +61,20 @@ static cc_status add_source(void *target, const char *value, cc_error *err)
     return CC_OK;
 }
 
+#define AT(member) offsetof(cc_prove_request, member)
+
 // clang-format off
 static const cc_option options[] = {
-    {{"--mode", "tolerance (default), or bitwise: all ranks must get the same bits", NULL}, "NAME", CC_RERUN, set_mode},
-    {{"--runtime", "also apply the limits and operand order of msccl, rccl or azure", NULL}, "NAME", CC_RERUN, set_runtime},
-    {{"--root", "of a rooted collective (default: found from the file; 0 for a generator)", NULL}, "RANK", CC_RERUN, set_root},
-    {{"--collective", "for a generator (default: all that it has)", NULL}, "NAME,...", CC_LIST, set_collective},
-    {{"--np", "for a generator: rank counts", NULL}, "N,...", CC_LIST, set_np},
-    {{"--schedule", "the same as naming it without an option", NULL}, "FILE", 0, add_source},
-    {{"--trees", "list the order of reduction of every chunk", NULL}, NULL, 0, set_trees},
-    {{"--json", "print JSON", NULL}, NULL, 0, set_json},
-    {{"--msccl", "also write the schedule as MSCCL XML", NULL}, "FILE", 0, set_msccl},
-    {{"--out", "also write case records to this result folder", NULL}, "DIR", 0, set_out},
+    {{"--mode", "tolerance (default), or bitwise: all ranks must get the same bits", NULL}, "NAME", CC_RERUN, set_mode, 0},
+    {{"--runtime", "also apply the limits and operand order of msccl, rccl or azure", NULL}, "NAME", CC_RERUN, set_runtime, 0},
+    {{"--root", "of a rooted collective (default: found from the file; 0 for a generator)", NULL}, "RANK", CC_RERUN, set_root, 0},
+    {{"--collective", "for a generator (default: all that it has)", NULL}, "NAME,...", CC_LIST, set_collective, 0},
+    {{"--np", "for a generator: rank counts", NULL}, "N,...", CC_LIST, set_np, 0},
+    {{"--schedule", "the same as naming it without an option", NULL}, "FILE", 0, add_source, 0},
+    {{"--trees", "list the order of reduction of every chunk", NULL}, NULL, 0, cc_set_true, AT(options.all_trees)},
+    {{"--json", "print JSON", NULL}, NULL, 0, cc_set_true, AT(json)},
+    {{"--msccl", "also write the schedule as MSCCL XML", NULL}, "FILE", 0, cc_set_text, AT(msccl)},
+    {{"--out", "also write case records to this result folder", NULL}, "DIR", 0, cc_set_text, AT(run.out)},
 };
 // clang-format on
 
@@ -100,7 +82,7 @@ static const cc_table option_table = CC_TABLE("option", options);
 
 void cc_help_prove(FILE *out)
 {
-    fputs("A schedule is an MSCCL XML file, a folder of them, or a generator ('collcheck list "
+    fputs("A schedule is an MSCCL XML file, a plan, a folder of them, or a generator ('collcheck list "
           "generators').\n\n",
           out);
     cc_print_options(out, &option_table);

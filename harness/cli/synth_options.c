@@ -1,0 +1,157 @@
+#include "harness/cli/synth.h"
+
+#include "harness/cli/commands.h"
+#include "harness/cli/parser.h"
+#include "support/numbers.h"
+
+#include <stdlib.h>
+
+static cc_status add_word(void *list, const char *value, cc_error *err)
+{
+    (void)err;
+    json_array_append_new(*(json_t **)list, json_string_nocheck(value));
+    return CC_OK;
+}
+
+static cc_status set_bandwidth(void *target, const char *value, cc_error *err)
+{
+    double *bandwidth = target;
+    const cc_status status = cc_parse_bandwidth(value, bandwidth, err);
+
+    if (status == CC_OK && *bandwidth != 0 &&
+        (*bandwidth < CC_LEAST_BANDWIDTH || *bandwidth > CC_MOST_BANDWIDTH))
+        return cc_fail(err, CC_ERR_INPUT, "a bandwidth must be from 1e-6 to 1e9 GB/s, or 0");
+    return status;
+}
+
+static cc_status set_bytes(void *target, const char *value, cc_error *err)
+{
+    return cc_parse_bytes(value, target, err);
+}
+
+static cc_status set_duration(void *target, const char *value, cc_error *err)
+{
+    return cc_parse_duration(value, target, err);
+}
+
+static cc_status set_seconds(void *target, const char *value, cc_error *err)
+{
+    return cc_parse_seconds(value, target, err);
+}
+
+static cc_status set_count(int *count, const char *value, uint64_t most, cc_error *err)
+{
+    uint64_t number = 0;
+    const cc_status status = cc_parse_whole(value, 1, most, &number, err);
+
+    *count = (int)number;
+    return status;
+}
+
+static cc_status set_hosts(void *target, const char *value, cc_error *err)
+{
+    return set_count(target, value, CC_MOST_RANKS, err);
+}
+
+static cc_status set_layers(void *target, const char *value, cc_error *err)
+{
+    return set_count(target, value, CC_MOST_LAYERS, err);
+}
+
+static cc_status set_method(void *target, const char *value, cc_error *err)
+{
+    int index = 0;
+    const cc_status status = cc_table_find(&cc_methods, value, &index, err);
+
+    *(cc_method *)target = status == CC_OK ? (cc_method)index : CC_BY_TREES;
+    return status;
+}
+
+static cc_status set_runtime(void *target, const char *value, cc_error *err)
+{
+    int index = 0;
+    const cc_status status = cc_table_find(&cc_runtimes, value, &index, err);
+
+    *(cc_runtime *)target = index > 0 ? (cc_runtime)index : CC_MSCCL;
+    return status;
+}
+
+#define AT(member) offsetof(cc_synth_request, member)
+
+// clang-format off
+static const cc_option options[] = {
+    {{"--topology", "a built-in name ('collcheck list topologies'), or a file", NULL}, "NAME|FILE", 0, cc_set_text, AT(topology)},
+    {{"--collective", "such as allreduce, or p2p", NULL}, "NAME", 0, cc_set_text, AT(collective)},
+    {{"--ranks", "a subgroup, such as 0-3,g8 (default: all)", NULL}, "RANK,...", CC_LIST, add_word, AT(ranks)},
+    {{"--root", "of a rooted collective (default: the first rank)", NULL}, "RANK", 0, cc_set_text, AT(root)},
+    {{"--workload", "concurrent collectives, to optimise jointly", NULL}, "FILE", 0, cc_set_text, AT(workload)},
+    {{"--size", "of the larger buffer (default: 1GB)", NULL}, "BYTES", 0, set_bytes, AT(bytes)},
+    {{"--latency", "of each link, for the modelled times (default: 0)", NULL}, "TIME", 0, set_duration, AT(latency)},
+    {{"--degrade", "change a link, as in g0:rail0=5, 'g0>sw0=50%' or g0:g1=0; can be repeated", NULL},
+     "CHANGE", 0, add_word, AT(degraded)},
+    {{"--remove-rank", "take these out, with their links", "--remove"}, "RANK,...", CC_LIST, add_word, AT(removed)},
+    {{"--method", "trees (default) or flow", NULL}, "NAME", 0, set_method, AT(solver.method)},
+    {{"--layers", "the most hops from rank to rank (default: no limit)", NULL}, "L", 0, set_layers, AT(layers)},
+    {{"--no-symmetry", "solve the whole problem", NULL}, NULL, 0, cc_set_true, AT(solver.without_symmetry)},
+    {{"--time-limit", "end the search after this long", NULL}, "SECONDS", 0, set_seconds, AT(time_limit)},
+    {{"--json", "print JSON", NULL}, NULL, 0, cc_set_true, AT(json)},
+    {{"--out", "write the plan, for prove and run --schedule", NULL}, "PLAN.json", 0, cc_set_text, AT(out)},
+    {{"--msccl", "write MSCCL XML within the runtime's limits", NULL}, "FILE.xml", 0, cc_set_text, AT(msccl)},
+    {{"--runtime", "of --msccl: msccl (default), rccl or azure", NULL}, "NAME", 0, set_runtime, AT(runtime)},
+    {{"--hosts", "join this many copies of a file's host by rails", NULL}, "H", 0, set_hosts, AT(facts.hosts)},
+    {{"--nic-bandwidth", "for files: of each NIC", NULL}, "GB/S", 0, set_bandwidth, AT(facts.nic)},
+    {{"--pci-bandwidth", "for NCCL XML: of a PCI link that has no speed", NULL}, "GB/S", 0, set_bandwidth, AT(facts.pci)},
+    {{"--cpu-bandwidth", "for NCCL XML: between two CPUs", NULL}, "GB/S", 0, set_bandwidth, AT(facts.cpu)},
+    {{"--nvlink-bandwidth", "for NCCL XML: of one NVLink or XGMI link", NULL}, "GB/S", 0, set_bandwidth, AT(facts.nvlink)},
+    {{"--nvswitch-bandwidth", "for NCCL XML without NVLinks: from each GPU to a switch, or 0", NULL},
+     "GB/S", 0, set_bandwidth, AT(facts.nvswitch)},
+    {{"--nvlink-peers", "for NCCL XML with placeholder targets: each GPU's peer", NULL}, "GPU,...", 0, cc_set_text, AT(nvlink_peers)},
+};
+// clang-format on
+
+static const cc_table option_table = CC_TABLE("option", options);
+
+void cc_help_synth(FILE *out)
+{
+    cc_print_options(out, &option_table);
+    fputs("\nExamples:\n"
+          "  collcheck synth --topology dgx-a100:4 --collective allreduce --out plan.json\n"
+          "  collcheck synth --topology dgx1 --collective allgather --degrade g0:g1=50% --msccl "
+          "allgather.xml\n",
+          out);
+}
+
+cc_status cc_synth_request_parse(cc_synth_request *request, int argc, char **argv, cc_error *err)
+{
+    *request = (cc_synth_request){.ranks = json_array(),
+                                  .degraded = json_array(),
+                                  .removed = json_array(),
+                                  .facts = CC_NO_TOPOLOGY_FACTS,
+                                  .runtime = CC_MSCCL};
+
+    const cc_status status =
+        cc_parse_words(&(cc_parser){.options = &option_table, .target = request}, argc - 2, argv + 2, err);
+    request->facts.nvlink_peers = request->nvlink_peers;
+    if (status != CC_OK)
+        return status;
+    if (!request->workload && (!request->topology || !request->collective))
+        return cc_fail(
+            err, CC_ERR_INPUT,
+            "synth needs --topology and --collective, or --workload; see 'collcheck synth --help'");
+    if (request->workload &&
+        (request->collective || request->root || request->bytes > 0 || json_array_size(request->ranks)))
+        return cc_fail(err, CC_ERR_INPUT, "a workload has its own collectives, ranks, roots and sizes");
+    return CC_OK;
+}
+
+void cc_synth_request_free(cc_synth_request *request)
+{
+    char *const texts[] = {request->topology,     request->workload, request->collective, request->root,
+                           request->nvlink_peers, request->out,      request->msccl};
+
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        free(texts[i]);
+    json_decref(request->ranks);
+    json_decref(request->degraded);
+    json_decref(request->removed);
+}

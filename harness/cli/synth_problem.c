@@ -1,0 +1,105 @@
+#include "harness/cli/synth.h"
+
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static cc_status load_topology(const cc_synth_request *request, const char *word, int hosts, cc_topology *t,
+                               cc_error *err)
+{
+    cc_topology_facts facts = request->facts;
+
+    facts.hosts = facts.hosts ? facts.hosts : hosts;
+
+    cc_status status = cc_topology_load(word, &facts, t, err);
+    for (size_t i = 0; status == CC_OK && i < json_array_size(request->degraded); i++)
+        if ((status = cc_degrade(t, json_string_value(json_array_get(request->degraded, i)), err)) != CC_OK)
+            cc_fail_at(err, status, "--degrade");
+    for (size_t i = 0; status == CC_OK && i < json_array_size(request->removed); i++) {
+        int device = 0;
+
+        if ((status = cc_find_device(t, json_string_value(json_array_get(request->removed, i)), &device,
+                                     err)) == CC_OK)
+            t->devices[device].removed = true;
+        else
+            cc_fail_at(err, status, "--remove-rank");
+    }
+    cc_topology_finish(t);
+    return status;
+}
+
+static cc_status pose_one(const cc_synth_request *request, cc_problem *p, cc_error *err)
+{
+    cc_demand demand = {.members = cc_alloc((size_t)p->t->device_count, sizeof(int)),
+                        .bytes = request->bytes > 0 ? request->bytes : 1e9};
+    int root = -1;
+    bool pair = false;
+    cc_status status = cc_find_routed_collective(request->collective, &demand.collective, &pair, err);
+
+    demand.name = demand.group = (char *)(pair ? "p2p" : cc_contract_of(demand.collective)->label.name);
+    for (size_t i = 0; status == CC_OK && i < json_array_size(request->ranks); i++)
+        status = cc_add_members(p->t, json_string_value(json_array_get(request->ranks, i)), demand.members,
+                                &demand.count, err);
+    for (; !json_array_size(request->ranks) && demand.count < p->t->rank_count; demand.count++)
+        demand.members[demand.count] = p->t->ranks[demand.count];
+    if (status == CC_OK && request->root)
+        status = cc_find_device(p->t, request->root, &root, err);
+    while (root >= 0 && demand.root < demand.count && demand.members[demand.root] != root)
+        demand.root++;
+    if (status == CC_OK && root >= 0 && (demand.root == demand.count || !cc_is_rooted(demand.collective)))
+        status =
+            cc_fail(err, CC_ERR_INPUT, "--root must be one of the ranks, of a collective that has a root");
+    if (status == CC_OK && pair && demand.count != 2)
+        status = cc_fail(err, CC_ERR_INPUT, "p2p needs --ranks SENDER,RECEIVER");
+    if (status == CC_OK)
+        status = cc_add_demand(p, &demand, err);
+    free(demand.members);
+    return status;
+}
+
+/* A workload's topology is a built-in name, or a path from the workload's own folder. The caller frees it. */
+static char *topology_of(cc_document *d)
+{
+    const char *word = cc_document_text(d, json_object_get(d->root, "topology")),
+               *slash = strrchr(d->path, '/');
+    char *beside = cc_format("%.*s%s", slash && *word != '/' ? (int)(slash + 1 - d->path) : 0, d->path, word);
+
+    if (!*word)
+        cc_document_refuse(d, d->root, "the workload names no topology; add one, or give --topology");
+    if (access(beside, F_OK) == 0 || strpbrk(word, "/."))
+        return beside;
+    free(beside);
+    return cc_copy_string(word);
+}
+
+static cc_status pose_workload(const cc_synth_request *request, cc_synthesis *plan, cc_error *err)
+{
+    cc_document d = cc_document_open(request->workload, err);
+
+    cc_document_keys(&d, d.root, "collectives topology hosts num_nodes format name");
+
+    const json_t *given = json_object_get(d.root, json_object_get(d.root, "hosts") ? "hosts" : "num_nodes");
+    const int hosts = (int)cc_document_whole(&d, given, 1, CC_MOST_RANKS);
+    char *word = request->topology ? cc_copy_string(request->topology) : topology_of(&d);
+    if (d.status == CC_OK)
+        d.status = load_topology(request, word, strchr(word, ':') ? 0 : hosts, &plan->t, err);
+    if (d.status == CC_OK)
+        cc_read_workload(&d, &plan->p);
+    if (d.status == CC_OK && request->msccl && plan->p.demand_count > 1)
+        d.status = cc_fail(err, CC_ERR_INPUT, "--msccl writes one collective, and the workload has %d",
+                           plan->p.demand_count);
+    free(word);
+    return cc_document_close(&d);
+}
+
+cc_status cc_pose_problem(const cc_synth_request *request, cc_synthesis *plan, cc_error *err)
+{
+    plan->p = (cc_problem){.t = &plan->t, .layers = request->layers};
+    if (request->workload)
+        return pose_workload(request, plan, err);
+
+    const cc_status status = load_topology(request, request->topology, 0, &plan->t, err);
+    return status == CC_OK ? pose_one(request, &plan->p, err) : status;
+}

@@ -1,0 +1,211 @@
+#include "support/document.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/numbers.h"
+#include "support/text.h"
+#include "support/yaml_file.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+uint32_t cc_document_line(cc_document *d, const json_t *value)
+{
+    return cc_map_get(&d->lines, (uintptr_t)value);
+}
+
+void cc_document_check(cc_document *d, const json_t *where, cc_status status)
+{
+    if (status == CC_OK || d->status != CC_OK)
+        return;
+
+    const uint32_t line = cc_document_line(d, where);
+    d->status =
+        line ? cc_fail_at(d->err, status, "%s:%u", d->path, line) : cc_fail_at(d->err, status, "%s", d->path);
+}
+
+void cc_document_refuse(cc_document *d, const json_t *where, const char *format, ...)
+{
+    va_list arguments;
+
+    if (d->status != CC_OK)
+        return;
+    va_start(arguments, format);
+    vsnprintf(d->err->message, sizeof d->err->message, format, arguments);
+    va_end(arguments);
+    cc_document_check(d, where, CC_ERR_INPUT);
+}
+
+/* A node comes before its children, so one that points backwards is an alias. Only a scalar may be that, or
+ * the tree could be a cycle or grow without bound. */
+static json_t *child_of(cc_document *d, json_t **values, int parent, int child)
+{
+    if (child <= parent && !json_is_string(values[child - 1]))
+        cc_document_refuse(d, values[parent - 1], "an alias can only stand for a single value");
+    return d->status == CC_OK ? values[child - 1] : NULL;
+}
+
+static void link_children(cc_document *d, const yaml_node_t *node, json_t **values, int number)
+{
+    json_t *value = values[number - 1];
+
+    if (node->type == YAML_SEQUENCE_NODE)
+        for (const yaml_node_item_t *item = node->data.sequence.items.start;
+             item < node->data.sequence.items.top; item++)
+            json_array_append(value, child_of(d, values, number, *item));
+    if (node->type != YAML_MAPPING_NODE)
+        return;
+    for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top;
+         pair++) {
+        const char *key = cc_document_text(d, values[pair->key - 1]);
+
+        if (json_object_get(value, key))
+            cc_document_refuse(d, values[pair->key - 1], "'%s' is given twice", key);
+        json_object_set(value, key, child_of(d, values, number, pair->value));
+    }
+}
+
+cc_document cc_document_open(const char *path, cc_error *err)
+{
+    cc_yaml_file file;
+    cc_document d = {.path = path, .status = cc_yaml_open(&file, path, err), .err = err};
+
+    if (d.status != CC_OK)
+        return d;
+
+    const yaml_node_t *nodes = file.document.nodes.start;
+    const int count = cc_yaml_root(&file) ? (int)(file.document.nodes.top - nodes) : 0;
+    json_t **values = cc_alloc((size_t)count, sizeof(json_t *));
+    for (int i = 0; i < count; i++) {
+        values[i] = nodes[i].type == YAML_SCALAR_NODE ? cc_json_text((const char *)nodes[i].data.scalar.value)
+                    : nodes[i].type == YAML_SEQUENCE_NODE ? json_array()
+                                                          : json_object();
+        *cc_map_at(&d.lines, (uintptr_t)values[i]) = (uint32_t)nodes[i].start_mark.line + 1;
+    }
+    for (int i = 0; i < count; i++)
+        link_children(&d, &nodes[i], values, i + 1);
+    d.root = count ? json_incref(values[0]) : NULL;
+    if (!count)
+        cc_document_refuse(&d, NULL, "the file is empty");
+    for (int i = 0; i < count; i++)
+        json_decref(values[i]);
+    free(values);
+    cc_yaml_close(&file);
+    return d;
+}
+
+cc_document cc_document_open_json(const char *path, cc_error *err)
+{
+    cc_document d = {.path = path, .err = err};
+    FILE *file = fopen(path, "re");
+    json_error_t problem = {.text = "cannot read it"};
+    char start[3] = "";
+
+    if (file && (fread(start, 1, sizeof start, file) != sizeof start ||
+                 memcmp(start, "\xEF\xBB\xBF", sizeof start) != 0))
+        rewind(file);
+    d.root = file ? json_loadf(file, JSON_REJECT_DUPLICATES, &problem) : NULL;
+    if (!d.root)
+        d.status =
+            cc_fail(err, CC_ERR_INPUT, "%s:%d: %s", path, problem.line > 0 ? problem.line : 1, problem.text);
+    if (file)
+        fclose(file);
+    return d;
+}
+
+cc_status cc_document_close(cc_document *d)
+{
+    json_decref(d->root);
+    cc_map_free(&d->lines);
+    return d->status;
+}
+
+void cc_document_keys(cc_document *d, const json_t *mapping, const char *keys)
+{
+    cc_label labels[16];
+    cc_table table = {"key", labels, 0, sizeof *labels};
+    char *copy = cc_copy_string(keys), *rest = copy;
+    const char *key;
+    json_t *value;
+
+    while (rest && table.count < CC_COUNT_OF(labels))
+        labels[table.count++] = (cc_label){strsep(&rest, " "), "", NULL};
+    if (!json_is_object(mapping))
+        cc_document_refuse(d, mapping, "expected 'key: value' pairs, such as '%s: ...'", labels[0].name);
+    json_object_foreach ((json_t *)mapping, key, value) {
+        int index = 0;
+
+        if (d->status == CC_OK)
+            cc_document_check(d, value, cc_table_find(&table, key, &index, d->err));
+        if (d->status == CC_OK && strcmp(key, labels[index].name) != 0)
+            cc_document_refuse(d, value, "unknown key '%s'; did you mean '%s'?", key, labels[index].name);
+    }
+    free(copy);
+}
+
+json_t *cc_document_need(cc_document *d, const json_t *mapping, const char *key)
+{
+    if (!json_object_get(mapping, key))
+        cc_document_refuse(d, mapping, "'%s' is missing", key);
+    return d->status == CC_OK ? json_object_get(mapping, key) : NULL;
+}
+
+size_t cc_document_length(cc_document *d, const json_t *list)
+{
+    /* A key with nothing after it is an empty list. */
+    if (list && !json_is_array(list) && !(json_is_string(list) && !json_string_length(list)))
+        cc_document_refuse(d, list, "expected a list");
+    return d->status == CC_OK ? json_array_size(list) : 0;
+}
+
+const char *cc_document_text(cc_document *d, const json_t *scalar)
+{
+    if (scalar && !json_string_length(scalar))
+        cc_document_refuse(d, scalar,
+                           json_is_string(scalar) ? "a value is missing" : "expected a single value");
+    return scalar && d->status == CC_OK ? json_string_value(scalar) : "";
+}
+
+bool cc_document_truth(cc_document *d, const json_t *scalar, bool fallback)
+{
+    static const cc_label words[] = {{"false", "", "no off"}, {"true", "", "yes on"}};
+    static const cc_table truths = CC_TABLE("truth value", words);
+    int index = 0;
+
+    if (!scalar || json_is_boolean(scalar))
+        return scalar ? json_is_true(scalar) : fallback;
+
+    const char *text = cc_document_text(d, scalar);
+    if (d->status == CC_OK)
+        cc_document_check(d, scalar, cc_table_find(&truths, text, &index, d->err));
+    return index == 1;
+}
+
+int64_t cc_document_whole(cc_document *d, const json_t *scalar, int64_t least, int64_t most)
+{
+    uint64_t value = (uint64_t)json_integer_value(scalar);
+
+    if (json_is_integer(scalar) && ((int64_t)value < least || (int64_t)value > most))
+        cc_document_refuse(d, scalar, "%lld is not from %lld to %lld", (long long)value, (long long)least,
+                           (long long)most);
+    if (scalar && !json_is_integer(scalar) && *cc_document_text(d, scalar))
+        cc_document_check(d, scalar,
+                          cc_parse_whole(json_string_value(scalar), least < 0 ? 0 : (uint64_t)least,
+                                         (uint64_t)most, &value, d->err));
+    return scalar && d->status == CC_OK ? (int64_t)value : 0;
+}
+
+double cc_document_quantity(cc_document *d, const json_t *scalar,
+                            cc_status (*parse)(const char *, double *, cc_error *))
+{
+    char digits[40];
+    double value = 0;
+
+    snprintf(digits, sizeof digits, "%.17g", json_number_value(scalar));
+
+    const char *text = json_is_number(scalar) ? digits : cc_document_text(d, scalar);
+    if (scalar && d->status == CC_OK)
+        cc_document_check(d, scalar, parse(text, &value, d->err));
+    return d->status == CC_OK ? value : 0;
+}

@@ -1,0 +1,50 @@
+/* support/document.h - a YAML or JSON file as one tree of Jansson values, with errors that name the line.
+ *
+ * After the first error every function does nothing, and gives 0, "" or NULL. All are Local. */
+#ifndef CC_SUPPORT_DOCUMENT_H
+#define CC_SUPPORT_DOCUMENT_H
+
+#include "support/map.h"
+#include "support/names.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const char *path; /* borrowed */
+    json_t *root;
+    cc_map lines; /* by a value's address */
+    cc_status status;
+    cc_error *err;
+} cc_document;
+
+/* For files that people type; every scalar becomes a string. The caller ends with cc_document_close. */
+cc_document cc_document_open(const char *path, cc_error *err);
+
+/* For large JSON that a program wrote. Only errors of syntax have a line. */
+cc_document cc_document_open_json(const char *path, cc_error *err);
+
+/* Returns the status. */
+cc_status cc_document_close(cc_document *d);
+
+uint32_t cc_document_line(cc_document *d, const json_t *value);
+
+void cc_document_refuse(cc_document *d, const json_t *where, const char *format, ...) CC_PRINTF(3, 4);
+
+/* Takes on a status whose message is already in d->err. */
+void cc_document_check(cc_document *d, const json_t *where, cc_status status);
+
+/* Refuses anything but a mapping with only these keys, which have spaces between them. */
+void cc_document_keys(cc_document *d, const json_t *mapping, const char *keys);
+
+/* A key that must be there. */
+json_t *cc_document_need(cc_document *d, const json_t *mapping, const char *key);
+
+/* These take NULL for a key that is absent. */
+size_t cc_document_length(cc_document *d, const json_t *list);
+const char *cc_document_text(cc_document *d, const json_t *scalar) __attribute__((returns_nonnull));
+bool cc_document_truth(cc_document *d, const json_t *scalar, bool fallback);
+int64_t cc_document_whole(cc_document *d, const json_t *scalar, int64_t least, int64_t most);
+double cc_document_quantity(cc_document *d, const json_t *scalar,
+                            cc_status (*parse)(const char *, double *, cc_error *));
+
+#endif

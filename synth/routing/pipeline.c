@@ -1,0 +1,259 @@
+/* From weights to chunks and slices, and the time that they would take. Chunks are shared alike among a
+ * route's images, so one budget of each orbit tells the load of all. */
+#include "synth/routing/solution.h"
+
+#include "support/memory.h"
+#include "synth/routing/pricer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A finer cut has to gain this much to be worth it. */
+#define CLOSE_ENOUGH 1.004
+
+enum { MOST_SHARES = 8192, MOST_SLICES = 1 << 16, SMALLEST_SLICE = 4 };
+
+int cc_chunk_unit(const cc_solution *solution)
+{
+    const cc_symmetry *s = &solution->symmetry;
+    int unit = 1;
+
+    for (int orbit = 0; orbit < s->jobs.count; orbit++)
+        for (const int step = unit; unit % cc_images_in_job(s, s->jobs.first[orbit]);)
+            unit += step;
+    return unit;
+}
+
+/* The routes of one job are neighbours. */
+static void share_job(cc_route *first, const cc_route *end, int shares)
+{
+    double total = 0;
+    int given = 0;
+
+    for (const cc_route *route = first; route < end; route++)
+        total += (double)route->weight;
+    for (cc_route *route = first; route < end; route++)
+        given += route->chunks = (int)((double)route->weight / total * shares);
+    for (; given < shares; given++) {
+        cc_route *best = first;
+
+        for (cc_route *route = first; route < end; route++)
+            if ((double)route->weight / total * shares - route->chunks >
+                (double)best->weight / total * shares - best->chunks)
+                best = route;
+        best->chunks++;
+    }
+}
+
+void cc_share_chunks(cc_solution *solution, int chunks)
+{
+    const cc_route *last = solution->routes.at + solution->routes.count;
+
+    solution->chunks = chunks;
+    for (cc_route *first = solution->routes.at, *end = first; first < last; first = end) {
+        while (end < last && end->job == first->job)
+            end++;
+        share_job(first, end, chunks / cc_images_in_job(&solution->symmetry, first->job));
+    }
+}
+
+/* Row l + 1 has each orbit's seconds for levels 0 to l; `hops` has each level's longest run of edges. */
+typedef struct {
+    double *loads;
+    int *hops, depth;
+    size_t orbits;
+} profile;
+
+static void note_hops(const cc_route *route, const cc_crossing *crossings, int *hops)
+{
+    for (cc_direction direction = 0; direction < CC_DIRECTIONS; direction++) {
+        const cc_visits tree = route->trees[direction];
+
+        for (int i = 1; i < tree.count; i++) {
+            int run = 1;
+
+            for (int at = tree.at[i].parent; at && crossings[at - 1].level == crossings[i - 1].level;
+                 at = tree.at[at].parent)
+                run++;
+            hops[crossings[i - 1].level] =
+                run > hops[crossings[i - 1].level] ? run : hops[crossings[i - 1].level];
+        }
+        crossings += tree.count ? tree.count - 1 : 0;
+    }
+}
+
+static int depth_of(const cc_solution *solution)
+{
+    int depth = 0;
+
+    for (const cc_route *route = solution->routes.at; route < solution->routes.at + solution->routes.count;
+         route++) {
+        int count = 0;
+        cc_crossing *crossings = route->chunks ? cc_crossings(solution->symmetry.p, route, &count) : NULL;
+
+        for (int i = 0; i < count; i++)
+            depth = crossings[i].level >= depth ? crossings[i].level + 1 : depth;
+        free(crossings);
+    }
+    return depth;
+}
+
+static profile profile_of(const cc_solution *solution)
+{
+    const cc_symmetry *s = &solution->symmetry;
+    profile f = {.depth = depth_of(solution), .orbits = (size_t)s->budgets.count};
+
+    f.loads = cc_alloc((size_t)(f.depth + 1) * f.orbits, sizeof(double));
+    f.hops = cc_alloc((size_t)f.depth, sizeof(int));
+    for (const cc_route *route = solution->routes.at; route < solution->routes.at + solution->routes.count;
+         route++) {
+        if (!route->chunks)
+            continue;
+
+        const double share = (double)route->chunks * cc_images_in_job(s, route->job) / solution->chunks;
+        int count;
+        cc_crossing *crossings = cc_crossings(s->p, route, &count);
+        for (int i = 0; i < count; i++)
+            cc_add_orbit_load(s, route->job, crossings[i], share,
+                              f.loads + (size_t)(crossings[i].level + 1) * f.orbits);
+        note_hops(route, crossings, f.hops);
+        free(crossings);
+    }
+    for (size_t i = f.orbits; i < (size_t)(f.depth + 1) * f.orbits; i++)
+        f.loads[i] += f.loads[i - f.orbits];
+    return f;
+}
+
+/* Of a round in which the levels first .. end - 1 are busy. */
+static double round_seconds(const profile *f, int first, int end, int slices, double latency)
+{
+    double busiest = 0;
+    int hops = 0;
+
+    for (size_t i = 0; i < f->orbits; i++)
+        busiest =
+            fmax(busiest, f->loads[(size_t)end * f->orbits + i] - f->loads[(size_t)first * f->orbits + i]);
+    for (int level = first; latency > 0 && level < end; level++)
+        hops = f->hops[level] > hops ? f->hops[level] : hops;
+    return busiest / slices + hops * latency;
+}
+
+static double pipeline_seconds(const profile *f, int slices, double latency)
+{
+    double seconds = 0;
+
+    for (int round = 0, repeats; round < slices + f->depth - 1; round += repeats) {
+        const int first = round < slices ? 0 : round - slices + 1,
+                  end = round < f->depth ? round + 1 : f->depth;
+
+        repeats = !first && end == f->depth ? slices - round : 1;
+        seconds += repeats * round_seconds(f, first, end, slices, latency);
+    }
+    return seconds;
+}
+
+static double smallest_block(const cc_problem *p)
+{
+    double bytes = INFINITY;
+
+    for (int job = 0; job < p->job_count; job++)
+        bytes = fmin(bytes, 1e9 * p->jobs[job].gigabytes);
+    return bytes;
+}
+
+cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double latency)
+{
+    const profile f = profile_of(solution);
+    const double most =
+        fmin(MOST_SLICES, smallest_block(solution->symmetry.p) / solution->chunks / SMALLEST_SLICE);
+    cc_pipeline best = {solution->chunks, slices ? slices : 1, f.depth,
+                        pipeline_seconds(&f, slices ? slices : 1, latency)};
+
+    for (int more = 2; !slices && more <= most; more *= 2) {
+        const double seconds = pipeline_seconds(&f, more, latency);
+
+        if (seconds * CLOSE_ENOUGH < best.seconds)
+            best = (cc_pipeline){solution->chunks, more, f.depth, seconds};
+    }
+    free(f.loads);
+    free(f.hops);
+    return best;
+}
+
+cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency)
+{
+    const int unit = cc_chunk_unit(solution);
+    const double most = smallest_block(solution->symmetry.p) / SMALLEST_SLICE;
+    cc_pipeline best = {0};
+
+    for (int shares = 1; shares <= MOST_SHARES && (shares == 1 || (double)shares * unit <= most);
+         shares += 1 + shares / 16) {
+        cc_share_chunks(solution, shares * unit);
+
+        const cc_pipeline tried = cc_model_pipeline(solution, 0, latency);
+        best = !best.chunks || tried.seconds * CLOSE_ENOUGH < best.seconds ? tried : best;
+    }
+    cc_share_chunks(solution, best.chunks);
+    return best;
+}
+
+/* Adds to the budgets' seconds. Returns the edges of the longest hop, or 0 if some rank cannot reach the
+ * next. */
+static int load_ring(const cc_topology *t, const cc_demand *demand, const cc_digraph *g, cc_paths *paths,
+                     double *seconds)
+{
+    const int n = demand->count;
+    const bool rooted = cc_is_rooted(demand->collective);
+    const double whole = demand->bytes / 1e9, share = whole / n;
+    int longest = 0;
+
+    for (int hop = 0; hop < n - rooted; hop++) {
+        const int place = demand->root + hop + (rooted && cc_goes(demand, CC_INWARD)),
+                  to = demand->members[(place + 1) % n];
+        const double gigabytes = demand->collective == CC_ALLTOALL    ? share * n * (n - 1) / 2
+                                 : demand->collective == CC_SCATTER   ? share * (n - 1 - hop)
+                                 : demand->collective == CC_GATHER    ? share * (hop + 1)
+                                 : demand->collective == CC_ALLREDUCE ? 2 * share * (n - 1)
+                                 : rooted                             ? whole
+                                                                      : share * (n - 1);
+        int edges = 0;
+
+        cc_paths_clear(paths);
+        cc_paths_start(paths, demand->members[place % n], 0);
+        cc_paths_spread(paths, g, NULL);
+        for (int at = to; paths->via[at] >= 0; at = g->arcs[paths->via[at]].from, edges++)
+            for (int i = t->first_budget[g->arcs[paths->via[at]].label];
+                 i < t->first_budget[g->arcs[paths->via[at]].label + 1]; i++)
+                seconds[t->budgets_of[i]] += gigabytes / t->budgets[t->budgets_of[i]].bandwidth;
+        if (!edges)
+            return 0;
+        longest = edges > longest ? edges : longest;
+    }
+    return longest;
+}
+
+double cc_model_ring(const cc_problem *p, double latency)
+{
+    const cc_topology *t = p->t;
+    cc_network network = cc_network_of(&(cc_problem){.t = t}, CC_OUTWARD);
+    cc_paths paths = cc_paths_new(t->device_count);
+    double *seconds = cc_alloc((size_t)t->budget_count, sizeof *seconds), waiting = 0, busiest = 0;
+    bool closed = true;
+
+    for (cc_arc *arc = network.g.arcs; arc < network.g.arcs + network.g.arc_count; arc++)
+        for (int i = t->first_budget[arc->label]; i < t->first_budget[arc->label + 1]; i++)
+            arc->cost += 1 + (int64_t)(1e6 / t->budgets[t->budgets_of[i]].bandwidth);
+    for (const cc_demand *demand = p->demands; closed && demand < p->demands + p->demand_count; demand++) {
+        const int longest = load_ring(t, demand, &network.g, &paths, seconds);
+
+        closed = longest;
+        waiting = fmax(waiting, latency * longest * (demand->count - 1) *
+                                    (demand->collective == CC_ALLREDUCE ? 2 : 1));
+    }
+    for (int i = 0; i < t->budget_count; i++)
+        busiest = fmax(busiest, seconds[i]);
+    free(seconds);
+    cc_paths_free(&paths);
+    cc_digraph_free(&network.g);
+    return closed ? busiest + waiting : 0;
+}

@@ -1,0 +1,193 @@
+#include "synth/routing/problem.h"
+
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool cc_goes(const cc_demand *demand, cc_direction direction)
+{
+    const bool inward = cc_reduces(demand->collective) || demand->collective == CC_GATHER;
+
+    return demand->collective == CC_ALLREDUCE || inward == (direction == CC_INWARD);
+}
+
+bool cc_is_personal(const cc_demand *demand)
+{
+    return demand->collective == CC_ALLTOALL || demand->collective == CC_SCATTER ||
+           demand->collective == CC_GATHER;
+}
+
+bool cc_can_be_root(const cc_problem *p, int job, int device)
+{
+    const cc_device *d = &p->t->devices[device];
+
+    return p->jobs[job].root < 0 ? d->copies && d->reduces : device == p->jobs[job].root;
+}
+
+static void add_jobs(cc_problem *p, cc_demand *demand)
+{
+    const cc_collective_contract *contract = cc_contract_of(demand->collective);
+    const bool has_shares = contract->sends.per_peer || contract->receives.per_peer,
+               rooted = cc_is_rooted(demand->collective);
+    const int jobs = has_shares && !rooted ? demand->count : 1;
+
+    demand->first_job = p->job_count;
+    p->jobs = cc_reserve(p->jobs, &p->job_capacity, (size_t)p->job_count + (size_t)jobs, sizeof *p->jobs);
+    for (int i = 0; i < jobs; i++)
+        p->jobs[p->job_count++] = (cc_routing_job){
+            p->demand_count,
+            demand->collective == CC_ALLREDUCE ? -1 : demand->members[rooted ? demand->root : i],
+            demand->bytes / 1e9 / (has_shares ? demand->count : 1)};
+}
+
+cc_status cc_add_demand(cc_problem *p, const cc_demand *given, cc_error *err)
+{
+    cc_demand demand = *given;
+
+    if (demand.count < 2)
+        return cc_fail(err, CC_ERR_INPUT, "a collective needs at least two ranks");
+    demand.place_of = memset(cc_alloc((size_t)p->t->device_count, sizeof(int)), -1,
+                             (size_t)p->t->device_count * sizeof(int));
+    for (int i = 0; i < demand.count; i++) {
+        const cc_device *device = &p->t->devices[demand.members[i]];
+
+        if (!device->is_rank || demand.place_of[demand.members[i]] >= 0) {
+            free(demand.place_of);
+            return cc_fail(err, CC_ERR_INPUT, "'%s' is %s", device->name,
+                           device->is_rank ? "a member twice" : "no rank");
+        }
+        demand.place_of[demand.members[i]] = i;
+    }
+    demand.name = cc_copy_string(given->name);
+    demand.group = cc_copy_string(given->group);
+    demand.members = memcpy(cc_alloc((size_t)demand.count, sizeof(int)), given->members,
+                            (size_t)demand.count * sizeof(int));
+    demand.root = cc_is_rooted(demand.collective) ? demand.root : 0;
+    add_jobs(p, &demand);
+    p->demands = cc_reserve(p->demands, &p->demand_capacity, (size_t)p->demand_count + 1, sizeof demand);
+    p->demands[p->demand_count++] = demand;
+    return CC_OK;
+}
+
+void cc_problem_free(cc_problem *p)
+{
+    for (int i = 0; i < p->demand_count; i++) {
+        free(p->demands[i].name);
+        free(p->demands[i].group);
+        free(p->demands[i].members);
+        free(p->demands[i].place_of);
+    }
+    free(p->demands);
+    free(p->jobs);
+    *p = (cc_problem){0};
+}
+
+void cc_route_free(cc_route *route)
+{
+    free(route->trees[CC_INWARD].at);
+    free(route->trees[CC_OUTWARD].at);
+    *route = (cc_route){0};
+}
+
+void cc_routes_add(cc_routes *routes, cc_route route)
+{
+    routes->at = cc_reserve(routes->at, &routes->capacity, routes->count + 1, sizeof route);
+    routes->at[routes->count++] = route;
+}
+
+void cc_routes_free(cc_routes *routes)
+{
+    for (size_t i = 0; i < routes->count; i++)
+        cc_route_free(&routes->at[i]);
+    free(routes->at);
+    *routes = (cc_routes){0};
+}
+
+/* Levels count from the root here. A device that does not store passes data on in the same round. Returns the
+ * depth. */
+static int cross_tree(const cc_problem *p, cc_visits tree, bool personal, cc_crossing *crossings)
+{
+    int depth = 0;
+
+    for (int i = 1; i < tree.count; i++) {
+        const int parent = tree.at[i].parent;
+        const int level =
+            !parent ? 0 : crossings[parent - 1].level + p->t->devices[tree.at[parent].device].stores;
+
+        crossings[i - 1] = (cc_crossing){tree.at[i].edge, personal ? tree.at[i].delivers : 1, level};
+        depth = level + 1 > depth ? level + 1 : depth;
+    }
+    for (int i = tree.count - 1; personal && i > 0; i--)
+        if (tree.at[i].parent)
+            crossings[tree.at[i].parent - 1].blocks += crossings[i - 1].blocks;
+    return depth;
+}
+
+cc_crossing *cc_crossings(const cc_problem *p, const cc_route *route, int *count)
+{
+    const cc_visits in = route->trees[CC_INWARD], out = route->trees[CC_OUTWARD];
+    const bool personal = cc_is_personal(cc_demand_of(p, route->job));
+    const int inward = in.count ? in.count - 1 : 0;
+    cc_crossing *crossings = cc_alloc((size_t)in.count + (size_t)out.count, sizeof *crossings);
+    const int depth = cross_tree(p, in, personal, crossings);
+
+    cross_tree(p, out, personal, crossings + inward);
+    *count = inward + (out.count ? out.count - 1 : 0);
+    for (int i = 0; i < *count; i++)
+        crossings[i].level = i < inward ? depth - 1 - crossings[i].level : depth + crossings[i].level;
+    return crossings;
+}
+
+static const char *tree_flaw(const cc_problem *p, const cc_demand *demand, cc_visits tree,
+                             cc_direction direction)
+{
+    bool *served = cc_alloc((size_t)demand->count, sizeof *served);
+    int *children = cc_alloc((size_t)tree.count, sizeof *children), delivered = 0;
+    cc_crossing *crossings = cc_alloc((size_t)tree.count, sizeof *crossings);
+    const char *flaw = NULL;
+
+    for (int i = 0; !flaw && i < tree.count; i++) {
+        const cc_visit *visit = &tree.at[i];
+        const int place = demand->place_of[visit->device];
+
+        if (i && visit->edge < 0)
+            flaw = "it uses a link that the topology does not have";
+        else if (i && children[visit->parent]++ && !cc_is_personal(demand) &&
+                 !cc_can_branch(&p->t->devices[tree.at[visit->parent].device], direction))
+            flaw = "it copies or reduces at a node that only forwards";
+        else if (visit->delivers ? place < 0 || served[place] : !i && place >= 0)
+            flaw = "it serves a member twice, or a node that is no member, or not its root";
+        else if (visit->delivers)
+            served[place] = ++delivered;
+    }
+    if (!flaw && delivered < demand->count)
+        flaw = "it leaves a member out";
+    if (!flaw && p->layers && cross_tree(p, tree, false, crossings) > p->layers)
+        flaw = "it is deeper than the plan's layers";
+    free(crossings);
+    free(children);
+    free(served);
+    return flaw;
+}
+
+const char *cc_route_flaw(const cc_problem *p, const cc_route *route)
+{
+    const cc_demand *demand = cc_demand_of(p, route->job);
+    const char *flaw = NULL;
+    int root = -1;
+
+    for (cc_direction direction = 0; !flaw && direction < CC_DIRECTIONS; direction++) {
+        const cc_visits tree = route->trees[direction];
+
+        if ((tree.count > 0) != cc_goes(demand, direction))
+            return "it has the wrong trees for its collective";
+        if (!tree.count)
+            continue;
+        if (!cc_can_be_root(p, route->job, tree.at[0].device) || (root >= 0 && root != tree.at[0].device))
+            return "it has the wrong root";
+        root = tree.at[0].device;
+        flaw = tree_flaw(p, demand, tree, direction);
+    }
+    return flaw;
+}

@@ -1,0 +1,109 @@
+/* synth/routing/problem.h - collectives on a topology, as jobs, and the trees that can do a job.
+ *
+ * A job moves one block from a root to the other members, or to it from them, or both. All functions are
+ * Local. */
+#ifndef CC_SYNTH_ROUTING_PROBLEM_H
+#define CC_SYNTH_ROUTING_PROBLEM_H
+
+#include "oracles/collectives.h"
+#include "synth/topology/topology.h"
+
+enum { CC_MOST_LAYERS = 16 };
+
+/* One collective. A point-to-point message is a bcast between two. */
+typedef struct {
+    char *name, *group;
+    cc_collective collective;
+    int *members, count; /* devices, in rank order */
+    int root;            /* a place among the members */
+    double bytes;        /* of the larger buffer */
+
+    int *place_of; /* by device; -1 for no member */
+    int first_job;
+} cc_demand;
+
+/* The root is a device, or -1 where any will do. */
+typedef struct {
+    int demand, root;
+    double gigabytes;
+} cc_routing_job;
+
+/* Starts as {.t = ...}; ends with cc_problem_free. */
+typedef struct {
+    const cc_topology *t;
+    cc_demand *demands;
+    cc_routing_job *jobs;
+    int demand_count, job_count;
+    size_t demand_capacity, job_capacity;
+    int layers; /* how often data may be stored and sent on; 0 for no limit */
+} cc_problem;
+
+/* Copies the first six members. Refuses fewer than two members, one that is no rank, and one that is there
+ * twice. */
+cc_status cc_add_demand(cc_problem *p, const cc_demand *demand, cc_error *err);
+void cc_problem_free(cc_problem *p);
+
+typedef enum { CC_INWARD, CC_OUTWARD, CC_DIRECTIONS } cc_direction;
+
+bool cc_goes(const cc_demand *demand, cc_direction direction);
+
+/* Does each member have a block of its own, so that nothing is shared on the way? */
+bool cc_is_personal(const cc_demand *demand);
+
+/* May one copy become several there, or several one? */
+static inline bool cc_can_branch(const cc_device *device, cc_direction direction)
+{
+    return direction == CC_OUTWARD ? device->copies : device->reduces;
+}
+
+static inline const cc_demand *cc_demand_of(const cc_problem *p, int job)
+{
+    return &p->demands[p->jobs[job].demand];
+}
+
+/* Can the device be the root of the job's trees? */
+bool cc_can_be_root(const cc_problem *p, int job, int device);
+
+/* A tree may pass a device more than once. Visit 0 is the root, and a parent comes before its children. */
+typedef struct {
+    int parent, device;
+    int edge;      /* between it and its parent, the way that the data goes */
+    bool delivers; /* the member's data ends here, or starts here */
+} cc_visit;
+
+typedef struct {
+    cc_visit *at;
+    int count;
+} cc_visits;
+
+typedef struct {
+    int job;
+    cc_visits trees[CC_DIRECTIONS]; /* empty where the job does not go that way */
+    uint64_t weight;                /* relative to the job's other routes */
+    int chunks;                     /* its share after rounding */
+} cc_route;
+
+/* Starts as {0}; ends with cc_routes_free. */
+typedef struct {
+    cc_route *at;
+    size_t count, capacity;
+} cc_routes;
+
+void cc_route_free(cc_route *route);
+
+/* Takes the route's trees. */
+void cc_routes_add(cc_routes *routes, cc_route route);
+void cc_routes_free(cc_routes *routes);
+
+/* A tree's use of an edge: by how many blocks, and in which round of an unpipelined run. */
+typedef struct {
+    int edge, blocks, level;
+} cc_crossing;
+
+/* One for each visit but the roots: first the inward tree's, in their order. The caller frees them. */
+cc_crossing *cc_crossings(const cc_problem *p, const cc_route *route, int *count);
+
+/* NULL, or why the route does not do its job. */
+const char *cc_route_flaw(const cc_problem *p, const cc_route *route);
+
+#endif

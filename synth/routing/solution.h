@@ -1,0 +1,70 @@
+/* synth/routing/solution.h - weighted routes with their certificate, and what follows from them. All are
+ * Local. */
+#ifndef CC_SYNTH_ROUTING_SOLUTION_H
+#define CC_SYNTH_ROUTING_SOLUTION_H
+
+#include "synth/routing/symmetry.h"
+#include "synth/schedule.h"
+
+/* Bounds this close count as meeting. */
+#define CC_OPTIMAL_GAP 1e-7
+
+/* Starts as {0}; ends with cc_solution_free. */
+typedef struct {
+    cc_symmetry symmetry;
+    cc_routes routes; /* for the first job of each orbit */
+    int64_t *prices;  /* by budget */
+    int chunks;       /* that a block is cut into, to be shared among its routes */
+} cc_solution;
+
+void cc_solution_free(cc_solution *solution);
+
+typedef struct {
+    double seconds, lower_bound;
+    double link_gigabytes; /* over all edges */
+    int busiest;           /* a budget */
+} cc_bounds;
+
+/* Works the bounds out in exact arithmetic, without the solver, on every physical budget. Returns NULL, or
+ * why the routes or the prices prove nothing. */
+const char *cc_certify(const cc_solution *solution, cc_bounds *bounds);
+
+static inline double cc_gap(const cc_bounds *bounds)
+{
+    return bounds->seconds > bounds->lower_bound ? 1 - bounds->lower_bound / bounds->seconds : 0;
+}
+
+/* A block is cut into chunks and each chunk into slices. Slice k crosses a tree's level l in round k + l; a
+ * round lasts as long as its busiest budget needs, plus the latency of its longest hop. */
+typedef struct {
+    int chunks, slices, depth;
+    double seconds;
+} cc_pipeline;
+
+/* Shares the chunks among the routes by largest remainder. `chunks` is a multiple of cc_chunk_unit. */
+int cc_chunk_unit(const cc_solution *solution);
+void cc_share_chunks(cc_solution *solution, int chunks);
+
+/* For the chunks as they are shared. With 0 slices it picks their number. */
+cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double latency);
+
+/* Shares as few chunks as come close to the ideal time. */
+cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency);
+
+/* The same collectives over one ring in rank order, each hop on its widest short path; 0 if there is no such
+ * ring. */
+double cc_model_ring(const cc_problem *p, double latency);
+
+typedef struct {
+    int slices;
+    int most_count, most_steps; /* in a step and in a lane; 0 for no limit */
+} cc_lowering;
+
+/* One collective's routes as a schedule over its members. What any other node copies or reduces, the nearest
+ * member does. False, with nothing to free, if that is too large to prove. */
+bool cc_lower_routes(const cc_solution *solution, int demand, const cc_lowering *how, cc_schedule *schedule);
+
+/* About how many steps one slice of it takes. */
+double cc_lowered_steps(const cc_solution *solution, int demand);
+
+#endif

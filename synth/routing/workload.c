@@ -1,0 +1,150 @@
+#include "synth/routing/plan_file.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/numbers.h"
+#include "synth/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+cc_status cc_find_routed_collective(const char *name, cc_collective *collective, bool *pair, cc_error *err)
+{
+    int index = CC_BCAST;
+
+    *pair =
+        cc_same_name(name, "p2p") || cc_same_name(name, "point_to_point") || cc_same_name(name, "sendrecv");
+
+    const cc_status status = *pair ? CC_OK : cc_table_find(&cc_collectives, name, &index, err);
+    *collective = status == CC_OK ? cc_scheduled_as((cc_collective)index) : CC_BCAST;
+    if (!cc_can_be_scheduled(*collective))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "%s cannot be routed; choose from allgather, reduce_scatter, allreduce, alltoall, "
+                       "bcast, reduce, gather, scatter, p2p",
+                       name);
+    return status;
+}
+
+cc_status cc_add_members(const cc_topology *t, const char *word, int *members, int *count, cc_error *err)
+{
+    const char *dash = cc_device_named(t, word) < 0 ? strchr(word, '-') : NULL;
+    char *start = cc_format("%.*s", (int)(dash ? (size_t)(dash - word) : strlen(word)), word);
+    int first = 0, last = 0;
+    cc_status status = cc_find_device(t, start, &first, err);
+
+    free(start);
+    if (status == CC_OK)
+        status = cc_find_device(t, dash ? dash + 1 : word, &last, err);
+    if (status != CC_OK)
+        return dash ? cc_find_device(t, word, &first, err) : status;
+    if (last < first || *count + last - first >= t->device_count)
+        return cc_fail(err, CC_ERR_INPUT, "'%s' runs backwards, or repeats ranks", word);
+    while (first <= last)
+        members[(*count)++] = first++;
+    return CC_OK;
+}
+
+static void add_word(cc_document *d, const cc_topology *t, const json_t *where, const char *word,
+                     cc_demand *demand)
+{
+    if (d->status == CC_OK)
+        cc_document_check(d, where, cc_add_members(t, word, demand->members, &demand->count, d->err));
+}
+
+static void read_own_entry(cc_document *d, const cc_topology *t, const json_t *entry, cc_demand *demand)
+{
+    const json_t *ranks = json_object_get(entry, "ranks"), *root = json_object_get(entry, "root"),
+                 *size = json_object_get(entry, "size");
+    int device = -1;
+    bool pair = false;
+
+    cc_document_keys(d, entry, "collective ranks root size name group");
+
+    const char *name = cc_document_text(d, cc_document_need(d, entry, "collective"));
+    if (d->status == CC_OK)
+        cc_document_check(d, entry, cc_find_routed_collective(name, &demand->collective, &pair, d->err));
+    demand->bytes = size ? cc_document_quantity(d, size, cc_parse_bytes) : 1e9;
+    for (size_t i = 0; i < json_array_size(ranks); i++)
+        add_word(d, t, json_array_get(ranks, i), cc_document_text(d, json_array_get(ranks, i)), demand);
+    if (ranks && !json_is_array(ranks))
+        add_word(d, t, ranks, cc_document_text(d, ranks), demand);
+    for (; !ranks && demand->count < t->rank_count; demand->count++)
+        demand->members[demand->count] = t->ranks[demand->count];
+    if (root && *cc_document_text(d, root))
+        cc_document_check(d, root, cc_find_device(t, json_string_value(root), &device, d->err));
+    while (root && demand->root < demand->count && demand->members[demand->root] != device)
+        demand->root++;
+    if (root && (demand->root == demand->count || !cc_is_rooted(demand->collective)))
+        cc_document_refuse(d, root, "the root must be one of the ranks, of a collective that has one");
+    if (pair && demand->count != 2)
+        cc_document_refuse(d, entry, "p2p takes two ranks: the sender, then the receiver");
+}
+
+/* On several hosts, a participant is [host, id]. */
+static void add_participant(cc_document *d, const cc_topology *t, const json_t *id, cc_demand *demand)
+{
+    const json_t *inner = json_array_get(id, 1);
+    const char *host = json_string_value(json_array_get(id, 0));
+    const bool has_host = json_array_size(id) == 2 && host && *host && !host[strspn(host, "0123456789")];
+    char *own = cc_optccl_name(d, has_host ? inner : id),
+         *whole = has_host ? cc_format("h%s.%s", host, own) : cc_copy_string(own);
+
+    add_word(d, t, id, has_host && strcmp(host, "0") == 0 && cc_device_named(t, whole) < 0 ? own : whole,
+             demand);
+    free(own);
+    free(whole);
+}
+
+/* OptCCL's "gather" is a multicast, and its demand is in GB for each piece. */
+static void read_optccl_entry(cc_document *d, const cc_topology *t, const json_t *entry, cc_demand *demand)
+{
+    const char *type = cc_document_text(d, json_object_get(entry, "type"));
+    const bool inward = strcmp(type, "reduce") == 0;
+    bool pair = false;
+
+    cc_document_keys(
+        d, entry,
+        "type name group concat_group sequential_repeats participants source sink sources sinks demand");
+    if (d->status == CC_OK)
+        cc_document_check(d, entry,
+                          cc_find_routed_collective(strcmp(type, "gather") == 0 ? "bcast" : type,
+                                                    &demand->collective, &pair, d->err));
+    if (cc_is_rooted(demand->collective))
+        add_participant(d, t, cc_document_need(d, entry, inward ? "sink" : "source"), demand);
+    if (pair)
+        add_participant(d, t, cc_document_need(d, entry, "sink"), demand);
+
+    const json_t *others = pair ? NULL
+                                : cc_document_need(d, entry,
+                                                   inward                             ? "sources"
+                                                   : cc_is_rooted(demand->collective) ? "sinks"
+                                                                                      : "participants");
+    for (size_t i = 0; i < cc_document_length(d, others); i++)
+        add_participant(d, t, json_array_get(others, i), demand);
+    demand->bytes = 1e9 * cc_document_bandwidth(d, cc_document_need(d, entry, "demand")) *
+                    (cc_is_rooted(demand->collective) ? 1 : demand->count);
+}
+
+void cc_read_workload(cc_document *d, cc_problem *p)
+{
+    const json_t *entries = cc_document_need(d, d->root, "collectives");
+    int *members = cc_alloc((size_t)p->t->device_count, sizeof *members);
+
+    if (!cc_document_length(d, entries))
+        cc_document_refuse(d, entries, "there is no collective");
+    for (size_t i = 0; i < cc_document_length(d, entries); i++) {
+        const json_t *entry = json_array_get(entries, i), *type = json_object_get(entry, "type");
+        const char *name = cc_document_text(d, json_object_get(entry, "name")),
+                   *group = cc_document_text(d, json_object_get(entry, "group"));
+        cc_demand demand = {.members = members};
+
+        (type ? read_optccl_entry : read_own_entry)(d, p->t, entry, &demand);
+        demand.name = *name ? cc_copy_string(name)
+                            : cc_format("%s%zu", cc_contract_of(demand.collective)->label.name, i + 1);
+        demand.group = (char *)(*group ? group : type ? cc_document_text(d, type) : demand.name);
+        if (d->status == CC_OK)
+            cc_document_check(d, entry, cc_add_demand(p, &demand, d->err));
+        free(demand.name);
+    }
+    free(members);
+}

@@ -1,0 +1,355 @@
+#include "synth/solver/master.h"
+
+#include "oracles/digest.h"
+#include "oracles/hash.h"
+#include "support/clock.h"
+#include "support/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NEGLIGIBLE 1e-9
+
+static const cc_label methods[] = {
+    [CC_BY_TREES] = {"trees", "column generation over trees", NULL},
+    [CC_BY_FLOW] = {"flow", "a flow relaxation, strengthened until it decomposes into trees", NULL}};
+
+const cc_table cc_methods = CC_TABLE("method", methods);
+
+double cc_seconds_left(const cc_master *m)
+{
+    const double left = m->options->deadline - cc_now();
+
+    m->effort->out_of_time |= left <= 0;
+    return left;
+}
+
+bool cc_master_has_met(const cc_master *m)
+{
+    return m->time <= m->bound * (1 + 10 * NEGLIGIBLE);
+}
+
+/* By orbit of budgets, in units, and last the gigabytes on all edges. The caller frees them. */
+static double *loads_of(const cc_master *m, const cc_route *route)
+{
+    double *loads = cc_alloc((size_t)m->s->budgets.count + 1, sizeof *loads), blocks = 0;
+    int count;
+    cc_crossing *crossings = cc_crossings(m->p, route, &count);
+
+    for (int i = 0; i < count; i++) {
+        cc_add_orbit_load(m->s, route->job, crossings[i], 1 / m->unit, loads);
+        blocks += crossings[i].blocks;
+    }
+    loads[m->s->budgets.count] =
+        blocks * m->p->jobs[route->job].gigabytes * m->s->jobs.size[m->s->jobs.orbit_of[route->job]];
+    free(crossings);
+    return loads;
+}
+
+bool cc_master_add(cc_master *m, cc_route route)
+{
+    const int rows = m->s->budgets.count;
+    double *loads = loads_of(m, &route);
+    uint32_t *known =
+        cc_map_at(&m->known, cc_mix(cc_digest_bytes(loads, ((size_t)rows + 1) * sizeof *loads).low,
+                                    (uint64_t)route.job));
+    const bool is_new = !*known;
+
+    *known = 1;
+    if (is_new) {
+        const int column = cc_lp_column(m->lp, m->byte_cost * loads[rows]);
+
+        for (int row = 0; row < rows; row++)
+            cc_lp_set(m->lp, row, column, loads[row]);
+        cc_lp_set(m->lp, rows + m->s->jobs.orbit_of[route.job], column, 1);
+        cc_routes_add(&m->pool, route);
+    } else {
+        cc_route_free(&route);
+    }
+    free(loads);
+    return is_new;
+}
+
+bool cc_master_solve(cc_master *m)
+{
+    /* The first solve only picks one route for each job, and there is no answer without it. */
+    const double seconds = m->weighted ? cc_seconds_left(m) : 1e9;
+
+    if (seconds <= 0 || !cc_lp_solve(m->lp, seconds)) {
+        cc_seconds_left(m);
+        return false;
+    }
+    free(m->weights);
+    m->weighted = m->pool.count;
+    m->weights =
+        memcpy(cc_alloc(m->weighted, sizeof(double)), cc_lp_values(m->lp) + 1, m->weighted * sizeof(double));
+    m->time = cc_lp_values(m->lp)[0];
+    m->effort->rounds++;
+    if (m->options->progress && cc_now() - m->shown > 2) {
+        m->shown = cc_now();
+        fprintf(m->options->progress, "round %d: %zu trees, %.7g s, at least %.7g s%s\n", m->effort->rounds,
+                m->pool.count, m->time * m->unit, m->bound * m->unit,
+                m->byte_cost > 0 ? "; now saving bytes" : "");
+    }
+    return true;
+}
+
+/* What a GB costs on a budget, in units. */
+static double price_of(const cc_master *m, const double *duals, int budget)
+{
+    const int orbit = m->s->budgets.orbit_of[budget];
+
+    return duals[orbit] / (m->s->budgets.size[orbit] * m->p->t->budgets[budget].bandwidth * m->unit);
+}
+
+/* Sets whole prices, and adds them to the lengths. Returns the cost that 1 stands for. */
+static double whole_prices(const cc_master *m, const double *duals, int64_t *prices, int64_t *lengths)
+{
+    const cc_topology *t = m->p->t;
+    double longest = 1e-300;
+
+    for (int edge = 0; edge < t->edge_count; edge++) {
+        double length = m->byte_cost;
+
+        for (int i = t->first_budget[edge]; i < t->first_budget[edge + 1]; i++)
+            length += price_of(m, duals, t->budgets_of[i]);
+        longest = fmax(longest, length);
+    }
+
+    const double step = longest / (double)CC_HIGHEST_PRICE;
+    for (int budget = 0; budget < t->budget_count; budget++)
+        prices[budget] = llround(price_of(m, duals, budget) / step);
+    for (int edge = 0; edge < t->edge_count; edge++) {
+        lengths[edge] = llround(m->byte_cost / step);
+        for (int i = t->first_budget[edge]; i < t->first_budget[edge + 1]; i++)
+            lengths[edge] += prices[t->budgets_of[i]];
+    }
+    return step;
+}
+
+static bool would_improve(const cc_master *m, const cc_route *route, const double *lp_duals)
+{
+    const int rows = m->s->budgets.count;
+    double *loads = loads_of(m, route),
+           reduced = m->byte_cost * loads[rows] - lp_duals[rows + m->s->jobs.orbit_of[route->job]];
+
+    for (int row = 0; row < rows; row++)
+        reduced -= lp_duals[row] * loads[row];
+    free(loads);
+    return reduced < -NEGLIGIBLE / m->s->jobs.count;
+}
+
+/* With `all`, it adds one route for each job, whatever it costs. */
+static int price(cc_master *m, const double *duals, const double *lp_duals, bool all)
+{
+    const cc_topology *t = m->p->t;
+    int64_t *prices = cc_alloc((size_t)t->budget_count, sizeof *prices),
+            *lengths = cc_alloc((size_t)t->edge_count, sizeof *lengths);
+    const double step = whole_prices(m, duals, prices, lengths);
+    double bound = 0;
+    int added = 0;
+
+    cc_pricer_set(m->pricer, lengths, 1 + m->pool.count);
+    for (int orbit = 0; orbit < m->s->jobs.count; orbit++) {
+        const int job = m->s->jobs.first[orbit];
+        double least = INFINITY;
+
+        for (int root = 0; root < t->device_count; root++) {
+            cc_route route;
+
+            if (!m->roots[(size_t)orbit * (size_t)t->device_count + (size_t)root])
+                continue;
+            least = fmin(least, (double)cc_cheapest_route(m->pricer, job, root, &route));
+            if (all || (lp_duals && would_improve(m, &route, lp_duals)))
+                added += cc_master_add(m, route);
+            else
+                cc_route_free(&route);
+        }
+        bound += least * step * m->p->jobs[job].gigabytes * m->s->jobs.size[orbit];
+    }
+    if (m->byte_cost == 0 && bound > m->bound) {
+        m->bound = bound;
+        memmove(m->centre, duals, (size_t)m->s->budgets.count * sizeof *duals);
+    }
+    free(prices);
+    free(lengths);
+    return added;
+}
+
+int cc_master_price(cc_master *m, const double *duals, const double *lp_duals)
+{
+    return price(m, duals, lp_duals, false);
+}
+
+/* Duals jump about from round to round, so it first prices near the best so far (Wentges, 1997). */
+static bool add_better_routes(cc_master *m)
+{
+    static const double pulls[] = {0.9, 0.5, 0};
+    const double *lp_duals = cc_lp_duals(m->lp);
+    double *duals = cc_alloc((size_t)m->s->budgets.count, sizeof *duals);
+    int added = 0;
+
+    for (size_t i = m->byte_cost > 0 ? 2 : 0;
+         !added && i < CC_COUNT_OF(pulls) && (m->byte_cost > 0 || !cc_master_has_met(m)); i++) {
+        for (int row = 0; row < m->s->budgets.count; row++)
+            duals[row] = pulls[i] * m->centre[row] + (1 - pulls[i]) * fmax(0, -lp_duals[row]);
+        added = price(m, duals, lp_duals, false);
+    }
+    free(duals);
+    return added;
+}
+
+static void save_bytes(cc_master *m)
+{
+    double *gigabytes = cc_alloc(m->pool.count, sizeof *gigabytes), total = 0;
+    const size_t count = m->weighted;
+
+    for (size_t i = 0; i < count; i++) {
+        double *loads = loads_of(m, &m->pool.at[i]);
+
+        total += m->weights[i] * (gigabytes[i] = loads[m->s->budgets.count]);
+        free(loads);
+    }
+    m->byte_cost = 1 / total;
+    cc_lp_change(m->lp, 0, 0, m->time * (1 + NEGLIGIBLE));
+    for (size_t i = 0; i < count; i++)
+        cc_lp_change(m->lp, (int)i + 1, m->byte_cost * gigabytes[i], CC_UNBOUNDED);
+    while (cc_master_solve(m) && add_better_routes(m))
+        continue;
+    m->byte_cost = 0;
+    free(gigabytes);
+}
+
+static cc_status refuse_cut_off(const cc_master *m, int job, cc_error *err)
+{
+    const cc_topology *t = m->p->t;
+    const int root = m->p->jobs[job].root < 0 ? cc_demand_of(m->p, job)->members[0] : m->p->jobs[job].root;
+    cc_direction direction;
+    const int member = cc_unreachable_member(m->pricer, job, root, &direction);
+    const cc_device *lost = &t->devices[member < 0 ? root : member];
+
+    cc_fail(err, CC_ERR_INPUT, "no path leads from '%s' to '%s'%s",
+            direction == CC_OUTWARD ? t->devices[root].name : lost->name,
+            direction == CC_OUTWARD ? lost->name : t->devices[root].name,
+            m->p->layers ? " within --layers" : "");
+    return lost->line ? cc_fail_at(err, CC_ERR_INPUT, "%s:%u", t->source, lost->line)
+                      : cc_fail_at(err, CC_ERR_INPUT, "%s", t->source);
+}
+
+static cc_status find_roots(cc_master *m, cc_error *err)
+{
+    const size_t devices = (size_t)m->p->t->device_count;
+
+    m->roots = cc_alloc((size_t)m->s->jobs.count * devices, sizeof *m->roots);
+    for (int orbit = 0; orbit < m->s->jobs.count; orbit++) {
+        const int job = m->s->jobs.first[orbit];
+        cc_direction direction;
+        bool any = false;
+
+        for (size_t root = 0; root < devices; root++)
+            any |= m->roots[(size_t)orbit * devices + root] =
+                cc_root_matters(m->s, job, (int)root) &&
+                cc_unreachable_member(m->pricer, job, (int)root, &direction) < 0;
+        if (!any)
+            return refuse_cut_off(m, job, err);
+    }
+    return CC_OK;
+}
+
+static void start_program(cc_master *m)
+{
+    const cc_orbits *budgets = &m->s->budgets;
+
+    m->centre = cc_alloc((size_t)budgets->count, sizeof *m->centre);
+    for (int row = 0; row < budgets->count; row++)
+        m->centre[row] = (double)budgets->size[row] / m->p->t->budget_count;
+
+    /* The bound under these first prices gives the unit. */
+    m->unit = 1;
+    price(m, m->centre, NULL, false);
+    m->unit = m->bound > 0 ? m->bound : 1;
+    m->bound = 0;
+    cc_lp_column(m->lp, 1);
+    for (int row = 0; row < budgets->count; row++)
+        cc_lp_set(m->lp, cc_lp_row(m->lp, -CC_UNBOUNDED, 0), 0, -1);
+    for (int orbit = 0; orbit < m->s->jobs.count; orbit++)
+        cc_lp_row(m->lp, 1, 1);
+    price(m, m->centre, NULL, true);
+    cc_master_solve(m);
+}
+
+static void keep_solution(cc_master *m, cc_solution *solution)
+{
+    int64_t *lengths = cc_alloc((size_t)m->p->t->edge_count, sizeof *lengths);
+
+    solution->prices = cc_alloc((size_t)m->p->t->budget_count, sizeof *solution->prices);
+    whole_prices(m, m->centre, solution->prices, lengths);
+    free(lengths);
+    for (int orbit = 0; orbit < m->s->jobs.count; orbit++) {
+        for (size_t i = 0; i < m->weighted; i++) {
+            cc_route *route = &m->pool.at[i];
+
+            if (m->weights[i] < 1e-11 || route->weight || route->job != m->s->jobs.first[orbit])
+                continue;
+            route->weight = (uint64_t)llround(m->weights[i] * 0x1p44);
+            cc_routes_add(&solution->routes, *route);
+            memset(route->trees, 0, sizeof route->trees);
+        }
+    }
+}
+
+static cc_status optimise(cc_master *m, cc_error *err)
+{
+    cc_status status = find_roots(m, err);
+
+    if (status == CC_OK && m->p->t->budget_count)
+        start_program(m);
+    if (status == CC_OK && m->time > NEGLIGIBLE && m->options->method == CC_BY_FLOW)
+        status = cc_solve_by_flow(m, err);
+    while (status == CC_OK && m->time > NEGLIGIBLE && m->options->method == CC_BY_TREES &&
+           add_better_routes(m) && cc_master_solve(m))
+        continue;
+    if (status == CC_OK && m->time <= NEGLIGIBLE)
+        return cc_fail(err, CC_ERR_INPUT, "%s: no bandwidth limits the data, so it would take no time",
+                       m->p->t->source);
+    if (status == CC_OK && m->weighted == m->pool.count && cc_seconds_left(m) > 0)
+        save_bytes(m);
+    return status;
+}
+
+cc_status cc_solve(const cc_problem *p, const cc_solver_options *options, cc_solution *solution,
+                   cc_bounds *bounds, cc_effort *effort, cc_error *err)
+{
+    cc_master m = {.p = p,
+                   .s = &solution->symmetry,
+                   .options = options,
+                   .effort = effort,
+                   .pricer = cc_pricer_new(p),
+                   .lp = cc_lp_new(),
+                   .shown = cc_now()};
+
+    *solution = (cc_solution){0};
+    *effort = (cc_effort){0};
+    if (options->without_symmetry)
+        cc_symmetry_make(&solution->symmetry, p, NULL, 0);
+    else
+        cc_find_symmetry(p, &solution->symmetry);
+
+    cc_status status = optimise(&m, err);
+    if (status == CC_OK) {
+        keep_solution(&m, solution);
+
+        const char *flaw = cc_certify(solution, bounds);
+        status =
+            flaw ? cc_fail(err, CC_ERR_SYSTEM, "the solver's answer fails its own check: %s", flaw) : CC_OK;
+    }
+    cc_pricer_free(m.pricer);
+    cc_lp_free(m.lp);
+    cc_routes_free(&m.pool);
+    cc_map_free(&m.known);
+    free(m.roots);
+    free(m.weights);
+    free(m.centre);
+    return status;
+}

@@ -1,0 +1,33 @@
+/* synth/solver/solve.h - the fastest routes for a problem. Only this folder needs Clp and nauty. Local. */
+#ifndef CC_SYNTH_SOLVER_SOLVE_H
+#define CC_SYNTH_SOLVER_SOLVE_H
+
+#include "synth/routing/solution.h"
+
+#include <stdio.h>
+
+typedef enum { CC_BY_TREES, CC_BY_FLOW } cc_method;
+
+extern const cc_table cc_methods;
+
+typedef struct {
+    cc_method method;
+    bool without_symmetry;
+    double deadline; /* as cc_now counts */
+    FILE *progress;  /* for a line now and then; or NULL */
+} cc_solver_options;
+
+typedef struct {
+    int rounds, cuts;
+    bool out_of_time;
+} cc_effort;
+
+/* Refuses a problem in which some data cannot get through. The bounds are cc_certify's. Whatever the status,
+ * the caller ends with cc_solution_free. */
+cc_status cc_solve(const cc_problem *p, const cc_solver_options *options, cc_solution *solution,
+                   cc_bounds *bounds, cc_effort *effort, cc_error *err);
+
+/* Finds a small group that makes as few orbits as it can. The caller ends with cc_symmetry_free. */
+void cc_find_symmetry(const cc_problem *p, cc_symmetry *symmetry);
+
+#endif

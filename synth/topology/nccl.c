@@ -1,0 +1,254 @@
+/* NCCL's and RCCL's topology XML. It says where things are, but seldom how fast; what it lacks is asked for.
+ */
+#include "synth/topology/topology.h"
+
+#include "support/memory.h"
+#include "support/text.h"
+#include "support/xml_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEEPEST = 64 };
+
+typedef enum { CPU, BRIDGE, GPU, NIC, FAST_LINK } part_kind;
+
+typedef struct {
+    part_kind kind;
+    char *address; /* a bus id; of a fast link, its target's */
+    int parent, rank, device;
+    double bandwidth, net_bandwidth; /* to its parent; 0 if unknown. For a fast link, how many there are */
+    bool on_bus, to_switch;
+    uint32_t line;
+} part;
+
+typedef struct {
+    const char *path;
+    const cc_topology_facts *facts;
+    cc_topology *t;
+    part *parts;
+    int count, open[DEEPEST + 1]; /* the part that each open element belongs to */
+    size_t capacity;
+    cc_text missing;
+} reader;
+
+static const char *attribute(const cc_xml_element *element, const char *name)
+{
+    const char *text = cc_xml_attribute(element, name);
+
+    return text ? text : "";
+}
+
+static double positive(const cc_xml_element *element, const char *name)
+{
+    const double value = strtod(attribute(element, name), NULL);
+
+    return value >= 1 && value < 1e7 ? value : 0;
+}
+
+static double pci_bandwidth(const cc_xml_element *element)
+{
+    const double transfers = positive(element, "link_speed"), coding = transfers <= 5    ? 0.8
+                                                                       : transfers <= 32 ? 128.0 / 130
+                                                                                         : 242.0 / 256;
+
+    return transfers * positive(element, "link_width") * coding / 8;
+}
+
+static int add_part(reader *r, const cc_xml_element *element, part_kind kind, const char *address)
+{
+    r->parts = cc_reserve(r->parts, &r->capacity, (size_t)r->count + 1, sizeof *r->parts);
+    r->parts[r->count] =
+        (part){kind, cc_copy_string(address), r->open[element->depth], -1, .line = element->line};
+    return r->count++;
+}
+
+static int add_pci(reader *r, const cc_xml_element *element)
+{
+    const char *class = attribute(element, "class");
+    const bool is_gpu = strncmp(class, "0x03", 4) == 0 || strncmp(class, "0x12", 4) == 0;
+    const int added = add_part(r, element,
+                               is_gpu                           ? GPU
+                               : strncmp(class, "0x02", 4) == 0 ? NIC
+                                                                : BRIDGE,
+                               attribute(element, "busid"));
+
+    r->parts[added].bandwidth = pci_bandwidth(element);
+    r->parts[added].on_bus = true;
+    return added;
+}
+
+static cc_status visit(void *context, const cc_xml_element *element, cc_error *err)
+{
+    reader *r = context;
+    const char *name = element->name;
+    int owner = r->open[element->depth];
+
+    if (!element->depth && strcmp(name, "system") != 0)
+        return cc_fail(err, CC_ERR_INPUT, "not an NCCL topology: the root is <%.40s>, not <system>", name);
+    if (r->count == CC_MOST_DEVICES - 1)
+        return cc_fail(err, CC_ERR_INPUT, "a topology has at most %d nodes", CC_MOST_DEVICES);
+    if (strcmp(name, "cpu") == 0) {
+        owner = add_part(r, element, CPU, "");
+    } else if (owner >= 0 && strcmp(name, "pci") == 0) {
+        owner = add_pci(r, element);
+    } else if (owner >= 0 && strcmp(name, "gpu") == 0 && r->parts[owner].on_bus) {
+        r->parts[owner].kind = GPU;
+        r->parts[owner].rank = *attribute(element, "rank") ? (int)positive(element, "rank") : -1;
+    } else if (owner >= 0 && strcmp(name, "nic") == 0) {
+        owner = r->parts[owner].on_bus ? owner : add_part(r, element, NIC, "");
+        r->parts[owner].kind = NIC;
+    } else if (owner >= 0 && strcmp(name, "net") == 0) {
+        r->parts[owner].net_bandwidth += positive(element, "speed") / 8000;
+    } else if (owner >= 0 && r->parts[owner].kind == GPU &&
+               (strcmp(name, "nvlink") == 0 || strcmp(name, "xgmi") == 0)) {
+        const int link = add_part(r, element, FAST_LINK, attribute(element, "target"));
+
+        r->parts[link].bandwidth = positive(element, "count");
+        r->parts[link].to_switch = strcmp(attribute(element, "tclass"), "0x068000") == 0;
+    }
+    r->open[element->depth + 1] = owner;
+    return CC_OK;
+}
+
+static void ask(reader *r, const part *where, const char *option, const char *why)
+{
+    if (!strstr(cc_text_string(&r->missing), option))
+        cc_text_add(&r->missing, "\n  %s:%u: %s; give %s", r->path, where->line, why, option);
+}
+
+static double fact(reader *r, double given, const part *where, const char *option, const char *why)
+{
+    if (given < 0)
+        ask(r, where, option, why);
+    return given;
+}
+
+static void join(const reader *r, int a, int b, double bandwidth)
+{
+    if (bandwidth > 0)
+        cc_add_duplex(r->t, a, b, bandwidth);
+}
+
+/* GPUs come first: by their ranks, and otherwise in the file's order. Returns how many there are. */
+static int add_devices(const reader *r)
+{
+    static const char *const stems[] = {[CPU] = "cpu", [BRIDGE] = "pci", [GPU] = "g", [NIC] = "nic"};
+    int numbers[FAST_LINK] = {0}, last_rank = -1;
+
+    for (const part *p = r->parts; p < r->parts + r->count; p++)
+        last_rank = p->rank > last_rank && p->rank < CC_MOST_DEVICES ? p->rank : last_rank;
+    for (int turn = 0; turn <= last_rank + 2; turn++) {
+        for (part *p = r->parts; p < r->parts + r->count; p++) {
+            if (p->kind == FAST_LINK || turn != (p->kind != GPU                       ? last_rank + 2
+                                                 : p->rank < 0 || p->rank > last_rank ? last_rank + 1
+                                                                                      : p->rank))
+                continue;
+
+            char *name = cc_format("%s%d", stems[p->kind], numbers[p->kind]++);
+            p->device = cc_add_device(r->t, name, p->kind == GPU ? CC_RANK_DEVICE : (cc_device){0});
+            r->t->devices[p->device].line = p->line;
+            free(name);
+        }
+    }
+    return numbers[GPU];
+}
+
+/* The user's list has one GPU for each. -1 if it does not. */
+static int listed_peer(const reader *r, int gpu, int gpus)
+{
+    const char *at = r->facts->nvlink_peers;
+
+    for (int i = 0; at && i < gpu; i++)
+        at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL;
+
+    char *end = NULL;
+    const long peer = at ? strtol(at, &end, 10) : -1;
+    return end != at && peer >= 0 && peer < gpus && peer != gpu ? (int)peer : -1;
+}
+
+static int the_switch(const reader *r)
+{
+    const int known = cc_device_named(r->t, "nvswitch");
+
+    return known >= 0 ? known : cc_add_device(r->t, "nvswitch", (cc_device){0});
+}
+
+static void add_fast_link(reader *r, const part *link, int gpus)
+{
+    const int gpu = r->parts[link->parent].device;
+    const double bandwidth =
+        link->bandwidth * fact(r, r->facts->nvlink, link, "--nvlink-bandwidth",
+                               "the speed of one NVLink or XGMI link is not in the file");
+    int peer = -1;
+
+    if (link->to_switch) {
+        join(r, gpu, the_switch(r), bandwidth);
+        return;
+    }
+    for (const part *p = r->parts; p < r->parts + r->count; p++)
+        peer = p->kind != FAST_LINK && p->device != gpu && *p->address &&
+                       strcasecmp(p->address, link->address) == 0
+                   ? p->device
+                   : peer;
+    peer = peer < 0 ? listed_peer(r, gpu, gpus) : peer;
+    if (peer < 0 && r->facts->nvlink != 0)
+        ask(r, link, "--nvlink-peers",
+            "the link's target is the GPU itself or no device here, so name each GPU's peer, as in 1,0,3,2");
+    else if (bandwidth > 0) /* each end lists the link */
+        cc_add_edge(r->t, gpu, peer, bandwidth);
+}
+
+static void connect_parts(reader *r, int gpus)
+{
+    bool has_fast_links = false;
+
+    for (const part *p = r->parts; p < r->parts + r->count; p++) {
+        has_fast_links |= p->kind == FAST_LINK;
+        if (p->kind == FAST_LINK)
+            add_fast_link(r, p, gpus);
+        else if (p->kind != CPU && (p->kind != NIC || r->facts->hosts > 1))
+            join(r, p->device, r->parts[p->parent].device,
+                 p->bandwidth > 0
+                     ? p->bandwidth
+                     : fact(r, r->facts->pci, p, "--pci-bandwidth", "a PCI link has no speed or width"));
+        for (const part *other = r->parts; p->kind == CPU && other < p; other++)
+            if (other->kind == CPU)
+                join(r, p->device, other->device,
+                     fact(r, r->facts->cpu, p, "--cpu-bandwidth",
+                          "the speed between two CPUs is not in the file"));
+    }
+    for (const part *p = r->parts; !has_fast_links && gpus > 1 && p < r->parts + r->count; p++)
+        if (p->kind == GPU &&
+            fact(r, r->facts->nvswitch, p, "--nvswitch-bandwidth",
+                 "it lists no NVLink, as vendors' files often do not; 0 means that there is none") > 0)
+            join(r, p->device, the_switch(r), r->facts->nvswitch);
+}
+
+cc_status cc_read_nccl_topology(const char *path, const cc_topology_facts *facts, cc_topology *t,
+                                cc_error *err)
+{
+    reader r = {.path = path, .facts = facts, .t = t, .open = {-1}};
+    cc_status status = cc_xml_read(path, visit, &r, err);
+
+    if (status == CC_OK)
+        connect_parts(&r, add_devices(&r));
+
+    double *nics = cc_alloc((size_t)t->device_count, sizeof *nics);
+    for (const part *p = r.parts; status == CC_OK && facts->hosts > 1 && p < r.parts + r.count; p++)
+        if (p->kind == NIC)
+            nics[p->device] = facts->nic < 0 && p->net_bandwidth > 0
+                                  ? p->net_bandwidth
+                                  : fact(&r, facts->nic, p, "--nic-bandwidth", "a NIC has no speed");
+    if (status == CC_OK && r.missing.length)
+        status = cc_fail(err, CC_ERR_INPUT, "the topology lacks facts that are needed, in GB/s each way:%s",
+                         r.missing.bytes);
+    if (status == CC_OK)
+        status = cc_join_hosts(t, facts->hosts, nics, err);
+    for (int i = 0; i < r.count; i++)
+        free(r.parts[i].address);
+    cc_text_free(&r.missing);
+    free(r.parts);
+    free(nics);
+    return status;
+}

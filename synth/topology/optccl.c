@@ -1,0 +1,127 @@
+/* OptCCL's topology JSON: one host, whose edges are one-way and get all their capacity from constraints. */
+#include "synth/topology/topology.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/text.h"
+
+#include <stdlib.h>
+
+char *cc_optccl_name(cc_document *d, const json_t *id)
+{
+    cc_text name = {0};
+
+    cc_text_add(&name, "%s", json_is_array(id) ? "" : cc_document_text(d, id));
+    for (size_t i = 0; i < json_array_size(id); i++)
+        cc_text_add_item(&name, "-", "%s", cc_document_text(d, json_array_get(id, i)));
+
+    char *whole = cc_copy_string(cc_text_string(&name));
+    cc_text_free(&name);
+    return whole;
+}
+
+static int device_of(cc_document *d, const cc_topology *t, const json_t *id)
+{
+    char *name = cc_optccl_name(d, id);
+    const int device = cc_device_named(t, name);
+
+    if (device < 0)
+        cc_document_refuse(d, id, "unknown component '%s'", name);
+    free(name);
+    return device;
+}
+
+static void read_component(cc_document *d, cc_topology *t, const json_t *component)
+{
+    cc_document_keys(d, component, "id capabilities type");
+
+    const json_t *can = json_object_get(component, "capabilities");
+    const bool is_memory = cc_json_is(component, "type", "mem"),
+               is_gpu = cc_json_is(component, "type", "gpu") || cc_json_lists(can, "gpu");
+    const size_t known = (size_t)cc_json_lists(can, "gpu") + cc_json_lists(can, "storage") +
+                         cc_json_lists(can, "copy") + cc_json_lists(can, "reduce");
+    char *name = cc_optccl_name(d, cc_document_need(d, component, "id"));
+    if (known != cc_document_length(d, can) || (json_object_get(component, "type") && !is_memory && !is_gpu &&
+                                                !cc_json_is(component, "type", "switch")))
+        cc_document_refuse(
+            d, component,
+            "the capabilities are gpu, storage, copy and reduce; the types are gpu, mem and switch");
+    if (cc_device_named(t, name) >= 0 || t->device_count == CC_MOST_DEVICES)
+        cc_document_refuse(d, component, "'%s' is given twice, or is one component too many", name);
+    if (d->status == CC_OK)
+        cc_add_device(t, name,
+                      (cc_device){NULL, cc_document_line(d, component), is_gpu,
+                                  is_gpu || is_memory || cc_json_lists(can, "storage"),
+                                  is_gpu || is_memory || cc_json_lists(can, "copy"),
+                                  is_gpu || cc_json_lists(can, "reduce"), false});
+    free(name);
+}
+
+static void read_constraint(cc_document *d, cc_topology *t, const json_t *constraint)
+{
+    const json_t *pairs = cc_document_need(d, constraint, "edges");
+    const double bound = cc_document_bandwidth(d, cc_document_need(d, constraint, "bound"));
+    int *edges = cc_alloc(cc_document_length(d, pairs), sizeof *edges), count = 0;
+
+    for (size_t i = 0; i < cc_document_length(d, pairs); i++) {
+        const json_t *pair = json_array_get(pairs, i);
+
+        if (json_array_size(pair) != 2)
+            cc_document_refuse(d, pair, "an edge is a pair of components");
+
+        const int from = device_of(d, t, json_array_get(pair, 0)),
+                  to = device_of(d, t, json_array_get(pair, 1));
+        if (d->status == CC_OK && from != to && (edges[count++] = cc_edge_between(t, from, to)) < 0)
+            cc_document_refuse(d, pair, "no edge leads from '%s' to '%s'", t->devices[from].name,
+                               t->devices[to].name);
+    }
+    if (d->status == CC_OK && count == 1 && t->edges[*edges].bandwidth == 0)
+        t->edges[*edges].bandwidth = bound;
+    else if (d->status == CC_OK)
+        cc_add_limit(t, edges, count, bound);
+    free(edges);
+}
+
+static void expand(cc_document *d, const cc_topology_facts *facts, cc_topology *t)
+{
+    const json_t *expansion = json_object_get(d->root, "expansion"), *nics = json_object_get(d->root, "nics");
+    const json_t *given = json_object_get(json_object_get(expansion, "params"), "connection_bw");
+    double *bandwidths = cc_alloc((size_t)t->device_count, sizeof *bandwidths);
+
+    if (json_object_get(expansion, "type") && !cc_json_is(expansion, "type", "multirail"))
+        cc_document_refuse(d, expansion, "the only expansion is multirail");
+    if (!given && facts->nic < 0)
+        cc_document_refuse(d, expansion ? expansion : d->root,
+                           "the file has no connection_bw; give --nic-bandwidth");
+    for (size_t i = 0; i < cc_document_length(d, nics); i++) {
+        const int nic = device_of(d, t, json_array_get(nics, i));
+
+        if (nic >= 0)
+            bandwidths[nic] = facts->nic >= 0 ? facts->nic : cc_document_bandwidth(d, given);
+    }
+    if (d->status == CC_OK)
+        cc_document_check(d, d->root, cc_join_hosts(t, facts->hosts, bandwidths, d->err));
+    free(bandwidths);
+}
+
+void cc_read_optccl_topology(cc_document *d, const cc_topology_facts *facts, cc_topology *t)
+{
+    const json_t *components = json_object_get(d->root, "components"),
+                 *edges = json_object_get(d->root, "edges");
+    const json_t *constraints = json_object_get(d->root, "bandwidth_constraints");
+
+    for (size_t i = 0; i < cc_document_length(d, components); i++)
+        read_component(d, t, json_array_get(components, i));
+    for (size_t i = 0; i < cc_document_length(d, edges); i++) {
+        const json_t *edge = json_array_get(edges, i);
+        const int from = device_of(d, t, cc_document_need(d, edge, "src")),
+                  to = device_of(d, t, cc_document_need(d, edge, "dst"));
+
+        if (d->status == CC_OK)
+            cc_add_edge(t, from, to, 0);
+    }
+    for (size_t i = 0; i < cc_document_length(d, constraints); i++)
+        read_constraint(d, t, json_array_get(constraints, i));
+    if (facts->hosts > 1)
+        expand(d, facts, t);
+}
