@@ -4,7 +4,9 @@
 
 #include "support/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* Starts as {0}; ends with cc_text_free. */
 typedef struct {
@@ -34,6 +36,11 @@ void cc_text_free(cc_text *text);
 
 /* The caller frees the result. */
 char *cc_format(const char *format, ...) CC_PRINTF(1, 2) __attribute__((returns_nonnull));
+
+static inline bool cc_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 static inline const char *cc_plural(unsigned long long count)
 {

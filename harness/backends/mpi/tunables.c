@@ -1,8 +1,10 @@
 #include "harness/backends/mpi/tunables.h"
 
 #include "support/memory.h"
+#include "support/text.h"
 
 #include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,12 +110,38 @@ static int described_choices(char *description, cc_choice *choices)
     return count;
 }
 
+/* MPICH 4.0 joins the lines: "nb - Force nonblocking algorithmsmp - Force smp algorithm". Each dash is one
+ * choice, so an ending that is not known here spoils a name but no value. */
+static int run_on_choices(const char *description, cc_choice *choices)
+{
+    static const char *const line_endings[] = {"algorithm", "Tree", "Allgather", "phase", "receives"};
+    int count = 0;
+
+    for (const char *dash = description; count < CC_MOST_CHOICES && (dash = strstr(dash, " - ")); dash++) {
+        const char *end = dash, *name;
+
+        while (end > description && end[-1] == ' ')
+            end--;
+        for (name = end; name > description && name[-1] != ' ' && name[-1] != ')';)
+            name--;
+        for (size_t i = 0; i < CC_COUNT_OF(line_endings); i++)
+            if (cc_starts_with(name, line_endings[i]))
+                name += strlen(line_endings[i]);
+        name += cc_starts_with(name, "ssched_"); /* the plural of the first ending */
+        choices[count] = (cc_choice){"", count};
+        snprintf(choices[count++].name, CC_NAME_SIZE, "%.*s", (int)(end - name), name);
+    }
+    return count;
+}
+
 int cc_tunable_choices(const char *name, cc_choice choices[CC_MOST_CHOICES])
 {
     variable found;
 
     if (!find(name, &found))
         return 0;
-    return found.enumeration != MPI_T_ENUM_NULL ? enumerated_choices(found.enumeration, choices)
-                                                : described_choices(found.description, choices);
+    if (found.enumeration != MPI_T_ENUM_NULL)
+        return enumerated_choices(found.enumeration, choices);
+    return strchr(found.description, '\n') ? described_choices(found.description, choices)
+                                           : run_on_choices(found.description, choices);
 }
