@@ -129,8 +129,9 @@ void cc_document_keys(cc_document *d, const json_t *mapping, const char *keys)
     const char *key;
     json_t *value;
 
-    while (rest && table.count < CC_COUNT_OF(labels))
+    do
         labels[table.count++] = (cc_label){strsep(&rest, " "), "", NULL};
+    while (rest && table.count < CC_COUNT_OF(labels));
     if (!json_is_object(mapping))
         cc_document_refuse(d, mapping, "expected 'key: value' pairs, such as '%s: ...'", labels[0].name);
     json_object_foreach ((json_t *)mapping, key, value) {

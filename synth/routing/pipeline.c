@@ -9,9 +9,9 @@
 #include <stdlib.h>
 
 /* A finer cut has to gain this much to be worth it. */
-#define CLOSE_ENOUGH 1.004
+#define CLOSE_ENOUGH 1.005
 
-enum { MOST_SHARES = 8192, MOST_SLICES = 1 << 16, SMALLEST_SLICE = 4 };
+enum { MOST_SHARES = 8192, MOST_SLICES = 1 << 16, SMALLEST_SLICE = 4, MOST_TRIES = 256 };
 
 int cc_chunk_unit(const cc_solution *solution)
 {
@@ -161,38 +161,48 @@ static double smallest_block(const cc_problem *p)
     return bytes;
 }
 
+/* They come from the coarsest to the finest. */
+static cc_pipeline first_close_to_best(const cc_pipeline *tried, int count)
+{
+    double best = INFINITY;
+    int chosen = 0;
+
+    for (int i = 0; i < count; i++)
+        best = fmin(best, tried[i].seconds);
+    while (chosen + 1 < count && tried[chosen].seconds > best * CLOSE_ENOUGH)
+        chosen++;
+    return tried[chosen];
+}
+
 cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double latency)
 {
     const profile f = profile_of(solution);
     const double most =
         fmin(MOST_SLICES, smallest_block(solution->symmetry.p) / solution->chunks / SMALLEST_SLICE);
-    cc_pipeline best = {solution->chunks, slices ? slices : 1, f.depth,
-                        pipeline_seconds(&f, slices ? slices : 1, latency)};
+    cc_pipeline tried[MOST_TRIES];
+    int count = 0;
 
-    for (int more = 2; !slices && more <= most; more *= 2) {
-        const double seconds = pipeline_seconds(&f, more, latency);
-
-        if (seconds * CLOSE_ENOUGH < best.seconds)
-            best = (cc_pipeline){solution->chunks, more, f.depth, seconds};
-    }
+    for (int cut = slices ? slices : 1; !count || (!slices && cut <= most); cut *= 2)
+        tried[count++] = (cc_pipeline){solution->chunks, cut, f.depth, pipeline_seconds(&f, cut, latency)};
     free(f.loads);
     free(f.hops);
-    return best;
+    return first_close_to_best(tried, count);
 }
 
 cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency)
 {
     const int unit = cc_chunk_unit(solution);
     const double most = smallest_block(solution->symmetry.p) / SMALLEST_SLICE;
-    cc_pipeline best = {0};
+    cc_pipeline tried[MOST_TRIES];
+    int count = 0;
 
-    for (int shares = 1; shares <= MOST_SHARES && (shares == 1 || (double)shares * unit <= most);
+    for (int shares = 1; !count || (shares <= MOST_SHARES && (double)shares * unit <= most);
          shares += 1 + shares / 16) {
         cc_share_chunks(solution, shares * unit);
-
-        const cc_pipeline tried = cc_model_pipeline(solution, 0, latency);
-        best = !best.chunks || tried.seconds * CLOSE_ENOUGH < best.seconds ? tried : best;
+        tried[count++] = cc_model_pipeline(solution, 0, latency);
     }
+
+    const cc_pipeline best = first_close_to_best(tried, count);
     cc_share_chunks(solution, best.chunks);
     return best;
 }

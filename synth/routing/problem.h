@@ -40,7 +40,7 @@ typedef struct {
 
 /* Copies the first six members. Refuses fewer than two members, one that is no rank, and one that is there
  * twice. */
-cc_status cc_add_demand(cc_problem *p, const cc_demand *demand, cc_error *err);
+cc_status cc_add_demand(cc_problem *p, const cc_demand *given, cc_error *err);
 void cc_problem_free(cc_problem *p);
 
 typedef enum { CC_INWARD, CC_OUTWARD, CC_DIRECTIONS } cc_direction;

@@ -261,7 +261,6 @@ static void start_program(cc_master *m)
 {
     const cc_orbits *budgets = &m->s->budgets;
 
-    m->centre = cc_alloc((size_t)budgets->count, sizeof *m->centre);
     for (int row = 0; row < budgets->count; row++)
         m->centre[row] = (double)budgets->size[row] / m->p->t->budget_count;
 
@@ -335,6 +334,8 @@ cc_status cc_solve(const cc_problem *p, const cc_solver_options *options, cc_sol
         cc_symmetry_make(&solution->symmetry, p, NULL, 0);
     else
         cc_find_symmetry(p, &solution->symmetry);
+
+    m.centre = cc_alloc((size_t)solution->symmetry.budgets.count, sizeof *m.centre);
 
     cc_status status = optimise(&m, err);
     if (status == CC_OK) {

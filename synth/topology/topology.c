@@ -204,7 +204,7 @@ cc_status cc_degrade(cc_topology *t, const char *change, cc_error *err)
     if (status == CC_OK && edges[0] < 0 && edges[1] < 0)
         status = cc_fail(err, CC_ERR_INPUT, "no link leads from %s to %s", t->devices[ends[0]].name,
                          t->devices[ends[1]].name);
-    for (int i = 0; status == CC_OK && i < 2; i++)
+    for (int i = 0; amount && status == CC_OK && i < 2; i++)
         status = edges[i] < 0 ? CC_OK : change_edge(&t->edges[edges[i]], amount, err);
     free(copy);
     return status;

@@ -1,0 +1,242 @@
+"""`collcheck synth`: known optima, two methods that must agree, and plans that are proved and run."""
+
+import json
+import os
+import random
+import unittest
+from collections import Counter
+from fractions import Fraction
+from itertools import combinations
+
+from system import COLLCHECK, SOURCE, SystemTest, table
+
+DATA = SOURCE.parent / "shared/data"
+COLLECTIVES = "allgather reduce_scatter allreduce alltoall bcast reduce gather scatter".split()
+THOROUGH = "COLLCHECK_THOROUGH" in os.environ
+
+
+def link(source, target, bandwidth=1, duplex=False):
+    return {"from": source, "to": target, "bandwidth": bandwidth, "duplex": duplex}
+
+
+def random_topology(seed):
+    draw = random.Random(seed)
+    ranks = [f"g{i}" for i in range(draw.randint(3, 5))]
+    nodes = [{"name": f"s{i}", "copy": draw.random() < 0.4, "reduce": draw.random() < 0.4} for i in range(draw.randint(0, 3))]
+    names = ranks + [node["name"] for node in nodes]
+    draw.shuffle(names)
+    pairs = sorted(set(zip(names, names[1:] + names[:1])) | {tuple(draw.sample(names, 2)) for _ in range(2 * len(names))})
+    limits = [{"links": draw.sample(pairs, 2), "bandwidth": draw.randint(5, 30)} for _ in range(draw.randint(0, 2))]
+    return {"ranks": ranks, "nodes": nodes, "links": [link(*pair, draw.randint(1, 40)) for pair in pairs], "limits": limits}
+
+
+class SynthTest(SystemTest):
+    def file(self, content, name="topology.yaml"):
+        (self.folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        return name
+
+    def solve(self, *words):
+        return json.loads(self.execute(COLLCHECK, "synth", *map(str, words), "--json", status=0).splitlines()[-1])
+
+    def synth(self, topology, collective, *words):
+        return self.solve("--topology", self.file(topology) if isinstance(topology, dict) else topology,
+                          "--collective", collective, *words)
+
+    def assert_optimum(self, report, expected, field="algbw"):
+        self.assertAlmostEqual(report[field] / expected, 1, delta=1e-6)
+        self.assertTrue(report["optimal"])
+
+    def prove(self, *words, status=0):
+        return json.loads(self.execute(COLLCHECK, "prove", *words, "--json", status=status))
+
+    def assert_runs(self, schedule):
+        results = self.collcheck("--schedule", schedule, "--type", "f32", "--count", "1000", "--mode", "bitwise", status=0)
+        self.assertTrue(results.having(verdict="pass"))
+
+
+class Optima(SynthTest):
+    def test_closed_forms(self):
+        for topology, collective, algbw in (
+                ("ring:8", "allgather", 50 * 8 / 7), ("full:5", "alltoall", 125), ("switch:6", "allreduce", 300 * 6 / 10),
+                ("switch:6", "gather", 300 * 6 / 5), ("torus:3x4", "bcast", 100), ("dgx1", "reduce_scatter", 150 * 8 / 7),
+                ("dgx-a100:4", "allgather", 200 * 32 / 24), ("dgx-a100:2", "allgather", 325 * 16 / 15),
+                ("dgx-h100:3", "alltoall", 50 * 24 / 16), ("doe:3", "scatter", 100 * 12 / 8)):
+            with self.subTest(topology=topology, collective=collective):
+                self.assert_optimum(self.synth(topology, collective), algbw)
+
+    def test_only_a_node_that_may_copy_does(self):
+        for method in ("trees", "flow"):
+            for copy, algbw in ((False, 0.5), (True, 1)):
+                star = {"ranks": ["a", "b", "c"], "nodes": [{"name": "s", "copy": copy}],
+                        "links": [link("a", "s"), link("s", "b"), link("s", "c")]}
+                self.assert_optimum(self.synth(star, "bcast", "--method", method), algbw)
+
+    def test_the_flow_relaxation_is_strengthened(self):
+        relays = list(combinations("bcd", 2))
+        topology = {"ranks": list("abcd"), "nodes": [{"name": "".join(pair), "copy": True} for pair in relays],
+                    "links": [link(*ends) for pair in relays for name in ["".join(pair)]
+                              for ends in (("a", name), (name, pair[0]), (name, pair[1]))]}
+        report = self.synth(topology, "bcast", "--method", "flow", "--no-symmetry")
+        self.assert_optimum(report, 1.5)
+        self.assertGreater(report["cuts"], 0)
+
+    def test_methods_agree_on_random_graphs(self):
+        for seed in range(400 if THOROUGH else 24):
+            collective = COLLECTIVES[seed % len(COLLECTIVES)]
+            options = ["--ranks", "0-2"] * (seed % 3 == 0) + ["--layers", "4"] * (seed % 5 == 0)
+            with self.subTest(seed=seed):
+                trees = self.synth(random_topology(seed), collective, *options, "--out", "plan.json")
+                self.assertTrue(trees["optimal"])
+                self.assert_optimum(self.synth(random_topology(seed), collective, *options, "--method", "flow"), trees["algbw"])
+                self.prove("plan.json", "--mode", "bitwise")
+
+    def test_symmetry_keeps_the_optimum_and_the_bytes(self):
+        for topology, collective, *options in (("ring:6", "allgather"), ("doe:2", "allreduce"), ("torus:3x3", "reduce"),
+                                               ("doe:2", "alltoall", "--degrade", "g0:g1=50%")):
+            reduced, whole = (self.synth(topology, collective, *options, *more) for more in ([], ["--no-symmetry"]))
+            self.assertGreater(reduced["symmetries"], whole["symmetries"])
+            self.assert_optimum(reduced, whole["algbw"])
+            self.assert_optimum(reduced, whole["link_gigabytes"], "link_gigabytes")
+
+    def test_changes_to_the_problem(self):
+        for topology, collective, options, algbw in (
+                ("ring:4", "p2p", ["--ranks", "0,2"], 50), ("ring:4", "p2p", ["--ranks", "0,2", "--degrade", "g0>g1=40%"], 35),
+                ("ring:4", "p2p", ["--ranks", "2,0", "--degrade", "g0>g1=40%"], 50),
+                ("ring:4", "bcast", ["--degrade", "g0:g1=0"], 25), ("full:5", "alltoall", ["--remove-rank", "g3"], 100),
+                ("full:4", "bcast", ["--layers", "1"], 25), ("full:4", "bcast", ["--layers", "2", "--root", "g2"], 75)):
+            with self.subTest(options):
+                self.assert_optimum(self.synth(topology, collective, *options), algbw)
+
+    def test_no_detour_is_taken_for_nothing(self):
+        topology = {"ranks": list("abcd"), "links": [link("a", "b"), *(link(*pair, 100) for pair in ("bc", "cd", "bd"))]}
+        self.assert_optimum(self.synth(topology, "p2p", "--ranks", "a,d"), 2, "link_gigabytes")
+
+    def test_a_workload_gains_by_running_together(self):
+        report = self.solve("--workload", self.file("topology: ring:4\ncollectives:\n"
+                                                    "  - {collective: p2p, ranks: [0, 2], size: 2GB, name: there}\n"
+                                                    "  - {collective: p2p, ranks: [2, 0], size: 2GB, name: back}\n"),
+                            "--out", "plan.json")
+        self.assert_optimum(report, 0.04, "seconds")
+        self.assert_optimum(report, 2, "gain")
+        self.assertEqual(len(self.prove("plan.json")["schedules"]), 2)
+        self.assert_runs("plan.json#back")
+
+    def test_a_search_cut_short_claims_no_optimum(self):
+        words = ["synth", "--topology", "dgx1", "--collective", "allreduce", "--time-limit", "1e-6"]
+        report = self.solve(*words[1:], "--out", "plan.json")
+        self.assertTrue(report["out_of_time"] and not report["optimal"])
+        self.assertLess(report["lower_bound_seconds"], report["seconds"])
+        self.assertNotIn("optimal", self.execute(COLLCHECK, *words, status=0))
+        self.prove("plan.json")
+
+    def test_latency_coarsens_the_pipeline(self):
+        quick, slow = (self.synth("dgx1", "allgather", "--size", "1MB", "--latency", latency) for latency in ("0", "5us"))
+        self.assertEqual(quick["seconds"], slow["seconds"])
+        self.assertLess(slow["slices"], quick["slices"])
+        self.assertGreater(slow["modelled_seconds"], slow["seconds"] + 5e-6 * slow["depth"])
+
+
+class Plans(SynthTest):
+    def plan(self, *words):
+        self.synth(*words, "--out", "plan.json")
+        return json.loads((self.folder / "plan.json").read_text())
+
+    def test_the_routes_take_the_time_claimed(self):
+        plan = self.plan(random_topology(1) | {"limits": []}, "allreduce", "--no-symmetry")
+        names = plan["topology"]["ranks"] + [node["name"] for node in plan["topology"]["nodes"]]
+        total, loads = sum(route["weight"] for route in plan["routes"]), Counter()
+        for route in plan["routes"]:
+            for tree, way in ((route["inward"], -1), (route["outward"], 1)):
+                for parent, device, _ in tree[1:]:
+                    loads[(names[tree[parent][1]], names[device])[::way]] += Fraction(route["weight"], total)
+        slowest = max(loads[edge["from"], edge["to"]] / Fraction(edge["bandwidth"]) for edge in plan["topology"]["links"])
+        self.assertAlmostEqual(float(slowest) / plan["seconds"], 1, delta=1e-12)
+
+    def test_tampering_is_found(self):
+        honest = json.dumps(self.plan("dgx1", "allgather", "--degrade", "g0:g1=50%"))
+        for name, tamper in {
+                "time": lambda p: p.update(seconds=p["seconds"] * 0.999),
+                "bound": lambda p: p.update(lower_bound_seconds=p["seconds"] * 1.001),
+                "no prices": lambda p: p["certificate"].update(prices=[0] * len(p["certificate"]["prices"])),
+                "flat prices": lambda p: p["certificate"].update(prices=[1] * len(p["certificate"]["prices"])),
+                "negative prices": lambda p: p["certificate"].update(prices=[-x for x in p["certificate"]["prices"]]),
+                "weight": lambda p: p["routes"][0].update(weight=p["routes"][0]["weight"] * 9),
+                "lost leaf": lambda p: p["routes"][0]["outward"].pop(),
+                "lost job": lambda p: p.update(routes=[route for route in p["routes"] if route["job"]]),
+                "faster links": lambda p: [edge.update(bandwidth=99) for edge in p["topology"]["links"]],
+                "lost link": lambda p: p["topology"]["links"].pop(),
+                "false symmetry": lambda p: p.update(symmetry=[[1, 2, 3, 4, 5, 6, 7, 0]]),
+                "layers": lambda p: p.update(layers=1)}.items():
+            with self.subTest(name):
+                plan = json.loads(honest)
+                tamper(plan)
+                findings = self.prove(self.file(plan, "plan.json"), status=1)["findings"]
+                self.assertEqual([finding["kind"] for finding in findings], ["certificate"])
+
+    def test_each_collective_is_proved_and_runs(self):
+        topology = random_topology(11)
+        for i, collective in enumerate(COLLECTIVES):
+            runtime = ("msccl", "rccl", "azure")[(i + 1) % 3]
+            with self.subTest(collective):
+                report = self.synth(topology, collective, "--out", "plan.json", "--msccl", "plan.xml", "--runtime", runtime)
+                self.assertLess(report["modelled_gap"], 0.02)
+                self.assertGreaterEqual(report["msccl"]["modelled_gap"], -1e-9)
+                self.prove("plan.json", "--mode", "bitwise")
+                self.prove("plan.xml", "--mode", "bitwise", "--runtime", runtime)
+                self.assert_runs("plan.xml" if i % 2 else "plan.json")
+
+
+class Files(SynthTest):
+    GOOD = "ranks: [a, b]\nnodes: [s]\nlinks:\n  - {from: a, to: s, bandwidth: 200 Gb/s}\n  - {from: s, to: b, bandwidth: 30}\n"
+    NCCL = """<system version="1"><cpu numaid="0">
+        <pci busid="0:1" class="0x030200" link_speed="16 GT/s" link_width="16"><gpu rank="0">
+          <nvlink target="0:2" count="4" tclass="0x030200"/></gpu></pci>
+        <pci busid="0:2" class="0x030200" link_speed="16 GT/s" link_width="16"><gpu rank="1">
+          <nvlink target="0:1" count="4" tclass="0x030200"/></gpu></pci>
+        <pci busid="0:3" class="0x020700" link_speed="16 GT/s" link_width="16"><nic><net speed="100000"/></nic></pci>
+        </cpu></system>"""
+
+    def refusal(self, text, *words):
+        return self.execute(COLLCHECK, "synth", "--topology", self.file(text), "--collective", "bcast", *words, status=2)
+
+    def test_units(self):
+        self.assert_optimum(self.synth(self.file(self.GOOD), "bcast"), 25)
+
+    def test_bad_input_names_its_line(self):
+        for old, new, words in (("to: b", "to: c", ":5: unknown node 'c'"), ("30", "-3", ":5: "), ("30", "fast", ":5: 'fast'"),
+                                ("30", "0", ":5: a bandwidth must"), ("[a, b]", "[a, b, c]", ":1: no path leads from 'a' to 'c'"),
+                                ("[s]", "[s, a]", ":2: a second node"), ("to: b", "too: b", ":5: unknown key 'too'")):
+            with self.subTest(new):
+                self.assertIn("topology.yaml" + words, self.refusal(self.GOOD.replace(old, new)))
+
+    def test_nccl_xml_asks_for_what_it_lacks(self):
+        self.assertIn("give --nvlink-bandwidth", self.refusal(self.NCCL))
+        given = [self.file(self.NCCL), "bcast", "--nvlink-bandwidth", "25"]
+        self.assert_optimum(self.synth(*given), 100 + 32 * 128 / 130)
+        self.assert_optimum(self.synth(*given, "--hosts", "2"), 12.5)
+
+
+@unittest.skipUnless(DATA.is_dir(), "no reference data")
+class Reference(SynthTest):
+    def test_expected_optima(self):
+        for name, collective, algbw in table(DATA / "optima/expected.tsv"):
+            with self.subTest(topology=name, collective=collective):
+                report = self.synth(DATA / "optima" / name, collective, *["--out", "plan.json", "--msccl", "plan.xml"] * THOROUGH)
+                self.assert_optimum(report, float(algbw))
+                self.assertLess(report["modelled_gap"], 0.02)
+                for words in (["plan.json"], ["plan.xml", "--runtime", "msccl"]) * THOROUGH:
+                    self.prove(*words, "--mode", "bitwise")
+                    self.assert_runs(words[0])
+
+    def test_workloads_of_the_paper(self):
+        for name, joint, alone, allgather, alltoall in (("nv", 2.56, 0.64, 1040 / 3, 50), ("pcie", 3.75, 3, 512 / 15, 64 / 3),
+                                                        ("both", 2.56, 0.64, 5312 / 15, 50)):
+            report = self.solve("--workload", DATA / f"optccl/a100_{name}_joint.json")
+            self.assert_optimum(report, joint, "seconds")
+            self.assertEqual({group["group"]: round(group["seconds"], 6) for group in report["groups"]}, {"aa": alone, "ag": 1.92})
+            for collective, algbw in (("allgather", allgather), ("alltoall", alltoall)):
+                self.assert_optimum(self.synth(DATA / f"optccl/topologies/a100_multi_{name}.json", collective, "--hosts", 2), algbw)
+
+
+if __name__ == "__main__":
+    unittest.main()
