@@ -50,7 +50,9 @@ class SynthTest(SystemTest):
         return json.loads(self.execute(COLLCHECK, "prove", *words, "--json", status=status))
 
     def assert_runs(self, schedule):
-        results = self.collcheck("--schedule", schedule, "--type", "f32", "--count", "1000", "--mode", "bitwise", status=0)
+        about = self.prove(schedule) if "#" not in schedule else {"collective": ""}
+        results = self.collcheck("--schedule", schedule, "--type", "f32", "--count", "1000", "--form", "blocking", "--mode", "bitwise",
+                                 *["--op", "sum", "--inputs", "random"] * ("reduce" in about["collective"]), status=0)
         self.assertTrue(results.having(verdict="pass"))
 
 
