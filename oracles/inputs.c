@@ -18,6 +18,7 @@ static const cc_label families[] = {
                     NULL},
     [CC_TIES] = {"ties", "minloc and maxloc values that several ranks share", NULL},
     [CC_OVERFLOW] = {"overflow", "full-range integers, judged as wraparound (collcheck's convention)", NULL},
+    [CC_USER_DATA] = {"data", "the files of --data", NULL},
 };
 
 const cc_table cc_families = CC_TABLE("input family", families);

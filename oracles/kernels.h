@@ -25,6 +25,7 @@ typedef enum {
     CC_SPECIAL,
     CC_TIES,
     CC_OVERFLOW,
+    CC_USER_DATA, /* has no generator */
 } cc_family;
 
 /* How to draw integers and truths. */

@@ -71,6 +71,8 @@ const cc_report_table cc_report_tables[] = {
 
 bool cc_is_tabulated(const json_t *record)
 {
+    if (cc_json_is(record, "scenario", "audit"))
+        return true;
     for (const cc_report_table *table = cc_report_tables; table->title; table++)
         if (table->has_row(record))
             return true;

@@ -1,5 +1,6 @@
 #include "reports/terminal.h"
 
+#include "reports/audit.h"
 #include "reports/tables.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -38,7 +39,7 @@ void cc_print_wrapped(FILE *out, const char *label, const char *text)
 
             length = space ? (size_t)(space - text) : strcspn(text, " ");
         }
-        cc_print_line(out, "  %-*s%.*s", INDENT - 2, label, (int)length, text);
+        cc_print_line(out, "  %-*s %.*s", INDENT - 3, label, (int)length, text);
         text += length + strspn(text + length, " ");
     }
 }
@@ -157,9 +158,13 @@ void cc_print_overview(FILE *out, const cc_overview *overview)
 {
     const json_t *notes = json_object_get(overview->summary, "notes");
     cc_groups groups = cc_overview_groups(overview);
+    json_t *audit = json_array();
 
     for (const cc_report_table *table = cc_report_tables; table->title; table++)
         print_table(out, table, overview->tabulated);
+    cc_audit_blocks(overview->tabulated, audit);
+    cc_print_blocks(out, audit);
+    json_decref(audit);
     for (size_t i = 0; i < groups.count; i++)
         print_group(out, &groups.at[i], overview);
     cc_groups_free(&groups);

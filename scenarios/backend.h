@@ -37,6 +37,9 @@ typedef struct {
     cc_set emulated_types; /* reduced by a user op of ours, because the library lacks them */
     double largest_span;   /* the largest count or displacement */
     bool ranks_agree;      /* an allreduce promises every rank the same bits */
+    bool rounds_once;      /* a sum is the exact one, correctly rounded */
+    bool takes_addends;    /* see cc_call */
+    bool can_force;        /* a job that is started for it lists algorithms */
     cc_rule_book rule_book;
     cc_set recoveries; /* besides a relaunch, which is always possible */
     bool tagless;      /* messages match by order alone, and a send blocks those after it */

@@ -31,13 +31,7 @@ void cc_checked_init(cc_checked *checked, cc_rank *rank, const cc_comm *comm, co
     pattern.size = comm->size;
     *checked = (cc_checked){.rank = rank,
                             .comm = comm,
-                            .inputs = {.type = pattern.type,
-                                       .op = pattern.op,
-                                       .family = c->family,
-                                       .contributors = comm->size,
-                                       .seed = rank->settings.seed,
-                                       .data_set = data_set,
-                                       .kernels = cc_kernels_best()},
+                            .inputs = cc_rank_inputs(rank, c, comm->size, data_set),
                             .misaligned = c->misaligned};
     cc_place(&checked->placement, &pattern, comm->rank);
 }

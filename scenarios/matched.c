@@ -128,6 +128,18 @@ static void check_nobody_leaves(cc_checked *checked, double usual_seconds)
     free(returned);
 }
 
+/* Only a reduction of floats has several right results. */
+static void note_digest(const cc_checked *checked)
+{
+    const cc_region *region = checked->placement.outputs.at;
+
+    if (checked->inputs.op && checked->inputs.type->format && checked->placement.outputs.count &&
+        region->contributors)
+        cc_rank_note_digest(checked->rank, checked->rank->backend->process,
+                            cc_digest_region(checked->inputs.type, region,
+                                             checked->buffers[region->buffer].address, 0, region->elements));
+}
+
 /* A barrier's first call holds nobody back, and shows how long one takes: a slow one needs a longer hold. */
 static cc_status check_call(cc_checked *checked, uint32_t call, uint32_t calls, double *first_seconds,
                             cc_error *err)
@@ -147,6 +159,8 @@ static cc_status check_call(cc_checked *checked, uint32_t call, uint32_t calls, 
     if (status != CC_OK)
         return status;
     cc_checked_judge(checked);
+    if (checked->fills == 1)
+        note_digest(checked);
     return repeats ? cc_checked_compare_repeat(checked, err) : CC_OK;
 }
 

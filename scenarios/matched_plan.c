@@ -6,6 +6,7 @@
 #include "scenarios/matched.h"
 
 #include "oracles/hash.h"
+#include "scenarios/reductions.h"
 #include "scenarios/sweep.h"
 #include "support/memory.h"
 
@@ -236,6 +237,10 @@ void cc_matched_plan(const cc_selection *selection, const cc_backend_contract *c
     const cc_set supported = contract ? contract->collectives : CC_EVERYTHING;
     cc_sweep sweep = {selection, contract, selection->processes};
 
+    if (selection->has_data) {
+        cc_plan_user_data(selection, contract, plan);
+        return;
+    }
     if (!sweep.processes.count)
         sweep.processes = selection->thorough ? (cc_numbers){thorough, CC_COUNT_OF(thorough), 0}
                                               : (cc_numbers){usual, CC_COUNT_OF(usual), 0};

@@ -13,13 +13,14 @@ typedef struct {
 /* An empty set or list means that the user named none, and each scenario picks its own. */
 typedef struct {
     const cc_settings *settings;
-    cc_set scenarios, collectives, forms, types, ops, families;
+    cc_set scenarios, collectives, forms, types, ops, families, studies;
     cc_numbers processes, counts;
     json_t *algorithms;     /* names, or "all" */
     cc_numbers batch_sizes; /* one for each rank */
     cc_numbers absent;      /* how many ranks an omission leaves out */
     cc_faults injected;
     uint64_t campaign; /* how many fault plans to draw */
+    bool has_data;     /* then the files have set the one rank count, type and count */
     bool thorough, unguarded, replace;
 } cc_selection;
 

@@ -1,5 +1,6 @@
 #include "scenarios/rank.h"
 
+#include "oracles/hash.h"
 #include "support/clock.h"
 #include "support/memory.h"
 
@@ -63,6 +64,24 @@ bool cc_rank_any(cc_rank *rank, const cc_comm *comm, bool mine)
         any |= all[i];
     free(all);
     return any;
+}
+
+cc_inputs cc_rank_inputs(const cc_rank *rank, const cc_case *c, int contributors, uint64_t data_set)
+{
+    return (cc_inputs){.type = c->pattern.type,
+                       .op = c->pattern.op,
+                       .family = c->family,
+                       .contributors = contributors,
+                       .seed = rank->settings.seed,
+                       .data_set = data_set,
+                       .kernels = cc_kernels_best(),
+                       .source = c->family == CC_USER_DATA ? cc_user_data_source : NULL,
+                       .source_data = &rank->data};
+}
+
+void cc_rank_note_digest(cc_rank *rank, int place, cc_digest digest)
+{
+    rank->tally.digest += cc_mix(digest.low, (uint64_t)place);
 }
 
 static void close_buffer(cc_rank *rank, cc_buffer *buffer)

@@ -2,9 +2,11 @@
 #ifndef CC_SCENARIOS_RANK_H
 #define CC_SCENARIOS_RANK_H
 
+#include "oracles/digest.h"
 #include "oracles/rules.h"
 #include "scenarios/case.h"
 #include "scenarios/control.h"
+#include "scenarios/user_data.h"
 
 /* The same for every case of a run. Holds no pointer. */
 typedef struct {
@@ -13,11 +15,14 @@ typedef struct {
     uint32_t repeat; /* checked calls in a case */
     cc_recovery recovery;
     double patience; /* seconds of silence after which a rank counts as dead */
+    uint32_t trials; /* of an audit's repeats and arrival orders */
+    cc_set required; /* the factors that must not change the bits */
 } cc_settings;
 
 /* What one process did in one case. */
 typedef struct {
     uint64_t judged, unjudged;
+    uint64_t digest; /* 0 for none; the ranks' add up */
     double check_cpu_seconds, call_seconds;
 } cc_tally;
 
@@ -29,6 +34,7 @@ typedef struct {
     const char *disabled_check; /* for tests of the harness, or "": see cc_check_is_disabled */
 
     bool exhaustive; /* in this case, weigh every wrong element: a known defect must explain them all */
+    cc_user_data data;
     cc_tally tally;
     json_t *facts; /* fields for this case's record */
 
@@ -61,6 +67,17 @@ static inline bool cc_check_is_disabled(const cc_rank *rank, const char *check)
 {
     return cc_same_name(rank->disabled_check, check);
 }
+
+static inline bool cc_wants_exact(const cc_rank *rank)
+{
+    return rank->settings.mode == CC_EXACT || rank->backend->contract.rounds_once;
+}
+
+/* The inputs of a case, for `contributors` ranks. */
+cc_inputs cc_rank_inputs(const cc_rank *rank, const cc_case *c, int contributors, uint64_t data_set);
+
+/* Adds this rank's part to the digest of the case's results. */
+void cc_rank_note_digest(cc_rank *rank, int place, cc_digest digest);
 
 /* Buffers are handed back and reused, because faulting in fresh pages costs more than checking them. */
 cc_status cc_rank_borrow(cc_rank *rank, cc_buffer_id id, size_t bytes, cc_buffer *buffer, cc_error *err);

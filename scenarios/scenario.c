@@ -1,5 +1,6 @@
 #include "scenarios/scenario.h"
 
+#include "scenarios/audit/audit.h"
 #include "scenarios/completion.h"
 #include "scenarios/faults.h"
 #include "scenarios/matched.h"
@@ -25,6 +26,8 @@ static const cc_scenario scenarios[] = {
         &cc_membership_situations, cc_membership_plan, cc_membership_inspect, NULL, cc_membership_run, NULL},
     [CC_FAULTS] = {{"faults", "ranks die, stall or send bad data; the survivors must recover rightly", NULL},
         &cc_fault_situations, cc_faults_plan, cc_faults_inspect, NULL, cc_faults_run, cc_faults_simplify},
+    [CC_AUDIT] = {{"audit", "what changes the bits; see 'collcheck audit'. It is not part of 'all'", NULL},
+        &cc_studies, cc_audit_plan, cc_audit_inspect, cc_audit_conclude, cc_audit_run, NULL},
 };
 // clang-format on
 

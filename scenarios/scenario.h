@@ -10,11 +10,13 @@
 /* What the supervisor must know before it runs a case. */
 typedef struct {
     int processes;
-    double memory;       /* bytes, over all processes */
-    double span;         /* the largest count or displacement that a call could pass */
-    double seconds;      /* a generous estimate of the work, beyond the usual deadline */
-    bool only_observes;  /* the behaviour is undefined: nothing fails, and the case has a job to itself */
-    cc_drill drill;      /* with no steps, unless the supervisor must coordinate the case */
+    double memory;      /* bytes, over all processes */
+    double span;        /* the largest count or displacement that a call could pass */
+    double seconds;     /* a generous estimate of the work, beyond the usual deadline */
+    bool only_observes; /* the behaviour is undefined: nothing fails, and the case has a job to itself */
+    int launches;   /* if not 0, it runs so often, each time in a new job; the last gets `earlier_launches` */
+    bool forces;    /* it needs a job in which algorithms can be forced */
+    cc_drill drill; /* with no steps, unless the supervisor must coordinate the case */
     cc_text unsupported; /* why the backend cannot run it, or empty; the caller frees it */
 } cc_outline;
 
@@ -54,7 +56,8 @@ typedef enum {
     CC_COMPLETION,
     CC_TRAINING,
     CC_MEMBERSHIP,
-    CC_FAULTS
+    CC_FAULTS,
+    CC_AUDIT
 } cc_scenario_row;
 
 extern const cc_table cc_scenarios;

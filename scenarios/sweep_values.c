@@ -23,7 +23,7 @@ size_t cc_sweep_width(const cc_sweep *sweep, const cc_draft *draft, cc_dimension
         [CC_BY_SHAPE] = cc_shape_pairs.count,
         [CC_BY_OP] = cc_reduces(draft->c.pattern.collective) ? cc_ops.count : 1,
         [CC_BY_TYPE] = draft->c.pattern.collective == CC_BARRIER ? 1 : cc_types.count,
-        [CC_BY_FAMILY] = cc_reduces(draft->c.pattern.collective) ? cc_families.count : 1,
+        [CC_BY_FAMILY] = cc_reduces(draft->c.pattern.collective) ? CC_USER_DATA : 1,
         [CC_BY_SIZE] = cc_size_width(sweep, draft),
     };
 

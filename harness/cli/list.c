@@ -5,6 +5,7 @@
 #include "harness/supervisor/defects.h"
 #include "harness/supervisor/run.h"
 #include "oracles/blame.h"
+#include "reports/factors.h"
 #include "reports/kinds.h"
 #include "reports/terminal.h"
 #include "scenarios/findings.h"
@@ -108,6 +109,7 @@ static const topic topics[] = {
      {NULL},
      list_cases},
     {{"situations", "the cases of the scenarios other than matched", NULL}, {NULL}, list_situations},
+    {{"factors", "values of audit's --require", "factor"}, {&cc_factors}, NULL},
     {{"generators", "classic algorithms, for --schedule and prove", "schedules"}, {&cc_generators}, NULL},
     {{"topologies", "built-in values of synth's --topology", "topology"}, {&cc_builtin_topologies}, NULL},
     {{"runtimes", "values of prove's --runtime", "runtime"}, {&cc_runtimes}, NULL},

@@ -16,6 +16,10 @@ typedef struct {
 
 static const command commands[] = {
     {{"run", "check collectives on real ranks", NULL}, "[OPTION]...", cc_command_run, cc_help_run},
+    {{"audit", "what changes the bits, and in which order does the library add?", NULL},
+     "[OPTION]...",
+     cc_command_audit,
+     cc_help_audit},
     {{"prove", "prove a schedule right, without running it", NULL},
      "SCHEDULE... [OPTION]...",
      cc_command_prove,
@@ -24,6 +28,10 @@ static const command commands[] = {
      "OPTION...",
      cc_command_synth,
      cc_help_synth},
+    {{"compare", "what changed between two result folders", NULL},
+     "OLD NEW [OPTION]...",
+     cc_command_compare,
+     cc_help_compare},
     {{"report", "show a result folder again", NULL}, "DIR", cc_command_report, cc_help_report},
     {{"list", "show names, algorithms or case ids", NULL},
      "[WHAT] [OPTION]...",
@@ -97,8 +105,9 @@ int main(int argc, char **argv)
     }
 
     cc_status status = dispatch(argc, argv, &verdict, &err);
-    /* Only `run` keeps its results elsewhere. */
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == CC_OK && strcmp(argv[1], "run") != 0)
+    /* Only these keep their results elsewhere. */
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == CC_OK && strcmp(argv[1], "run") != 0 &&
+        strcmp(argv[1], "audit") != 0)
         status = cc_fail(&err, CC_ERR_SYSTEM, "cannot write the output");
     if (status == CC_OK)
         return (int)verdict;

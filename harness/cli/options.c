@@ -1,7 +1,9 @@
 #include "harness/cli/options.h"
 
+#include "harness/cli/data.h"
 #include "harness/cli/parser.h"
 #include "harness/cli/subject.h"
+#include "reports/factors.h"
 #include "scenarios/training.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -13,7 +15,14 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LIST = CC_LIST, PATH = CC_PATH, RERUN = CC_RERUN, NARROWS = CC_NARROWS };
+enum {
+    LIST = CC_LIST,
+    PATH = CC_PATH,
+    RERUN = CC_RERUN,
+    NARROWS = CC_NARROWS,
+    RUN = CC_NOT_FOR_AUDIT,
+    AUDIT = CC_ONLY_FOR_AUDIT
+};
 
 static cc_status add_number(cc_numbers *numbers, const char *text, uint64_t least, uint64_t most,
                             cc_error *err)
@@ -61,7 +70,10 @@ static cc_status set_scenario(void *target, const char *value, cc_error *err)
 {
     cc_run_request *request = target;
 
-    return cc_add_row(&request->selection.scenarios, &cc_scenarios, value, err);
+    if (!cc_same_name(value, "all"))
+        return cc_add_row(&request->selection.scenarios, &cc_scenarios, value, err);
+    request->selection.scenarios |= CC_MEMBER(CC_AUDIT) - 1;
+    return CC_OK;
 }
 
 static cc_status set_collective(void *target, const char *value, cc_error *err)
@@ -117,6 +129,30 @@ static cc_status set_repeat(void *target, const char *value, cc_error *err)
 
     request->settings.repeat = (uint32_t)repeat;
     return status;
+}
+
+static cc_status set_trials(void *target, const char *value, cc_error *err)
+{
+    uint64_t trials = 0;
+    const cc_status status = cc_parse_whole(value, 1, 1000000, &trials, err);
+
+    *(uint32_t *)target = (uint32_t)trials;
+    return status;
+}
+
+static cc_status set_require(void *target, const char *value, cc_error *err)
+{
+    cc_run_request *request = target;
+
+    request->settings.required = request->names_required ? request->settings.required : 0;
+    request->names_required = true;
+    return cc_same_name(value, "none") ? CC_OK
+                                       : cc_add_row(&request->settings.required, &cc_factors, value, err);
+}
+
+static cc_status set_only(void *target, const char *value, cc_error *err)
+{
+    return cc_add_row(target, &cc_studies, value, err);
 }
 
 static cc_status set_seed(void *target, const char *value, cc_error *err)
@@ -241,13 +277,13 @@ static cc_status set_known_defects(void *target, const char *value, cc_error *er
 
 // clang-format off
 static const cc_option options[] = {
-    {{"--np", "rank counts (default: 1,2,3,4,5,8)", NULL}, "N,...", LIST | NARROWS, set_np, 0},
-    {{"--backend", "what is tested: mpi (default), or plugin:LIB.so", NULL}, "NAME", 0, cc_set_backend, 0},
+    {{"--np", "rank counts (default: 1,2,3,4,5,8; in an audit, 6)", NULL}, "N,...", LIST | NARROWS, set_np, 0},
+    {{"--backend", "what is tested: mpi (default), reproducible, or plugin:LIB.so", NULL}, "NAME", 0, cc_set_backend, 0},
     {{"--schedule", "run this MSCCL XML, plan, or generator such as ring over the backend's messages", NULL},
      "FILE", 0, cc_set_schedule, 0},
     {{"--rounds", "run the schedule as global rounds, as over a transport without tags", NULL},
      NULL, RERUN, cc_set_true, AT(rounds)},
-    {{"--scenario", "what to test, or all (default: matched)", NULL}, "NAME,...", LIST | NARROWS, set_scenario, 0},
+    {{"--scenario", "what to test, or all (default: matched)", NULL}, "NAME,...", RUN | LIST | NARROWS, set_scenario, 0},
     {{"--collective", "only these, such as allreduce", NULL}, "NAME,...", LIST | NARROWS, set_collective, 0},
     {{"--type", "only these, such as f32,bf16", NULL}, "NAME,...", LIST | NARROWS, set_type, 0},
     {{"--op", "only these, such as sum", NULL}, "NAME,...", LIST | NARROWS, set_op, 0},
@@ -256,24 +292,31 @@ static const cc_option options[] = {
     {{"--inputs", "only these input families, such as witness", NULL}, "NAME,...", LIST | NARROWS, set_inputs, 0},
     {{"--algorithm", "force these algorithms of the library, or all", NULL},
      "NAME,...", LIST | NARROWS, set_algorithm, 0},
+    {{"--data", "your own inputs, such as 'grad.rank{rank}.npy'; raw files need --type", NULL},
+     "PATTERN", PATH | RERUN, cc_set_text, AT(data_pattern)},
+    {{"--require", "factors that must not change the bits, all or none (default: ranks,repeat,relaunch)", NULL},
+     "FACTOR,...", AUDIT | LIST | RERUN, set_require, 0},
+    {{"--only", "only these factors, or order, switches and accuracy", NULL},
+     "NAME,...", AUDIT | LIST | NARROWS, set_only, AT(selection.studies)},
+    {{"--trials", "of repeats, and of arrival orders (default: 64)", NULL}, "N", AUDIT | RERUN, set_trials, AT(settings.trials)},
     {{"--unguarded", "mismatch: let the bad calls reach the library, and show what it does", NULL},
-     NULL, NARROWS, cc_set_true, AT(selection.unguarded)},
+     NULL, RUN | NARROWS, cc_set_true, AT(selection.unguarded)},
     {{"--batch-sizes", "training: examples or tokens on each rank; shows the bias and the right weights", NULL},
-     "N,...", LIST | NARROWS, set_batch_size, 0},
+     "N,...", RUN | LIST | NARROWS, set_batch_size, 0},
     {{"--absent", "membership: how many ranks an omission leaves out (default: 0,1)", NULL},
-     "K,...", LIST | NARROWS, set_absent, 0},
-    {{"--inject", "faults: such as kill:rank=2,call=7; can be repeated", NULL}, "FAULT", NARROWS, set_inject, 0},
-    {{"--campaign", "faults: draw this many fault plans from --seed", NULL}, "N", NARROWS, set_campaign, 0},
+     "K,...", RUN | LIST | NARROWS, set_absent, 0},
+    {{"--inject", "faults: such as kill:rank=2,call=7; can be repeated", NULL}, "FAULT", RUN | NARROWS, set_inject, 0},
+    {{"--campaign", "faults: draw this many fault plans from --seed", NULL}, "N", RUN | NARROWS, set_campaign, 0},
     {{"--replace", "faults: a new process takes a lost one's rank; otherwise the others close up", NULL},
-     NULL, NARROWS, cc_set_true, AT(selection.replace)},
+     NULL, RUN | NARROWS, cc_set_true, AT(selection.replace)},
     {{"--recovery", "faults: ulfm, survivors or relaunch (default: the library's best)", NULL},
-     "NAME", RERUN, set_recovery, 0},
+     "NAME", RUN | RERUN, set_recovery, 0},
     {{"--patience", "faults: silence after which a rank counts as dead (default: 1)", NULL},
-     "SECONDS", RERUN, set_patience, 0},
-    {{"--thorough", "about six times the cases, on up to 16 ranks", NULL}, NULL, NARROWS, cc_set_true, AT(selection.thorough)},
+     "SECONDS", RUN | RERUN, set_patience, 0},
+    {{"--thorough", "about six times the cases, on up to 16 ranks", NULL}, NULL, RUN | NARROWS, cc_set_true, AT(selection.thorough)},
     {{"--case", "just this case, or each that @FILE lists; can be repeated", NULL}, "ID", 0, set_case, 0},
     {{"--mode", "tolerance (default), bitwise or exact", NULL}, "NAME", RERUN, set_mode, 0},
-    {{"--repeat", "checked calls in each case (default: 2)", NULL}, "N", RERUN, set_repeat, 0},
+    {{"--repeat", "checked calls in each case (default: 2)", NULL}, "N", RUN | RERUN, set_repeat, 0},
     {{"--seed", "changes the inputs, and a campaign's plans (default: 1)", NULL}, "N", RERUN, set_seed, 0},
     {{"--preload", "load this library into the ranks; can be repeated", NULL}, "LIB", PATH | RERUN, set_preload, 0},
     {{"--env", "set this in the ranks; can be repeated", NULL}, "NAME=VALUE", RERUN, set_env, 0},
@@ -290,9 +333,24 @@ static const cc_option options[] = {
 
 static const cc_table option_table = CC_TABLE("option", options);
 
-const cc_table *cc_run_options(void)
+/* `rows` has room for all. */
+static cc_table options_without(unsigned flag, cc_option *rows)
 {
-    return &option_table;
+    cc_table table = {option_table.noun, rows, 0, sizeof *rows};
+
+    for (size_t i = 0; i < option_table.count; i++)
+        if (!(options[i].flags & flag))
+            rows[table.count++] = options[i];
+    return table;
+}
+
+void cc_print_run_options(FILE *out, bool for_audit)
+{
+    cc_option rows[CC_COUNT_OF(options)];
+    const cc_table table = options_without(for_audit ? RUN : AUDIT, rows);
+
+    fputs("Options ('collcheck list' shows the names):\n", out);
+    cc_print_options(out, &table);
 }
 
 void cc_remember_command(cc_run_request *request, int argc, char **argv)
@@ -308,12 +366,14 @@ void cc_remember_command(cc_run_request *request, int argc, char **argv)
 /* An option that belongs to one scenario chooses it, unless the user has chosen. */
 static cc_status settle_scenarios(cc_selection *selection, cc_error *err)
 {
+    const bool audits = selection->scenarios & CC_MEMBER(CC_AUDIT) || selection->studies;
     const struct {
         const char *option;
         cc_scenario_row scenario;
         bool given;
-    } owned[] = {{"--algorithm", CC_MATCHED, selection->algorithms != NULL},
-                 {"--inputs", CC_MATCHED, selection->families != 0},
+    } owned[] = {{"--algorithm", audits ? CC_AUDIT : CC_MATCHED, selection->algorithms != NULL},
+                 {"--inputs", audits ? CC_AUDIT : CC_MATCHED, selection->families != 0},
+                 {"--only", CC_AUDIT, selection->studies != 0},
                  {"--unguarded", CC_MISMATCH, selection->unguarded},
                  {"--batch-sizes", CC_TRAINING, selection->batch_sizes.count > 0},
                  {"--absent", CC_MEMBERSHIP, selection->absent.count > 0},
@@ -342,9 +402,29 @@ static cc_status settle_scenarios(cc_selection *selection, cc_error *err)
     return CC_OK;
 }
 
+static cc_status settle_audit(cc_run_request *request, cc_error *err)
+{
+    cc_selection *selection = &request->selection;
+    const cc_set required = request->settings.required;
+
+    if (selection->scenarios != CC_MEMBER(CC_AUDIT))
+        return CC_OK;
+    for (size_t i = 0; !(selection->types & (selection->types - 1)) && i < cc_types.count; i++)
+        if (selection->types & CC_MEMBER(i) && cc_type_at(i)->group != CC_FLOAT)
+            return cc_fail(err, CC_ERR_INPUT, "an audit is of real floats, and %s is none",
+                           cc_type_at(i)->label.name);
+    /* What is required must be tried. */
+    if (selection->studies && request->names_required)
+        selection->studies |=
+            required | (required & CC_MEMBER(CC_FACTOR_REPEAT) ? CC_MEMBER(CC_FACTOR_ARRIVAL) : 0);
+    return CC_OK;
+}
+
 cc_status cc_parse_options(cc_run_request *request, int argc, char **argv, int first, cc_error *err)
 {
-    cc_parser parser = {.options = &option_table, .target = request, .rerun = &request->rerun_options};
+    cc_option rows[CC_COUNT_OF(options)];
+    const cc_table table = options_without(request->selection.scenarios ? RUN : 0, rows);
+    cc_parser parser = {.options = &table, .target = request, .rerun = &request->rerun_options};
     cc_status status = cc_parse_words(&parser, argc - first, argv + first, err);
 
     cc_remember_command(request, argc, argv);
@@ -353,5 +433,9 @@ cc_status cc_parse_options(cc_run_request *request, int argc, char **argv, int f
                        parser.narrowing->label.name);
     if (status == CC_OK)
         status = settle_scenarios(&request->selection, err);
-    return status == CC_OK ? cc_settle_subject(request, err) : status;
+    if (status == CC_OK)
+        status = cc_settle_subject(request, err);
+    if (status == CC_OK)
+        status = cc_settle_data(request, err);
+    return status == CC_OK ? settle_audit(request, err) : status;
 }

@@ -4,10 +4,10 @@
 
 #include "harness/supervisor/request.h"
 
-/* Reads argv[first ..] into a request that has its defaults. */
+/* Reads argv[first ..] into a request that has its defaults. For an audit, its scenario is set already. */
 cc_status cc_parse_options(cc_run_request *request, int argc, char **argv, int first, cc_error *err);
 
-const cc_table *cc_run_options(void);
+void cc_print_run_options(FILE *out, bool for_audit);
 
 /* Sets how the command was typed, and how to start collcheck again. */
 void cc_remember_command(cc_run_request *request, int argc, char **argv);

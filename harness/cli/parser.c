@@ -53,7 +53,7 @@ cc_status cc_set_text(void *target, const char *value, cc_error *err)
 
 char *cc_absolute_path(const char *path)
 {
-    char *here = *path != '/' && (strpbrk(path, "/#") || access(path, F_OK) == 0) ? getcwd(NULL, 0) : NULL;
+    char *here = *path != '/' && (strpbrk(path, "/#{") || access(path, F_OK) == 0) ? getcwd(NULL, 0) : NULL;
     char *whole =
         here ? cc_format("%s/%s", here, path + (strncmp(path, "./", 2) == 0 ? 2 : 0)) : cc_copy_string(path);
 

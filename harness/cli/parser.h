@@ -11,6 +11,8 @@ enum {
     CC_PATH = 1 << 1,    /* made absolute, so that ranks and reruns find it from any folder */
     CC_RERUN = 1 << 2,   /* bears on a single case */
     CC_NARROWS = 1 << 3, /* chooses cases, which --case does by itself */
+    CC_NOT_FOR_AUDIT = 1 << 4,
+    CC_ONLY_FOR_AUDIT = 1 << 5,
 };
 
 /* `value` is NULL for a switch, and one item of a list. */

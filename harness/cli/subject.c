@@ -40,8 +40,12 @@ cc_status cc_set_backend(void *target, const char *value, cc_error *err)
         return set_plugin(request, value + length + (value[length] == ':'), err);
 
     const cc_status status = cc_table_find(&cc_backend_choices, value, &index, err);
-    if (status == CC_OK)
-        request->backend = (const cc_backend_choice *)cc_table_label(&cc_backend_choices, (size_t)index);
+    const cc_backend_choice *choice =
+        (const cc_backend_choice *)cc_table_label(&cc_backend_choices, status == CC_OK ? (size_t)index : 0);
+    if (cc_same_name(choice->label.name, "plugin"))
+        return set_plugin(request, "", err);
+    request->reproducible |= !choice->worker;
+    request->backend = choice->worker ? choice : request->backend;
     add_to_rerun(request, "--backend", "", value);
     return status;
 }
@@ -115,12 +119,14 @@ cc_status cc_settle_subject(cc_run_request *request, cc_error *err)
 {
     cc_schedule schedule;
 
-    if (request->schedule && request->plugin)
-        return cc_fail(err, CC_ERR_INPUT, "a plugin has no send and receive for --schedule to run over");
-    if ((request->schedule || request->plugin) && request->selection.algorithms)
-        return cc_fail(
-            err, CC_ERR_INPUT,
-            "--algorithm forces the library's own collectives, which a schedule or plugin replaces");
+    if (!!request->schedule + !!request->plugin + request->reproducible > 1)
+        return cc_fail(err, CC_ERR_INPUT,
+                       "a schedule, a plugin and the reproducible backend each replace the collectives, so a "
+                       "run takes one of them");
+    if (cc_has_layer(request) && request->selection.algorithms)
+        return cc_fail(err, CC_ERR_INPUT,
+                       "--algorithm forces the library's own collectives, which a schedule, a plugin or the "
+                       "reproducible backend replaces");
     if (!request->schedule)
         return request->rounds ? cc_fail(err, CC_ERR_INPUT, "--rounds needs --schedule") : CC_OK;
     if (cc_generator_named(request->schedule))

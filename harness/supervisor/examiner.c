@@ -88,6 +88,32 @@ static double deadline_of(const cc_examiner *e, const examinee *x)
     return USUAL_DEADLINE + x->outline.seconds;
 }
 
+static cc_status attend_launches(cc_examiner *e, const examinee *x, cc_outcome *outcome, cc_error *err)
+{
+    json_t *earlier = json_array();
+    cc_status status = CC_OK;
+
+    for (int launch = 1;; launch++) {
+        if ((x->outline.only_observes || x->outline.launches) && e->venue.job.history.length)
+            cc_venue_finish(&e->venue);
+        status =
+            cc_venue_have(&e->venue, (cc_job_shape){x->outline.processes, false, x->outline.forces}, err);
+        if (status != CC_OK)
+            break;
+        cc_attend(&e->venue.job, x->id, x->expected.failure, deadline_of(e, x), outcome);
+        if (launch >= x->outline.launches || cc_outcome_count(outcome, CC_OK) < outcome->processes ||
+            json_array_size(outcome->findings))
+            break;
+        json_array_append(earlier, outcome->facts);
+        cc_outcome_free(outcome);
+        *outcome = (cc_outcome){0};
+    }
+    if (json_array_size(earlier))
+        json_object_set(outcome->facts, "earlier_launches", earlier);
+    json_decref(earlier);
+    return status;
+}
+
 /* Whatever the status, the caller ends with cc_outcome_free. */
 static cc_status perform(cc_examiner *e, const examinee *x, cc_outcome *outcome, cc_error *err)
 {
@@ -97,13 +123,7 @@ static cc_status perform(cc_examiner *e, const examinee *x, cc_outcome *outcome,
         return cc_stage_drill(&e->venue, x->id, drill,
                               cc_drill_route(drill, &e->request->settings, &e->contract), deadline_of(e, x),
                               outcome, err);
-    if (x->outline.only_observes && e->venue.job.history.length)
-        cc_venue_finish(&e->venue);
-
-    cc_status status = cc_venue_have(&e->venue, (cc_job_shape){x->outline.processes, false}, err);
-    if (status == CC_OK)
-        cc_attend(&e->venue.job, x->id, x->expected.failure, deadline_of(e, x), outcome);
-    return status;
+    return attend_launches(e, x, outcome, err);
 }
 
 static cc_status carry_out(cc_examiner *e, const examinee *x, cc_error *err)

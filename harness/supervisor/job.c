@@ -229,13 +229,14 @@ static cc_status launch_workers(cc_job *job, const cc_run_request *request, cc_e
 {
     char *address = cc_format("%s/control", job->keeper.folder);
     cc_launch launch;
-    cc_status status = cc_launch_prepare(&launch, request, (cc_job_shape){job->processes, job->survives},
-                                         job->keeper.folder, address, err);
+    cc_status status =
+        cc_launch_prepare(&launch, request, (cc_job_shape){job->processes, job->survives, job->forces},
+                          job->keeper.folder, address, err);
 
     job->setup =
         json_pack("{ss ss sO sb so sO}", "version", CC_VERSION, "backend", request->backend->label.name,
-                  "preload", launch.preloads, "forces_algorithms", forces_algorithms(request), "address",
-                  cc_json_text(address), "forward", launch.forwarded);
+                  "preload", launch.preloads, "forces_algorithms", job->forces || forces_algorithms(request),
+                  "address", cc_json_text(address), "forward", launch.forwarded);
     json_object_update(job->setup, launch.layer);
     json_object_set_new(job->setup, "survives", json_boolean(job->survives));
     if (status == CC_OK)
@@ -258,6 +259,7 @@ cc_status cc_job_start(cc_job *job, const cc_run_request *request, cc_job_shape 
 
     *job = (cc_job){.processes = processes,
                     .survives = shape.survives,
+                    .forces = shape.forces,
                     .seats = processes,
                     .lines = cc_alloc((size_t)processes + CC_MOST_FAULTS, sizeof(cc_line)),
                     .listener = -1,

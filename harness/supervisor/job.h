@@ -9,7 +9,7 @@
 
 typedef struct {
     int processes; /* 0 while there is no job */
-    bool survives;
+    bool survives, forces;
     int seats;      /* the processes, and those spawned since */
     cc_line *lines; /* by seat */
     int listener;

@@ -130,7 +130,9 @@ static void add_rank_environment(cc_launch *launch, const cc_run_request *reques
 static json_t *describe_layer(const cc_run_request *request, const char *folder)
 {
     const char *word = request->schedule ? request->schedule : request->plugin;
-    json_t *layer = json_pack("{sb}", "rounds", request->rounds), *text = word ? json_string(word) : NULL;
+    json_t *layer = json_pack("{sb sb sO*}", "rounds", request->rounds, "reproducible", request->reproducible,
+                              "data", request->data),
+           *text = word ? json_string(word) : NULL;
 
     /* A path that is not UTF-8 cannot travel as JSON. */
     if (word && !text) {

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     int processes;
     bool survives; /* the death of a rank must not end the others */
+    bool forces;   /* algorithms can be forced, even if the request names none */
 } cc_job_shape;
 
 /* `folder` is the job's private one. Whatever the status, the caller ends with cc_launch_free. */

@@ -1,4 +1,5 @@
 #include "harness/supervisor/request.h"
+#include "scenarios/audit/audit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,10 @@
 
 static const cc_backend_choice backends[] = {
     {{"mpi", "the MPI library that collcheck was built with", NULL}, "collcheck-worker-mpi", CC_MPI_LAUNCHER},
+    {{"reproducible", "collcheck's correctly rounded sums, over another backend's messages", NULL},
+     NULL,
+     NULL},
+    {{"plugin", "plugin:LIB.so: your own collectives, over another backend", NULL}, NULL, NULL},
 };
 
 const cc_table cc_backend_choices = CC_TABLE("backend", backends);
@@ -16,7 +21,12 @@ const cc_table cc_backend_choices = CC_TABLE("backend", backends);
 void cc_request_init(cc_run_request *request)
 {
     /* Two calls, so that stale data and a restart show. */
-    *request = (cc_run_request){.settings = {.seed = 1, .mode = CC_TOLERANCE, .repeat = 2, .patience = 1},
+    *request = (cc_run_request){.settings = {.seed = 1,
+                                             .mode = CC_TOLERANCE,
+                                             .repeat = 2,
+                                             .patience = 1,
+                                             .trials = CC_USUAL_TRIALS,
+                                             .required = CC_USUALLY_REQUIRED},
                                 .backend = &backends[0],
                                 .case_ids = json_array(),
                                 .preloads = json_array(),
@@ -40,6 +50,8 @@ void cc_request_free(cc_run_request *request)
     free(request->out);
     free(request->schedule);
     free(request->plugin);
+    free(request->data_pattern);
+    json_decref(request->data);
     cc_text_free(&request->command);
     cc_text_free(&request->program);
     cc_text_free(&request->rerun_options);

@@ -6,7 +6,7 @@
 
 typedef struct {
     cc_label label;
-    const char *worker;   /* the program, in libexec */
+    const char *worker;   /* the program, in libexec; NULL for a layer over another backend */
     const char *launcher; /* the program that starts it, or NULL if this build has no such worker */
 } cc_backend_choice;
 
@@ -20,9 +20,11 @@ typedef struct {
     json_t *case_ids, *preloads, *environment, *defect_files;
     char *launcher, *out;    /* NULL for the defaults */
     char *schedule, *plugin; /* a generator's name, or absolute paths; or NULL */
-    bool rounds, schedule_deadlocks;
+    char *data_pattern;
+    json_t *data; /* what cc_user_data_open takes, and the `digest`; or NULL */
+    bool reproducible, rounds, schedule_deadlocks;
     double timeout; /* 0 for one that suits each case */
-    bool fail_fast, strict;
+    bool fail_fast, strict, names_required;
 
     cc_text command;       /* as it was typed */
     cc_text program;       /* how to start collcheck again, from any folder */
@@ -32,6 +34,12 @@ typedef struct {
 /* Sets the defaults. The caller ends with cc_request_free. */
 void cc_request_init(cc_run_request *request);
 void cc_request_free(cc_run_request *request);
+
+/* Are the collectives under test built on top of the library's messages? */
+static inline bool cc_has_layer(const cc_run_request *request)
+{
+    return request->schedule || request->plugin || request->reproducible;
+}
 
 /* What the ranks get as cc_rank's disabled_check. */
 const char *cc_disabled_check(const cc_run_request *request);

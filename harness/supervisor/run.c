@@ -69,14 +69,14 @@ static cc_status begin(run *r, cc_error *err)
     const cc_item *first = &r->agenda.items[0];
     cc_examiner *e = &r->examiner;
     cc_status status =
-        cc_venue_have(&e->venue, (cc_job_shape){first->is_drill ? 1 : first->processes, false}, err);
+        cc_venue_have(&e->venue, (cc_job_shape){first->is_drill ? 1 : first->processes, false, false}, err);
     cc_error later;
 
     cc_agenda_free(&r->agenda);
     if (status == CC_OK) {
         e->contract = e->venue.job.contract;
         /* The library's defects excuse nothing that is built on top of it. */
-        if (!r->request->schedule && !r->request->plugin)
+        if (!cc_has_layer(r->request))
             cc_defects_select(&e->defects, json_object_get(e->venue.job.hello, "library"));
         status = cc_agenda_make(&r->agenda, r->request, &e->contract, err);
     }
@@ -183,7 +183,7 @@ cc_status cc_run(const cc_run_request *request, cc_exit_status *verdict, cc_erro
 cc_status cc_ask_contract(const cc_run_request *request, cc_backend_contract *contract, cc_error *err)
 {
     cc_venue venue = {.request = request, .interrupt_fd = -1};
-    cc_status status = cc_venue_have(&venue, (cc_job_shape){1, false}, err);
+    cc_status status = cc_venue_have(&venue, (cc_job_shape){1, false, false}, err);
 
     if (status == CC_OK) {
         *contract = venue.job.contract;

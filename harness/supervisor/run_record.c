@@ -55,7 +55,12 @@ json_t *cc_run_record(const cc_run_request *request, const cc_job *job, size_t p
     char *launcher = cc_launcher_of(request);
     json_t *record = cc_basic_run_record(request, planned);
 
-    cc_json_set_text(record, "backend", request->plugin ? "plugin" : request->backend->label.name);
+    cc_json_set_text(record, "backend",
+                     request->plugin         ? "plugin"
+                     : request->reproducible ? "reproducible"
+                                             : request->backend->label.name);
+    if (request->data)
+        json_object_set(record, "data", request->data);
     if (request->schedule)
         cc_json_set_text(record, "schedule", request->schedule);
     cc_json_set_integer(record, "seed", (json_int_t)request->settings.seed);

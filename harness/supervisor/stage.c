@@ -246,7 +246,7 @@ cc_status cc_stage_drill(cc_venue *venue, const char *id, const cc_drill *drill,
     s.coordinator =
         cc_coordinator_new(drill, route, request->settings.patience, cc_disabled_check(request), &s.base);
     for (int seats; status == CC_OK && (seats = cc_coordinator_seats(s.coordinator));) {
-        status = cc_venue_have(venue, (cc_job_shape){seats, route != CC_BY_RELAUNCH}, err);
+        status = cc_venue_have(venue, (cc_job_shape){seats, route != CC_BY_RELAUNCH, false}, err);
         if (status == CC_OK)
             status = play_job(&s, err);
         if (status != CC_OK || cc_coordinator_need(s.coordinator) != CC_NEW_JOB)

@@ -60,7 +60,8 @@ void cc_venue_finish(cc_venue *venue)
 
 cc_status cc_venue_have(cc_venue *venue, cc_job_shape shape, cc_error *err)
 {
-    if (venue->job.processes == shape.processes && venue->job.survives == shape.survives)
+    if (venue->job.processes == shape.processes && venue->job.survives == shape.survives &&
+        venue->job.forces == shape.forces)
         return CC_OK;
     cc_venue_finish(venue);
 

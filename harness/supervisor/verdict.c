@@ -196,6 +196,7 @@ void cc_record_outcome(const cc_outcome *outcome, json_t *record)
 
         total.judged += tally->judged;
         total.unjudged += tally->unjudged;
+        total.digest += tally->digest;
         total.check_cpu_seconds += tally->check_cpu_seconds;
         total.call_seconds =
             tally->call_seconds > total.call_seconds ? tally->call_seconds : total.call_seconds;
@@ -207,6 +208,8 @@ void cc_record_outcome(const cc_outcome *outcome, json_t *record)
     cc_json_set_seconds(record, "check_cpu_seconds", total.check_cpu_seconds);
     if (total.call_seconds > 0)
         cc_json_set_seconds(record, "call_seconds", total.call_seconds);
+    if (total.digest)
+        json_object_set_new(record, "digest", json_sprintf("%016llx", (unsigned long long)total.digest));
     json_object_update_missing(record, outcome->facts);
     if (json_array_size(outcome->findings))
         record_failure(outcome, record);

@@ -29,15 +29,17 @@ static void say_hello(cc_link *link, const json_t *setup, json_t *library)
 
 static cc_status open_layer(const json_t *setup, cc_rank *rank, json_t *library, cc_error *err)
 {
-    const bool has_schedule = json_object_get(setup, "schedule");
+    const bool has_schedule = json_object_get(setup, "schedule"),
+               has_plugin = json_object_get(setup, "plugin");
 
-    if (!has_schedule && !json_object_get(setup, "plugin"))
+    if (!has_schedule && !has_plugin && !json_is_true(json_object_get(setup, "reproducible")))
         return CC_OK;
 
     json_t *about = json_object();
     json_object_set_new(library, "layer", about);
     return has_schedule ? cc_open_schedule_layer(setup, rank->settings.seed, &rank->backend, about, err)
-                        : cc_open_plugin_layer(setup, &rank->backend, about, err);
+           : has_plugin ? cc_open_plugin_layer(setup, &rank->backend, about, err)
+                        : cc_open_reproducible_layer(&rank->backend, about);
 }
 
 static cc_status start(cc_link *link, cc_rank *rank, cc_backend_opener *open_backend, cc_error *err)
@@ -52,6 +54,8 @@ static cc_status start(cc_link *link, cc_rank *rank, cc_backend_opener *open_bac
         status =
             cc_fail(err, CC_ERR_SYSTEM,
                     "the worker is from collcheck %s, and the supervisor is not; install again", CC_VERSION);
+    if (status == CC_OK && json_object_get(setup, "data"))
+        status = cc_user_data_open(&rank->data, json_object_get(setup, "data"), err);
     if (status == CC_OK)
         status = open_backend(setup, &rank->backend, library, err);
     if (status == CC_OK)

@@ -16,6 +16,9 @@ PLANTED = str(BUILD / "tests/libplanted.so")
 
 # Open MPI then starts sooner, and keeps its traffic on this host.
 QUICK = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl_tcp_if_include": "lo"}
+# For plain MPI programs.
+LAUNCH = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "OMPI_MCA_mpi_yield_when_idle": "1",
+          "OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
 
 
 def plant(*bugs):

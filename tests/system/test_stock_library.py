@@ -4,15 +4,13 @@ import os
 import subprocess
 import unittest
 
-from system import BUILD, COLLCHECK, SOURCE, SystemTest, table
+from system import BUILD, COLLCHECK, LAUNCH, SOURCE, SystemTest, table
 
 EXPECTED = {
     ("Open MPI", "4.1.4"): {"open-mpi-unsigned-long-compared-as-signed", "open-mpi-offset-compared-as-unsigned"},
     ("MPICH", "4.0.2"): {"mpich-unsigned-compared-as-signed", "mpich-in-place-reduce-crashes",
                          "mpich-max-differs-between-ranks"},
 }
-LAUNCH = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "OMPI_MCA_mpi_yield_when_idle": "1",
-          "OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
 
 
 class StockLibrary(SystemTest):

@@ -74,6 +74,7 @@ size_t cc_block_elements(const cc_call *call);
  * CC_SAY_SETUP's. */
 cc_status cc_open_schedule_layer(const json_t *setup, uint64_t seed, cc_backend **backend, json_t *about,
                                  cc_error *err);
+cc_status cc_open_reproducible_layer(cc_backend **backend, json_t *about);
 cc_status cc_open_plugin_layer(const json_t *setup, cc_backend **backend, json_t *about, cc_error *err);
 
 #endif

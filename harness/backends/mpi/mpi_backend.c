@@ -332,6 +332,7 @@ cc_status cc_mpi_open(const json_t *setup, cc_backend **backend, json_t *library
                       (cc_mpi_has_persistent_calls() ? CC_MEMBER(CC_PERSISTENT) : 0);
     contract->largest_span = INT_MAX;
     contract->ranks_agree = true;
+    contract->can_force = tuner != NULL;
     contract->rule_book = CC_MPI_RULES;
     if (tuner == &cc_open_mpi_tuner)
         contract->recoveries = cc_mpi_has_ulfm() ? CC_MEMBER(CC_BY_ULFM)

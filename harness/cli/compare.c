@@ -1,0 +1,102 @@
+#include "harness/cli/commands.h"
+
+#include "harness/cli/parser.h"
+#include "reports/compare.h"
+#include "reports/terminal.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const char *places[2];
+    int place_count;
+    cc_gate gate;
+    bool json;
+} request;
+
+static cc_status add_place(void *target, const char *word, cc_error *err)
+{
+    request *r = target;
+
+    if (r->place_count == 2)
+        return cc_fail(
+            err, CC_ERR_INPUT,
+            "compare takes two result folders; shards go in one folder, or have commas between them");
+    r->places[r->place_count++] = word;
+    return CC_OK;
+}
+
+static cc_status set_mode(void *target, const char *value, cc_error *err)
+{
+    const cc_table modes = {cc_modes.noun, cc_modes.rows, CC_EXACT, cc_modes.row_size};
+    int index = 0;
+    const cc_status status = cc_table_find(&modes, value, &index, err);
+
+    *(bool *)target = index == CC_BITWISE;
+    return status;
+}
+
+static cc_status set_factor(void *target, const char *value, cc_error *err)
+{
+    char *end;
+    const double factor = *(double *)target = strtod(value, &end);
+
+    return !*end && factor >= 1 ? CC_OK
+                                : cc_fail(err, CC_ERR_INPUT, "'%s' is not a factor of 1 or more", value);
+}
+
+// clang-format off
+static const cc_option options[] = {
+    {{"--mode", "tolerance (default), or bitwise: changed bits and trees are regressions too", NULL},
+     "NAME", 0, set_mode, offsetof(request, gate.bitwise)},
+    {{"--max-error-growth", "how many times an audit's error may grow (default: 2)", NULL},
+     "F", 0, set_factor, offsetof(request, gate.error_growth)},
+    {{"--json", "print JSON, with every change", NULL}, NULL, 0, cc_set_true, offsetof(request, json)},
+};
+// clang-format on
+
+static const cc_table option_table = CC_TABLE("option", options);
+
+void cc_help_compare(FILE *out)
+{
+    cc_print_options(out, &option_table);
+    fputs("\nThe exit status is 1 for a regression, and 3 if a run is incomplete or the two have nothing in "
+          "common.\n",
+          out);
+}
+
+static cc_exit_status show(const request *r, const cc_archive *old, const cc_archive *new)
+{
+    json_t *comparison = cc_compare(old, new, &r->gate), *blocks = json_array();
+    const cc_exit_status verdict = cc_comparison_status(comparison);
+
+    cc_comparison_blocks(comparison, blocks);
+    if (r->json) {
+        json_dumpf(comparison, stdout, JSON_COMPACT);
+        putchar('\n');
+    } else {
+        cc_print_line(stdout, "From %s to %s", r->places[0], r->places[1]);
+        cc_print_blocks(stdout, blocks);
+    }
+    json_decref(comparison);
+    json_decref(blocks);
+    return verdict;
+}
+
+cc_status cc_command_compare(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
+{
+    request r = {.gate.error_growth = 2};
+    cc_archive runs[2] = {{0}, {0}};
+    cc_status status =
+        cc_parse_words(&(cc_parser){.options = &option_table, .target = &r, .take_argument = add_place},
+                       argc - 2, argv + 2, err);
+
+    if (status == CC_OK && r.place_count < 2)
+        return cc_fail(err, CC_ERR_INPUT, "compare takes two result folders: the old, and the new");
+    for (int i = 0; status == CC_OK && i < 2; i++)
+        status = cc_archive_read(&runs[i], r.places[i], err);
+    if (status == CC_OK)
+        *verdict = show(&r, &runs[0], &runs[1]);
+    cc_archive_free(&runs[0]);
+    cc_archive_free(&runs[1]);
+    return status;
+}

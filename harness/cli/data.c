@@ -1,0 +1,84 @@
+#include "harness/cli/data.h"
+
+#include "support/json.h"
+
+static bool is_data_case(const char *id)
+{
+    const char *part = strstr(id, "/data");
+
+    return part && (!part[strlen("/data")] || part[strlen("/data")] == '/');
+}
+
+/* A rerun has only its case to say what raw files hold. */
+static cc_status read_cases(const cc_run_request *request, json_t *about, cc_error *err)
+{
+    for (size_t i = 0; i < json_array_size(request->case_ids); i++) {
+        const char *id = json_string_value(json_array_get(request->case_ids, i));
+        const cc_scenario *scenario;
+        cc_outline outline = {0};
+
+        if (!is_data_case(id))
+            continue;
+        if (!request->data_pattern)
+            return cc_fail(err, CC_ERR_INPUT, "the case %s needs --data", id);
+
+        json_t *traits = json_object();
+        if (cc_scenario_of(id, &scenario, err) == CC_OK)
+            scenario->inspect(id, &request->settings, NULL, &outline, traits, err);
+        json_object_update_missing_new(about, json_pack("{sO* sO*}", "type", json_object_get(traits, "type"),
+                                                        "np", json_object_get(traits, "np")));
+
+        const bool agree = json_equal(json_object_get(about, "type"), json_object_get(traits, "type"));
+        json_decref(traits);
+        if (!agree)
+            return cc_fail(err, CC_ERR_INPUT,
+                           "the files of --data have one type, and the cases have several");
+    }
+    return CC_OK;
+}
+
+static cc_status read_selection(const cc_selection *selection, json_t *about, cc_error *err)
+{
+    if (selection->processes.count > 1 || selection->types & (selection->types - 1))
+        return cc_fail(err, CC_ERR_INPUT, "the files have one rank count and one type");
+    if (selection->counts.count || selection->families)
+        return cc_fail(err, CC_ERR_INPUT, "the files take the place of --count and --inputs");
+    if (selection->scenarios & ~CC_MEMBER(CC_MATCHED) & ~CC_MEMBER(CC_AUDIT))
+        return cc_fail(err, CC_ERR_INPUT, "only matched calls and the audit take files");
+    if (selection->processes.count)
+        cc_json_set_integer(about, "np", (json_int_t)selection->processes.at[0]);
+    if (selection->types)
+        cc_json_set_text(about, "type", cc_type_at((size_t)__builtin_ctzll(selection->types))->label.name);
+    return CC_OK;
+}
+
+cc_status cc_settle_data(cc_run_request *request, cc_error *err)
+{
+    cc_selection *selection = &request->selection;
+    cc_user_data data = {0};
+
+    if (!request->data_pattern)
+        return selection->families == CC_MEMBER(CC_USER_DATA)
+                   ? cc_fail(err, CC_ERR_INPUT, "--inputs data needs --data")
+                   : read_cases(request, NULL, err);
+    request->data = json_pack("{ss}", "pattern", request->data_pattern);
+
+    cc_status status = request->data ? read_selection(selection, request->data, err)
+                                     : cc_fail(err, CC_ERR_INPUT, "the path must be UTF-8");
+    if (status == CC_OK)
+        status = read_cases(request, request->data, err);
+    if (status == CC_OK)
+        status = cc_user_data_open(&data, request->data, err);
+    if (status == CC_OK) {
+        selection->has_data = true;
+        selection->types = CC_MEMBER(cc_type_index(data.type));
+        cc_numbers_add(&selection->processes, (uint64_t)data.count);
+        cc_numbers_add(&selection->counts, data.elements);
+        json_object_update_new(
+            request->data,
+            json_pack("{si ss so}", "np", data.count, "type", data.type->label.name, "digest",
+                      json_sprintf("%016llx", (unsigned long long)cc_user_data_digest(&data))));
+    }
+    cc_user_data_close(&data);
+    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "--data");
+}

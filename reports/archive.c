@@ -1,0 +1,159 @@
+#include "reports/archive.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    cc_archive *archive;
+    json_t *run, *summary; /* of the file in hand */
+    json_int_t cases;
+    json_t *shards; /* "2/4", and so on */
+    bool lacks_summary;
+} reader;
+
+/* Of two records of one case, a failure is never hidden. */
+static void add_record(void *context, json_t *record)
+{
+    reader *r = context;
+    const char *id = cc_json_get_text(record, "id");
+
+    if (cc_json_is(record, "record", "run"))
+        r->run = json_incref(record);
+    if (cc_json_is(record, "record", "summary") && !r->summary)
+        r->summary = json_incref(record);
+    if (!cc_json_is(record, "record", "case"))
+        return;
+    r->cases++;
+    if (cc_verdict_of(json_object_get(r->archive->cases, id)) != CC_FAIL)
+        json_object_set(r->archive->cases, id, record);
+}
+
+static void add_up(json_t *total, const json_t *part, const char *key)
+{
+    const json_t *value = json_object_get(part, key);
+
+    if (json_is_integer(value))
+        cc_json_set_integer(total, key, cc_json_get_integer(total, key) + json_integer_value(value));
+    else if (json_is_array(value))
+        json_array_extend(json_object_get(total, key), (json_t *)value);
+    else if (value)
+        cc_json_set_seconds(total, key,
+                            json_number_value(json_object_get(total, key)) + json_number_value(value));
+}
+
+static cc_status merge(reader *r, const char *place, cc_error *err)
+{
+    static const char *const shared[] = {"seed", "data"};
+    cc_archive *a = r->archive;
+
+    if (!r->summary || r->cases < cc_json_get_integer(r->run, "planned"))
+        cc_text_add_item(&a->incomplete, "; ", "%s has %lld of %lld cases%s", place, r->cases,
+                         cc_json_get_integer(r->run, "planned"), r->summary ? "" : ", and no summary");
+    r->lacks_summary |= !r->summary;
+    if (json_object_get(r->run, "shard"))
+        json_array_append(r->shards, json_object_get(r->run, "shard"));
+    if (!a->run) {
+        a->run = json_incref(r->run);
+        a->summary = json_incref(r->summary);
+        return CC_OK;
+    }
+    for (size_t i = 0; i < CC_COUNT_OF(shared); i++)
+        if (json_object_get(a->run, shared[i]) && json_object_get(r->run, shared[i]) &&
+            !json_equal(json_object_get(a->run, shared[i]), json_object_get(r->run, shared[i])))
+            return cc_fail(err, CC_ERR_INPUT, "%s cannot be merged with the others: its %s differs", place,
+                           shared[i]);
+    add_up(a->run, r->run, "planned");
+    add_up(a->summary, r->summary, "seconds");
+    add_up(a->summary, r->summary, "notes");
+    return CC_OK;
+}
+
+static cc_status read_one(reader *r, const char *place, cc_error *err)
+{
+    r->cases = 0;
+
+    cc_status status = cc_results_read(place, add_record, r, err);
+    if (status == CC_OK)
+        status = merge(r, place, err);
+    json_decref(r->run);
+    json_decref(r->summary);
+    r->run = r->summary = NULL;
+    return status;
+}
+
+static cc_status read_place(reader *r, const char *place, cc_error *err)
+{
+    char *own = cc_format("%s/results.jsonl", place);
+    cc_text pattern = {0};
+    glob_t found = {0};
+    cc_status status = CC_OK;
+
+    for (const char *letter = place; *letter; letter++)
+        cc_text_add(&pattern, "%s%c", strchr("*?[\\", *letter) ? "\\" : "", *letter);
+    cc_text_add(&pattern, "/*/results.jsonl");
+    if (access(own, F_OK) == 0 || !*place || glob(pattern.bytes, 0, NULL, &found) != 0)
+        status = read_one(r, place, err);
+    for (size_t i = 0; status == CC_OK && i < found.gl_pathc; i++)
+        status = read_one(r, found.gl_pathv[i], err);
+    /* A folder of earlier runs is no run, and the newest must not hide behind the others. */
+    if (status == CC_OK && found.gl_pathc > 1 && json_array_size(r->shards) < found.gl_pathc)
+        status = cc_fail(err, CC_ERR_INPUT,
+                         "%s holds %zu runs that are not shards; name one, or several with commas", place,
+                         found.gl_pathc);
+    globfree(&found);
+    cc_text_free(&pattern);
+    free(own);
+    return status;
+}
+
+static void check_shards(const reader *r)
+{
+    const char *first = json_string_value(json_array_get(r->shards, 0)),
+               *slash = first ? strchr(first, '/') : NULL;
+    const long count = slash ? strtol(slash + 1, NULL, 10) : 0;
+
+    /* One shard alone can be compared with its like. */
+    if (json_array_size(r->shards) < 2)
+        return;
+    json_object_del(r->archive->run, "shard");
+    for (long shard = 1; shard <= count && r->archive->incomplete.length < 500; shard++) {
+        char *name = cc_format("%ld/%ld", shard, count);
+
+        if (!cc_json_lists(r->shards, name))
+            cc_text_add_item(&r->archive->incomplete, "; ", "shard %s is missing", name);
+        free(name);
+    }
+}
+
+cc_status cc_archive_read(cc_archive *archive, const char *place, cc_error *err)
+{
+    reader r = {.archive = archive, .shards = json_array()};
+    char *list = cc_copy_string(place), *rest = list;
+    const char *separators = access(place, F_OK) == 0 ? "" : ",";
+    cc_status status = CC_OK;
+
+    archive->cases = json_object();
+    for (const char *next; status == CC_OK && (next = strsep(&rest, separators));)
+        status = read_place(&r, next, err);
+    if (status == CC_OK)
+        check_shards(&r);
+    if (r.lacks_summary) {
+        json_decref(archive->summary);
+        archive->summary = NULL;
+    }
+    json_decref(r.shards);
+    free(list);
+    return status;
+}
+
+void cc_archive_free(cc_archive *archive)
+{
+    json_decref(archive->run);
+    json_decref(archive->summary);
+    json_decref(archive->cases);
+    cc_text_free(&archive->incomplete);
+}

@@ -1,0 +1,19 @@
+/* reports/archive.h - stored results, whole and in memory: one run, or the shards of one. Local. */
+#ifndef CC_REPORTS_ARCHIVE_H
+#define CC_REPORTS_ARCHIVE_H
+
+#include "reports/results.h"
+#include "support/text.h"
+
+/* Starts as {0}; ends with cc_archive_free. */
+typedef struct {
+    json_t *run, *summary; /* merged; the summary is NULL unless all have one */
+    json_t *cases;         /* by id, in their order */
+    cc_text incomplete;    /* why, or empty */
+} cc_archive;
+
+/* `place` is a result folder or file, several with commas between them, or a folder of result folders. */
+cc_status cc_archive_read(cc_archive *archive, const char *place, cc_error *err);
+void cc_archive_free(cc_archive *archive);
+
+#endif

@@ -1,0 +1,293 @@
+#include "reports/compare.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_SHOWN = 5, MOST_SETTINGS = 24 };
+
+typedef enum {
+    NEW_FAILURE,
+    VANISHED,
+    SKIPPED,
+    WORSE_ACCURACY,
+    LESS_REPRODUCIBLE,
+    CHANGED_TREE,
+    CHANGED_BITS,
+    STILL_FAILING,
+    FIXED,
+    ADDED
+} change;
+
+static const cc_label changes[] = {
+    [NEW_FAILURE] = {"new-failure", "New failures", NULL},
+    [VANISHED] = {"vanished", "Cases that are gone", NULL},
+    [SKIPPED] = {"skipped", "Cases that are now skipped", NULL},
+    [WORSE_ACCURACY] = {"worse-accuracy", "Worse accuracy", NULL},
+    [LESS_REPRODUCIBLE] = {"less-reproducible", "Factors that now change the bits", NULL},
+    [CHANGED_TREE] = {"changed-tree", "Changed order of additions", NULL},
+    [CHANGED_BITS] = {"changed-bits", "Changed bits", NULL},
+    [STILL_FAILING] = {"still-failing", "Failures that were there before", NULL},
+    [FIXED] = {"fixed", "Fixed", NULL},
+    [ADDED] = {"added", "Cases that are newly judged", NULL},
+};
+
+const cc_table cc_changes_of_case = CC_TABLE("change", changes);
+
+typedef struct {
+    const cc_gate *gate;
+    json_t *changes;
+    bool same_inputs;
+    json_int_t common, with_bits, regressions;
+} comparer;
+
+/* Takes the reference to the details, which may be NULL. */
+static void note(comparer *c, change kind, const json_t *record, json_t *details)
+{
+    const bool regression = kind <= WORSE_ACCURACY || (kind <= CHANGED_BITS && c->gate->bitwise);
+    json_t *entry = json_pack("{ss ss sb}", "change", changes[kind].name, "id",
+                              cc_json_get_text(record, "id"), "regression", regression);
+
+    json_object_update_new(entry, details);
+    json_array_append_new(c->changes, entry);
+    c->regressions += regression;
+}
+
+static json_t *failure_details(const json_t *record)
+{
+    return json_pack("{sO* sO* sO*}", "kind", json_object_get(record, "kind"), "message",
+                     json_object_get(record, "message"), "rerun", json_object_get(record, "rerun"));
+}
+
+static json_t *both(const json_t *old, const json_t *new, const char *key)
+{
+    return json_pack("{sO* sO*}", "old", json_object_get(old, key), "new", json_object_get(new, key));
+}
+
+static bool differ(const json_t *old, const json_t *new, const char *key)
+{
+    return json_object_get(old, key) && json_object_get(new, key) &&
+           !json_equal(json_object_get(old, key), json_object_get(new, key));
+}
+
+static json_t *describe_tree(const json_t *record, const json_t *entry)
+{
+    const char *tree = cc_json_get_text(entry, json_object_get(entry, "tree") ? "tree" : "order");
+
+    if (!entry)
+        return json_sprintf("%s", json_object_get(record, "order") && !json_object_get(record, "trees")
+                                      ? cc_json_get_text(record, "order")
+                                      : "as before it");
+    if (json_object_get(entry, "from_count"))
+        return json_sprintf("from a count of %lld: %s%s", cc_json_get_integer(entry, "from_count"), tree,
+                            cc_json_get_integer(entry, "distinct_trees") > 1 ? ", and others" : "");
+    return json_sprintf("%s %lld-%lld: %s", json_object_get(entry, "first") ? "elements" : "chunks",
+                        cc_json_get_integer(entry, "first") + cc_json_get_integer(entry, "first_chunk"),
+                        cc_json_get_integer(entry, "last") + cc_json_get_integer(entry, "last_chunk"), tree);
+}
+
+/* Whether a forced algorithm was seen at work depends on timing. */
+static bool same_order(const json_t *old, const json_t *new)
+{
+    json_t *a = json_deep_copy(old), *b = json_deep_copy(new);
+
+    json_object_del(a, "algorithm_seen");
+    json_object_del(b, "algorithm_seen");
+
+    const bool same = json_equal(a, b);
+    json_decref(a);
+    json_decref(b);
+    return same;
+}
+
+static void compare_trees(comparer *c, const json_t *old, const json_t *new)
+{
+    const char *key = json_object_get(new, "switches") ? "switches" : "trees";
+    const json_t *before = json_object_get(old, key), *after = json_object_get(new, key);
+    size_t at = 0;
+
+    while (at < json_array_size(before) && same_order(json_array_get(before, at), json_array_get(after, at)))
+        at++;
+    c->with_bits += before && after;
+    if (differ(old, new, "order") ||
+        (before && after && (at < json_array_size(before) || at < json_array_size(after))))
+        note(c, CHANGED_TREE, new,
+             json_pack("{so so}", "old", describe_tree(old, json_array_get(before, at)), "new",
+                       describe_tree(new, json_array_get(after, at))));
+}
+
+static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
+{
+    /* Below these, any rounding would count as growth. */
+    static const struct {
+        const char *key, *words;
+        double floor;
+    } measures[] = {{"bound_share", "of the bound at worst", 0.05},
+                    {"median_ulps", "ulps in the median", 0.25}};
+
+    for (size_t i = 0; i < CC_COUNT_OF(measures) && json_object_get(old, measures[i].key); i++) {
+        const double before = json_number_value(json_object_get(old, measures[i].key)),
+                     after = json_number_value(json_object_get(new, measures[i].key));
+
+        if (after > c->gate->error_growth * fmax(before, measures[i].floor)) {
+            note(c, WORSE_ACCURACY, new,
+                 json_pack("{so so}", "old", json_sprintf("%.3g %s", before, measures[i].words), "new",
+                           json_sprintf("%.3g", after)));
+            return;
+        }
+    }
+}
+
+static void compare_results(comparer *c, const json_t *old, const json_t *new)
+{
+    compare_accuracy(c, old, new);
+    compare_trees(c, old, new);
+    if (cc_json_is(old, "outcome", "same") && differ(old, new, "outcome"))
+        note(c, LESS_REPRODUCIBLE, new, both(old, new, "outcome"));
+    /* A proof's digest is of its steps, and its trees say what matters. */
+    if (!c->same_inputs || !json_object_get(old, "digest") || !json_object_get(new, "digest") ||
+        cc_starts_with(cc_json_get_text(new, "id"), "prove/"))
+        return;
+    c->with_bits++;
+    if (differ(old, new, "digest"))
+        note(c, CHANGED_BITS, new, both(old, new, "digest"));
+}
+
+/* One of the two may be NULL. */
+static void compare_case(comparer *c, const json_t *old, const json_t *new)
+{
+    const int before = old ? cc_verdict_of(old) : CC_SKIP, after = new ? cc_verdict_of(new) : CC_SKIP;
+
+    c->common += before != CC_SKIP && after != CC_SKIP;
+    if (after == CC_FAIL)
+        note(c, before == CC_FAIL && !differ(old, new, "kind") ? STILL_FAILING : NEW_FAILURE, new,
+             failure_details(new));
+    else if (after == CC_KNOWN && before == CC_PASS)
+        note(c, NEW_FAILURE, new, failure_details(new));
+    else if (before == CC_SKIP && after != CC_SKIP)
+        note(c, ADDED, new, NULL);
+    else if (before != CC_SKIP && !new) /* only a shutdown that fails has a record */
+        note(c, cc_json_is(old, "scenario", "shutdown") ? FIXED : VANISHED, old, NULL);
+    else if (before != CC_SKIP && after == CC_SKIP)
+        note(c, SKIPPED, new, json_pack("{sO*}", "message", json_object_get(new, "reason")));
+    else if (before != CC_PASS && after == CC_PASS)
+        note(c, FIXED, new, NULL);
+    else if (after == CC_PASS)
+        compare_results(c, old, new);
+}
+
+json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *gate)
+{
+    comparer c = {.gate = gate,
+                  .changes = json_array(),
+                  .same_inputs = !differ(old->run, new->run, "seed") &&
+                                 !differ(json_object_get(old->run, "data"), json_object_get(new->run, "data"),
+                                         "digest")};
+    json_t *doubts = json_array(), *record;
+    const char *id;
+
+    json_object_foreach (new->cases, id, record)
+        compare_case(&c, json_object_get(old->cases, id), record);
+    json_object_foreach (old->cases, id, record)
+        if (!json_object_get(new->cases, id))
+            compare_case(&c, record, NULL);
+    for (int side = 0; side < 2; side++) {
+        char *doubt = cc_format("the %s run is incomplete: %s", side ? "new" : "old",
+                                cc_text_string(&(side ? new : old)->incomplete));
+
+        if ((side ? new : old)->incomplete.length)
+            json_array_append_new(doubts, cc_json_text(doubt));
+        free(doubt);
+    }
+    if (!c.common)
+        json_array_append_new(doubts, json_string("the runs have no judged case in common"));
+    else if (gate->bitwise && (!c.same_inputs || !c.with_bits))
+        json_array_append_new(
+            doubts,
+            json_string(
+                c.same_inputs
+                    ? "no case that passes in both runs has bits to compare; those of float reductions do"
+                    : "the runs differ in seed or data, so their bits cannot be compared"));
+    return json_pack("{ss ss sI sI sI so so so}", "verdict",
+                     c.regressions             ? "fail"
+                     : json_array_size(doubts) ? "none"
+                                               : "pass",
+                     "mode", gate->bitwise ? "bitwise" : "tolerance", "common", c.common, "compared_bits",
+                     c.with_bits, "regressions", c.regressions, "doubts", doubts, "differences",
+                     cc_compare_settings(old->run, new->run), "changes", c.changes);
+}
+
+cc_exit_status cc_comparison_status(const json_t *comparison)
+{
+    return cc_json_is(comparison, "verdict", "pass")   ? CC_EXIT_HELD
+           : cc_json_is(comparison, "verdict", "fail") ? CC_EXIT_FAILED
+                                                       : CC_EXIT_NO_VERDICT;
+}
+
+static void add_settings(const json_t *differences, json_t *blocks)
+{
+    cc_block_heading(blocks, json_array_size(differences) ? "What differs in libraries and environment"
+                                                          : "The libraries and environment are the same.");
+    for (size_t i = 0; i < json_array_size(differences) && i < MOST_SETTINGS; i++) {
+        const json_t *difference = json_array_get(differences, i);
+
+        cc_block_text(blocks, NULL, "%s: %s -> %s", cc_json_get_text(difference, "what"),
+                      json_is_null(json_object_get(difference, "old")) ? "(none)"
+                                                                       : cc_json_get_text(difference, "old"),
+                      json_is_null(json_object_get(difference, "new")) ? "(none)"
+                                                                       : cc_json_get_text(difference, "new"));
+    }
+    if (json_array_size(differences) > MOST_SETTINGS)
+        cc_block_text(blocks, NULL, "and %zu more; --json has all",
+                      json_array_size(differences) - MOST_SETTINGS);
+}
+
+static void add_changes(const json_t *all, change kind, json_t *blocks)
+{
+    json_t *shown = json_array();
+    size_t count = 0;
+    bool regression = false;
+
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        const json_t *entry = json_array_get(all, i);
+
+        if (!cc_json_is(entry, "change", changes[kind].name) || count++ >= (kind == ADDED ? 0 : MOST_SHOWN))
+            continue;
+        regression = json_is_true(json_object_get(entry, "regression"));
+        cc_block_code(shown, "case", cc_json_get_text(entry, "id"));
+        cc_block_text(shown, "", "%s", cc_json_get_text(entry, "message"));
+        cc_block_code(shown, "old", kind == CHANGED_BITS ? "" : cc_json_get_text(entry, "old"));
+        cc_block_code(shown, "new", kind == CHANGED_BITS ? "" : cc_json_get_text(entry, "new"));
+        cc_block_code(shown, "rerun",
+                      kind == NEW_FAILURE && count == 1 ? cc_json_get_text(entry, "rerun") : "");
+    }
+    if (count)
+        cc_block_heading(blocks, "%s%s: %zu case%s%s", regression ? "REGRESSION  " : "", changes[kind].help,
+                         count, cc_plural(count),
+                         !regression && kind <= CHANGED_BITS ? " (a regression with --mode bitwise)" : "");
+    json_array_extend(blocks, shown);
+    if (count > MOST_SHOWN && kind != ADDED)
+        cc_block_text(blocks, "", "and %zu more; --json has all", count - MOST_SHOWN);
+    json_decref(shown);
+}
+
+void cc_comparison_blocks(const json_t *comparison, json_t *blocks)
+{
+    static const char *const words[] = {
+        [CC_EXIT_HELD] = "PASSED", [CC_EXIT_FAILED] = "FAILED", [CC_EXIT_NO_VERDICT] = "NO VERDICT"};
+    const json_t *doubts = json_object_get(comparison, "doubts");
+    const json_int_t regressions = cc_json_get_integer(comparison, "regressions");
+
+    add_settings(json_object_get(comparison, "differences"), blocks);
+    for (change kind = 0; kind <= ADDED; kind++)
+        add_changes(json_object_get(comparison, "changes"), kind, blocks);
+    cc_block_heading(
+        blocks, "%s: %lld regression%s in %s mode; %lld cases in common, %lld with bits or trees to compare",
+        words[cc_comparison_status(comparison)], regressions, cc_plural((unsigned long long)regressions),
+        cc_json_get_text(comparison, "mode"), cc_json_get_integer(comparison, "common"),
+        cc_json_get_integer(comparison, "compared_bits"));
+    for (size_t i = 0; i < json_array_size(doubts); i++)
+        cc_block_text(blocks, "but", "%s", json_string_value(json_array_get(doubts, i)));
+}

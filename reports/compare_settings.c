@@ -1,0 +1,66 @@
+/* What differs between two runs' libraries and environments. */
+#include "reports/compare.h"
+
+#include "reports/tables.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+
+static void set_flat(json_t *flat, const char *prefix, const char *key, const json_t *value)
+{
+    char *name = cc_format("%s%s", prefix, key);
+    cc_text text = {0};
+
+    cc_add_cell(value, 8, &text);
+    if (value && !json_is_object(value))
+        cc_json_set_text(flat, name, cc_text_string(&text));
+    cc_text_free(&text);
+    free(name);
+}
+
+static void add_members(json_t *flat, const char *prefix, json_t *object)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (object, key, value)
+        set_flat(flat, prefix, key, value);
+}
+
+static json_t *flatten(const json_t *run)
+{
+    static const char *const plain[] = {"collcheck", "backend",  "mode",  "seed", "repeat",
+                                        "strict",    "launcher", "hosts", "shard"};
+    const json_t *libraries = json_object_get(run, "libraries");
+    json_t *flat = json_object(), *library = json_object_get(run, "library");
+
+    add_members(flat, "library ", library);
+    add_members(flat, "layer ", json_object_get(library, "layer"));
+    for (size_t i = 0; i < json_array_size(libraries); i++)
+        set_flat(flat, "build of ", basename(cc_json_get_text(json_array_get(libraries, i), "path")),
+                 json_object_get(json_array_get(libraries, i), "build_id"));
+    for (size_t i = 0; i < CC_COUNT_OF(plain); i++)
+        set_flat(flat, "", plain[i], json_object_get(run, plain[i]));
+    add_members(flat, "data ", json_object_get(run, "data"));
+    add_members(flat, "$", json_object_get(run, "environment"));
+    return flat;
+}
+
+json_t *cc_compare_settings(const json_t *old, const json_t *new)
+{
+    json_t *before = flatten(old), *after = flatten(new), *both = json_copy(before),
+           *differences = json_array(), *value;
+    const char *key;
+
+    json_object_update(both, after);
+    json_object_foreach (both, key, value)
+        if (!json_equal(json_object_get(before, key), json_object_get(after, key)))
+            json_array_append_new(differences,
+                                  json_pack("{ss sO? sO?}", "what", key, "old", json_object_get(before, key),
+                                            "new", json_object_get(after, key)));
+    json_decref(before);
+    json_decref(after);
+    json_decref(both);
+    return differences;
+}

@@ -1,0 +1,64 @@
+/* The error of a sum, on an even sample of its elements. */
+#include "scenarios/audit/specimen.h"
+
+#include "oracles/ulps.h"
+#include "support/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_SAMPLES = 1 << 16 };
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void measure(const cc_specimen *s, const cc_held *held)
+{
+    const size_t size = s->data.type->size, samples = cc_min_size(held->count, MOST_SAMPLES);
+    double *ulps = cc_alloc(2 * samples, sizeof *ulps), *conditions = ulps + samples, of_bound = 0;
+    char *terms = cc_alloc((size_t)held->contributors, size);
+    size_t count = 0, rounded = 0;
+
+    for (size_t i = 0; i < samples; i++) {
+        const size_t index = i * held->count / samples;
+        cc_sum_error error;
+
+        for (int process = 0; process < held->contributors; process++)
+            cc_inputs_fill(&s->data, process, index, 1, terms + (size_t)process * size);
+        if (!cc_measure_sum(s->data.type->format, (cc_terms){terms, size, held->contributors},
+                            held->values + index * size, &error))
+            continue;
+        of_bound = fmax(of_bound, error.of_bound);
+        rounded += error.ulps <= 0.5;
+        conditions[count] = error.condition;
+        ulps[count++] = error.ulps;
+    }
+    qsort(ulps, count, sizeof *ulps, ascending);
+    qsort(conditions, count, sizeof *conditions, ascending);
+    if (count)
+        json_object_update_new(s->rank->facts,
+                               json_pack("{sI sf sf sf sf sf}", "measured", (json_int_t)count, "worst_ulps",
+                                         ulps[count - 1], "median_ulps", ulps[count / 2], "bound_share",
+                                         of_bound, "median_condition", conditions[count / 2], "rounded_share",
+                                         (double)rounded / (double)count));
+    free(terms);
+    free(ulps);
+}
+
+cc_status cc_study_accuracy(cc_specimen *s, cc_error *err)
+{
+    const cc_way way = cc_usual_way(s);
+    cc_status status = cc_specimen_settle(s, &way, err);
+    cc_held held;
+
+    if (status == CC_OK)
+        status = cc_specimen_call_whole(s, &way, &held, err);
+    if (status != CC_OK || s->comm.rank != cc_specimen_reader(s))
+        return status;
+    cc_specimen_judge(s, &held, "in the usual call");
+    cc_rank_note_digest(s->rank, s->comm.rank, cc_digest_bytes(held.values, held.count * s->data.type->size));
+    measure(s, &held);
+    return CC_OK;
+}

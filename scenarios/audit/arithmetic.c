@@ -1,0 +1,80 @@
+/* In what precision does the library add, and does it keep subnormals? */
+#include "scenarios/audit/specimen.h"
+
+#include "oracles/tree_recovery.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { WIDEST = 128 };
+
+/* Gives three neighbouring ranks these values, each in turn starting, and the others zero. Sets whether every
+ * element then always has the `expected` sum. In any tree, one turn adds the first two values first. */
+static cc_status always_gives(cc_specimen *s, const long double three[3], long double expected, bool *holds,
+                              cc_error *err)
+{
+    const cc_float_format *format = s->data.type->format;
+    const int turns = s->comm.size < 3 ? s->comm.size : 3;
+    long double *values = cc_alloc((size_t)s->comm.size, sizeof *values);
+    const cc_inputs probe = cc_constant_inputs(s, values);
+    cc_way way = cc_usual_way(s);
+    cc_status status = CC_OK;
+    bool lost = false;
+
+    way.data = &probe;
+    for (int turn = 0; status == CC_OK && turn < turns; turn++) {
+        cc_held held;
+
+        for (int i = 0; i < turns; i++)
+            values[(i + turn) % turns] = three[i];
+        status = cc_specimen_call(s, &way, &held, err);
+        if (held.contributors == s->comm.size)
+            lost |= cc_float_load(format, held.values) != expected ||
+                    memcmp(held.values, held.values + format->size, (held.count - 1) * format->size) != 0;
+    }
+    *holds = status == CC_OK && !cc_rank_any(s->rank, &s->comm, lost);
+    free(values);
+    return status;
+}
+
+static cc_status find_precision(cc_specimen *s, int *precision, cc_error *err)
+{
+    const cc_float_format *format = s->data.type->format;
+    const long double unit = cc_probe_unit(format);
+    const int range = ilogbl(format->largest) - format->min_exponent + 1,
+              widest = range < WIDEST ? range : WIDEST;
+    int too_many = widest + 1;
+    cc_status status = CC_OK;
+
+    for (*precision = 1; status == CC_OK && too_many - *precision > 1;) {
+        const int bits = (*precision + too_many) / 2;
+        const long double big = ldexpl(unit, bits - 1);
+        bool holds = false;
+
+        status = always_gives(s, (long double[]){big, unit, -big}, unit, &holds, err);
+        *(holds ? precision : &too_many) = bits;
+    }
+    cc_json_set_integer(s->rank->facts, "accumulator_bits", *precision);
+    cc_json_set_text(s->rank->facts, "accumulator",
+                     *precision > format->precision   ? "wider"
+                     : *precision < format->precision ? "narrower"
+                                                      : "own");
+    json_object_set_new(s->rank->facts, "accumulator_may_be_wider", json_boolean(*precision == widest));
+    return status;
+}
+
+cc_status cc_study_arithmetic(cc_specimen *s, int *precision, cc_error *err)
+{
+    const long double tiniest = cc_float_tiniest(s->data.type->format),
+                      normal = cc_probe_unit(s->data.type->format);
+    bool reads = false, writes = false;
+    cc_status status = always_gives(s, (long double[]){normal, tiniest, 0}, normal + tiniest, &reads, err);
+
+    *precision = 0;
+    if (status == CC_OK)
+        status = always_gives(s, (long double[]){normal + tiniest, -normal, 0}, tiniest, &writes, err);
+    cc_json_set_text(s->rank->facts, "subnormals", reads && writes ? "kept" : "flushed");
+    return status == CC_OK && s->comm.size >= 3 ? find_precision(s, precision, err) : status;
+}

@@ -1,0 +1,135 @@
+#include "scenarios/audit/audit.h"
+
+#include "oracles/tree_recovery.h"
+#include "reports/audit.h"
+#include "reports/kinds.h"
+#include "reports/results.h"
+#include "scenarios/audit/changes.h"
+#include "scenarios/matched.h"
+#include "support/json.h"
+
+enum { LAUNCHES = 3 };
+
+static cc_status read_id(const char *id, cc_study *study, cc_case *c, cc_error *err)
+{
+    cc_id_reader in = cc_id_start(id, err);
+
+    *study = (cc_study)cc_id_need_row(&in, &cc_studies);
+    cc_case_read(&in, c);
+    if (in.status == CC_OK)
+        cc_id_refuse(&in, cc_audit_flaw(*study, c));
+    return cc_id_finish(&in);
+}
+
+/* In calls of the case's own size. */
+static double work_of(cc_study study, const cc_case *c, const cc_settings *settings)
+{
+    const double pairs = (double)cc_pair_number(0, c->pattern.size);
+
+    switch (study) {
+    case CC_FACTOR_REPEAT:
+    case CC_FACTOR_ARRIVAL:
+        return 10 + settings->trials / 2.0;
+    case CC_STUDY_ORDER:
+        return 20 + pairs / 2;
+    case CC_STUDY_SWITCHES:
+        return 20 + 4 * pairs;
+    default:
+        return 30;
+    }
+}
+
+static const char *nothing_to_vary(cc_study study, const cc_backend_contract *contract)
+{
+    if (study == CC_FACTOR_ALGORITHM && !contract->can_force)
+        return "there is no other algorithm that can be forced";
+    if (contract->only_size &&
+        (study == CC_FACTOR_RANK_COUNT ||
+         (study == CC_FACTOR_RANK_ORDER && contract->collectives & CC_MEMBER(CC_REDUCE))))
+        return "the schedule is for one rank count and root";
+    return NULL;
+}
+
+cc_status cc_audit_inspect(const char *id, const cc_settings *settings, const cc_backend_contract *contract,
+                           cc_outline *outline, json_t *record, cc_error *err)
+{
+    cc_study study;
+    cc_case c;
+    const cc_status status = read_id(id, &study, &c, err);
+
+    if (status != CC_OK)
+        return status;
+    cc_outline_case(&c, work_of(study, &c, settings), contract, outline);
+    outline->memory *= 2;
+    /* A library may count a process's calls, and not a communicator's. */
+    outline->launches = study == CC_FACTOR_RELAUNCH ? LAUNCHES : study == CC_FACTOR_REPEAT;
+    outline->forces = study == CC_FACTOR_ALGORITHM;
+    if (contract && !outline->unsupported.length && nothing_to_vary(study, contract))
+        cc_text_add(&outline->unsupported, "%s", nothing_to_vary(study, contract));
+    if (record) {
+        cc_json_set_text(record, "situation", cc_table_label(&cc_studies, study)->name);
+        cc_case_traits(&c, record);
+    }
+    return CC_OK;
+}
+
+/* No two repeats have the same timing, so they cannot be relied on if arrival order matters. */
+static bool is_required(cc_study factor, const cc_settings *settings)
+{
+    return settings->required &
+           (CC_MEMBER(factor) | (factor == CC_FACTOR_ARRIVAL ? CC_MEMBER(CC_FACTOR_REPEAT) : 0));
+}
+
+void cc_audit_conclude(const cc_settings *settings, const cc_backend_contract *contract, json_t *record)
+{
+    cc_text message = {0};
+    cc_study study;
+    cc_error err;
+    cc_case c;
+
+    if (read_id(cc_json_get_text(record, "id"), &study, &c, &err) != CC_OK)
+        return;
+    if (contract->emulated_types & CC_MEMBER(cc_type_index(c.pattern.type)))
+        json_object_set_new(record, "emulated_by_user_op", json_true());
+    if (study >= CC_FACTOR_COUNT)
+        return;
+    if (study == CC_FACTOR_RELAUNCH)
+        cc_compare_launches(&c, record);
+    json_object_set_new(record, "required", json_boolean(is_required(study, settings)));
+    if (cc_verdict_of(record) == CC_FAIL || !json_object_get(record, "outcome") ||
+        cc_json_is(record, "outcome", "same") || !is_required(study, settings))
+        return;
+    cc_text_add(&message, "the bits change %s %s",
+                cc_json_is(record, "outcome", "unstable") ? "even without" : "with",
+                cc_table_label(&cc_studies, study)->help);
+    if (json_object_get(record, "witness"))
+        cc_text_add(&message, ": ");
+    cc_describe_witness(record, &message);
+    cc_set_verdict(record, CC_FAIL);
+    json_object_del(record, "reason");
+    json_object_update_new(
+        record, cc_finding(study == CC_FACTOR_RANKS ? CC_KIND_RANKS_DIFFER : CC_KIND_NOT_REPEATABLE, -1, "%s",
+                           message.bytes));
+    cc_text_free(&message);
+}
+
+cc_status cc_audit_run(cc_rank *rank, const char *id, cc_error *err)
+{
+    cc_specimen s;
+    cc_study study;
+    cc_case c;
+    cc_status status = read_id(id, &study, &c, err);
+
+    if (status != CC_OK)
+        return status;
+    status = cc_specimen_open(&s, rank, &c, err);
+    if (status == CC_OK)
+        status = study == CC_STUDY_ORDER      ? cc_study_order(&s, err)
+                 : study == CC_STUDY_SWITCHES ? cc_study_switches(&s, err)
+                 : study == CC_STUDY_ACCURACY ? cc_study_accuracy(&s, err)
+                                              : cc_vary_factor(&s, study, err);
+    if (json_object_get(s.seen, "executor"))
+        cc_json_set_text(rank->facts, "executor", cc_json_get_text(s.seen, "executor"));
+    cc_specimen_close(&s);
+    return status;
+}

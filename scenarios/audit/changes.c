@@ -1,0 +1,167 @@
+#include "scenarios/audit/changes.h"
+
+#include "oracles/ulps.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_SHOWN_ADDENDS = 16, MOST_SAMPLE_BYTES = 2 << 20 };
+
+cc_changes cc_changes_new(const cc_type *type, size_t elements, const cc_held *baseline)
+{
+    cc_changes changes = {type, elements, cc_alloc(elements, type->size), cc_alloc(elements / 8 + 1, 1),
+                          0,    {0}};
+
+    if (baseline->count)
+        memcpy(changes.baseline, baseline->values, cc_min_size(baseline->count, elements) * type->size);
+    return changes;
+}
+
+void cc_changes_free(cc_changes *changes)
+{
+    free(changes->baseline);
+    free(changes->changed);
+}
+
+static void note_change(cc_changes *changes, size_t index, const char *after, const cc_witness *found)
+{
+    const cc_float_format *format = changes->type->format;
+    const char *before = changes->baseline + index * format->size;
+    cc_witness *witness = &changes->witness;
+
+    if (!witness->trial) {
+        *witness = *found;
+        witness->index = index;
+        memcpy(witness->before, before, format->size);
+        memcpy(witness->after, after, format->size);
+    }
+    witness->largest_ulps = fmax(witness->largest_ulps, cc_ulps_between(format, cc_float_load(format, before),
+                                                                        cc_float_load(format, after)));
+    changes->changed[index / 8] |= (unsigned char)(1 << index % 8);
+}
+
+bool cc_changes_weigh(cc_changes *changes, const cc_held *held, int process, const char *how)
+{
+    const size_t size = changes->type->size;
+    cc_witness found = {.trial = changes->trials, .process = process, .contributors = held->contributors};
+    bool any = false;
+
+    snprintf(found.how, sizeof found.how, "%s", how);
+    for (size_t done = 0, run; done < held->count; done += run) {
+        const size_t at = (held->first + done) % changes->elements;
+        const char *before = changes->baseline + at * size, *after = held->values + done * size;
+
+        run = cc_min_size(held->count - done, changes->elements - at);
+        if (memcmp(before, after, run * size) == 0)
+            continue;
+        any = true;
+        for (size_t i = 0; i < run; i++)
+            if (memcmp(before + i * size, after + i * size, size) != 0)
+                note_change(changes, at + i, after + i * size, &found);
+    }
+    return any;
+}
+
+static json_t *describe(void (*how)(const cc_type *, const void *, cc_text *), const cc_type *type,
+                        const void *element)
+{
+    cc_text text = {0};
+
+    how(type, element, &text);
+
+    json_t *described = json_string(cc_text_string(&text));
+    cc_text_free(&text);
+    return described;
+}
+
+void cc_changes_record(const cc_changes *changes, const cc_inputs *data, json_t *facts)
+{
+    const cc_witness *w = &changes->witness;
+    const cc_type *type = changes->type;
+    size_t changed = 0;
+
+    for (size_t i = 0; i <= changes->elements / 8; i++)
+        changed += (size_t)__builtin_popcount(changes->changed[i]);
+    json_object_update_new(facts, json_pack("{ss si sf sf}", "outcome", w->trial ? "changed" : "same",
+                                            "trials", (int)changes->trials, "changed_share",
+                                            (double)changed / (double)changes->elements, "largest_ulps",
+                                            w->largest_ulps));
+    if (!w->trial)
+        return;
+
+    json_t *addends = json_array();
+    for (int i = 0; data && w->contributors <= MOST_SHOWN_ADDENDS && i < w->contributors; i++) {
+        unsigned char addend[CC_LARGEST_ELEMENT];
+
+        cc_inputs_fill(data, i, w->index, 1, addend);
+        json_array_append_new(addends, describe(cc_element_describe, type, addend));
+    }
+    json_object_set_new(facts, "witness",
+                        json_pack("{ss si sI so so so so so}", "how", w->how, "process", w->process, "index",
+                                  (json_int_t)w->index, "before",
+                                  describe(cc_element_describe, type, w->before), "after",
+                                  describe(cc_element_describe, type, w->after), "before_bits",
+                                  describe(cc_element_describe_bits, type, w->before), "after_bits",
+                                  describe(cc_element_describe_bits, type, w->after), "addends", addends));
+}
+
+/* A letter for each half of a byte. */
+void cc_note_launch(const cc_type *type, const cc_held *held, json_t *facts)
+{
+    const size_t bytes = cc_min_size(held->count * type->size, MOST_SAMPLE_BYTES);
+    char *letters = cc_alloc(2 * bytes + 1, 1);
+
+    for (size_t i = 0; i < 2 * bytes; i++)
+        letters[i] = (char)('a' + ((unsigned char)held->values[i / 2] >> i % 2 * 4 & 15));
+    cc_json_set_text(facts, "sample", letters);
+    free(letters);
+}
+
+/* The caller frees the values. */
+static cc_held sample_of(const cc_type *type, const json_t *launch)
+{
+    const char *letters = cc_json_get_text(launch, "sample");
+    const size_t bytes = strlen(letters) / 2;
+    const cc_held held = {cc_alloc(bytes, 1), 0, bytes / type->size, 0};
+
+    for (size_t i = 0; i < bytes; i++)
+        held.values[i] = (char)((letters[2 * i] - 'a') | (letters[2 * i + 1] - 'a') << 4);
+    return held;
+}
+
+static void weigh_launches(cc_changes *changes, const json_t *launches, json_t *record)
+{
+    bool digests_differ = false;
+
+    for (size_t i = 0; i < json_array_size(launches); i++) {
+        const json_t *launch = json_array_get(launches, i);
+        const cc_held other = sample_of(changes->type, launch);
+
+        changes->trials++;
+        cc_changes_weigh(changes, &other, (int)cc_json_get_integer(record, "reader"), "another launch");
+        digests_differ |=
+            !json_equal(json_object_get(launch, "launch_digest"), json_object_get(record, "launch_digest"));
+        free(other.values);
+    }
+    cc_changes_record(changes, NULL, record);
+    /* The sample is only the start of one rank's result. */
+    if (digests_differ)
+        cc_json_set_text(record, "outcome", "changed");
+}
+
+void cc_compare_launches(const cc_case *c, json_t *record)
+{
+    static const char *const working_fields[] = {"earlier_launches", "sample", "launch_digest", "reader"};
+    const json_t *launches = json_object_get(record, "earlier_launches");
+    const cc_held last = sample_of(c->pattern.type, record);
+    cc_changes changes = cc_changes_new(c->pattern.type, last.count, &last);
+
+    if (last.count && json_array_size(launches))
+        weigh_launches(&changes, launches, record);
+    for (size_t i = 0; i < CC_COUNT_OF(working_fields); i++)
+        json_object_del(record, working_fields[i]);
+    cc_changes_free(&changes);
+    free(last.values);
+}

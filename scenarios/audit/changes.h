@@ -1,0 +1,42 @@
+/* scenarios/audit/changes.h - how the results of some trials differ from a baseline. Local. */
+#ifndef CC_SCENARIOS_AUDIT_CHANGES_H
+#define CC_SCENARIOS_AUDIT_CHANGES_H
+
+#include "scenarios/audit/specimen.h"
+
+/* Holds no pointer, so that ranks can exchange it. */
+typedef struct {
+    uint32_t trial; /* from 1; 0 while nothing has changed */
+    uint64_t index;
+    int process, contributors;
+    unsigned char before[CC_LARGEST_ELEMENT], after[CC_LARGEST_ELEMENT];
+    char how[96];
+    double largest_ulps; /* of all the changes */
+} cc_witness;
+
+/* Ends with cc_changes_free. */
+typedef struct {
+    const cc_type *type;
+    size_t elements;
+    char *baseline;
+    unsigned char *changed; /* a bit for each element */
+    uint32_t trials;
+    cc_witness witness;
+} cc_changes;
+
+/* Copies the baseline, of which a process may hold none. */
+cc_changes cc_changes_new(const cc_type *type, size_t elements, const cc_held *baseline);
+void cc_changes_free(cc_changes *changes);
+
+/* Compares results of the current trial. Returns whether any differs. */
+bool cc_changes_weigh(cc_changes *changes, const cc_held *held, int process, const char *how);
+
+/* Adds outcome, trials, changed_share, largest_ulps and witness. Without `data`, the witness has no addends.
+ */
+void cc_changes_record(const cc_changes *changes, const cc_inputs *data, json_t *facts);
+
+/* A launch's results as a fact, and the comparison of those facts in a record. */
+void cc_note_launch(const cc_type *type, const cc_held *held, json_t *facts);
+void cc_compare_launches(const cc_case *c, json_t *record);
+
+#endif
