@@ -177,6 +177,22 @@ static cc_status advance_lane(execution *e, lane_run *run, cc_error *err)
     return status;
 }
 
+/* Moving or adding a large chunk takes a while, and the peers should have what is ready for them first. */
+static cc_status send_what_is_ready(execution *e, cc_error *err)
+{
+    cc_status status = CC_OK;
+
+    for (lane_run *run = e->lanes; status == CC_OK && run < e->lanes + e->count; run++) {
+        const uint32_t at = run->lane->first_step + run->done;
+
+        if (run->done < run->lane->steps && !run->worked &&
+            !cc_meaning(&e->base.graph->s->steps[at])->writes &&
+            !cc_meaning(&e->base.graph->s->steps[at])->receives)
+            status = try_work(e, run, at, err);
+    }
+    return status;
+}
+
 static cc_status advance_lanes(cc_execution *base, bool *complete, cc_error *err)
 {
     execution *e = (execution *)base;
@@ -186,7 +202,9 @@ static cc_status advance_lanes(cc_execution *base, bool *complete, cc_error *err
     for (uint32_t i = 0, first = e->count ? draw(e, e->count) : 0; status == CC_OK && i < e->count; i++) {
         lane_run *run = &e->lanes[(first + i) % e->count];
 
-        status = advance_lane(e, run, err);
+        status = base->frame.chunk_bytes < WORTH_NO_COPY ? CC_OK : send_what_is_ready(e, err);
+        if (status == CC_OK)
+            status = advance_lane(e, run, err);
         *complete &= run->done == run->lane->steps;
     }
     return status;
