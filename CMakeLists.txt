@@ -25,6 +25,7 @@ pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
 pkg_check_modules(CLP REQUIRED IMPORTED_TARGET clp)
 pkg_check_modules(NAUTY REQUIRED IMPORTED_TARGET nauty)
 include(cmake/mpi.cmake)
+include(cmake/nccl.cmake)
 
 # The build tree has the layout of an installation, so the programs find each other the same way in both.
 set(COLLCHECK_LIBEXEC libexec/collcheck)
@@ -89,6 +90,13 @@ if(MPI_C_FOUND)
   set_target_properties(collcheck_reproducible PROPERTIES
     SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS collcheck_reproducible DESTINATION lib)
+endif()
+
+if(COLLCHECK_HAVE_NCCL)
+  collcheck_library(cc_nccl harness/backends/nccl cc_worker cc_nccl_headers collcheck-kernels ${NCCL_LIBRARY} CUDA::cudart)
+  target_compile_definitions(cc_supervisor PRIVATE CC_HAVE_NCCL)
+  collcheck_program(collcheck-worker-nccl harness/backends/nccl/main.c ${COLLCHECK_LIBEXEC} cc_nccl)
+  set_target_properties(collcheck-worker-nccl PROPERTIES INSTALL_RPATH $ORIGIN)
 endif()
 
 configure_file(known-defects.yaml ${COLLCHECK_DATA}/known-defects.yaml COPYONLY)

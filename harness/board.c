@@ -19,6 +19,7 @@ struct cc_board {
         _Alignas(CACHE_LINE) _Atomic uint64_t word;
         _Atomic uint32_t pulse;
     } phases[CC_MOST_PROCESSES + CC_MOST_FAULTS];
+    _Atomic bool abandoned;
 };
 
 cc_status cc_board_open(cc_board **board, const char *address, bool create, cc_error *err)
@@ -68,4 +69,14 @@ uint32_t cc_board_pulse(const cc_board *board, int process)
 void cc_board_beat(cc_board *board, int process)
 {
     atomic_fetch_add(&board->phases[process].pulse, 1);
+}
+
+void cc_board_abandon(cc_board *board)
+{
+    atomic_store(&board->abandoned, true);
+}
+
+bool cc_board_is_abandoned(const cc_board *board)
+{
+    return atomic_load(&board->abandoned);
 }

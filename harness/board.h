@@ -18,6 +18,10 @@ void cc_board_close(cc_board *board);
 cc_phase cc_board_read(const cc_board *board, int process);
 void cc_board_write(cc_board *board, int process, cc_phase phase);
 
+/* The supervisor has given the job up. */
+void cc_board_abandon(cc_board *board);
+bool cc_board_is_abandoned(const cc_board *board);
+
 /* A count that a process raises for as long as it runs, whatever it is doing. */
 uint32_t cc_board_pulse(const cc_board *board, int process);
 void cc_board_beat(cc_board *board, int process);

@@ -1,5 +1,6 @@
 #include "oracles/digest.h"
 
+#include "oracles/elementwise.h"
 #include "support/memory.h"
 
 #include <string.h>
@@ -41,4 +42,16 @@ cc_digest cc_digest_bytes(const void *bytes, size_t length)
 uint64_t cc_key_of(const char *name)
 {
     return XXH64(name, strlen(name), 0);
+}
+
+uint64_t cc_stored_digest(const cc_type *type, const cc_region *region, const void *buffer)
+{
+    uint64_t digest = 0;
+
+    if (type->group != CC_FLOAT || type->size > sizeof digest || region->shape != CC_PLAIN)
+        return cc_digest_region(type, region, buffer, 0, region->elements).low;
+    for (size_t i = 0; i < region->elements; i++)
+        digest +=
+            cc_element_digest(i, cc_bits_at((const char *)buffer + region->offset, (int32_t)type->size, i));
+    return digest;
 }

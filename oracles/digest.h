@@ -12,6 +12,9 @@ typedef struct {
 cc_digest cc_digest_region(const cc_type *type, const cc_region *region, const void *buffer, size_t first,
                            size_t end);
 
+/* Of a whole region, for results. For plain numbers it is a sum that a GPU can form too. */
+uint64_t cc_stored_digest(const cc_type *type, const cc_region *region, const void *buffer);
+
 cc_digest cc_digest_bytes(const void *bytes, size_t length);
 
 static inline bool cc_same_digest(cc_digest a, cc_digest b)

@@ -13,13 +13,14 @@ static int bits_to_count(int number)
     return number > 1 ? 32 - __builtin_clz((unsigned)number - 1) : 0;
 }
 
-static cc_float_recipe make_recipe(const cc_input_run *run, const cc_float_format *format)
+cc_float_recipe cc_float_recipe_of(const cc_input_run *run, const cc_float_format *format)
 {
     const int contributors = run->inputs->contributors, bias = 1 - format->min_exponent;
     /* The highest field at which no order of additions overflows. */
     const int safe_field = 2 * bias - 1 - least(bits_to_count(contributors), bias);
     cc_float_recipe recipe = {.draw = CC_DRAW_RANDOM,
-                              .format = format,
+                              .size = (int32_t)format->size,
+                              .precision = format->precision,
                               .own_key = run->own_key,
                               .shared_key = run->shared_key,
                               .top_field = least(bias, safe_field),
@@ -64,7 +65,7 @@ static void draw_scalars(const cc_input_run *run, void *out)
     const size_t scalars = cc_type_scalars(inputs->type), count = scalars * run->count;
     const uint32_t first = (uint32_t)scalars * run->first;
     const bool extended = inputs->type->format == &cc_long_double;
-    const cc_float_recipe recipe = make_recipe(run, extended ? &cc_f64 : inputs->type->format);
+    const cc_float_recipe recipe = cc_float_recipe_of(run, extended ? &cc_f64 : inputs->type->format);
     double drawn[CC_KERNEL_BLOCK];
 
     inputs->kernels->draw->floats(&recipe, first, count, extended ? drawn : out);

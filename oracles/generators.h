@@ -21,6 +21,8 @@ static inline int cc_next_turn(const cc_input_run *run, int turn)
     return turn + 1 < run->inputs->contributors ? turn + 1 : 0;
 }
 
+cc_float_recipe cc_float_recipe_of(const cc_input_run *run, const cc_float_format *format);
+
 void cc_generate_bytes(const cc_input_run *run, void *out);
 void cc_generate_integers(const cc_input_run *run, void *out);
 void cc_generate_pairs(const cc_input_run *run, void *out);

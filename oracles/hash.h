@@ -6,8 +6,15 @@
 
 #include <stdint.h>
 
+/* For functions that a GPU runs too. */
+#ifdef __CUDACC__
+#define CC_ANYWHERE __host__ __device__ static inline
+#else
+#define CC_ANYWHERE static inline
+#endif
+
 /* A key that depends on `key` and `part`. The constants are SplitMix64's. */
-static inline uint64_t cc_mix(uint64_t key, uint64_t part)
+CC_ANYWHERE uint64_t cc_mix(uint64_t key, uint64_t part)
 {
     uint64_t x = key + (part + 1) * UINT64_C(0x9E3779B97F4A7C15);
 
@@ -18,7 +25,7 @@ static inline uint64_t cc_mix(uint64_t key, uint64_t part)
 
 /* Word `index` of the stream `key`, in 32-bit arithmetic so that loops over it vectorise.
  * The key's second half enters between the rounds, so no stream is a shifted copy of another. */
-static inline uint32_t cc_word(uint64_t key, uint32_t index)
+CC_ANYWHERE uint32_t cc_word(uint64_t key, uint32_t index)
 {
     uint32_t x = (index + (uint32_t)key) * UINT32_C(0x9E3779B1);
 

@@ -5,9 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-/* The keys change this often, which keeps word indices within 32 bits. */
-enum { EPOCH_BITS = 24 };
-
 static const cc_label families[] = {
     [CC_WITNESS] = {"witness", "exact in any order, and every rank's part shows in the result", NULL},
     [CC_RANDOM] = {"random", "full mantissas; integers over the widest range that cannot overflow", NULL},
@@ -63,16 +60,21 @@ void cc_generate_bytes(const cc_input_run *run, void *out)
 }
 
 /* Random bits are never a zero or an infinity, which a transport that compresses or converts could spoil. */
+static void store_rare_float(const cc_input_run *run, size_t which, void *out)
+{
+    const cc_float_format *format = run->inputs->type->format;
+    const long double sign = run->own_key & 1 ? -1 : 1, huge = format->has_infinity ? INFINITY : NAN;
+    const long double rare[CC_RARE_COUNT] = {-0.0L, sign * huge, 0, 0};
+
+    cc_float_store(format, out, rare[which]);
+}
+
 static void add_rare_floats(const cc_input_run *run, char *out)
 {
-    enum { PERIOD = 1024, FIRST = 5 };
-    const cc_type *type = run->inputs->type;
-    const long double sign = run->own_key & 1 ? -1 : 1, huge = type->format->has_infinity ? INFINITY : NAN;
-    const long double rare[] = {-0.0L, sign * huge, 0, 0};
-
-    for (size_t i = 0; i < CC_COUNT_OF(rare); i++)
-        for (size_t at = (PERIOD + FIRST + i - run->first % PERIOD) % PERIOD; at < run->count; at += PERIOD)
-            cc_float_store(type->format, out + at * type->size, rare[i]);
+    for (size_t i = 0; i < CC_RARE_COUNT; i++)
+        for (size_t at = (CC_RARE_PERIOD + CC_FIRST_RARE + i - run->first % CC_RARE_PERIOD) % CC_RARE_PERIOD;
+             at < run->count; at += CC_RARE_PERIOD)
+            store_rare_float(run, i, out + at * run->inputs->type->size);
 }
 
 /* Any bits must survive a move, but a bool and a long double have patterns that are not values. */
@@ -93,28 +95,66 @@ static void generate_moved(const cc_input_run *run, void *out)
             ((unsigned char *)out)[i] &= 1;
 }
 
-void cc_inputs_fill(const cc_inputs *inputs, int contributor, uint64_t first, size_t count, void *out)
+/* Of no elements yet. */
+static cc_input_run run_at(const cc_inputs *inputs, int contributor, uint64_t first)
 {
-    if (inputs->source) {
-        inputs->source(inputs, contributor, first, count, out);
-        return;
-    }
-
-    const cc_type *type = inputs->type;
-    const uint64_t call_key = cc_mix(cc_mix(cc_mix(0, inputs->seed), inputs->data_set), inputs->step);
-    const uint64_t circle = (uint64_t)inputs->contributors, epoch_length = UINT64_C(1) << EPOCH_BITS;
+    const uint64_t call_key = cc_mix(cc_mix(cc_mix(0, inputs->seed), inputs->data_set), inputs->step),
+                   shared_key = cc_mix(call_key, first >> CC_EPOCH_BITS),
+                   circle = (uint64_t)inputs->contributors;
     /* The step turns the circle by one, so that short calls in a row single out different ranks. */
     const uint64_t seat =
         (cc_mix(inputs->seed, inputs->data_set) % circle + inputs->step + contributor) % circle;
 
-    for (char *next = out; count;) {
-        cc_input_run run = {.inputs = inputs, .first = first % epoch_length, .seat = (int)seat};
+    return (cc_input_run){.inputs = inputs,
+                          .own_key = cc_mix(shared_key, 1 + (uint64_t)contributor),
+                          .shared_key = shared_key,
+                          .first = first % (UINT64_C(1) << CC_EPOCH_BITS),
+                          .seat = (int)seat,
+                          .turn = (int)((seat + first) % circle)};
+}
 
-        run.shared_key = cc_mix(call_key, first >> EPOCH_BITS);
-        run.own_key = cc_mix(run.shared_key, 1 + (uint64_t)contributor);
-        run.turn = (int)((seat + first) % circle);
+bool cc_has_recipes(const cc_inputs *inputs)
+{
+    const cc_type *type = inputs->type;
+
+    if (inputs->source || type->size > sizeof(uint64_t) || !(type->group & (CC_FLOAT | CC_INTEGER)))
+        return false;
+    return !inputs->op || (type->format && inputs->op->arithmetic == CC_SUM && inputs->family < CC_SPECIAL);
+}
+
+cc_plain_type cc_plain_type_of(const cc_type *type)
+{
+    const cc_float_format *format = type->format ? type->format : &(cc_float_format){0};
+
+    return (cc_plain_type){(int32_t)type->size, format->precision,    format->min_exponent,
+                           type->is_signed,     format->has_infinity, (double)format->largest};
+}
+
+cc_element_recipe cc_recipe_of(const cc_inputs *inputs, int contributor, uint64_t index)
+{
+    const cc_input_run run = run_at(inputs, contributor, index >> CC_EPOCH_BITS << CC_EPOCH_BITS);
+    cc_element_recipe recipe = {cc_plain_type_of(inputs->type), !inputs->op, {.own_key = run.own_key}, {0}};
+
+    if (inputs->op)
+        recipe.floats = cc_float_recipe_of(&run, inputs->type->format);
+    for (size_t i = 0; inputs->type->format && i < CC_RARE_COUNT; i++)
+        store_rare_float(&run, i, &recipe.rare[i]);
+    return recipe;
+}
+
+void cc_inputs_fill(const cc_inputs *inputs, int contributor, uint64_t first, size_t count, void *out)
+{
+    const cc_type *type = inputs->type;
+
+    if (inputs->source) {
+        inputs->source(inputs, contributor, first, count, out);
+        return;
+    }
+    for (char *next = out; count;) {
+        cc_input_run run = run_at(inputs, contributor, first);
+
         run.count = cc_min_size(cc_min_size(count, CC_KERNEL_BLOCK / cc_type_scalars(type)),
-                                epoch_length - run.first);
+                                ((size_t)1 << CC_EPOCH_BITS) - run.first);
         if (!inputs->op)
             generate_moved(&run, next);
         else if (type->group == CC_PAIR)

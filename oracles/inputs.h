@@ -5,6 +5,7 @@
 #ifndef CC_ORACLES_INPUTS_H
 #define CC_ORACLES_INPUTS_H
 
+#include "oracles/elementwise.h"
 #include "oracles/kernels.h"
 #include "oracles/ops.h"
 
@@ -32,6 +33,15 @@ struct cc_inputs {
     cc_input_source *source; /* NULL for the family's generator */
     const void *source_data;
 };
+
+/* Can a recipe stand for these inputs? It can for numbers that are moved, and for most sums of real floats.
+ */
+bool cc_has_recipes(const cc_inputs *inputs);
+
+/* For the epoch that holds element `index`. */
+cc_element_recipe cc_recipe_of(const cc_inputs *inputs, int contributor, uint64_t index);
+
+cc_plain_type cc_plain_type_of(const cc_type *type);
 
 /* Writes elements first .. first + count - 1 of one contributor, densely, at any alignment. */
 void cc_inputs_fill(const cc_inputs *inputs, int contributor, uint64_t first, size_t count, void *out);

@@ -7,6 +7,7 @@
 #ifndef CC_ORACLES_KERNELS_H
 #define CC_ORACLES_KERNELS_H
 
+#include "oracles/draw.h"
 #include "oracles/ops.h"
 
 #include <stdint.h>
@@ -44,21 +45,6 @@ typedef struct {
 typedef struct {
     void (*draw)(const cc_integer_recipe *recipe, uint32_t first, size_t count, void *out);
 } cc_integer_kernels;
-
-typedef enum { CC_DRAW_RANDOM, CC_DRAW_WIDE, CC_DRAW_CANCELLING, CC_DRAW_GRADIENT, CC_DRAW_WITNESS } cc_draw;
-
-/* How to draw floats of at most 64 bits. A "field" is a biased exponent. */
-typedef struct {
-    cc_draw draw;
-    const cc_float_format *format;
-    uint64_t own_key;    /* of this contributor */
-    uint64_t shared_key; /* of all contributors; when cancelling, of this one and its partner */
-    int32_t top_field;   /* fields are drawn from the `spread` values that end here */
-    int32_t spread;
-    uint32_t negate;      /* cancelling: 1 for the second of two partners */
-    int32_t turn, period; /* witness: the first scalar's place in the window, which cycles */
-    int32_t window;
-} cc_float_recipe;
 
 /* `rows` rows of `columns` values, one row for each contributor. */
 typedef struct {

@@ -166,6 +166,10 @@ static void place_outputs(cc_placement *placement, const cc_pattern *pattern)
         region.position = position;
         if (call->in_place && (call->op || contract->sends.per_peer))
             region.overwritten = (int64_t)placement->inputs.at[i].first_index;
+        if (call->in_place && call->op && contract->sends.per_peer && pattern->scatters_to_own_block) {
+            region.offset = call->receive.blocks[i].offset = call->send.blocks[call->rank].offset;
+            region.overwritten = (int64_t)region.first_index;
+        }
         position += region.elements;
         placement->outputs.at[placement->outputs.count++] = region;
     }

@@ -25,6 +25,7 @@ typedef struct {
     size_t count; /* items in a block; a variable layout has at most 2 more */
     int size, root;
     bool in_place;
+    bool scatters_to_own_block; /* see cc_backend_contract */
 } cc_pattern;
 
 typedef enum { CC_SEND_BUFFER, CC_RECEIVE_BUFFER, CC_BUFFER_COUNT } cc_buffer_id;

@@ -12,10 +12,10 @@ typedef struct {
     json_t *run, *summary; /* of the file in hand */
     json_int_t cases;
     json_t *shards; /* "2/4", and so on */
+    char *repeated; /* a case that is there twice; or NULL */
     bool lacks_summary;
 } reader;
 
-/* Of two records of one case, a failure is never hidden. */
 static void add_record(void *context, json_t *record)
 {
     reader *r = context;
@@ -28,8 +28,9 @@ static void add_record(void *context, json_t *record)
     if (!cc_json_is(record, "record", "case"))
         return;
     r->cases++;
-    if (cc_verdict_of(json_object_get(r->archive->cases, id)) != CC_FAIL)
-        json_object_set(r->archive->cases, id, record);
+    if (json_object_get(r->archive->cases, id) && !r->repeated)
+        r->repeated = cc_copy_string(id);
+    json_object_set(r->archive->cases, id, record);
 }
 
 static void add_up(json_t *total, const json_t *part, const char *key)
@@ -53,6 +54,11 @@ static cc_status merge(reader *r, const char *place, cc_error *err)
     if (!r->summary || r->cases < cc_json_get_integer(r->run, "planned"))
         cc_text_add_item(&a->incomplete, "; ", "%s has %lld of %lld cases%s", place, r->cases,
                          cc_json_get_integer(r->run, "planned"), r->summary ? "" : ", and no summary");
+    if (json_array_size(json_object_get(r->summary, "doubts")))
+        cc_text_add_item(&a->incomplete, "; ", "%s has no verdict", place);
+    if (r->repeated && a->run)
+        return cc_fail(err, CC_ERR_INPUT, "%s cannot be merged with the others: they share the case %s",
+                       place, r->repeated);
     r->lacks_summary |= !r->summary;
     if (json_object_get(r->run, "shard"))
         json_array_append(r->shards, json_object_get(r->run, "shard"));
@@ -79,6 +85,8 @@ static cc_status read_one(reader *r, const char *place, cc_error *err)
     cc_status status = cc_results_read(place, add_record, r, err);
     if (status == CC_OK)
         status = merge(r, place, err);
+    free(r->repeated);
+    r->repeated = NULL;
     json_decref(r->run);
     json_decref(r->summary);
     r->run = r->summary = NULL;

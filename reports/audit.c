@@ -169,7 +169,8 @@ static void add_call(const char *title, const json_t *records, json_t *blocks, j
     add_factors(records, blocks, &sentences);
     cc_order_blocks(records, blocks);
     cc_order_sentences(records, &sentences);
-    cc_block_heading(endings, "In short: %s", title);
+    if (sentences.length)
+        cc_block_heading(endings, "In short: %s", title);
     cc_block_text(endings, NULL, "%s", cc_text_string(&sentences));
     cc_text_free(&sentences);
 }

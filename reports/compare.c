@@ -4,6 +4,7 @@
 #include "support/memory.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 enum { MOST_SHOWN = 5, MOST_SETTINGS = 24 };
@@ -72,14 +73,25 @@ static bool differ(const json_t *old, const json_t *new, const char *key)
            !json_equal(json_object_get(old, key), json_object_get(new, key));
 }
 
+/* Each entry of a list holds from the end of the one before. An audit's are by element or count, a proof's by
+ * chunk. */
+static json_int_t end_of(const json_t *list, size_t i)
+{
+    const json_t *entry = json_array_get(list, i), *next = json_array_get(list, i + 1);
+
+    if (json_object_get(entry, "from_count"))
+        return next ? cc_json_get_integer(next, "from_count") : INT64_MAX;
+    return 1 + cc_json_get_integer(entry, "last") + cc_json_get_integer(entry, "last_chunk") +
+           (cc_json_get_integer(entry, "rank") << 40);
+}
+
 static json_t *describe_tree(const json_t *record, const json_t *entry)
 {
     const char *tree = cc_json_get_text(entry, json_object_get(entry, "tree") ? "tree" : "order");
 
     if (!entry)
-        return json_sprintf("%s", json_object_get(record, "order") && !json_object_get(record, "trees")
-                                      ? cc_json_get_text(record, "order")
-                                      : "as before it");
+        return json_sprintf("%s, in %lld regions", cc_json_get_text(record, "order"),
+                            cc_json_get_integer(record, "regions"));
     if (json_object_get(entry, "from_count"))
         return json_sprintf("from a count of %lld: %s%s", cc_json_get_integer(entry, "from_count"), tree,
                             cc_json_get_integer(entry, "distinct_trees") > 1 ? ", and others" : "");
@@ -88,34 +100,43 @@ static json_t *describe_tree(const json_t *record, const json_t *entry)
                         cc_json_get_integer(entry, "last") + cc_json_get_integer(entry, "last_chunk"), tree);
 }
 
-/* Whether a forced algorithm was seen at work depends on timing. */
-static bool same_order(const json_t *old, const json_t *new)
-{
-    json_t *a = json_deep_copy(old), *b = json_deep_copy(new);
-
-    json_object_del(a, "algorithm_seen");
-    json_object_del(b, "algorithm_seen");
-
-    const bool same = json_equal(a, b);
-    json_decref(a);
-    json_decref(b);
-    return same;
-}
-
+/* Shows the first place at which the trees differ. */
 static void compare_trees(comparer *c, const json_t *old, const json_t *new)
 {
     const char *key = json_object_get(new, "switches") ? "switches" : "trees";
-    const json_t *before = json_object_get(old, key), *after = json_object_get(new, key);
-    size_t at = 0;
+    const json_t *before = json_object_get(old, key), *after = json_object_get(new, key), *a, *b;
+    size_t i = 0, k = 0;
 
-    while (at < json_array_size(before) && same_order(json_array_get(before, at), json_array_get(after, at)))
-        at++;
+    while ((a = json_array_get(before, i), b = json_array_get(after, k), a && b) && !differ(a, b, "tree") &&
+           !differ(a, b, "order") && !differ(a, b, "distinct_trees")) {
+        const json_int_t old_end = end_of(before, i), new_end = end_of(after, k);
+
+        i += old_end <= new_end;
+        k += new_end <= old_end;
+    }
     c->with_bits += before && after;
-    if (differ(old, new, "order") ||
-        (before && after && (at < json_array_size(before) || at < json_array_size(after))))
+    if (a || b ? before && after : differ(old, new, "regions"))
         note(c, CHANGED_TREE, new,
-             json_pack("{so so}", "old", describe_tree(old, json_array_get(before, at)), "new",
-                       describe_tree(new, json_array_get(after, at))));
+             json_pack("{so so}", "old", describe_tree(old, a), "new", describe_tree(new, b)));
+    else if (differ(old, new, "order"))
+        note(c, CHANGED_TREE, new, both(old, new, "order"));
+}
+
+static void compare_arithmetic(comparer *c, const json_t *old, const json_t *new)
+{
+    const json_int_t before = cc_json_get_integer(old, "accumulator_bits"),
+                     after = cc_json_get_integer(new, "accumulator_bits");
+
+    if (differ(old, new, "subnormals") || differ(old, new, "accumulator_bits"))
+        note(c,
+             after < before || (differ(old, new, "subnormals") && cc_json_is(new, "subnormals", "flushed"))
+                 ? WORSE_ACCURACY
+                 : CHANGED_TREE,
+             new,
+             json_pack("{so so}", "old",
+                       json_sprintf("%lld bits, subnormals %s", before, cc_json_get_text(old, "subnormals")),
+                       "new",
+                       json_sprintf("%lld bits, subnormals %s", after, cc_json_get_text(new, "subnormals"))));
 }
 
 static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
@@ -143,6 +164,7 @@ static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
 static void compare_results(comparer *c, const json_t *old, const json_t *new)
 {
     compare_accuracy(c, old, new);
+    compare_arithmetic(c, old, new);
     compare_trees(c, old, new);
     if (cc_json_is(old, "outcome", "same") && differ(old, new, "outcome"))
         note(c, LESS_REPRODUCIBLE, new, both(old, new, "outcome"));
@@ -178,6 +200,53 @@ static void compare_case(comparer *c, const json_t *old, const json_t *new)
         compare_results(c, old, new);
 }
 
+/* A new object. By the id without its algorithm: the one case that the other run lacks, or null for several.
+ */
+static json_t *lone_cases(json_t *cases, const json_t *others)
+{
+    json_t *lone = json_object(), *record;
+    const char *id;
+
+    json_object_foreach (cases, id, record) {
+        const char *algorithm = strstr(id, "/alg=");
+        char *stem = cc_format("%.*s", (int)(algorithm ? (size_t)(algorithm - id) : strlen(id)), id);
+
+        if (!json_object_get(others, id))
+            json_object_set(lone, stem, json_object_get(lone, stem) ? json_null() : record);
+        free(stem);
+    }
+    return lone;
+}
+
+/* A new object: the old cases, under the ids of the new ones that differ from them only in the algorithm. */
+static json_t *paired_cases(const cc_archive *old, const cc_archive *new, json_t *differences)
+{
+    json_t *cases = json_copy(old->cases), *before = lone_cases(old->cases, new->cases),
+           *after = lone_cases(new->cases, old->cases), *difference = NULL, *record;
+    const char *stem;
+
+    json_object_foreach (before, stem, record) {
+        const json_t *partner = json_object_get(after, stem);
+
+        if (!json_is_object(record) || !json_is_object(partner))
+            continue;
+        json_object_set(cases, cc_json_get_text(partner, "id"), record);
+        json_object_del(cases, cc_json_get_text(record, "id"));
+        if (!difference)
+            difference =
+                json_pack("{ss sO? sO?}", "what", "forced algorithm", "old",
+                          json_object_get(record, "algorithm"), "new", json_object_get(partner, "algorithm"));
+    }
+    /* With one forced, an audit does not vary the algorithm. */
+    json_object_foreach (before, stem, record)
+        if (difference && cc_starts_with(stem, "audit/algorithm/"))
+            json_object_del(cases, stem);
+    json_array_insert_new(differences, 0, difference);
+    json_decref(before);
+    json_decref(after);
+    return cases;
+}
+
 json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *gate)
 {
     comparer c = {.gate = gate,
@@ -185,14 +254,16 @@ json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *
                   .same_inputs = !differ(old->run, new->run, "seed") &&
                                  !differ(json_object_get(old->run, "data"), json_object_get(new->run, "data"),
                                          "digest")};
-    json_t *doubts = json_array(), *record;
+    json_t *doubts = json_array(), *differences = cc_compare_settings(old->run, new->run),
+           *old_cases = paired_cases(old, new, differences), *record;
     const char *id;
 
     json_object_foreach (new->cases, id, record)
-        compare_case(&c, json_object_get(old->cases, id), record);
-    json_object_foreach (old->cases, id, record)
+        compare_case(&c, json_object_get(old_cases, id), record);
+    json_object_foreach (old_cases, id, record)
         if (!json_object_get(new->cases, id))
             compare_case(&c, record, NULL);
+    json_decref(old_cases);
     for (int side = 0; side < 2; side++) {
         char *doubt = cc_format("the %s run is incomplete: %s", side ? "new" : "old",
                                 cc_text_string(&(side ? new : old)->incomplete));
@@ -215,8 +286,8 @@ json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *
                      : json_array_size(doubts) ? "none"
                                                : "pass",
                      "mode", gate->bitwise ? "bitwise" : "tolerance", "common", c.common, "compared_bits",
-                     c.with_bits, "regressions", c.regressions, "doubts", doubts, "differences",
-                     cc_compare_settings(old->run, new->run), "changes", c.changes);
+                     c.with_bits, "regressions", c.regressions, "doubts", doubts, "differences", differences,
+                     "changes", c.changes);
 }
 
 cc_exit_status cc_comparison_status(const json_t *comparison)

@@ -30,8 +30,8 @@ static void add_members(json_t *flat, const char *prefix, json_t *object)
 
 static json_t *flatten(const json_t *run)
 {
-    static const char *const plain[] = {"collcheck", "backend",  "mode",  "seed", "repeat",
-                                        "strict",    "launcher", "hosts", "shard"};
+    static const char *const plain[] = {"collcheck", "backend",  "mode",  "seed",  "repeat",
+                                        "strict",    "launcher", "hosts", "shard", "share_device"};
     const json_t *libraries = json_object_get(run, "libraries");
     json_t *flat = json_object(), *library = json_object_get(run, "library");
 

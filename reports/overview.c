@@ -9,8 +9,9 @@
 
 static void keep(json_t **slot, json_t *record)
 {
+    json_incref(record);
     json_decref(*slot);
-    *slot = json_incref(record);
+    *slot = record;
 }
 
 void cc_overview_add(cc_overview *overview, json_t *record)
@@ -22,6 +23,8 @@ void cc_overview_add(cc_overview *overview, json_t *record)
         keep(&overview->run, record);
     if (strcmp(type, "summary") == 0)
         keep(&overview->summary, record);
+    if (strcmp(type, "summary") == 0 && json_is_array(json_object_get(record, "doubts")))
+        keep(&overview->doubts, json_object_get(record, "doubts"));
     if (strcmp(type, "case") != 0 || verdict < 0)
         return;
     overview->counts[verdict]++;
@@ -40,8 +43,15 @@ void cc_overview_add(cc_overview *overview, json_t *record)
         json_array_append(overview->unpassed, record);
 }
 
+void cc_overview_doubt(cc_overview *overview, json_t *sentence)
+{
+    overview->doubts = overview->doubts ? overview->doubts : json_array();
+    json_array_append_new(overview->doubts, sentence);
+}
+
 void cc_overview_free(cc_overview *overview)
 {
+    json_decref(overview->doubts);
     json_decref(overview->run);
     json_decref(overview->summary);
     json_decref(overview->unpassed);
@@ -49,11 +59,23 @@ void cc_overview_free(cc_overview *overview)
     cc_profile_free(&overview->judged);
 }
 
+const char *cc_caveat(const json_t *run)
+{
+    if (json_is_true(json_object_get(json_object_get(run, "library"), "stand_in")))
+        return "This ran against a stand-in for NCCL and CUDA, and not on a GPU.";
+    return json_is_true(json_object_get(run, "share_device"))
+               ? "Ranks could share a device. That is a functional test, and says nothing of the links "
+                 "between GPUs."
+               : "";
+}
+
 cc_exit_status cc_overview_status(const cc_overview *overview)
 {
     if (overview->counts[CC_FAIL])
         return CC_EXIT_FAILED;
-    return overview->counts[CC_PASS] + overview->counts[CC_KNOWN] ? CC_EXIT_HELD : CC_EXIT_NO_VERDICT;
+    return overview->counts[CC_PASS] + overview->counts[CC_KNOWN] && !json_array_size(overview->doubts)
+               ? CC_EXIT_HELD
+               : CC_EXIT_NO_VERDICT;
 }
 
 /* Every title that the record could go under, the likeliest first. A small case can fit several causes. */

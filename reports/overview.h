@@ -12,6 +12,7 @@ typedef struct {
     json_t *run, *summary; /* NULL until they are added */
     size_t counts[CC_VERDICT_COUNT];
     size_t confirmed, requested; /* judged cases that force an algorithm */
+    json_t *doubts;              /* sentences that rule out a pass; or NULL */
     json_t *unpassed;            /* the records of the other verdicts */
     json_t *tabulated;           /* the records that tables.h has a row for */
     cc_profile judged;
@@ -19,7 +20,12 @@ typedef struct {
 
 /* Takes any record, and may keep a reference to it. */
 void cc_overview_add(cc_overview *overview, json_t *record);
+/* Takes the reference. */
+void cc_overview_doubt(cc_overview *overview, json_t *sentence);
 void cc_overview_free(cc_overview *overview);
+
+/* What every report must say of a run, so that it is not taken for more than it was; or "". */
+const char *cc_caveat(const json_t *run);
 
 /* What the cases so far add up to. */
 cc_exit_status cc_overview_status(const cc_overview *overview);

@@ -75,6 +75,11 @@ void cc_print_proof(FILE *out, const json_t *proof, bool all_trees)
                     json_is_true(json_object_get(proof, "optimal")) ? "optimal" : "not shown to be optimal",
                     json_number_value(json_object_get(proof, "seconds_of_plan")),
                     json_number_value(json_object_get(proof, "lower_bound_seconds")));
+        if (cc_json_get_integer(proof, "collectives_of_plan") > 1)
+            cc_text_add(&text, ", for all %lld collectives together",
+                        cc_json_get_integer(proof, "collectives_of_plan"));
+        if (json_object_get(proof, "scope"))
+            cc_text_add(&text, ", among %s", cc_json_get_text(proof, "scope"));
         cc_print_wrapped(out, "plan", text.bytes);
         cc_text_free(&text);
     }

@@ -54,7 +54,7 @@ const cc_report_table cc_report_tables[] = {
      .columns = {"type", "np", "final_loss", "reference_loss", "excess_loss", "weight_drift"}},
     {"Changes of membership. Each makes a new communicator, in which a process has a new rank.",
      changed_members,
-     {"situation", "process", "old_rank", "new_rank", "old_size", "new_size"},
+     {"situation", "process", "old_rank", "new_rank", "old_size", "new_size", "made_by"},
      .parts = "moves",
      .once = true},
     {"Ranks left out of an unchanged call.",

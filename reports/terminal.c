@@ -137,7 +137,7 @@ static void print_table(FILE *out, const cc_report_table *table, const json_t *r
 static void print_closing_line(FILE *out, const cc_overview *overview)
 {
     static const char *const words[] = {
-        [CC_EXIT_HELD] = "PASSED", [CC_EXIT_FAILED] = "FAILED", [CC_EXIT_NO_VERDICT] = "NOTHING CHECKED"};
+        [CC_EXIT_HELD] = "PASSED", [CC_EXIT_FAILED] = "FAILED", [CC_EXIT_NO_VERDICT] = "NO VERDICT"};
     const size_t *counts = overview->counts;
     const json_int_t not_run = cc_json_get_integer(overview->run, "planned") -
                                (json_int_t)(overview->judged.cases + counts[CC_SKIP]);
@@ -175,5 +175,13 @@ void cc_print_overview(FILE *out, const cc_overview *overview)
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))
             cc_print_line(out, "\nNOTE  %s", json_string_value(json_array_get(notes, i)));
+    for (size_t i = 0; i < json_array_size(overview->doubts); i++)
+        if (json_is_string(json_array_get(overview->doubts, i)))
+            cc_print_line(out, "\nBUT   %s", json_string_value(json_array_get(overview->doubts, i)));
+    if (json_object_get(json_object_get(overview->run, "library"), "lacks"))
+        cc_print_line(out, "\nNOTE  Not tested, as this release lacks them: %s.",
+                      cc_json_get_text(json_object_get(overview->run, "library"), "lacks"));
+    if (*cc_caveat(overview->run))
+        cc_print_line(out, "\nNOTE  %s", cc_caveat(overview->run));
     print_closing_line(out, overview);
 }

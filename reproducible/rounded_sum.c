@@ -14,7 +14,7 @@ const cc_encoding cc_encodings[CC_ENCODINGS] = {{4, 23, true}, {8, 52, true}, {2
 
 static uint64_t sign_bit(const cc_encoding *e)
 {
-    return UINT64_C(1) << (8 * e->size - 1);
+    return UINT64_C(1) << (8 * e->size - 1) % 64;
 }
 
 /* The lowest magnitude that is no number: infinity, or else NaN. */
@@ -143,7 +143,7 @@ static double power_of_two(int exponent)
 /* What is not finite may become NaN. */
 static inline void widen(const cc_encoding *e, const char *row, size_t count, double *values)
 {
-    if (e->size == sizeof(double))
+    if (e->size > sizeof(float))
         memcpy(values, row, count * sizeof *values);
     for (size_t i = 0; e->size == sizeof(float) && i < count; i++) {
         float value;
@@ -198,9 +198,9 @@ static inline void add_rows(const cc_encoding *e, const char *const *rows, size_
     memset(x->tails, 0, count * sizeof(double));
     for (size_t row = 1; row < row_count; row++) {
         widen(e, rows[row] + first * e->size, count, values);
-        for (size_t i = 0; e->size < sizeof(double) && i < count; i++)
+        for (size_t i = 0; e->size <= sizeof(float) && i < count; i++)
             x->lost[i] += fabs(add_exactly(&x->sums[i], values[i]));
-        for (size_t i = 0; e->size == sizeof(double) && i < count; i++)
+        for (size_t i = 0; e->size > sizeof(float) && i < count; i++)
             x->lost[i] += fabs(add_exactly(&x->tails[i], add_exactly(&x->sums[i], values[i])));
     }
 }
@@ -265,9 +265,9 @@ sum_block(const cc_encoding *e, const char *const *rows, size_t row_count, size_
 
     add_rows(e, rows, row_count, first, count, &x);
 
-    const bool any = e->size == sizeof(float)    ? settle_floats(&x, count, results, doubtful)
-                     : e->size == sizeof(double) ? settle_doubles(&x, count, results, doubtful)
-                                                 : settle_small(e, &x, count, results, doubtful);
+    const bool any = e->size == sizeof(float)  ? settle_floats(&x, count, results, doubtful)
+                     : e->size > sizeof(float) ? settle_doubles(&x, count, results, doubtful)
+                                               : settle_small(e, &x, count, results, doubtful);
     for (size_t i = 0; any && i < count; i++)
         if (doubtful[i])
             memcpy(results + i * e->size, &(uint64_t){sum_slowly(e, rows, row_count, first + i)}, e->size);

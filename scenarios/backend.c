@@ -1,4 +1,5 @@
 #include "scenarios/backend.h"
+#include <stdlib.h>
 
 static const cc_label recoveries[] = {
     [CC_BEST_RECOVERY] = {"best", "the first of these that the library has", NULL},
@@ -27,10 +28,32 @@ bool cc_backend_supports(const cc_backend_contract *contract, const cc_pattern *
                     pattern->size == contract->only_size ? " and one root" : "");
         return false;
     }
+    if (pattern->in_place && contract->never_in_place & CC_MEMBER(pattern->collective)) {
+        cc_text_add(why, "the library has no in-place %s", cc_contract_of(pattern->collective)->label.name);
+        return false;
+    }
     return has(contract->collectives, &cc_collectives, pattern->collective, why) &&
            has(contract->forms, &cc_forms, pattern->form, why) &&
            has(contract->types, &cc_types, cc_type_index(pattern->type), why) &&
            (!pattern->op || has(contract->ops, &cc_ops, cc_op_index(pattern->op), why)) &&
            has(contract->shapes, &cc_shape_pairs, (size_t)(pattern->shapes - cc_shape_pair_at(0)), why) &&
            has(contract->layouts, &cc_layouts, pattern->layout, why);
+}
+
+cc_status cc_open_host_buffer(cc_backend *backend, cc_buffer *buffer, size_t bytes, cc_error *err)
+{
+    enum { PAGE_BYTES = 4096 };
+    void *memory;
+
+    if (posix_memalign(&memory, PAGE_BYTES, bytes) != 0)
+        return cc_fail(err, CC_ERR_SYSTEM, "process %d cannot allocate %zu bytes; lower --count",
+                       backend->process, bytes);
+    *buffer = (cc_buffer){memory, memory, bytes};
+    return CC_OK;
+}
+
+void cc_close_host_buffer(cc_backend *backend, cc_buffer *buffer)
+{
+    (void)backend;
+    free(buffer->host);
 }

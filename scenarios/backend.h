@@ -5,9 +5,11 @@
 #ifndef CC_SCENARIOS_BACKEND_H
 #define CC_SCENARIOS_BACKEND_H
 
+#include "oracles/elementwise.h"
 #include "oracles/matching.h"
 #include "oracles/placement.h"
 #include "oracles/tree.h"
+#include "scenarios/control.h"
 
 #include <jansson.h>
 
@@ -39,7 +41,12 @@ typedef struct {
     bool ranks_agree;      /* an allreduce promises every rank the same bits */
     bool rounds_once;      /* a sum is the exact one, correctly rounded */
     bool takes_addends;    /* see cc_call */
-    bool can_force;        /* a job that is started for it lists algorithms */
+    bool saturates_fp8;    /* in reductions, instead of overflowing */
+    bool has_streams;
+    bool scatters_to_own_block; /* where an in-place reduce_scatter puts its result; otherwise at the start */
+    cc_set never_in_place;      /* collectives */
+    int devices;                /* that this process sees; 0 for a library that needs none */
+    bool can_force;             /* a job that is started for it lists algorithms */
     cc_rule_book rule_book;
     cc_set recoveries; /* besides a relaunch, which is always possible */
     bool tagless;      /* messages match by order alone, and a send blocks those after it */
@@ -52,6 +59,11 @@ typedef struct {
 /* Local. False, with the reason added to `why`, if the backend cannot make these calls. */
 bool cc_backend_supports(const cc_backend_contract *contract, const cc_pattern *pattern, cc_text *why);
 
+static inline bool cc_saturates(const cc_backend_contract *contract, const cc_pattern *pattern)
+{
+    return contract->saturates_fp8 && pattern->op && pattern->type->format && pattern->type->size == 1;
+}
+
 /* An algorithm to force on one collective. An empty name leaves the choice to the library. */
 typedef struct {
     char name[CC_NAME_SIZE];
@@ -60,13 +72,24 @@ typedef struct {
     size_t segment; /* bytes, or 0 for the library's default */
 } cc_forcing;
 
-typedef struct {
+/* How a communicator's members follow from its parent's. A backend may take that as a hint. */
+typedef enum {
+    CC_UNRELATED,
+    CC_SHRUNK,  /* some of them, in their order; the others make no call */
+    CC_DIVIDED, /* some of them, in any order; the others make communicators likewise */
+    CC_GROWN,   /* all of them, and then newcomers, who have no parent */
+} cc_descent;
+
+typedef struct cc_comm {
     int *members; /* processes, in rank order */
     int size, rank;
     uint64_t id;         /* the same on all members; 0 for the one that the job starts with */
     uint32_t generation; /* how often it has been replaced */
     cc_forcing forcing;
     void *handle; /* the backend's */
+    cc_descent descent;
+    const struct cc_comm *parent; /* only while it is opened; or NULL */
+    const char *made_by;          /* the library's function, if the backend says */
 } cc_comm;
 
 /* Scenarios read and write `host`; the library is given addresses in `device`. They may be the same. */
@@ -86,6 +109,33 @@ typedef struct {
 typedef struct cc_traffic cc_traffic;
 typedef struct cc_request cc_request;
 typedef struct cc_backend cc_backend;
+
+/* Work on device memory, which is queued and done later. A communicator has a stream, which its calls are on
+ * too, and a side stream. Both come after all earlier uploads. An error shows at the next test or wait.
+ * Local. */
+typedef struct {
+    void (*copy)(cc_backend *backend, const cc_comm *comm, bool on_side, void *to, const void *from,
+                 size_t bytes);
+    void (*combine)(cc_backend *backend, const cc_comm *comm, cc_arithmetic arithmetic, const cc_type *type,
+                    const void *left, const void *right, void *out, size_t count);
+    void (*delay)(cc_backend *backend, const cc_comm *comm, double seconds);
+
+    /* Makes the side stream wait for what the other has so far; and waits for the side stream. */
+    void (*order_side)(cc_backend *backend, const cc_comm *comm);
+    cc_status (*finish_side)(cc_backend *backend, const cc_comm *comm, cc_error *err);
+
+    /* Calls that are posted in a group start together, when it is closed. */
+    cc_status (*group)(cc_backend *backend, bool open, cc_error *err);
+
+    /* These take the place of uploads and downloads, within one epoch. Screening waits; its digest counts
+     * from `place`. */
+    void (*set)(cc_backend *backend, void *to, unsigned char byte, size_t bytes);
+    void (*draw)(cc_backend *backend, const cc_element_recipe *recipe, uint32_t first, uint32_t count,
+                 void *to);
+    cc_status (*screen)(cc_backend *backend, const cc_element_recipe *terms, int term_count, uint32_t first,
+                        uint32_t count, const void *results, uint64_t place, cc_screening *screening,
+                        cc_error *err);
+} cc_device_ops;
 
 /* Functions are Local unless marked. CC_ERR_LIBRARY means that the library reported an error, and
  * CC_ERR_UNSUPPORTED that it declined the call. */
@@ -111,7 +161,7 @@ typedef struct {
     cc_status (*buffer_open)(cc_backend *backend, cc_buffer *buffer, size_t bytes, cc_error *err);
     void (*buffer_close)(cc_backend *backend, cc_buffer *buffer);
 
-    /* Copy the first `bytes`. NULL where host and device are the same memory. */
+    /* Copy the first `bytes`; only a download waits. NULL where host and device are the same memory. */
     cc_status (*upload)(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err);
     cc_status (*download)(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err);
 
@@ -133,7 +183,8 @@ typedef struct {
     const cc_tree *(*tree_of)(cc_backend *backend, cc_request *request, size_t element, size_t *end);
 
     /* For layers that build collectives out of messages. A send is complete only once it has met its receive.
-     * The test ends the traffic when it is complete, or fails. */
+     * The test ends the traffic when it is complete, or fails. On a device it comes after the work on the
+     * stream. */
     cc_status (*traffic_start)(cc_backend *backend, const cc_comm *comm, const cc_transfer *transfers,
                                int count, cc_traffic **traffic, cc_error *err);
     cc_status (*traffic_test)(cc_backend *backend, cc_traffic *traffic, bool *complete, cc_error *err);
@@ -148,8 +199,14 @@ typedef struct {
 /* The first member of each backend's own structure. */
 struct cc_backend {
     const cc_backend_ops *ops;
+    const cc_device_ops *device; /* or NULL */
+    cc_control *control;         /* from the first case on */
     int process, processes;
     cc_backend_contract contract;
 };
+
+/* Local. For backends whose library works on the host's memory. */
+cc_status cc_open_host_buffer(cc_backend *backend, cc_buffer *buffer, size_t bytes, cc_error *err);
+void cc_close_host_buffer(cc_backend *backend, cc_buffer *buffer);
 
 #endif

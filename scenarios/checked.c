@@ -29,6 +29,7 @@ void cc_checked_init(cc_checked *checked, cc_rank *rank, const cc_comm *comm, co
     cc_pattern pattern = c->pattern;
 
     pattern.size = comm->size;
+    pattern.scatters_to_own_block = rank->backend->contract.scatters_to_own_block;
     *checked = (cc_checked){.rank = rank,
                             .comm = comm,
                             .inputs = cc_rank_inputs(rank, c, comm->size, data_set),
@@ -125,15 +126,19 @@ cc_status cc_checked_fill(cc_checked *checked, uint32_t step, cc_error *err)
     checked->placement.call.tag = step;
     for (cc_buffer_id id = 0; id < CC_BUFFER_COUNT; id++) {
         checked->buffers[id].poison = cc_poison_byte(checked->comm->rank, id, checked->fills);
-        cc_poison(&checked->placement, &checked->buffers[id]);
+        if (!checked->on_device)
+            cc_poison(&checked->placement, &checked->buffers[id]);
     }
-    for (int i = 0; i < inputs->count; i++)
+    for (int i = 0; !checked->on_device && i < inputs->count; i++)
         cc_fill_region(&checked->inputs, &inputs->at[i], checked->buffers[inputs->at[i].buffer].address);
     checked->fills++;
 
     fesetenv(&theirs);
     checked->rank->tally.check_cpu_seconds += cc_cpu_seconds() - start;
-    return cc_checked_upload(checked, err);
+    if (!checked->on_device)
+        return cc_checked_upload(checked, err);
+    cc_fill_on_device(checked);
+    return CC_OK;
 }
 
 cc_status cc_checked_upload(const cc_checked *checked, cc_error *err)
@@ -179,7 +184,7 @@ cc_digest cc_checked_digest_buffers(const cc_checked *checked)
 static cc_status leave(const cc_checked *checked, cc_status status, cc_error *err)
 {
     checked->rank->control->leave(checked->rank->control, status == CC_OK);
-    return status == CC_OK ? cc_checked_download(checked, err) : status;
+    return status == CC_OK && !checked->on_device ? cc_checked_download(checked, err) : status;
 }
 
 cc_status cc_checked_post(cc_checked *checked, cc_error *err)

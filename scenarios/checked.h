@@ -15,15 +15,17 @@ typedef struct {
     cc_placement placement;
     cc_inputs inputs;
     bool misaligned;
-    bool alone;               /* judge without the other ranks, so that their agreement is not checked */
+    bool alone;     /* judge without the other ranks, so that their agreement is not checked */
+    bool on_device; /* fill and judge there; the host then has the data only if something is wrong */
     size_t extra_guard_bytes; /* after each buffer */
 
     cc_buffer storage[CC_BUFFER_COUNT];
     cc_guarded buffers[CC_BUFFER_COUNT];
     cc_request *request;
-    uint32_t fills;  /* so far; the latest call has this number in messages */
-    cc_set reported; /* kinds of finding */
-    char *kept;      /* an earlier output, dense */
+    uint32_t fills;         /* so far; the latest call has this number in messages */
+    cc_set reported;        /* kinds of finding */
+    uint64_t device_digest; /* of the latest output that was judged on the device */
+    char *kept;             /* an earlier output, dense */
 } cc_checked;
 
 /* `data_set` picks the inputs. The members before `storage` can be changed until the first fill. The caller
@@ -56,6 +58,13 @@ void cc_checked_judge(cc_checked *checked);
 
 /* Holds the output to the order of reduction that the backend declares, if it declares one. */
 void cc_checked_replay(cc_checked *checked);
+
+bool cc_pays_on_device(const cc_checked *checked, const cc_case *c);
+
+/* For use by the functions above. The second is collective as cc_checked_judge is, and returns false if the
+ * host must judge. */
+void cc_fill_on_device(const cc_checked *checked);
+bool cc_judge_on_device(cc_checked *checked);
 
 void cc_checked_judge_inputs(cc_checked *checked);
 

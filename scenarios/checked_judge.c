@@ -195,6 +195,8 @@ void cc_checked_judge(cc_checked *checked)
     const double start = cc_cpu_seconds();
     fenv_t theirs;
 
+    if (checked->on_device && cc_judge_on_device(checked))
+        return;
     fegetenv(&theirs);
     fesetenv(FE_DFL_ENV);
     cc_checked_judge_surroundings(checked);

@@ -113,7 +113,7 @@ cc_status cc_completion_run(cc_rank *rank, const char *id, cc_error *err)
     cc_situated s;
     cc_status status = cc_completion_read(id, &s, err);
 
-    if (status == CC_OK && s.situation >= CC_OUTSTANDING_IN_ORDER)
+    if (status == CC_OK && cc_has_several_requests(&s))
         return cc_run_outstanding(rank, &s, cc_key_of(id), err);
     if (status == CC_OK)
         status = cc_rank_comm(rank, &s.c, &comm, err);
@@ -124,7 +124,8 @@ cc_status cc_completion_run(cc_rank *rank, const char *id, cc_error *err)
     if (status == CC_OK)
         status = cc_checked_prepare(&checked, err);
     if (status == CC_OK)
-        status = s.situation == CC_EARLY_READ        ? read_early(&checked, &s, err)
+        status = s.situation > CC_GROUPED            ? cc_run_on_streams(&checked, &s, err)
+                 : s.situation == CC_EARLY_READ      ? read_early(&checked, &s, err)
                  : s.situation == CC_EARLY_OVERWRITE ? overwrite_early(&checked, &s, err)
                                                      : with_a_late_rank(&checked, &s, err);
     cc_checked_close(&checked);

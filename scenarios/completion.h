@@ -4,6 +4,7 @@
 #ifndef CC_SCENARIOS_COMPLETION_H
 #define CC_SCENARIOS_COMPLETION_H
 
+#include "scenarios/checked.h"
 #include "scenarios/scenario.h"
 #include "scenarios/situation.h"
 
@@ -22,6 +23,12 @@ typedef enum {
     CC_OUTSTANDING_SHUFFLED,
     CC_OUTSTANDING_POLLED,
     CC_SEVERAL_COMMS,
+    /* For a library with streams. */
+    CC_GROUPED,
+    CC_DELAYED_PRODUCER,
+    CC_CONSUMER_WITH_EVENT,
+    CC_CONSUMER_WITHOUT_EVENT,
+    CC_GRAPH_REPLAY,
 } cc_completion_situation;
 
 extern const cc_table cc_completion_situations;
@@ -33,6 +40,14 @@ cc_status cc_completion_read(const char *id, cc_situated *s, cc_error *err);
 
 /* Local. Can `rank` finish only after `peer` has entered? */
 bool cc_needs_peer(const cc_pattern *pattern, int rank, int peer);
+
+/* Collective. The situations with one request on a stream; it has been filled and prepared. */
+cc_status cc_run_on_streams(cc_checked *checked, const cc_situated *s, cc_error *err);
+
+static inline bool cc_has_several_requests(const cc_situated *s)
+{
+    return s->situation >= CC_OUTSTANDING_IN_ORDER && s->situation <= CC_GROUPED;
+}
 
 /* Collective. The situations with several requests. */
 cc_status cc_run_outstanding(cc_rank *rank, const cc_situated *s, uint64_t data_set, cc_error *err);

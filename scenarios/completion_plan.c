@@ -19,9 +19,18 @@ static const cc_label situations[] = {
     [CC_OUTSTANDING_REVERSED] = {"outstanding_reversed", "the same, the last first", NULL},
     [CC_OUTSTANDING_SHUFFLED] = {"outstanding_shuffled", "the same, in another order on each rank", NULL},
     [CC_OUTSTANDING_POLLED] = {"outstanding_polled", "the same, as tests find them complete", NULL},
-    [CC_SEVERAL_COMMS] = {"several_comms",
-                          "requests on several communicators, also posted in another order on each rank",
-                          NULL},
+    [CC_SEVERAL_COMMS] =
+        {"several_comms",
+         "requests on several communicators, also posted in another order on each rank where that is legal",
+         NULL},
+    [CC_GROUPED] = {"grouped", "GPUs: several calls in one group", NULL},
+    [CC_DELAYED_PRODUCER] = {"delayed_producer",
+                             "GPUs: the inputs are written late, by earlier work on the call's stream", NULL},
+    [CC_CONSUMER_WITH_EVENT] = {"consumer_with_event",
+                                "GPUs: another stream that waits for an event sees the result", NULL},
+    [CC_CONSUMER_WITHOUT_EVENT] = {"consumer_without_event",
+                                   "GPUs: one that does not wait must be found to have read too early", NULL},
+    [CC_GRAPH_REPLAY] = {"graph_replay", "GPUs: a captured call takes new inputs at each launch", NULL},
 };
 
 const cc_table cc_completion_situations = CC_TABLE("situation", situations);
@@ -58,6 +67,9 @@ static bool applies(const cc_situated *s)
         return true;
     if (p->form == CC_BLOCKING)
         return false;
+    if (s->situation >= CC_GROUPED)
+        return (p->form == CC_PERSISTENT) == (s->situation == CC_GRAPH_REPLAY) && !p->in_place && p->count &&
+               p->collective != CC_BARRIER;
     if (s->situation != CC_EARLY_READ && s->situation != CC_EARLY_OVERWRITE)
         return true;
     /* With fewer witnesses than ranks, a result could be right without the actor's part. */
@@ -86,10 +98,11 @@ void cc_completion_plan(const cc_selection *selection, const cc_backend_contract
     size_t count;
     cc_case *cases = cc_base_cases(selection, contract, CC_EVERYTHING, &count);
 
-    for (int situation = 0; situation < (int)cc_completion_situations.count; situation++)
+    for (int situation = 0;
+         situation <= (contract && contract->has_streams ? CC_GRAPH_REPLAY : CC_SEVERAL_COMMS); situation++)
         for (size_t i = 0; i < count; i++)
             if (cases[i].pattern.form != CC_PERSISTENT || situation <= CC_EARLY_OVERWRITE ||
-                selection->forms || selection->thorough)
+                situation == CC_GRAPH_REPLAY || selection->forms || selection->thorough)
                 add_situation((cc_situated){situation, 0, cases[i]}, selection->thorough, plan);
     free(cases);
 }
@@ -140,9 +153,11 @@ cc_status cc_completion_inspect(const char *id, const cc_settings *settings,
     if (status != CC_OK)
         return status;
 
-    const int requests = s.situation >= CC_OUTSTANDING_IN_ORDER ? CC_OUTSTANDING : 1;
+    const int requests = cc_has_several_requests(&s) ? CC_OUTSTANDING : 1;
     cc_outline_case(&s.c, 2 * requests, contract, outline);
     outline->memory *= requests;
+    if (contract && s.situation >= CC_GROUPED && !contract->has_streams && !outline->unsupported.length)
+        cc_text_add(&outline->unsupported, "the library has no streams");
     if (record) {
         cc_situated_traits(&s, &cc_completion_situations, record);
         state_guarantees(&s.c.pattern, record);

@@ -31,6 +31,9 @@ struct cc_control {
     /* Local. One for each process of the job. A phase may be out of date, but is never ahead. */
     void (*phases)(cc_control *control, cc_phase *phases);
 
+    /* Local. Has the supervisor given the job up? It then allows a moment to leave devices tidy. */
+    bool (*is_abandoned)(cc_control *control);
+
     /* Local. Sent at once, so that it survives a later hang. Takes the reference. */
     void (*report)(cc_control *control, json_t *finding);
 

@@ -62,8 +62,11 @@ void cc_outline_case(const cc_case *c, double calls, const cc_backend_contract *
     outline->memory = cc_pattern_bytes(p) * p->size;
     outline->seconds = calls * (p->size * per_turn + outline->memory * per_byte +
                                 (!p->op ? 0 : terms * (slow ? per_term : per_byte)));
-    if (contract && cc_backend_supports(contract, p, &outline->unsupported) && c->algorithm[0] &&
-        !has_algorithm(contract, c))
+    if (!contract || !cc_backend_supports(contract, p, &outline->unsupported))
+        return;
+    if (cc_saturates(contract, p) && c->family == CC_SPECIAL)
+        cc_text_add(&outline->unsupported, "the library's fp8 saturates, so it has no rule for infinities");
+    else if (c->algorithm[0] && !has_algorithm(contract, c))
         cc_text_add(&outline->unsupported, "the library has no algorithm %s for this call", c->algorithm);
 }
 
@@ -136,8 +139,9 @@ static void note_digest(const cc_checked *checked)
     if (checked->inputs.op && checked->inputs.type->format && checked->placement.outputs.count &&
         region->contributors)
         cc_rank_note_digest(checked->rank, checked->rank->backend->process,
-                            cc_digest_region(checked->inputs.type, region,
-                                             checked->buffers[region->buffer].address, 0, region->elements));
+                            checked->on_device ? checked->device_digest
+                                               : cc_stored_digest(checked->inputs.type, region,
+                                                                  checked->buffers[region->buffer].address));
 }
 
 /* A barrier's first call holds nobody back, and shows how long one takes: a slow one needs a longer hold. */
@@ -171,6 +175,7 @@ static cc_status check_calls(cc_rank *rank, const cc_comm *comm, const cc_case *
     cc_checked checked;
 
     cc_checked_init(&checked, rank, comm, c, data_set);
+    checked.on_device = cc_pays_on_device(&checked, c);
     cc_status status =
         c->pattern.form == CC_PERSISTENT ? cc_checked_fill(&checked, CC_CREATION_STEP, err) : CC_OK;
     checked.fills = first;

@@ -174,7 +174,14 @@ static cc_status make_change(change *c, cc_error *err)
         free(mine.members.at);
         return check_contract(c, &c->old, c->before, c->old_root, err);
     }
+    c->new.comm.descent = c->s.situation == CC_SHRINK                                     ? CC_SHRUNK
+                          : c->s.situation == CC_GROW                                     ? CC_GROWN
+                          : c->s.situation == CC_REORDER || c->s.situation == CC_SPLIT_UP ? CC_DIVIDED
+                                                                                          : CC_UNRELATED;
+    c->new.comm.parent = c->old.comm.handle ? &c->old.comm : NULL;
     status = cc_team_open(c->rank, &c->new, &mine, c->new_root, err);
+    if (c->new.comm.made_by)
+        cc_json_set_text(c->rank->facts, "made_by", c->new.comm.made_by);
     if (cc_check_is_disabled(c->rank, "new_root"))
         c->new.root = c->s.c.pattern.root;
     if (cc_check_is_disabled(c->rank, "new_divisor"))

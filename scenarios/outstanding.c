@@ -85,6 +85,7 @@ static cc_status post_and_complete(batch *b, cc_error *err)
     const cc_completion_situation situation = (cc_completion_situation)b->s->situation;
     const uint64_t key =
         cc_mix(cc_mix(b->data_set, b->rank->settings.seed), (uint64_t)b->rank->backend->process);
+    cc_backend *backend = b->rank->backend;
     int posts[CC_OUTSTANDING], waits[CC_OUTSTANDING];
     cc_status status = CC_OK;
 
@@ -93,8 +94,17 @@ static cc_status post_and_complete(batch *b, cc_error *err)
     /* The others then have all their requests pending at once. */
     if (b->rank->backend->process == b->s->actor)
         cc_rank_idle(b->rank, 1e-3);
+    if (situation == CC_GROUPED)
+        status = backend->device->group(backend, true, err);
+    /* NCCL wants one order even across communicators. */
     for (int i = 0; status == CC_OK && i < CC_OUTSTANDING; i++)
-        status = cc_checked_post(&b->requests[situation == CC_SEVERAL_COMMS ? posts[i] : i], err);
+        status = cc_checked_post(
+            &b->requests[situation == CC_SEVERAL_COMMS && backend->contract.rule_book == CC_MPI_RULES
+                             ? posts[i]
+                             : i],
+            err);
+    if (status == CC_OK && situation == CC_GROUPED)
+        status = backend->device->group(backend, false, err);
     if (status == CC_OK && situation == CC_OUTSTANDING_POLLED)
         return complete_as_found(b, err);
     for (int i = 0; status == CC_OK && i < CC_OUTSTANDING; i++) {

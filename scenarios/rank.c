@@ -79,9 +79,9 @@ cc_inputs cc_rank_inputs(const cc_rank *rank, const cc_case *c, int contributors
                        .source_data = &rank->data};
 }
 
-void cc_rank_note_digest(cc_rank *rank, int place, cc_digest digest)
+void cc_rank_note_digest(cc_rank *rank, int place, uint64_t digest)
 {
-    rank->tally.digest += cc_mix(digest.low, (uint64_t)place);
+    rank->tally.digest += cc_mix(digest, (uint64_t)place);
 }
 
 static void close_buffer(cc_rank *rank, cc_buffer *buffer)

@@ -77,7 +77,7 @@ static inline bool cc_wants_exact(const cc_rank *rank)
 cc_inputs cc_rank_inputs(const cc_rank *rank, const cc_case *c, int contributors, uint64_t data_set);
 
 /* Adds this rank's part to the digest of the case's results. */
-void cc_rank_note_digest(cc_rank *rank, int place, cc_digest digest);
+void cc_rank_note_digest(cc_rank *rank, int place, uint64_t digest);
 
 /* Buffers are handed back and reused, because faulting in fresh pages costs more than checking them. */
 cc_status cc_rank_borrow(cc_rank *rank, cc_buffer_id id, size_t bytes, cc_buffer *buffer, cc_error *err);

@@ -84,7 +84,9 @@ static unsigned decide_family(const cc_sweep *sweep, cc_draft *draft, size_t val
     const cc_pattern *p = &draft->c.pattern;
 
     draft->c.family = p->op ? (cc_family)value : CC_RANDOM;
-    if (!wanted(sweep->selection->families, CC_EVERYTHING, draft->c.family) ||
+    if (!wanted(sweep->selection->families,
+                sweep->contract && cc_saturates(sweep->contract, p) ? ~CC_MEMBER(CC_SPECIAL) : CC_EVERYTHING,
+                draft->c.family) ||
         !cc_family_applies(draft->c.family, p->type, p->op))
         return 0;
     return draft->c.family <= CC_RANDOM ? 4 : 1;
@@ -150,6 +152,8 @@ unsigned cc_sweep_decide(const cc_sweep *sweep, cc_draft *draft, cc_dimension di
         return value && contract && contract->only_size ? 0 : if_sound(draft, 1);
     case CC_BY_IN_PLACE:
         p->in_place = value;
+        if (value && contract && contract->never_in_place & CC_MEMBER(p->collective))
+            return 0;
         return if_sound(draft, mostly_first(value, 2));
     case CC_BY_LAYOUT:
         p->layout = (cc_layout)value;

@@ -34,7 +34,12 @@ cc_status cc_team_open(cc_rank *rank, cc_team *team, const cc_proposal *proposal
 {
     const cc_members members = proposal->members;
 
-    *team = (cc_team){{.id = CC_FIRST_FREE_COMM_ID, .generation = proposal->generation}, root, members.count};
+    *team = (cc_team){{.id = CC_FIRST_FREE_COMM_ID,
+                       .generation = proposal->generation,
+                       .descent = team->comm.descent,
+                       .parent = team->comm.parent},
+                      root,
+                      members.count};
     if (cc_rank_among(members, rank->backend->process) < 0)
         return CC_OK;
     return cc_rank_open_comm(rank, &team->comm, members.at, members.count, err);

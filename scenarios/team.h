@@ -16,7 +16,8 @@ typedef struct {
 bool cc_agree_on_members(cc_rank *rank, cc_members parties, const cc_proposal *mine, int longest,
                          cc_mismatch *mismatch);
 
-/* Collective over the proposal's members; Local for any other process. */
+/* Collective over the proposal's members; Local for any other process. The team is {0}, but for its
+ * communicator's descent and parent. */
 cc_status cc_team_open(cc_rank *rank, cc_team *team, const cc_proposal *proposal, int root, cc_error *err);
 void cc_team_close(cc_rank *rank, cc_team *team);
 

@@ -124,6 +124,20 @@ static cc_status add_file(cc_user_data *data, const char *path, const cc_type *g
     return CC_OK;
 }
 
+/* Up to the last that is there, so that a gap shows as a file that is missing. */
+static int count_files(const char *pattern)
+{
+    int count = 1;
+
+    for (int rank = 1; rank < CC_MOST_PROCESSES; rank++) {
+        char *path = path_of(pattern, rank);
+
+        count = access(path, F_OK) == 0 ? rank + 1 : count;
+        free(path);
+    }
+    return count;
+}
+
 cc_status cc_user_data_open(cc_user_data *data, const json_t *about, cc_error *err)
 {
     const char *pattern = cc_json_get_text(about, "pattern");
@@ -133,16 +147,12 @@ cc_status cc_user_data_open(cc_user_data *data, const json_t *about, cc_error *e
     if (!strstr(pattern, "{rank}"))
         return cc_fail(err, CC_ERR_INPUT, "%s needs {rank} in it, as in 'grad.rank{rank}.npy'", pattern);
     data->files = cc_alloc(CC_MOST_PROCESSES, sizeof *data->files);
-    for (bool more = true; status == CC_OK && more && data->count < (wanted ? wanted : CC_MOST_PROCESSES);) {
-        char *path = path_of(pattern, data->count), *after = path_of(pattern, data->count + 1);
+    for (const int count = wanted ? wanted : count_files(pattern); status == CC_OK && data->count < count;) {
+        char *path = path_of(pattern, data->count);
 
-        /* A gap is a file that is missing, and not the end. */
-        more = wanted || !data->count || access(path, F_OK) == 0 || access(after, F_OK) == 0;
-        if (more &&
-            (status = add_file(data, path, cc_type_named(cc_json_get_text(about, "type")), err)) != CC_OK)
+        if ((status = add_file(data, path, cc_type_named(cc_json_get_text(about, "type")), err)) != CC_OK)
             cc_fail_at(err, status, "%s", path);
         free(path);
-        free(after);
     }
     return status;
 }

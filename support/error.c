@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-cc_status cc_fail(cc_error *err, cc_status status, const char *format, ...)
+cc_status(cc_fail)(cc_error *err, cc_status status, const char *format, ...)
 {
     va_list arguments;
 
@@ -13,7 +13,7 @@ cc_status cc_fail(cc_error *err, cc_status status, const char *format, ...)
     return status;
 }
 
-cc_status cc_fail_at(cc_error *err, cc_status status, const char *place_format, ...)
+cc_status(cc_fail_at)(cc_error *err, cc_status status, const char *place_format, ...)
 {
     cc_error cause = *err, place;
     va_list arguments;

@@ -222,6 +222,7 @@ static json_t *without_a_schedule(const cc_synthesis *plan, const cc_demand *dem
 json_t *cc_prove_plan(cc_synthesis *plan, int demand, const cc_proof_options *options)
 {
     cc_schedule schedule = {0};
+    cc_text scope = {0};
     json_t *proof = !plan->flaw && cc_plan_schedule(plan, demand, &schedule)
                         ? cc_prove(&schedule, options)
                         : without_a_schedule(plan, &plan->p.demands[demand]);
@@ -230,6 +231,11 @@ json_t *cc_prove_plan(cc_synthesis *plan, int demand, const cc_proof_options *op
         json_object_update_new(proof, json_pack("{sf sf sb}", "seconds_of_plan", plan->bounds.seconds,
                                                 "lower_bound_seconds", plan->bounds.lower_bound, "optimal",
                                                 plan->optimal));
+    cc_describe_scope(&plan->p, &scope);
+    if (scope.length)
+        cc_json_set_text(proof, "scope", scope.bytes);
+    cc_json_set_integer(proof, "collectives_of_plan", plan->p.demand_count);
+    cc_text_free(&scope);
     cc_schedule_free(&schedule);
     return proof;
 }

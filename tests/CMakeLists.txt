@@ -11,6 +11,13 @@ foreach(source ${unit_tests})
   set_tests_properties(unit/${name} PROPERTIES LABELS unit)
 endforeach()
 
+if(COLLCHECK_HAVE_NCCL)
+  file(GLOB stand_in_sources CONFIGURE_DEPENDS stand_in/*.c)
+  add_library(stand_in SHARED ${stand_in_sources})
+  target_link_libraries(stand_in PRIVATE cc_oracles cc_nccl_headers)
+  target_link_options(stand_in PRIVATE -Wl,--exclude-libs,ALL -Wl,-Bsymbolic)
+endif()
+
 if(NOT MPI_C_FOUND)
   return()
 endif()

@@ -66,6 +66,14 @@ static cc_status set_batch_size(void *target, const char *value, cc_error *err)
     return cc_parse_whole(value, 0, CC_LARGEST_BATCH, &sizes->at[sizes->count++], err);
 }
 
+static cc_status set_device(void *target, const char *value, cc_error *err)
+{
+    cc_numbers *devices = target;
+
+    devices->at = cc_reserve(devices->at, &devices->capacity, devices->count + 1, sizeof *devices->at);
+    return cc_parse_whole(value, 0, CC_MOST_PROCESSES, &devices->at[devices->count++], err);
+}
+
 static cc_status set_scenario(void *target, const char *value, cc_error *err)
 {
     cc_run_request *request = target;
@@ -146,6 +154,8 @@ static cc_status set_require(void *target, const char *value, cc_error *err)
 
     request->settings.required = request->names_required ? request->settings.required : 0;
     request->names_required = true;
+    if (cc_table_index(&cc_factors, value) >= 0)
+        request->named_factors |= CC_MEMBER(cc_table_index(&cc_factors, value));
     return cc_same_name(value, "none") ? CC_OK
                                        : cc_add_row(&request->settings.required, &cc_factors, value, err);
 }
@@ -278,7 +288,10 @@ static cc_status set_known_defects(void *target, const char *value, cc_error *er
 // clang-format off
 static const cc_option options[] = {
     {{"--np", "rank counts (default: 1,2,3,4,5,8; in an audit, 6)", NULL}, "N,...", LIST | NARROWS, set_np, 0},
-    {{"--backend", "what is tested: mpi (default), reproducible, or plugin:LIB.so", NULL}, "NAME", 0, cc_set_backend, 0},
+    {{"--backend", "what is tested: mpi (default), nccl, reproducible, or plugin:LIB.so", NULL}, "NAME", 0, cc_set_backend, 0},
+    {{"--devices", "nccl: the CUDA devices of a host's first, second and further ranks (default: 0,1,...)", NULL},
+     "N,...", LIST | RERUN, set_device, AT(devices)},
+    {{"--share-device", "nccl: let ranks share a device, as a functional test", NULL}, NULL, RERUN, cc_set_true, AT(share_device)},
     {{"--schedule", "run this MSCCL XML, plan, or generator such as ring over the backend's messages", NULL},
      "FILE", 0, cc_set_schedule, 0},
     {{"--rounds", "run the schedule as global rounds, as over a transport without tags", NULL},

@@ -123,6 +123,10 @@ cc_status cc_settle_subject(cc_run_request *request, cc_error *err)
         return cc_fail(err, CC_ERR_INPUT,
                        "a schedule, a plugin and the reproducible backend each replace the collectives, so a "
                        "run takes one of them");
+    if (!cc_uses_devices(request) && (request->devices.count || request->share_device))
+        return cc_fail(err, CC_ERR_INPUT, "--devices and --share-device need --backend nccl");
+    if (cc_uses_devices(request) && request->plugin)
+        return cc_fail(err, CC_ERR_INPUT, "a plugin needs messages with tags, which NCCL lacks");
     if (cc_has_layer(request) && request->selection.algorithms)
         return cc_fail(err, CC_ERR_INPUT,
                        "--algorithm forces the library's own collectives, which a schedule, a plugin or the "

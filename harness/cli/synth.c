@@ -35,11 +35,7 @@ static void describe_problem(const cc_synthesis *plan, json_t *report)
                 plan->t.devices[edge->from].name, plan->t.devices[edge->to].name, busiest->bandwidth);
     cc_json_set_text(report, "bottleneck", text.bytes);
     cc_text_free(&text);
-    for (int i = 0; i < plan->p.demand_count && !text.length; i++)
-        if (plan->p.demands[i].collective == CC_ALLREDUCE)
-            cc_text_add(&text, "allreduces that reduce each chunk at one root and broadcast it");
-    if (plan->p.layers)
-        cc_text_add_item(&text, ", and ", "trees of at most %d hops", plan->p.layers);
+    cc_describe_scope(&plan->p, &text);
     if (text.length)
         cc_json_set_text(report, "scope", text.bytes);
     cc_text_free(&text);
@@ -118,6 +114,10 @@ static cc_status synthesize(const cc_synth_request *request, cc_synthesis *plan,
     cc_solver_options options = request->solver;
     cc_effort effort;
 
+    if (request->msccl && request->runtime == CC_MSCCL &&
+        (plan->p.demands->collective == CC_GATHER || plan->p.demands->collective == CC_SCATTER))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "--msccl: MSCCL has no gather or scatter; add --runtime rccl or --runtime azure");
     options.deadline = cc_now() + (request->time_limit > 0 ? request->time_limit : 1e9);
     options.progress = stderr;
 

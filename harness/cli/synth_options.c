@@ -5,6 +5,7 @@
 #include "support/numbers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static cc_status add_word(void *list, const char *value, cc_error *err)
 {
@@ -31,7 +32,11 @@ static cc_status set_bytes(void *target, const char *value, cc_error *err)
 
 static cc_status set_duration(void *target, const char *value, cc_error *err)
 {
-    return cc_parse_duration(value, target, err);
+    const cc_status status = cc_parse_duration(value, target, err);
+
+    return status == CC_OK && *(double *)target > 0 && !strchr(value, 's')
+               ? cc_fail(err, CC_ERR_INPUT, "'%s' needs a unit, as in 2us", value)
+               : status;
 }
 
 static cc_status set_seconds(void *target, const char *value, cc_error *err)

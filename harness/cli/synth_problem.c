@@ -84,7 +84,8 @@ static cc_status pose_workload(const cc_synth_request *request, cc_synthesis *pl
     const int hosts = (int)cc_document_whole(&d, given, 1, CC_MOST_RANKS);
     char *word = request->topology ? cc_copy_string(request->topology) : topology_of(&d);
     if (d.status == CC_OK)
-        d.status = load_topology(request, word, strchr(word, ':') ? 0 : hosts, &plan->t, err);
+        d.status =
+            load_topology(request, word, request->topology && strchr(word, ':') ? 0 : hosts, &plan->t, err);
     if (d.status == CC_OK)
         cc_read_workload(&d, &plan->p);
     if (d.status == CC_OK && request->msccl && plan->p.demand_count > 1)

@@ -112,7 +112,8 @@ cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
     if (status == CC_OK && !agenda->plan.count)
         return cc_fail(err, CC_ERR_INPUT,
                        "no case has all the values asked for: an op needs a collective that reduces, and a "
-                       "type and inputs that it applies to; most situations need two ranks");
+                       "type and inputs that it applies to; most situations need two ranks, and some factors "
+                       "of an audit an allreduce");
     agenda->items = cc_alloc(agenda->plan.count, sizeof *agenda->items);
     while (status == CC_OK && agenda->count < agenda->plan.count)
         status = add_item(agenda, request, contract, memory, err);

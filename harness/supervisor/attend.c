@@ -98,7 +98,7 @@ void cc_outcome_take(cc_outcome *outcome, int process, cc_message message)
     }
 }
 
-static void serve(const cc_job *job, cc_outcome *outcome, int process, cc_message message)
+void cc_outcome_serve(const cc_job *job, cc_outcome *outcome, int process, cc_message message)
 {
     cc_attendee *attendee = &outcome->attendees[process];
 
@@ -121,7 +121,7 @@ static void hear(cc_job *job, cc_outcome *outcome, int process, struct pollfd *e
         lose(outcome, process);
     }
     while (cc_line_next(&job->lines[process], &message))
-        serve(job, outcome, process, message);
+        cc_outcome_serve(job, outcome, process, message);
 }
 
 static cc_ending wait_for_end(cc_job *job, cc_outcome *outcome, struct pollfd *events)

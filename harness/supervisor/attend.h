@@ -41,6 +41,9 @@ void cc_outcome_free(cc_outcome *outcome);
 /* Takes in a message that is about the case's result, and ignores any other. */
 void cc_outcome_take(cc_outcome *outcome, int process, cc_message message);
 
+/* The same, and answers exchanges too. */
+void cc_outcome_serve(const cc_job *job, cc_outcome *outcome, int process, cc_message message);
+
 /* How many processes finished with this status. */
 int cc_outcome_count(const cc_outcome *outcome, cc_status status);
 

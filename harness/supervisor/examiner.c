@@ -1,5 +1,6 @@
 #include "harness/supervisor/examiner.h"
 
+#include "harness/supervisor/devices.h"
 #include "harness/supervisor/stage.h"
 #include "harness/supervisor/verdict.h"
 #include "reports/results.h"
@@ -149,6 +150,11 @@ static char *reason_to_skip(const cc_examiner *e, const examinee *x)
 {
     if (x->outline.unsupported.length)
         return cc_copy_string(x->outline.unsupported.bytes);
+    const int most = cc_most_processes(e->request, &e->contract);
+    if (most &&
+        (x->outline.drill.steps ? cc_drill_processes(&x->outline.drill) : x->outline.processes) > most)
+        return cc_format("it needs a spare process, and there are only %d devices; --share-device allows it",
+                         most);
     if (json_array_size(e->request->case_ids))
         return NULL;
     if (e->schedule_is_stuck)

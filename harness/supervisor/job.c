@@ -1,6 +1,7 @@
 #include "harness/supervisor/job.h"
 
 #include "harness/supervisor/deadline.h"
+#include "harness/supervisor/devices.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -117,11 +118,13 @@ static cc_status greet(lobby *l, int index, cc_message message, cc_error *err)
     l->greeted++;
     if (!cc_json_lists(job->hosts, cc_json_get_text(hello, "host")))
         json_array_append(job->hosts, json_object_get(hello, "host"));
+
+    const cc_status status = cc_note_device(job->devices, hello, l->request->share_device, err);
     if (process == 0)
         job->hello = hello;
     else
         json_decref(hello);
-    return CC_OK;
+    return status;
 }
 
 static cc_status hear(lobby *l, int index, cc_error *err)
@@ -265,7 +268,8 @@ cc_status cc_job_start(cc_job *job, const cc_run_request *request, cc_job_shape 
                     .listener = -1,
                     .interrupt_fd = interrupt_fd,
                     .log_fd = -1,
-                    .hosts = json_array()};
+                    .hosts = json_array(),
+                    .devices = json_array()};
     for (int i = 0; i < processes; i++)
         job->lines[i].fd = -1;
     allow_descriptors(processes);
@@ -364,10 +368,23 @@ cc_shutdown cc_job_shut_down(cc_job *job)
     return shutdown;
 }
 
+/* A kernel that waits for a peer is best ended by its own process. */
+static void let_workers_abort(cc_job *job)
+{
+    cc_deadline deadline = cc_deadline_in(1);
+
+    cc_board_abandon(job->board);
+    for (int i = 0; i < job->seats; i++)
+        if (job->lines[i].fd >= 0)
+            cc_poll_until(&deadline, &(struct pollfd){job->lines[i].fd, POLLRDHUP, 0}, 1);
+}
+
 void cc_job_kill(cc_job *job)
 {
     if (!job->processes)
         return;
+    if (job->contract.devices && job->board)
+        let_workers_abort(job);
     cc_keeper_end(&job->keeper);
     for (int i = 0; i < job->seats; i++)
         cc_line_close(&job->lines[i]);
@@ -385,6 +402,7 @@ void cc_job_kill(cc_job *job)
     free(job->history_path);
     json_decref(job->hello);
     json_decref(job->hosts);
+    json_decref(job->devices);
     *job = (cc_job){0};
 }
 

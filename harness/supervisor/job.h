@@ -23,9 +23,9 @@ typedef struct {
     char *history_path;
     size_t history_saved; /* bytes */
 
-    /* From process 0, but for the hosts. */
+    /* From process 0, but for the hosts and devices. */
     cc_backend_contract contract;
-    json_t *hello, *hosts;
+    json_t *hello, *hosts, *devices;
 } cc_job;
 
 /* Starts the workers, and waits until all have said hello. `log_folder` may be NULL. On success the caller

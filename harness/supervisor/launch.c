@@ -60,6 +60,10 @@ char *cc_launcher_of(const cc_run_request *request)
 
     if (request->launcher)
         return cc_copy_string(request->launcher);
+    if (!*built_with)
+        return cc_copy_string(
+            "start() { i=0; while [ $i -lt {np} ]; do COLLCHECK_RANK=$i COLLCHECK_SIZE={np} \"$@\" & "
+            "i=$((i + 1)); done; wait; }; start");
     cc_text_add_shell_word(&launcher, access(built_with, X_OK) == 0 ? built_with : basename(built_with));
     cc_text_add(&launcher, " -n {np}");
     return launcher.bytes;
@@ -84,7 +88,9 @@ static json_t *convenient_environment(const cc_run_request *request)
 {
     json_t *environment = json_array();
 
-    for (size_t i = 0; i < CC_COUNT_OF(conveniences); i++)
+    for (size_t i = 0; (request->launcher || !request->backend->launcher || *request->backend->launcher) &&
+                       i < CC_COUNT_OF(conveniences);
+         i++)
         if (!getenv(conveniences[i].name) && (conveniences[i].any_launcher || !request->launcher))
             add_owned(environment, cc_format("%s=%s", conveniences[i].name, conveniences[i].value));
     return environment;
@@ -134,6 +140,11 @@ static json_t *describe_layer(const cc_run_request *request, const char *folder)
                               "data", request->data),
            *text = word ? json_string(word) : NULL;
 
+    json_t *devices = json_array();
+    for (size_t i = 0; i < request->devices.count; i++)
+        json_array_append_new(devices, json_integer((json_int_t)request->devices.at[i]));
+    json_object_update_new(layer,
+                           json_pack("{so sb}", "devices", devices, "share_device", request->share_device));
     /* A path that is not UTF-8 cannot travel as JSON. */
     if (word && !text) {
         char *link = plain_path(word, folder, json_array_size(request->preloads) + 1);
@@ -197,9 +208,9 @@ static void record_setting(json_t *object, const char *setting)
 
 json_t *cc_relevant_environment(const cc_run_request *request)
 {
-    static const char *const prefixes[] = {
-        "OMPI_", "PRTE_MCA_", "MPIR_CVAR_", "MPICH_",      "I_MPI_",          "UCX_",
-        "UCC_",  "FI_",       "NCCL_",      "LD_PRELOAD=", "LD_LIBRARY_PATH="};
+    static const char *const prefixes[] = {"OMPI_",  "PRTE_MCA_", "MPIR_CVAR_",  "MPICH_",
+                                           "I_MPI_", "UCX_",      "UCC_",        "FI_",
+                                           "NCCL_",  "CUDA_",     "LD_PRELOAD=", "LD_LIBRARY_PATH="};
     json_t *object = json_object(), *ours = convenient_environment(request);
 
     for (char **setting = environ; *setting; setting++)

@@ -9,7 +9,7 @@ typedef struct {
     json_t *words;
     json_t *environment; /* NAME=VALUE, for the launcher and all that it starts */
     json_t *preloads;    /* as the workers know them */
-    json_t *layer;       /* an object: the schedule or plugin, as the workers know it */
+    json_t *layer;       /* an object: the layer, data and devices, as the workers know them */
     json_t *forwarded;   /* the names of the variables that only the ranks get */
 } cc_launch;
 

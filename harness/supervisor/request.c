@@ -8,8 +8,17 @@
 #define CC_MPI_LAUNCHER NULL
 #endif
 
+#ifdef CC_HAVE_NCCL
+#define CC_NCCL_LAUNCHER ""
+#define CC_NCCL_REMARK ""
+#else
+#define CC_NCCL_LAUNCHER NULL
+#define CC_NCCL_REMARK "; absent from this build, which had no CUDA Toolkit"
+#endif
+
 static const cc_backend_choice backends[] = {
     {{"mpi", "the MPI library that collcheck was built with", NULL}, "collcheck-worker-mpi", CC_MPI_LAUNCHER},
+    {{"nccl", "NCCL on CUDA devices" CC_NCCL_REMARK, NULL}, "collcheck-worker-nccl", CC_NCCL_LAUNCHER},
     {{"reproducible", "collcheck's correctly rounded sums, over another backend's messages", NULL},
      NULL,
      NULL},
@@ -46,6 +55,7 @@ void cc_request_free(cc_run_request *request)
     json_decref(request->preloads);
     json_decref(request->environment);
     json_decref(request->defect_files);
+    free(request->devices.at);
     free(request->launcher);
     free(request->out);
     free(request->schedule);

@@ -7,7 +7,8 @@
 typedef struct {
     cc_label label;
     const char *worker;   /* the program, in libexec; NULL for a layer over another backend */
-    const char *launcher; /* the program that starts it, or NULL if this build has no such worker */
+    const char *launcher; /* the program that starts it, "" if none is needed, or NULL if this build has no
+                             such worker */
 } cc_backend_choice;
 
 extern const cc_table cc_backend_choices;
@@ -23,7 +24,10 @@ typedef struct {
     char *data_pattern;
     json_t *data; /* what cc_user_data_open takes, and the `digest`; or NULL */
     bool reproducible, rounds, schedule_deadlocks;
-    double timeout; /* 0 for one that suits each case */
+    double timeout;     /* 0 for one that suits each case */
+    cc_numbers devices; /* of a host's first, second and further ranks */
+    bool share_device;
+    cc_set named_factors; /* by --require, one by one; each must be tried */
     bool fail_fast, strict, names_required;
 
     cc_text command;       /* as it was typed */
@@ -39,6 +43,11 @@ void cc_request_free(cc_run_request *request);
 static inline bool cc_has_layer(const cc_run_request *request)
 {
     return request->schedule || request->plugin || request->reproducible;
+}
+
+static inline bool cc_uses_devices(const cc_run_request *request)
+{
+    return cc_same_name(request->backend->label.name, "nccl");
 }
 
 /* What the ranks get as cc_rank's disabled_check. */

@@ -6,7 +6,7 @@
 #include "reports/overview.h"
 
 /* Prints as it goes. `verdict` is set only with CC_OK. */
-cc_status cc_run(const cc_run_request *request, cc_exit_status *verdict, cc_error *err);
+cc_status cc_run(cc_run_request *request, cc_exit_status *verdict, cc_error *err);
 
 /* Starts one worker, only to ask what the library supports. */
 cc_status cc_ask_contract(const cc_run_request *request, cc_backend_contract *contract, cc_error *err);

@@ -70,6 +70,9 @@ json_t *cc_run_record(const cc_run_request *request, const cc_job *job, size_t p
     json_object_set(record, "library", json_object_get(job->hello, "library"));
     json_object_set(record, "libraries", json_object_get(job->hello, "libraries"));
     json_object_set(record, "hosts", job->hosts);
+    if (json_array_size(job->devices))
+        json_object_update_new(
+            record, json_pack("{sO sb}", "devices", job->devices, "share_device", request->share_device));
     json_object_set_new(record, "environment", cc_relevant_environment(request));
     free(launcher);
     return record;
@@ -84,6 +87,7 @@ json_t *cc_summary_record(const cc_overview *overview, double seconds)
     for (size_t verdict = 0; verdict < CC_VERDICT_COUNT; verdict++)
         cc_json_set_integer(record, cc_table_label(&cc_verdicts, verdict)->name,
                             (json_int_t)overview->counts[verdict]);
+    json_object_set(record, "doubts", overview->doubts);
     cc_json_set_seconds(record, "seconds", seconds);
     cc_json_set_integer(record, "exit_status", cc_overview_status(overview));
     return record;

@@ -55,7 +55,7 @@ static void serve(stage *s, int seat, cc_message message)
     } else if (message.say == CC_SAY_SIGNAL && cc_message_take(&message, &signal, sizeof signal)) {
         cc_coordinator_hear(s->coordinator, seat, json_pack("{ss si}", "event", "crashed", "signal", signal));
     } else {
-        cc_outcome_take(s->outcome, seat, message);
+        cc_outcome_serve(s->job, s->outcome, seat, message);
         s->seats[seat].done |= message.say == CC_SAY_DONE;
         s->broken |= message.say == CC_SAY_REFUSAL || s->outcome->attendees[seat].complaint;
     }
@@ -81,6 +81,8 @@ static void send_case(const stage *s, int seat)
 
     cc_board_write(s->job->board, seat, (cc_phase){0});
     s->seats[seat] = (seat_state){0};
+    free(s->outcome->attendees[seat].offer);
+    s->outcome->attendees[seat].offer = NULL;
     cc_line_send(&s->job->lines[seat], CC_SAY_CASE, &exhaustive, sizeof exhaustive, s->id, strlen(s->id));
     cc_coordinator_greet(s->coordinator, seat);
 }

@@ -30,8 +30,10 @@ cc_message cc_link_receive(cc_link *link)
 
 static void receive_reply(cc_link *link, void *reply, size_t bytes)
 {
-    cc_message message = cc_link_receive(link);
+    cc_message message;
 
+    while ((message = cc_link_receive(link)).say == CC_SAY_NOTICE)
+        json_array_append_new(link->notices, cc_message_json(&message));
     if (message.say != CC_SAY_REPLY || !cc_message_take(&message, reply, bytes))
         _exit(ORPHANED);
 }
@@ -85,6 +87,11 @@ static void phases(cc_control *control, cc_phase *all)
         all[process] = cc_board_read(link->board, process);
 }
 
+static bool is_abandoned(cc_control *control)
+{
+    return cc_board_is_abandoned(((cc_link *)control)->board);
+}
+
 static void report(cc_control *control, json_t *finding)
 {
     cc_line_send_json(&((cc_link *)control)->line, CC_SAY_FINDING, NULL, 0, finding);
@@ -102,6 +109,12 @@ static json_t *listen_for_notice(cc_control *control, bool wait)
     cc_link *link = (cc_link *)control;
     struct pollfd readable = {link->line.fd, POLLIN, 0};
 
+    if (json_array_size(link->notices)) {
+        json_t *notice = json_incref(json_array_get(link->notices, 0));
+
+        json_array_remove(link->notices, 0);
+        return notice;
+    }
     if (!wait && link->line.start == link->line.end && poll(&readable, 1, 0) <= 0)
         return NULL;
 
@@ -139,9 +152,11 @@ cc_status cc_link_open(cc_link *link, const char *address, cc_error *err)
 {
     struct sockaddr_un place = {.sun_family = AF_UNIX};
 
-    *link = (cc_link){.control = {exchange, enter, leave, creating, phases, report, tell, listen_for_notice},
-                      .process = -1,
-                      .line = {.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)}};
+    *link = (cc_link){
+        .control = {exchange, enter, leave, creating, phases, is_abandoned, report, tell, listen_for_notice},
+        .notices = json_array(),
+        .process = -1,
+        .line = {.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)}};
     snprintf(place.sun_path, sizeof place.sun_path, "%s", address);
     if (link->line.fd < 0 || connect(link->line.fd, (struct sockaddr *)&place, sizeof place) != 0)
         return cc_fail(err, CC_ERR_SYSTEM, "cannot reach the supervisor at %s: %s", address, strerror(errno));

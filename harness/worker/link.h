@@ -12,6 +12,7 @@ typedef struct {
     cc_control control;
     cc_line line;
     cc_board *board;
+    json_t *notices;     /* that came while it waited for an exchange */
     _Atomic int process; /* -1 until it is known; from then on the watchdog shows signs of life */
     cc_backend *backend; /* once set, it makes progress while the worker waits */
 } cc_link;

@@ -12,6 +12,15 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_ADDRESS__
+/* The libraries under test leak by design, and a preload comes before the sanitizer's runtime. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "detect_leaks=0:verify_asan_link_order=0";
+}
+#endif
+
 static void say_hello(cc_link *link, const json_t *setup, json_t *library)
 {
     const cc_backend *backend = link->backend;
@@ -21,6 +30,8 @@ static void say_hello(cc_link *link, const json_t *setup, json_t *library)
     cc_json_set_integer(hello, "process", backend->process);
     cc_json_set_integer(hello, "processes", backend->processes);
     cc_json_set_text(hello, "host", uname(&system) == 0 ? system.nodename : "");
+    json_object_set(hello, "device", json_object_get(library, "device"));
+    json_object_del(library, "device");
     json_object_set(hello, "library", library);
     json_object_set_new(hello, "libraries", cc_loaded_libraries(json_object_get(setup, "preload")));
     cc_line_send_json(&link->line, CC_SAY_HELLO, &backend->contract, sizeof backend->contract, hello);
@@ -58,6 +69,8 @@ static cc_status start(cc_link *link, cc_rank *rank, cc_backend_opener *open_bac
         status = cc_user_data_open(&rank->data, json_object_get(setup, "data"), err);
     if (status == CC_OK)
         status = open_backend(setup, &rank->backend, library, err);
+    if (status == CC_OK)
+        rank->backend->control = rank->control;
     if (status == CC_OK)
         status = open_layer(setup, rank, library, err);
     if (status == CC_OK) {

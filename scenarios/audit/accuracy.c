@@ -55,10 +55,15 @@ cc_status cc_study_accuracy(cc_specimen *s, cc_error *err)
 
     if (status == CC_OK)
         status = cc_specimen_call_whole(s, &way, &held, err);
-    if (status != CC_OK || s->comm.rank != cc_specimen_reader(s))
+    if (status != CC_OK)
         return status;
-    cc_specimen_judge(s, &held, "in the usual call");
-    cc_rank_note_digest(s->rank, s->comm.rank, cc_digest_bytes(held.values, held.count * s->data.type->size));
-    measure(s, &held);
-    return CC_OK;
+    if (s->comm.rank == cc_specimen_reader(s)) {
+        cc_specimen_judge(s, &held, "in the usual call");
+        cc_rank_note_digest(s->rank, s->comm.rank,
+                            cc_digest_bytes(held.values, held.count * s->data.type->size).low);
+        measure(s, &held);
+    }
+    return cc_rank_any(s->rank, &s->comm, json_object_get(s->rank->facts, "measured"))
+               ? CC_OK
+               : cc_fail(err, CC_ERR_UNSUPPORTED, "no element is finite, so there is no error to measure");
 }

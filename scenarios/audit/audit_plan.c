@@ -119,7 +119,8 @@ void cc_audit_plan(const cc_selection *selection, const cc_backend_contract *con
         CC_MEMBER(CC_FACTOR_REPEAT) | CC_MEMBER(CC_FACTOR_RELAUNCH) | CC_MEMBER(CC_FACTOR_ALGORITHM);
     const cc_set chosen = selection->studies ? selection->studies : CC_EVERYTHING;
 
-    for (size_t i = 0; i < 2 * cc_studies.count; i++)
-        if (chosen & (i < cc_studies.count ? ~apart : apart) & CC_MEMBER(i % cc_studies.count))
-            add_study(selection, contract, (cc_study)(i % cc_studies.count), plan);
+    for (int later = 0; later < 2; later++)
+        for (cc_study study = 0; study < cc_studies.count; study++)
+            if (chosen & (later ? apart : ~apart) & CC_MEMBER(study))
+                add_study(selection, contract, study, plan);
 }

@@ -49,7 +49,7 @@ bool cc_changes_weigh(cc_changes *changes, const cc_held *held, int process, con
     bool any = false;
 
     snprintf(found.how, sizeof found.how, "%s", how);
-    for (size_t done = 0, run; done < held->count; done += run) {
+    for (size_t done = 0, run; changes->elements && done < held->count; done += run) {
         const size_t at = (held->first + done) % changes->elements;
         const char *before = changes->baseline + at * size, *after = held->values + done * size;
 

@@ -211,6 +211,13 @@ static void vary_form(experiment *x)
     }
 }
 
+static bool gave_way(const experiment *x, const char *algorithm)
+{
+    return x->status == CC_OK && cc_rank_any(x->s->rank, &x->s->comm,
+                                             json_object_get(x->s->seen, "algorithm_seen") &&
+                                                 !cc_json_is(x->s->seen, "algorithm_seen", algorithm));
+}
+
 static void vary_algorithm(experiment *x)
 {
     const cc_backend_contract *contract = &x->s->rank->backend->contract;
@@ -222,7 +229,7 @@ static void vary_algorithm(experiment *x)
             continue;
         START_TRIAL(x, "with the algorithm %.48s", a->name);
         try_comm(x, cc_usual_way(x->s), x->processes, a->name);
-        x->changes.trials -= x->status == CC_ERR_UNSUPPORTED;
+        x->changes.trials -= x->status == CC_ERR_UNSUPPORTED || gave_way(x, a->name);
         x->status = x->status == CC_ERR_UNSUPPORTED ? CC_OK : x->status;
     }
 }
@@ -338,7 +345,7 @@ static cc_status run_trials(cc_specimen *s, cc_study factor, const cc_held *base
 
     cc_comm_members(CC_WORLD, x.processes, x.process, x.members);
     varies[factor](&x);
-    if (x.status == CC_OK && !x.changes.trials)
+    if (x.status == CC_OK && !x.changes.trials && !cc_rank_any(s->rank, &s->comm, x.changes.witness.trial))
         x.status = cc_fail(err, CC_ERR_UNSUPPORTED, "the library offers nothing to vary for this factor");
     if (x.status == CC_OK) {
         merge(&x);
@@ -365,7 +372,7 @@ cc_status cc_vary_factor(cc_specimen *s, cc_study factor, cc_error *err)
     cc_specimen_judge(s, &baseline, "in the usual call");
     if (baseline.count)
         cc_rank_note_digest(s->rank, s->comm.rank,
-                            cc_digest_bytes(baseline.values, baseline.count * s->data.type->size));
+                            cc_digest_bytes(baseline.values, baseline.count * s->data.type->size).low);
     if (factor != CC_FACTOR_RELAUNCH)
         return run_trials(s, factor, &baseline, err);
     note_launch(s, &baseline);

@@ -223,6 +223,9 @@ static cc_status confirm(cc_specimen *s, survey *found, const cc_type *wide, cc_
             return status;
         if (!call)
             cc_specimen_judge(s, &held, "in the usual call");
+        if (!call && held.count)
+            cc_rank_note_digest(s->rank, s->comm.rank,
+                                cc_digest_bytes(held.values, held.count * data.type->size).low);
         if (found->kind == TREES && found->regions.count) {
             misses += replay(found, &data, wide, &held);
             replayed += held.count;

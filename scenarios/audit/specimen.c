@@ -68,6 +68,7 @@ cc_status cc_specimen_open(cc_specimen *s, cc_rank *rank, const cc_case *c, cc_e
                            p->count * (cc_contract_of(p->collective)->sends.per_peer ? (size_t)p->size : 1),
                        .drawn = cc_rank_inputs(rank, c, p->size, cc_key_of("audit")),
                        .seen = json_object()};
+    s->c.pattern.scatters_to_own_block = rank->backend->contract.scatters_to_own_block;
     s->data = s->drawn;
     s->data.source = wrap_around;
     s->data.source_data = s;
@@ -181,7 +182,7 @@ cc_status cc_specimen_call(cc_specimen *s, const cc_way *way, cc_held *held, cc_
     const cc_region *out = placement.outputs.at;
     *held = (cc_held){0};
     if (status == CC_OK && placement.outputs.count && out->contributors) {
-        *held = (cc_held){(char *)s->buffers[CC_RECEIVE_BUFFER].host + 3 * lead,
+        *held = (cc_held){(char *)s->buffers[CC_RECEIVE_BUFFER].host + 3 * lead + out->offset,
                           way->first + out->first_index, out->elements,
                           out->contributors == way->comm->size ? s->c.pattern.size : out->contributors};
         cc_type_clear_padding(way->pattern.type, held->values, held->count);

@@ -191,3 +191,12 @@ const char *cc_route_flaw(const cc_problem *p, const cc_route *route)
     }
     return flaw;
 }
+
+void cc_describe_scope(const cc_problem *p, cc_text *text)
+{
+    for (int i = 0; i < p->demand_count && !text->length; i++)
+        if (p->demands[i].collective == CC_ALLREDUCE)
+            cc_text_add(text, "allreduces that reduce each chunk at one root and broadcast it");
+    if (p->layers)
+        cc_text_add_item(text, ", and ", "trees of at most %d hops", p->layers);
+}

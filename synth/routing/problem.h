@@ -6,6 +6,7 @@
 #define CC_SYNTH_ROUTING_PROBLEM_H
 
 #include "oracles/collectives.h"
+#include "support/text.h"
 #include "synth/topology/topology.h"
 
 enum { CC_MOST_LAYERS = 16 };
@@ -42,6 +43,9 @@ typedef struct {
  * twice. */
 cc_status cc_add_demand(cc_problem *p, const cc_demand *given, cc_error *err);
 void cc_problem_free(cc_problem *p);
+
+/* Adds what an optimum of the problem is the best among, unless that is everything. */
+void cc_describe_scope(const cc_problem *p, cc_text *text);
 
 typedef enum { CC_INWARD, CC_OUTWARD, CC_DIRECTIONS } cc_direction;
 

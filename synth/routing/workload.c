@@ -66,8 +66,12 @@ static void read_own_entry(cc_document *d, const cc_topology *t, const json_t *e
     demand->bytes = size ? cc_document_quantity(d, size, cc_parse_bytes) : 1e9;
     for (size_t i = 0; i < json_array_size(ranks); i++)
         add_word(d, t, json_array_get(ranks, i), cc_document_text(d, json_array_get(ranks, i)), demand);
-    if (ranks && !json_is_array(ranks))
-        add_word(d, t, ranks, cc_document_text(d, ranks), demand);
+
+    char *list = ranks && !json_is_array(ranks) ? cc_copy_string(cc_document_text(d, ranks)) : NULL,
+         *rest = list;
+    for (const char *word; (word = strsep(&rest, ","));)
+        add_word(d, t, ranks, word + strspn(word, " "), demand);
+    free(list);
     for (; !ranks && demand->count < t->rank_count; demand->count++)
         demand->members[demand->count] = t->ranks[demand->count];
     if (root && *cc_document_text(d, root))
@@ -142,6 +146,9 @@ void cc_read_workload(cc_document *d, cc_problem *p)
         demand.name = *name ? cc_copy_string(name)
                             : cc_format("%s%zu", cc_contract_of(demand.collective)->label.name, i + 1);
         demand.group = (char *)(*group ? group : type ? cc_document_text(d, type) : demand.name);
+        for (int k = 0; k < p->demand_count; k++)
+            if (strcmp(p->demands[k].name, demand.name) == 0)
+                cc_document_refuse(d, entry, "a second collective is named '%s'", demand.name);
         if (d->status == CC_OK)
             cc_document_check(d, entry, cc_add_demand(p, &demand, d->err));
         free(demand.name);

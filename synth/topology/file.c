@@ -153,15 +153,30 @@ json_t *cc_topology_json(const cc_topology *t)
     return json_pack("{so so so so}", "ranks", ranks, "nodes", nodes, "links", links, "limits", limits);
 }
 
+static cc_status refuse_unused(const char *word, const cc_topology_facts *facts, bool has_nics, cc_error *err)
+{
+    if (facts->pci >= 0 || facts->cpu >= 0 || facts->nvlink >= 0 || facts->nvswitch >= 0 ||
+        facts->nvlink_peers || (!has_nics && facts->nic >= 0))
+        return cc_fail(
+            err, CC_ERR_INPUT,
+            "%s has its own bandwidths, so the options for a file's missing ones do not apply; use --degrade",
+            word);
+    return CC_OK;
+}
+
 cc_status cc_topology_load(const char *word, const cc_topology_facts *facts, cc_topology *t, cc_error *err)
 {
     *t = (cc_topology){.source = cc_copy_string(word)};
     if (access(word, F_OK) != 0 && !strpbrk(word, "/."))
-        return cc_builtin_topology(word, facts->hosts, t, err);
+        return refuse_unused(word, facts, false, err) == CC_OK
+                   ? cc_builtin_topology(word, facts->hosts, t, err)
+                   : CC_ERR_INPUT;
     if (cc_first_character(word) == '<')
         return cc_read_nccl_topology(word, facts, t, err);
 
     cc_document d = cc_document_open(word, err);
+    if (d.status == CC_OK)
+        d.status = refuse_unused(word, facts, json_object_get(d.root, "components"), err);
     if (json_object_get(d.root, "components"))
         cc_read_optccl_topology(&d, facts, t);
     else if (facts->hosts > 1)

@@ -240,6 +240,11 @@ cc_status cc_read_nccl_topology(const char *path, const cc_topology_facts *facts
             nics[p->device] = facts->nic < 0 && p->net_bandwidth > 0
                                   ? p->net_bandwidth
                                   : fact(&r, facts->nic, p, "--nic-bandwidth", "a NIC has no speed");
+    for (const part *p = r.parts; status == CC_OK && facts->nvswitch >= 0 && p < r.parts + r.count; p++)
+        if (p->kind == FAST_LINK)
+            status = cc_fail(err, CC_ERR_INPUT,
+                             "%s:%u: the file lists its links, so --nvswitch-bandwidth does not apply", path,
+                             p->line);
     if (status == CC_OK && r.missing.length)
         status = cc_fail(err, CC_ERR_INPUT, "the topology lacks facts that are needed, in GB/s each way:%s",
                          r.missing.bytes);

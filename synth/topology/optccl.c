@@ -53,7 +53,7 @@ static void read_component(cc_document *d, cc_topology *t, const json_t *compone
                       (cc_device){NULL, cc_document_line(d, component), is_gpu,
                                   is_gpu || is_memory || cc_json_lists(can, "storage"),
                                   is_gpu || is_memory || cc_json_lists(can, "copy"),
-                                  is_gpu || cc_json_lists(can, "reduce"), false});
+                                  is_gpu || cc_json_lists(can, "reduce"), false, 0});
     free(name);
 }
 

@@ -83,11 +83,12 @@ cc_status cc_find_device(const cc_topology *t, const char *word, int *device, cc
 
     *device = cc_device_named(t, word);
     for (int i = 0; *device < 0 && i < t->device_count; i++)
-        if (t->devices[i].is_rank && wanted-- == 0)
+        if (t->devices[i].is_rank && wanted-- == t->devices[i].ranks_removed_before)
             *device = i;
     if (*device >= 0)
         return CC_OK;
-    return cc_fail(err, CC_ERR_INPUT, "unknown node '%.80s'; the first is named '%s'", word,
+    return cc_fail(err, CC_ERR_INPUT,
+                   "unknown node '%.80s', or one that was removed; the first is named '%s'", word,
                    t->device_count ? t->devices[0].name : "");
 }
 
@@ -214,6 +215,8 @@ void cc_topology_finish(cc_topology *t)
 {
     cc_topology whole = {0};
 
+    for (int i = 0, removed = 0; i < t->device_count; i++)
+        t->devices[i].ranks_removed_before = removed += t->devices[i].is_rank && t->devices[i].removed;
     free(copy_into(&whole, t, "", true));
     replace(t, &whole);
     t->limit_count = t->budget_count;

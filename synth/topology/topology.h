@@ -15,6 +15,7 @@ typedef struct {
     char *name;
     uint32_t line;
     bool is_rank, stores, copies, reduces, removed;
+    int ranks_removed_before; /* users number the ranks as they were */
 } cc_device;
 
 typedef struct {

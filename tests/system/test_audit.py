@@ -46,6 +46,11 @@ class Factors(AuditTest):
                 self.assertEqual([key for key, outcome in outcomes(results).items() if outcome != "same"], [factor])
                 self.assertGreater(results.having(situation=factor)[0]["changed_share"], 0.1)
 
+    def test_a_required_factor_that_cannot_be_tried_gives_no_verdict(self):
+        results = self.audit(*QUICK, "--collective", "scan", "--only", "alignment", "--require", "rank_order", status=3)
+        self.assertIn("rank_order is required", results.output)
+        self.execute(COLLCHECK, "report", results.folder, status=3)
+
     def test_a_wrong_result_fails_however_steady(self):
         results = self.audit("--np", "3", "--count", "1000", *plant("allreduce_loses_last_rank"), "--only", "position", status=1)
         self.assertEqual(results.cases[0]["cause"], "missing-rank")
@@ -152,6 +157,14 @@ class Baselines(AuditTest):
         for words in ("layer name: binomial_tree -> ring", "elements 0-499: (0+1)+(2+3)", "elements 0-124: ", "Changed bits",
                       "Factors that now change the bits"):
             self.assertIn(words, output)
+        self.assertIn("share the case", self.execute(COLLCHECK, "compare", old, f"{new},{old}", status=2))
+
+    def test_compare_pairs_forced_algorithms_and_sees_arithmetic(self):
+        plain, flush, ring = (self.audit("--np", "3", "--count", "999", "--only", "order", *more).folder
+                              for more in ([], caprice("flush"), ["--algorithm", "ring"]))
+        self.assertIn("subnormals flushed", self.execute(COLLCHECK, "compare", plain, flush, status=1))
+        self.execute(COLLCHECK, "compare", plain, ring, status=0)
+        self.assertIn("elements 333-665: 0+(1+2)", self.execute(COLLCHECK, "compare", plain, ring, "--mode", "bitwise", status=1))
 
 
 if __name__ == "__main__":

@@ -105,6 +105,7 @@ class Optima(SynthTest):
                 ("ring:4", "p2p", ["--ranks", "0,2"], 50), ("ring:4", "p2p", ["--ranks", "0,2", "--degrade", "g0>g1=40%"], 35),
                 ("ring:4", "p2p", ["--ranks", "2,0", "--degrade", "g0>g1=40%"], 50),
                 ("ring:4", "bcast", ["--degrade", "g0:g1=0"], 25), ("full:5", "alltoall", ["--remove-rank", "g3"], 100),
+                ("ring:5", "p2p", ["--remove-rank", "1", "--degrade", "3:4=1", "--ranks", "3,4"], 1),
                 ("full:4", "bcast", ["--layers", "1"], 25), ("full:4", "bcast", ["--layers", "2", "--root", "g2"], 75)):
             with self.subTest(options):
                 self.assert_optimum(self.synth(topology, collective, *options), algbw)
@@ -153,6 +154,10 @@ class Plans(SynthTest):
                     loads[(names[tree[parent][1]], names[device])[::way]] += Fraction(route["weight"], total)
         slowest = max(loads[edge["from"], edge["to"]] / Fraction(edge["bandwidth"]) for edge in plan["topology"]["links"])
         self.assertAlmostEqual(float(slowest) / plan["seconds"], 1, delta=1e-12)
+
+    def test_a_proof_states_its_scope(self):
+        self.plan("ring:4", "bcast", "--layers", "2")
+        self.assertEqual(self.prove("plan.json")["scope"], "trees of at most 2 hops")
 
     def test_tampering_is_found(self):
         honest = json.dumps(self.plan("dgx1", "allgather", "--degrade", "g0:g1=50%"))

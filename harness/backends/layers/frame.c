@@ -94,11 +94,14 @@ cc_status cc_frame_open(cc_frame *frame, const cc_schedule *s, const cc_task *ta
         backend->ops->buffer_open(backend, &frame->memory, bytes + inbox_chunks * frame->chunk_bytes, err);
     if (status != CC_OK)
         return status;
-    memset(frame->memory.host, UNWRITTEN, bytes);
-    frame->inbox = (char *)frame->memory.host + bytes;
+    if (backend->device)
+        backend->device->set(backend, frame->memory.device, UNWRITTEN, bytes);
+    else
+        memset(frame->memory.host, UNWRITTEN, bytes);
+    frame->inbox = (char *)frame->memory.device + bytes;
     for (cc_store store = 0; store < CC_STORE_COUNT; store++)
         frame->stores[store] =
-            frame->stores[store] ? frame->stores[store] : (char *)frame->memory.host + starts[store];
+            frame->stores[store] ? frame->stores[store] : (char *)frame->memory.device + starts[store];
     if (frame->together)
         frame->stores[part] =
             frame->stores[whole] +
@@ -110,6 +113,16 @@ void cc_frame_close(cc_frame *frame)
 {
     if (frame->memory.host)
         frame->task->layer->below->ops->buffer_close(frame->task->layer->below, &frame->memory);
+}
+
+static void move_bytes(const cc_frame *frame, void *to, const void *from, size_t bytes)
+{
+    cc_backend *backend = frame->task->layer->below;
+
+    if (backend->device)
+        backend->device->copy(backend, &frame->task->on->comm, false, to, from, bytes);
+    else
+        memmove(to, from, bytes);
 }
 
 static void copy_blocks(const cc_frame *frame, cc_store store, bool inward)
@@ -125,7 +138,7 @@ static void copy_blocks(const cc_frame *frame, cc_store store, bool inward)
         if (ours == theirs)
             continue;
         if (shape == CC_PLAIN)
-            memmove(inward ? ours : theirs, inward ? theirs : ours, frame->elements * type->size);
+            move_bytes(frame, inward ? ours : theirs, inward ? theirs : ours, frame->elements * type->size);
         else if (inward)
             memmove(ours, cc_shape_read(shape, type, theirs, 0, frame->elements, ours),
                     frame->elements * type->size);
@@ -144,13 +157,18 @@ static void scale_floats(const cc_frame *frame, cc_store store, long double fact
         cc_float_store(format, values + at, cc_float_load(format, values + at) * factor / divisor);
 }
 
-/* Only for a copy of an input that the schedule must leave alone; otherwise zero. */
-static cc_digest digest_copied_input(const cc_frame *frame)
+/* Is the input a copy, of one that the schedule must leave alone? */
+static bool guards_copied_input(const cc_frame *frame)
 {
     const cc_call *call = frame->task->call;
-    const bool must_survive = call->in_place ? call->collective == CC_SCATTER : !frame->together;
 
-    if (!must_survive || frame->stores[CC_INPUT] == direct_address(frame, CC_INPUT))
+    return (call->in_place ? call->collective == CC_SCATTER : !frame->together) &&
+           frame->stores[CC_INPUT] != direct_address(frame, CC_INPUT);
+}
+
+static cc_digest digest_copied_input(const cc_frame *frame)
+{
+    if (!guards_copied_input(frame) || frame->task->layer->on_device)
         return (cc_digest){0};
     return cc_digest_bytes(frame->stores[CC_INPUT],
                            (size_t)cc_store_chunks(frame->s, 0, CC_INPUT) * frame->chunk_bytes);
@@ -173,7 +191,8 @@ void cc_frame_store(const cc_frame *frame)
 {
     const cc_call *call = frame->task->call;
 
-    if (!cc_same_digest(frame->input_digest, digest_copied_input(frame)))
+    if (frame->task->layer->on_device ? guards_copied_input(frame)
+                                      : !cc_same_digest(frame->input_digest, digest_copied_input(frame)))
         copy_blocks(frame, CC_INPUT, false);
     if (call->op && !call->type->format)
         cc_scale_integer_sums(call->op->arithmetic, call->type, call->size, frame->stores[CC_OUTPUT],
@@ -200,9 +219,16 @@ char *cc_frame_work(const cc_frame *frame, const cc_step *step, char *message)
         const char *right = left == source && meaning->receives ? message : source;
 
         /* A collective that only moves data has no op, and a step that reduces it is wrong with any. */
-        cc_combine_into(call->op ? call->op->arithmetic : CC_SUM, call->type, left, right, result, elements);
+        const cc_arithmetic arithmetic = call->op ? call->op->arithmetic : CC_SUM;
+        cc_backend *backend = frame->task->layer->below;
+
+        if (backend->device)
+            backend->device->combine(backend, &frame->task->on->comm, arithmetic, call->type, left, right,
+                                     result, elements);
+        else
+            cc_combine_into(arithmetic, call->type, left, right, result, elements);
     } else if (meaning->writes && result != (meaning->receives ? message : source)) {
-        memmove(result, meaning->receives ? message : source, elements * call->type->size);
+        move_bytes(frame, result, meaning->receives ? message : source, elements * call->type->size);
     }
     return result;
 }

@@ -100,14 +100,34 @@ static cc_status comm_grow(cc_backend *backend, cc_comm *comm, int newcomers, cc
     return below(backend)->ops->comm_grow(below(backend), comm, newcomers, err);
 }
 
+static bool hides_device(const cc_backend *backend)
+{
+    return ((const cc_layer *)backend)->below->device && !((const cc_layer *)backend)->on_device;
+}
+
 static cc_status buffer_open(cc_backend *backend, cc_buffer *buffer, size_t bytes, cc_error *err)
 {
-    return below(backend)->ops->buffer_open(below(backend), buffer, bytes, err);
+    return hides_device(backend) ? cc_open_host_buffer(backend, buffer, bytes, err)
+                                 : below(backend)->ops->buffer_open(below(backend), buffer, bytes, err);
 }
 
 static void buffer_close(cc_backend *backend, cc_buffer *buffer)
 {
-    below(backend)->ops->buffer_close(below(backend), buffer);
+    (hides_device(backend) ? cc_close_host_buffer : below(backend)->ops->buffer_close)(below(backend),
+                                                                                       buffer);
+}
+
+static cc_status upload(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err)
+{
+    return ((cc_layer *)backend)->on_device ? below(backend)->ops->upload(below(backend), buffer, bytes, err)
+                                            : CC_OK;
+}
+
+static cc_status download(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err)
+{
+    return ((cc_layer *)backend)->on_device
+               ? below(backend)->ops->download(below(backend), buffer, bytes, err)
+               : CC_OK;
 }
 
 static void add_to(json_t *facts, const char *key, uint64_t amount)
@@ -169,6 +189,9 @@ static void advance_all(cc_layer *layer)
         bool complete = false;
 
         next = task->next;
+        /* Without tags, the messages of two calls would mix. The oldest is the last. */
+        if (next && layer->below->contract.tagless)
+            continue;
         task->status = layer->ops->advance(task, &complete, &task->error);
         if (complete || task->status != CC_OK)
             unlist(task);
@@ -237,6 +260,8 @@ static const cc_backend_ops backend_ops = {.comm_open = comm_open,
                                            .comm_grow = comm_grow,
                                            .buffer_open = buffer_open,
                                            .buffer_close = buffer_close,
+                                           .upload = upload,
+                                           .download = download,
                                            .prepare = prepare,
                                            .post = post,
                                            .test = test,
@@ -262,7 +287,8 @@ void cc_layer_init(cc_layer *layer, cc_backend *below, const cc_layer_ops *ops, 
                                                  .layouts = CC_MEMBER(CC_EVEN),
                                                  .largest_span = 0x1p48,
                                                  .rule_book = base->rule_book,
-                                                 .recoveries = base->recoveries};
+                                                 .recoveries = base->recoveries,
+                                                 .devices = base->devices};
 }
 
 cc_status cc_task_send(cc_task *task, cc_transfer *transfers, int count, cc_traffic **traffic, cc_error *err)

@@ -51,6 +51,7 @@ struct cc_layer {
     cc_backend base, *below;
     const cc_layer_ops *ops;
     const char *executor; /* for the records */
+    bool on_device;       /* its callers' buffers are device memory */
     cc_layer_comm *comms;
     cc_task *posted;
 };

@@ -6,10 +6,12 @@
 #include "support/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     cc_sum sum;
     cc_traffic *traffic;
+    cc_buffer staging; /* over a device: this round's messages, one after another */
 } summing;
 
 /* -1 if there is none. */
@@ -45,18 +47,50 @@ static cc_status start(cc_task *task, cc_error *err)
     return CC_OK;
 }
 
+static cc_status open_staging(cc_backend *backend, summing *own, cc_error *err)
+{
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < own->sum.message_count; i++)
+        bytes += own->sum.messages[i].bytes;
+
+    const cc_status status = backend->ops->buffer_open(backend, &own->staging, bytes, err);
+    unsigned char *next = own->staging.host;
+    for (const cc_sum_message *m = own->sum.messages;
+         status == CC_OK && m < own->sum.messages + own->sum.message_count; next += m++->bytes)
+        memcpy(next, m->data, m->bytes);
+    return status == CC_OK ? backend->ops->upload(backend, &own->staging, bytes, err) : status;
+}
+
+static cc_status close_staging(cc_backend *backend, summing *own, cc_error *err)
+{
+    const cc_status status = backend->ops->download(backend, &own->staging, own->staging.bytes, err);
+    const unsigned char *next = own->staging.host;
+
+    for (const cc_sum_message *m = own->sum.messages; m < own->sum.messages + own->sum.message_count;
+         next += m++->bytes)
+        if (!m->sends)
+            memcpy(m->data, next, m->bytes);
+    backend->ops->buffer_close(backend, &own->staging);
+    own->staging = (cc_buffer){0};
+    return status;
+}
+
 static cc_status send_round(cc_task *task, summing *own, cc_error *err)
 {
     const size_t count = own->sum.message_count;
     cc_transfer *transfers = cc_alloc(count, sizeof *transfers);
+    cc_status status =
+        count && task->layer->below->device ? open_staging(task->layer->below, own, err) : CC_OK;
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, at = 0; i < count; at += transfers[i++].bytes) {
         const cc_sum_message *m = &own->sum.messages[i];
 
-        transfers[i] = (cc_transfer){m->sends, m->peer, 0, m->data, m->bytes};
+        transfers[i] = (cc_transfer){m->sends, m->peer, 0,
+                                     own->staging.device ? own->staging.device + at : m->data, m->bytes};
     }
-
-    const cc_status status = count ? cc_task_send(task, transfers, (int)count, &own->traffic, err) : CC_OK;
+    if (status == CC_OK && count)
+        status = cc_task_send(task, transfers, (int)count, &own->traffic, err);
     free(transfers);
     return status;
 }
@@ -67,6 +101,9 @@ static cc_status advance(cc_task *task, bool *complete, cc_error *err)
     cc_status status = CC_OK;
 
     while (status == CC_OK && (status = cc_task_test(task, &own->traffic, err)) == CC_OK && !own->traffic) {
+        if (own->staging.host && (status = close_staging(task->layer->below, own, err)) != CC_OK)
+            break;
+
         const cc_sum_state state = cc_sum_next_round(&own->sum);
 
         *complete = state == CC_SUM_DONE;

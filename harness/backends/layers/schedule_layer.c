@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     loaded *schedule;
     cc_execution *execution;
+    cc_traffic *last_copies; /* on a device */
     uint32_t starts, tree_node;
     cc_tree tree;
 } schedule_task;
@@ -126,11 +127,20 @@ static cc_status start(cc_task *task, cc_error *err)
 
 static cc_status advance(cc_task *task, bool *complete, cc_error *err)
 {
-    cc_execution *execution = ((schedule_task *)task->own)->execution;
-    const cc_status status = ((schedule_layer *)task->layer)->executor->advance(execution, complete, err);
+    schedule_task *own = task->own;
+    cc_status status = CC_OK;
 
-    if (status == CC_OK && *complete)
-        cc_frame_store(&execution->frame);
+    if (!own->last_copies) {
+        status = ((schedule_layer *)task->layer)->executor->advance(own->execution, complete, err);
+        if (status != CC_OK || !*complete)
+            return status;
+        cc_frame_store(&own->execution->frame);
+        if (task->layer->on_device)
+            status = cc_task_send(task, NULL, 0, &own->last_copies, err);
+    }
+    if (status == CC_OK)
+        status = cc_task_test(task, &own->last_copies, err);
+    *complete = !own->last_copies;
     return status;
 }
 
@@ -209,6 +219,15 @@ cc_status cc_open_schedule_layer(const json_t *setup, uint64_t seed, cc_backend 
     cc_layer_init(&layer->base, *backend, &ops, layer->executor->name);
     *backend = &layer->base.base;
     contract->shapes = CC_EVERYTHING;
+    if (layer->base.below->device) {
+        layer->base.on_device = true;
+        contract->shapes = CC_MEMBER(0);
+        contract->types = layer->base.below->contract.types;
+        contract->ops = 0;
+        for (size_t i = 0; i < cc_ops.count; i++)
+            contract->ops |=
+                cc_op_at(i)->arithmetic <= CC_MAX ? CC_MEMBER(i) & layer->base.below->contract.ops : 0;
+    }
     cc_json_set_text(about, "kind", "schedule");
     cc_json_set_text(about, "name", word);
     for (cc_collective collective = 0; layer->generator && collective < CC_COLLECTIVE_COUNT; collective++)

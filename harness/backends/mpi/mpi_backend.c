@@ -14,8 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_BYTES = 4096 };
-
 typedef struct {
     cc_backend base;
     const cc_mpi_tuner *tuner; /* NULL unless algorithms are forced */
@@ -130,23 +128,6 @@ static cc_status comm_grow(cc_backend *backend, cc_comm *comm, int newcomers, cc
                      "spawning and merging replacements", err);
 }
 
-static cc_status buffer_open(cc_backend *backend, cc_buffer *buffer, size_t bytes, cc_error *err)
-{
-    void *memory;
-
-    if (posix_memalign(&memory, PAGE_BYTES, bytes) != 0)
-        return cc_fail(err, CC_ERR_SYSTEM, "process %d cannot allocate %zu bytes; lower --count",
-                       backend->process, bytes);
-    *buffer = (cc_buffer){memory, memory, bytes};
-    return CC_OK;
-}
-
-static void buffer_close(cc_backend *backend, cc_buffer *buffer)
-{
-    (void)backend;
-    free(buffer->host);
-}
-
 static void release(cc_backend *backend, cc_request *request, json_t *facts)
 {
     if (request->arguments.form == CC_PERSISTENT && request->handle != MPI_REQUEST_NULL)
@@ -256,8 +237,8 @@ static const cc_backend_ops ops = {.comm_open = comm_open,
                                    .comm_abort = comm_abort,
                                    .comm_shrink = comm_shrink,
                                    .comm_grow = comm_grow,
-                                   .buffer_open = buffer_open,
-                                   .buffer_close = buffer_close,
+                                   .buffer_open = cc_open_host_buffer,
+                                   .buffer_close = cc_close_host_buffer,
                                    .prepare = prepare,
                                    .post = post,
                                    .test = test,

@@ -1,0 +1,265 @@
+/* A blocking call is a nonblocking one that is waited for at once. A persistent one is a CUDA graph. */
+#include "harness/backends/nccl/gpu.h"
+
+#include "support/memory.h"
+
+#include <stdlib.h>
+
+struct cc_request {
+    cc_gpu_comm *comm;
+    const cc_call *call; /* NULL for traffic */
+    const char *send;
+    char *receive;
+    size_t count;
+    ncclDataType_t type;
+    ncclRedOp_t op;
+    cudaEvent_t done;
+    cudaGraphExec_t graph;
+    cc_request *next; /* in a group */
+};
+
+int cc_nccl_type(const cc_type *type)
+{
+    /* In the order of ncclDataType_t. */
+    static const char *const names[] = {"i8",  "u8",  "i32", "u32",  "i64",  "u64",
+                                        "f16", "f32", "f64", "bf16", "e4m3", "e5m2"};
+
+    for (size_t i = 0; i < CC_COUNT_OF(names); i++)
+        if (strcmp(names[i], type->label.name) == 0)
+            return (int)i;
+    return -1;
+}
+
+static cc_request *new_request(cc_gpu *gpu, const cc_comm *comm)
+{
+    cc_request *request = cc_alloc(1, sizeof *request);
+
+    request->comm = comm->handle;
+    cc_gpu_note(gpu, cudaEventCreateWithFlags(&request->done, cudaEventDisableTiming));
+    return request;
+}
+
+/* NCCL has no marker for a call in place: one pointer lies at its own place within the other buffer. */
+static void set_buffers(cc_request *request, char *send, char *receive)
+{
+    const cc_call *call = request->call;
+    const cc_collective_contract *contract = cc_contract_of(call->collective);
+    const bool sends = cc_takes_part(contract->sends.who, call->rank, call->root);
+    const cc_side *side = sends && call->send.block_count ? &call->send : &call->receive;
+
+    request->count = side->block_count ? side->blocks[0].count : 0;
+
+    const size_t own_block = (size_t)call->rank * request->count * call->type->size;
+    request->send = send;
+    request->receive = receive;
+    if (call->collective == CC_BCAST)
+        request->send = request->receive = sends ? send : receive;
+    else if (call->in_place && call->collective == CC_SCATTER)
+        request->receive = send + own_block;
+    else if (call->in_place)
+        request->send = receive + (contract->receives.per_peer ? own_block : 0);
+    if (call->in_place && call->collective == CC_REDUCE_SCATTER)
+        request->receive = receive + own_block;
+}
+
+static cc_status set_op(cc_gpu *gpu, cc_request *request, cc_error *err)
+{
+    static const ncclRedOp_t ops[] = {
+        [CC_SUM] = ncclSum, [CC_PROD] = ncclProd, [CC_MIN] = ncclMin, [CC_MAX] = ncclMax, [CC_AVG] = ncclAvg};
+    const cc_call *call = request->call;
+    uint64_t scalar = 0;
+
+    if (call->type->format && call->type->size == 1 && !gpu->reduces_fp8)
+        return cc_fail(err, CC_ERR_UNSUPPORTED, "reducing fp8 needs compute capability 9.0");
+    if (call->op->arithmetic <= CC_AVG) {
+        request->op = ops[call->op->arithmetic];
+        return CC_OK;
+    }
+    if (call->type->format)
+        cc_float_store(call->type->format, &scalar, cc_premul_scalar(call->type));
+    else
+        scalar = (uint64_t)cc_premul_scalar(call->type);
+    return cc_gpu_settle(gpu, request->comm,
+                         ncclRedOpCreatePreMulSum(&request->op, &scalar, request->type,
+                                                  ncclScalarHostImmediate, request->comm->nccl),
+                         "ncclRedOpCreatePreMulSum", err);
+}
+
+static ncclResult_t enqueue(const cc_gpu *gpu, const cc_request *r)
+{
+    ncclComm_t comm = r->comm->nccl;
+    cudaStream_t stream = r->comm->stream;
+    const int root = r->call->root;
+
+    switch (r->call->collective) {
+    case CC_ALLREDUCE:
+        return ncclAllReduce(r->send, r->receive, r->count, r->type, r->op, comm, stream);
+    case CC_REDUCE:
+        return ncclReduce(r->send, r->receive, r->count, r->type, r->op, root, comm, stream);
+    case CC_REDUCE_SCATTER:
+        return ncclReduceScatter(r->send, r->receive, r->count, r->type, r->op, comm, stream);
+    case CC_BCAST:
+        return ncclBroadcast(r->send, r->receive, r->count, r->type, root, comm, stream);
+    case CC_ALLGATHER:
+        return ncclAllGather(r->send, r->receive, r->count, r->type, comm, stream);
+    case CC_ALLTOALL:
+        return gpu->extras.alltoall(r->send, r->receive, r->count, r->type, comm, stream);
+    case CC_GATHER:
+        return gpu->extras.gather(r->send, r->receive, r->count, r->type, root, comm, stream);
+    default:
+        return gpu->extras.scatter(r->send, r->receive, r->count, r->type, root, comm, stream);
+    }
+}
+
+/* Relaxed, since a nonblocking communicator enqueues from a thread of its own. */
+static cc_status capture(cc_gpu *gpu, cc_request *request, cc_error *err)
+{
+    cudaGraph_t graph = NULL;
+
+    cc_gpu_note(gpu, cudaStreamBeginCapture(request->comm->stream, cudaStreamCaptureModeRelaxed));
+
+    const cc_status status =
+        cc_gpu_settle(gpu, request->comm, enqueue(gpu, request), "capturing the call", err);
+    const cudaError_t ended = cudaStreamEndCapture(request->comm->stream, &graph);
+    if (status == CC_OK)
+        cc_gpu_note(gpu,
+                    ended == cudaSuccess ? cudaGraphInstantiateWithFlags(&request->graph, graph, 0) : ended);
+    if (graph)
+        cc_gpu_note(gpu, cudaGraphDestroy(graph));
+    return status;
+}
+
+static void release(cc_backend *backend, cc_request *request, json_t *facts)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+
+    (void)facts;
+    if (request->graph)
+        cc_gpu_note(gpu, cudaGraphExecDestroy(request->graph));
+    if (request->op >= ncclNumOps)
+        ncclRedOpDestroy(request->op, request->comm->nccl);
+    cc_gpu_note(gpu, cudaEventDestroy(request->done));
+    free(request);
+}
+
+static cc_status prepare(cc_backend *backend, const cc_comm *comm, const cc_call *call, void *send,
+                         void *receive, cc_request **prepared, cc_error *err)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+
+    if (!(backend->contract.collectives & CC_MEMBER(call->collective)) || cc_nccl_type(call->type) < 0 ||
+        (call->op && !(backend->contract.ops & CC_MEMBER(cc_op_index(call->op)))))
+        return cc_fail(err, CC_ERR_UNSUPPORTED, "NCCL has no such call");
+
+    cc_request *request = new_request(gpu, comm);
+    request->call = call;
+    request->type = (ncclDataType_t)cc_nccl_type(call->type);
+    set_buffers(request, send, receive);
+
+    cc_status status = call->op ? set_op(gpu, request, err) : CC_OK;
+    if (status == CC_OK && call->form == CC_PERSISTENT)
+        status = capture(gpu, request, err);
+    if (status == CC_OK)
+        *prepared = request;
+    else
+        release(backend, request, NULL);
+    return status;
+}
+
+/* Until the communicator has settled, the work may not be on the stream. */
+static cc_status mark_end(cc_gpu *gpu, cc_request *request, ncclResult_t code, const char *doing,
+                          cc_error *err)
+{
+    const cc_status status = cc_gpu_settle(gpu, request->comm, code, doing, err);
+
+    cc_gpu_note(gpu, cudaEventRecord(request->done, request->comm->stream));
+    return status;
+}
+
+static cc_status test(cc_backend *backend, cc_request *request, bool *complete, cc_error *err)
+{
+    return cc_gpu_poll((cc_gpu *)backend, request->comm, request->done, complete, err);
+}
+
+static cc_status wait_for(cc_backend *backend, cc_request *request, cc_error *err)
+{
+    return cc_gpu_await((cc_gpu *)backend, request->comm, request->done, err);
+}
+
+static cc_status post(cc_backend *backend, cc_request *request, cc_error *err)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+    cudaStream_t stream = cc_gpu_stream(gpu, request->comm);
+    ncclResult_t code = ncclSuccess;
+
+    if (request->graph)
+        cc_gpu_note(gpu, cudaGraphLaunch(request->graph, stream));
+    else if (request->call->form != CC_PERSISTENT)
+        code = enqueue(gpu, request);
+    if (gpu->in_group && code == ncclSuccess) {
+        request->next = gpu->grouped;
+        gpu->grouped = request;
+        return CC_OK;
+    }
+
+    const cc_status status = mark_end(gpu, request, code, "the call", err);
+    return status == CC_OK && request->call->form == CC_BLOCKING ? wait_for(backend, request, err) : status;
+}
+
+static cc_status group(cc_backend *backend, bool open, cc_error *err)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+    const ncclResult_t code = open ? ncclGroupStart() : ncclGroupEnd();
+    cc_status status = CC_OK;
+
+    gpu->in_group = open;
+    for (; gpu->grouped; gpu->grouped = gpu->grouped->next)
+        status = status == CC_OK ? mark_end(gpu, gpu->grouped, code, "ncclGroupEnd", err) : status;
+    return status;
+}
+
+static cc_status traffic_start(cc_backend *backend, const cc_comm *comm, const cc_transfer *transfers,
+                               int count, cc_traffic **traffic, cc_error *err)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+    cc_request *request = new_request(gpu, comm);
+    cudaStream_t stream = cc_gpu_stream(gpu, request->comm);
+    ncclResult_t code = ncclGroupStart();
+
+    for (int i = 0; code == ncclSuccess && i < count; i++) {
+        const cc_transfer *t = &transfers[i];
+
+        code = t->sends ? ncclSend(t->data, t->bytes, ncclUint8, t->peer, request->comm->nccl, stream)
+                        : ncclRecv(t->data, t->bytes, ncclUint8, t->peer, request->comm->nccl, stream);
+    }
+
+    const ncclResult_t ended = ncclGroupEnd();
+    const cc_status status =
+        mark_end(gpu, request, code == ncclSuccess ? ended : code, "a group of messages", err);
+    if (status == CC_OK)
+        *traffic = (cc_traffic *)request;
+    else
+        release(backend, request, NULL);
+    return status;
+}
+
+static cc_status traffic_test(cc_backend *backend, cc_traffic *traffic, bool *complete, cc_error *err)
+{
+    const cc_status status = test(backend, (cc_request *)traffic, complete, err);
+
+    if (*complete || status != CC_OK)
+        release(backend, (cc_request *)traffic, NULL);
+    return status;
+}
+
+void cc_gpu_offer_calls(cc_backend_ops *ops, cc_device_ops *device)
+{
+    ops->prepare = prepare;
+    ops->post = post;
+    ops->test = test;
+    ops->wait = wait_for;
+    ops->release = release;
+    ops->traffic_start = traffic_start;
+    ops->traffic_test = traffic_test;
+    device->group = group;
+}

@@ -1,0 +1,97 @@
+/* Which process this is, and which device it gets. */
+#include "harness/backends/nccl/gpu.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+
+/* The rank, the number of ranks, and the rank within the host, as each launcher tells them. One launcher can
+ * run inside another's allocation, so the innermost come first. */
+static const char *const launchers[][3] = {
+    {"COLLCHECK_RANK", "COLLCHECK_SIZE", "COLLCHECK_RANK"},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"},
+};
+
+/* Returns the rank within the host. */
+static int read_place(cc_backend *backend)
+{
+    backend->processes = 1;
+    for (size_t i = 0; i < CC_COUNT_OF(launchers); i++) {
+        const char *rank = getenv(launchers[i][0]), *size = getenv(launchers[i][1]),
+                   *local = getenv(launchers[i][2]);
+
+        if (rank && size && local) {
+            backend->process = (int)strtol(rank, NULL, 10);
+            backend->processes = (int)strtol(size, NULL, 10);
+            return abs((int)strtol(local, NULL, 10));
+        }
+    }
+    return 0;
+}
+
+/* NCCL refuses two ranks on one device unless it takes them for different hosts, which then talk over
+ * loopback. */
+static void pose_as_own_host(int process)
+{
+    static const char *const settings[][2] = {{"NCCL_SOCKET_IFNAME", "lo"}, {"NCCL_NET", "Socket"},
+                                              {"NCCL_IB_DISABLE", "1"},     {"NCCL_P2P_DISABLE", "1"},
+                                              {"NCCL_SHM_DISABLE", "1"},    {"NCCL_NVLS_ENABLE", "0"},
+                                              {"NCCL_MNNVL_ENABLE", "0"},   {"NCCL_MAX_CTAS", "2"}};
+    char *name = cc_format("collcheck-%d", process);
+
+    setenv("NCCL_HOSTID", name, 1);
+    for (size_t i = 0; i < CC_COUNT_OF(settings); i++)
+        setenv(settings[i][0], settings[i][1], 0);
+    free(name);
+}
+
+static json_t *describe(int index, const struct cudaDeviceProp *properties)
+{
+    cc_text uuid = {0};
+
+    cc_text_add(&uuid, "GPU");
+    for (int i = 0; i < 16; i++)
+        cc_text_add(&uuid, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
+                    (unsigned char)properties->uuid.bytes[i]);
+
+    json_t *device =
+        json_pack("{si ss so}", "index", index, "uuid", uuid.bytes, "name", cc_json_text(properties->name));
+    cc_text_free(&uuid);
+    return device;
+}
+
+cc_status cc_gpu_choose_device(cc_gpu *gpu, const json_t *setup, json_t *library, cc_error *err)
+{
+    const json_t *named = json_object_get(setup, "devices");
+    const int local = read_place(&gpu->base);
+    struct cudaDeviceProp properties;
+    int count = 0;
+
+    if (json_is_true(json_object_get(setup, "share_device")))
+        pose_as_own_host(gpu->base.process);
+
+    cudaError_t code = cudaGetDeviceCount(&count);
+    if (code != cudaSuccess || !count)
+        return cc_fail(err, CC_ERR_SYSTEM,
+                       "the nccl backend needs an NVIDIA GPU and its driver, and CUDA says: %s",
+                       cudaGetErrorString(code == cudaSuccess ? cudaErrorNoDevice : code));
+
+    /* Where this wraps round, the supervisor sees the UUID twice. */
+    const int index =
+        json_array_size(named)
+            ? (int)json_integer_value(json_array_get(named, (size_t)local % json_array_size(named)))
+            : local % count;
+    if (index >= count)
+        return cc_fail(err, CC_ERR_INPUT, "--devices: there is no device %d; CUDA sees %d", index, count);
+    if ((code = cudaSetDevice(index)) != cudaSuccess ||
+        (code = cudaGetDeviceProperties(&properties, index)) != cudaSuccess ||
+        (code = gpu->kernels->load()) != cudaSuccess)
+        return cc_fail(err, CC_ERR_SYSTEM, "cannot use device %d: %s", index, cudaGetErrorString(code));
+    gpu->base.contract.devices = count;
+    gpu->reduces_fp8 = properties.major >= 9;
+    json_object_set_new(library, "device", describe(index, &properties));
+    return CC_OK;
+}

@@ -1,0 +1,82 @@
+/* harness/backends/nccl/gpu.h - NCCL on one CUDA device, behind backend.h. For use inside this folder.
+ *
+ * Communicators are nonblocking, and nothing here waits without polling for errors and for the supervisor. */
+#ifndef CC_HARNESS_BACKENDS_NCCL_GPU_H
+#define CC_HARNESS_BACKENDS_NCCL_GPU_H
+
+#include "harness/backends/nccl/kernels.h"
+#include "harness/worker/worker.h"
+
+#include <nccl.h>
+
+/* What a cc_comm's handle points to. */
+typedef struct cc_gpu_comm {
+    ncclComm_t nccl; /* NCCL may fill it in late */
+    cudaStream_t stream, side;
+    uint64_t uploads_seen;
+    bool is_forced, broken;
+    struct cc_gpu_comm *next;
+} cc_gpu_comm;
+
+/* Those that not every release has; or NULL. */
+typedef struct {
+    ncclResult_t (*split)(ncclComm_t, int, int, ncclComm_t *, ncclConfig_t *);
+    ncclResult_t (*shrink)(ncclComm_t, int *, int, ncclComm_t *, ncclConfig_t *, int);
+    ncclResult_t (*grow)(ncclComm_t, int, const ncclUniqueId *, int, ncclComm_t *, ncclConfig_t *);
+    ncclResult_t (*id_to_grow)(ncclComm_t, ncclUniqueId *);
+    ncclResult_t (*alltoall)(const void *, void *, size_t, ncclDataType_t, ncclComm_t, cudaStream_t);
+    ncclResult_t (*gather)(const void *, void *, size_t, ncclDataType_t, int, ncclComm_t, cudaStream_t);
+    ncclResult_t (*scatter)(const void *, void *, size_t, ncclDataType_t, int, ncclComm_t, cudaStream_t);
+} cc_nccl_extras;
+
+typedef struct {
+    cc_backend base;
+    const cc_launch_table *kernels;
+    cc_nccl_extras extras;
+    int version;
+    bool reduces_fp8;
+    cc_gpu_comm *comms;
+
+    /* Transfers have a stream that never waits for a collective, so buffers can be read while one is pending.
+     */
+    cudaStream_t transfers;
+    cudaEvent_t uploaded, ordered;
+    uint64_t uploads;
+    bool forgets_uploads; /* a planted fault */
+    cc_buffer workspace;
+
+    cudaError_t failure; /* the first of a call that cannot report it */
+    bool in_group;
+    cc_request *grouped;
+} cc_gpu;
+
+cc_backend_opener cc_nccl_open;
+
+/* Picks the process's device, and describes it. */
+cc_status cc_gpu_choose_device(cc_gpu *gpu, const json_t *setup, json_t *library, cc_error *err);
+
+/* Keeps the first failure. */
+void cc_gpu_note(cc_gpu *gpu, cudaError_t code);
+
+/* The communicator's stream, ordered after all uploads so far. */
+cudaStream_t cc_gpu_stream(cc_gpu *gpu, cc_gpu_comm *comm);
+
+/* Between polls. If the supervisor has given up, aborts every communicator and exits. */
+void cc_gpu_pause(cc_gpu *gpu);
+
+/* Takes what an NCCL call returned, and polls until the communicator has dealt with it. */
+cc_status cc_gpu_settle(cc_gpu *gpu, cc_gpu_comm *comm, ncclResult_t code, const char *doing, cc_error *err);
+
+/* Has the event happened? Also reports the errors of `comm`, which may be NULL. */
+cc_status cc_gpu_poll(cc_gpu *gpu, cc_gpu_comm *comm, cudaEvent_t event, bool *complete, cc_error *err);
+cc_status cc_gpu_await(cc_gpu *gpu, cc_gpu_comm *comm, cudaEvent_t event, cc_error *err);
+
+/* Each sets its part of the operations. */
+void cc_gpu_offer_comms(cc_backend_ops *ops);
+void cc_gpu_offer_calls(cc_backend_ops *ops, cc_device_ops *device);
+void cc_gpu_offer_memory(cc_backend_ops *ops, cc_device_ops *device);
+
+/* -1 if NCCL has none. */
+int cc_nccl_type(const cc_type *type);
+
+#endif

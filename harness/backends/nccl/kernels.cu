@@ -1,0 +1,125 @@
+/* Only indexing and synchronisation are here. What happens to an element is in oracles/elementwise.h. */
+#include "harness/backends/nccl/kernels.h"
+
+namespace
+{
+
+constexpr unsigned threads = 256, most_blocks = 4096, whole_warp = 0xffffffffU;
+
+unsigned blocks_for(size_t count)
+{
+    return count / threads < most_blocks ? static_cast<unsigned>(count / threads) + 1 : most_blocks;
+}
+
+__device__ size_t first_element()
+{
+    return static_cast<size_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+__device__ size_t stride()
+{
+    return static_cast<size_t>(gridDim.x) * blockDim.x;
+}
+
+__global__ void draw_elements(cc_element_recipe recipe, uint32_t first, uint32_t count, void *out)
+{
+    for (size_t i = first_element(); i < count; i += stride())
+        cc_set_bits_at(out, recipe.type.size, i, cc_draw_element(&recipe, first + static_cast<uint32_t>(i)));
+}
+
+__global__ void screen_elements(const cc_element_recipe *terms, int term_count, uint32_t first,
+                                uint32_t count, const void *results, uint64_t place, cc_screening *screening)
+{
+    unsigned long long digest = 0;
+
+    for (size_t i = first_element(); i < count; i += stride()) {
+        const uint64_t bits = cc_bits_at(results, terms->type.size, i);
+
+        digest += cc_element_digest(place + i, bits);
+        if (cc_prove_element(terms, term_count, first + static_cast<uint32_t>(i), bits))
+            continue;
+
+        const unsigned doubt = atomicAdd(&screening->doubts, 1U);
+        if (doubt < CC_MOST_DOUBTS) {
+            screening->listed[doubt].place = static_cast<uint32_t>(i);
+            screening->listed[doubt].bits = bits;
+        }
+    }
+    for (int distance = warpSize / 2; distance; distance /= 2)
+        digest += __shfl_down_sync(whole_warp, digest, distance);
+    if (threadIdx.x % warpSize == 0)
+        atomicAdd(&screening->digest, digest);
+}
+
+__global__ void combine_elements(cc_arithmetic arithmetic, cc_plain_type type, const void *left,
+                                 const void *right, void *out, size_t count)
+{
+    for (size_t i = first_element(); i < count; i += stride())
+        cc_set_bits_at(out, type.size, i,
+                       cc_combine_bits(arithmetic, &type, cc_bits_at(left, type.size, i),
+                                       cc_bits_at(right, type.size, i)));
+}
+
+__device__ unsigned long long nanoseconds_now()
+{
+    unsigned long long now;
+
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
+__global__ void pass_time(unsigned long long nanoseconds)
+{
+    for (const unsigned long long end = nanoseconds_now() + nanoseconds; nanoseconds_now() < end;)
+        __nanosleep(1000);
+}
+
+cudaError_t load()
+{
+    const void *const kernels[] = {
+        reinterpret_cast<const void *>(draw_elements), reinterpret_cast<const void *>(screen_elements),
+        reinterpret_cast<const void *>(combine_elements), reinterpret_cast<const void *>(pass_time)};
+    cudaFuncAttributes attributes;
+
+    for (const void *kernel : kernels)
+        if (const cudaError_t code = cudaFuncGetAttributes(&attributes, kernel); code != cudaSuccess)
+            return code;
+    return cudaSuccess;
+}
+
+cudaError_t draw(cudaStream_t stream, const cc_element_recipe *recipe, uint32_t first, uint32_t count,
+                 void *out)
+{
+    draw_elements<<<blocks_for(count), threads, 0, stream>>>(*recipe, first, count, out);
+    return cudaGetLastError();
+}
+
+cudaError_t screen(cudaStream_t stream, const cc_element_recipe *terms, int term_count, uint32_t first,
+                   uint32_t count, const void *results, uint64_t place, cc_screening *screening)
+{
+    screen_elements<<<blocks_for(count), threads, 0, stream>>>(terms, term_count, first, count, results,
+                                                               place, screening);
+    return cudaGetLastError();
+}
+
+cudaError_t combine(cudaStream_t stream, cc_arithmetic arithmetic, const cc_plain_type *type,
+                    const void *left, const void *right, void *out, size_t count)
+{
+    combine_elements<<<blocks_for(count), threads, 0, stream>>>(arithmetic, *type, left, right, out, count);
+    return cudaGetLastError();
+}
+
+cudaError_t delay(cudaStream_t stream, double seconds)
+{
+    pass_time<<<1, 1, 0, stream>>>(static_cast<unsigned long long>(1e9 * seconds));
+    return cudaGetLastError();
+}
+
+} // namespace
+
+const cc_launch_table *cc_device_kernels(void)
+{
+    static const cc_launch_table table = {load, draw, screen, combine, delay};
+
+    return &table;
+}

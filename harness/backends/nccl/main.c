@@ -1,0 +1,6 @@
+#include "harness/backends/nccl/gpu.h"
+
+int main(int argc, char **argv)
+{
+    return cc_worker_main(argc, argv, cc_nccl_open);
+}

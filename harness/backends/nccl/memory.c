@@ -1,0 +1,153 @@
+/* Buffers, and the work on them that is not NCCL's. */
+#include "harness/backends/nccl/gpu.h"
+
+#include "oracles/inputs.h"
+
+#include <stdlib.h>
+
+static cc_status finish(cc_gpu *gpu, cc_gpu_comm *comm, cudaStream_t stream, cc_error *err)
+{
+    cc_gpu_note(gpu, cudaEventRecord(gpu->ordered, stream));
+    return cc_gpu_await(gpu, comm, gpu->ordered, err);
+}
+
+/* The host's side is not pinned, so its pages cost nothing until they are used. */
+static cc_status buffer_open(cc_backend *backend, cc_buffer *buffer, size_t bytes, cc_error *err)
+{
+    const cc_status status = cc_open_host_buffer(backend, buffer, bytes, err);
+    void *device = NULL;
+    const cudaError_t code = status == CC_OK ? cudaMalloc(&device, bytes + 1) : cudaSuccess;
+
+    buffer->device = device;
+    if (code == cudaSuccess)
+        return status;
+    cc_close_host_buffer(backend, buffer);
+    *buffer = (cc_buffer){0};
+    return cc_fail(err, CC_ERR_SYSTEM, "process %d cannot have %zu bytes on its device (%s); lower --count",
+                   backend->process, bytes, cudaGetErrorString(code));
+}
+
+static void buffer_close(cc_backend *backend, cc_buffer *buffer)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+    cc_error ignored;
+
+    finish(gpu, NULL, gpu->transfers, &ignored);
+    cc_gpu_note(gpu, cudaFree(buffer->device));
+    cc_close_host_buffer(backend, buffer);
+}
+
+static cc_status upload(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+
+    (void)err;
+    gpu->uploads++;
+    cc_gpu_note(gpu,
+                cudaMemcpyAsync(buffer->device, buffer->host, bytes, cudaMemcpyHostToDevice, gpu->transfers));
+    return CC_OK;
+}
+
+static cc_status download(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+
+    cc_gpu_note(gpu,
+                cudaMemcpyAsync(buffer->host, buffer->device, bytes, cudaMemcpyDeviceToHost, gpu->transfers));
+    return finish(gpu, NULL, gpu->transfers, err);
+}
+
+static void copy(cc_backend *backend, const cc_comm *comm, bool on_side, void *to, const void *from,
+                 size_t bytes)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+    cc_gpu_comm *own = comm->handle;
+    cudaStream_t stream = cc_gpu_stream(gpu, own);
+
+    cc_gpu_note(gpu,
+                cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, on_side ? own->side : stream));
+}
+
+static void combine(cc_backend *backend, const cc_comm *comm, cc_arithmetic arithmetic, const cc_type *type,
+                    const void *left, const void *right, void *out, size_t count)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+    const cc_plain_type plain = cc_plain_type_of(type);
+
+    cc_gpu_note(gpu, gpu->kernels->combine(cc_gpu_stream(gpu, comm->handle), arithmetic, &plain, left, right,
+                                           out, count));
+}
+
+static void delay(cc_backend *backend, const cc_comm *comm, double seconds)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+
+    cc_gpu_note(gpu, gpu->kernels->delay(cc_gpu_stream(gpu, comm->handle), seconds));
+}
+
+static void order_side(cc_backend *backend, const cc_comm *comm)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+    cc_gpu_comm *own = comm->handle;
+
+    cc_gpu_note(gpu, cudaEventRecord(gpu->ordered, own->stream));
+    cc_gpu_note(gpu, cudaStreamWaitEvent(own->side, gpu->ordered, 0));
+}
+
+static cc_status finish_side(cc_backend *backend, const cc_comm *comm, cc_error *err)
+{
+    cc_gpu_comm *own = comm->handle;
+
+    return finish((cc_gpu *)backend, own, own->side, err);
+}
+
+static void set(cc_backend *backend, void *to, unsigned char byte, size_t bytes)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+
+    gpu->uploads++;
+    cc_gpu_note(gpu, cudaMemsetAsync(to, byte, bytes, gpu->transfers));
+}
+
+static void draw(cc_backend *backend, const cc_element_recipe *recipe, uint32_t first, uint32_t count,
+                 void *to)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+
+    gpu->uploads++;
+    cc_gpu_note(gpu, gpu->kernels->draw(gpu->transfers, recipe, first, count, to));
+}
+
+/* The workspace holds a screening, and then the terms. */
+static cc_status screen(cc_backend *backend, const cc_element_recipe *terms, int term_count, uint32_t first,
+                        uint32_t count, const void *results, uint64_t place, cc_screening *screening,
+                        cc_error *err)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+    cc_buffer *space = &gpu->workspace;
+    cc_status status = space->host
+                           ? CC_OK
+                           : buffer_open(backend, space,
+                                         sizeof *screening + (size_t)backend->processes * sizeof *terms, err);
+
+    if (status != CC_OK)
+        return status;
+    memset(space->host, 0, sizeof *screening);
+    memcpy(space->host + sizeof *screening, terms, (size_t)term_count * sizeof *terms);
+    upload(backend, space, space->bytes, err);
+    cc_gpu_note(gpu, gpu->kernels->screen(gpu->transfers, (const void *)(space->device + sizeof *screening),
+                                          term_count, first, count, results, place, (void *)space->device));
+    status = download(backend, space, sizeof *screening, err);
+    memcpy(screening, space->host, sizeof *screening);
+    return status;
+}
+
+void cc_gpu_offer_memory(cc_backend_ops *ops, cc_device_ops *device)
+{
+    ops->buffer_open = buffer_open;
+    ops->buffer_close = buffer_close;
+    ops->upload = upload;
+    ops->download = download;
+    *device =
+        (cc_device_ops){copy, combine, delay, order_side, finish_side, device->group, set, draw, screen};
+}

@@ -1,0 +1,170 @@
+/* What this release of NCCL can do. */
+#include "harness/backends/nccl/gpu.h"
+
+#include "harness/worker/loaded.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+/* The first with nonblocking communicators, and the first with fp8. */
+enum { OLDEST_VERSION = 21403, FP8_VERSION = 22403 };
+
+static void find_extras(cc_gpu *gpu, json_t *library)
+{
+    cc_nccl_extras *e = &gpu->extras;
+    const struct {
+        const char *name;
+        int since;
+        void *slot;
+    } extras[] = {{"ncclCommSplit", 21801, &e->split},           {"ncclCommShrink", 22703, &e->shrink},
+                  {"ncclAlltoAll", 22803, &e->alltoall},         {"ncclGather", 22803, &e->gather},
+                  {"ncclScatter", 22803, &e->scatter},           {"ncclCommGrow", 22902, &e->grow},
+                  {"ncclCommGetUniqueId", 22902, &e->id_to_grow}};
+    cc_text absent = {0};
+
+    for (size_t i = 0; i < CC_COUNT_OF(extras); i++) {
+        const void *found = gpu->version >= extras[i].since ? dlsym(RTLD_DEFAULT, extras[i].name) : NULL;
+
+        memcpy(extras[i].slot, &found, sizeof found);
+        if (!found)
+            cc_text_add_item(&absent, ", ", "%s", extras[i].name);
+    }
+    if (absent.length)
+        cc_json_set_text(library, "lacks", absent.bytes);
+    cc_text_free(&absent);
+}
+
+/* LL128 can corrupt data where NCCL would not choose it, as over sockets. */
+static void list_algorithms(cc_backend_contract *contract, bool over_sockets)
+{
+    static const char *const protocols[] = {"", "_simple", "_ll", "_ll128"};
+    const cc_set sums = CC_MEMBER(CC_ALLREDUCE),
+                 halves = CC_MEMBER(CC_ALLGATHER) | CC_MEMBER(CC_REDUCE_SCATTER);
+    const struct {
+        const char *name;
+        cc_set collectives;
+        bool has_protocols;
+    } algorithms[] = {{"ring", sums | halves | CC_MEMBER(CC_BCAST) | CC_MEMBER(CC_REDUCE), true},
+                      {"tree", sums, true},
+                      {"collnetchain", sums, false},
+                      {"collnetdirect", sums | halves, false},
+                      {"nvls", sums | halves, false},
+                      {"nvlstree", sums, false},
+                      {"pat", halves, false}};
+
+    for (cc_collective collective = 0; collective < CC_COLLECTIVE_COUNT; collective++) {
+        for (size_t i = 0; i < CC_COUNT_OF(algorithms); i++) {
+            const size_t variants = !(algorithms[i].collectives & CC_MEMBER(collective)) ? 0
+                                    : algorithms[i].has_protocols ? CC_COUNT_OF(protocols) - over_sockets
+                                                                  : 1;
+
+            for (size_t k = 0; k < variants; k++) {
+                cc_algorithm *added = &contract->algorithms[contract->algorithm_count++];
+
+                *added = (cc_algorithm){"", collective, contract->forms, false};
+                snprintf(added->name, sizeof added->name, "%s%s", algorithms[i].name, protocols[k]);
+            }
+        }
+    }
+}
+
+static void declare(cc_gpu *gpu)
+{
+    cc_backend_contract *contract = &gpu->base.contract;
+
+    contract->collectives =
+        CC_MEMBER(CC_ALLREDUCE) | CC_MEMBER(CC_REDUCE) | CC_MEMBER(CC_BCAST) | CC_MEMBER(CC_ALLGATHER) |
+        CC_MEMBER(CC_REDUCE_SCATTER) | (gpu->extras.alltoall ? CC_MEMBER(CC_ALLTOALL) : 0) |
+        (gpu->extras.gather ? CC_MEMBER(CC_GATHER) : 0) | (gpu->extras.scatter ? CC_MEMBER(CC_SCATTER) : 0);
+    for (size_t i = 0; i < cc_types.count; i++)
+        if (cc_nccl_type(cc_type_at(i)) >= 0 &&
+            (gpu->version >= FP8_VERSION || !cc_type_at(i)->format || cc_type_at(i)->size > 1))
+            contract->types |= CC_MEMBER(i);
+    for (size_t i = 0; i < cc_ops.count; i++)
+        if (cc_op_at(i)->arithmetic <= CC_PREMUL_SUM && !cc_op_at(i)->user_defined)
+            contract->ops |= CC_MEMBER(i);
+    contract->forms = CC_MEMBER(CC_BLOCKING) | CC_MEMBER(CC_NONBLOCKING) | CC_MEMBER(CC_PERSISTENT);
+    contract->shapes = CC_MEMBER(0);
+    contract->layouts = CC_MEMBER(CC_EVEN);
+    contract->never_in_place = CC_MEMBER(CC_ALLTOALL);
+    contract->largest_span = 0x1p48;
+    contract->rule_book = CC_NCCL_RULES;
+    contract->recoveries = CC_MEMBER(CC_BY_SURVIVORS);
+    contract->ranks_agree = contract->tagless = contract->can_force = contract->saturates_fp8 =
+        contract->has_streams = contract->scatters_to_own_block = true;
+}
+
+/* A GPU needs no help, but a stand-in does. */
+static void progress(cc_backend *backend)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+
+    for (const cc_gpu_comm *comm = gpu->comms; comm; comm = comm->next)
+        cudaStreamQuery(comm->stream);
+    cc_gpu_pause(gpu);
+}
+
+static void close_backend(cc_backend *backend)
+{
+    cc_gpu *gpu = (cc_gpu *)backend;
+
+    if (gpu->workspace.host)
+        backend->ops->buffer_close(backend, &gpu->workspace);
+    free(gpu);
+}
+
+static cc_status identify(cc_gpu *gpu, json_t *library, cc_error *err)
+{
+    const bool stands_in = dlsym(RTLD_DEFAULT, "collcheck_stand_in");
+    int runtime = 0;
+
+    ncclGetVersion(&gpu->version);
+    cudaRuntimeGetVersion(&runtime);
+    json_object_update_new(
+        library, json_pack("{ss so so}", "name", stands_in ? "stand-in for NCCL" : "NCCL", "version",
+                           json_sprintf("%d.%d.%d", gpu->version / 10000, gpu->version / 100 % 100,
+                                        gpu->version % 100),
+                           "cuda", json_sprintf("%d.%d", runtime / 1000, runtime % 1000 / 10)));
+    if (stands_in)
+        json_object_set_new(library, "stand_in", json_true());
+    cc_describe_library_of("ncclGetVersion", library);
+    if (gpu->version < OLDEST_VERSION)
+        return cc_fail(err, CC_ERR_SYSTEM, "%s is older than NCCL 2.14.3, so its calls cannot be polled",
+                       cc_json_get_text(library, "path"));
+    find_extras(gpu, library);
+    return CC_OK;
+}
+
+cc_status cc_nccl_open(const json_t *setup, cc_backend **backend, json_t *library, cc_error *err)
+{
+    static cc_backend_ops ops = {.progress = progress, .close = close_backend};
+    static cc_device_ops device;
+    const char *disabled_check = getenv("COLLCHECK_DISABLE_CHECK");
+    cc_gpu *gpu = cc_alloc(1, sizeof *gpu);
+
+    /* It would override the communicators' configuration. */
+    unsetenv("NCCL_COMM_BLOCKING");
+    cc_gpu_offer_comms(&ops);
+    cc_gpu_offer_calls(&ops, &device);
+    cc_gpu_offer_memory(&ops, &device);
+    gpu->base = (cc_backend){.ops = &ops, .device = &device};
+    gpu->kernels = cc_device_kernels();
+    gpu->forgets_uploads = disabled_check && cc_same_name(disabled_check, "stream_dependency");
+    *backend = &gpu->base;
+
+    cc_status status = cc_gpu_choose_device(gpu, setup, library, err);
+    if (status == CC_OK)
+        status = identify(gpu, library, err);
+    if (status != CC_OK)
+        return status;
+    declare(gpu);
+    list_algorithms(&gpu->base.contract, json_is_true(json_object_get(setup, "share_device")));
+    cc_gpu_note(gpu, cudaStreamCreateWithFlags(&gpu->transfers, cudaStreamNonBlocking));
+    cc_gpu_note(gpu, cudaEventCreateWithFlags(&gpu->uploaded, cudaEventDisableTiming));
+    cc_gpu_note(gpu, cudaEventCreateWithFlags(&gpu->ordered, cudaEventDisableTiming));
+    return gpu->failure == cudaSuccess
+               ? CC_OK
+               : cc_fail(err, CC_ERR_SYSTEM, "CUDA reports: %s", cudaGetErrorString(gpu->failure));
+}

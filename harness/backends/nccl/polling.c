@@ -1,0 +1,84 @@
+#include "harness/backends/nccl/gpu.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+void cc_gpu_note(cc_gpu *gpu, cudaError_t code)
+{
+    if (gpu->failure == cudaSuccess)
+        gpu->failure = code;
+}
+
+cudaStream_t cc_gpu_stream(cc_gpu *gpu, cc_gpu_comm *comm)
+{
+    if (comm->uploads_seen != gpu->uploads && !gpu->forgets_uploads) {
+        cc_gpu_note(gpu, cudaEventRecord(gpu->uploaded, gpu->transfers));
+        cc_gpu_note(gpu, cudaStreamWaitEvent(comm->stream, gpu->uploaded, 0));
+        cc_gpu_note(gpu, cudaStreamWaitEvent(comm->side, gpu->uploaded, 0));
+    }
+    comm->uploads_seen = gpu->uploads;
+    return comm->stream;
+}
+
+void cc_gpu_pause(cc_gpu *gpu)
+{
+    cc_control *control = gpu->base.control;
+
+    if (control && control->is_abandoned(control)) {
+        for (const cc_gpu_comm *comm = gpu->comms; comm; comm = comm->next)
+            if (comm->nccl)
+                ncclCommAbort(comm->nccl);
+        _exit(3);
+    }
+    sched_yield();
+}
+
+static cc_status status_of(cc_gpu_comm *comm, ncclResult_t code, const char *doing, cc_error *err)
+{
+    if (code == ncclSuccess || code == ncclInProgress)
+        return CC_OK;
+    comm->broken |= code != ncclInvalidArgument;
+    if (code == ncclInvalidUsage && comm->is_forced)
+        return cc_fail(err, CC_ERR_UNSUPPORTED, "the library says that the algorithm cannot take this call");
+
+    const char *detail = ncclGetLastError(comm->nccl);
+    return cc_fail(err, CC_ERR_LIBRARY, "%s returned %s%s%s", doing, ncclGetErrorString(code),
+                   detail && *detail ? ": " : "", detail ? detail : "");
+}
+
+static ncclResult_t state_of(const cc_gpu_comm *comm)
+{
+    ncclResult_t state = ncclSuccess;
+    const ncclResult_t code = ncclCommGetAsyncError(comm->nccl, &state);
+
+    return code == ncclSuccess ? state : code;
+}
+
+cc_status cc_gpu_settle(cc_gpu *gpu, cc_gpu_comm *comm, ncclResult_t code, const char *doing, cc_error *err)
+{
+    while ((code == ncclSuccess || code == ncclInProgress) && (code = state_of(comm)) == ncclInProgress)
+        cc_gpu_pause(gpu);
+    return status_of(comm, code, doing, err);
+}
+
+cc_status cc_gpu_poll(cc_gpu *gpu, cc_gpu_comm *comm, cudaEvent_t event, bool *complete, cc_error *err)
+{
+    const cudaError_t code = gpu->failure == cudaSuccess ? cudaEventQuery(event) : gpu->failure;
+
+    *complete = code == cudaSuccess;
+    if (code != cudaSuccess && code != cudaErrorNotReady)
+        return cc_fail(err, CC_ERR_LIBRARY, "CUDA reports: %s", cudaGetErrorString(code));
+    if (!*complete)
+        cc_gpu_pause(gpu);
+    /* After an error, a kernel may end without having done its work. */
+    return comm ? status_of(comm, state_of(comm), "the communicator", err) : CC_OK;
+}
+
+cc_status cc_gpu_await(cc_gpu *gpu, cc_gpu_comm *comm, cudaEvent_t event, cc_error *err)
+{
+    cc_status status = CC_OK;
+
+    for (bool complete = false; status == CC_OK && !complete;)
+        status = cc_gpu_poll(gpu, comm, event, &complete, err);
+    return status;
+}

@@ -1,0 +1,333 @@
+/* Every collective is a set of direct messages, and then a local sum. The planted bugs are here too. */
+#include "tests/stand_in/stand_in.h"
+
+#include "oracles/collectives.h"
+#include "oracles/combine.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SEND = CC_COLLECTIVE_COUNT, RECEIVE };
+
+typedef struct call {
+    int kind;
+    const void *send;
+    void *receive;
+    size_t count;
+    ncclDataType_t datatype;
+    ncclRedOp_t op;
+    int root; /* or the peer */
+    ncclComm_t comm;
+    cudaStream_t stream;
+    uint64_t scalar;
+    struct call *next;
+    char *inputs, *rows; /* once it has started */
+} call;
+
+/* The calls of one group and communicator, which make progress together. */
+typedef struct {
+    int count, message_count;
+    message *messages;
+    call calls[];
+} batch;
+
+static const cc_type *type_of(const call *c)
+{
+    static const char *const names[] = {"i8",  "u8",  "i32", "u32",  "i64",  "u64",
+                                        "f16", "f32", "f64", "bf16", "e4m3", "e5m2"};
+
+    return cc_type_named(names[c->datatype]);
+}
+
+static size_t block_bytes(const call *c)
+{
+    return c->count * type_of(c)->size;
+}
+
+static bool sends_to(const call *c, int from, int to)
+{
+    const cc_collective_contract *contract = cc_contract_of((cc_collective)c->kind);
+
+    return cc_takes_part(contract->sends.who, from, c->root) &&
+           (c->kind == CC_BCAST || cc_takes_part(contract->receives.who, to, c->root));
+}
+
+/* As NCCL does, a float average scales each input by the rounded reciprocal. */
+static void scale_inputs(const call *c, size_t bytes)
+{
+    const cc_type *type = type_of(c);
+    const cc_float_format *format = type->format;
+
+    if (c->op < ncclAvg || (c->op == ncclAvg && !format))
+        return;
+
+    const long double factor = !format            ? 0
+                               : c->op == ncclAvg ? cc_float_round(format, 1.0L / c->comm->size)
+                                                  : cc_float_load(format, &c->scalar);
+    for (char *at = c->inputs; at < c->inputs + bytes; at += type->size)
+        if (format == &cc_f64)
+            cc_float_store(format, at, (double)cc_float_load(format, at) * (double)factor);
+        else if (format)
+            cc_float_store(format, at, cc_float_load(format, at) * factor);
+        else
+            cc_integer_store(type, at, cc_integer_load(type, at) * c->scalar);
+}
+
+static void start(call *c, batch *b)
+{
+    const size_t bytes = block_bytes(c), size = (size_t)c->comm->size;
+    const int rank = c->comm->rank;
+
+    if (c->kind >= SEND) {
+        b->messages[b->message_count++] = (message){
+            c->kind == SEND, c->root, host_view(c->kind == SEND ? c->send : c->receive, bytes), bytes, 0};
+        return;
+    }
+
+    const cc_role role = cc_contract_of((cc_collective)c->kind)->sends;
+    const size_t input_bytes = !cc_takes_part(role.who, rank, c->root) ? 0
+                               : role.per_peer                         ? size * bytes
+                                                                       : bytes;
+    c->inputs = cc_alloc(input_bytes + size * bytes, 1);
+    c->rows = c->inputs + input_bytes;
+    if (input_bytes)
+        memcpy(c->inputs, host_view(c->send, input_bytes), input_bytes);
+    scale_inputs(c, input_bytes);
+    for (int peer = 0; peer < (int)size; peer++) {
+        if (sends_to(c, rank, peer))
+            b->messages[b->message_count++] =
+                (message){true, peer, c->inputs + (role.per_peer ? (size_t)peer * bytes : 0), bytes, 0};
+        if (sends_to(c, peer, rank))
+            b->messages[b->message_count++] =
+                (message){false, peer, c->rows + (size_t)peer * bytes, bytes, 0};
+    }
+}
+
+/* Returns the row with the result. A tree adds neighbours in pairs, and a ring one after another. */
+static char *reduce(const call *c)
+{
+    static const cc_arithmetic arithmetics[] = {CC_SUM, CC_PROD, CC_MAX, CC_MIN};
+    const cc_arithmetic arithmetic = c->op < ncclAvg ? arithmetics[c->op] : CC_SUM;
+    const size_t bytes = block_bytes(c), size = (size_t)c->comm->size - (bug_is("drops_last_rank") &&
+                                                                         c->comm->size > 2 && bytes > 2048);
+    const bool by_tree = strstr(c->comm->algorithm, "tree") || (bug_is("ranks_differ") && c->comm->rank == 1);
+
+    for (size_t step = 1; step < size; step = by_tree ? 2 * step : step + 1)
+        for (size_t row = 0; row + step < size; row += by_tree ? 2 * step : size)
+            cc_combine_into(arithmetic, type_of(c), c->rows + row * bytes, c->rows + (row + step) * bytes,
+                            c->rows + row * bytes, c->count);
+    if (c->op == ncclAvg && !type_of(c)->format)
+        cc_scale_integer_sums(CC_AVG, type_of(c), c->comm->size, c->rows, c->count);
+    return c->rows;
+}
+
+static void finish(const call *c)
+{
+    const cc_collective_contract *contract = cc_contract_of((cc_collective)c->kind);
+    const bool reduces = cc_reduces((cc_collective)c->kind);
+    size_t bytes = block_bytes(c) * (contract->receives.per_peer ? (size_t)c->comm->size : 1);
+    char *to = c->receive;
+
+    if (c->kind != CC_BCAST && !cc_takes_part(contract->receives.who, c->comm->rank, c->root))
+        return;
+
+    char *result =
+        reduces ? reduce(c) : c->rows + (contract->receives.per_peer ? 0 : (size_t)c->root * bytes);
+    if (bug_is("lone_average_loses_tail") && c->comm->size == 1 && c->op == ncclAvg && c->count % 4096 == 1)
+        bytes -= type_of(c)->size;
+    if (bug_is("in_place_as_mpi") && c->kind == CC_REDUCE_SCATTER &&
+        to == (const char *)c->send + (size_t)c->comm->rank * bytes)
+        to = (char *)c->send;
+    if (bug_is("one_wrong_element") && bytes > 300000)
+        result[bytes / 2 + 3] ^= 0x20;
+    if (bug_is("writes_past_the_end") && bytes % 16)
+        memset(host_view(to + bytes, 1), 0, 1);
+    if (bug_is("changes_input") && reduces && c->send != c->receive)
+        *host_view(c->send, 1) ^= 1;
+    memcpy(host_view(to, bytes), result, bytes);
+}
+
+/* After an error the work never ends, until the communicator is aborted. */
+static bool run_batch(void *data)
+{
+    batch *b = data;
+    ncclComm_t comm = b->calls[0].comm;
+
+    if (!comm->ended && !b->messages) {
+        b->messages = cc_alloc((size_t)b->count * 2 * MOST_RANKS, sizeof *b->messages);
+        for (int i = 0; i < b->count; i++)
+            start(&b->calls[i], b);
+    }
+    if (!comm->ended && bug_is("async_error"))
+        comm->error = ncclSystemError;
+    if (!comm->ended &&
+        (comm->error || bug_is("hangs") || !move_messages(comm, b->messages, b->message_count)))
+        return false;
+    for (int i = 0; i < b->count; i++) {
+        if (!comm->ended && b->calls[i].kind < SEND && !(bug_is("group_loses_a_call") && i == 3))
+            finish(&b->calls[i]);
+        free(b->calls[i].inputs);
+    }
+    free(b->messages);
+    return true;
+}
+
+void launch_deferred(ncclComm_t comm)
+{
+    static cudaStream_t unrelated;
+    size_t count = 0;
+
+    for (const call *c = comm->deferred; c; c = c->next)
+        count++;
+    if (!count)
+        return;
+
+    batch *b = cc_alloc(1, sizeof *b + count * sizeof(call));
+    b->count = (int)count;
+    for (call *c = comm->deferred, *next; c; c = next) {
+        next = c->next;
+        b->calls[--count] = *c;
+        free(c);
+    }
+    comm->deferred = NULL;
+    if (bug_is("ignores_the_stream") && !unrelated)
+        cudaStreamCreateWithFlags(&unrelated, 0);
+    enqueue(unrelated ? unrelated : b->calls[0].stream, run_batch, b,
+            sizeof *b + (size_t)b->count * sizeof(call), true);
+    free(b);
+}
+
+/* nccl.h declares these without a prototype. */
+ncclResult_t ncclGroupStart(void); // NOLINT(readability-redundant-declaration)
+ncclResult_t ncclGroupEnd(void);   // NOLINT(readability-redundant-declaration)
+
+static int group_depth, grouped_count;
+static ncclComm_t grouped[MOST_RANKS];
+
+ncclResult_t ncclGroupStart(void)
+{
+    group_depth++;
+    return ncclSuccess;
+}
+
+static ncclResult_t launch_group(void)
+{
+    ncclResult_t result = ncclSuccess;
+
+    while (!group_depth && grouped_count)
+        result = in_progress(grouped[--grouped_count]);
+    return result;
+}
+
+ncclResult_t ncclGroupEnd(void)
+{
+    if (!group_depth)
+        return ncclInvalidUsage;
+    group_depth--;
+    return launch_group();
+}
+
+static ncclResult_t take_call(call c)
+{
+    ncclComm_t comm = c.comm;
+
+    if (!comm->ready || comm->polls_left || c.root < 0 || c.root >= comm->size || c.datatype >= ncclNumTypes)
+        return ncclInvalidArgument;
+    if (*comm->algorithm && !strstr(comm->algorithm, "ring") && !strstr(comm->algorithm, ":tree"))
+        return ncclInvalidUsage;
+    if (comm->error || !c.count)
+        return comm->error;
+    c.scalar = c.op >= ncclNumOps ? comm->scalars[c.op - ncclNumOps] : 0;
+    if (!comm->deferred)
+        grouped[grouped_count++] = comm;
+    c.next = comm->deferred;
+    comm->deferred = memcpy(cc_alloc(1, sizeof c), &c, sizeof c);
+    return launch_group();
+}
+
+ncclResult_t ncclRedOpCreatePreMulSum(ncclRedOp_t *op, void *scalar, ncclDataType_t datatype,
+                                      ncclScalarResidence_t residence, ncclComm_t comm)
+{
+    const int slot = comm->scalar_count++ % (int)CC_COUNT_OF(comm->scalars);
+
+    comm->scalars[slot] = 0;
+    memcpy(&comm->scalars[slot], scalar, type_of(&(call){.datatype = datatype})->size);
+    *op = (ncclRedOp_t)(ncclNumOps + slot);
+    return residence == ncclScalarHostImmediate ? ncclSuccess : ncclInvalidArgument;
+}
+
+ncclResult_t ncclRedOpDestroy(ncclRedOp_t op, ncclComm_t comm)
+{
+    comm->scalars[op - ncclNumOps] = 0;
+    return ncclSuccess;
+}
+
+#define BUFFERS const void *sendbuff, void *recvbuff
+#define ACCEPT(kind, count, op, root) \
+    return take_call(                 \
+        (call){kind, sendbuff, recvbuff, count, datatype, op, root, comm, stream, 0, NULL, NULL, NULL})
+
+ncclResult_t ncclAllReduce(BUFFERS, size_t count, ncclDataType_t datatype, ncclRedOp_t op, ncclComm_t comm,
+                           cudaStream_t stream)
+{
+    ACCEPT(CC_ALLREDUCE, count, op, 0);
+}
+
+ncclResult_t ncclReduce(BUFFERS, size_t count, ncclDataType_t datatype, ncclRedOp_t op, int root,
+                        ncclComm_t comm, cudaStream_t stream)
+{
+    ACCEPT(CC_REDUCE, count, op, root);
+}
+
+ncclResult_t ncclReduceScatter(BUFFERS, size_t recvcount, ncclDataType_t datatype, ncclRedOp_t op,
+                               ncclComm_t comm, cudaStream_t stream)
+{
+    ACCEPT(CC_REDUCE_SCATTER, recvcount, op, 0);
+}
+
+ncclResult_t ncclBroadcast(BUFFERS, size_t count, ncclDataType_t datatype, int root, ncclComm_t comm,
+                           cudaStream_t stream)
+{
+    ACCEPT(CC_BCAST, count, ncclSum, root);
+}
+
+ncclResult_t ncclAllGather(BUFFERS, size_t sendcount, ncclDataType_t datatype, ncclComm_t comm,
+                           cudaStream_t stream)
+{
+    ACCEPT(CC_ALLGATHER, sendcount, ncclSum, 0);
+}
+
+ncclResult_t ncclAlltoAll(BUFFERS, size_t count, ncclDataType_t datatype, ncclComm_t comm,
+                          cudaStream_t stream)
+{
+    ACCEPT(CC_ALLTOALL, count, ncclSum, 0);
+}
+
+ncclResult_t ncclGather(BUFFERS, size_t count, ncclDataType_t datatype, int root, ncclComm_t comm,
+                        cudaStream_t stream)
+{
+    ACCEPT(CC_GATHER, count, ncclSum, root);
+}
+
+ncclResult_t ncclScatter(BUFFERS, size_t count, ncclDataType_t datatype, int root, ncclComm_t comm,
+                         cudaStream_t stream)
+{
+    ACCEPT(CC_SCATTER, count, ncclSum, root);
+}
+
+ncclResult_t ncclSend(const void *sendbuff, size_t count, ncclDataType_t datatype, int peer, ncclComm_t comm,
+                      cudaStream_t stream)
+{
+    void *recvbuff = NULL;
+
+    ACCEPT(SEND, count, ncclSum, peer);
+}
+
+ncclResult_t ncclRecv(void *recvbuff, size_t count, ncclDataType_t datatype, int peer, ncclComm_t comm,
+                      cudaStream_t stream)
+{
+    const void *sendbuff = NULL;
+
+    ACCEPT(RECEIVE, count, ncclSum, peer);
+}

@@ -1,0 +1,192 @@
+#include "tests/stand_in/stand_in.h"
+
+#include "oracles/digest.h"
+#include "support/memory.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+ncclResult_t ncclCommGetUniqueId(ncclComm_t comm, ncclUniqueId *uniqueId);
+ncclResult_t ncclCommGrow(ncclComm_t comm, int nRanks, const ncclUniqueId *uniqueId, int rank,
+                          ncclComm_t *newcomm, ncclConfig_t *config);
+
+ncclResult_t ncclGetVersion(int *version)
+{
+    *version = setting("STAND_IN_VERSION", 22902);
+    return ncclSuccess;
+}
+
+const char *ncclGetLastError(ncclComm_t comm)
+{
+    (void)comm;
+    return "";
+}
+
+ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId)
+{
+    static int made;
+
+    *uniqueId = (ncclUniqueId){{0}};
+    snprintf(uniqueId->internal, sizeof uniqueId->internal, "%d.%d", (int)getpid(), made++);
+    return ncclSuccess;
+}
+
+ncclResult_t in_progress(ncclComm_t comm)
+{
+    ncclResult_t state = ncclInProgress;
+
+    comm->polls_left = 2;
+    while (comm->blocking && ncclCommGetAsyncError(comm, &state) == ncclSuccess && state == ncclInProgress)
+        sched_yield();
+    return state;
+}
+
+ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *asyncError)
+{
+    if (!comm)
+        return ncclInvalidArgument;
+    if (comm->ended)
+        misuse("a communicator was used after its end");
+    run_talking_streams();
+    if (comm->polls_left && !--comm->polls_left) {
+        launch_deferred(comm);
+        if (comm->child_handle)
+            *comm->child_handle = comm->child;
+        comm->child_handle = NULL;
+    }
+    comm->ready = all_have_joined(comm);
+    *asyncError = comm->error ? comm->error : comm->polls_left || !comm->ready ? ncclInProgress : ncclSuccess;
+    return ncclSuccess;
+}
+
+static ncclComm_t new_comm(const char *name, int size, int rank, const ncclConfig_t *config)
+{
+    const char *algorithm = getenv("NCCL_ALGO");
+    ncclComm_t comm = cc_alloc(1, sizeof *comm);
+
+    *comm = (struct ncclComm){.rank = rank, .size = size, .blocking = !config || config->blocking};
+    snprintf(comm->name, sizeof comm->name, "%s", name);
+    snprintf(comm->algorithm, sizeof comm->algorithm, "%s", algorithm ? algorithm : "");
+    join_meeting(comm);
+    return comm;
+}
+
+ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank,
+                                    ncclConfig_t *config)
+{
+    *comm = new_comm(commId.internal, nranks, rank, config);
+    return in_progress(*comm);
+}
+
+ncclResult_t ncclCommInitRank(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank)
+{
+    *comm = new_comm(commId.internal, nranks, rank, NULL);
+    return in_progress(*comm);
+}
+
+static void name_child(ncclComm_t comm, int detail, ncclUniqueId *id)
+{
+    snprintf(id->internal, sizeof id->internal, "%llx.%d.%d", (unsigned long long)cc_key_of(comm->name),
+             comm->children, detail);
+}
+
+/* The handle is filled in only when the parent has been polled. */
+static ncclResult_t bear_child(ncclComm_t comm, int detail, int size, int rank, ncclComm_t *newcomm,
+                               const ncclConfig_t *config)
+{
+    ncclUniqueId id;
+
+    name_child(comm, detail, &id);
+    comm->children++;
+    *newcomm = NULL;
+    comm->child = rank < 0 ? NULL : new_comm(id.internal, size, rank, config);
+    comm->child_handle = newcomm;
+    if (comm->child && comm->child->blocking)
+        in_progress(comm->child);
+    return in_progress(comm);
+}
+
+ncclResult_t ncclCommSplit(ncclComm_t comm, int color, int key, ncclComm_t *newcomm, ncclConfig_t *config)
+{
+    int colors[MOST_RANKS], keys[MOST_RANKS], size = 0, rank = 0;
+
+    swap_numbers(comm, 2 * comm->children, color, colors);
+    swap_numbers(comm, 2 * comm->children + 1, bug_is("split_ignores_key") ? 0 : key, keys);
+    for (int other = 0; other < comm->size; other++) {
+        size += colors[other] == color;
+        rank += colors[other] == color &&
+                (keys[other] < keys[comm->rank] || (keys[other] == keys[comm->rank] && other < comm->rank));
+    }
+    return bear_child(comm, color, size, color < 0 ? -1 : rank, newcomm, config);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): as nccl.h declares it
+ncclResult_t ncclCommShrink(ncclComm_t comm, int *excludeRanksList, int excludeRanksCount,
+                            ncclComm_t *newcomm, ncclConfig_t *config, int shrinkFlags)
+{
+    const int size = comm->size - excludeRanksCount;
+    int rank = comm->rank;
+
+    (void)shrinkFlags;
+    for (int i = 0; i < excludeRanksCount; i++) {
+        if (excludeRanksList[i] == comm->rank)
+            misuse("an excluded rank called ncclCommShrink");
+        rank -= excludeRanksList[i] < comm->rank;
+    }
+    return bear_child(comm, -1, size, bug_is("shrink_reverses") ? size - 1 - rank : rank, newcomm, config);
+}
+
+ncclResult_t ncclCommGetUniqueId(ncclComm_t comm, ncclUniqueId *uniqueId)
+{
+    name_child(comm, -1, uniqueId);
+    return ncclSuccess;
+}
+
+ncclResult_t ncclCommGrow(ncclComm_t comm, int nRanks, const ncclUniqueId *uniqueId, int rank,
+                          ncclComm_t *newcomm, ncclConfig_t *config)
+{
+    if (comm)
+        return rank == -1 ? bear_child(comm, -1, nRanks, comm->rank, newcomm, config) : ncclInvalidArgument;
+    *newcomm = new_comm(uniqueId->internal, nRanks, rank, config);
+    return in_progress(*newcomm);
+}
+
+ncclResult_t ncclCommCount(ncclComm_t comm, int *count)
+{
+    *count = comm->size;
+    return comm->ready ? ncclSuccess : ncclInvalidArgument;
+}
+
+ncclResult_t ncclCommUserRank(ncclComm_t comm, int *rank)
+{
+    *rank = comm->rank;
+    return comm->ready ? ncclSuccess : ncclInvalidArgument;
+}
+
+ncclResult_t ncclCommFinalize(ncclComm_t comm)
+{
+    return in_progress(comm);
+}
+
+/* Work on the streams may still point to it, so it is never freed. */
+ncclResult_t ncclCommDestroy(ncclComm_t comm)
+{
+    leave_meeting(comm, false);
+    return ncclSuccess;
+}
+
+ncclResult_t ncclCommAbort(ncclComm_t comm)
+{
+    const char *path = getenv("STAND_IN_ABORTS");
+    FILE *log = path ? fopen(path, "ae") : NULL;
+
+    if (log) {
+        fprintf(log, "%d\n", comm->rank);
+        fclose(log);
+    }
+    leave_meeting(comm, true);
+    return ncclSuccess;
+}

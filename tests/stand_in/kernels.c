@@ -1,0 +1,128 @@
+/* The launch table, with the same element functions as the GPU's. */
+#include "tests/stand_in/stand_in.h"
+
+#include "harness/backends/nccl/kernels.h"
+#include "support/clock.h"
+
+typedef struct {
+    cc_element_recipe recipe;
+    const cc_element_recipe *terms;
+    int term_count;
+    cc_arithmetic arithmetic;
+    uint32_t first;
+    size_t count;
+    uint64_t place;
+    const void *left, *right;
+    void *out;
+} launch;
+
+static cudaError_t queue(cudaStream_t stream, step_function *kernel, const launch *l)
+{
+    enqueue(stream, kernel, l, sizeof *l, false);
+    return cudaSuccess;
+}
+
+static bool draw_elements(void *data)
+{
+    const launch *l = data;
+    void *out = host_view(l->out, l->count * (size_t)l->recipe.type.size);
+
+    for (uint32_t i = 0; i < l->count; i++)
+        cc_set_bits_at(out, l->recipe.type.size, i, cc_draw_element(&l->recipe, l->first + i));
+    return true;
+}
+
+static cudaError_t draw(cudaStream_t stream, const cc_element_recipe *recipe, uint32_t first, uint32_t count,
+                        void *out)
+{
+    return queue(stream, draw_elements,
+                 &(launch){.recipe = *recipe, .first = first, .count = count, .out = out});
+}
+
+static bool screen_elements(void *data)
+{
+    const launch *l = data;
+    const cc_element_recipe *terms = (const void *)host_view(l->terms, (size_t)l->term_count * sizeof *terms);
+    const void *results = host_view(l->left, l->count * (size_t)terms->type.size);
+    cc_screening *screening = (void *)host_view(l->out, sizeof *screening);
+
+    for (uint32_t i = 0; i < l->count; i++) {
+        const uint64_t bits = cc_bits_at(results, terms->type.size, i);
+        const bool doubted = !cc_prove_element(terms, l->term_count, l->first + i, bits) ||
+                             (i % 1000 == 7 && setting("STAND_IN_DOUBTS", 0));
+
+        screening->digest += cc_element_digest(l->place + i, bits);
+        if (doubted && screening->doubts++ < CC_MOST_DOUBTS) {
+            screening->listed[screening->doubts - 1].place = i;
+            screening->listed[screening->doubts - 1].bits = bits;
+        }
+    }
+    return true;
+}
+
+static cudaError_t screen(cudaStream_t stream, const cc_element_recipe *terms, int term_count, uint32_t first,
+                          uint32_t count, const void *results, uint64_t place, cc_screening *screening)
+{
+    return queue(stream, screen_elements,
+                 &(launch){.terms = terms,
+                           .term_count = term_count,
+                           .first = first,
+                           .count = count,
+                           .left = results,
+                           .place = place,
+                           .out = screening});
+}
+
+static bool combine_elements(void *data)
+{
+    const launch *l = data;
+    const cc_plain_type *type = &l->recipe.type;
+    const size_t bytes = l->count * (size_t)type->size;
+    const void *left = host_view(l->left, bytes), *right = host_view(l->right, bytes);
+    void *out = host_view(l->out, bytes);
+
+    for (size_t i = 0; i < l->count; i++)
+        cc_set_bits_at(out, type->size, i,
+                       cc_combine_bits(l->arithmetic, type, cc_bits_at(left, type->size, i),
+                                       cc_bits_at(right, type->size, i)));
+    return true;
+}
+
+static cudaError_t combine(cudaStream_t stream, cc_arithmetic arithmetic, const cc_plain_type *type,
+                           const void *left, const void *right, void *out, size_t count)
+{
+    return queue(stream, combine_elements,
+                 &(launch){.recipe.type = *type,
+                           .arithmetic = arithmetic,
+                           .left = left,
+                           .right = right,
+                           .out = out,
+                           .count = count});
+}
+
+/* The seconds, and then their end. */
+static bool pass_time(void *data)
+{
+    double *times = data;
+
+    times[1] = times[1] > 0 ? times[1] : cc_now() + times[0];
+    return cc_now() >= times[1];
+}
+
+static cudaError_t delay(cudaStream_t stream, double seconds)
+{
+    enqueue(stream, pass_time, (double[]){seconds, 0}, 2 * sizeof(double), false);
+    return cudaSuccess;
+}
+
+static cudaError_t load(void)
+{
+    return cudaSuccess;
+}
+
+const cc_launch_table *cc_device_kernels(void)
+{
+    static const cc_launch_table table = {load, draw, screen, combine, delay};
+
+    return &table;
+}

@@ -1,0 +1,68 @@
+/* tests/stand_in/stand_in.h - a strict double of NCCL and the CUDA runtime, on host memory between processes.
+ *
+ * It is preloaded over the real libraries. Work runs only when somebody waits for its stream, the host cannot
+ * read device pointers, and nonblocking communicators take their time. It is for one thread.
+ *
+ *   STAND_IN_DEVICES   how many (default 8)     STAND_IN_VERSION   as ncclGetVersion gives it
+ *   STAND_IN_BUG       a planted bug's name     STAND_IN_ABORTS    a file that gets a line for each abort */
+#ifndef CC_TESTS_STAND_IN_H
+#define CC_TESTS_STAND_IN_H
+
+#include "oracles/types.h"
+
+#include <nccl.h>
+#include <stdbool.h>
+
+bool bug_is(const char *name);
+int setting(const char *name, int fallback);
+_Noreturn void misuse(const char *what);
+
+/* Where the bytes of a device pointer really are. Anything outside an allocation is a misuse. */
+char *host_view(const void *device, size_t bytes);
+
+/* Returns whether the work is done. `data` is the stream's own copy. */
+typedef bool step_function(void *data);
+
+/* Work that `talks` to peers runs whenever anything is polled, as a GPU runs it unasked. */
+void enqueue(cudaStream_t stream, step_function *step, const void *data, size_t bytes, bool talks);
+void run_talking_streams(void);
+
+enum { MOST_RANKS = 16 };
+
+struct ncclComm {
+    char name[NCCL_UNIQUE_ID_BYTES];
+    struct meeting *meeting;
+    int rank, size, polls_left, children;
+    bool blocking, ready, ended;
+    ncclResult_t error;
+    char algorithm[64];
+    struct call *deferred; /* not yet on their streams */
+    ncclComm_t child, *child_handle;
+    uint64_t scalars[64];
+    int scalar_count;
+};
+
+/* A message. Starts with `done` at 0. */
+typedef struct {
+    bool sends;
+    int peer;
+    char *data;
+    size_t bytes, done;
+} message;
+
+void join_meeting(ncclComm_t comm);
+bool all_have_joined(ncclComm_t comm);
+void leave_meeting(ncclComm_t comm, bool aborted);
+
+/* Moves what it can, in order for each peer and direction. Returns whether all is done. Sets comm->error. */
+bool move_messages(ncclComm_t comm, message *messages, int count);
+
+/* Waits until all have given theirs, which is at least -1. */
+void swap_numbers(ncclComm_t comm, int slot, int mine, int *all);
+
+void launch_deferred(ncclComm_t comm);
+
+/* What a call that a nonblocking communicator finishes later returns. */
+ncclResult_t in_progress(ncclComm_t comm);
+
+#endif
