@@ -139,7 +139,8 @@ CC_ANYWHERE uint64_t cc_narrow(const cc_plain_type *type, double value)
 
     memcpy(&bits, &value, sizeof bits);
     if (isnan(value))
-        return cc_overflow_bits(type) | UINT64_C(1) << (type->precision - 2);
+        return type->size < 4 ? cc_sign_bit(type) - 1
+                              : cc_overflow_bits(type) | UINT64_C(1) << (type->precision - 2);
     if (type->size == 8)
         return bits;
 
@@ -149,6 +150,8 @@ CC_ANYWHERE uint64_t cc_narrow(const cc_plain_type *type, double value)
                                    ? UINT64_MAX
                                    : ((uint64_t)(exponent - type->min_exponent) << (type->precision - 1)) +
                                          (uint64_t)rint(ldexp(fabs(value), type->precision - 1 - exponent));
+    if (magnitude >= cc_overflow_bits(type) && !type->has_infinity)
+        return cc_overflow_bits(type);
     return (bits >> 63 ? cc_sign_bit(type) : 0) |
            (magnitude < cc_overflow_bits(type) ? magnitude : cc_overflow_bits(type));
 }
@@ -201,10 +204,10 @@ CC_ANYWHERE bool cc_prove_element(const cc_element_recipe *terms, int count, uin
     }
 
     const double places = (double)(INT64_C(1) << type->precision), share = (count - 1) / (places + 1);
-    const double error = fabs((cc_widen(type, result) - sum) - lost);
-    const bool some_order_rounds =
-        nonzero > 1 && magnitude * (1 - 0x1p-24) >= grain * places && magnitude > 0x1p-900;
-    return error <= (some_order_rounds ? magnitude * share * (1 - 0x1p-24 - count * 0x1p-48) : 0) &&
+    const double lift = magnitude < 0x1p-900 ? 0x1p200 : 1; /* or its share would itself be rounded */
+    const double error = fabs((cc_widen(type, result) - sum) - lost) * lift;
+    const bool some_order_rounds = nonzero > 1 && magnitude * lift * (1 - 0x1p-24) >= grain * lift * places;
+    return error <= (some_order_rounds ? magnitude * lift * share * (1 - 0x1p-24 - count * 0x1p-48) : 0) &&
            magnitude <= type->largest / (1 + share) * (1 - 0x1p-24) &&
            (result == cc_sign_bit(type)) == (sum == 0 && copysign(1.0, sum) < 0);
 }

@@ -122,7 +122,7 @@ static cc_proposal own_proposal(const change *c)
 /* Those who leave have a say too. The halves of a split agree each among themselves. */
 static bool agree(const change *c, const cc_proposal *mine)
 {
-    const bool joins = c->s.situation == CC_GROW || c->s.situation == CC_REPLACE;
+    const bool joins = cc_has_newcomer(&c->s);
     const int processes = cc_membership_processes(&c->s);
     cc_members parties = {cc_alloc((size_t)processes, sizeof(int)), 0};
     cc_mismatch mismatch = {0};
@@ -175,7 +175,7 @@ static cc_status make_change(change *c, cc_error *err)
         return check_contract(c, &c->old, c->before, c->old_root, err);
     }
     c->new.comm.descent = c->s.situation == CC_SHRINK                                     ? CC_SHRUNK
-                          : c->s.situation == CC_GROW                                     ? CC_GROWN
+                          : c->s.situation == CC_APPEND                                   ? CC_GROWN
                           : c->s.situation == CC_REORDER || c->s.situation == CC_SPLIT_UP ? CC_DIVIDED
                                                                                           : CC_UNRELATED;
     c->new.comm.parent = c->old.comm.handle ? &c->old.comm : NULL;
@@ -212,7 +212,7 @@ cc_status cc_membership_run(cc_rank *rank, const char *id, cc_error *err)
 
     if (status != CC_OK || drill.steps)
         return status == CC_OK ? cc_drill_run(rank, &drill, err) : status;
-    if (c.process == c.s.c.pattern.size && c.s.situation != CC_GROW && c.s.situation != CC_REPLACE)
+    if (c.process == c.s.c.pattern.size && !cc_has_newcomer(&c.s))
         return CC_OK;
     c.before = cc_members_at(&c.s, false, c.process);
     c.after = cc_members_at(&c.s, true, c.process);

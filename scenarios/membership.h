@@ -13,6 +13,7 @@ cc_scenario_run cc_membership_run;
 typedef enum {
     CC_SHRINK,
     CC_GROW,
+    CC_APPEND,
     CC_REPLACE,
     CC_REORDER,
     CC_SPLIT_UP,
@@ -41,5 +42,10 @@ static inline int cc_membership_processes(const cc_situated *s)
 /* Local. The communicator that `process` belongs to, or else the first, before or after the change. The
  * caller frees the list. */
 cc_members cc_members_at(const cc_situated *s, bool after, int process);
+
+static inline bool cc_has_newcomer(const cc_situated *s)
+{
+    return s->situation >= CC_GROW && s->situation <= CC_REPLACE;
+}
 
 #endif

@@ -14,6 +14,7 @@ enum { USUAL_RANKS = 5 };
 static const cc_label situations[] = {
     [CC_SHRINK] = {"shrink", "one rank leaves, and the others close up", NULL},
     [CC_GROW] = {"grow", "a new process joins, and later ranks move up", NULL},
+    [CC_APPEND] = {"append", "a new process joins after the last rank, so nobody is renumbered", NULL},
     [CC_REPLACE] = {"replace", "a new process takes over one rank", NULL},
     [CC_REORDER] = {"reorder", "the same processes get other ranks", NULL},
     [CC_SPLIT_UP] = {"split", "one communicator becomes two", NULL},
@@ -42,6 +43,8 @@ static int member_after(const cc_situated *s, int rank)
         return rank + 1 < size ? rank + (rank >= actor) : -1;
     case CC_GROW:
         return rank > size ? -1 : rank == actor ? size : rank - (rank > actor);
+    case CC_APPEND:
+        return rank > size ? -1 : rank;
     case CC_REPLACE:
         return rank >= size ? -1 : rank == actor ? size : rank;
     case CC_MERGE:
@@ -74,8 +77,8 @@ static void plan_changes(const cc_selection *selection, const cc_backend_contrac
     for (int situation = 0; situation < CC_OMISSION; situation++) {
         for (size_t i = 0; i < count; i++) {
             const cc_pattern *p = &cases[i].pattern;
-            const bool has_actor =
-                situation != CC_SPLIT_UP && situation != CC_MERGE && situation != CC_ALL_ARE_STALE;
+            const bool has_actor = situation != CC_APPEND && situation != CC_SPLIT_UP &&
+                                   situation != CC_MERGE && situation != CC_ALL_ARE_STALE;
             const bool every_rank = has_actor && (selection->thorough ||
                                                   (situation <= CC_REPLACE && cc_is_rooted(p->collective)));
             cc_situated s = {situation, 0, cases[i]};
@@ -191,7 +194,7 @@ static void set_rank(json_t *move, const char *key, const cc_situated *s, bool a
 
 static json_t *list_moves(const cc_situated *s)
 {
-    const bool joins = s->situation == CC_GROW || s->situation == CC_REPLACE;
+    const bool joins = cc_has_newcomer(s);
     json_t *moves = json_array();
 
     for (int process = 0; process < s->c.pattern.size + joins; process++) {

@@ -157,18 +157,14 @@ static void scale_floats(const cc_frame *frame, cc_store store, long double fact
         cc_float_store(format, values + at, cc_float_load(format, values + at) * factor / divisor);
 }
 
-/* Is the input a copy, of one that the schedule must leave alone? */
-static bool guards_copied_input(const cc_frame *frame)
-{
-    const cc_call *call = frame->task->call;
-
-    return (call->in_place ? call->collective == CC_SCATTER : !frame->together) &&
-           frame->stores[CC_INPUT] != direct_address(frame, CC_INPUT);
-}
-
+/* Only for a copy on the host, of an input that the schedule must leave alone; otherwise zero. */
 static cc_digest digest_copied_input(const cc_frame *frame)
 {
-    if (!guards_copied_input(frame) || frame->task->layer->on_device)
+    const cc_call *call = frame->task->call;
+    const bool must_survive = call->in_place ? call->collective == CC_SCATTER : !frame->together;
+
+    if (!must_survive || frame->task->layer->on_device ||
+        frame->stores[CC_INPUT] == direct_address(frame, CC_INPUT))
         return (cc_digest){0};
     return cc_digest_bytes(frame->stores[CC_INPUT],
                            (size_t)cc_store_chunks(frame->s, 0, CC_INPUT) * frame->chunk_bytes);
@@ -191,8 +187,7 @@ void cc_frame_store(const cc_frame *frame)
 {
     const cc_call *call = frame->task->call;
 
-    if (frame->task->layer->on_device ? guards_copied_input(frame)
-                                      : !cc_same_digest(frame->input_digest, digest_copied_input(frame)))
+    if (!cc_same_digest(frame->input_digest, digest_copied_input(frame)))
         copy_blocks(frame, CC_INPUT, false);
     if (call->op && !call->type->format)
         cc_scale_integer_sums(call->op->arithmetic, call->type, call->size, frame->stores[CC_OUTPUT],
