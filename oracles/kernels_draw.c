@@ -17,19 +17,30 @@ static void draw_top_words(const cc_float_recipe *given, uint32_t first, uint32_
     const cc_float_recipe recipe = *given; /* a copy, which the stores cannot alias */
     const float reciprocal = 1.0F / (float)recipe.period;
 
-    for (uint32_t i = 0; recipe.draw == CC_DRAW_RANDOM && i < count; i++)
-        out[i] = cc_random_word(&recipe, first + i);
-    for (uint32_t i = 0; recipe.draw == CC_DRAW_WIDE && i < count; i++)
-        out[i] = cc_wide_word(&recipe, first + i);
-    for (uint32_t i = 0; recipe.draw == CC_DRAW_CANCELLING && i < count; i++)
-        out[i] = cc_cancelling_word(&recipe, first + i);
-    for (uint32_t i = 0; recipe.draw == CC_DRAW_GRADIENT && i < count; i++)
-        out[i] = cc_gradient_word(&recipe, first + i);
-    for (uint32_t i = 0; recipe.draw == CC_DRAW_WITNESS && i < count; i++) {
-        const int32_t turn = recipe.turn + (int32_t)i;
+    switch (recipe.draw) {
+    case CC_DRAW_WIDE:
+        for (uint32_t i = 0; i < count; i++)
+            out[i] = cc_wide_word(&recipe, first + i);
+        break;
+    case CC_DRAW_CANCELLING:
+        for (uint32_t i = 0; i < count; i++)
+            out[i] = cc_cancelling_word(&recipe, first + i);
+        break;
+    case CC_DRAW_GRADIENT:
+        for (uint32_t i = 0; i < count; i++)
+            out[i] = cc_gradient_word(&recipe, first + i);
+        break;
+    case CC_DRAW_WITNESS:
+        for (uint32_t i = 0; i < count; i++) {
+            const int32_t turn = recipe.turn + (int32_t)i;
 
-        out[i] = cc_witness_word(&recipe, first + i,
-                                 turn - (int32_t)(((float)turn + 0.5F) * reciprocal) * recipe.period);
+            out[i] = cc_witness_word(&recipe, first + i,
+                                     turn - (int32_t)(((float)turn + 0.5F) * reciprocal) * recipe.period);
+        }
+        break;
+    default:
+        for (uint32_t i = 0; i < count; i++)
+            out[i] = cc_random_word(&recipe, first + i);
     }
 }
 
@@ -64,10 +75,10 @@ static void draw_floats(const cc_float_recipe *recipe, uint32_t first, size_t co
     else
         draw_top_words(recipe, first, (uint32_t)count, size == 4 ? out : top);
     if (size == 1)
-        for (size_t i = 0; i < count; i++)
+        for (uint32_t i = 0; i < (uint32_t)count; i++)
             ((uint8_t *)out)[i] = (uint8_t)top[i];
     if (size == 2)
-        for (size_t i = 0; i < count; i++)
+        for (uint32_t i = 0; i < (uint32_t)count; i++)
             ((loose_u16 *)out)[i] = (uint16_t)top[i];
     if (size == 8)
         join_low_words(recipe, first, (uint32_t)count, top, out);

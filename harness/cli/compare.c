@@ -59,9 +59,10 @@ static const cc_table option_table = CC_TABLE("option", options);
 void cc_help_compare(FILE *out)
 {
     cc_print_options(out, &option_table);
-    fputs("\nThe exit status is 1 for a regression, and 3 if a run is incomplete or the two have nothing in "
-          "common.\n",
-          out);
+    fputs(
+        "\nThe exit status is 1 for a regression. Otherwise it is 3 if a run is incomplete or the two have\n"
+        "nothing in common.\n",
+        out);
 }
 
 static cc_exit_status show(const request *r, const cc_archive *old, const cc_archive *new)

@@ -48,9 +48,11 @@ bool cc_changes_weigh(cc_changes *changes, const cc_held *held, int process, con
     cc_witness found = {.trial = changes->trials, .process = process, .contributors = held->contributors};
     bool any = false;
 
+    if (!changes->elements)
+        return false;
     snprintf(found.how, sizeof found.how, "%s", how);
-    for (size_t done = 0, run; changes->elements && done < held->count; done += run) {
-        const size_t at = (held->first + done) % changes->elements;
+    for (size_t done = 0, at = held->first % changes->elements, run; done < held->count;
+         done += run, at = 0) {
         const char *before = changes->baseline + at * size, *after = held->values + done * size;
 
         run = cc_min_size(held->count - done, changes->elements - at);
