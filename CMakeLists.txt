@@ -24,6 +24,7 @@ pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
 pkg_check_modules(CLP REQUIRED IMPORTED_TARGET clp)
 pkg_check_modules(NAUTY REQUIRED IMPORTED_TARGET nauty)
+pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw)
 include(cmake/mpi.cmake)
 include(cmake/nccl.cmake)
 
@@ -74,7 +75,8 @@ collcheck_library(cc_worker "harness/worker;harness/backends/layers" cc_wire cc_
 collcheck_library(cc_supervisor harness/supervisor cc_wire)
 target_compile_definitions(cc_supervisor PRIVATE
   CC_LIBEXEC_FROM_BIN="../${COLLCHECK_LIBEXEC}" CC_DATA_FROM_BIN="../${COLLCHECK_DATA}")
-collcheck_library(cc_cli harness/cli cc_supervisor cc_solver)
+include(cmake/watch.cmake)
+collcheck_library(cc_cli harness/cli cc_monitor cc_solver)
 collcheck_program(collcheck harness/cli/main.c bin cc_cli)
 
 if(MPI_C_FOUND)

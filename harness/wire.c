@@ -64,6 +64,13 @@ bool cc_line_read(cc_line *line)
     return got > 0;
 }
 
+void cc_line_add(cc_line *line, const void *bytes, size_t length)
+{
+    line->bytes = cc_reserve(line->bytes, &line->capacity, line->end + length + 1, 1);
+    memcpy(line->bytes + line->end, bytes, length);
+    line->end += length;
+}
+
 bool cc_line_next(cc_line *line, cc_message *message)
 {
     header first;

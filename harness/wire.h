@@ -56,6 +56,9 @@ bool cc_line_send_json(const cc_line *line, cc_say say, const void *head, size_t
 /* Reads what has arrived, and blocks if nothing has. False if the other end is gone. */
 bool cc_line_read(cc_line *line);
 
+/* As if these bytes had been read. */
+void cc_line_add(cc_line *line, const void *bytes, size_t length);
+
 /* False unless a whole message has been read. */
 bool cc_line_next(cc_line *line, cc_message *message);
 

@@ -1,4 +1,5 @@
 /* The arguments of which each call has one. */
+#include "oracles/digest.h"
 #include "oracles/mismatch.h"
 
 #include <inttypes.h>
@@ -11,8 +12,10 @@ static bool in_place_is_uniform(cc_collective collective)
 }
 
 /* Calls match in a field if this is the same for all. */
-static uint64_t value_of(cc_rule_book book, const cc_call_head *head, cc_field field)
+static uint64_t value_of(cc_rule_book book, const cc_description *call, cc_field field)
 {
+    const cc_call_head *head = &call->head;
+
     switch (field) {
     case CC_FIELD_PRESENCE:
         return head->present;
@@ -23,7 +26,7 @@ static uint64_t value_of(cc_rule_book book, const cc_call_head *head, cc_field f
     case CC_FIELD_SEQUENCE:
         return head->sequence;
     case CC_FIELD_COLLECTIVE:
-        return head->collective;
+        return call->other ? cc_key_of(call->other) : head->collective;
     case CC_FIELD_FORM: /* every NCCL call is only queued, however its caller then waits */
         return book == CC_MPI_RULES ? head->form : 0;
     case CC_FIELD_ROOT:
@@ -37,14 +40,16 @@ static uint64_t value_of(cc_rule_book book, const cc_call_head *head, cc_field f
     }
 }
 
-static void describe_value(const cc_call_head *head, cc_field field, uint64_t value, cc_text *text)
+static void describe_value(const cc_description *call, cc_field field, uint64_t value, cc_text *text)
 {
+    const cc_call_head *head = &call->head;
+
     if (field == CC_FIELD_PRESENCE && !head->present)
         cc_text_add(text, "no call");
     else if (field == CC_FIELD_PRESENCE)
         cc_text_add(text, "a call");
     else if (field == CC_FIELD_COLLECTIVE)
-        cc_text_add(text, "%s", cc_contract_of(head->collective)->label.name);
+        cc_text_add(text, "%s", call->other ? call->other : cc_contract_of(head->collective)->label.name);
     else if (field == CC_FIELD_FORM)
         cc_text_add(text, "%s", cc_table_label(&cc_forms, head->form)->name);
     else if (field == CC_FIELD_OP)
@@ -59,21 +64,33 @@ static void describe_value(const cc_call_head *head, cc_field field, uint64_t va
                     (int64_t)value);
 }
 
+static bool has_say(const cc_description *call, cc_field field)
+{
+    return !call->unknown && !(field == CC_FIELD_OP && call->head.root == CC_BESIDE_ROOT &&
+                               cc_is_rooted(call->head.collective));
+}
+
 static bool match_field(cc_rule_book book, const cc_description *calls, int size, cc_field field,
                         cc_mismatch *mismatch)
 {
-    int agreeing = 1;
+    const cc_description *first = NULL;
+    bool agree = true;
 
-    while (agreeing < size &&
-           value_of(book, &calls[agreeing].head, field) == value_of(book, &calls[0].head, field))
-        agreeing++;
-    if (agreeing >= size)
+    for (int rank = 0; rank < size && agree; rank++) {
+        if (!has_say(&calls[rank], field))
+            continue;
+        first = first ? first : &calls[rank];
+        agree = value_of(book, &calls[rank], field) == value_of(book, first, field);
+    }
+    if (agree)
         return true;
     cc_mismatch_start(mismatch, field, size);
     for (int rank = 0; rank < size; rank++) {
         cc_text value = {0};
 
-        describe_value(&calls[rank].head, field, value_of(book, &calls[rank].head, field), &value);
+        if (!has_say(&calls[rank], field))
+            continue;
+        describe_value(&calls[rank], field, value_of(book, &calls[rank], field), &value);
         cc_mismatch_add(mismatch, rank, &value);
     }
     cc_mismatch_count_votes(mismatch);
@@ -81,19 +98,20 @@ static bool match_field(cc_rule_book book, const cc_description *calls, int size
 }
 
 /* In a rooted call of MPI, only the root may be in place. The others are wrong however many they are. */
-static bool match_rooted_in_place(const cc_description *calls, int size, cc_mismatch *mismatch)
+static bool match_rooted_in_place(const cc_description *calls, int size, int root, cc_mismatch *mismatch)
 {
-    const int root = calls[0].head.root;
     bool legal = true;
 
     for (int rank = 0; rank < size; rank++)
-        legal &= rank == root || !calls[rank].head.in_place;
+        legal &= rank == root || calls[rank].unknown || !calls[rank].head.in_place;
     if (legal)
         return true;
     cc_mismatch_start(mismatch, CC_FIELD_IN_PLACE, size);
     for (int rank = 0; rank < size; rank++) {
         cc_text value = {0};
 
+        if (calls[rank].unknown)
+            continue;
         mismatch->in_minority[rank] = rank != root && calls[rank].head.in_place;
         cc_text_add(&value, "%s",
                     mismatch->in_minority[rank] ? "in place, which only the root may be"
@@ -104,21 +122,95 @@ static bool match_rooted_in_place(const cc_description *calls, int size, cc_mism
     return false;
 }
 
+/* One known call's head, or NULL if there is none, or if a rank makes no call. */
+static const cc_call_head *sample_of(const cc_description *calls, int size)
+{
+    const cc_call_head *sample = NULL;
+
+    for (int rank = size - 1; rank >= 0; rank--) {
+        if (!calls[rank].unknown && !calls[rank].head.present)
+            return NULL;
+        sample = calls[rank].unknown ? sample : &calls[rank].head;
+    }
+    return sample;
+}
+
 bool cc_match_calls(cc_rule_book book, const cc_description *calls, int size, cc_field overlooked,
                     cc_mismatch *mismatch)
 {
+    const cc_call_head *sample = sample_of(calls, size);
+
     *mismatch = (cc_mismatch){.field = CC_NO_FIELD};
-    if (overlooked != CC_FIELD_PRESENCE && !match_field(book, calls, size, CC_FIELD_PRESENCE, mismatch))
-        return false;
-    for (int rank = 0; rank < size; rank++)
-        if (!calls[rank].head.present)
-            return true;
+    if (!sample)
+        return overlooked == CC_FIELD_PRESENCE || match_field(book, calls, size, CC_FIELD_PRESENCE, mismatch);
     for (cc_field field = CC_FIELD_COMMUNICATOR; field <= CC_FIELD_IN_PLACE; field++)
         if (field != overlooked && !match_field(book, calls, size, field, mismatch))
             return false;
-    if (book == CC_MPI_RULES && overlooked != CC_FIELD_IN_PLACE && cc_is_rooted(calls[0].head.collective) &&
-        !match_rooted_in_place(calls, size, mismatch))
+    if (book == CC_MPI_RULES && overlooked != CC_FIELD_IN_PLACE && cc_is_rooted(sample->collective) &&
+        !match_rooted_in_place(calls, size, sample->root, mismatch))
         return false;
-    return cc_match_data(book, calls, size, overlooked, mismatch) &&
+    return cc_match_data(book, calls, size, sample, overlooked, mismatch) &&
            (overlooked == CC_FIELD_TAG || match_field(book, calls, size, CC_FIELD_TAG, mismatch));
+}
+
+/* The rank, counted through both groups, that this one takes for the root; or -1 if it names none. */
+static int root_named_by(const cc_description *calls, int rank, int split)
+{
+    const int root = calls[rank].head.root;
+
+    return calls[rank].unknown || root == CC_BESIDE_ROOT ? -1
+           : root == CC_IS_ROOT                          ? rank
+                                                         : root + (rank < split ? split : 0);
+}
+
+static bool fits_root(const cc_description *calls, int rank, int split, int root)
+{
+    const int named = root_named_by(calls, rank, split);
+
+    return calls[rank].unknown ||
+           (named >= 0 ? named == root : root >= 0 && rank != root && (rank < split) == (root < split));
+}
+
+static bool match_inter_root(const cc_description *calls, int size, int split, cc_mismatch *mismatch)
+{
+    bool agree = true, all_known = true;
+    int root = -1;
+
+    for (int rank = 0; rank < size; rank++) {
+        root = root < 0 ? root_named_by(calls, rank, split) : root;
+        all_known &= !calls[rank].unknown;
+    }
+    for (int rank = 0; rank < size; rank++)
+        agree &= fits_root(calls, rank, split, root);
+    if (agree || (root < 0 && !all_known))
+        return true;
+    cc_mismatch_start(mismatch, CC_FIELD_ROOT, size);
+    for (int rank = 0; rank < size; rank++) {
+        const int named = root_named_by(calls, rank, split);
+        cc_text value = {0};
+
+        if (named >= 0)
+            cc_text_add(&value, "root %d", named);
+        else if (!fits_root(calls, rank, split, root))
+            cc_text_add(&value, "another rank of its own group");
+        if (value.length)
+            cc_mismatch_add(mismatch, rank, &value);
+    }
+    cc_mismatch_count_votes(mismatch);
+    return false;
+}
+
+bool cc_match_inter_calls(const cc_description *calls, int size, int split, cc_mismatch *mismatch)
+{
+    const cc_call_head *sample = sample_of(calls, size);
+
+    *mismatch = (cc_mismatch){.field = CC_NO_FIELD};
+    if (!sample)
+        return match_field(CC_MPI_RULES, calls, size, CC_FIELD_PRESENCE, mismatch);
+    for (cc_field field = CC_FIELD_COMMUNICATOR; field <= CC_FIELD_FORM; field++)
+        if (!match_field(CC_MPI_RULES, calls, size, field, mismatch))
+            return false;
+    return (!cc_is_rooted(sample->collective) || match_inter_root(calls, size, split, mismatch)) &&
+           match_field(CC_MPI_RULES, calls, size, CC_FIELD_OP, mismatch) &&
+           cc_match_inter_data(calls, size, split, sample, mismatch);
 }

@@ -60,7 +60,12 @@ typedef struct {
 typedef struct {
     cc_call_head head;
     cc_payloads send, receive;
+    const char *other; /* names a call that cc_collectives lacks, such as "comm_split"; else NULL */
+    bool unknown;      /* nothing is known of this rank's call yet, so it has no say */
 } cc_description;
+
+/* Roots that only an intercommunicator has. */
+enum { CC_IS_ROOT = -1, CC_BESIDE_ROOT = -2 };
 
 /* Starts as {0}; ends with cc_mismatch_free. */
 typedef struct {
@@ -76,6 +81,11 @@ typedef struct {
  * lets a test show that nothing else would catch a fault; it is CC_NO_FIELD otherwise. */
 bool cc_match_calls(cc_rule_book book, const cc_description *calls, int size, cc_field overlooked,
                     cc_mismatch *mismatch);
+
+/* The same for an MPI intercommunicator, whose ranks count on through both groups. The second starts at
+ * `split`. A root, and the blocks of a side, are numbered within the other group. A side that the call
+ * ignores must be empty, and a reduction gives the length of its whole vector. */
+bool cc_match_inter_calls(const cc_description *calls, int size, int split, cc_mismatch *mismatch);
 
 /* "the count differs: ranks 0, 2, 3: 8 x f32; rank 1: 4 x f32. The minority is rank 1" */
 void cc_mismatch_describe(const cc_mismatch *mismatch, cc_text *text);

@@ -9,6 +9,7 @@
 typedef struct {
     const cc_description *calls;
     int size, root;
+    int split; /* where an intercommunicator's second group starts; else 0 */
     const cc_collective_contract *contract;
     bool itemwise;
     cc_field overlooked;
@@ -66,6 +67,14 @@ static const cc_payload *for_peer(cc_payloads payloads, int peer)
     return !payloads.count ? NULL : &payloads.at[peer < payloads.count ? peer : 0];
 }
 
+/* On an intercommunicator, data goes only from one group to the other. */
+static const cc_payload *across(const comparison *c, cc_payloads payloads, int rank, int peer)
+{
+    return (rank < c->split) == (peer < c->split)
+               ? NULL
+               : for_peer(payloads, peer < c->split ? peer : peer - c->split);
+}
+
 static bool takes_part(const comparison *c, cc_who who, int rank)
 {
     return who == CC_EVERYONE || (who == CC_ROOT && rank == c->root) ||
@@ -78,8 +87,12 @@ static const cc_payload *expected(const comparison *c, int rank, int peer)
     const cc_description *call = &c->calls[rank];
     const bool keeps_own_block = call->head.in_place && c->contract->sends.who == CC_ROOT;
 
+    if (call->unknown)
+        return NULL;
     if (c->contract->reach != CC_MOVES)
-        return for_peer(call->send, peer);
+        return for_peer(call->send, c->split ? 0 : peer);
+    if (c->split)
+        return across(c, call->receive, rank, peer);
     return takes_part(c, c->contract->receives.who, rank) && !keeps_own_block ? for_peer(call->receive, peer)
                                                                               : NULL;
 }
@@ -89,7 +102,9 @@ static const cc_payload *offered(const comparison *c, int rank, int peer)
 {
     const cc_description *call = &c->calls[rank];
 
-    if (!takes_part(c, c->contract->sends.who, rank))
+    if (c->split && !call->unknown)
+        return across(c, call->send, rank, peer);
+    if (call->unknown || !takes_part(c, c->contract->sends.who, rank))
         return NULL;
     if (call->head.in_place && c->contract->reach == CC_MOVES && c->contract->sends.who != CC_ROOT)
         return expected(c, rank, c->contract->sends.per_peer ? peer : rank);
@@ -190,13 +205,25 @@ static bool match_pairs(const comparison *c)
     return !disputes;
 }
 
-bool cc_match_data(cc_rule_book book, const cc_description *calls, int size, cc_field overlooked,
-                   cc_mismatch *mismatch)
+bool cc_match_inter_data(const cc_description *calls, int size, int split, const cc_call_head *sample,
+                         cc_mismatch *mismatch)
 {
-    const cc_collective collective = calls[0].head.collective;
+    const bool reduces = cc_reduces(sample->collective);
+    const comparison c = {
+        calls,   size,        0,       split, cc_contract_of(reduces ? CC_ALLREDUCE : sample->collective),
+        reduces, CC_NO_FIELD, mismatch};
+
+    return reduces ? match_block(&c, 0) : match_pairs(&c);
+}
+
+bool cc_match_data(cc_rule_book book, const cc_description *calls, int size, const cc_call_head *sample,
+                   cc_field overlooked, cc_mismatch *mismatch)
+{
+    const cc_collective collective = sample->collective;
     const comparison c = {calls,
                           size,
-                          calls[0].head.root,
+                          sample->root,
+                          0,
                           cc_contract_of(collective),
                           book == CC_NCCL_RULES || cc_reduces(collective),
                           overlooked,

@@ -13,8 +13,11 @@ void cc_mismatch_add(cc_mismatch *mismatch, int rank, cc_text *value);
 /* If one group has more than half of the ranks that have a say, the others are the minority. */
 void cc_mismatch_count_votes(cc_mismatch *mismatch);
 
-/* The counts and types of calls that agree in all else. Returns whether they match. */
-bool cc_match_data(cc_rule_book book, const cc_description *calls, int size, cc_field overlooked,
-                   cc_mismatch *mismatch);
+/* The counts and types of calls that agree with `sample` in all else. Returns whether they match. */
+bool cc_match_data(cc_rule_book book, const cc_description *calls, int size, const cc_call_head *sample,
+                   cc_field overlooked, cc_mismatch *mismatch);
+
+bool cc_match_inter_data(const cc_description *calls, int size, int split, const cc_call_head *sample,
+                         cc_mismatch *mismatch);
 
 #endif

@@ -5,16 +5,27 @@
 
 #include <glob.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
     cc_archive *archive;
     json_t *run, *summary; /* of the file in hand */
+    const char *place;
     json_int_t cases;
     json_t *shards; /* "2/4", and so on */
     char *repeated; /* a case that is there twice; or NULL */
     bool lacks_summary;
 } reader;
+
+static char *beside(const char *place, const char *name)
+{
+    struct stat about;
+
+    return stat(place, &about) == 0 && S_ISDIR(about.st_mode)
+               ? cc_format("%s/%s", place, basename(name))
+               : cc_format("%.*s%s", (int)(basename(place) - place), place, basename(name));
+}
 
 static void add_record(void *context, json_t *record)
 {
@@ -28,6 +39,8 @@ static void add_record(void *context, json_t *record)
     if (!cc_json_is(record, "record", "case"))
         return;
     r->cases++;
+    if (*cc_json_get_text(record, "digests_file") && !r->archive->digests)
+        r->archive->digests = beside(r->place, cc_json_get_text(record, "digests_file"));
     if (json_object_get(r->archive->cases, id) && !r->repeated)
         r->repeated = cc_copy_string(id);
     json_object_set(r->archive->cases, id, record);
@@ -81,6 +94,7 @@ static cc_status merge(reader *r, const char *place, cc_error *err)
 static cc_status read_one(reader *r, const char *place, cc_error *err)
 {
     r->cases = 0;
+    r->place = place;
 
     cc_status status = cc_results_read(place, add_record, r, err);
     if (status == CC_OK)
@@ -164,4 +178,5 @@ void cc_archive_free(cc_archive *archive)
     json_decref(archive->summary);
     json_decref(archive->cases);
     cc_text_free(&archive->incomplete);
+    free(archive->digests);
 }

@@ -9,6 +9,7 @@
 typedef struct {
     json_t *run, *summary; /* merged; the summary is NULL unless all have one */
     json_t *cases;         /* by id, in their order */
+    char *digests;         /* the path of a watched run's file of them; or NULL */
     cc_text incomplete;    /* why, or empty */
 } cc_archive;
 

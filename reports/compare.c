@@ -1,5 +1,6 @@
 #include "reports/compare.h"
 
+#include "reports/divergence.h"
 #include "support/json.h"
 #include "support/memory.h"
 
@@ -247,6 +248,21 @@ static json_t *paired_cases(const cc_archive *old, const cc_archive *new, json_t
     return cases;
 }
 
+static void compare_digests(comparer *c, const cc_archive *old, const cc_archive *new, json_t *doubts)
+{
+    const json_t *record = json_object_get(new->cases, "watch/calls");
+    json_t *divergence = NULL;
+    cc_error err;
+
+    if (!old->digests || !new->digests)
+        return;
+    c->with_bits += cc_json_get_integer(record, "digests") > 0;
+    if (cc_find_divergence(old->digests, new->digests, &divergence, &err) != CC_OK)
+        json_array_append_new(doubts, cc_json_text(err.message));
+    if (divergence)
+        note(c, CHANGED_BITS, record, divergence);
+}
+
 json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *gate)
 {
     comparer c = {.gate = gate,
@@ -264,6 +280,7 @@ json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *
         if (!json_object_get(new->cases, id))
             compare_case(&c, record, NULL);
     json_decref(old_cases);
+    compare_digests(&c, old, new, doubts);
     for (int side = 0; side < 2; side++) {
         char *doubt = cc_format("the %s run is incomplete: %s", side ? "new" : "old",
                                 cc_text_string(&(side ? new : old)->incomplete));
@@ -277,10 +294,9 @@ json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *
     else if (gate->bitwise && (!c.same_inputs || !c.with_bits))
         json_array_append_new(
             doubts,
-            json_string(
-                c.same_inputs
-                    ? "no case that passes in both runs has bits to compare; those of float reductions do"
-                    : "the runs differ in seed or data, so their bits cannot be compared"));
+            json_string(c.same_inputs ? "no case that passes in both runs has bits to compare; those of "
+                                        "float reductions do, and of watch --digests"
+                                      : "the runs differ in seed or data, so their bits cannot be compared"));
     return json_pack("{ss ss sI sI sI so so so}", "verdict",
                      c.regressions             ? "fail"
                      : json_array_size(doubts) ? "none"

@@ -26,7 +26,8 @@ static const cc_label kinds[] = {
                                 "after a change of members, the members, step or state are wrong", NULL},
     [CC_KIND_REPLAY_DIFFERS] = {"replay-differs", "the bits are not those of the declared order of reduction",
                                 NULL},
-    [CC_KIND_DEADLOCK] = {"deadlock", "some step of a schedule can never finish", NULL},
+    [CC_KIND_DEADLOCK] = {"deadlock", "some step of a schedule, or call of a program, can never finish",
+                          NULL},
     [CC_KIND_RACE] = {"race", "two steps touch one chunk or connection in no fixed order", NULL},
     [CC_KIND_UNMATCHED] = {"unmatched", "a send has no receive of the same size", NULL},
     [CC_KIND_OUT_OF_BOUNDS] = {"out-of-bounds", "a step reaches outside its buffer", NULL},
@@ -34,6 +35,11 @@ static const cc_label kinds[] = {
                          "a step or block names what does not exist, or breaks a rule of the format", NULL},
     [CC_KIND_LIMIT] = {"limit", "the chosen runtime cannot load the schedule", NULL},
     [CC_KIND_CERTIFICATE] = {"certificate", "a plan's routes or prices do not bear out its claims", NULL},
+    [CC_KIND_MISMATCH] = {"mismatch", "a program's ranks made calls that do not match", NULL},
+    [CC_KIND_INVALID_ARGUMENT] = {"invalid-argument", "a program made a call that no peer could match", NULL},
+    [CC_KIND_BUFFER_CHANGED] = {"buffer-changed", "a program changed the send buffer of a pending call",
+                                NULL},
+    [CC_KIND_LOST_REQUEST] = {"lost-request", "a program did not complete a collective's request", NULL},
 };
 
 const cc_table cc_kinds = CC_TABLE("kind", kinds);

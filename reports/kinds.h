@@ -32,6 +32,11 @@ typedef enum {
     CC_KIND_INVALID,
     CC_KIND_LIMIT,
     CC_KIND_CERTIFICATE,
+    /* Found in a watched program. */
+    CC_KIND_MISMATCH,
+    CC_KIND_INVALID_ARGUMENT,
+    CC_KIND_BUFFER_CHANGED,
+    CC_KIND_LOST_REQUEST,
 } cc_kind;
 
 extern const cc_table cc_kinds;

@@ -89,6 +89,8 @@ static json_t *titles_of(const json_t *record)
         json_array_append_new(titles, json_string(cc_json_get_text(record, "reason")));
     else if (*defect)
         json_array_append_new(titles, json_string(defect));
+    else if (cc_json_is(record, "scenario", "watch"))
+        json_array_append_new(titles, json_sprintf("%s (%s)", kind, cc_json_get_text(record, "field")));
     else if (json_object_get(record, "outcome") && !json_array_size(causes))
         json_array_append_new(titles, json_sprintf("%s (%s)", kind, cc_json_get_text(record, "situation")));
     else if (!json_array_size(causes))

@@ -1,6 +1,7 @@
 #include "reports/terminal.h"
 
 #include "reports/audit.h"
+#include "reports/parties.h"
 #include "reports/tables.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -79,6 +80,10 @@ static void print_group(FILE *out, const cc_group *group, const cc_overview *ove
     cc_print_wrapped(out, "only with", cc_text_string(&common));
     cc_print_wrapped(out, "example", cc_json_get_text(example, "id"));
     cc_print_wrapped(out, "", cc_json_get_text(example, "message"));
+    json_t *parties = json_array();
+    cc_party_blocks(json_object_get(example, "calls"), true, parties);
+    cc_print_blocks(out, parties);
+    json_decref(parties);
     for (size_t i = 0; i < json_array_size(others); i++)
         cc_print_wrapped(out, "also", cc_json_get_text(json_array_get(others, i), "message"));
     if (json_object_get(example, "log"))

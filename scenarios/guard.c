@@ -57,9 +57,9 @@ bool cc_guard(cc_rank *rank, const cc_comm *comm, const cc_call *call, uint64_t 
     for (size_t i = 0; i < size; i++) {
         const statement *theirs = (const void *)(all + i * bytes);
 
-        calls[i] = (cc_description){theirs->head,
-                                    {theirs->payloads, theirs->send_count},
-                                    {theirs->payloads + size, theirs->receive_count}};
+        calls[i] = (cc_description){.head = theirs->head,
+                                    .send = {theirs->payloads, theirs->send_count},
+                                    .receive = {theirs->payloads + size, theirs->receive_count}};
     }
 
     const bool match = cc_match_calls(rank->backend->contract.rule_book, calls, comm->size,

@@ -123,3 +123,13 @@ int cc_compare_versions(const char *a, const char *b)
     }
     return 0;
 }
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
+}
+
+void cc_sort_ints(int *values, size_t count)
+{
+    qsort(values, count, sizeof *values, by_value);
+}

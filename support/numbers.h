@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Decimal digits, and optionally K, M or G (or Ki, Mi, Gi) for powers of 1024. */
@@ -20,5 +21,7 @@ cc_status cc_parse_duration(const char *text, double *seconds, cc_error *err);
 
 /* Orders dotted versions part by part; a missing part is 0. Returns -1, 0 or 1. */
 int cc_compare_versions(const char *a, const char *b);
+
+void cc_sort_ints(int *values, size_t count);
 
 #endif

@@ -71,15 +71,18 @@ static void kill_children(void)
         closedir(processes);
 }
 
-/* Reaps the dead. Returns whether a child is left. */
-static bool reap(pid_t command)
+/* Reaps the dead, and zeroes `*command` if that is one. Returns whether a child is left. */
+static bool reap(pid_t *command)
 {
     int status;
     pid_t ended;
 
-    while ((ended = waitpid(-1, &status, WNOHANG)) > 0)
-        if (ended == command)
+    while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (ended == *command) {
             send(KEEPER_FD, &status, sizeof status, MSG_NOSIGNAL);
+            *command = 0;
+        }
+    }
     return ended == 0;
 }
 
@@ -88,7 +91,7 @@ static _Noreturn void become_command(const json_t *words, const json_t *environm
     char **arguments = cc_alloc(json_array_size(words) + 1, sizeof *arguments);
     sigset_t none;
 
-    close(KEEPER_FD);
+    signal(SIGXFSZ, SIG_DFL);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     for (size_t i = 0; i < json_array_size(words); i++)
@@ -101,17 +104,36 @@ static _Noreturn void become_command(const json_t *words, const json_t *environm
     _exit(CANNOT_RUN);
 }
 
-static void wait_for_release(pid_t command, const sigset_t *signals)
+static void wait_for_release(pid_t *command, const sigset_t *signals)
 {
     struct pollfd events[] = {{KEEPER_FD, POLLIN, 0}, {signalfd(-1, signals, SFD_CLOEXEC), POLLIN, 0}};
     struct signalfd_siginfo received = {.ssi_signo = SIGCHLD};
 
-    while (!events[0].revents && received.ssi_signo == SIGCHLD) {
+    while (received.ssi_signo == SIGCHLD) {
+        int number = 0;
+
         reap(command);
-        if (poll(events, CC_COUNT_OF(events), -1) > 0 && events[1].revents &&
-            read(events[1].fd, &received, sizeof received) < 0)
-            break;
+        if (poll(events, CC_COUNT_OF(events), -1) <= 0)
+            continue;
+        if (events[0].revents && read(KEEPER_FD, &number, sizeof number) != sizeof number)
+            return;
+        if (number && *command > 0)
+            kill(*command, number);
+        if (events[1].revents && read(events[1].fd, &received, sizeof received) < 0)
+            return;
     }
+}
+
+/* Leaves the terminal, and closes all but the line. */
+static void withdraw(int line, int output)
+{
+    setsid();
+    line = fcntl(line, F_DUPFD, KEEPER_FD + 1);
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    dup3(line, KEEPER_FD, O_CLOEXEC);
+    closefrom(KEEPER_FD + 1);
 }
 
 static _Noreturn void keep(const char *folder, const json_t *words, const json_t *environment, int line,
@@ -121,7 +143,6 @@ static _Noreturn void keep(const char *folder, const json_t *words, const json_t
     const double patience = 10;
     sigset_t signals;
 
-    setsid();
     prctl(PR_SET_NAME, "cc-keeper");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGCHLD, SIG_DFL);
@@ -129,19 +150,17 @@ static _Noreturn void keep(const char *folder, const json_t *words, const json_t
     sigaddset(&signals, SIGCHLD);
     sigaddset(&signals, SIGTERM);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    line = fcntl(line, F_DUPFD, KEEPER_FD + 1);
-    dup2(log_fd, STDOUT_FILENO);
-    dup2(log_fd, STDERR_FILENO);
-    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-    dup2(line, KEEPER_FD);
-    closefrom(KEEPER_FD + 1);
+    if (log_fd >= 0)
+        withdraw(line, log_fd);
 
-    const pid_t command = fork();
+    pid_t command = fork();
     if (command == 0)
         become_command(words, environment);
+    if (log_fd < 0)
+        withdraw(line, open("/dev/null", O_WRONLY));
     if (command > 0)
-        wait_for_release(command, &signals);
-    for (const double end = cc_now() + patience; reap(command) && cc_now() < end; cc_sleep(1e-3))
+        wait_for_release(&command, &signals);
+    for (const double end = cc_now() + patience; reap(&command) && cc_now() < end; cc_sleep(1e-3))
         kill_children();
     cc_remove_tree(folder);
     _exit(0);
@@ -171,6 +190,11 @@ int cc_keeper_status(const cc_keeper *keeper)
 
     return recv(keeper->fd, &status, sizeof status, MSG_PEEK | MSG_DONTWAIT) == sizeof status ? status
                                                                                               : SIGKILL;
+}
+
+void cc_keeper_signal(const cc_keeper *keeper, int number)
+{
+    send(keeper->fd, &number, sizeof number, MSG_NOSIGNAL);
 }
 
 void cc_keeper_end(cc_keeper *keeper)

@@ -96,9 +96,7 @@ static json_t *convenient_environment(const cc_run_request *request)
     return environment;
 }
 
-/* LD_PRELOAD and env give meaning to spaces, ':', '$' and '=', and have no quoting. A path with more than
- * plain characters is reached through a link. The caller frees the result. */
-static char *plain_path(const char *path, const char *folder, size_t number)
+char *cc_plain_path(const char *path, const char *folder, size_t number)
 {
     if (!path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-")])
         return cc_copy_string(path);
@@ -124,7 +122,7 @@ static void add_rank_environment(cc_launch *launch, const cc_run_request *reques
             strncmp(setting, preload_is, strlen(preload_is)) == 0 ? setting + strlen(preload_is) : others;
     }
     for (size_t i = 0; i < json_array_size(request->preloads); i++) {
-        add_owned(launch->preloads, plain_path(text_at(request->preloads, i), folder, i + 1));
+        add_owned(launch->preloads, cc_plain_path(text_at(request->preloads, i), folder, i + 1));
         cc_text_add_item(&preloads, ":", "%s", text_at(launch->preloads, i));
     }
     if (preloads.length)
@@ -147,7 +145,7 @@ static json_t *describe_layer(const cc_run_request *request, const char *folder)
                            json_pack("{so sb}", "devices", devices, "share_device", request->share_device));
     /* A path that is not UTF-8 cannot travel as JSON. */
     if (word && !text) {
-        char *link = plain_path(word, folder, json_array_size(request->preloads) + 1);
+        char *link = cc_plain_path(word, folder, json_array_size(request->preloads) + 1);
 
         text = json_string(link);
         free(link);
@@ -181,7 +179,7 @@ cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, cc
         json_array_append_new(launch->words, json_string("env"));
         add_rank_environment(launch, request, folder);
     }
-    add_owned(launch->words, plain_path(worker, folder, 0));
+    add_owned(launch->words, cc_plain_path(worker, folder, 0));
     add_owned(launch->words, cc_copy_string(address));
     free(worker);
     free(relative);

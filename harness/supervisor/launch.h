@@ -24,6 +24,10 @@ cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, cc
                             const char *folder, const char *address, cc_error *err);
 void cc_launch_free(cc_launch *launch);
 
+/* LD_PRELOAD and env give meaning to spaces, ':', '$' and '=', and have no quoting. A path with more than
+ * plain characters is reached through a link in `folder`. The caller frees the result. */
+char *cc_plain_path(const char *path, const char *folder, size_t number);
+
 /* With "{np}" still in it. The caller frees it. */
 char *cc_launcher_of(const cc_run_request *request);
 

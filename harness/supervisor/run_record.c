@@ -35,7 +35,7 @@ char *cc_default_result_folder(void)
     }
 }
 
-json_t *cc_basic_run_record(const cc_run_request *request, size_t planned)
+json_t *cc_new_run_record(const char *command, size_t planned)
 {
     const struct tm now = utc_now();
     char started[32] = "";
@@ -43,10 +43,17 @@ json_t *cc_basic_run_record(const cc_run_request *request, size_t planned)
         json_pack("{ss si ss}", "record", "run", "format", CC_RESULTS_FORMAT, "collcheck", CC_VERSION);
 
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", &now);
-    cc_json_set_text(record, "command", cc_text_string(&request->command));
+    cc_json_set_text(record, "command", command);
     cc_json_set_text(record, "started", started);
-    cc_json_set_text(record, "mode", cc_table_label(&cc_modes, request->settings.mode)->name);
     cc_json_set_integer(record, "planned", (json_int_t)planned);
+    return record;
+}
+
+json_t *cc_basic_run_record(const cc_run_request *request, size_t planned)
+{
+    json_t *record = cc_new_run_record(cc_text_string(&request->command), planned);
+
+    cc_json_set_text(record, "mode", cc_table_label(&cc_modes, request->settings.mode)->name);
     return record;
 }
 

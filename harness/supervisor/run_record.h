@@ -7,6 +7,7 @@
 
 /* All return a new record. The basic one is for a command that starts no job; `job` may be one that did not
  * start. */
+json_t *cc_new_run_record(const char *command, size_t planned);
 json_t *cc_basic_run_record(const cc_run_request *request, size_t planned);
 json_t *cc_run_record(const cc_run_request *request, const cc_job *job, size_t planned);
 json_t *cc_summary_record(const cc_overview *overview, double seconds);

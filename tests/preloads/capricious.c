@@ -43,6 +43,22 @@ static int launch_number(void)
     return number;
 }
 
+/* Handles are used again, so the number is an attribute. */
+static int comm_number(MPI_Comm comm)
+{
+    static int key = MPI_KEYVAL_INVALID, made;
+    static char numbers[MOST_RANKS];
+    char *number = NULL;
+    int found = 0;
+
+    if (key == MPI_KEYVAL_INVALID)
+        PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+    PMPI_Comm_get_attr(comm, key, &number, &found);
+    if (!found)
+        PMPI_Comm_set_attr(comm, key, number = &numbers[made++ % MOST_RANKS]);
+    return (int)(number - numbers);
+}
+
 static int first_row(const void *send, const void *receive, int rank, MPI_Comm comm)
 {
     static int calls;
@@ -59,12 +75,8 @@ static int first_row(const void *send, const void *receive, int rank, MPI_Comm c
         first = (uintptr_t)receive % 16 != 0;
     if (caprice_is("in_place"))
         first = send == MPI_IN_PLACE;
-    if (caprice_is("communicator")) {
-        static MPI_Comm earliest = MPI_COMM_NULL;
-
-        earliest = earliest == MPI_COMM_NULL ? comm : earliest;
-        first = comm != earliest;
-    }
+    if (caprice_is("communicator"))
+        first = comm_number(comm);
     PMPI_Bcast(&first, 1, MPI_INT, 0, comm);
     return first;
 }

@@ -70,6 +70,7 @@ static ncclComm_t new_comm(const char *name, int size, int rank, const ncclConfi
     *comm = (struct ncclComm){.rank = rank, .size = size, .blocking = !config || config->blocking};
     snprintf(comm->name, sizeof comm->name, "%s", name);
     snprintf(comm->algorithm, sizeof comm->algorithm, "%s", algorithm ? algorithm : "");
+    cudaGetDevice(&comm->device);
     join_meeting(comm);
     return comm;
 }
@@ -163,6 +164,12 @@ ncclResult_t ncclCommCount(ncclComm_t comm, int *count)
 ncclResult_t ncclCommUserRank(ncclComm_t comm, int *rank)
 {
     *rank = comm->rank;
+    return comm->ready ? ncclSuccess : ncclInvalidArgument;
+}
+
+ncclResult_t ncclCommCuDevice(ncclComm_t comm, int *device)
+{
+    *device = comm->device;
     return comm->ready ? ncclSuccess : ncclInvalidArgument;
 }
 

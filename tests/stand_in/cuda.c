@@ -315,6 +315,31 @@ cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t 
     return cudaSuccess;
 }
 
+cudaError_t cudaMallocHost(void **ptr, size_t size)
+{
+    *ptr = cc_alloc(size, 1);
+    return cudaSuccess;
+}
+
+typedef struct {
+    cudaHostFn_t function;
+    void *context;
+} host_call;
+
+static bool call_host(void *data)
+{
+    const host_call *call = data;
+
+    call->function(call->context);
+    return true;
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void *userData)
+{
+    enqueue(stream, call_host, &(host_call){fn, userData}, sizeof(host_call), false);
+    return cudaSuccess;
+}
+
 static int current_device;
 
 cudaError_t cudaGetDeviceCount(int *count)

@@ -115,6 +115,23 @@ static cudaError_t delay(cudaStream_t stream, double seconds)
     return cudaSuccess;
 }
 
+static bool digest_elements(void *data)
+{
+    const launch *l = data;
+    const void *elements = host_view(l->left, l->count * (size_t)l->recipe.type.size);
+    uint64_t *sum = (void *)host_view(l->out, sizeof *sum);
+
+    for (size_t i = 0; i < l->count; i++)
+        *sum += cc_element_digest(i, cc_bits_at(elements, l->recipe.type.size, i));
+    return true;
+}
+
+static cudaError_t digest(cudaStream_t stream, const void *elements, int size, size_t count, uint64_t *sum)
+{
+    return queue(stream, digest_elements,
+                 &(launch){.recipe.type.size = size, .left = elements, .count = count, .out = sum});
+}
+
 static cudaError_t load(void)
 {
     return cudaSuccess;
@@ -122,7 +139,7 @@ static cudaError_t load(void)
 
 const cc_launch_table *cc_device_kernels(void)
 {
-    static const cc_launch_table table = {load, draw, screen, combine, delay};
+    static const cc_launch_table table = {load, draw, screen, combine, delay, digest};
 
     return &table;
 }

@@ -32,7 +32,7 @@ enum { MOST_RANKS = 16 };
 struct ncclComm {
     char name[NCCL_UNIQUE_ID_BYTES];
     struct meeting *meeting;
-    int rank, size, polls_left, children;
+    int rank, size, device, polls_left, children;
     bool blocking, ready, ended;
     ncclResult_t error;
     char algorithm[64];

@@ -13,6 +13,7 @@ BUILD = Path(os.environ["COLLCHECK_BUILD"]).resolve()
 SOURCE = Path(__file__).resolve().parents[2]
 COLLCHECK = str(BUILD / "bin/collcheck")
 PLANTED = str(BUILD / "tests/libplanted.so")
+SANITIZED = "COLLCHECK_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 
 # Open MPI then starts sooner, and keeps its traffic on this host.
 QUICK = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl_tcp_if_include": "lo"}

@@ -12,9 +12,10 @@ class AllSituations(SystemTest):
         results = self.collcheck("--np", "4", "--scenario", "mismatch,completion,training", status=0)
         listed = {tuple(line.split()[:2]) for line in self.execute(COLLCHECK, "list", "situations", status=0).splitlines()}
         passed = {(case["scenario"], case["situation"]) for case in results.having(verdict="pass")}
+        on_streams = {"delayed_producer", "graph_replay", "grouped", "consumer_with_event", "consumer_without_event"}
 
-        self.assertEqual({pair for pair in listed - passed if pair[0] in ("mismatch", "completion", "training")},
-                         {("training", "own_batches")})
+        self.assertEqual({situation for scenario, situation in listed - passed if scenario in ("mismatch", "completion", "training")},
+                         {"own_batches"} | on_streams)
         self.assertEqual({case["actor"] for case in results.having(situation="count_half")}, {0, 1, 2, 3})
         for case in results.having(scenario="mismatch", collective="allreduce", verdict="pass"):
             self.assertEqual(case.get("guard_minority"), None if "legal" in case["situation"] else [case["actor"]])

@@ -134,9 +134,9 @@ TEST(inputs_are_frozen)
     static const char *const types[] = {"i8", "u64", "bf16", "f32", "f64"};
     uint64_t all = 0;
 
-    for (size_t i = 0; i < CC_COUNT_OF(types) * cc_families.count; i++) {
-        const cc_inputs inputs = inputs_of(cc_type_named(types[i / cc_families.count]), cc_op_named("sum"),
-                                           (cc_family)(i % cc_families.count), 4);
+    for (size_t i = 0; i < CC_COUNT_OF(types) * CC_USER_DATA; i++) {
+        const cc_inputs inputs = inputs_of(cc_type_named(types[i / CC_USER_DATA]), cc_op_named("sum"),
+                                           (cc_family)(i % CC_USER_DATA), 4);
         uint64_t words[16] = {0};
 
         if (cc_family_applies(inputs.family, inputs.type, inputs.op))

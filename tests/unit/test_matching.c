@@ -85,8 +85,9 @@ static world *reset(world *w, cc_collective collective)
 {
     for (int rank = 0; rank < RANKS; rank++) {
         set_payloads(w, rank, 8, one("int"));
-        w->calls[rank] = (cc_description){
-            {.present = true, .collective = collective}, {w->send[rank], RANKS}, {w->receive[rank], RANKS}};
+        w->calls[rank] = (cc_description){.head = {.present = true, .collective = collective},
+                                          .send = {w->send[rank], RANKS},
+                                          .receive = {w->receive[rank], RANKS}};
     }
     return w;
 }

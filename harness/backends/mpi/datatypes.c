@@ -1,5 +1,6 @@
 #include "harness/backends/mpi/datatypes.h"
 
+#include "harness/backends/mpi/handles.h"
 #include "oracles/combine.h"
 #include "support/memory.h"
 
@@ -16,47 +17,6 @@ static bool is_emulated(const cc_type *type)
     return type->group == CC_FLOAT && type->size < sizeof(float);
 }
 
-static MPI_Datatype predefined_type(const cc_type *type)
-{
-    // clang-format off
-    const struct { const char *name; MPI_Datatype handle; } named[] = {
-        {"i8", MPI_INT8_T}, {"u8", MPI_UINT8_T}, {"i16", MPI_INT16_T}, {"u16", MPI_UINT16_T},
-        {"i32", MPI_INT32_T}, {"u32", MPI_UINT32_T}, {"i64", MPI_INT64_T}, {"u64", MPI_UINT64_T},
-        {"f32", MPI_FLOAT}, {"f64", MPI_DOUBLE}, {"long_double", MPI_LONG_DOUBLE},
-        {"complex_f32", MPI_C_FLOAT_COMPLEX}, {"complex_f64", MPI_C_DOUBLE_COMPLEX},
-        {"complex_long_double", MPI_C_LONG_DOUBLE_COMPLEX},
-        {"signed_char", MPI_SIGNED_CHAR}, {"unsigned_char", MPI_UNSIGNED_CHAR},
-        {"short", MPI_SHORT}, {"unsigned_short", MPI_UNSIGNED_SHORT},
-        {"int", MPI_INT}, {"unsigned", MPI_UNSIGNED}, {"long", MPI_LONG}, {"unsigned_long", MPI_UNSIGNED_LONG},
-        {"long_long", MPI_LONG_LONG}, {"unsigned_long_long", MPI_UNSIGNED_LONG_LONG},
-        {"aint", MPI_AINT}, {"offset", MPI_OFFSET}, {"count", MPI_COUNT},
-        {"bool", MPI_C_BOOL}, {"byte", MPI_BYTE}, {"char", MPI_CHAR}, {"wchar", MPI_WCHAR},
-        {"float_int", MPI_FLOAT_INT}, {"double_int", MPI_DOUBLE_INT}, {"long_double_int", MPI_LONG_DOUBLE_INT},
-        {"short_int", MPI_SHORT_INT}, {"int_int", MPI_2INT}, {"long_int", MPI_LONG_INT},
-    };
-    // clang-format on
-
-    for (size_t i = 0; i < CC_COUNT_OF(named); i++)
-        if (cc_same_name(named[i].name, type->label.name))
-            return named[i].handle;
-    return MPI_DATATYPE_NULL;
-}
-
-static MPI_Op predefined_op(cc_arithmetic arithmetic)
-{
-    // clang-format off
-    const MPI_Op ops[CC_ARITHMETIC_COUNT] = {
-        [CC_SUM] = MPI_SUM, [CC_PROD] = MPI_PROD, [CC_MIN] = MPI_MIN, [CC_MAX] = MPI_MAX,
-        [CC_AVG] = MPI_OP_NULL, [CC_PREMUL_SUM] = MPI_OP_NULL, [CC_COMPOSE] = MPI_OP_NULL,
-        [CC_LAND] = MPI_LAND, [CC_LOR] = MPI_LOR, [CC_LXOR] = MPI_LXOR,
-        [CC_BAND] = MPI_BAND, [CC_BOR] = MPI_BOR, [CC_BXOR] = MPI_BXOR,
-        [CC_MINLOC] = MPI_MINLOC, [CC_MAXLOC] = MPI_MAXLOC,
-    };
-    // clang-format on
-
-    return ops[arithmetic];
-}
-
 static bool has_our_size(MPI_Datatype handle, const cc_type *type)
 {
     MPI_Aint lower_bound = 0, extent = 0;
@@ -71,7 +31,7 @@ void cc_mpi_declare_types(cc_backend_contract *contract)
         const cc_type *type = cc_type_at(i);
 
         for (size_t shape = 0; shape < CC_SHAPE_COUNT; shape++)
-            datatypes[i][shape] = shape ? MPI_DATATYPE_NULL : predefined_type(type);
+            datatypes[i][shape] = shape ? MPI_DATATYPE_NULL : cc_mpi_predefined_type(type);
         if (is_emulated(type)) {
             MPI_Type_contiguous(1, type->size == 1 ? MPI_UINT8_T : MPI_UINT16_T, &datatypes[i][0]);
             MPI_Type_commit(&datatypes[i][0]);
@@ -81,7 +41,7 @@ void cc_mpi_declare_types(cc_backend_contract *contract)
             contract->types |= CC_MEMBER(i);
     }
     for (size_t i = 0; i < cc_ops.count; i++)
-        if (cc_op_at(i)->user_defined || predefined_op(cc_op_at(i)->arithmetic) != MPI_OP_NULL)
+        if (cc_op_at(i)->user_defined || cc_mpi_predefined_op(cc_op_at(i)->arithmetic) != MPI_OP_NULL)
             contract->ops |= CC_MEMBER(i);
     for (size_t i = 0; i < CC_COUNT_OF(user_ops); i++)
         user_ops[i] = MPI_OP_NULL;
@@ -193,7 +153,7 @@ MPI_Op cc_mpi_op(const cc_op *op, const cc_type *type, bool second_handle)
     MPI_Op *user_op = &user_ops[2 * op->arithmetic + second_handle];
 
     if (!op->user_defined && !is_emulated(type))
-        return predefined_op(op->arithmetic);
+        return cc_mpi_predefined_op(op->arithmetic);
     if (*user_op == MPI_OP_NULL)
         MPI_Op_create(functions[op->arithmetic], op->arithmetic != CC_COMPOSE, user_op);
     return *user_op;

@@ -1,6 +1,7 @@
 /* A blocking call is a nonblocking one that is waited for at once. A persistent one is a CUDA graph. */
 #include "harness/backends/nccl/gpu.h"
 
+#include "harness/backends/nccl/types.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -20,12 +21,8 @@ struct cc_request {
 
 int cc_nccl_type(const cc_type *type)
 {
-    /* In the order of ncclDataType_t. */
-    static const char *const names[] = {"i8",  "u8",  "i32", "u32",  "i64",  "u64",
-                                        "f16", "f32", "f64", "bf16", "e4m3", "e5m2"};
-
-    for (size_t i = 0; i < CC_COUNT_OF(names); i++)
-        if (strcmp(names[i], type->label.name) == 0)
+    for (size_t i = 0; i < CC_COUNT_OF(cc_nccl_type_names); i++)
+        if (strcmp(cc_nccl_type_names[i], type->label.name) == 0)
             return (int)i;
     return -1;
 }

@@ -21,6 +21,15 @@ __device__ size_t stride()
     return static_cast<size_t>(gridDim.x) * blockDim.x;
 }
 
+/* For all threads of a warp. */
+__device__ void add_up(unsigned long long own, void *sum)
+{
+    for (int distance = warpSize / 2; distance; distance /= 2)
+        own += __shfl_down_sync(whole_warp, own, distance);
+    if (threadIdx.x % warpSize == 0)
+        atomicAdd(static_cast<unsigned long long *>(sum), own);
+}
+
 __global__ void draw_elements(cc_element_recipe recipe, uint32_t first, uint32_t count, void *out)
 {
     for (size_t i = first_element(); i < count; i += stride())
@@ -45,10 +54,16 @@ __global__ void screen_elements(const cc_element_recipe *terms, int term_count, 
             screening->listed[doubt].bits = bits;
         }
     }
-    for (int distance = warpSize / 2; distance; distance /= 2)
-        digest += __shfl_down_sync(whole_warp, digest, distance);
-    if (threadIdx.x % warpSize == 0)
-        atomicAdd(&screening->digest, digest);
+    add_up(digest, &screening->digest);
+}
+
+__global__ void digest_elements(const void *elements, int size, size_t count, uint64_t *sum)
+{
+    unsigned long long digest = 0;
+
+    for (size_t i = first_element(); i < count; i += stride())
+        digest += cc_element_digest(i, cc_bits_at(elements, size, i));
+    add_up(digest, sum);
 }
 
 __global__ void combine_elements(cc_arithmetic arithmetic, cc_plain_type type, const void *left,
@@ -78,7 +93,8 @@ cudaError_t load()
 {
     const void *const kernels[] = {
         reinterpret_cast<const void *>(draw_elements), reinterpret_cast<const void *>(screen_elements),
-        reinterpret_cast<const void *>(combine_elements), reinterpret_cast<const void *>(pass_time)};
+        reinterpret_cast<const void *>(combine_elements), reinterpret_cast<const void *>(pass_time),
+        reinterpret_cast<const void *>(digest_elements)};
     cudaFuncAttributes attributes;
 
     for (const void *kernel : kernels)
@@ -115,11 +131,17 @@ cudaError_t delay(cudaStream_t stream, double seconds)
     return cudaGetLastError();
 }
 
+cudaError_t digest(cudaStream_t stream, const void *elements, int size, size_t count, uint64_t *sum)
+{
+    digest_elements<<<blocks_for(count), threads, 0, stream>>>(elements, size, count, sum);
+    return cudaGetLastError();
+}
+
 } // namespace
 
 const cc_launch_table *cc_device_kernels(void)
 {
-    static const cc_launch_table table = {load, draw, screen, combine, delay};
+    static const cc_launch_table table = {load, draw, screen, combine, delay, digest};
 
     return &table;
 }

@@ -23,6 +23,9 @@ typedef struct {
     cudaError_t (*combine)(cudaStream_t stream, cc_arithmetic arithmetic, const cc_plain_type *type,
                            const void *left, const void *right, void *out, size_t count);
     cudaError_t (*delay)(cudaStream_t stream, double seconds);
+
+    /* Adds to `*sum`. */
+    cudaError_t (*digest)(cudaStream_t stream, const void *elements, int size, size_t count, uint64_t *sum);
 } cc_launch_table;
 
 #ifdef __cplusplus

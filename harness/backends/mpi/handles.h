@@ -1,0 +1,12 @@
+/* harness/backends/mpi/handles.h - MPI's own handles for our types and ops, or its null ones. Local. */
+#ifndef CC_HARNESS_BACKENDS_MPI_HANDLES_H
+#define CC_HARNESS_BACKENDS_MPI_HANDLES_H
+
+#include "oracles/ops.h"
+
+#include <mpi.h>
+
+MPI_Datatype cc_mpi_predefined_type(const cc_type *type);
+MPI_Op cc_mpi_predefined_op(cc_arithmetic arithmetic);
+
+#endif

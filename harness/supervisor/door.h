@@ -1,0 +1,30 @@
+/* harness/supervisor/door.h - where workers and watched processes connect. Local.
+ *
+ * A stranger on the network costs a descriptor for a while, and never a wait. */
+#ifndef CC_HARNESS_SUPERVISOR_DOOR_H
+#define CC_HARNESS_SUPERVISOR_DOOR_H
+
+#include "harness/address.h"
+
+typedef struct {
+    int fd; /* readable when someone may be there; -1 while the door is closed */
+    int listener;
+    char *address;
+    char secret[CC_SECRET_BYTES + 1]; /* "" on one host */
+    struct cc_stranger *strangers;
+    unsigned arrivals;
+} cc_door;
+
+/* `interface` is NULL for a Unix socket in `folder`; "any"; or the name or address of one. Whatever the
+ * status, the caller ends with cc_door_close. */
+cc_status cc_door_open(cc_door *door, const char *folder, const char *interface, cc_error *err);
+
+/* The next connection that has shown the secret, or -1. Never waits. */
+int cc_door_admit(cc_door *door);
+
+void cc_door_close(cc_door *door);
+
+/* Raises the limit on open files as far as it goes. */
+void cc_allow_descriptors(void);
+
+#endif

@@ -1,0 +1,23 @@
+/* harness/watch/layer/threads.h - where each thread of a watched process stands. Local. */
+#ifndef CC_HARNESS_WATCH_LAYER_THREADS_H
+#define CC_HARNESS_WATCH_LAYER_THREADS_H
+
+#include "harness/watch/protocol.h"
+
+#define CC_RELAY_THREAD "collcheck"
+
+/* Around a call that can wait. `name` is a literal. */
+void cc_thread_enters(const char *name, uint64_t site, const cc_need *need);
+void cc_thread_leaves(void);
+
+/* For a call that cannot wait. */
+void cc_thread_passes(const char *name, uint64_t site);
+
+/* Around the start of the library, whose own threads make no calls. `concurrent` says whether one of the
+ * program's threads may call while another waits. */
+void cc_threads_before_start(void);
+void cc_threads_after_start(bool concurrent);
+
+void cc_threads_status(cc_news_status *status);
+
+#endif

@@ -1,0 +1,166 @@
+/* harness/watch/monitor/monitor.h - what the supervisor knows of a watched job. Local.
+ *
+ * Processes run ahead of it. A call is judged once every member has made it, or the rest are long overdue. */
+#ifndef CC_HARNESS_WATCH_MONITOR_MONITOR_H
+#define CC_HARNESS_WATCH_MONITOR_MONITOR_H
+
+#include "harness/watch/protocol.h"
+#include "harness/wire.h"
+#include "reports/kinds.h"
+
+enum { CC_HISTORY = 5, CC_CHANNEL_BUCKETS = 4096, CC_REMEMBERED_MATCHES = 4096 };
+
+typedef struct {
+    size_t holders;
+    uint64_t serial;
+    cc_news_shape is;
+    cc_payload payloads[];
+} cc_call_shape;
+
+typedef struct {
+    cc_call_shape *shape;
+    uint64_t order; /* among its process's calls */
+    cc_news_after after;
+} cc_logged_call;
+
+typedef struct cc_process cc_process;
+typedef struct cc_channel cc_channel;
+
+typedef struct {
+    cc_process *process; /* NULL until it has joined */
+    cc_channel *channel;
+    cc_logged_call *log; /* a ring, of the calls after the `dropped` first */
+    uint64_t capacity, dropped, calls;
+    bool left;
+    cc_news_leave leaving;
+} cc_member;
+
+struct cc_channel {
+    cc_channel *next;
+    uint64_t key;
+    cc_rule_book book;
+    int world, size, split;
+    char name[CC_CHANNEL_NAME_BYTES];
+    uint64_t matched;  /* calls that all have made, and that agree */
+    uint64_t launched; /* of those, the ones that no stream holds back */
+    int ahead, gone;   /* members that have made more; that have left */
+    bool abandoned, condemned;
+    bool kept;             /* for the history of a process that has ended */
+    uint64_t seen_matched; /* at the time below */
+    double seen_at;
+    cc_member members[];
+};
+
+struct cc_process {
+    cc_line line;
+    uint64_t received; /* bytes */
+    char *journal;     /* its path */
+    bool greeted, ended;
+    cc_news_hello hello;
+    int world; /* from 1; or 0 for NCCL */
+    json_t *sites;
+    cc_member **seats;
+    size_t seat_capacity;
+    cc_call_shape *slots[CC_SLOTS];
+    uint64_t calls;
+    cc_news_leave end;
+    cc_news_status status;
+    double heard_at;
+    bool stuck;
+};
+
+typedef struct {
+    uint64_t job;
+    int size, joined;
+    bool *has; /* by rank */
+} cc_world;
+
+typedef struct cc_recordings cc_recordings;
+
+typedef struct {
+    cc_process **processes;
+    size_t process_count, process_capacity;
+    cc_world *worlds;
+    size_t world_count, world_capacity;
+    cc_channel *channels[CC_CHANNEL_BUCKETS];
+    uint64_t shapes_made, matches[CC_REMEMBERED_MATCHES];
+    uint64_t matched, channels_made;
+    bool holds_calls; /* some stream may hold a matched call back */
+    double now, progress_at;
+    json_t *findings, *unwatched, *doubts;
+    cc_recordings *recordings;
+} cc_monitor;
+
+/* news.c */
+
+void cc_monitor_start(cc_monitor *m);
+void cc_monitor_free(cc_monitor *m);
+
+/* Takes `journal`, which may be NULL. */
+cc_process *cc_monitor_add(cc_monitor *m, int fd, char *journal);
+
+/* Acts on what has been read from its line. */
+void cc_monitor_hear(cc_monitor *m, cc_process *p);
+
+/* Adds a sentence once. Takes the reference. */
+void cc_add_once(json_t *sentences, json_t *sentence);
+
+/* ledger.c */
+
+#define CC_EACH_CHANNEL(m, channel)                                \
+    for (size_t bucket = 0; bucket < CC_CHANNEL_BUCKETS; bucket++) \
+        for (cc_channel *channel = (m)->channels[bucket]; channel; (channel) = (channel)->next)
+
+void cc_ledger_join(cc_monitor *m, cc_process *p, const cc_news_join *join);
+void cc_ledger_call(cc_monitor *m, cc_member *member, cc_call_shape *shape, cc_news_after after);
+void cc_ledger_leave(cc_monitor *m, cc_member *member, const cc_news_leave *leaving);
+
+/* Judges the calls that only some members have made, once they have stood for `patience` seconds. */
+void cc_ledger_review(cc_monitor *m, double patience);
+void cc_ledger_free(cc_monitor *m);
+
+/* NULL if there is none. */
+cc_member *cc_member_at(const cc_process *p, uint32_t seat);
+const cc_logged_call *cc_call_at(const cc_member *member, uint64_t number);
+
+void cc_shape_release(cc_call_shape *shape);
+
+/* stall.c */
+
+/* For when no process has made progress for a while. Adds a finding if some can never go on; else returns new
+ * lines that say where all stand. */
+json_t *cc_examine_stall(cc_monitor *m);
+
+/* wording.c */
+
+/* Each adds a finding. */
+void cc_find_mismatch(cc_monitor *m, const cc_channel *channel, uint64_t number, const cc_mismatch *mismatch);
+void cc_find_fault(cc_monitor *m, const cc_process *p, const cc_news_fault *fault, const char *sentence);
+
+/* Adds to a finding's `calls`, or to the entry that says the same of other ranks. Takes `what`. The history
+ * ends before the call `order`. */
+void cc_add_party(json_t *parties, const cc_process *p, int rank, char *what, uint64_t site, uint64_t order);
+
+void cc_describe_logged(const cc_member *member, uint64_t number, cc_text *text);
+
+/* The process's rank in its world, or as its launcher numbers it. */
+int cc_process_rank(const cc_process *p);
+
+/* sites.c */
+
+void cc_site_add(cc_process *p, const cc_news_site *site, const char *path);
+
+/* "step at solver.c:42", or "step+0x1c in /opt/solver". The process's own. */
+const char *cc_site_text(const cc_process *p, uint64_t address);
+
+/* recordings.c */
+
+cc_status cc_recordings_open(cc_recordings **recordings, const char *folder,
+                             const cc_watch_settings *settings, cc_error *err);
+void cc_record_contents(cc_recordings *r, const cc_process *p, const cc_news_contents *contents);
+void cc_record_capture(cc_recordings *r, const cc_news_capture *capture, const void *bytes, size_t length);
+
+/* Adds what it has saved, or failed to, to the case's record, the notes and the doubts. Takes NULL. */
+void cc_recordings_close(cc_recordings *r, json_t *record, json_t *notes, json_t *doubts);
+
+#endif

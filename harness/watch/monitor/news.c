@@ -1,0 +1,283 @@
+/* Reads what the processes say. A program can overwrite its own journal, so nothing is taken on trust. */
+#include "harness/watch/monitor/monitor.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+
+enum { MOST_RANKS = 1 << 20 };
+
+#define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
+
+void cc_monitor_start(cc_monitor *m)
+{
+    memset(m, 0, sizeof *m);
+    m->findings = json_array();
+    m->unwatched = json_array();
+    m->doubts = json_array();
+}
+
+cc_process *cc_monitor_add(cc_monitor *m, int fd, char *journal)
+{
+    cc_process *p = cc_alloc(1, sizeof *p);
+
+    p->line.fd = fd;
+    p->journal = journal;
+    p->sites = json_object();
+    m->processes = cc_reserve(m->processes, &m->process_capacity, m->process_count + 1, sizeof(cc_process *));
+    m->progress_at = m->now;
+    return m->processes[m->process_count++] = p;
+}
+
+void cc_monitor_free(cc_monitor *m)
+{
+    cc_ledger_free(m);
+    for (size_t i = 0; i < m->process_count; i++) {
+        cc_process *p = m->processes[i];
+
+        for (size_t slot = 0; slot < CC_SLOTS; slot++)
+            cc_shape_release(p->slots[slot]);
+        cc_line_close(&p->line);
+        json_decref(p->sites);
+        free(p->journal);
+        free(p->seats);
+        free(p);
+    }
+    for (size_t i = 0; i < m->world_count; i++)
+        free(m->worlds[i].has);
+    free(m->processes);
+    free(m->worlds);
+    json_decref(m->findings);
+    json_decref(m->unwatched);
+    json_decref(m->doubts);
+}
+
+void cc_add_once(json_t *sentences, json_t *sentence)
+{
+    if (cc_json_lists(sentences, json_string_value(sentence)))
+        json_decref(sentence);
+    else
+        json_array_append_new(sentences, sentence);
+}
+
+/* A command can start several jobs. */
+static int world_for(cc_monitor *m, const cc_news_hello *hello)
+{
+    size_t i = 0;
+
+    while (i < m->world_count && (m->worlds[i].job != hello->job || m->worlds[i].size != hello->size ||
+                                  m->worlds[i].has[hello->rank]))
+        i++;
+    if (i == m->world_count) {
+        m->worlds = cc_reserve(m->worlds, &m->world_capacity, i + 1, sizeof *m->worlds);
+        m->worlds[m->world_count++] =
+            (cc_world){hello->job, hello->size, 0, cc_alloc((size_t)hello->size, sizeof(bool))};
+    }
+    m->worlds[i].has[hello->rank] = true;
+    m->worlds[i].joined++;
+    return (int)i + 1;
+}
+
+static bool hear_hello(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_news_hello *hello = &p->hello;
+
+    if (p->greeted || !cc_message_take(message, hello, sizeof *hello) ||
+        (hello->book != CC_NCCL_RULES && (hello->book != CC_MPI_RULES || hello->rank < 0 ||
+                                          hello->rank >= hello->size || hello->size > MOST_RANKS)))
+        return false;
+    TERMINATE(hello->host), TERMINATE(hello->library), TERMINATE(hello->version);
+    p->world = hello->book == CC_MPI_RULES ? world_for(m, hello) : 0;
+    return p->greeted = true;
+}
+
+static bool hear_site(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_news_site site;
+
+    (void)m;
+    if (!cc_message_take(message, &site, sizeof site))
+        return false;
+
+    char *path = cc_message_text(message);
+    cc_site_add(p, &site, path);
+    free(path);
+    return true;
+}
+
+static bool hear_join(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_news_join join;
+
+    if (!cc_message_take(message, &join, sizeof join) || join.rank < 0 || join.rank >= join.size ||
+        join.size > MOST_RANKS || join.split < 0 || join.split >= join.size || join.seat > p->seat_capacity ||
+        cc_member_at(p, join.seat))
+        return false;
+    TERMINATE(join.name);
+    cc_ledger_join(m, p, &join);
+    return true;
+}
+
+static bool hear_leave(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    const bool all = message->say == (cc_say)CC_NEWS_END;
+    cc_news_leave leaving;
+
+    if (!cc_message_take(message, &leaving, sizeof leaving))
+        return false;
+    TERMINATE(leaving.by);
+    for (uint32_t seat = all ? 0 : leaving.seat; seat < p->seat_capacity && (all || seat == leaving.seat);
+         seat++) {
+        cc_member *member = p->seats[seat];
+
+        if (!all)
+            p->seats[seat] = NULL;
+        else if (member)
+            member->channel->kept = true;
+        if (member && !member->left)
+            cc_ledger_leave(m, member, &leaving);
+    }
+    if (all) {
+        p->ended = true;
+        p->end = leaving;
+        m->progress_at = m->now;
+    }
+    return true;
+}
+
+static bool is_sound(const cc_call_shape *shape)
+{
+    const cc_call_head *head = &shape->is.head;
+
+    for (int i = 0; i < shape->is.blocks[0] + shape->is.blocks[1]; i++)
+        if (shape->payloads[i].item.element >= (int64_t)cc_types.count ||
+            shape->payloads[i].item.element < -(shape->payloads[i].item.length != 1))
+            return false;
+    return (unsigned)head->collective < CC_COLLECTIVE_COUNT && (unsigned)head->form <= CC_PERSISTENT &&
+           (head->user_op || (size_t)head->op < cc_ops.count);
+}
+
+static bool hear_define(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_news_shape is;
+    uint32_t slot;
+
+    if (!cc_message_take(message, &slot, sizeof slot) || slot >= CC_SLOTS ||
+        !cc_message_take(message, &is, sizeof is) || is.blocks[0] < 0 || is.blocks[1] < 0 ||
+        message->length != ((size_t)is.blocks[0] + (size_t)is.blocks[1]) * sizeof(cc_payload))
+        return false;
+    TERMINATE(is.name), TERMINATE(is.other);
+
+    cc_call_shape *shape = cc_alloc(1, sizeof *shape + message->length);
+    *shape = (cc_call_shape){1, ++m->shapes_made, is};
+    memcpy(shape->payloads, message->body, message->length);
+    cc_shape_release(p->slots[slot]);
+    p->slots[slot] = shape;
+    return is_sound(shape);
+}
+
+static bool hear_call(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_news_after after = {0};
+    cc_news_call call;
+
+    if (!cc_message_take(message, &call, sizeof call) || call.slot >= CC_SLOTS || !p->slots[call.slot])
+        return false;
+    cc_message_take(message, &after, sizeof after);
+
+    cc_member *member = cc_member_at(p, call.seat);
+    if (member && !member->left)
+        cc_ledger_call(m, member, p->slots[call.slot], after);
+    m->progress_at = m->now;
+    return true;
+}
+
+static bool hear_fault(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_news_fault fault;
+
+    if (!cc_message_take(message, &fault, sizeof fault) || (unsigned)fault.fault > CC_REQUEST_LOST)
+        return false;
+    TERMINATE(fault.name), TERMINATE(fault.field), TERMINATE(fault.channel);
+
+    char *sentence = cc_message_text(message);
+    cc_find_fault(m, p, &fault, sentence);
+    free(sentence);
+    return true;
+}
+
+static bool hear_status(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_news_status status = {0};
+
+    if (!cc_message_take(message, &status, cc_min_size(message->length, sizeof status)) ||
+        status.wait_count < 0 || status.wait_count > CC_MOST_WAITS)
+        return false;
+    TERMINATE(status.last.name);
+    for (int i = 0; i < status.wait_count; i++) {
+        TERMINATE(status.waits[i].name);
+        if (status.waits[i].need.count > CC_MOST_AWAITED)
+            return false;
+    }
+    if (status.progress != p->status.progress)
+        m->progress_at = m->now;
+    p->status = status;
+    p->heard_at = m->now;
+    return true;
+}
+
+static bool hear_contents(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_news_contents contents;
+
+    if (!cc_message_take(message, &contents, sizeof contents))
+        return false;
+    TERMINATE(contents.channel), TERMINATE(contents.name);
+    cc_record_contents(m->recordings, p, &contents);
+    return true;
+}
+
+static bool hear_capture(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_news_capture capture;
+
+    (void)p;
+    if (!cc_message_take(message, &capture, sizeof capture) || capture.element >= (int64_t)cc_types.count)
+        return false;
+    cc_record_capture(m->recordings, &capture, message->body, message->length);
+    return true;
+}
+
+static bool hear_unwatched(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    char *phrase = cc_message_text(message);
+
+    (void)p;
+    cc_add_once(m->unwatched, cc_json_text(phrase));
+    free(phrase);
+    return true;
+}
+
+void cc_monitor_hear(cc_monitor *m, cc_process *p)
+{
+    static bool (*const hearers[])(cc_monitor *, cc_process *, cc_message *) = {
+        [CC_NEWS_HELLO] = hear_hello,         [CC_NEWS_SITE] = hear_site,
+        [CC_NEWS_JOIN] = hear_join,           [CC_NEWS_LEAVE] = hear_leave,
+        [CC_NEWS_DEFINE] = hear_define,       [CC_NEWS_CALL] = hear_call,
+        [CC_NEWS_FAULT] = hear_fault,         [CC_NEWS_STATUS] = hear_status,
+        [CC_NEWS_CONTENTS] = hear_contents,   [CC_NEWS_CAPTURE] = hear_capture,
+        [CC_NEWS_UNWATCHED] = hear_unwatched, [CC_NEWS_END] = hear_leave};
+    cc_message message;
+
+    while (cc_line_next(&p->line, &message)) {
+        const size_t news = message.say;
+
+        if (news < CC_COUNT_OF(hearers) && (p->greeted || news == CC_NEWS_HELLO) &&
+            hearers[news](m, p, &message))
+            continue;
+        cc_add_once(m->doubts,
+                    json_string("a process sent garbled news; its memory may have been overwritten"));
+        cc_line_close(&p->line);
+    }
+}

@@ -1,0 +1,130 @@
+#include "harness/watch/monitor/outcome.h"
+
+#include "harness/supervisor/run_record.h"
+#include "reports/terminal.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <sys/wait.h>
+
+static json_t *doubt_on_ending(const cc_watch_ending *ending)
+{
+    if (ending->interrupted || ending->gave_up)
+        return json_string(ending->interrupted ? "the watch was interrupted"
+                                               : "the job was given up, since it made no progress");
+    if (WIFSIGNALED(ending->wait_status))
+        return json_sprintf("the command was ended by signal %d", WTERMSIG(ending->wait_status));
+    return WEXITSTATUS(ending->wait_status)
+               ? json_sprintf("the command failed with status %d", WEXITSTATUS(ending->wait_status))
+               : NULL;
+}
+
+static void add_doubts(cc_monitor *m, const cc_watch_ending *ending)
+{
+    json_array_append_new(m->doubts, doubt_on_ending(ending));
+
+    const bool succeeded = !json_array_size(m->doubts);
+    for (size_t i = 0; i < m->world_count; i++)
+        if (m->worlds[i].joined < m->worlds[i].size)
+            cc_add_once(m->doubts, json_sprintf("only %d of a job's %d ranks were watched; for ranks on "
+                                                "other hosts, give --control-address",
+                                                m->worlds[i].joined, m->worlds[i].size));
+    for (size_t i = 0; succeeded && i < m->process_count; i++)
+        if (!m->processes[i]->ended && m->processes[i]->world)
+            cc_add_once(m->doubts, json_string("a rank ended abruptly, so its last calls may be missing"));
+    CC_EACH_CHANNEL (m, channel)
+        if (succeeded && channel->ahead && !channel->abandoned)
+            cc_add_once(m->doubts, json_sprintf("not every member was seen to make call %llu on %.100s",
+                                                (unsigned long long)channel->matched + 1, channel->name));
+}
+
+static json_t *case_record(const cc_watch_request *request, cc_monitor *m)
+{
+    json_t *record = json_pack("{ss ss ss sI sI sI}", "record", "case", "id", "watch/calls", "scenario",
+                               "watch", "processes", (json_int_t)m->process_count, "communicators",
+                               (json_int_t)m->channels_made, "matched_calls", (json_int_t)m->matched);
+
+    cc_set_verdict(record, json_array_size(m->findings) ? CC_FAIL : m->process_count ? CC_PASS : CC_SKIP);
+    if (!m->process_count)
+        cc_json_set_text(record, "reason",
+                         "no rank was watched. The program never started MPI or NCCL; or is linked "
+                         "statically; or uses another library than "
+                         "this collcheck was built for (" CC_WATCHED_LIBRARIES
+                         "); or its launcher drops LD_PRELOAD");
+    if (json_array_size(m->findings)) {
+        json_object_update(record, json_array_get(m->findings, 0));
+        json_array_remove(m->findings, 0);
+        if (json_array_size(m->findings))
+            json_object_set(record, "other_findings", m->findings);
+        cc_json_set_text(record, "rerun", cc_text_string(&request->rerun));
+    }
+    return record;
+}
+
+static void describe_job(const cc_monitor *m, json_t *run)
+{
+    json_t *hosts = json_array();
+
+    for (size_t i = 0; i < m->process_count; i++) {
+        const cc_news_hello *hello = &m->processes[i]->hello;
+
+        cc_add_once(hosts, cc_json_text(hello->host));
+        json_object_update_missing_new(run, json_pack("{s{so so}}", "library", "name",
+                                                      cc_json_text(hello->library), "version",
+                                                      cc_json_text(hello->version)));
+    }
+    json_object_set_new(run, "hosts", hosts);
+}
+
+static json_t *notes_on(const cc_monitor *m, const cc_watch_ending *ending)
+{
+    json_t *notes = json_array();
+
+    if (m->process_count)
+        json_array_append_new(notes, json_sprintf("Watched %zu process%s; %llu collective call%s matched.",
+                                                  m->process_count, m->process_count == 1 ? "" : "es",
+                                                  (unsigned long long)m->matched, cc_plural(m->matched)));
+    for (size_t i = 0; i < json_array_size(m->unwatched); i++)
+        json_array_append_new(
+            notes, json_sprintf("Not checked: %s.", json_string_value(json_array_get(m->unwatched, i))));
+    if (ending->warnings)
+        json_array_append_new(notes, json_sprintf("The job stood still %d time%s.", ending->warnings,
+                                                  cc_plural((unsigned)ending->warnings)));
+    if (ending->ended_by_us)
+        json_array_append_new(notes, json_string("collcheck ended the job."));
+    return notes;
+}
+
+cc_status cc_watch_conclude(const cc_watch_request *request, cc_monitor *m, const cc_watch_ending *ending,
+                            json_t *run, const cc_results *results, cc_exit_status *verdict, cc_error *err)
+{
+    json_t *notes = notes_on(m, ending), *record = case_record(request, m);
+    cc_overview overview = {0};
+
+    if (cc_verdict_of(record) != CC_FAIL)
+        add_doubts(m, ending);
+    cc_recordings_close(m->recordings, record, notes, m->doubts);
+    m->recordings = NULL;
+    describe_job(m, run);
+    cc_overview_add(&overview, run);
+    cc_overview_add(&overview, record);
+    for (size_t i = 0; i < json_array_size(m->doubts); i++)
+        cc_overview_doubt(&overview, json_incref(json_array_get(m->doubts, i)));
+
+    json_t *summary = cc_summary_record(&overview, m->now);
+    json_object_set_new(summary, "notes", notes);
+    cc_overview_add(&overview, summary);
+
+    const json_t *const records[] = {run, record, summary};
+    cc_status status = CC_OK;
+    for (size_t i = 0; status == CC_OK && i < CC_COUNT_OF(records); i++)
+        status = cc_results_append(results, records[i], err);
+    cc_print_overview(stderr, &overview);
+    cc_print_line(stderr, "Results: %s", results->path);
+    *verdict = cc_overview_status(&overview);
+    cc_overview_free(&overview);
+    json_decref(summary);
+    json_decref(record);
+    return status;
+}

@@ -1,0 +1,72 @@
+/* Gets the shim, and the way to the monitor, into every rank's environment. */
+#include "harness/watch/monitor/watch.h"
+
+#include "harness/address.h"
+#include "harness/supervisor/launch.h"
+#include "support/files.h"
+#include "support/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Ours goes first. */
+static void prepend(json_t *environment, const char *name, const char *value)
+{
+    const char *others = getenv(name);
+    char *setting = cc_format("%s=%s%s%s", name, value, others && *others ? ":" : "", others ? others : "");
+
+    json_array_append_new(environment, json_string_nocheck(setting));
+    free(setting);
+}
+
+/* Only Open MPI's launcher holds variables back from other hosts. Its -x also lets the user's own hide ours.
+ */
+static void pass_through_open_mpi(json_t *words, const char *shim, bool remote)
+{
+    const char *launcher = basename(json_string_value(json_array_get(words, 0)));
+    const bool is_open_mpi = strcmp(CC_MPI_FLAVOUR, "open-mpi") == 0 && !strstr(launcher, "hydra") &&
+                             !strstr(launcher, "mpich") &&
+                             (cc_starts_with(launcher, "mpirun") || cc_starts_with(launcher, "mpiexec"));
+    bool passed = !remote || !is_open_mpi;
+
+    for (size_t i = 1; i < json_array_size(words); i++) {
+        const char *word = json_string_value(json_array_get(words, i));
+
+        if (cc_starts_with(word, "LD_PRELOAD=")) {
+            char *both = cc_format("LD_PRELOAD=%s:%s", shim, word + strlen("LD_PRELOAD="));
+
+            json_array_set_new(words, i, json_string_nocheck(both));
+            free(both);
+        }
+    }
+    for (size_t i = 0; !passed && i < json_array_size(words); i++) {
+        if (i == 0 || strcmp(json_string_value(json_array_get(words, i)), ":") == 0) {
+            json_array_insert_new(words, i + 1, json_string("LD_PRELOAD"));
+            json_array_insert_new(words, i + 1, json_string("-x"));
+        }
+    }
+}
+
+cc_status cc_watch_launch(const cc_watch_request *request, const char *folder, const char *address,
+                          const char *secret, json_t **words, json_t **environment, cc_error *err)
+{
+    char *relative = cc_path_beside_program(CC_LIBEXEC_FROM_BIN "/libcollcheck-watch.so"),
+         *path = realpath(relative, NULL);
+    const cc_status status =
+        path ? CC_OK : cc_fail(err, CC_ERR_SYSTEM, "cannot find %s: %s", relative, strerror(errno));
+    char *shim = cc_plain_path(path ? path : "", folder, 0);
+
+    *words = json_copy(request->words);
+    *environment = json_pack("[o]", json_sprintf(CC_WATCH_VARIABLE "=%s", address));
+    if (*secret)
+        json_array_append_new(*environment, json_sprintf(CC_SECRET_VARIABLE "=%s", secret));
+    prepend(*environment, "LD_PRELOAD", shim);
+    /* Otherwise a program built with ASan refuses any preload. */
+    prepend(*environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    pass_through_open_mpi(*words, shim, *secret);
+    free(shim);
+    free(path);
+    free(relative);
+    return status;
+}

@@ -1,0 +1,224 @@
+/* Who waits for whom. A process is stuck only if everyone that could release it is stuck too. */
+#include "harness/watch/monitor/monitor.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/numbers.h"
+
+#include <stdlib.h>
+
+static bool is_gone(const cc_process *p)
+{
+    return p->ended || p->line.fd < 0;
+}
+
+static bool is_silent(const cc_monitor *m, const cc_process *p)
+{
+    const double several_statuses = 1;
+
+    return m->now - p->heard_at > several_statuses;
+}
+
+typedef enum { ALL_HAVE_ENTERED, SOME_MAY_COME, NONE_CAN_COME } prospect;
+
+static prospect prospect_of(const cc_process *p, cc_call_place place)
+{
+    const cc_member *own = cc_member_at(p, place.seat);
+    prospect found = own ? ALL_HAVE_ENTERED : SOME_MAY_COME;
+
+    for (int rank = 0; own && rank < own->channel->size; rank++) {
+        const cc_member *member = &own->channel->members[rank];
+
+        if (member->calls >= place.number)
+            continue;
+        if (!member->process || !member->process->stuck)
+            return SOME_MAY_COME;
+        found = NONE_CAN_COME;
+    }
+    return found;
+}
+
+/* A long message can be under way while both ends wait. */
+static bool may_serve(const cc_process *peer, bool needs_sender)
+{
+    for (int i = 0; peer && !is_gone(peer) && i < peer->status.wait_count; i++) {
+        const cc_awaits awaits = peer->status.waits[i].need.awaits;
+
+        if (awaits != CC_AWAITS_CALLS && (awaits != CC_AWAITS_MESSAGE || !needs_sender))
+            return true;
+    }
+    return !peer || !peer->stuck;
+}
+
+static const cc_process *peer_of(const cc_process *p, const cc_need *need)
+{
+    const cc_member *own = cc_member_at(p, need->awaited[0].seat);
+
+    return own && need->peer >= 0 && need->peer < own->channel->size
+               ? own->channel->members[need->peer].process
+               : NULL;
+}
+
+static bool may_end(const cc_monitor *m, const cc_process *p, const cc_need *need)
+{
+    int hopeless = 0;
+
+    for (int i = 0; i < need->count; i++)
+        hopeless += prospect_of(p, need->awaited[i]) == NONE_CAN_COME;
+    if (need->awaits == CC_AWAITS_CALLS)
+        return !hopeless;
+    if (need->awaits == CC_AWAITS_UNKNOWN || hopeless < need->count)
+        return true;
+    if (need->peer >= 0)
+        return may_serve(peer_of(p, need), need->awaits == CC_AWAITS_MESSAGE);
+    for (size_t i = 0; i < m->process_count; i++)
+        if (m->processes[i] != p && m->processes[i]->world &&
+            may_serve(m->processes[i], need->awaits == CC_AWAITS_MESSAGE))
+            return true;
+    return !p->world || m->worlds[p->world - 1].joined < m->worlds[p->world - 1].size;
+}
+
+/* Returns whether a living process is stuck. */
+static bool mark_stuck(const cc_monitor *m)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < m->process_count; i++) {
+        cc_process *p = m->processes[i];
+
+        p->stuck = is_gone(p) || (p->status.all_waiting && !is_silent(m, p));
+    }
+    for (bool changed = true; changed;) {
+        changed = any = false;
+        for (size_t i = 0; i < m->process_count; i++) {
+            cc_process *p = m->processes[i];
+
+            for (int k = 0; p->stuck && !is_gone(p) && k < p->status.wait_count; k++) {
+                p->stuck = !may_end(m, p, &p->status.waits[k].need);
+                changed |= !p->stuck;
+            }
+            any |= p->stuck && !is_gone(p);
+        }
+    }
+    return any;
+}
+
+/* "call 3 on world, MPI_Barrier(), for ranks 1, 2". Returns whether anyone is absent. */
+static bool describe_awaited(const cc_member *own, uint64_t number, cc_text *text)
+{
+    const cc_channel *channel = own->channel;
+    int *absent = cc_alloc((size_t)channel->size, sizeof *absent), unseen = 0;
+    size_t count = 0;
+
+    for (int rank = 0; rank < channel->size; rank++) {
+        const cc_member *member = &channel->members[rank];
+
+        if (member->process && member->calls < number)
+            absent[count++] = cc_process_rank(member->process);
+        unseen += !member->process;
+    }
+    cc_sort_ints(absent, count);
+    cc_describe_logged(own, number, text);
+    if (count) {
+        cc_text_add(text, ", for rank%s ", cc_plural(count));
+        cc_text_add_ranges(text, absent, count);
+    }
+    if (unseen)
+        cc_text_add(text, ", for %d member%s not yet seen", unseen, cc_plural((unsigned)unseen));
+    if (!count && !unseen)
+        cc_text_add(text, ", which all have entered");
+    free(absent);
+    return count || unseen;
+}
+
+static char *describe_wait(const cc_process *p, const cc_wait *wait)
+{
+    const cc_need *need = &wait->need;
+    const cc_process *peer = need->awaits == CC_AWAITS_UNKNOWN ? NULL : peer_of(p, need);
+    cc_text text = {0};
+
+    cc_text_add(&text, "waits in %s", wait->name);
+    for (int i = 0; need->awaits != CC_AWAITS_UNKNOWN && i < need->count; i++) {
+        const cc_member *own = cc_member_at(p, need->awaited[i].seat);
+        const cc_logged_call *call = own ? cc_call_at(own, need->awaited[i].number) : NULL;
+
+        if (call && strcmp(call->shape->is.name, wait->name) == 0)
+            text.length = strlen("waits in");
+        if (own) {
+            cc_text_add(&text, "%s", text.length == strlen("waits in") ? " " : i ? "; and on " : ", on ");
+            describe_awaited(own, need->awaited[i].number, &text);
+        }
+    }
+    if (peer)
+        cc_text_add(&text, ", for rank %d", cc_process_rank(peer));
+    return text.bytes;
+}
+
+/* Outside the library, or polling. It may have posted calls that others have not. */
+static char *describe_absence(const cc_monitor *m, const cc_process *p)
+{
+    cc_text text = {0};
+
+    cc_text_add(&text, "%s",
+                p->line.fd < 0    ? "has died"
+                : is_silent(m, p) ? "is stopped or cut off"
+                                  : "is in no call that waits");
+    for (size_t seat = 0, shown = 0; seat < p->seat_capacity && shown < CC_MOST_AWAITED; seat++) {
+        const cc_member *own = p->seats[seat];
+
+        if (own && own->calls > own->channel->matched) {
+            cc_text_add(&text, "%s", shown++ ? "; and " : "; has posted ");
+            describe_awaited(own, own->channel->matched + 1, &text);
+        }
+    }
+    if (*p->status.last.name)
+        cc_text_add(&text, "; was last seen in %s", p->status.last.name);
+    return text.bytes;
+}
+
+/* A job that has ended whole is of no interest. */
+static bool world_is_over(const cc_monitor *m, int world)
+{
+    for (size_t i = 0; i < m->process_count; i++)
+        if (m->processes[i]->world == world && !is_gone(m->processes[i]))
+            return false;
+    return true;
+}
+
+static int by_rank(const void *a, const void *b)
+{
+    return cc_process_rank(*(cc_process *const *)a) - cc_process_rank(*(cc_process *const *)b);
+}
+
+json_t *cc_examine_stall(cc_monitor *m)
+{
+    const bool deadlock = mark_stuck(m);
+    json_t *parties = json_array(), *stuck = json_array();
+
+    qsort(m->processes, m->process_count, sizeof(cc_process *), by_rank);
+    for (size_t i = 0; i < m->process_count; i++) {
+        const cc_process *p = m->processes[i];
+        const int rank = cc_process_rank(p), waits = is_gone(p) || is_silent(m, p) ? 0 : p->status.wait_count;
+
+        if (p->ended && !world_is_over(m, p->world))
+            cc_add_party(parties, p, rank, cc_format("has come to %s", p->end.by), p->end.site, UINT64_MAX);
+        else if (!waits && p->greeted && !world_is_over(m, p->world))
+            cc_add_party(parties, p, rank, describe_absence(m, p), p->status.last.site, UINT64_MAX);
+        for (int k = 0; k < waits; k++)
+            cc_add_party(parties, p, rank, describe_wait(p, &p->status.waits[k]), p->status.waits[k].site,
+                         p->status.waits[k].need.awaits == CC_AWAITS_CALLS ? p->calls : UINT64_MAX);
+        if (p->stuck && !is_gone(p))
+            json_array_append_new(stuck, json_integer(rank));
+    }
+    if (!deadlock) {
+        json_decref(stuck);
+        return parties;
+    }
+
+    json_t *finding = cc_finding(CC_KIND_DEADLOCK, -1, "%zu rank%s for others that can never come",
+                                 json_array_size(stuck), json_array_size(stuck) == 1 ? " waits" : "s wait");
+    json_object_update_new(finding,
+                           json_pack("{ss so so}", "field", "order", "ranks", stuck, "calls", parties));
+    json_array_append_new(m->findings, finding);
+    return NULL;
+}

@@ -1,0 +1,259 @@
+#include "harness/watch/monitor/watch.h"
+
+#include "harness/supervisor/deadline.h"
+#include "harness/supervisor/door.h"
+#include "harness/supervisor/interrupts.h"
+#include "harness/supervisor/keeper.h"
+#include "harness/supervisor/run_record.h"
+#include "harness/watch/monitor/outcome.h"
+#include "reports/parties.h"
+#include "reports/terminal.h"
+#include "support/memory.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { INTERRUPT, COMMAND, DOOR, FIRST_PROCESS };
+
+/* In seconds. The grace lets the other ranks get to a wrong call, so that the report has them all. */
+static const double TICK = 0.1, OVERDUE = 1, GRACE = 0.3, TO_END = 3;
+
+typedef struct {
+    const cc_watch_request *request;
+    cc_monitor *monitor;
+    cc_keeper keeper;
+    cc_door door;
+    int interrupt_fd;
+    struct pollfd *events;
+    size_t event_capacity;
+    double clock;      /* when `now` was last moved on */
+    double warned_for; /* the progress after which the last warning came */
+    cc_watch_ending ending;
+} watcher;
+
+static void admit(watcher *w)
+{
+    const int fd = cc_door_admit(&w->door);
+    cc_watch_settings settings = w->request->settings;
+
+    if (fd < 0)
+        return;
+    snprintf(settings.journal, sizeof settings.journal, "%s/journal%zu", w->keeper.folder,
+             w->monitor->process_count);
+
+    const int file = open(settings.journal, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file >= 0 && posix_fallocate(file, 0, sizeof(cc_journal)) != 0)
+        unlink(settings.journal);
+    if (file >= 0)
+        close(file);
+    send(fd, &settings, sizeof settings, MSG_NOSIGNAL);
+    cc_monitor_add(w->monitor, fd, cc_copy_string(settings.journal));
+}
+
+/* What a process that was killed had not yet sent. */
+static void read_journal(watcher *w, cc_process *p)
+{
+    cc_journal *journal = cc_alloc(1, sizeof *journal);
+    FILE *file = fopen(p->journal, "re");
+
+    if (file && fread(journal, sizeof *journal, 1, file) == 1 && journal->used <= sizeof journal->bytes &&
+        p->received - journal->sent < journal->used) {
+        const size_t done = p->received - journal->sent;
+
+        cc_line_add(&p->line, journal->bytes + done, journal->used - done);
+        cc_monitor_hear(w->monitor, p);
+    }
+    if (file)
+        fclose(file);
+    unlink(p->journal);
+    free(journal);
+}
+
+static void hear(watcher *w, cc_process *p)
+{
+    const size_t unread = p->line.end - p->line.start;
+
+    if (cc_line_read(&p->line)) {
+        p->received += p->line.end - p->line.start - unread;
+        cc_monitor_hear(w->monitor, p);
+        return;
+    }
+    read_journal(w, p);
+    cc_line_close(&p->line);
+}
+
+/* Waits for at most `seconds`. Returns whether any process had news. Time in which we were stopped does not
+ * count. */
+static bool listen_to_all(watcher *w, double seconds)
+{
+    cc_monitor *m = w->monitor;
+    const size_t count = m->process_count;
+    bool any = false;
+
+    w->events = cc_reserve(w->events, &w->event_capacity, FIRST_PROCESS + count, sizeof *w->events);
+    w->events[INTERRUPT] = (struct pollfd){w->ending.interrupted ? -1 : w->interrupt_fd, POLLIN, 0};
+    w->events[COMMAND] = (struct pollfd){w->ending.command_ended ? -1 : w->keeper.fd, POLLIN, 0};
+    w->events[DOOR] = (struct pollfd){w->door.fd, POLLIN, 0};
+    for (size_t i = 0; i < count; i++)
+        w->events[FIRST_PROCESS + i] = (struct pollfd){m->processes[i]->line.fd, POLLIN, 0};
+    poll(w->events, FIRST_PROCESS + count, (int)(1000 * seconds));
+
+    const double passed = cc_now() - w->clock;
+    m->now += passed < 4 * TICK ? passed : 4 * TICK;
+    w->clock += passed;
+    for (size_t i = 0; i < count; i++) {
+        if (w->events[FIRST_PROCESS + i].revents) {
+            hear(w, m->processes[i]);
+            any = true;
+        }
+    }
+    if (w->events[DOOR].revents)
+        admit(w);
+    w->ending.interrupted |= w->events[INTERRUPT].revents != 0;
+    if (w->events[COMMAND].revents) {
+        w->ending.command_ended = true;
+        w->ending.wait_status = cc_keeper_status(&w->keeper);
+    }
+    return any;
+}
+
+static bool any_is_running(const cc_monitor *m)
+{
+    for (size_t i = 0; i < m->process_count; i++)
+        if (m->processes[i]->line.fd >= 0 && !m->processes[i]->ended)
+            return true;
+    return false;
+}
+
+static void show(const char *heading, double seconds, json_t *parties)
+{
+    json_t *blocks = json_array();
+
+    cc_block_heading(blocks, "collcheck: %s for %.3g s. This is no finding: a rank may only be slow.",
+                     heading, seconds);
+    cc_party_blocks(parties, false, blocks);
+    cc_print_blocks(stderr, blocks);
+    json_decref(blocks);
+    json_decref(parties);
+}
+
+static void check_progress(watcher *w)
+{
+    cc_monitor *m = w->monitor;
+    const double still = m->now - m->progress_at;
+
+    w->ending.gave_up = w->request->give_up > 0 && still >= w->request->give_up;
+    if ((still < w->request->timeout && !w->ending.gave_up) || !any_is_running(m))
+        return;
+    cc_ledger_review(m, 0);
+
+    json_t *parties = json_array_size(m->findings) ? NULL : cc_examine_stall(m);
+    if (parties && (w->warned_for != m->progress_at || w->ending.gave_up)) {
+        w->warned_for = m->progress_at;
+        w->ending.warnings++;
+        show("WARNING: no rank has made progress", still, parties);
+    } else {
+        json_decref(parties);
+    }
+}
+
+static void attend(watcher *w)
+{
+    cc_monitor *m = w->monitor;
+
+    for (double reviewed = 0; !w->ending.command_ended && !w->ending.interrupted && !w->ending.gave_up &&
+                              !json_array_size(m->findings);) {
+        listen_to_all(w, TICK);
+        if (m->now - reviewed >= 2 * TICK) {
+            reviewed = m->now;
+            cc_ledger_review(m, OVERDUE);
+            check_progress(w);
+        }
+    }
+}
+
+static void wait_for_command(watcher *w, double seconds)
+{
+    for (const double end = w->monitor->now + seconds; !w->ending.command_ended && w->monitor->now < end;)
+        listen_to_all(w, TICK);
+}
+
+/* A launcher that is asked to end removes its files, and its ranks on other hosts. */
+static void end_job(watcher *w)
+{
+    wait_for_command(w, GRACE);
+    if (!w->ending.command_ended) {
+        w->ending.ended_by_us = true;
+        cc_keeper_signal(&w->keeper, SIGTERM);
+        wait_for_command(w, TO_END);
+    }
+    for (const double end = w->monitor->now + OVERDUE; listen_to_all(w, 0) && w->monitor->now < end + TO_END;)
+        continue;
+    for (const double end = w->monitor->now + GRACE; any_is_running(w->monitor) && w->monitor->now < end;)
+        listen_to_all(w, TICK);
+    for (size_t i = 0; i < w->monitor->process_count; i++)
+        if (w->monitor->processes[i]->line.fd >= 0)
+            read_journal(w, w->monitor->processes[i]);
+    cc_ledger_review(w->monitor, 0);
+}
+
+static cc_status run_command(watcher *w, cc_error *err)
+{
+    json_t *words = NULL, *environment = NULL;
+    cc_status status = cc_keeper_prepare(&w->keeper, err);
+
+    if (status == CC_OK)
+        status = cc_door_open(&w->door, w->keeper.folder, w->request->control_address, err);
+    if (status == CC_OK)
+        status = cc_watch_launch(w->request, w->keeper.folder, w->door.address, w->door.secret, &words,
+                                 &environment, err);
+    if (status == CC_OK)
+        status = cc_keeper_start(&w->keeper, words, environment, -1, err);
+    if (status == CC_OK) {
+        cc_allow_descriptors();
+        attend(w);
+        end_job(w);
+    }
+    cc_keeper_end(&w->keeper);
+    cc_door_close(&w->door);
+    json_decref(words);
+    json_decref(environment);
+    return status;
+}
+
+cc_status cc_watch(const cc_watch_request *request, cc_exit_status *verdict, cc_error *err)
+{
+    watcher w = {.request = request,
+                 .monitor = cc_alloc(1, sizeof *w.monitor),
+                 .door = {.fd = -1, .listener = -1},
+                 .interrupt_fd = cc_interrupts_hold(),
+                 .clock = cc_now(),
+                 .warned_for = -1};
+    char *folder = request->out ? cc_copy_string(request->out) : cc_default_result_folder();
+    json_t *run = cc_new_run_record(cc_text_string(&request->whole), 1);
+    cc_results results;
+
+    cc_monitor_start(w.monitor);
+
+    cc_status status = cc_results_create(&results, folder, err);
+    if (status == CC_OK)
+        status = cc_recordings_open(&w.monitor->recordings, folder, &request->settings, err);
+    if (status == CC_OK)
+        status = run_command(&w, err);
+    if (status == CC_OK)
+        status = cc_watch_conclude(request, w.monitor, &w.ending, run, &results, verdict, err);
+    cc_recordings_close(w.monitor->recordings, NULL, NULL, NULL);
+    cc_results_close(&results);
+    cc_monitor_free(w.monitor);
+    close(w.interrupt_fd);
+    json_decref(run);
+    free(w.monitor);
+    free(w.events);
+    free(folder);
+    return status == CC_OK && w.ending.interrupted ? cc_fail(err, CC_ERR_INTERRUPTED, "interrupted") : status;
+}

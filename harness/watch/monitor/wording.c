@@ -1,0 +1,234 @@
+/* Findings: which ranks made which call, where in the source, and what led there. */
+#include "harness/watch/monitor/monitor.h"
+
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/numbers.h"
+
+#include <stdlib.h>
+
+enum { MOST_SHOWN_BLOCKS = 8, MOST_FINDINGS = 16 };
+
+int cc_process_rank(const cc_process *p)
+{
+    for (size_t seat = 0; p->hello.rank < 0 && seat < p->seat_capacity; seat++)
+        if (p->seats[seat])
+            return (int)(p->seats[seat] - p->seats[seat]->channel->members);
+    return p->hello.rank;
+}
+
+static void describe_side(const cc_payload *payloads, int count, const char *verb, cc_text *text)
+{
+    for (int i = 0; i < count && i < MOST_SHOWN_BLOCKS; i++) {
+        const cc_signature *item = &payloads[i].item;
+
+        cc_text_add_item(text, i ? " | " : ", ", "%s%llu x ", i ? "" : verb,
+                         (unsigned long long)payloads[i].count);
+        if (item->length == 1) {
+            cc_text_add(text, "%s", cc_type_at((size_t)item->element)->label.name);
+            continue;
+        }
+        cc_text_add(text, "[");
+        cc_signature_describe(item, text);
+        cc_text_add(text, "]");
+    }
+    if (count > MOST_SHOWN_BLOCKS)
+        cc_text_add(text, " | ...");
+}
+
+static void describe_shape(const cc_call_shape *shape, const cc_channel *channel, cc_text *text)
+{
+    const cc_news_shape *is = &shape->is;
+    const bool one_count = channel->book == CC_NCCL_RULES,
+               is_message = one_count && strstr(channel->name, "->");
+    const bool two_sides = !one_count && !cc_reduces(is->head.collective) && is->head.collective != CC_BCAST;
+    cc_text arguments = {0};
+
+    describe_side(shape->payloads, is->blocks[0], two_sides ? "sends " : "", &arguments);
+    describe_side(shape->payloads + is->blocks[0], one_count ? 0 : is->blocks[1], two_sides ? "expects " : "",
+                  &arguments);
+    if (cc_reduces(is->head.collective))
+        cc_text_add_item(&arguments, ", ", "%s",
+                         is->head.user_op ? "a user op" : cc_op_at((size_t)is->head.op)->label.name);
+    if (cc_is_rooted(is->head.collective) && is->head.root >= 0 && !is_message)
+        cc_text_add_item(&arguments, ", ", "root %d", is->head.root);
+    else if (is->head.root < 0)
+        cc_text_add_item(&arguments, ", ", "%s", is->head.root == CC_IS_ROOT ? "MPI_ROOT" : "MPI_PROC_NULL");
+    if (is->head.in_place)
+        cc_text_add_item(&arguments, ", ", "in place");
+    cc_text_add(text, "%s(%s)", is->name, is->invalid ? "..." : cc_text_string(&arguments));
+    cc_text_free(&arguments);
+}
+
+void cc_describe_logged(const cc_member *member, uint64_t number, cc_text *text)
+{
+    const cc_logged_call *call = cc_call_at(member, number);
+
+    cc_text_add(text, "call %llu on %s", (unsigned long long)number, member->channel->name);
+    if (call) {
+        cc_text_add(text, ", ");
+        describe_shape(call->shape, member->channel, text);
+    }
+}
+
+/* Keeps in `best` the member's last call before `order`, if that is later than what it holds. */
+static void consider(const cc_member *member, uint64_t order, const cc_member **best, uint64_t *best_number)
+{
+    uint64_t number = member ? member->calls : 0;
+
+    while (number && cc_call_at(member, number) && cc_call_at(member, number)->order >= order)
+        number--;
+    if (number && cc_call_at(member, number) &&
+        (!*best || cc_call_at(member, number)->order > cc_call_at(*best, *best_number)->order)) {
+        *best = member;
+        *best_number = number;
+    }
+}
+
+/* `also` is a seat that it may have left. */
+static json_t *history_of(const cc_process *p, const cc_member *also, uint64_t order)
+{
+    json_t *history = json_array();
+
+    while (json_array_size(history) < CC_HISTORY) {
+        const cc_member *member = NULL;
+        uint64_t number = 0;
+        cc_text text = {0};
+
+        consider(also, order, &member, &number);
+        for (size_t seat = 0; seat < p->seat_capacity; seat++)
+            consider(p->seats[seat], order, &member, &number);
+        if (!member)
+            break;
+        order = cc_call_at(member, number)->order;
+        cc_describe_logged(member, number, &text);
+        cc_text_add(&text, " in %s", cc_site_text(p, cc_call_at(member, number)->shape->is.site));
+        json_array_insert_new(history, 0, cc_json_text(text.bytes));
+        cc_text_free(&text);
+    }
+    return history;
+}
+
+static void add_party(json_t *parties, const cc_process *p, const cc_member *member, int rank, char *what,
+                      uint64_t site, uint64_t order)
+{
+    json_t *party = json_pack("{so so s[] s[] s[]}", "call", cc_json_text(what), "site",
+                              cc_json_text(p ? cc_site_text(p, site) : ""), "ranks", "world_ranks", "hosts"),
+           *same = NULL;
+
+    for (size_t i = 0; !same && i < json_array_size(parties); i++)
+        if (cc_json_is(json_array_get(parties, i), "call", cc_json_get_text(party, "call")) &&
+            cc_json_is(json_array_get(parties, i), "site", cc_json_get_text(party, "site")))
+            same = json_array_get(parties, i);
+    if (!same) {
+        json_object_set_new(party, "before", p && order ? history_of(p, member, order) : json_array());
+        json_array_append(parties, same = party);
+    }
+    json_array_append_new(json_object_get(same, "ranks"), json_integer(rank));
+    if (p) {
+        json_array_append_new(json_object_get(same, "world_ranks"),
+                              json_integer(p->hello.rank < 0 ? rank : p->hello.rank));
+        cc_add_once(json_object_get(same, "hosts"), cc_json_text(p->hello.host));
+    }
+    json_decref(party);
+    free(what);
+}
+
+void cc_add_party(json_t *parties, const cc_process *p, int rank, char *what, uint64_t site, uint64_t order)
+{
+    add_party(parties, p, NULL, rank, what, site, order);
+}
+
+static void add_member(json_t *parties, const cc_member *member, int rank, uint64_t number)
+{
+    const cc_logged_call *call = cc_call_at(member, number);
+    cc_text what = {0};
+
+    if (call) {
+        describe_shape(call->shape, member->channel, &what);
+        add_party(parties, member->process, member, rank, what.bytes, call->shape->is.site, call->order);
+    } else if (member->left) {
+        add_party(parties, member->process, member, rank,
+                  cc_format("no such call before %s", member->leaving.by), member->leaving.site, UINT64_MAX);
+    } else {
+        add_party(parties, member->process, member, rank, cc_copy_string("has not come to this call"), 0, 0);
+    }
+}
+
+void cc_find_mismatch(cc_monitor *m, const cc_channel *channel, uint64_t number, const cc_mismatch *mismatch)
+{
+    if (json_array_size(m->findings) >= MOST_FINDINGS)
+        return;
+
+    json_t *parties = json_array(), *minority = json_array();
+    cc_text text = {0};
+    cc_mismatch_describe(mismatch, &text);
+    if (channel->split)
+        cc_text_add(&text, ". Ranks count on through both groups, and the second starts at %d",
+                    channel->split);
+    if (strstr(channel->name, "->"))
+        cc_text_add(&text, ". Here the sender is rank 0, and the receiver rank 1");
+    for (int rank = 0; rank < channel->size; rank++) {
+        add_member(parties, &channel->members[rank], rank, number);
+        if (mismatch->in_minority[rank])
+            json_array_append_new(minority, json_integer(rank));
+    }
+
+    json_t *finding = cc_finding(CC_KIND_MISMATCH, -1, "call %llu on %s: %s", (unsigned long long)number,
+                                 channel->name, text.bytes);
+    json_object_update_new(
+        finding, json_pack("{ss so sI sO* so so}", "field", cc_table_label(&cc_fields, mismatch->field)->name,
+                           "communicator", cc_json_text(channel->name), "call", (json_int_t)number, "rank",
+                           json_array_get(minority, 0), "ranks", minority, "calls", parties));
+    json_array_append_new(m->findings, finding);
+    cc_text_free(&text);
+}
+
+static void sort_ranks(json_t *object, const char *key)
+{
+    const size_t count = json_array_size(json_object_get(object, key));
+    int *ranks = cc_json_to_ints(json_object_get(object, key));
+
+    cc_sort_ints(ranks, count);
+    json_object_set_new(object, key, cc_json_ints(ranks, (int)count));
+    free(ranks);
+}
+
+void cc_find_fault(cc_monitor *m, const cc_process *p, const cc_news_fault *fault, const char *sentence)
+{
+    static const cc_kind kinds[] = {[CC_INVALID_ARGUMENT] = CC_KIND_INVALID_ARGUMENT,
+                                    [CC_BUFFER_CHANGED] = CC_KIND_BUFFER_CHANGED,
+                                    [CC_REQUEST_LOST] = CC_KIND_LOST_REQUEST};
+    const cc_member *member = fault->place.number ? cc_member_at(p, fault->place.seat) : NULL;
+    const cc_logged_call *call = member && strcmp(member->channel->name, fault->channel) == 0
+                                     ? cc_call_at(member, fault->place.number)
+                                     : NULL;
+    const int rank = fault->rank >= 0 ? fault->rank : cc_process_rank(p);
+    json_t *finding = fault->place.number
+                          ? cc_finding(kinds[fault->fault], rank, "call %llu on %s: %s",
+                                       (unsigned long long)fault->place.number, fault->channel, sentence)
+                          : cc_finding(kinds[fault->fault], rank, "%s", sentence),
+           *same = NULL;
+    cc_text what = {0};
+
+    for (size_t i = 0; !same && i < json_array_size(m->findings); i++)
+        if (cc_json_is(json_array_get(m->findings, i), "message", cc_json_get_text(finding, "message")))
+            same = json_array_get(m->findings, i);
+    if (!same && json_array_size(m->findings) < MOST_FINDINGS) {
+        json_object_update_new(finding, json_pack("{so so sI s[] s[]}", "field", cc_json_text(fault->field),
+                                                  "communicator", cc_json_text(fault->channel), "call",
+                                                  (json_int_t)fault->place.number, "ranks", "calls"));
+        json_array_append(m->findings, same = finding);
+    }
+    json_decref(finding);
+    if (!same || json_array_size(json_object_get(same, "ranks")) >= m->process_count)
+        return;
+    if (call)
+        describe_shape(call->shape, member->channel, &what);
+    else
+        cc_text_add(&what, "%s(...)", fault->name);
+    json_array_append_new(json_object_get(same, "ranks"), json_integer(rank));
+    sort_ranks(same, "ranks");
+    cc_add_party(json_object_get(same, "calls"), p, rank, what.bytes, fault->site,
+                 call ? call->order : UINT64_MAX);
+}

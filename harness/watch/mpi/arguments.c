@@ -1,0 +1,222 @@
+/* A collective's arguments: which of them count on this rank, whether they are valid, and what they say. */
+#include "harness/watch/mpi/layer.h"
+
+enum { SEND, RECEIVE };
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): the libraries define it so
+static const void *const in_place_mark = MPI_IN_PLACE;
+
+static bool is_inter(const cc_mpi_call *call)
+{
+    return call->comm->seat.is.split;
+}
+
+/* `letters` are those of the count, counts, displacements, type and types. */
+static void read_side(cc_mpi_side *side, const cc_visit *visit, const cc_meaning *meaning,
+                      const char *letters)
+{
+    const cc_argument count = cc_argument_of(visit, meaning, letters[0]);
+
+    side->large = meaning->large;
+    side->count = meaning->large ? count.wide : count.narrow;
+    side->counts = cc_argument_of(visit, meaning, letters[1]).pointer;
+    side->places = cc_argument_of(visit, meaning, letters[2]).pointer;
+    side->type = cc_handle_of(visit, meaning, letters[3]).type;
+    side->types = cc_argument_of(visit, meaning, letters[4]).pointer;
+}
+
+static int blocks_of(const cc_mpi_call *call, cc_role role)
+{
+    const bool is_root = is_inter(call) ? call->root == MPI_ROOT : call->root == call->comm->rank;
+    const bool takes_part = role.who == CC_NOBODY ? false
+                            : role.who == CC_ROOT ? is_root
+                            : is_inter(call)
+                                ? !cc_is_rooted(call->collective) || (!is_root && call->root != MPI_PROC_NULL)
+                                : role.who == CC_EVERYONE || !is_root;
+
+    return !takes_part                    ? 0
+           : !role.per_peer               ? 1
+           : cc_reduces(call->collective) ? call->comm->size
+                                          : call->comm->peers;
+}
+
+void cc_read_call(cc_mpi_call *call, const cc_visit *visit, const cc_meaning *meaning,
+                  const cc_watched_comm *comm)
+{
+    const cc_collective_contract *contract = cc_contract_of(meaning->collective);
+    cc_mpi_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
+
+    call->collective = meaning->collective;
+    call->comm = comm;
+    call->root = cc_argument_of(visit, meaning, 'R').narrow;
+    call->op = cc_handle_of(visit, meaning, 'o').op;
+    read_side(send, visit, meaning, "cvdtw");
+    if (contract->reach == CC_MOVES && call->collective != CC_BCAST)
+        read_side(receive, visit, meaning, "CVDTW");
+    else
+        *receive = (cc_mpi_side){.count = send->counts ? cc_count_at(send, comm->rank) : send->count,
+                                 .type = send->type};
+    send->buffer = cc_argument_of(visit, meaning, 's').pointer;
+    receive->buffer = cc_argument_of(visit, meaning, call->collective == CC_BCAST ? 's' : 'r').pointer;
+    send->blocks = blocks_of(call, contract->sends);
+    receive->blocks = blocks_of(call, contract->receives);
+
+    cc_mpi_side *marked = contract->sends.who == CC_ROOT ? receive : send;
+    call->in_place = marked->blocks && marked->buffer == in_place_mark && cc_has_in_place(call->collective) &&
+                     !is_inter(call);
+    if (call->in_place && contract->reach == CC_MOVES)
+        marked->blocks = 0;
+    else if (call->in_place)
+        send->buffer = receive->blocks ? receive->buffer : NULL;
+}
+
+int64_t cc_count_at(const cc_mpi_side *side, int block)
+{
+    return !side->counts ? side->count
+           : side->large ? ((const MPI_Count *)side->counts)[block]
+                         : ((const int *)side->counts)[block];
+}
+
+MPI_Datatype cc_type_at_block(const cc_mpi_side *side, int block)
+{
+    return side->types ? side->types[block] : side->type;
+}
+
+/* How many of a side's blocks can differ. */
+static int distinct_blocks(const cc_mpi_side *side)
+{
+    return side->counts || !side->blocks ? side->blocks : 1;
+}
+
+static const char *check_side(const cc_mpi_call *call, int which, cc_text *why)
+{
+    const cc_mpi_side *side = &call->sides[which];
+    const cc_collective_contract *contract = cc_contract_of(call->collective);
+    const char *name = call->collective == CC_BCAST ? "" : which == SEND ? "send " : "receive ";
+
+    if (side->blocks && side->buffer == in_place_mark) {
+        cc_text_add(why, "the %sbuffer is MPI_IN_PLACE, which this call does not allow", name);
+        return "in_place";
+    }
+    if (side->blocks && !side->counts && contract->variable &&
+        (which == SEND ? contract->sends : contract->receives).per_peer) {
+        cc_text_add(why, "the array of %scounts is null", name);
+        return "count";
+    }
+    for (int block = 0; block < distinct_blocks(side); block++) {
+        const int64_t count = cc_count_at(side, block);
+        MPI_Datatype type = cc_type_at_block(side, block);
+
+        if (count < 0) {
+            cc_text_add(why, "a %scount is %lld", contract->reach == CC_MOVES ? name : "", (long long)count);
+            return "count";
+        }
+        if (count && (!type || type == MPI_DATATYPE_NULL)) {
+            cc_text_add(why, "a %stype is MPI_DATATYPE_NULL", contract->reach == CC_MOVES ? name : "");
+            return "type";
+        }
+        /* With displacements, or a type that holds addresses, a null buffer is MPI_BOTTOM. */
+        if (count && !side->buffer && !side->places && !call->in_place && cc_facts_of(type)->named &&
+            !(call->collective == CC_EXSCAN && which == RECEIVE && call->comm->rank == 0)) {
+            cc_text_add(why, "the %sbuffer is null", name);
+            return "buffer";
+        }
+    }
+    return NULL;
+}
+
+static const char *check_op(const cc_mpi_call *call, cc_text *why)
+{
+    const cc_mpi_side *send = &call->sides[SEND];
+
+    if (!call->op || call->op == MPI_OP_NULL || call->op == MPI_REPLACE || call->op == MPI_NO_OP) {
+        cc_text_add(why, "the op is null, or one for one-sided calls");
+        return "op";
+    }
+
+    const int row = cc_op_row(call->op);
+    const cc_type *type =
+        row >= 0 && send->type && send->type != MPI_DATATYPE_NULL ? cc_facts_of(send->type)->named : NULL;
+    /* Libraries take more ops on characters, bytes and the like than the standard asks, and programs use
+     * them. */
+    if (!type || !(type->group & (CC_INTEGER | CC_FLOAT | CC_COMPLEX | CC_PAIR)) ||
+        cc_op_applies(cc_op_at((size_t)row), type))
+        return NULL;
+    cc_text_add(why, "the op %s does not apply to %s", cc_op_at((size_t)row)->label.name, type->label.name);
+    return "op";
+}
+
+static bool buffers_are_aliased(const cc_mpi_call *call)
+{
+    const cc_mpi_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
+
+    return send->buffer == receive->buffer && send->blocks && receive->blocks && !call->in_place &&
+           !cc_contract_of(call->collective)->variable && send->count && receive->count &&
+           cc_facts_of(send->type)->dense && cc_facts_of(send->type)->size &&
+           cc_facts_of(receive->type)->dense && !(call->collective == CC_EXSCAN && call->comm->rank == 0);
+}
+
+const char *cc_check_call(const cc_mpi_call *call, cc_text *why)
+{
+    const bool root_fits = (call->root >= 0 && call->root < call->comm->peers) ||
+                           (is_inter(call) && (call->root == MPI_ROOT || call->root == MPI_PROC_NULL));
+    const char *field = NULL;
+
+    if (!root_fits) {
+        cc_text_add(why, "the root is %d, and there are %d ranks", call->root, call->comm->peers);
+        return "root";
+    }
+    if (is_inter(call) && cc_contract_of(call->collective)->reach > CC_REDUCES_ALL) {
+        cc_text_add(why, "an intercommunicator has no scan");
+        return "communicator";
+    }
+    for (int side = SEND; side <= RECEIVE && !field; side++)
+        field = check_side(call, side, why);
+    if (!field && cc_reduces(call->collective) && (call->sides[SEND].blocks || call->sides[RECEIVE].blocks))
+        field = check_op(call, why);
+    if (field || !buffers_are_aliased(call))
+        return field;
+    cc_text_add(why, "the send and receive buffers are the same, which needs MPI_IN_PLACE");
+    return "buffer";
+}
+
+/* Returns how many there are; none if they cannot be compared. */
+static int add_payloads(const cc_mpi_side *side, cc_payload *payloads)
+{
+    const int count = distinct_blocks(side);
+
+    for (int block = 0; block < count; block++) {
+        MPI_Datatype type = cc_type_at_block(side, block);
+        const cc_type_facts *facts = type && type != MPI_DATATYPE_NULL ? cc_facts_of(type) : NULL;
+
+        payloads[block] =
+            (cc_payload){(uint64_t)cc_count_at(side, block), facts ? facts->signature : (cc_signature){0}};
+        if (facts && !facts->comparable && payloads[block].count) {
+            cc_outbox_unwatched("the counts and types of packed data, and of rare named types");
+            return 0;
+        }
+    }
+    return count;
+}
+
+void cc_describe_call(const cc_mpi_call *call, cc_news_shape *shape, cc_payload *payloads)
+{
+    const cc_mpi_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
+
+    shape->head.collective = call->collective;
+    shape->head.in_place = call->in_place;
+    shape->head.root = call->root >= 0 ? call->root : call->root == MPI_ROOT ? CC_IS_ROOT : CC_BESIDE_ROOT;
+    if (!cc_reduces(call->collective)) {
+        shape->blocks[SEND] = add_payloads(send, payloads);
+        shape->blocks[RECEIVE] = add_payloads(receive, payloads + shape->blocks[SEND]);
+        return;
+    }
+    shape->head.op = cc_op_row(call->op);
+    shape->head.user_op = shape->head.op < 0;
+    shape->blocks[SEND] = add_payloads(send->blocks ? send : receive, payloads);
+    if (is_inter(call) && shape->blocks[SEND]) {
+        for (int block = 1; block < send->blocks; block++)
+            payloads->count += (uint64_t)cc_count_at(send, block);
+        shape->blocks[SEND] = 1;
+    }
+}

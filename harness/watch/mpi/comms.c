@@ -1,0 +1,223 @@
+/* Communicators. Each member works out the same channel for a new one, from what it knows by itself. */
+#include "harness/watch/mpi/layer.h"
+
+#include "harness/watch/layer/program.h"
+#include "harness/watch/layer/threads.h"
+#include "oracles/hash.h"
+#include "support/map.h"
+#include "support/memory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static int key = MPI_KEYVAL_INVALID;
+static cc_watched_comm *world;
+static MPI_Group world_group;
+
+typedef struct {
+    uint64_t hash;
+    int size, leader; /* the world rank of its rank 0 */
+} membership;
+
+static int forget(MPI_Comm handle, int keyval, void *comm, void *state)
+{
+    (void)handle, (void)keyval, (void)state;
+    cc_seat_leave(&((cc_watched_comm *)comm)->seat, "MPI_Comm_free", 0, false);
+    free(comm);
+    return MPI_SUCCESS;
+}
+
+void cc_comm_attach(MPI_Comm handle, cc_watched_comm *comm)
+{
+    PMPI_Comm_set_attr(handle, key, comm);
+}
+
+static cc_watched_comm *new_comm(uint64_t channel, int rank, int size)
+{
+    cc_watched_comm *comm = cc_alloc(1, sizeof *comm);
+
+    comm->seat.is = (cc_news_join){.channel = channel, .rank = rank, .size = size};
+    comm->rank = rank;
+    comm->size = comm->peers = size;
+    return comm;
+}
+
+void cc_comms_start(void)
+{
+    int rank = 0, size = 0;
+
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &key, NULL);
+    PMPI_Comm_group(MPI_COMM_WORLD, &world_group);
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &size);
+    world = new_comm(1, rank, size);
+    cc_seat_name(&world->seat, "world");
+    cc_seat_join(&world->seat);
+
+    cc_watched_comm *self = new_comm(cc_mix(2, (uint64_t)rank), 0, 1);
+    cc_seat_name(&self->seat, "self@%d", rank);
+    cc_seat_join(&self->seat);
+    cc_comm_attach(MPI_COMM_SELF, self);
+}
+
+cc_watched_comm *cc_watched(MPI_Comm handle)
+{
+    cc_watched_comm *comm = world;
+    int found = handle == MPI_COMM_WORLD;
+
+    if (!found && handle && handle != MPI_COMM_NULL)
+        PMPI_Comm_get_attr(handle, key, &comm, &found);
+    return found && !comm->seat.left ? comm : NULL;
+}
+
+cc_watched_comm *cc_watched_for(const cc_visit *visit, const cc_meaning *meaning, uint64_t site)
+{
+    MPI_Comm handle = cc_handle_of(visit, meaning, 'M').comm;
+    cc_watched_comm *comm = cc_watched(handle);
+
+    if (!handle || handle == MPI_COMM_NULL)
+        cc_report_fault(cc_fault_origin(NULL, 0, visit->entry->name, site), CC_INVALID_ARGUMENT,
+                        "communicator", "the communicator is MPI_COMM_NULL");
+    else if (!comm)
+        cc_outbox_unwatched("calls on communicators that reach beyond MPI_COMM_WORLD, or come from functions "
+                            "that are not watched");
+    return comm;
+}
+
+/* Frees the group. The size is 0 if a member is not of this world. */
+static membership members_of(MPI_Group group)
+{
+    membership m = {0};
+    int size = 0;
+
+    PMPI_Group_size(group, &size);
+
+    int *ranks = cc_alloc(2 * (size_t)size + 1, sizeof *ranks), *in_world = ranks + size;
+    for (int i = 0; i < size; i++)
+        ranks[i] = i;
+    PMPI_Group_translate_ranks(group, size, ranks, world_group, in_world);
+    m = (membership){0, size, in_world[0]};
+    for (int i = 0; i < size; i++) {
+        m.hash = cc_mix(m.hash, (uint64_t)in_world[i]);
+        m.size = in_world[i] == MPI_UNDEFINED ? 0 : m.size;
+    }
+    free(ranks);
+    PMPI_Group_free(&group);
+    return m;
+}
+
+/* For what is made by no call of one common parent. From 1. */
+static uint64_t times_made(uint64_t channel)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static cc_map made;
+
+    pthread_mutex_lock(&lock);
+
+    const uint64_t times = ++*cc_map_at(&made, channel);
+    pthread_mutex_unlock(&lock);
+    return times;
+}
+
+/* Its channel so far depends only on its members. NULL if it cannot be watched. */
+static cc_watched_comm *examine(MPI_Comm handle, int *leader)
+{
+    MPI_Group group;
+    int rank = 0, inter = 0;
+
+    PMPI_Comm_rank(handle, &rank);
+    PMPI_Comm_test_inter(handle, &inter);
+    PMPI_Comm_group(handle, &group);
+
+    const membership own = members_of(group);
+    if (inter)
+        PMPI_Comm_remote_group(handle, &group);
+
+    const membership other = inter ? members_of(group) : own;
+    if (!own.size || !other.size)
+        return NULL;
+
+    const bool first = own.leader <= other.leader;
+    cc_watched_comm *comm =
+        new_comm(first ? cc_mix(own.hash, other.hash) : cc_mix(other.hash, own.hash), rank, own.size);
+    *leader = first ? own.leader : other.leader;
+    if (inter) {
+        comm->peers = other.size;
+        comm->seat.is.size += other.size;
+        comm->seat.is.split = first ? own.size : other.size;
+        comm->seat.is.rank += first ? 0 : other.size;
+    }
+    return comm;
+}
+
+/* `like` has the new communicator's members. `number` is its creation's place on the parent. */
+static cc_watched_comm *join_child(const cc_visit *visit, const cc_meaning *meaning,
+                                   const cc_watched_comm *parent, uint64_t number, MPI_Comm like)
+{
+    const char *how = meaning->stem + (cc_starts_with(meaning->stem, "comm_") ? strlen("comm_") : 0);
+    const bool joins_groups = meaning->places['p'];
+    int leader = 0;
+    cc_watched_comm *comm = like == MPI_COMM_NULL ? NULL : examine(like, &leader);
+
+    if (!comm)
+        return NULL;
+
+    uint64_t channel = cc_mix(comm->seat.is.channel, joins_groups ? 0 : parent->seat.is.channel);
+    channel =
+        cc_mix(channel, meaning->places['g'] ? 1 + (uint64_t)cc_argument_of(visit, meaning, 'g').narrow : 0);
+    if (joins_groups || meaning->places['g'])
+        number = times_made(channel);
+    comm->seat.is.channel = cc_mix(channel, number);
+    if (joins_groups)
+        cc_seat_name(&comm->seat, "intercomm#%llu@%d", (unsigned long long)number, leader);
+    else if (comm->seat.is.size == parent->seat.is.size && !meaning->places['g'])
+        cc_seat_name(&comm->seat, "%s/%s#%llu", parent->seat.is.name, how, (unsigned long long)number);
+    else
+        cc_seat_name(&comm->seat, "%s/%s#%llu@%d", parent->seat.is.name, how, (unsigned long long)number,
+                     leader);
+    cc_seat_join(&comm->seat);
+    return comm;
+}
+
+int cc_watch_creation(const cc_visit *visit, const cc_meaning *meaning)
+{
+    const uint64_t site = cc_site_of(visit->caller);
+    const bool by_whole_parent = !meaning->places['g'], posted = meaning->places['q'];
+    const MPI_Comm *made = cc_argument_of(visit, meaning, 'N').pointer;
+    cc_watched_comm *parent = cc_watched_for(visit, meaning, site);
+    cc_call_place place = {0};
+    cc_news_shape shape;
+
+    cc_shape_start(&shape, visit->entry->name, site);
+    snprintf(shape.other, sizeof shape.other, "%s", meaning->stem);
+    if (parent && by_whole_parent)
+        place = cc_seat_call(&parent->seat, &shape, NULL, NULL);
+
+    const int result = cc_proceed_with(visit, by_whole_parent ? parent : NULL, place, site, !posted);
+    if (result != MPI_SUCCESS || !parent)
+        return result;
+
+    cc_watched_comm *comm = join_child(visit, meaning, parent, place.number,
+                                       posted ? cc_handle_of(visit, meaning, 'M').comm : *made);
+    if (posted)
+        cc_request_track(
+            cc_argument_of(visit, meaning, 'q').pointer,
+            &(cc_posted){cc_fault_origin(&parent->seat, place.number, shape.name, site), NULL, comm, *made},
+            NULL);
+    else if (comm)
+        cc_comm_attach(*made, comm);
+    return result;
+}
+
+/* Ranks free communicators at different times, or never, and no library minds. So this is no call to match.
+ */
+int cc_watch_free(const cc_visit *visit, const cc_meaning *meaning)
+{
+    const MPI_Comm *handle = cc_argument_of(visit, meaning, 'N').pointer;
+    const uint64_t site = cc_site_of(visit->caller);
+    cc_watched_comm *comm = handle ? cc_watched(*handle) : NULL;
+
+    if (comm && comm != world)
+        cc_seat_leave(&comm->seat, visit->entry->name, site, false);
+    return cc_proceed_with(visit, NULL, (cc_call_place){0}, site, false);
+}

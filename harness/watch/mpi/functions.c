@@ -1,0 +1,140 @@
+/* What each entry point's arguments are.
+ *
+ *   s r  buffer: send, receive     c C  count        v V  counts      d D  displacements
+ *   t T  type                      w W  types        (the capitals are the receive side's)
+ *   o    op       R  root          M    communicator N    the new one  p    peer
+ *   n    how many requests         q    requests     f    flag         i    index
+ *   k    how many indices          I    indices      g    tag          .    anything else
+ *
+ * A nonblocking form has a request after these, and a persistent one has an info and a request. */
+#include "harness/watch/mpi/layer.h"
+
+#include "support/memory.h"
+
+#include <strings.h>
+
+typedef struct {
+    const char *stem, *letters;
+    cc_handler *handle;
+} function;
+
+// clang-format off
+static const function functions[] = {
+    {"barrier", "M", cc_watch_collective},
+    {"bcast", "sctRM", cc_watch_collective},
+    {"reduce", "srctoRM", cc_watch_collective},
+    {"allreduce", "srctoM", cc_watch_collective},
+    {"gather", "sctrCTRM", cc_watch_collective},
+    {"gatherv", "sctrVDTRM", cc_watch_collective},
+    {"scatter", "sctrCTRM", cc_watch_collective},
+    {"scatterv", "svdtrCTRM", cc_watch_collective},
+    {"allgather", "sctrCTM", cc_watch_collective},
+    {"allgatherv", "sctrVDTM", cc_watch_collective},
+    {"alltoall", "sctrCTM", cc_watch_collective},
+    {"alltoallv", "svdtrVDTM", cc_watch_collective},
+    {"alltoallw", "svdwrVDWM", cc_watch_collective},
+    {"reduce_scatter", "srvtoM", cc_watch_collective},
+    {"reduce_scatter_block", "srctoM", cc_watch_collective},
+    {"scan", "srctoM", cc_watch_collective},
+    {"exscan", "srctoM", cc_watch_collective},
+
+    {"neighbor_allgather", "......M", cc_watch_neighbours},
+    {"neighbor_allgatherv", ".......M", cc_watch_neighbours},
+    {"neighbor_alltoall", "......M", cc_watch_neighbours},
+    {"neighbor_alltoallv", "........M", cc_watch_neighbours},
+    {"neighbor_alltoallw", "........M", cc_watch_neighbours},
+
+    {"comm_dup", "MN", cc_watch_creation},
+    {"comm_dup_with_info", "M.N", cc_watch_creation},
+    {"comm_idup", "MNq", cc_watch_creation},
+    {"comm_idup_with_info", "M.Nq", cc_watch_creation},
+    {"comm_split", "M..N", cc_watch_creation},
+    {"comm_split_type", "M...N", cc_watch_creation},
+    {"comm_create", "M.N", cc_watch_creation},
+    {"comm_create_group", "M.gN", cc_watch_creation},
+    {"cart_create", "M....N", cc_watch_creation},
+    {"cart_sub", "M.N", cc_watch_creation},
+    {"graph_create", "M....N", cc_watch_creation},
+    {"dist_graph_create", "M.......N", cc_watch_creation},
+    {"dist_graph_create_adjacent", "M........N", cc_watch_creation},
+    {"intercomm_create", "M..p.N", cc_watch_creation},
+    {"intercomm_merge", "M.N", cc_watch_creation},
+    {"comm_free", "N", cc_watch_free},
+    {"comm_disconnect", "N", cc_watch_free},
+
+    {"init", "", cc_watch_init},
+    {"init_thread", "", cc_watch_init},
+    {"finalize", "", cc_watch_finalize},
+
+    {"start", "q", cc_watch_start},
+    {"startall", "nq", cc_watch_start},
+    {"request_free", "q", cc_watch_request_free},
+    {"request_get_status", ".f", cc_watch_completion},
+    {"wait", "q", cc_watch_completion},
+    {"waitall", "nq", cc_watch_completion},
+    {"waitany", "nqi", cc_watch_completion},
+    {"waitsome", "nqkI", cc_watch_completion},
+    {"test", "qf", cc_watch_completion},
+    {"testall", "nqf", cc_watch_completion},
+    {"testany", "nqif", cc_watch_completion},
+    {"testsome", "nqkI", cc_watch_completion},
+
+    {"send", "s..p.M", cc_watch_message},
+    {"ssend", "s..p.M", cc_watch_message},
+    {"recv", "r..p.M", cc_watch_message},
+    {"probe", "p.M", cc_watch_message},
+    {"mprobe", "p.M", cc_watch_message},
+    {"sendrecv", "s", cc_watch_message},
+    {"sendrecv_replace", "s", cc_watch_message},
+};
+// clang-format on
+
+static const function *function_named(const char *name, size_t length)
+{
+    for (size_t i = 0; i < CC_COUNT_OF(functions); i++)
+        if (strlen(functions[i].stem) == length && strncasecmp(functions[i].stem, name, length) == 0)
+            return &functions[i];
+    return NULL;
+}
+
+static bool drop_ending(const char *name, size_t *length, const char *ending)
+{
+    const bool ends =
+        *length > strlen(ending) && strncmp(name + *length - strlen(ending), ending, strlen(ending)) == 0;
+
+    *length -= ends ? strlen(ending) : 0;
+    return ends;
+}
+
+const cc_meaning *cc_meaning_of(cc_entry_point *entry)
+{
+    if (entry->meaning)
+        return entry->meaning;
+
+    const char *name = entry->name + strcspn(entry->name, "_") + 1;
+    size_t length = strlen(name);
+    const bool large = drop_ending(name, &length, "_c"), persistent = drop_ending(name, &length, "_init");
+    const function *plain = function_named(name, length),
+                   *f = plain ? plain : function_named(name + 1, length - 1);
+    if (!f)
+        return NULL;
+
+    const int collective = cc_table_index(&cc_collectives, f->stem);
+    const size_t count = strlen(f->letters);
+    cc_meaning *meaning = cc_alloc(1, sizeof *meaning);
+    *meaning = (cc_meaning){f->stem,
+                            f->letters,
+                            f->handle,
+                            collective < 0 ? CC_BARRIER : (cc_collective)collective,
+                            persistent ? CC_PERSISTENT
+                            : plain    ? CC_BLOCKING
+                                       : CC_NONBLOCKING,
+                            large,
+                            {0}};
+    for (size_t i = 0; i < count; i++)
+        meaning->places[(int)f->letters[i]] = (signed char)(i + 1);
+    if (meaning->form != CC_BLOCKING)
+        meaning->places['q'] = (signed char)(count + 1 + persistent);
+    entry->meaning = meaning;
+    return meaning;
+}

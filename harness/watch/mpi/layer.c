@@ -1,0 +1,234 @@
+/* The start and end of MPI, and the calls that move data. */
+#include "harness/watch/mpi/layer.h"
+
+#include "harness/watch/layer/program.h"
+#include "harness/watch/layer/threads.h"
+#include "oracles/digest.h"
+#include "oracles/hash.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <sys/socket.h>
+
+enum { FEW_PEERS = 8 };
+
+__attribute__((visibility("default"))) cc_layer cc_watch_layer;
+
+int cc_watch_layer(const cc_visit *visit, void *library)
+{
+    const cc_meaning *meaning = cc_meaning_of(visit->entry);
+
+    (void)library;
+    return meaning && (cc_outbox_is_open() || meaning->handle == cc_watch_init)
+               ? meaning->handle(visit, meaning)
+               : visit->proceed(visit);
+}
+
+/* Hydra names its job only on its proxies' command lines. */
+static uint64_t hydra_job(void)
+{
+    const char *fd = getenv("PMI_FD");
+    struct ucred proxy = {0};
+    socklen_t length = sizeof proxy;
+    char path[64], words[4096] = "";
+
+    if (!fd || getsockopt((int)strtol(fd, NULL, 10), SOL_SOCKET, SO_PEERCRED, &proxy, &length) != 0)
+        return 0;
+    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)proxy.pid);
+
+    FILE *file = fopen(path, "re");
+    const size_t got = file ? fread(words, 1, sizeof words - 2, file) : 0;
+    if (file)
+        fclose(file);
+    for (const char *word = words; word < words + got; word += strlen(word) + 1)
+        if (strcmp(word, "--control-port") == 0)
+            return cc_key_of(word + strlen(word) + 1);
+    return 0;
+}
+
+/* From the launcher, since a call of our own would hang if some rank were not watched. */
+static uint64_t job_key(void)
+{
+    static const char *const names[] = {"PMIX_NAMESPACE", "SLURM_STEP_ID"};
+    const uint64_t hydra = hydra_job();
+
+    for (size_t i = 0; !hydra && i < CC_COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+
+        if (value)
+            return cc_key_of(value);
+    }
+    return hydra;
+}
+
+/* False for a library whose handles and constants may not be those that we were built with. */
+static bool name_library(cc_news_hello *hello)
+{
+    static const char *const kin[] = {"Open MPI", "MVAPICH", "Intel(R) MPI", "MPICH"};
+    static char text[16384]; /* more than any library's MPI_MAX_LIBRARY_VERSION_STRING */
+    int length = 0;
+
+    PMPI_Get_library_version(text, &length);
+
+    const char *digits = text + strcspn(text, "0123456789");
+    snprintf(hello->version, sizeof hello->version, "%.*s", (int)strspn(digits, "0123456789."), digits);
+    for (size_t i = 0; i < CC_COUNT_OF(kin); i++) {
+        if (strstr(text, kin[i])) {
+            snprintf(hello->library, sizeof hello->library, "%s", kin[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
+int cc_watch_init(const cc_visit *visit, const cc_meaning *meaning)
+{
+    cc_news_hello hello = {.book = CC_MPI_RULES, .job = job_key()};
+    int level = MPI_THREAD_MULTIPLE;
+
+    (void)meaning;
+    cc_threads_before_start();
+
+    const int result = visit->proceed(visit);
+    if (result != MPI_SUCCESS || !name_library(&hello))
+        return result;
+    PMPI_Query_thread(&level);
+    cc_threads_after_start(level == MPI_THREAD_MULTIPLE);
+    PMPI_Comm_rank(MPI_COMM_WORLD, &hello.rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &hello.size);
+    if (cc_outbox_open(&hello)) {
+        cc_types_start();
+        cc_comms_start();
+        cc_thread_passes(visit->entry->name, cc_site_of(visit->caller));
+    }
+    return result;
+}
+
+int cc_watch_finalize(const cc_visit *visit, const cc_meaning *meaning)
+{
+    (void)meaning;
+    cc_requests_report_pending();
+    cc_outbox_end(visit->entry->name, cc_site_of(visit->caller));
+    return visit->proceed(visit);
+}
+
+int cc_proceed_with(const cc_visit *visit, cc_watched_comm *comm, cc_call_place place, uint64_t site,
+                    bool blocking)
+{
+    cc_thread_enters(visit->entry->name, site,
+                     &(cc_need){comm && blocking ? CC_AWAITS_CALLS : CC_AWAITS_UNKNOWN, -1, 1, {place}});
+
+    const int result = visit->proceed(visit);
+    cc_thread_leaves();
+    if (result != MPI_SUCCESS && comm) {
+        cc_outbox_unwatched("calls on a communicator after one has returned an error");
+        cc_seat_leave(&comm->seat, visit->entry->name, site, true);
+    }
+    return result;
+}
+
+/* Makes the call that has been reported as `place`. Takes `buffers`, which may be NULL. */
+static int follow(const cc_visit *visit, const cc_meaning *meaning, cc_watched_comm *comm,
+                  cc_call_place place, uint64_t site, cc_buffers *buffers)
+{
+    if (!buffers && meaning->form == CC_BLOCKING)
+        return cc_proceed_with(visit, comm, place, site, true);
+
+    const cc_posted posted = {.origin = cc_fault_origin(&comm->seat, place.number, visit->entry->name, site),
+                              .buffers = buffers};
+    if (buffers && meaning->form != CC_PERSISTENT)
+        cc_buffers_before(buffers, &posted.origin, meaning->form == CC_NONBLOCKING);
+
+    const int result = cc_proceed_with(visit, comm, place, site, meaning->form != CC_NONBLOCKING);
+    if (result == MPI_SUCCESS && meaning->form != CC_BLOCKING) {
+        cc_request_track(cc_argument_of(visit, meaning, 'q').pointer, &posted,
+                         meaning->form == CC_PERSISTENT ? comm : NULL);
+        return result;
+    }
+    if (result == MPI_SUCCESS)
+        cc_buffers_after(buffers, &posted.origin, false);
+    cc_buffers_free(buffers);
+    return result;
+}
+
+static cc_call_place report_call(const cc_mpi_call *call, cc_watched_comm *comm, cc_news_shape *shape)
+{
+    cc_payload few[2 * FEW_PEERS], *payloads = few;
+    cc_text why = {0};
+    const char *field = cc_check_call(call, &why);
+    const int most = comm->peers > comm->size ? comm->peers : comm->size;
+
+    if (most > FEW_PEERS && cc_contract_of(call->collective)->variable)
+        payloads = cc_alloc(2 * (size_t)most, sizeof *payloads);
+    shape->invalid = field != NULL;
+    if (!field)
+        cc_describe_call(call, shape, payloads);
+
+    const cc_call_place place = cc_seat_call(&comm->seat, shape, payloads, NULL);
+    if (field) {
+        cc_report_fault(cc_fault_origin(&comm->seat, place.number, shape->name, shape->site),
+                        CC_INVALID_ARGUMENT, field, cc_text_string(&why));
+        cc_text_free(&why);
+    }
+    if (payloads != few)
+        free(payloads);
+    return place;
+}
+
+int cc_watch_collective(const cc_visit *visit, const cc_meaning *meaning)
+{
+    const cc_watch_settings *settings = cc_outbox_settings();
+    const uint64_t site = cc_site_of(visit->caller);
+    cc_watched_comm *comm = cc_watched_for(visit, meaning, site);
+    cc_news_shape shape;
+    cc_mpi_call call;
+
+    if (!comm)
+        return cc_proceed_with(visit, NULL, (cc_call_place){0}, site, false);
+    cc_read_call(&call, visit, meaning, comm);
+    cc_shape_start(&shape, visit->entry->name, site);
+    shape.head.form = meaning->form;
+
+    const cc_call_place place = report_call(&call, comm, &shape);
+    const bool needs_buffers =
+        meaning->form != CC_BLOCKING || settings->digests || settings->capture_call == place.number;
+    return follow(visit, meaning, comm, place, site,
+                  needs_buffers && !shape.invalid && call.collective != CC_BARRIER ? cc_buffers_of(&call)
+                                                                                   : NULL);
+}
+
+int cc_watch_neighbours(const cc_visit *visit, const cc_meaning *meaning)
+{
+    const uint64_t site = cc_site_of(visit->caller);
+    cc_watched_comm *comm = cc_watched_for(visit, meaning, site);
+    cc_news_shape shape;
+
+    if (!comm)
+        return cc_proceed_with(visit, NULL, (cc_call_place){0}, site, false);
+    cc_outbox_unwatched("the data of neighbourhood collectives");
+    cc_shape_start(&shape, visit->entry->name, site);
+    snprintf(shape.other, sizeof shape.other, "%s", meaning->stem);
+    shape.head.form = meaning->form;
+    return follow(visit, meaning, comm, cc_seat_call(&comm->seat, &shape, NULL, NULL), site, NULL);
+}
+
+/* Messages are not matched. It matters only where a rank waits, and for whom. */
+int cc_watch_message(const cc_visit *visit, const cc_meaning *meaning)
+{
+    const cc_watched_comm *comm =
+        meaning->places['M'] ? cc_watched(cc_handle_of(visit, meaning, 'M').comm) : NULL;
+    const int peer = cc_argument_of(visit, meaning, 'p').narrow;
+    cc_need need = {.awaits = meaning->places['s'] ? CC_AWAITS_PEER : CC_AWAITS_MESSAGE, .peer = -1};
+
+    if (comm && peer >= 0 && peer < comm->peers) {
+        need.peer = peer + (comm->seat.is.rank < comm->seat.is.split ? comm->seat.is.split : 0);
+        need.awaited[0].seat = comm->seat.is.seat;
+    } else if (meaning->places['M'] && !comm) {
+        need.awaits = CC_AWAITS_UNKNOWN;
+    }
+    cc_thread_enters(visit->entry->name, cc_site_of(visit->caller), &need);
+
+    const int result = visit->proceed(visit);
+    cc_thread_leaves();
+    return result;
+}

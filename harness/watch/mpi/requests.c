@@ -1,0 +1,233 @@
+/* The requests of collectives, from their making to their end. */
+#include "harness/watch/mpi/layer.h"
+
+#include "harness/watch/layer/program.h"
+#include "harness/watch/layer/threads.h"
+#include "oracles/hash.h"
+#include "support/memory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { BUCKETS = 1024, FEW_REQUESTS = 16 };
+
+typedef struct tracked {
+    struct tracked *next;
+    MPI_Request handle;
+    const MPI_Request *variable;
+    cc_posted posted;
+    cc_seat *starts; /* if it is persistent: starts may come in any order, so each request has a channel */
+    bool active;
+    bool claimed;   /* by a call that may complete it. The library can then give its handle to another */
+    bool ambiguous; /* Open MPI has one handle for all calls that are complete at once */
+} tracked;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static tracked *buckets[BUCKETS];
+static _Atomic size_t tracked_count;
+
+static tracked **bucket_of(MPI_Request handle)
+{
+    return &buckets[cc_mix((uintptr_t)handle, 0) % BUCKETS];
+}
+
+void cc_request_track(MPI_Request *request, const cc_posted *posted, const cc_watched_comm *comm)
+{
+    tracked *t = cc_alloc(1, sizeof *t), **bucket = bucket_of(*request);
+
+    *t = (tracked){.handle = *request, .variable = request, .posted = *posted, .active = !comm};
+    if (comm) {
+        t->starts = cc_alloc(1, sizeof *t->starts);
+        t->starts->is = comm->seat.is;
+        t->starts->is.channel = cc_mix(comm->seat.is.channel, posted->origin.place.number);
+        cc_seat_name(t->starts, "%s/request#%llu", comm->seat.is.name,
+                     (unsigned long long)posted->origin.place.number);
+        cc_seat_join(t->starts);
+    }
+    pthread_mutex_lock(&lock);
+    for (tracked *other = *bucket; other && !t->ambiguous; other = other->next)
+        if (other->handle == t->handle && !other->claimed)
+            other->ambiguous = t->ambiguous = true;
+    t->next = *bucket;
+    *bucket = t;
+    tracked_count++;
+    pthread_mutex_unlock(&lock);
+}
+
+static tracked *claim(MPI_Request handle)
+{
+    tracked *t;
+
+    if (!tracked_count || handle == MPI_REQUEST_NULL)
+        return NULL;
+    pthread_mutex_lock(&lock);
+    for (t = *bucket_of(handle); t && (t->handle != handle || t->claimed);)
+        t = t->next;
+    if (t)
+        t->claimed = true;
+    pthread_mutex_unlock(&lock);
+    return t;
+}
+
+static void release(tracked *t, bool gone)
+{
+    pthread_mutex_lock(&lock);
+    t->claimed = false;
+    for (tracked **link = bucket_of(t->handle); gone && *link; link = &(*link)->next) {
+        if (*link == t) {
+            *link = t->next;
+            tracked_count--;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    if (gone) {
+        cc_buffers_free(t->posted.buffers);
+        free(t->starts);
+        free(t);
+    }
+}
+
+static void complete(tracked *t)
+{
+    if (t->active && !t->ambiguous)
+        cc_buffers_after(t->posted.buffers, &t->posted.origin, true);
+    if (t->posted.made)
+        cc_comm_attach(t->posted.handle, t->posted.made);
+    t->posted.made = NULL;
+    t->active = false;
+}
+
+static void start(tracked *t, const char *name, uint64_t site)
+{
+    cc_news_shape shape;
+
+    if (t->active)
+        cc_report_fault(t->posted.origin, CC_REQUEST_LOST, "request",
+                        "the request was started again before it was complete");
+    cc_shape_start(&shape, name, site);
+    snprintf(shape.other, sizeof shape.other, "start");
+    t->posted.origin =
+        cc_fault_origin(t->starts, cc_seat_call(t->starts, &shape, NULL, NULL).number, name, site);
+    t->active = true;
+    if (t->posted.buffers)
+        cc_buffers_before(t->posted.buffers, &t->posted.origin, true);
+}
+
+int cc_watch_start(const cc_visit *visit, const cc_meaning *meaning)
+{
+    const MPI_Request *requests = cc_argument_of(visit, meaning, 'q').pointer;
+    const int count = meaning->places['n'] ? cc_argument_of(visit, meaning, 'n').narrow : 1;
+    const uint64_t site = cc_site_of(visit->caller);
+
+    for (int i = 0; requests && i < count; i++) {
+        tracked *t = claim(requests[i]);
+
+        if (t && t->starts)
+            start(t, visit->entry->name, site);
+        if (t)
+            release(t, false);
+    }
+    return cc_proceed_with(visit, NULL, (cc_call_place){0}, site, false);
+}
+
+int cc_watch_request_free(const cc_visit *visit, const cc_meaning *meaning)
+{
+    const MPI_Request *request = cc_argument_of(visit, meaning, 'q').pointer;
+    tracked *t = request ? claim(*request) : NULL;
+    const bool is_ours = t && (t->starts || t->variable == request);
+
+    if (is_ours && t->active)
+        cc_report_fault(t->posted.origin, CC_REQUEST_LOST, "request",
+                        "the request was freed before it was complete");
+    if (is_ours && t->starts)
+        cc_seat_leave(t->starts, visit->entry->name, cc_site_of(visit->caller), false);
+    if (t)
+        release(t, is_ours);
+    return visit->proceed(visit);
+}
+
+/* After a call that has succeeded: is this request among those that it says are complete? -1 asks for any. */
+static bool has_completed(const cc_visit *visit, const cc_meaning *meaning, int index)
+{
+    const int *flag = cc_argument_of(visit, meaning, 'f').pointer,
+              *one = cc_argument_of(visit, meaning, 'i').pointer,
+              *count = cc_argument_of(visit, meaning, 'k').pointer,
+              *some = cc_argument_of(visit, meaning, 'I').pointer;
+
+    if (flag && !*flag)
+        return false;
+    if (one)
+        return *one != MPI_UNDEFINED && (index < 0 || *one == index);
+    for (int i = 0; count && some && *count != MPI_UNDEFINED && i < *count; i++)
+        if (index < 0 || some[i] == index)
+            return true;
+    return !count;
+}
+
+static cc_need need_of(tracked *const *claimed, int count, bool needs_all)
+{
+    cc_need need = {.peer = -1};
+
+    for (int i = 0; i < count && need.count < CC_MOST_AWAITED; i++)
+        if (claimed[i] && claimed[i]->active)
+            need.awaited[need.count++] = claimed[i]->posted.origin.place;
+    need.awaits = need.count && needs_all ? CC_AWAITS_CALLS : CC_AWAITS_ANY;
+    return need;
+}
+
+static int await(const cc_visit *visit, const cc_meaning *meaning, tracked *const *claimed, int count)
+{
+    const bool waits = meaning->stem[0] == 'w';
+
+    if (waits) {
+        const cc_need need = need_of(claimed, count, !meaning->places['i'] && !meaning->places['k']);
+
+        cc_thread_enters(visit->entry->name, cc_site_of(visit->caller), &need);
+    }
+
+    const int result = visit->proceed(visit);
+    /* Polling in vain is no progress. */
+    if (waits)
+        cc_thread_leaves();
+    else if (result == MPI_SUCCESS && has_completed(visit, meaning, -1))
+        cc_thread_passes(visit->entry->name, cc_site_of(visit->caller));
+    return result;
+}
+
+int cc_watch_completion(const cc_visit *visit, const cc_meaning *meaning)
+{
+    const MPI_Request *requests =
+        meaning->places['q'] ? cc_argument_of(visit, meaning, 'q').pointer : (const void *)visit->arguments;
+    const int count = !requests || !tracked_count ? 0
+                      : meaning->places['n']      ? cc_argument_of(visit, meaning, 'n').narrow
+                                                  : 1;
+    tracked *few[FEW_REQUESTS],
+        **claimed = count > FEW_REQUESTS ? cc_alloc((size_t)count, sizeof(tracked *)) : few;
+
+    for (int i = 0; i < count; i++)
+        claimed[i] = claim(requests[i]);
+
+    const int result = await(visit, meaning, claimed, count);
+    for (int i = 0; i < count; i++) {
+        if (!claimed[i])
+            continue;
+        if (result != MPI_SUCCESS)
+            claimed[i]->active = false;
+        else if (has_completed(visit, meaning, i))
+            complete(claimed[i]);
+        release(claimed[i], requests[i] == MPI_REQUEST_NULL);
+    }
+    if (claimed != few)
+        free(claimed);
+    return result;
+}
+
+void cc_requests_report_pending(void)
+{
+    for (size_t i = 0; i < BUCKETS; i++)
+        for (const tracked *t = buckets[i]; t; t = t->next)
+            if (t->active)
+                cc_report_fault(t->posted.origin, CC_REQUEST_LOST, "request",
+                                "the request was never completed");
+}

@@ -1,0 +1,189 @@
+/* The signature of any datatype, worked out when it is first used, and kept as its attribute. */
+#include "harness/watch/mpi/layer.h"
+
+#include "harness/backends/mpi/handles.h"
+#include "oracles/hash.h"
+#include "support/memory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { NAMED_PLACES = 256 };
+
+static int key = MPI_KEYVAL_INVALID;
+static MPI_Op ops[CC_ARITHMETIC_COUNT];
+static struct {
+    MPI_Datatype handle;
+    cc_type_facts facts;
+} named[NAMED_PLACES];
+
+static size_t place_of(MPI_Datatype type)
+{
+    size_t place = cc_mix((uintptr_t)type, 0) % NAMED_PLACES;
+
+    while (named[place].handle && named[place].handle != type)
+        place = (place + 1) % NAMED_PLACES;
+    return place;
+}
+
+static void measure(MPI_Datatype type, cc_type_facts *facts)
+{
+    MPI_Count lower_bound = 0, true_extent = 0;
+
+    PMPI_Type_size_x(type, &facts->size);
+    PMPI_Type_get_extent_x(type, &lower_bound, &facts->extent);
+    PMPI_Type_get_true_extent_x(type, &facts->true_lower_bound, &true_extent);
+    /* A derived type can be without holes, and still send its elements in another order. */
+    facts->dense = facts->predefined && facts->size == facts->extent;
+}
+
+static void add_named(MPI_Datatype handle, const cc_type *type, uint64_t times, bool is_c)
+{
+    const size_t place = place_of(handle);
+    cc_type_facts facts = {
+        cc_signature_repeat(cc_signature_of(type), times), true, true, false, is_c ? type : NULL, 0, 0, 0};
+
+    if (handle == MPI_DATATYPE_NULL || named[place].handle)
+        return;
+    measure(handle, &facts);
+    if (is_c || (uint64_t)facts.size == facts.signature.bytes) {
+        named[place].handle = handle;
+        named[place].facts = facts;
+    }
+}
+
+/* Programs mix these with C's across languages, so they count as the same. */
+static void add_foreign_types(void)
+{
+    // clang-format off
+    const struct { MPI_Datatype handle; const char *like; uint64_t times; } foreign[] = {
+        {MPI_INTEGER, "int", 1}, {MPI_LOGICAL, "int", 1}, {MPI_2INTEGER, "int", 2}, {MPI_CHARACTER, "char", 1},
+        {MPI_REAL, "f32", 1}, {MPI_2REAL, "f32", 2}, {MPI_DOUBLE_PRECISION, "f64", 1},
+        {MPI_2DOUBLE_PRECISION, "f64", 2}, {MPI_COMPLEX, "complex_f32", 1}, {MPI_DOUBLE_COMPLEX, "complex_f64", 1},
+        {MPI_CXX_BOOL, "bool", 1}, {MPI_CXX_FLOAT_COMPLEX, "complex_f32", 1},
+        {MPI_CXX_DOUBLE_COMPLEX, "complex_f64", 1},
+#ifdef MPI_REAL8
+        {MPI_REAL4, "f32", 1}, {MPI_REAL8, "f64", 1}, {MPI_INTEGER4, "int", 1}, {MPI_INTEGER8, "i64", 1},
+#endif
+    };
+    // clang-format on
+
+    for (size_t i = 0; i < CC_COUNT_OF(foreign); i++)
+        add_named(foreign[i].handle, cc_type_named(foreign[i].like), foreign[i].times, false);
+}
+
+static int forget(MPI_Datatype type, int keyval, void *facts, void *state)
+{
+    (void)type, (void)keyval, (void)state;
+    free(facts);
+    return MPI_SUCCESS;
+}
+
+void cc_types_start(void)
+{
+    PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget, &key, NULL);
+    for (size_t i = 0; i < cc_types.count; i++)
+        add_named(cc_mpi_predefined_type(cc_type_at(i)), cc_type_at(i), 1, true);
+    add_foreign_types();
+    for (cc_arithmetic i = 0; i < CC_ARITHMETIC_COUNT; i++)
+        ops[i] = cc_mpi_predefined_op(i);
+}
+
+int cc_op_row(MPI_Op op)
+{
+    for (size_t row = 0; row < cc_ops.count; row++)
+        if (!cc_op_at(row)->user_defined && ops[cc_op_at(row)->arithmetic] == op)
+            return (int)row;
+    return -1;
+}
+
+/* How a type was made. */
+typedef struct {
+    int combiner;
+    MPI_Count part_count;
+    MPI_Datatype *parts;
+    int *integers;
+    MPI_Count *large; /* NULL unless it was made with large counts */
+} recipe;
+
+static recipe recipe_of(MPI_Datatype type, bool whole)
+{
+    recipe r = {0};
+#ifdef CC_HAVE_MPI_LARGE_COUNTS
+    MPI_Count integers = 0, addresses = 0, large = 0, parts = 0;
+
+    PMPI_Type_get_envelope_c(type, &integers, &addresses, &large, &parts, &r.combiner);
+#else
+    int integers = 0, addresses = 0, parts = 0;
+
+    PMPI_Type_get_envelope(type, &integers, &addresses, &parts, &r.combiner);
+#endif
+    r.part_count = parts;
+    if (!whole || !parts)
+        return r;
+
+    MPI_Aint *places = cc_alloc((size_t)addresses + 1, sizeof *places);
+    r.parts = cc_alloc((size_t)parts, sizeof(MPI_Datatype));
+    r.integers = cc_alloc((size_t)integers + 1, sizeof *r.integers);
+#ifdef CC_HAVE_MPI_LARGE_COUNTS
+    r.large = large ? cc_alloc((size_t)large, sizeof *r.large) : NULL;
+    PMPI_Type_get_contents_c(type, integers, addresses, large, parts, r.integers, places, r.large, r.parts);
+#else
+    PMPI_Type_get_contents(type, integers, addresses, parts, r.integers, places, r.parts);
+#endif
+    free(places);
+    return r;
+}
+
+/* Every constructor but the struct's repeats one type, so the sizes say how often. */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the program nests its types
+static cc_type_facts work_out(MPI_Datatype type)
+{
+    const size_t place = place_of(type);
+
+    if (named[place].handle)
+        return named[place].facts;
+
+    const recipe r = recipe_of(type, true);
+    cc_type_facts facts = {.predefined = r.combiner == MPI_COMBINER_NAMED};
+    measure(type, &facts);
+    facts.comparable = r.parts || !facts.size;
+    for (MPI_Count i = 0; r.parts && i < r.part_count; i++) {
+        const cc_type_facts part = work_out(r.parts[i]);
+        const MPI_Count times = r.combiner != MPI_COMBINER_STRUCT ? (part.size ? facts.size / part.size : 0)
+                                : r.large                         ? r.large[1 + i]
+                                                                  : r.integers[1 + i];
+        const recipe of_part = recipe_of(r.parts[i], false);
+
+        facts.comparable &= part.comparable;
+        facts.signature =
+            cc_signature_join(facts.signature, cc_signature_repeat(part.signature, (uint64_t)times));
+        facts.dense = part.dense && (r.combiner == MPI_COMBINER_CONTIGUOUS || r.combiner == MPI_COMBINER_DUP);
+        if (of_part.part_count || of_part.combiner == MPI_COMBINER_STRUCT)
+            PMPI_Type_free(&r.parts[i]);
+    }
+    free(r.parts);
+    free(r.integers);
+    free(r.large);
+    return facts;
+}
+
+const cc_type_facts *cc_facts_of(MPI_Datatype type)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    const size_t place = place_of(type);
+    cc_type_facts *facts = NULL;
+    int found = 0;
+
+    if (named[place].handle)
+        return &named[place].facts;
+    pthread_mutex_lock(&lock);
+    PMPI_Type_get_attr(type, key, &facts, &found);
+    if (!found) {
+        facts = cc_alloc(1, sizeof *facts);
+        *facts = work_out(type);
+        PMPI_Type_set_attr(type, key, facts);
+    }
+    pthread_mutex_unlock(&lock);
+    return facts;
+}

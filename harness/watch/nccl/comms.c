@@ -1,0 +1,294 @@
+/* Communicators. A handle can come late, and can be asked its rank only once it is ready. */
+#include "harness/watch/nccl/layer.h"
+
+#include "harness/watch/layer/program.h"
+#include "harness/watch/layer/threads.h"
+#include "oracles/digest.h"
+#include "oracles/hash.h"
+#include "support/memory.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef ncclResult_t query(ncclComm_t, void *);
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static cc_nccl_comm *comms;
+static query *get_state, *get_size, *get_rank, *get_device;
+static _Atomic unsigned roots_made;
+
+static void find(void *library, const char *name, void *function)
+{
+    void *symbol = dlsym(library, name);
+
+    memcpy(function, &symbol, sizeof symbol);
+}
+
+static int launcher_rank(void)
+{
+    static const char *const names[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"};
+
+    for (size_t i = 0; i < CC_COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+
+        if (value)
+            return (int)strtol(value, NULL, 10);
+    }
+    return -1;
+}
+
+static void greet(void *library)
+{
+    cc_news_hello hello = {.book = CC_NCCL_RULES, .rank = launcher_rank(), .library = "NCCL"};
+    ncclResult_t (*get_version)(int *) = NULL;
+    int code = 0;
+
+    find(library, "ncclCommGetAsyncError", &get_state);
+    find(library, "ncclCommCount", &get_size);
+    find(library, "ncclCommUserRank", &get_rank);
+    find(library, "ncclCommCuDevice", &get_device);
+    find(library, "ncclGetVersion", &get_version);
+    if (!get_state || !get_size || !get_rank || !get_device || !get_version ||
+        get_version(&code) != ncclSuccess)
+        return;
+    snprintf(hello.version, sizeof hello.version, "%d.%d.%d", code / 10000, code / 100 % 100, code % 100);
+    cc_outbox_open(&hello);
+}
+
+bool cc_nccl_start(void *library)
+{
+    static _Atomic bool tried;
+
+    if (!tried) {
+        pthread_mutex_lock(&lock);
+        if (!tried)
+            greet(library);
+        tried = true;
+        pthread_mutex_unlock(&lock);
+    }
+    return cc_outbox_is_open();
+}
+
+static void join_if_ready(cc_nccl_comm *comm)
+{
+    ncclResult_t state = ncclInProgress;
+
+    if (comm->joined || get_state(comm->handle, &state) != ncclSuccess || state != ncclSuccess ||
+        get_size(comm->handle, &comm->seat.is.size) != ncclSuccess ||
+        get_rank(comm->handle, &comm->seat.is.rank) != ncclSuccess)
+        return;
+    get_device(comm->handle, &comm->device);
+    cc_nccl_prepare_device(comm->device);
+    comm->messages = cc_alloc(2 * (size_t)comm->seat.is.size, sizeof(cc_seat *));
+    cc_seat_join(&comm->seat);
+    comm->joined = true;
+}
+
+static cc_nccl_comm **link_to(ncclComm_t handle)
+{
+    cc_nccl_comm **link = &comms;
+
+    while (*link && (*link)->handle != handle)
+        link = &(*link)->next;
+    return link;
+}
+
+/* The program may have moved a handle elsewhere by its first use, so this looks whenever it can. */
+static void find_late_handles(void)
+{
+    for (cc_nccl_comm *comm = comms; comm; comm = comm->next) {
+        ncclComm_t written = NULL;
+
+        if (!comm->handle && cc_peek(comm->place, &written, sizeof(ncclComm_t)) && written &&
+            !*link_to(written))
+            comm->handle = written;
+    }
+}
+
+cc_nccl_comm *cc_nccl_watched(ncclComm_t handle)
+{
+    pthread_mutex_lock(&lock);
+    find_late_handles();
+
+    cc_nccl_comm *comm = handle ? *link_to(handle) : NULL;
+    if (comm)
+        join_if_ready(comm);
+    pthread_mutex_unlock(&lock);
+    return comm && comm->joined && !comm->seat.left ? comm : NULL;
+}
+
+cc_seat *cc_nccl_message_seat(cc_nccl_comm *comm, int peer, bool sends)
+{
+    const int from = sends ? comm->seat.is.rank : peer, to = sends ? peer : comm->seat.is.rank;
+    cc_seat **seat = &comm->messages[2 * peer + !sends];
+
+    if (!*seat) {
+        *seat = cc_alloc(1, sizeof **seat);
+        (*seat)->is =
+            (cc_news_join){.channel = cc_mix(cc_mix(~comm->seat.is.channel, (uint64_t)from), (uint64_t)to),
+                           .rank = !sends,
+                           .size = 2};
+        cc_seat_name(*seat, "%s/%d->%d", comm->seat.is.name, from, to);
+        cc_seat_join(*seat);
+    }
+    return *seat;
+}
+
+static cc_nccl_comm *new_comm(uint64_t channel, const ncclComm_t *place)
+{
+    cc_nccl_comm *comm = cc_alloc(1, sizeof *comm);
+
+    comm->seat.is.channel = channel;
+    comm->place = place;
+    return comm;
+}
+
+static void expect(cc_nccl_comm *comm, int result)
+{
+    if (!comm->place || (result != ncclSuccess && result != ncclInProgress)) {
+        free(comm);
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    comm->next = comms;
+    comms = comm;
+    pthread_mutex_unlock(&lock);
+    cc_nccl_watched(result == ncclSuccess ? *comm->place : NULL);
+}
+
+static int proceed(const cc_visit *visit)
+{
+    cc_thread_enters(visit->entry->name, cc_site_of(visit->caller), &(cc_need){.awaits = CC_AWAITS_UNKNOWN});
+
+    const int result = visit->proceed(visit);
+    cc_thread_leaves();
+    return result;
+}
+
+/* The first argument is where the handle goes. */
+static int init_from_id(const cc_visit *visit, const void *id)
+{
+    cc_nccl_comm *comm =
+        new_comm(id ? cc_digest_bytes(id, sizeof(ncclUniqueId)).low : 0, visit->arguments[0].pointer);
+    const int result = proceed(visit);
+
+    cc_seat_name(&comm->seat, "nccl%u", ++roots_made);
+    expect(comm, result);
+    return result;
+}
+
+int cc_nccl_init_rank(const cc_visit *visit)
+{
+    return init_from_id(visit, visit->arguments[2].pointer);
+}
+
+int cc_nccl_init_scalable(const cc_visit *visit)
+{
+    return init_from_id(visit, visit->arguments[4].pointer);
+}
+
+int cc_nccl_init_all(const cc_visit *visit)
+{
+    const ncclComm_t *handles = visit->arguments[0].pointer;
+    const unsigned number = ++roots_made;
+    const int result = proceed(visit);
+
+    for (int i = 0; result == ncclSuccess && i < visit->arguments[1].narrow; i++) {
+        cc_nccl_comm *comm =
+            new_comm(cc_mix(cc_mix((uintptr_t)handles[0], (uint64_t)getpid()), number), &handles[i]);
+
+        cc_seat_name(&comm->seat, "nccl%u", number);
+        expect(comm, result);
+    }
+    return result;
+}
+
+/* `detail` tells apart the children of one call. */
+static int bear_child(const cc_visit *visit, const char *how, uint64_t detail, const ncclComm_t *place,
+                      bool by_whole_parent)
+{
+    cc_nccl_comm *parent = cc_nccl_watched(visit->arguments[0].pointer);
+    cc_news_shape shape;
+
+    if (!parent)
+        return proceed(visit);
+    cc_shape_start(&shape, visit->entry->name, cc_site_of(visit->caller));
+    snprintf(shape.other, sizeof shape.other, "comm_%s", how);
+
+    const uint64_t number =
+        by_whole_parent ? cc_seat_call(&parent->seat, &shape, NULL, NULL).number : ++parent->shrinks;
+    cc_nccl_comm *comm =
+        new_comm(cc_mix(cc_mix(parent->seat.is.channel + by_whole_parent, number), detail), place);
+    cc_seat_name(&comm->seat, "%s/%s#%llu", parent->seat.is.name, how, (unsigned long long)number);
+    if (by_whole_parent)
+        cc_seat_name(&comm->seat, "%s@%llu", comm->seat.is.name, (unsigned long long)detail);
+
+    const int result = proceed(visit);
+    expect(comm, result);
+    return result;
+}
+
+int cc_nccl_split(const cc_visit *visit)
+{
+    const int colour = visit->arguments[1].narrow;
+
+    return bear_child(visit, "split", (uint64_t)colour, colour < 0 ? NULL : visit->arguments[3].pointer,
+                      true);
+}
+
+int cc_nccl_shrink(const cc_visit *visit)
+{
+    const int *excluded = visit->arguments[1].pointer;
+    uint64_t who = 0;
+
+    for (int i = 0; excluded && i < visit->arguments[2].narrow; i++)
+        who += cc_mix(0, (uint64_t)excluded[i]);
+    return bear_child(visit, "shrink", who, visit->arguments[3].pointer, false);
+}
+
+/* Members and newcomers share no argument that could name the channel. */
+int cc_nccl_grow(const cc_visit *visit)
+{
+    cc_outbox_unwatched("calls on communicators from ncclCommGrow");
+    return proceed(visit);
+}
+
+static int end_comm(const cc_visit *visit, bool abandoned)
+{
+    ncclComm_t handle = visit->arguments[0].pointer;
+    const uint64_t site = cc_site_of(visit->caller);
+
+    cc_nccl_watched(abandoned ? NULL : handle);
+    pthread_mutex_lock(&lock);
+
+    cc_nccl_comm **link = link_to(handle), *comm = handle ? *link : NULL;
+    if (comm && comm->joined) {
+        cc_seat_leave(&comm->seat, visit->entry->name, site, abandoned);
+        for (int i = 0; i < 2 * comm->seat.is.size; i++)
+            if (comm->messages[i])
+                cc_seat_leave(comm->messages[i], visit->entry->name, site, abandoned);
+    }
+    /* A revoked handle lives on. */
+    if (comm && strcmp(visit->entry->name, "ncclCommRevoke") != 0) {
+        *link = comm->next;
+        for (int i = 0; comm->joined && i < 2 * comm->seat.is.size; i++)
+            free(comm->messages[i]);
+        free(comm->messages);
+        free(comm);
+    }
+    pthread_mutex_unlock(&lock);
+    cc_contents_settled(handle, ncclInvalidUsage);
+    return proceed(visit);
+}
+
+int cc_nccl_destroy(const cc_visit *visit)
+{
+    return end_comm(visit, false);
+}
+
+int cc_nccl_abort(const cc_visit *visit)
+{
+    return end_comm(visit, true);
+}

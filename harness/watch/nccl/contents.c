@@ -1,0 +1,152 @@
+/* Digests and captures: an input's go on the stream just before its call, and an output's just after. */
+#include "harness/watch/nccl/layer.h"
+
+#include "support/clock.h"
+#include "support/memory.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { INPUT, OUTPUT };
+
+typedef struct pending {
+    struct pending *next;
+    cc_nccl_call call;
+    cc_news_contents contents;
+    _Atomic int holders, digests;
+} pending;
+
+static const cc_device_functions *device_access;
+static _Thread_local pending *noted;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pending *in_progress;
+
+static void load_module(void)
+{
+    Dl_info about;
+
+    if (!dladdr(&device_access, &about))
+        return;
+
+    char *path =
+        cc_format("%.*swatch-cuda.so", (int)(basename(about.dli_fname) - about.dli_fname), about.dli_fname);
+    void *module = dlopen(path, RTLD_NOW);
+    device_access = module ? dlsym(module, "cc_device_access") : NULL;
+    if (!device_access)
+        cc_outbox_unwatched(
+            "what is in NCCL's buffers, as the CUDA runtime that collcheck was built with is missing");
+    free(path);
+}
+
+void cc_nccl_prepare_device(int device)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    if (cc_outbox_settings()->digests || cc_outbox_settings()->capture_call)
+        pthread_once(&once, load_module);
+    if (device_access)
+        device_access->prepare(device);
+}
+
+static void let_go(pending *p)
+{
+    if (--p->holders)
+        return;
+    if (p->digests == 2)
+        cc_outbox_put(CC_NEWS_CONTENTS, &p->contents, sizeof p->contents, NULL, 0);
+    free(p);
+}
+
+/* The stream keeps the two in order. */
+static void receive_digest(void *context, const void *bytes, size_t length)
+{
+    pending *p = context;
+
+    memcpy(&p->contents.digests[p->digests], bytes, length);
+    p->contents.times[p->digests++] = cc_clock_seconds(CLOCK_REALTIME);
+    let_go(p);
+}
+
+static void receive_elements(void *context, const void *bytes, size_t length)
+{
+    cc_news_capture *capture = context;
+
+    cc_outbox_put(CC_NEWS_CAPTURE, capture, sizeof *capture, bytes, length);
+    if ((capture->done += length) == capture->bytes)
+        free(capture);
+}
+
+static void look_at(pending *p, int side)
+{
+    const cc_device_buffer *buffer = &p->call.buffers[side];
+
+    if (cc_outbox_settings()->digests) {
+        p->holders++;
+        if (!device_access->digest(buffer, receive_digest, p)) {
+            p->holders--;
+            cc_outbox_unwatched("digests of calls in CUDA graphs, or far ahead of their stream");
+        }
+    }
+    if (cc_is_captured(&p->call.origin) && buffer->count) {
+        cc_news_capture *capture = cc_alloc(1, sizeof *capture);
+
+        *capture =
+            (cc_news_capture){p->call.origin.rank, side == OUTPUT, (int64_t)cc_type_index(buffer->type),
+                              buffer->count * buffer->type->size, 0};
+        if (!device_access->copy(buffer, receive_elements, capture))
+            free(capture);
+    }
+}
+
+void cc_contents_note(const cc_nccl_call *call)
+{
+    if (!device_access)
+        return;
+
+    pending *p = cc_alloc(1, sizeof *p);
+    *p = (pending){noted, *call, cc_contents_of(&call->origin), 1, 0};
+    noted = p;
+}
+
+void cc_contents_launching(void)
+{
+    for (pending *p = noted; p; p = p->next)
+        look_at(p, INPUT);
+}
+
+static void finish(pending *p, ncclResult_t result)
+{
+    if (result == ncclSuccess)
+        look_at(p, OUTPUT);
+    let_go(p);
+}
+
+void cc_contents_launched(ncclResult_t result)
+{
+    for (pending *p; (p = noted);) {
+        noted = p->next;
+        if (result != ncclInProgress) {
+            finish(p, result);
+            continue;
+        }
+        pthread_mutex_lock(&lock);
+        p->next = in_progress;
+        in_progress = p;
+        pthread_mutex_unlock(&lock);
+    }
+}
+
+void cc_contents_settled(ncclComm_t comm, ncclResult_t result)
+{
+    pthread_mutex_lock(&lock);
+    for (pending **link = &in_progress, *p; (p = *link);) {
+        if (p->call.comm == comm) {
+            *link = p->next;
+            finish(p, result);
+        } else {
+            link = &p->next;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}

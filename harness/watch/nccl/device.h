@@ -1,0 +1,28 @@
+/* harness/watch/nccl/device.h - looking at a buffer in its stream's order, without waiting. Local.
+ *
+ * It is a module of its own, so that CUDA's runtime is loaded only for digests or a capture. */
+#ifndef CC_HARNESS_WATCH_NCCL_DEVICE_H
+#define CC_HARNESS_WATCH_NCCL_DEVICE_H
+
+#include "oracles/types.h"
+
+typedef struct {
+    int device;
+    void *stream;
+    const void *data;
+    const cc_type *type;
+    size_t count;
+} cc_device_buffer;
+
+/* Called on a thread of CUDA's. */
+typedef void cc_bytes_receiver(void *context, const void *bytes, size_t length);
+
+/* What the module exports, as `cc_device_access`. The last two return whether `receive` will be called: once
+ * with a uint64_t, or with each part of the elements. */
+typedef struct {
+    void (*prepare)(int device); /* this allocates, so it is for when a communicator is made */
+    bool (*digest)(const cc_device_buffer *buffer, cc_bytes_receiver *receive, void *context);
+    bool (*copy)(const cc_device_buffer *buffer, cc_bytes_receiver *receive, void *context);
+} cc_device_functions;
+
+#endif

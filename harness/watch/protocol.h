@@ -1,0 +1,156 @@
+/* harness/watch/protocol.h - what a watched process tells the monitor, framed as in wire.h.
+ *
+ * A process never waits for a peer or for a verdict. It describes each kind of call once, and then names it
+ * by a slot. A seat is a process's place in a channel: a communicator, the starts of one persistent request,
+ * or NCCL's messages from one rank to another. */
+#ifndef CC_HARNESS_WATCH_PROTOCOL_H
+#define CC_HARNESS_WATCH_PROTOCOL_H
+
+#include "oracles/matching.h"
+
+#include <stdio.h>
+
+/* Holds the monitor's address. Open MPI passes on only names that start so. */
+#define CC_WATCH_VARIABLE "OMPI_COLLCHECK_WATCH"
+
+enum {
+    CC_SLOTS = 256,
+    CC_NAME_BYTES = 40,
+    CC_CHANNEL_NAME_BYTES = 120,
+    CC_MOST_WAITS = 8,
+    CC_MOST_AWAITED = 4
+};
+
+typedef enum {
+    CC_NEWS_HELLO,     /* cc_news_hello */
+    CC_NEWS_SITE,      /* cc_news_site, then the file's path */
+    CC_NEWS_JOIN,      /* cc_news_join */
+    CC_NEWS_LEAVE,     /* cc_news_leave */
+    CC_NEWS_DEFINE,    /* a uint32_t slot, cc_news_shape, then its cc_payloads */
+    CC_NEWS_CALL,      /* cc_news_call, and on a stream perhaps cc_news_after */
+    CC_NEWS_FAULT,     /* cc_news_fault, then a sentence */
+    CC_NEWS_STATUS,    /* cc_news_status, with only the waits that it has */
+    CC_NEWS_CONTENTS,  /* cc_news_contents */
+    CC_NEWS_CAPTURE,   /* cc_news_capture, then elements */
+    CC_NEWS_UNWATCHED, /* a phrase: something that goes unchecked */
+    CC_NEWS_END,       /* cc_news_leave, for every seat */
+} cc_news;
+
+/* The one message that goes the other way. */
+typedef struct {
+    bool digests;
+    uint64_t capture_call; /* from 1; or 0 */
+    char capture_channel[CC_CHANNEL_NAME_BYTES];
+    char journal[256]; /* where to keep unsent news, if this path is on the process's host */
+} cc_watch_settings;
+
+/* News that is not yet sent. The monitor reads what a killed process has left here. */
+typedef struct {
+    _Atomic uint64_t sent, used;
+    char bytes[1 << 18];
+} cc_journal;
+
+typedef struct {
+    cc_rule_book book;
+    uint64_t job;   /* the same for the ranks of one MPI_COMM_WORLD */
+    int rank, size; /* in it. For NCCL, the rank that the launcher gives or -1, and 0 */
+    int pid;
+    char host[64], library[32], version[32];
+} cc_news_hello;
+
+typedef struct {
+    uint64_t address, offset; /* in the process, and in the file */
+} cc_news_site;
+
+typedef struct {
+    uint32_t seat;
+    uint64_t channel;
+    int rank, size, split; /* as for cc_match_inter_calls; `split` is 0 unless there are two groups */
+    char name[CC_CHANNEL_NAME_BYTES];
+} cc_news_join;
+
+typedef struct {
+    uint32_t seat;
+    bool abandoned; /* after an error, so the others may lack calls too */
+    uint64_t site;
+    char by[CC_NAME_BYTES];
+} cc_news_leave;
+
+typedef struct {
+    uint64_t site;
+    char name[CC_NAME_BYTES], other[CC_NAME_BYTES]; /* the function; and as in cc_description, or "" */
+    cc_call_head head;
+    bool invalid;
+    int blocks[2]; /* of the send side, and of the receive side */
+} cc_news_shape;
+
+typedef struct {
+    uint32_t seat, slot;
+} cc_news_call;
+
+/* The call before this one on its stream. */
+typedef struct {
+    uint64_t channel, number;
+} cc_news_after;
+
+typedef enum { CC_INVALID_ARGUMENT, CC_BUFFER_CHANGED, CC_REQUEST_LOST } cc_watch_fault;
+
+/* Calls are numbered from 1 on each channel. */
+typedef struct {
+    uint32_t seat;
+    uint64_t number;
+} cc_call_place;
+
+typedef struct {
+    cc_watch_fault fault;
+    cc_call_place place; /* number 0 if it is on no channel */
+    uint64_t site;
+    char name[CC_NAME_BYTES], field[16];
+    char channel[CC_CHANNEL_NAME_BYTES];
+    int rank;
+} cc_news_fault;
+
+typedef enum {
+    CC_AWAITS_CALLS,   /* all of `awaited` */
+    CC_AWAITS_MESSAGE, /* from rank `peer` of the channel at awaited[0].seat, or if that is -1 from anyone */
+    CC_AWAITS_PEER,    /* the same, but it may be sending */
+    CC_AWAITS_ANY,     /* one of `awaited`, or some point-to-point request */
+    CC_AWAITS_UNKNOWN,
+} cc_awaits;
+
+typedef struct {
+    cc_awaits awaits;
+    int peer, count;
+    cc_call_place awaited[CC_MOST_AWAITED];
+} cc_need;
+
+typedef struct {
+    uint64_t site;
+    char name[CC_NAME_BYTES];
+    cc_need need;
+} cc_wait;
+
+typedef struct {
+    uint64_t progress; /* grows with each call that begins or ends */
+    bool all_waiting;  /* no other thread could make a call */
+    cc_wait last;      /* the latest call that has returned */
+    int wait_count;
+    cc_wait waits[CC_MOST_WAITS];
+} cc_news_status;
+
+typedef struct {
+    char channel[CC_CHANNEL_NAME_BYTES], name[CC_NAME_BYTES];
+    uint64_t number, site;
+    int rank;
+    uint64_t digests[2]; /* of the input, and of the output */
+    double times[2];
+} cc_news_contents;
+
+typedef struct {
+    int rank;
+    bool output;
+    int64_t element;      /* as in cc_signature */
+    uint64_t bytes, done; /* in all, and before this message */
+} cc_news_capture;
+
+#endif

@@ -1,0 +1,95 @@
+/* MPI's entry points. Each has its profiling name too, since Fortran bindings call that one.
+ * Only what the build's MPI has is here, because programs look for functions to learn what they can use. */
+#include "harness/watch/shim/shim.h"
+
+// clang-format off
+#define ENTRY(function)                      \
+    CC_ENTRY_POINT(CC_MPI_LIBRARY, function) \
+    CC_EXPORT int P##function(CC_PARAMETERS) __attribute__((alias(#function)));
+
+#if defined CC_HAVE_MPI_INIT_CALLS
+#define PERSISTENT(stem) ENTRY(MPI_##stem##_init)
+#elif defined CC_HAVE_MPIX_INIT_CALLS
+#define PERSISTENT(stem) ENTRY(MPIX_##stem##_init)
+#else
+#define PERSISTENT(stem)
+#endif
+
+#ifdef CC_HAVE_MPI_LARGE_COUNTS
+#define LARGE(stem, posted) ENTRY(MPI_##stem##_c) ENTRY(MPI_##posted##_c) ENTRY(MPI_##stem##_init_c)
+#else
+#define LARGE(stem, posted)
+#endif
+
+#define COLLECTIVE(stem, posted) ENTRY(MPI_##stem) ENTRY(MPI_##posted) PERSISTENT(stem) LARGE(stem, posted)
+
+ENTRY(MPI_Barrier)
+ENTRY(MPI_Ibarrier)
+PERSISTENT(Barrier)
+COLLECTIVE(Bcast, Ibcast)
+COLLECTIVE(Reduce, Ireduce)
+COLLECTIVE(Allreduce, Iallreduce)
+COLLECTIVE(Gather, Igather)
+COLLECTIVE(Gatherv, Igatherv)
+COLLECTIVE(Scatter, Iscatter)
+COLLECTIVE(Scatterv, Iscatterv)
+COLLECTIVE(Allgather, Iallgather)
+COLLECTIVE(Allgatherv, Iallgatherv)
+COLLECTIVE(Alltoall, Ialltoall)
+COLLECTIVE(Alltoallv, Ialltoallv)
+COLLECTIVE(Alltoallw, Ialltoallw)
+COLLECTIVE(Reduce_scatter, Ireduce_scatter)
+COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block)
+COLLECTIVE(Scan, Iscan)
+COLLECTIVE(Exscan, Iexscan)
+COLLECTIVE(Neighbor_allgather, Ineighbor_allgather)
+COLLECTIVE(Neighbor_allgatherv, Ineighbor_allgatherv)
+COLLECTIVE(Neighbor_alltoall, Ineighbor_alltoall)
+COLLECTIVE(Neighbor_alltoallv, Ineighbor_alltoallv)
+COLLECTIVE(Neighbor_alltoallw, Ineighbor_alltoallw)
+
+ENTRY(MPI_Init)
+ENTRY(MPI_Init_thread)
+ENTRY(MPI_Finalize)
+
+ENTRY(MPI_Comm_dup)
+ENTRY(MPI_Comm_dup_with_info)
+ENTRY(MPI_Comm_idup)
+ENTRY(MPI_Comm_split)
+ENTRY(MPI_Comm_split_type)
+ENTRY(MPI_Comm_create)
+ENTRY(MPI_Comm_create_group)
+ENTRY(MPI_Cart_create)
+ENTRY(MPI_Cart_sub)
+ENTRY(MPI_Graph_create)
+ENTRY(MPI_Dist_graph_create)
+ENTRY(MPI_Dist_graph_create_adjacent)
+ENTRY(MPI_Intercomm_create)
+ENTRY(MPI_Intercomm_merge)
+ENTRY(MPI_Comm_free)
+ENTRY(MPI_Comm_disconnect)
+
+ENTRY(MPI_Start)
+ENTRY(MPI_Startall)
+ENTRY(MPI_Request_free)
+ENTRY(MPI_Request_get_status)
+ENTRY(MPI_Wait)
+ENTRY(MPI_Waitall)
+ENTRY(MPI_Waitany)
+ENTRY(MPI_Waitsome)
+ENTRY(MPI_Test)
+ENTRY(MPI_Testall)
+ENTRY(MPI_Testany)
+ENTRY(MPI_Testsome)
+
+ENTRY(MPI_Send)
+ENTRY(MPI_Ssend)
+ENTRY(MPI_Recv)
+ENTRY(MPI_Probe)
+ENTRY(MPI_Mprobe)
+ENTRY(MPI_Sendrecv)
+ENTRY(MPI_Sendrecv_replace)
+
+#ifdef CC_HAVE_MPI_INIT_CALLS
+ENTRY(MPI_Comm_idup_with_info)
+#endif

@@ -1,0 +1,32 @@
+/* harness/watch/shim/shim.h - for the files that define entry points. */
+#ifndef CC_HARNESS_WATCH_SHIM_SHIM_H
+#define CC_HARNESS_WATCH_SHIM_SHIM_H
+
+#include "harness/watch/visit.h"
+
+#define CC_EXPORT __attribute__((visibility("default")))
+
+typedef enum { CC_MPI_LIBRARY, CC_NCCL_LIBRARY } cc_watched_library;
+
+int cc_shim_pass(cc_watched_library library, cc_visit *visit);
+int cc_shim_proceed(const cc_visit *visit);
+
+#define CC_PARAMETERS \
+    void *a, void *b, void *c, void *d, void *e, void *f, void *g, void *h, void *i, void *j, void *k, void *l
+
+// clang-format off
+#define CC_ENTRY_POINT(library, function)                                                                  \
+    CC_EXPORT int function(CC_PARAMETERS);                                                                 \
+    int function(CC_PARAMETERS)                                                                            \
+    {                                                                                                      \
+        static cc_entry_point entry = {.name = #function};                                                 \
+        cc_visit visit = {&entry, __builtin_return_address(0),                                             \
+                          {{.pointer = a}, {.pointer = b}, {.pointer = c}, {.pointer = d}, {.pointer = e}, \
+                           {.pointer = f}, {.pointer = g}, {.pointer = h}, {.pointer = i}, {.pointer = j}, \
+                           {.pointer = k}, {.pointer = l}},                                                \
+                          cc_shim_proceed, 0};                                                             \
+        return cc_shim_pass(library, &visit);                                                              \
+    }
+// clang-format on
+
+#endif

@@ -1,0 +1,38 @@
+/* harness/watch/visit.h - how the preloaded shim hands a call to the layer that understands it.
+ *
+ * The shim lands in every process of a job, shells and launchers included, and in front of any MPI. So it
+ * knows no library's types: on the supported ABIs each argument fills one word, and it passes words on. */
+#ifndef CC_HARNESS_WATCH_VISIT_H
+#define CC_HARNESS_WATCH_VISIT_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum { CC_MOST_ARGUMENTS = 12 };
+
+typedef union {
+    int64_t wide;
+    int narrow;
+    void *pointer;
+} cc_argument;
+
+typedef void cc_function(void);
+
+typedef struct {
+    const char *name;
+    _Atomic(cc_function *) next[2]; /* of this name, and of the profiling name */
+    _Atomic(const void *) meaning;  /* for the layer to keep what it has made of the name */
+} cc_entry_point;
+
+typedef struct cc_visit {
+    cc_entry_point *entry;
+    const void *caller;
+    cc_argument arguments[CC_MOST_ARGUMENTS]; /* those past the call's own hold anything */
+    int (*proceed)(const struct cc_visit *);  /* makes the real call */
+    cc_function *real;
+} cc_visit;
+
+/* What a layer exports, as `cc_watch_layer`. It returns the call's result. `library` is for dlsym. */
+typedef int cc_layer(const cc_visit *visit, void *library);
+
+#endif
