@@ -122,12 +122,12 @@ typedef struct {
     cc_awaits awaits;
     int peer, count;
     cc_call_place awaited[CC_MOST_AWAITED];
-} cc_need;
+} cc_wait_need;
 
 typedef struct {
     uint64_t site;
     char name[CC_NAME_BYTES];
-    cc_need need;
+    cc_wait_need need;
 } cc_wait;
 
 typedef struct {

@@ -18,7 +18,7 @@ typedef struct {
     _Atomic int id;
     _Atomic(const char *) name;
     _Atomic uint64_t site;
-    cc_need need;
+    cc_wait_need need;
 } thread_state;
 
 typedef struct {
@@ -71,7 +71,7 @@ static void step(thread_state *state)
                           memory_order_release);
 }
 
-void cc_thread_enters(const char *name, uint64_t site, const cc_need *need)
+void cc_thread_enters(const char *name, uint64_t site, const cc_wait_need *need)
 {
     thread_state *state = own_state();
 
@@ -90,7 +90,7 @@ void cc_thread_leaves(void)
 
 void cc_thread_passes(const char *name, uint64_t site)
 {
-    cc_thread_enters(name, site, &(cc_need){.awaits = CC_AWAITS_UNKNOWN});
+    cc_thread_enters(name, site, &(cc_wait_need){.awaits = CC_AWAITS_UNKNOWN});
     cc_thread_leaves();
 }
 

@@ -7,7 +7,7 @@
 #define CC_RELAY_THREAD "collcheck"
 
 /* Around a call that can wait. `name` is a literal. */
-void cc_thread_enters(const char *name, uint64_t site, const cc_need *need);
+void cc_thread_enters(const char *name, uint64_t site, const cc_wait_need *need);
 void cc_thread_leaves(void);
 
 /* For a call that cannot wait. */

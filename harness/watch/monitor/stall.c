@@ -50,7 +50,7 @@ static bool may_serve(const cc_process *peer, bool needs_sender)
     return !peer || !peer->stuck;
 }
 
-static const cc_process *peer_of(const cc_process *p, const cc_need *need)
+static const cc_process *peer_of(const cc_process *p, const cc_wait_need *need)
 {
     const cc_member *own = cc_member_at(p, need->awaited[0].seat);
 
@@ -59,7 +59,7 @@ static const cc_process *peer_of(const cc_process *p, const cc_need *need)
                : NULL;
 }
 
-static bool may_end(const cc_monitor *m, const cc_process *p, const cc_need *need)
+static bool may_end(const cc_monitor *m, const cc_process *p, const cc_wait_need *need)
 {
     int hopeless = 0;
 
@@ -133,7 +133,7 @@ static bool describe_awaited(const cc_member *own, uint64_t number, cc_text *tex
 
 static char *describe_wait(const cc_process *p, const cc_wait *wait)
 {
-    const cc_need *need = &wait->need;
+    const cc_wait_need *need = &wait->need;
     const cc_process *peer = need->awaits == CC_AWAITS_UNKNOWN ? NULL : peer_of(p, need);
     cc_text text = {0};
 

@@ -116,7 +116,7 @@ int cc_proceed_with(const cc_visit *visit, cc_watched_comm *comm, cc_call_place 
                     bool blocking)
 {
     cc_thread_enters(visit->entry->name, site,
-                     &(cc_need){comm && blocking ? CC_AWAITS_CALLS : CC_AWAITS_UNKNOWN, -1, 1, {place}});
+                     &(cc_wait_need){comm && blocking ? CC_AWAITS_CALLS : CC_AWAITS_UNKNOWN, -1, 1, {place}});
 
     const int result = visit->proceed(visit);
     cc_thread_leaves();
@@ -218,7 +218,7 @@ int cc_watch_message(const cc_visit *visit, const cc_meaning *meaning)
     const cc_watched_comm *comm =
         meaning->places['M'] ? cc_watched(cc_handle_of(visit, meaning, 'M').comm) : NULL;
     const int peer = cc_argument_of(visit, meaning, 'p').narrow;
-    cc_need need = {.awaits = meaning->places['s'] ? CC_AWAITS_PEER : CC_AWAITS_MESSAGE, .peer = -1};
+    cc_wait_need need = {.awaits = meaning->places['s'] ? CC_AWAITS_PEER : CC_AWAITS_MESSAGE, .peer = -1};
 
     if (comm && peer >= 0 && peer < comm->peers) {
         need.peer = peer + (comm->seat.is.rank < comm->seat.is.split ? comm->seat.is.split : 0);

@@ -165,9 +165,9 @@ static bool has_completed(const cc_visit *visit, const cc_meaning *meaning, int 
     return !count;
 }
 
-static cc_need need_of(tracked *const *claimed, int count, bool needs_all)
+static cc_wait_need need_of(tracked *const *claimed, int count, bool needs_all)
 {
-    cc_need need = {.peer = -1};
+    cc_wait_need need = {.peer = -1};
 
     for (int i = 0; i < count && need.count < CC_MOST_AWAITED; i++)
         if (claimed[i] && claimed[i]->active)
@@ -181,7 +181,7 @@ static int await(const cc_visit *visit, const cc_meaning *meaning, tracked *cons
     const bool waits = meaning->stem[0] == 'w';
 
     if (waits) {
-        const cc_need need = need_of(claimed, count, !meaning->places['i'] && !meaning->places['k']);
+        const cc_wait_need need = need_of(claimed, count, !meaning->places['i'] && !meaning->places['k']);
 
         cc_thread_enters(visit->entry->name, cc_site_of(visit->caller), &need);
     }

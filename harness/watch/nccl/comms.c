@@ -160,7 +160,8 @@ static void expect(cc_nccl_comm *comm, int result)
 
 static int proceed(const cc_visit *visit)
 {
-    cc_thread_enters(visit->entry->name, cc_site_of(visit->caller), &(cc_need){.awaits = CC_AWAITS_UNKNOWN});
+    cc_thread_enters(visit->entry->name, cc_site_of(visit->caller),
+                     &(cc_wait_need){.awaits = CC_AWAITS_UNKNOWN});
 
     const int result = visit->proceed(visit);
     cc_thread_leaves();

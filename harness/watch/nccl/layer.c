@@ -40,7 +40,7 @@ static int launch(const cc_visit *visit, uint64_t site)
 {
     if (!group_depth)
         cc_contents_launching();
-    cc_thread_enters(visit->entry->name, site, &(cc_need){.awaits = CC_AWAITS_UNKNOWN});
+    cc_thread_enters(visit->entry->name, site, &(cc_wait_need){.awaits = CC_AWAITS_UNKNOWN});
 
     const int result = visit->proceed(visit);
     cc_thread_leaves();
