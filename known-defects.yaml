@@ -526,6 +526,40 @@ defects:
       - {kind: wrong-result, cause: unwritten}
     reason: On one rank, MPI_Allgatherv puts its block at displacement 0.
 
+  - id: mpich-forced-bruck-iallgatherv-ignores-displacements
+    library: MPICH
+    versions: 4.0.2
+    when:
+      collective: allgatherv
+      algorithm: tsp_brucks
+      layout: [gapped, descending]
+    corrupts_memory: true
+    reason: A forced tsp_brucks MPI_Iallgatherv misplaces blocks whose displacements are not back to back.
+
+  - id: mpich-forced-iallgatherv-ignores-lower-bound
+    library: MPICH
+    versions: 4.0.2
+    when:
+      collective: allgatherv
+      algorithm: [tsp_brucks, tsp_ring]
+      shape: [shifted, negative]
+    corrupts_memory: true
+    reason: >-
+      A forced tsp_ring or tsp_brucks MPI_Iallgatherv misses its own scratch buffer by the type's lower bound.
+
+  - id: mpich-forced-iallgatherv-mixes-types
+    library: MPICH
+    versions: 4.0.2
+    when:
+      collective: allgatherv
+      algorithm: [tsp_recexch_doubling, tsp_recexch_halving]
+      in_place: false
+      shape: [vector_to_plain, plain_to_vector]
+    corrupts_memory: true
+    reason: >-
+      A forced recursive exchange in MPI_Iallgatherv gives wrong data, or crashes, when the send and receive
+      types differ.
+
   - id: mpich-in-place-ialltoallw-truncates
     library: MPICH
     versions: 4.0.2

@@ -14,7 +14,8 @@ static void list_choices(const cc_mpi_tuner *tuner, cc_collective collective, bo
     const int count = cc_tunable_choices(variable, choices);
 
     for (int i = 0; i < count && contract->algorithm_count < CC_MOST_ALGORITHMS; i++) {
-        if (choices[i].value == 0) /* the library's own choice */
+        /* Both leave the choice to the library. */
+        if (choices[i].value == 0 || strcmp(choices[i].name, "sched_auto") == 0)
             continue;
 
         cc_algorithm *algorithm = &contract->algorithms[contract->algorithm_count++];
