@@ -84,7 +84,7 @@ static difference compare(search *s, const json_t *line)
     const uint32_t place = cc_map_get(&s->places, line_key(line));
     const old_line now = summary_of(line);
 
-    if (!place)
+    if (!place || !s->lines)
         return CALL_DIFFERS;
 
     old_line *before = &s->lines[place - 1];
@@ -118,7 +118,7 @@ static void find_lost(search *s, json_t *line)
 {
     const uint32_t place = cc_map_get(&s->places, line_key(line));
 
-    if (place && !s->lines[place - 1].in_new)
+    if (place && s->lines && !s->lines[place - 1].in_new)
         propose(s, line, "entered");
 }
 

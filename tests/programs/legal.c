@@ -134,7 +134,11 @@ static void own_displacements(void)
 
 static void one_buffer_with_displacements(void)
 {
+#ifdef OPEN_MPI
     MPI_Alltoallv(in, twos, places, MPI_INT, in, twos, (int[]){2, 6, 10, 14}, MPI_INT, WORLD);
+#else /* MPICH refuses equal pointers, whatever the displacements */
+    MPI_Alltoallv(in, twos, places, MPI_INT, in + 2, twos, places, MPI_INT, WORLD);
+#endif
 }
 
 static void other_call_sites(void)

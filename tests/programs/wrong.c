@@ -279,7 +279,7 @@ static void changed_derived_buffer(void)
 {
     MPI_Datatype type = pair_of(MPI_INT, MPI_FLOAT);
 
-    MPI_Ibcast(in, 3, type, 2, WORLD, &request);
+    MPI_Iallgather(in, 3, type, out, 3, type, WORLD, &request);
     MPI_Type_free(&type);
     in[2] += odd;
     for (int done = 0; !done;)

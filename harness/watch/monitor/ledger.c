@@ -237,8 +237,10 @@ void cc_ledger_leave(cc_monitor *m, cc_member *member, const cc_news_leave *leav
     channel->abandoned |= leaving->abandoned;
     channel->gone++;
     advance(m, channel, member);
-    if (is_spent(channel))
-        remove_channel(link_to(m, channel->world, channel->key));
+
+    cc_channel **link = is_spent(channel) ? link_to(m, channel->world, channel->key) : NULL;
+    if (link && *link)
+        remove_channel(link);
 }
 
 static void find_crossed_order(cc_monitor *m, cc_channel *start)

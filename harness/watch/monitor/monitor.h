@@ -109,7 +109,7 @@ void cc_add_once(json_t *sentences, json_t *sentence);
 
 #define CC_EACH_CHANNEL(m, channel)                                \
     for (size_t bucket = 0; bucket < CC_CHANNEL_BUCKETS; bucket++) \
-        for (cc_channel *channel = (m)->channels[bucket]; channel; (channel) = (channel)->next)
+        for (cc_channel * (channel) = (m)->channels[bucket]; channel; (channel) = (channel)->next)
 
 void cc_ledger_join(cc_monitor *m, cc_process *p, const cc_news_join *join);
 void cc_ledger_call(cc_monitor *m, cc_member *member, cc_call_shape *shape, cc_news_after after);

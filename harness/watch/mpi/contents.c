@@ -49,7 +49,9 @@ static void add_block(pieces *list, const cc_mpi_side *side, int block, int64_t 
     piece p = {(uintptr_t)side->buffer + (uintptr_t)(first * (side->types ? 1 : facts->extent)), count,
                *facts, MPI_DATATYPE_NULL};
     if (!facts->dense) {
-        PMPI_Type_contiguous(1, cc_type_at_block(side, block), &p.type);
+        /* MPICH refuses to pack from MPI_BOTTOM, so the type is moved to start at its first byte. */
+        PMPI_Type_create_hindexed_block(1, 1, &(MPI_Aint){-facts->true_lower_bound},
+                                        cc_type_at_block(side, block), &p.type);
         PMPI_Type_commit(&p.type);
     }
     list->at = cc_reserve(list->at, &list->capacity, list->count + 1, sizeof p);
@@ -122,7 +124,8 @@ static void visit_piece(const piece *p, chunk_visitor *visit, void *context)
 
     for (int64_t done = 0; done < p->count; done += step) {
         const int64_t items = p->count - done < step ? p->count - done : step, bytes = items * p->facts.size;
-        const char *from = pointer_to(p->address + (uintptr_t)(done * p->facts.extent));
+        const char *from =
+            pointer_to(p->address + (uintptr_t)(done * p->facts.extent + p->facts.true_lower_bound));
         int position = 0;
 
         if (!p->facts.dense)

@@ -199,9 +199,9 @@ int cc_watch_completion(const cc_visit *visit, const cc_meaning *meaning)
 {
     const MPI_Request *requests =
         meaning->places['q'] ? cc_argument_of(visit, meaning, 'q').pointer : (const void *)visit->arguments;
-    const int count = !requests || !tracked_count ? 0
-                      : meaning->places['n']      ? cc_argument_of(visit, meaning, 'n').narrow
-                                                  : 1;
+    const int count = !tracked_count || (meaning->places['q'] && !requests) ? 0
+                      : meaning->places['n'] ? cc_argument_of(visit, meaning, 'n').narrow
+                                             : 1;
     tracked *few[FEW_REQUESTS],
         **claimed = count > FEW_REQUESTS ? cc_alloc((size_t)count, sizeof(tracked *)) : few;
 
