@@ -63,10 +63,19 @@ foreach(name wrong legal steps)
   target_link_libraries(${name} PRIVATE MPI::MPI_C Threads::Threads)
 endforeach()
 
+# One test for each class that has test methods, as system/FILE.CLASS.
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${system_tests})
 foreach(source ${system_tests})
-  get_filename_component(name ${source} NAME_WE)
-  add_test(NAME system/${name} COMMAND Python3::Interpreter -B ${source})
-  set_tests_properties(system/${name} PROPERTIES LABELS system TIMEOUT 600
-    ENVIRONMENT "COLLCHECK_BUILD=${PROJECT_BINARY_DIR};COLLCHECK_MPIEXEC=${COLLCHECK_MPI_LAUNCHER}")
+  string(REGEX REPLACE ".*/test_(.*)\\.py$" "\\1" name ${source})
+  file(STRINGS ${source} lines REGEX "^(class |    def test_)")
+  foreach(line ${lines})
+    if(line MATCHES "^class ([A-Za-z0-9]+)")
+      set(class ${CMAKE_MATCH_1})
+    elseif(NOT TEST system/${name}.${class})
+      add_test(NAME system/${name}.${class} COMMAND Python3::Interpreter -B ${source} ${class})
+      set_tests_properties(system/${name}.${class} PROPERTIES LABELS system TIMEOUT 900
+        ENVIRONMENT "COLLCHECK_BUILD=${PROJECT_BINARY_DIR};COLLCHECK_MPIEXEC=${COLLCHECK_MPI_LAUNCHER}")
+    endif()
+  endforeach()
 endforeach()

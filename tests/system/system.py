@@ -14,6 +14,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 COLLCHECK = str(BUILD / "bin/collcheck")
 PLANTED = str(BUILD / "tests/libplanted.so")
 SANITIZED = "COLLCHECK_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+THOROUGH = "COLLCHECK_THOROUGH" in os.environ
 
 # Open MPI then starts sooner, and keeps its traffic on this host.
 QUICK = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl_tcp_if_include": "lo"}
@@ -83,7 +84,7 @@ class SystemTest(unittest.TestCase):
     def execute(self, *words, status):
         with self.start(*words) as process:
             output = process.communicate()[0]
-        self.assertEqual(process.returncode, status, output)
+        self.assertIn(process.returncode, (0, 1) if status is None else (status,), output)
         return output
 
     def collcheck(self, *words, status, command="run"):

@@ -5,7 +5,7 @@ import os
 import struct
 import unittest
 
-from system import BUILD, COLLCHECK, LAUNCH, SystemTest, plant
+from system import BUILD, COLLCHECK, LAUNCH, THOROUGH, SystemTest, plant
 
 QUICK = ("--np", "4", "--count", "500", "--trials", "12")
 
@@ -93,7 +93,7 @@ class Order(AuditTest):
 
 class Remedy(AuditTest):
     def test_no_factor_changes_it(self):
-        ranks = "1,2,3,4,5,6,7,8" if "COLLCHECK_THOROUGH" in os.environ else "5"
+        ranks = "1,2,3,4,5,6,7,8" if THOROUGH else "5"
         results = self.audit("--backend", "reproducible", "--np", ranks, "--collective", "allreduce,reduce_scatter",
                              "--count", "700", "--trials", "8", "--require", "all")
         self.assertEqual(set(outcomes(results).values()), {"same"})

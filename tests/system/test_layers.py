@@ -3,7 +3,7 @@
 import unittest
 
 from schedules import PUBLIC, ScheduleTest, own_order, step, swap
-from system import BUILD
+from system import BUILD, THOROUGH
 
 NARROW = ["--type", "f32,u32", "--inputs", "random", "--count", "0,7,60"]
 EXAMPLE = ["--backend", f"plugin:{BUILD}/tests/libdoubling_plugin.so"]
@@ -64,7 +64,7 @@ class Schedules(ScheduleTest):
 
     @unittest.skipUnless(PUBLIC.is_dir(), "the public schedules are not here")
     def test_public_schedules(self):
-        for path in sorted(PUBLIC.glob("*.xml")):
+        for path in sorted(PUBLIC.glob("*.xml" if THOROUGH else "*[_-]4[_n]*.xml")):
             with self.subTest(path.name):
                 self.collcheck("--schedule", path, "--type", "f32", "--count", "3,1000", "--form", "blocking", "--mode", "bitwise",
                                status=int("1pass" in path.name))

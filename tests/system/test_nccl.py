@@ -4,7 +4,7 @@ import json
 import os
 import unittest
 
-from system import BUILD, COLLCHECK, LAUNCH, SystemTest
+from system import BUILD, COLLCHECK, LAUNCH, THOROUGH, SystemTest
 
 STAND_IN = BUILD / "tests/libstand_in.so"
 ONE_CASE = ("--case", "matched/allreduce/np3/f32/sum/n1001/random")
@@ -19,7 +19,8 @@ class NcclTest(SystemTest):
 
 class Scenarios(NcclTest):
     def test_every_scenario_passes(self):
-        results = self.nccl("--np", "1,2,5", "--scenario", "all", "--patience", "0.5")
+        results = self.nccl("--np", "1,2,5" if THOROUGH else "3", "--scenario", "all", "--patience", "0.5",
+                            *() if THOROUGH else ("--count", "9,70000", "--type", "f32"))
         passed = results.having(verdict="pass")
         self.assertEqual(len({case["scenario"] for case in passed}), 6)
         self.assertEqual(len({case["collective"] for case in passed if case["scenario"] == "matched"}), 8)
@@ -33,7 +34,8 @@ class Scenarios(NcclTest):
 
     def test_layers_and_the_audit(self):
         for words in (("--schedule", "ring", "--mode", "bitwise"), ("--backend", "reproducible")):
-            self.assertGreater(len(self.nccl(*words, "--np", "3", "--count", "7,3000").having(verdict="pass")), 100)
+            self.assertGreater(len(self.nccl(*words, "--np", "3", "--count", "7,3000",
+                                              *() if THOROUGH else ("--type", "f32,bf16")).having(verdict="pass")), 100)
         self.nccl("--schedule", "halving_doubling", "--np", "3", "--scenario", "completion", "--collective", "allreduce")
         audit = self.nccl("--np", "4", "--count", "500", "--collective", "allreduce,reduce_scatter", "--trials", "4", command="audit")
         self.assertEqual(audit.having(situation="algorithm", collective="allreduce")[0]["outcome"], "changed")

@@ -6,7 +6,7 @@ import collections
 import itertools
 import unittest
 
-from system import SOURCE, SystemTest, plant, table
+from system import COLLCHECK, SOURCE, THOROUGH, SystemTest, plant, table
 
 Bug = collections.namedtuple("Bug", "name collective kind cause description")
 BUGS = [Bug(*row) for row in table(SOURCE / "tests/planted/bugs.tsv")]
@@ -26,16 +26,32 @@ class PlantedBugs(SystemTest):
             self.assertIn(bug.cause, [finding.get("cause") for finding in findings])
             self.assertIn(f"{bug.kind} ({bug.cause})", results.output)
 
+    def missed_by_part(self, bugs, sweep):
+        """What a part of the sweep catches, the whole catches too. Most bugs show in its cases on five ranks."""
+        starts = tuple(f"matched/{bug.collective}/np5" for bug in bugs)
+        (self.folder / "part").write_text("\n".join(case for case in sweep if case.startswith(starts) and "shape=" not in case))
+        results = self.collcheck("--case", "@part", *plant(*(bug.name for bug in bugs)), status=None)
+        missed = []
+        for bug in bugs:
+            try:
+                self.assert_caught(bug, results)
+            except AssertionError:
+                missed.append(bug)
+        return missed
+
     def test_bugs_that_spoil_data(self):
         by_collective = collections.defaultdict(list)
         for bug in BUGS:
             if bug.kind not in END_THE_JOB:
                 by_collective[bug.collective].append(bug)
+        sweep = self.execute(COLLCHECK, "list", "cases", status=0).split()
         for row in itertools.zip_longest(*by_collective.values()):
             bugs = [bug for bug in row if bug]
-            results = self.collcheck("--collective", ",".join(bug.collective for bug in bugs),
-                                     *plant(*(bug.name for bug in bugs)), status=1)
-            for bug in bugs:
+            missed = bugs if THOROUGH else self.missed_by_part(bugs, sweep)
+            if missed:
+                results = self.collcheck("--collective", ",".join(bug.collective for bug in missed),
+                                         *plant(*(bug.name for bug in missed)), status=1)
+            for bug in missed:
                 with self.subTest(bug.name):
                     self.assert_caught(bug, results)
 
@@ -47,7 +63,7 @@ class PlantedBugs(SystemTest):
                 self.assert_caught(bug, results)
 
     def test_no_alarm_without_a_bug(self):
-        results = self.collcheck("--np", "3", "--count", "5,3000", "--type", "f32,u32", *plant(), status=0)
+        results = self.collcheck("--np", "3", "--count", "5,3000", "--type", "f32,u32" if THOROUGH else "f32", *plant(), status=0)
         self.assertTrue(any(library.get("preloaded") for library in results.records[0]["libraries"]))
 
 

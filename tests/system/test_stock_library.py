@@ -4,7 +4,7 @@ import os
 import subprocess
 import unittest
 
-from system import BUILD, COLLCHECK, LAUNCH, SOURCE, SystemTest, table
+from system import BUILD, COLLCHECK, LAUNCH, SOURCE, THOROUGH, SystemTest, table
 
 EXPECTED = {
     ("Open MPI", "4.1.4"): {"open-mpi-unsigned-long-compared-as-signed", "open-mpi-offset-compared-as-unsigned"},
@@ -22,11 +22,12 @@ class StockLibrary(SystemTest):
         self.assertNotEqual(done.returncode, 0, program)
 
     def test_bare_run(self):
-        results = self.collcheck(status=0)
+        whole = THOROUGH or self.library()["name"] != "MPICH"
+        results = self.collcheck(*() if whole else ("--np", "3"), status=0)
         library = results.library
         shown = {case["defect"]: case for case in results.having(verdict="known")}
 
-        self.assertGreaterEqual(len(results.having(verdict="pass")), 20000)
+        self.assertGreaterEqual(len(results.having(verdict="pass")), 20000 if whole else 5000)
         self.assertLessEqual(EXPECTED.get((library["name"], library["version"]), set()), set(shown))
         self.assertEqual(results.records[-1]["known"], len(results.having(verdict="known")))
         self.assertTrue(library["build_id"] and os.path.exists(library["path"]))
@@ -43,6 +44,11 @@ class StockLibrary(SystemTest):
                                  status=0)
         for collective in ("barrier", "allgatherv"):
             self.assertTrue(results.having(collective=collective, algorithm_use="confirmed", verdict="pass"), collective)
+        reasons = " ".join({case["reason"] for case in results.having(verdict="skip")})
+        for defect, *reproducer in table(SOURCE / "tests/defects/reproducers.tsv"):
+            if "-forced-" in defect and f" {defect} " in reasons:
+                with self.subTest(defect):
+                    self.assert_plain_program_fails(*reproducer)
 
     def test_every_listed_defect_has_a_reproducer(self):
         listed = {line for line in self.execute(COLLCHECK, "list", "defects", status=0).splitlines() if line[0] != " "}

@@ -1,18 +1,16 @@
 """`collcheck synth`: known optima, two methods that must agree, and plans that are proved and run."""
 
 import json
-import os
 import random
 import unittest
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations
 
-from system import COLLCHECK, SOURCE, SystemTest, table
+from system import COLLCHECK, SOURCE, THOROUGH, SystemTest, table
 
 DATA = SOURCE.parent / "shared/data"
 COLLECTIVES = "allgather reduce_scatter allreduce alltoall bcast reduce gather scatter".split()
-THOROUGH = "COLLCHECK_THOROUGH" in os.environ
 
 
 def link(source, target, bandwidth=1, duplex=False):

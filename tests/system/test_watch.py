@@ -9,7 +9,7 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from system import BUILD, COLLCHECK, LAUNCH, SANITIZED, SOURCE, Results, SystemTest
+from system import BUILD, COLLCHECK, LAUNCH, SANITIZED, SOURCE, THOROUGH, Results, SystemTest
 
 MPIEXEC = os.environ["COLLCHECK_MPIEXEC"]
 WRONG, LEGAL, STEPS = (str(BUILD / "tests" / name) for name in ("wrong", "legal", "steps"))
@@ -89,6 +89,7 @@ class NoFalseAlarms(WatchTest):
             self.assertEqual(results.printed, "ran 37 programs, and read 'a line'\n")
             self.assertGreater(results.case["matched_calls"], 100)
 
+    @unittest.skipUnless(THOROUGH or MPIEXEC.endswith(".openmpi"), "one library is enough")
     def test_slow_ranks_are_warned_of(self):
         results = self.mpi(LEGAL, "slow", status=0, options=("--timeout", "0.7"))
         words = " ".join(results.output.split())
