@@ -65,6 +65,7 @@ collcheck_library(cc_support support PkgConfig::JANSSON PkgConfig::YAML PkgConfi
 collcheck_library(cc_oracles oracles cc_support PkgConfig::MPFR PkgConfig::XXHASH)
 include(cmake/kernels.cmake)
 collcheck_library(cc_reports reports cc_oracles)
+include(cmake/page.cmake)
 collcheck_library(cc_synth "synth;synth/topology;synth/routing" cc_oracles PkgConfig::GMP)
 collcheck_library(cc_solver synth/solver cc_synth PkgConfig::CLP PkgConfig::NAUTY)
 collcheck_library(cc_scenarios "scenarios;scenarios/drill;scenarios/audit" cc_reports cc_synth)
@@ -77,6 +78,7 @@ target_compile_definitions(cc_supervisor PRIVATE
   CC_LIBEXEC_FROM_BIN="../${COLLCHECK_LIBEXEC}" CC_DATA_FROM_BIN="../${COLLCHECK_DATA}")
 include(cmake/watch.cmake)
 collcheck_library(cc_cli harness/cli cc_monitor cc_solver)
+target_compile_definitions(cc_cli PRIVATE CC_DATA_FROM_BIN="../${COLLCHECK_DATA}" CC_MPI_SONAME="${COLLCHECK_MPI_SONAME}")
 collcheck_program(collcheck harness/cli/main.c bin cc_cli)
 
 if(MPI_C_FOUND)
@@ -88,10 +90,11 @@ if(MPI_C_FOUND)
   add_library(collcheck_reproducible SHARED reproducible/mpi/library.c)
   target_link_libraries(collcheck_reproducible PRIVATE cc_reproducible Threads::Threads PUBLIC MPI::MPI_C)
   target_link_options(collcheck_reproducible PRIVATE -Wl,--exclude-libs,ALL)
-  target_include_directories(collcheck_reproducible INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(collcheck_reproducible INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
   set_target_properties(collcheck_reproducible PROPERTIES
-    SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS collcheck_reproducible DESTINATION lib)
+    EXPORT_NAME reproducible SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS collcheck_reproducible EXPORT collcheck DESTINATION lib)
 endif()
 
 if(COLLCHECK_HAVE_NCCL)
@@ -101,11 +104,7 @@ if(COLLCHECK_HAVE_NCCL)
   set_target_properties(collcheck-worker-nccl PROPERTIES INSTALL_RPATH $ORIGIN)
 endif()
 
-configure_file(known-defects.yaml ${COLLCHECK_DATA}/known-defects.yaml COPYONLY)
-install(FILES known-defects.yaml DESTINATION ${COLLCHECK_DATA})
-
-install(DIRECTORY include/ DESTINATION include)
-install(DIRECTORY examples DESTINATION ${COLLCHECK_DATA})
+include(cmake/package.cmake)
 
 if(COLLCHECK_TESTS)
   enable_testing()

@@ -28,6 +28,14 @@ if(NOT COLLCHECK_MPI_LAUNCHER)
 endif()
 message(STATUS "MPI launcher: ${COLLCHECK_MPI_LAUNCHER}")
 
+# What a build of the library must be called to take the place of this one.
+foreach(library ${MPI_C_LIBRARIES})
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers ERROR_QUIET)
+  if(NOT COLLCHECK_MPI_SONAME AND headers MATCHES "SONAME +(libmpi[^ \n]*)")
+    set(COLLCHECK_MPI_SONAME ${CMAKE_MATCH_1})
+  endif()
+endforeach()
+
 set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
 check_symbol_exists(MPI_Allreduce_init mpi.h CC_HAVE_MPI_INIT_CALLS)
 check_symbol_exists(MPIX_Allreduce_init "mpi.h;mpi-ext.h" CC_HAVE_MPIX_INIT_CALLS)

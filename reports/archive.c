@@ -43,7 +43,9 @@ static void add_record(void *context, json_t *record)
         r->archive->digests = beside(r->place, cc_json_get_text(record, "digests_file"));
     if (json_object_get(r->archive->cases, id) && !r->repeated)
         r->repeated = cc_copy_string(id);
-    json_object_set(r->archive->cases, id, record);
+    json_object_set(r->archive->cases, id, r->archive->visit ? json_null() : record);
+    if (r->archive->visit)
+        r->archive->visit(r->archive->context, record);
 }
 
 static void add_up(json_t *total, const json_t *part, const char *key)
@@ -57,6 +59,17 @@ static void add_up(json_t *total, const json_t *part, const char *key)
     else if (value)
         cc_json_set_seconds(total, key,
                             json_number_value(json_object_get(total, key)) + json_number_value(value));
+}
+
+/* Only shards must agree; folders that the user lists may hold different things. */
+static bool is_same_build(const json_t *a, const json_t *b)
+{
+    const json_t *one = json_object_get(a, "library"), *other = json_object_get(b, "library");
+
+    return !json_object_get(a, "shard") || !json_object_get(b, "shard") ||
+           (cc_json_is(one, "build_id", cc_json_get_text(other, "build_id")) &&
+            cc_json_is(json_object_get(one, "layer"), "digest",
+                       cc_json_get_text(json_object_get(other, "layer"), "digest")));
 }
 
 static cc_status merge(reader *r, const char *place, cc_error *err)
@@ -85,6 +98,9 @@ static cc_status merge(reader *r, const char *place, cc_error *err)
             !json_equal(json_object_get(a->run, shared[i]), json_object_get(r->run, shared[i])))
             return cc_fail(err, CC_ERR_INPUT, "%s cannot be merged with the others: its %s differs", place,
                            shared[i]);
+    if (!is_same_build(a->run, r->run))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "%s cannot be merged with the others: it tested another library or schedule", place);
     add_up(a->run, r->run, "planned");
     add_up(a->summary, r->summary, "seconds");
     add_up(a->summary, r->summary, "notes");
@@ -95,6 +111,7 @@ static cc_status read_one(reader *r, const char *place, cc_error *err)
 {
     r->cases = 0;
     r->place = place;
+    json_array_append_new(r->archive->places, json_string_nocheck(place));
 
     cc_status status = cc_results_read(place, add_record, r, err);
     if (status == CC_OK)
@@ -159,6 +176,7 @@ cc_status cc_archive_read(cc_archive *archive, const char *place, cc_error *err)
     cc_status status = CC_OK;
 
     archive->cases = json_object();
+    archive->places = json_array();
     for (const char *next; status == CC_OK && (next = strsep(&rest, separators));)
         status = read_place(&r, next, err);
     if (status == CC_OK)
@@ -177,6 +195,7 @@ void cc_archive_free(cc_archive *archive)
     json_decref(archive->run);
     json_decref(archive->summary);
     json_decref(archive->cases);
+    json_decref(archive->places);
     cc_text_free(&archive->incomplete);
     free(archive->digests);
 }

@@ -5,10 +5,14 @@
 #include "reports/results.h"
 #include "support/text.h"
 
-/* Starts as {0}; ends with cc_archive_free. */
+/* Starts as {0}, or with the first two members; ends with cc_archive_free. */
 typedef struct {
+    cc_record_visitor *visit; /* if it is set, it gets each case, and `cases` has only the ids */
+    void *context;
+
     json_t *run, *summary; /* merged; the summary is NULL unless all have one */
     json_t *cases;         /* by id, in their order */
+    json_t *places;        /* the files or folders that were read */
     char *digests;         /* the path of a watched run's file of them; or NULL */
     cc_text incomplete;    /* why, or empty */
 } cc_archive;

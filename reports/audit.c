@@ -134,14 +134,15 @@ static char *title_of(const json_t *record)
 {
     const char *algorithm = cc_json_get_text(record, "algorithm");
 
-    return cc_format("%s%s%s (%s) of %s %s on %lld rank%s%s%s",
+    return cc_format("%s%s%s (%s) of %s %s on %lld rank%s%s%s%s%s",
                      cc_json_is(record, "form", "blocking") ? "" : cc_json_get_text(record, "form"),
                      cc_json_is(record, "form", "blocking") ? "" : " ",
                      cc_json_get_text(record, "collective"), cc_json_get_text(record, "op"),
                      cc_json_is(record, "inputs", "data") ? "your" : cc_json_get_text(record, "inputs"),
                      cc_json_get_text(record, "type"), cc_json_get_integer(record, "np"),
                      cc_plural((unsigned long long)cc_json_get_integer(record, "np")),
-                     *algorithm ? ", forced to " : "", algorithm);
+                     *algorithm ? ", forced to " : "", algorithm,
+                     json_object_get(record, "job") ? ", in the job " : "", cc_json_get_text(record, "job"));
 }
 
 static void add_accuracy(const json_t *record, json_t *rows)

@@ -90,6 +90,12 @@ void cc_order_blocks(const json_t *records, json_t *blocks)
         cc_block_heading(blocks, "Its order of additions");
         json_array_extend(blocks, table);
     }
+    for (size_t i = 0; i < json_array_size(records); i++)
+        if (json_object_get(json_array_get(records, i), "trees"))
+            cc_block_figure(blocks, "trees",
+                            json_pack("{sO* sO}", "count",
+                                      json_object_get(json_array_get(records, i), "count"), "trees",
+                                      json_object_get(json_array_get(records, i), "trees")));
     if (replayed)
         cc_block_text(blocks, NULL, "These trees gave %lld other results bit for bit.", replayed);
     for (size_t i = 0; i < json_array_size(records); i++) {

@@ -72,6 +72,12 @@ void cc_block_cell(json_t *row, const char *format, ...)
     va_end(arguments);
 }
 
+void cc_block_figure(json_t *blocks, const char *kind, json_t *data)
+{
+    if (data)
+        json_array_append_new(blocks, json_pack("{ss so}", "figure", kind, "data", data));
+}
+
 static void print_rows(FILE *out, const json_t *rows)
 {
     size_t widths[MOST_COLUMNS] = {0};

@@ -1,7 +1,7 @@
 /* reports/blocks.h - a report as plain blocks, which each format renders in its own way. Local.
  *
  * It is a JSON array of objects. Each has a `heading`; a `text`, perhaps with a short `label`; or `rows` of
- * cells, the first row naming the columns. */
+ * cells, the first row naming the columns; or a `figure`, which only the HTML page shows. */
 #ifndef CC_REPORTS_BLOCKS_H
 #define CC_REPORTS_BLOCKS_H
 
@@ -22,6 +22,10 @@ void cc_block_code(json_t *blocks, const char *label, const char *code);
 json_t *cc_block_table(json_t *blocks, const char *columns);
 json_t *cc_block_row(json_t *rows);
 void cc_block_cell(json_t *row, const char *format, ...) CC_PRINTF(2, 3);
+
+/* Takes the reference to the data, and adds nothing if that is NULL. reports/page/figures.js has the kinds.
+ */
+void cc_block_figure(json_t *blocks, const char *kind, json_t *data);
 
 void cc_print_blocks(FILE *out, const json_t *blocks);
 

@@ -41,7 +41,8 @@ const cc_table cc_changes_of_case = CC_TABLE("change", changes);
 typedef struct {
     const cc_gate *gate;
     json_t *changes;
-    bool same_inputs;
+    const json_t *old_run, *new_run;
+    bool other_inputs; /* in some case that has bits */
     json_int_t common, with_bits, regressions;
 } comparer;
 
@@ -162,6 +163,25 @@ static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
     }
 }
 
+/* The record that says how the case was run. */
+static const json_t *job_of(const json_t *run, const json_t *record)
+{
+    const json_t *jobs = json_object_get(run, "jobs");
+
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        if (cc_json_is(json_array_get(jobs, i), "name", cc_json_get_text(record, "job")))
+            return json_array_get(jobs, i);
+    return run;
+}
+
+static bool have_same_inputs(const comparer *c, const json_t *old, const json_t *new)
+{
+    const json_t *before = job_of(c->old_run, old), *after = job_of(c->new_run, new);
+
+    return !differ(before, after, "seed") && !differ(old, new, "seed") &&
+           !differ(json_object_get(before, "data"), json_object_get(after, "data"), "digest");
+}
+
 static void compare_results(comparer *c, const json_t *old, const json_t *new)
 {
     compare_accuracy(c, old, new);
@@ -170,9 +190,13 @@ static void compare_results(comparer *c, const json_t *old, const json_t *new)
     if (cc_json_is(old, "outcome", "same") && differ(old, new, "outcome"))
         note(c, LESS_REPRODUCIBLE, new, both(old, new, "outcome"));
     /* A proof's digest is of its steps, and its trees say what matters. */
-    if (!c->same_inputs || !json_object_get(old, "digest") || !json_object_get(new, "digest") ||
+    if (!json_object_get(old, "digest") || !json_object_get(new, "digest") ||
         cc_starts_with(cc_json_get_text(new, "id"), "prove/"))
         return;
+    if (!have_same_inputs(c, old, new)) {
+        c->other_inputs = true;
+        return;
+    }
     c->with_bits++;
     if (differ(old, new, "digest"))
         note(c, CHANGED_BITS, new, both(old, new, "digest"));
@@ -183,6 +207,9 @@ static void compare_case(comparer *c, const json_t *old, const json_t *new)
 {
     const int before = old ? cc_verdict_of(old) : CC_SKIP, after = new ? cc_verdict_of(new) : CC_SKIP;
 
+    /* Later rounds of --duration have their own seeds, and end anywhere. */
+    if (json_object_get(new ? new : old, "round") && after != CC_FAIL)
+        return;
     c->common += before != CC_SKIP && after != CC_SKIP;
     if (after == CC_FAIL)
         note(c, before == CC_FAIL && !differ(old, new, "kind") ? STILL_FAILING : NEW_FAILURE, new,
@@ -240,7 +267,7 @@ static json_t *paired_cases(const cc_archive *old, const cc_archive *new, json_t
     }
     /* With one forced, an audit does not vary the algorithm. */
     json_object_foreach (before, stem, record)
-        if (difference && cc_starts_with(stem, "audit/algorithm/"))
+        if (difference && strstr(stem, "audit/algorithm/"))
             json_object_del(cases, stem);
     json_array_insert_new(differences, 0, difference);
     json_decref(before);
@@ -265,11 +292,7 @@ static void compare_digests(comparer *c, const cc_archive *old, const cc_archive
 
 json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *gate)
 {
-    comparer c = {.gate = gate,
-                  .changes = json_array(),
-                  .same_inputs = !differ(old->run, new->run, "seed") &&
-                                 !differ(json_object_get(old->run, "data"), json_object_get(new->run, "data"),
-                                         "digest")};
+    comparer c = {.gate = gate, .changes = json_array(), .old_run = old->run, .new_run = new->run};
     json_t *doubts = json_array(), *differences = cc_compare_settings(old->run, new->run),
            *old_cases = paired_cases(old, new, differences), *record;
     const char *id;
@@ -291,12 +314,12 @@ json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *
     }
     if (!c.common)
         json_array_append_new(doubts, json_string("the runs have no judged case in common"));
-    else if (gate->bitwise && (!c.same_inputs || !c.with_bits))
+    else if (gate->bitwise && (c.other_inputs || !c.with_bits))
         json_array_append_new(
-            doubts,
-            json_string(c.same_inputs ? "no case that passes in both runs has bits to compare; those of "
-                                        "float reductions do, and of watch --digests"
-                                      : "the runs differ in seed or data, so their bits cannot be compared"));
+            doubts, json_string(!c.other_inputs
+                                    ? "no case that passes in both runs has bits to compare; those of "
+                                      "float reductions do, and of watch --digests"
+                                    : "the runs differ in seed or data, so their bits cannot be compared"));
     return json_pack("{ss ss sI sI sI so so so}", "verdict",
                      c.regressions             ? "fail"
                      : json_array_size(doubts) ? "none"

@@ -20,7 +20,10 @@ json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *
 cc_exit_status cc_comparison_status(const json_t *comparison);
 void cc_comparison_blocks(const json_t *comparison, json_t *blocks);
 
-/* For use inside reports/. A new array: {what, old, new} for each difference between two run records. */
+/* A new object of strings: the libraries and environment of a run record. */
+json_t *cc_flat_settings(const json_t *run);
+
+/* A new array: {what, old, new} for each difference between two run records. */
 json_t *cc_compare_settings(const json_t *old, const json_t *new);
 
 #endif

@@ -28,7 +28,7 @@ static void add_members(json_t *flat, const char *prefix, json_t *object)
         set_flat(flat, prefix, key, value);
 }
 
-static json_t *flatten(const json_t *run)
+static json_t *flatten_job(const json_t *run)
 {
     static const char *const plain[] = {"collcheck", "backend",  "mode",  "seed",  "repeat",
                                         "strict",    "launcher", "hosts", "shard", "share_device"};
@@ -47,9 +47,29 @@ static json_t *flatten(const json_t *run)
     return flat;
 }
 
+/* Of a suite's jobs, only what sets each apart from the first. */
+json_t *cc_flat_settings(const json_t *run)
+{
+    const json_t *jobs = json_object_get(run, "jobs");
+    json_t *flat = flatten_job(run), *value;
+    const char *key;
+
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        json_t *own = flatten_job(json_array_get(jobs, i));
+        char *prefix = cc_format("job %s: ", cc_json_get_text(json_array_get(jobs, i), "name"));
+
+        json_object_foreach (own, key, value)
+            if (!json_equal(value, json_object_get(flat, key)))
+                set_flat(flat, prefix, key, value);
+        json_decref(own);
+        free(prefix);
+    }
+    return flat;
+}
+
 json_t *cc_compare_settings(const json_t *old, const json_t *new)
 {
-    json_t *before = flatten(old), *after = flatten(new), *both = json_copy(before),
+    json_t *before = cc_flat_settings(old), *after = cc_flat_settings(new), *both = json_copy(before),
            *differences = json_array(), *value;
     const char *key;
 

@@ -14,6 +14,18 @@ static void keep(json_t **slot, json_t *record)
     *slot = record;
 }
 
+static void count_for_job(cc_overview *overview, const json_t *record)
+{
+    const char *job = cc_json_get_text(record, "job"), *verdict = cc_json_get_text(record, "verdict");
+
+    overview->job_counts = overview->job_counts ? overview->job_counts : json_object();
+    if (!json_object_get(overview->job_counts, job))
+        json_object_set_new(overview->job_counts, job, json_object());
+
+    json_t *counts = json_object_get(overview->job_counts, job);
+    cc_json_set_integer(counts, verdict, cc_json_get_integer(counts, verdict) + 1);
+}
+
 void cc_overview_add(cc_overview *overview, json_t *record)
 {
     const char *type = cc_json_get_text(record, "record"), *use = cc_json_get_text(record, "algorithm_use");
@@ -28,6 +40,8 @@ void cc_overview_add(cc_overview *overview, json_t *record)
     if (strcmp(type, "case") != 0 || verdict < 0)
         return;
     overview->counts[verdict]++;
+    if (json_object_get(record, "job"))
+        count_for_job(overview, record);
     if (verdict != CC_SKIP) {
         cc_profile_add(&overview->judged, record);
         overview->confirmed += strcmp(use, "confirmed") == 0;
@@ -37,7 +51,7 @@ void cc_overview_add(cc_overview *overview, json_t *record)
         overview->unpassed = json_array();
         overview->tabulated = json_array();
     }
-    if (cc_is_tabulated(record))
+    if (cc_is_tabulated(record) && !json_object_get(record, "round"))
         json_array_append(overview->tabulated, record);
     if (verdict != CC_PASS)
         json_array_append(overview->unpassed, record);
@@ -52,21 +66,12 @@ void cc_overview_doubt(cc_overview *overview, json_t *sentence)
 void cc_overview_free(cc_overview *overview)
 {
     json_decref(overview->doubts);
+    json_decref(overview->job_counts);
     json_decref(overview->run);
     json_decref(overview->summary);
     json_decref(overview->unpassed);
     json_decref(overview->tabulated);
     cc_profile_free(&overview->judged);
-}
-
-const char *cc_caveat(const json_t *run)
-{
-    if (json_is_true(json_object_get(json_object_get(run, "library"), "stand_in")))
-        return "This ran against a stand-in for NCCL and CUDA, and not on a GPU.";
-    return json_is_true(json_object_get(run, "share_device"))
-               ? "Ranks could share a device. That is a functional test, and says nothing of the links "
-                 "between GPUs."
-               : "";
 }
 
 cc_exit_status cc_overview_status(const cc_overview *overview)
@@ -76,6 +81,11 @@ cc_exit_status cc_overview_status(const cc_overview *overview)
     return overview->counts[CC_PASS] + overview->counts[CC_KNOWN] && !json_array_size(overview->doubts)
                ? CC_EXIT_HELD
                : CC_EXIT_NO_VERDICT;
+}
+
+cc_exit_status cc_final_status(const cc_overview *overview)
+{
+    return overview->summary || overview->counts[CC_FAIL] ? cc_overview_status(overview) : CC_EXIT_NO_VERDICT;
 }
 
 /* Every title that the record could go under, the likeliest first. A small case can fit several causes. */
@@ -138,8 +148,8 @@ static double example_cost(const json_t *record, const json_t *titles, const cha
     const bool leads = strcmp(json_string_value(json_array_get(titles, 0)), title) == 0;
     const size_t rivals = cc_min_size(json_array_size(json_object_get(record, "causes")), 3);
 
-    return (leads ? 0 : 1e6) + 30 * (double)rivals + (double)strlen(cc_json_get_text(record, "id")) +
-           3 * (double)cc_json_get_integer(record, "np");
+    return (leads ? 0 : 1e6) + (json_object_get(record, "minimal_case") ? 0 : 1e3) + 30 * (double)rivals +
+           (double)strlen(cc_json_get_text(record, "id")) + 3 * (double)cc_json_get_integer(record, "np");
 }
 
 static void add_groups(cc_groups *groups, const json_t *records, cc_verdict verdict)
@@ -151,7 +161,7 @@ static void add_groups(cc_groups *groups, const json_t *records, cc_verdict verd
         if (cc_verdict_of(json_array_get(records, i)) == (int)verdict)
             titles[i] = titles_of(json_array_get(records, i));
     for (char *title; (title = widest_title(titles, count));) {
-        cc_group group = {.verdict = verdict, .title = title};
+        cc_group group = {.verdict = verdict, .title = title, .ids = json_array()};
         double least = 0;
 
         for (size_t i = 0; i < count; i++) {
@@ -166,6 +176,7 @@ static void add_groups(cc_groups *groups, const json_t *records, cc_verdict verd
                 least = cost;
             }
             cc_profile_add(&group.profile, record);
+            json_array_append(group.ids, json_object_get(record, "id"));
             json_array_clear(titles[i]);
         }
         groups->at = cc_reserve(groups->at, &groups->capacity, groups->count + 1, sizeof *groups->at);
@@ -189,6 +200,7 @@ void cc_groups_free(cc_groups *groups)
 {
     for (size_t i = 0; i < groups->count; i++) {
         free(groups->at[i].title);
+        json_decref(groups->at[i].ids);
         cc_profile_free(&groups->at[i].profile);
     }
     free(groups->at);

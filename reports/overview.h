@@ -15,6 +15,7 @@ typedef struct {
     json_t *doubts;              /* sentences that rule out a pass; or NULL */
     json_t *unpassed;            /* the records of the other verdicts */
     json_t *tabulated;           /* the records that tables.h has a row for */
+    json_t *job_counts;          /* by job, and then by verdict; or NULL */
     cc_profile judged;
 } cc_overview;
 
@@ -24,17 +25,18 @@ void cc_overview_add(cc_overview *overview, json_t *record);
 void cc_overview_doubt(cc_overview *overview, json_t *sentence);
 void cc_overview_free(cc_overview *overview);
 
-/* What every report must say of a run, so that it is not taken for more than it was; or "". */
-const char *cc_caveat(const json_t *run);
-
 /* What the cases so far add up to. */
 cc_exit_status cc_overview_status(const cc_overview *overview);
+
+/* The same for stored results, which cannot pass without their summary. */
+cc_exit_status cc_final_status(const cc_overview *overview);
 
 /* Cases of one verdict with one explanation: a kind and cause, a known defect, or a reason for skipping. */
 typedef struct {
     cc_verdict verdict;
     char *title;
     const json_t *example; /* the simplest; the overview's */
+    json_t *ids;           /* of its cases */
     cc_profile profile;
 } cc_group;
 

@@ -22,6 +22,8 @@ static const cc_label verdicts[] = {
 
 const cc_table cc_verdicts = CC_TABLE("verdict", verdicts);
 
+const char *const cc_report_files[CC_REPORT_FILE_COUNT] = {"report.html", "junit.xml", "summary.md"};
+
 void cc_set_verdict(json_t *record, cc_verdict verdict)
 {
     cc_json_set_text(record, "verdict", verdicts[verdict].name);
@@ -54,11 +56,11 @@ static cc_status keep_older_results(const cc_results *results, cc_error *err)
     }
 }
 
-cc_status cc_results_create(cc_results *results, const char *folder, cc_error *err)
+static cc_status hold_folder(cc_results *results, const char *folder, cc_error *err)
 {
-    *results = (cc_results){cc_copy_string(folder), cc_format("%s/results.jsonl", folder), -1, -1};
+    *results = (cc_results){cc_copy_string(folder), cc_format("%s/results.jsonl", folder), NULL, -1, -1};
 
-    cc_status status = cc_make_folders(folder, err);
+    const cc_status status = cc_make_folders(folder, err);
     if (status != CC_OK)
         return status;
     results->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -66,11 +68,70 @@ cc_status cc_results_create(cc_results *results, const char *folder, cc_error *e
         return cannot_write(results->path, err);
     if (flock(results->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return cc_fail(err, CC_ERR_SYSTEM, "another run is writing to %s; choose another --out", folder);
-    status = keep_older_results(results, err);
+    return CC_OK;
+}
+
+cc_status cc_results_create(cc_results *results, const char *folder, cc_error *err)
+{
+    const cc_status status = hold_folder(results, folder, err);
+    struct stat about;
+
     if (status != CC_OK)
         return status;
-    results->fd = open(results->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    /* A link, a pipe or a device is written to, not replaced. */
+    if (lstat(results->path, &about) != 0 || S_ISREG(about.st_mode))
+        results->draft = cc_format("%s.part", results->path);
+    results->fd = open(results->draft ? results->draft : results->path,
+                       O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (results->draft ? O_TRUNC : 0), 0666);
     return results->fd < 0 ? cannot_write(results->path, err) : CC_OK;
+}
+
+/* Where the last whole line ends that is no summary. */
+static off_t end_of_cases(FILE *file)
+{
+    size_t capacity = 0;
+    char *line = NULL;
+    off_t end = 0;
+
+    for (ssize_t length; (length = getline(&line, &capacity, file)) > 0 && line[length - 1] == '\n';) {
+        json_t *record = strstr(line, "\"summary\"") ? json_loads(line, 0, NULL) : NULL;
+
+        end = cc_json_is(record, "record", "summary") ? end : ftello(file);
+        json_decref(record);
+    }
+    free(line);
+    return end;
+}
+
+cc_status cc_results_reopen(cc_results *results, const char *folder, cc_error *err)
+{
+    cc_status status = hold_folder(results, folder, err);
+    FILE *file = status == CC_OK ? fopen(results->path, "re") : NULL;
+    const off_t end = file ? end_of_cases(file) : 0;
+
+    if (status == CC_OK &&
+        (!file || ferror(file) || (results->fd = open(results->path, O_WRONLY | O_APPEND | O_CLOEXEC)) < 0 ||
+         (end && ftruncate(results->fd, end) != 0)))
+        status = cannot_write(results->path, err);
+    if (file)
+        fclose(file);
+    return status;
+}
+
+static cc_status replace_older_results(cc_results *results, cc_error *err)
+{
+    const cc_status status = keep_older_results(results, err);
+
+    if (status != CC_OK)
+        return status;
+    if (rename(results->draft, results->path) != 0)
+        return cannot_write(results->path, err);
+    free(results->draft);
+    results->draft = NULL;
+    /* They would speak for the new results. */
+    for (size_t i = 0; i < CC_COUNT_OF(cc_report_files); i++)
+        unlinkat(results->lock, cc_report_files[i], 0);
+    return CC_OK;
 }
 
 static int add_to_line(const char *bytes, size_t length, void *line)
@@ -79,7 +140,7 @@ static int add_to_line(const char *bytes, size_t length, void *line)
     return 0;
 }
 
-cc_status cc_results_append(const cc_results *results, const json_t *record, cc_error *err)
+cc_status cc_results_append(cc_results *results, const json_t *record, cc_error *err)
 {
     cc_text line = {0};
 
@@ -90,11 +151,14 @@ cc_status cc_results_append(const cc_results *results, const json_t *record, cc_
     cc_status status =
         cc_write_all(results->fd, line.bytes, line.length) ? CC_OK : cannot_write(results->path, err);
     cc_text_free(&line);
-    return status;
+    return status == CC_OK && results->draft ? replace_older_results(results, err) : status;
 }
 
 void cc_results_close(cc_results *results)
 {
+    if (results->draft)
+        unlink(results->draft);
+    free(results->draft);
     if (results->fd >= 0)
         close(results->fd);
     if (results->lock >= 0)

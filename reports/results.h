@@ -17,15 +17,25 @@ void cc_set_verdict(json_t *record, cc_verdict verdict);
 /* -1 if the record has none. */
 int cc_verdict_of(const json_t *record);
 
+/* What is rendered beside results.jsonl, in the order of cc_formats. */
+enum { CC_REPORT_FILE_COUNT = 3 };
+
+extern const char *const cc_report_files[CC_REPORT_FILE_COUNT];
+
 typedef struct {
     char *folder, *path;
+    char *draft; /* what is written to until it holds a record; then NULL */
     int fd, lock;
 } cc_results;
 
 /* Makes the folder if need be, and holds it against other runs. Results that are already there move to
- * results.N.jsonl. Whatever the status, the caller ends with cc_results_close. */
+ * results.N.jsonl, once a record has been written. Whatever the status, the caller ends with
+ * cc_results_close. */
 cc_status cc_results_create(cc_results *results, const char *folder, cc_error *err);
-cc_status cc_results_append(const cc_results *results, const json_t *record, cc_error *err);
+
+/* The same, but goes on after the last case that is there. */
+cc_status cc_results_reopen(cc_results *results, const char *folder, cc_error *err);
+cc_status cc_results_append(cc_results *results, const json_t *record, cc_error *err);
 void cc_results_close(cc_results *results);
 
 /* `record` is borrowed. */

@@ -10,7 +10,7 @@
 void cc_print_heading(FILE *out, const json_t *run);
 
 /* The groups, the notes and the closing line. */
-void cc_print_overview(FILE *out, const cc_overview *overview);
+void cc_print_overview(FILE *out, const cc_overview *overview, bool with_tables);
 
 /* An indented paragraph, with a short label beside its first line. */
 void cc_print_wrapped(FILE *out, const char *label, const char *text);

@@ -41,6 +41,10 @@ void cc_case_write(const cc_case *c, cc_text *id);
 /* The reverse. */
 void cc_case_read(cc_id_reader *in, cc_case *c);
 
+/* The id of any scenario's case, with these sizes. A root or an actor beyond them becomes the last rank. The
+ * result may be no valid id; the caller frees it. */
+char *cc_resized_id(const char *id, int processes, uint64_t count);
+
 /* Reads "np4". */
 int cc_id_processes(cc_id_reader *in);
 

@@ -1,8 +1,10 @@
 /* A case as text, and back. */
 #include "scenarios/case.h"
+#include "support/memory.h"
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 void cc_case_write(const cc_case *c, cc_text *id)
 {
@@ -81,4 +83,31 @@ void cc_case_read(cc_id_reader *in, cc_case *c)
     read_options(in, c);
     if (!in->part)
         cc_id_refuse(in, cc_case_flaw(c));
+}
+
+/* -1 unless the part is the word and then a number. */
+static long long number_after(const char *part, const char *word)
+{
+    const char *digits = cc_starts_with(part, word) ? part + strlen(word) : "";
+
+    return *digits && !digits[strspn(digits, "0123456789")] ? strtoll(digits, NULL, 10) : -1;
+}
+
+char *cc_resized_id(const char *id, int processes, uint64_t count)
+{
+    char *copy = cc_copy_string(id), *rest = copy;
+    cc_text resized = {0};
+
+    for (const char *part; (part = strsep(&rest, "/"));) {
+        if (number_after(part, "np") >= 0)
+            cc_text_add_item(&resized, "/", "np%d", processes);
+        else if (number_after(part, "n") >= 0)
+            cc_text_add_item(&resized, "/", "n%llu", (unsigned long long)count);
+        else if (number_after(part, "root") >= processes || number_after(part, "rank") >= processes)
+            cc_text_add_item(&resized, "/", "%.4s%d", part, processes - 1);
+        else
+            cc_text_add_item(&resized, "/", "%s", part);
+    }
+    free(copy);
+    return resized.bytes;
 }

@@ -4,6 +4,7 @@
 #include "oracles/digest.h"
 #include "scenarios/findings.h"
 #include "support/clock.h"
+#include "support/json.h"
 #include "support/memory.h"
 
 #include <fenv.h>
@@ -86,7 +87,12 @@ json_t *cc_checked_wrong_output(const cc_checked *checked)
 {
     cc_judge judge = judge_outputs(checked);
     json_t *finding = judge.wrong ? cc_finding_wrong_result(&judge) : NULL;
+    const cc_regions *outputs = &checked->placement.outputs;
+    size_t elements = 0;
 
+    for (int i = 0; finding && i < outputs->count; i++)
+        elements = cc_max_size(elements, outputs->at[i].position + outputs->at[i].elements);
+    cc_json_set_integer(finding, "elements", (json_int_t)elements);
     add_to_tally(checked, &judge);
     cc_judge_free(&judge);
     return finding;

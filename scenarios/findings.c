@@ -40,6 +40,8 @@ static json_t *show_mistake(const cc_judge *judge, const char *side, cc_text *me
 
     cc_json_set_integer(fields, "index", (json_int_t)first->position);
     cc_json_set_integer(fields, "wrong", (json_int_t)judge->wrong);
+    if (!judge->cut_short)
+        cc_json_set_integer(fields, "last_index", (json_int_t)judge->last_wrong);
     cc_text_add(message, "rank %d, %s element %zu: expected ", judge->trial.rank, side, first->position);
     show_element(rule->type, first->expected.value, "expected", "expected_bits", fields, message);
     if (first->expected.bound > 0 && !rule->exact) {

@@ -15,6 +15,15 @@ uint32_t cc_document_line(cc_document *d, const json_t *value)
     return cc_map_get(&d->lines, (uintptr_t)value);
 }
 
+void cc_document_adopt(cc_document *d, json_t *value, const json_t *source)
+{
+    const uint32_t line = cc_document_line(d, source);
+
+    d->adopted = d->adopted ? d->adopted : json_array();
+    if (line && json_array_append(d->adopted, value) == 0)
+        *cc_map_at(&d->lines, (uintptr_t)value) = line;
+}
+
 void cc_document_check(cc_document *d, const json_t *where, cc_status status)
 {
     if (status == CC_OK || d->status != CC_OK)
@@ -117,6 +126,7 @@ cc_document cc_document_open_json(const char *path, cc_error *err)
 cc_status cc_document_close(cc_document *d)
 {
     json_decref(d->root);
+    json_decref(d->adopted);
     cc_map_free(&d->lines);
     return d->status;
 }

@@ -15,6 +15,7 @@ typedef struct {
     cc_map lines; /* by a value's address */
     cc_status status;
     cc_error *err;
+    json_t *adopted; /* kept, so that no other value gets their address */
 } cc_document;
 
 /* For files that people type; every scalar becomes a string. The caller ends with cc_document_close. */
@@ -27,6 +28,9 @@ cc_document cc_document_open_json(const char *path, cc_error *err);
 cc_status cc_document_close(cc_document *d);
 
 uint32_t cc_document_line(cc_document *d, const json_t *value);
+
+/* From now on, errors about `value` have the line of `source`. */
+void cc_document_adopt(cc_document *d, json_t *value, const json_t *source);
 
 void cc_document_refuse(cc_document *d, const json_t *where, const char *format, ...) CC_PRINTF(3, 4);
 

@@ -101,3 +101,16 @@ bool cc_json_is(const json_t *object, const char *key, const char *text)
 {
     return strcmp(cc_json_get_text(object, key), text) == 0;
 }
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as values that we built
+json_t *cc_json_valid_copy(json_t *value)
+{
+    json_t *copy = json_is_string(value) ? cc_json_text(json_string_value(value)) : json_copy(value), *member;
+    const char *key;
+
+    for (size_t i = 0; i < json_array_size(value); i++)
+        json_array_set_new(copy, i, cc_json_valid_copy(json_array_get(value, i)));
+    json_object_foreach (value, key, member)
+        json_object_set_new(copy, key, cc_json_valid_copy(member));
+    return copy;
+}

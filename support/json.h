@@ -8,6 +8,9 @@
 /* A new string. Bytes that are not UTF-8 become U+FFFD, where Jansson would drop the whole value. */
 json_t *cc_json_text(const char *text);
 
+/* A deep copy, in which every string is made valid in that way. */
+json_t *cc_json_valid_copy(json_t *value);
+
 void cc_json_set_text(json_t *object, const char *key, const char *text);
 void cc_json_set_integer(json_t *object, const char *key, json_int_t value);
 

@@ -2,6 +2,7 @@
 
 #include "harness/cli/parser.h"
 #include "reports/compare.h"
+#include "reports/markup.h"
 #include "reports/terminal.h"
 
 #include <stdlib.h>
@@ -10,8 +11,10 @@ typedef struct {
     const char *places[2];
     int place_count;
     cc_gate gate;
-    bool json;
+    int format;
 } request;
+
+enum { TERMINAL, JSON, MARKDOWN, GITHUB };
 
 static cc_status add_place(void *target, const char *word, cc_error *err)
 {
@@ -44,13 +47,23 @@ static cc_status set_factor(void *target, const char *value, cc_error *err)
                                 : cc_fail(err, CC_ERR_INPUT, "'%s' is not a factor of 1 or more", value);
 }
 
+static cc_status set_format(void *target, const char *value, cc_error *err)
+{
+    static const cc_label names[] = {
+        {"terminal", "", "text"}, {"json", "", NULL}, {"markdown", "", "md"}, {"github", "", NULL}};
+    static const cc_table formats = CC_TABLE("format", names);
+
+    return cc_table_find(&formats, value ? value : "json", target, err);
+}
+
 // clang-format off
 static const cc_option options[] = {
     {{"--mode", "tolerance (default), or bitwise: changed bits and trees are regressions too", NULL},
      "NAME", 0, set_mode, offsetof(request, gate.bitwise)},
     {{"--max-error-growth", "how many times an audit's error may grow (default: 2)", NULL},
      "F", 0, set_factor, offsetof(request, gate.error_growth)},
-    {{"--json", "print JSON, with every change", NULL}, NULL, 0, cc_set_true, offsetof(request, json)},
+    {{"--format", "terminal (default), json, markdown, or github for annotations", NULL}, "NAME", 0, set_format, offsetof(request, format)},
+    {{"--json", "print JSON, with every change", NULL}, NULL, 0, set_format, offsetof(request, format)},
 };
 // clang-format on
 
@@ -71,9 +84,14 @@ static cc_exit_status show(const request *r, const cc_archive *old, const cc_arc
     const cc_exit_status verdict = cc_comparison_status(comparison);
 
     cc_comparison_blocks(comparison, blocks);
-    if (r->json) {
+    if (r->format == JSON) {
         json_dumpf(comparison, stdout, JSON_COMPACT);
         putchar('\n');
+    } else if (r->format == MARKDOWN) {
+        puts("## collcheck compare");
+        cc_markdown_blocks(stdout, blocks);
+    } else if (r->format == GITHUB) {
+        cc_put_annotation(stdout, verdict == CC_EXIT_HELD ? "notice" : "error", "collcheck compare", blocks);
     } else {
         cc_print_line(stdout, "From %s to %s", r->places[0], r->places[1]);
         cc_print_blocks(stdout, blocks);

@@ -1,7 +1,8 @@
 #include "harness/cli/commands.h"
 
+#include "harness/cli/assemble.h"
 #include "harness/cli/options.h"
-#include "harness/supervisor/agenda.h"
+#include "harness/cli/suite_file.h"
 #include "harness/supervisor/defects.h"
 #include "harness/supervisor/run.h"
 #include "oracles/blame.h"
@@ -46,18 +47,10 @@ static cc_status list_algorithms(cc_run_request *request, cc_error *err)
     return status;
 }
 
-static cc_status list_cases(cc_run_request *request, cc_error *err)
+static cc_status list_suites(cc_run_request *request, cc_error *err)
 {
-    cc_backend_contract contract;
-    cc_agenda agenda = {0};
-    cc_status status = cc_ask_contract(request, &contract, err);
-
-    if (status == CC_OK)
-        status = cc_agenda_make(&agenda, request, &contract, err);
-    for (size_t i = 0; status == CC_OK && i < agenda.count; i++)
-        puts(agenda.items[i].id);
-    cc_agenda_free(&agenda);
-    return status;
+    (void)request;
+    return cc_list_suites(err);
 }
 
 static cc_status list_situations(cc_run_request *request, cc_error *err)
@@ -107,7 +100,8 @@ static const topic topics[] = {
     {{"algorithms", "values of --algorithm; asks the library", "algorithm"}, {NULL}, list_algorithms},
     {{"cases", "the ids that 'run' would check with the same options; asks the library", "case"},
      {NULL},
-     list_cases},
+     NULL},
+    {{"suites", "the installed suites", "suite"}, {NULL}, list_suites},
     {{"situations", "the cases of the scenarios other than matched", NULL}, {NULL}, list_situations},
     {{"factors", "values of audit's --require", "factor"}, {&cc_factors}, NULL},
     {{"generators", "classic algorithms, for --schedule and prove", "schedules"}, {&cc_generators}, NULL},
@@ -143,11 +137,21 @@ cc_status cc_command_list(int argc, char **argv, cc_exit_status *verdict, cc_err
         cc_help_list(stdout);
         return CC_OK;
     }
-    cc_request_init(&request);
 
     cc_status status = cc_table_find(&topic_table, argv[2], &index, err);
+    if (status != CC_OK)
+        return status;
+    if (cc_same_name(topics[index].label.name, "cases"))
+        return cc_run_command_line(&(cc_command_line){argc, 3, argv, false, true}, verdict, err);
+
+    json_t *choices = json_object();
+    cc_request_init(&request);
+    status = cc_collect_options(choices, false, NULL, argc - 3, argv + 3, err);
     if (status == CC_OK)
-        status = cc_parse_options(&request, argc, argv, 3, err);
+        status = cc_take_choices(&request, choices, NULL, err);
+    if (status == CC_OK)
+        status = cc_settle_request(&request, err);
+    json_decref(choices);
     for (size_t i = 0; status == CC_OK && i < CC_COUNT_OF(topics[index].tables) && topics[index].tables[i];
          i++)
         print_table(stdout, topics[index].tables[i]);

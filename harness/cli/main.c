@@ -1,4 +1,5 @@
 #include "harness/cli/commands.h"
+#include "harness/cli/other_build.h"
 #include "harness/supervisor/interrupts.h"
 #include "reports/terminal.h"
 #include "support/memory.h"
@@ -15,7 +16,7 @@ typedef struct {
 } command;
 
 static const command commands[] = {
-    {{"run", "check collectives on real ranks", NULL}, "[OPTION]...", cc_command_run, cc_help_run},
+    {{"run", "check collectives on real ranks", NULL}, "[SUITE] [OPTION]...", cc_command_run, cc_help_run},
     {{"audit", "what changes the bits, and in which order does the library add?", NULL},
      "[OPTION]...",
      cc_command_audit,
@@ -36,7 +37,7 @@ static const command commands[] = {
      "OLD NEW [OPTION]...",
      cc_command_compare,
      cc_help_compare},
-    {{"report", "show a result folder again", NULL}, "DIR", cc_command_report, cc_help_report},
+    {{"report", "render a result folder again", NULL}, "DIR [OPTION]...", cc_command_report, cc_help_report},
     {{"list", "show names, algorithms or case ids", NULL},
      "[WHAT] [OPTION]...",
      cc_command_list,
@@ -67,7 +68,7 @@ static cc_status dispatch(int argc, char **argv, cc_exit_status *verdict, cc_err
     int index = 0;
 
     if (strcmp(argv[1], "--version") == 0) {
-        puts("collcheck " CC_VERSION);
+        cc_print_versions(stdout);
         return CC_OK;
     }
     if (help && argc == 2) {

@@ -1,6 +1,5 @@
 #include "harness/cli/options.h"
 
-#include "harness/cli/data.h"
 #include "harness/cli/parser.h"
 #include "harness/cli/subject.h"
 #include "reports/factors.h"
@@ -21,7 +20,9 @@ enum {
     RERUN = CC_RERUN,
     NARROWS = CC_NARROWS,
     RUN = CC_NOT_FOR_AUDIT,
-    AUDIT = CC_ONLY_FOR_AUDIT
+    AUDIT = CC_ONLY_FOR_AUDIT,
+    WHOLE = CC_WHOLE_RUN,
+    ADDS = CC_ADDS
 };
 
 static cc_status add_number(cc_numbers *numbers, const char *text, uint64_t least, uint64_t most,
@@ -283,17 +284,66 @@ static cc_status set_known_defects(void *target, const char *value, cc_error *er
     return add_text(request->defect_files, value, err);
 }
 
+static cc_status set_cut_down(void *target, const char *value, cc_error *err)
+{
+    *(double *)target = 0;
+    return strcmp(value, "0") == 0 ? CC_OK : cc_parse_seconds(value, target, err);
+}
+
+static cc_status set_job(void *target, const char *value, cc_error *err)
+{
+    json_t **names = target;
+
+    *names = *names ? *names : json_array();
+    return add_text(*names, value, err);
+}
+
+static cc_status set_shard(void *target, const char *value, cc_error *err)
+{
+    cc_suite *suite = target;
+    char *copy = cc_copy_string(value), *slash = strchr(copy, '/');
+
+    if (slash)
+        *slash = '\0';
+
+    const bool valid = slash && cc_parse_whole(slash + 1, 1, 10000, &suite->shards, err) == CC_OK &&
+                       cc_parse_whole(copy, 1, suite->shards, &suite->shard, err) == CC_OK;
+    free(copy);
+    return valid ? CC_OK
+                 : cc_fail(err, CC_ERR_INPUT, "'%s' is not K/N, with K from 1 to N, as in 2/4", value);
+}
+
+static cc_status set_duration(void *target, const char *value, cc_error *err)
+{
+    static const cc_label units[] = {{"s", "", "sec"}, {"m", "", "min"}, {"h", "", "hr"}};
+    static const cc_table table = CC_TABLE("unit", units);
+    char *unit;
+    double *seconds = target;
+
+    *seconds = strtod(value, &unit);
+    unit += strspn(unit, " ");
+
+    const int index = *unit ? cc_table_index(&table, unit) : 0;
+    *seconds *= index == 2 ? 3600 : index == 1 ? 60 : 1;
+    return index >= 0 && *seconds > 0 && *seconds < 1e9
+               ? CC_OK
+               : cc_fail(err, CC_ERR_INPUT, "'%s' is not a time such as 90s, 30m or 8h", value);
+}
+
+#define OF_SUITE(member) offsetof(cc_suite, member)
 #define AT(member) offsetof(cc_run_request, member)
 
 // clang-format off
 static const cc_option options[] = {
     {{"--np", "rank counts (default: 1,2,3,4,5,8; in an audit, 6)", NULL}, "N,...", LIST | NARROWS, set_np, 0},
-    {{"--backend", "what is tested: mpi (default), nccl, reproducible, or plugin:LIB.so", NULL}, "NAME", 0, cc_set_backend, 0},
+    {{"--backend", "what is tested: mpi (default), nccl, reproducible, or plugin:LIB.so", NULL}, "NAME", ADDS | CC_PREFIXED_PATH, cc_set_backend, 0},
+    {{"--mpi", "test the build of the MPI library that is installed here", NULL}, "PREFIX", PATH | RERUN, cc_set_text, AT(mpi_prefix)},
+    {{"--nccl", "test this build of libnccl.so; chooses --backend nccl", NULL}, "LIB", PATH | RERUN, cc_set_text, AT(nccl_library)},
     {{"--devices", "nccl: the CUDA devices of a host's first, second and further ranks (default: 0,1,...)", NULL},
      "N,...", LIST | RERUN, set_device, AT(devices)},
     {{"--share-device", "nccl: let ranks share a device, as a functional test", NULL}, NULL, RERUN, cc_set_true, AT(share_device)},
     {{"--schedule", "run this MSCCL XML, plan, or generator such as ring over the backend's messages", NULL},
-     "FILE", 0, cc_set_schedule, 0},
+     "FILE", CC_MAY_BE_PATH, cc_set_schedule, 0},
     {{"--rounds", "run the schedule as global rounds, as over a transport without tags", NULL},
      NULL, RERUN, cc_set_true, AT(rounds)},
     {{"--scenario", "what to test, or all (default: matched)", NULL}, "NAME,...", RUN | LIST | NARROWS, set_scenario, 0},
@@ -318,7 +368,7 @@ static const cc_option options[] = {
      "N,...", RUN | LIST | NARROWS, set_batch_size, 0},
     {{"--absent", "membership: how many ranks an omission leaves out (default: 0,1)", NULL},
      "K,...", RUN | LIST | NARROWS, set_absent, 0},
-    {{"--inject", "faults: such as kill:rank=2,call=7; can be repeated", NULL}, "FAULT", RUN | NARROWS, set_inject, 0},
+    {{"--inject", "faults: such as kill:rank=2,call=7; can be repeated", NULL}, "FAULT", RUN | NARROWS | CC_REPEATS, set_inject, 0},
     {{"--campaign", "faults: draw this many fault plans from --seed", NULL}, "N", RUN | NARROWS, set_campaign, 0},
     {{"--replace", "faults: a new process takes a lost one's rank; otherwise the others close up", NULL},
      NULL, RUN | NARROWS, cc_set_true, AT(selection.replace)},
@@ -327,31 +377,40 @@ static const cc_option options[] = {
     {{"--patience", "faults: silence after which a rank counts as dead (default: 1)", NULL},
      "SECONDS", RUN | RERUN, set_patience, 0},
     {{"--thorough", "about six times the cases, on up to 16 ranks", NULL}, NULL, RUN | NARROWS, cc_set_true, AT(selection.thorough)},
-    {{"--case", "just this case, or each that @FILE lists; can be repeated", NULL}, "ID", 0, set_case, 0},
+    {{"--case", "just this case, or each that @FILE lists; can be repeated", NULL}, "ID", CC_REPEATS | CC_PREFIXED_PATH, set_case, 0},
     {{"--mode", "tolerance (default), bitwise or exact", NULL}, "NAME", RERUN, set_mode, 0},
     {{"--repeat", "checked calls in each case (default: 2)", NULL}, "N", RUN | RERUN, set_repeat, 0},
     {{"--seed", "changes the inputs, and a campaign's plans (default: 1)", NULL}, "N", RERUN, set_seed, 0},
-    {{"--preload", "load this library into the ranks; can be repeated", NULL}, "LIB", PATH | RERUN, set_preload, 0},
-    {{"--env", "set this in the ranks; can be repeated", NULL}, "NAME=VALUE", RERUN, set_env, 0},
+    {{"--preload", "load this library into the ranks; can be repeated", NULL}, "LIB", PATH | RERUN | ADDS, set_preload, 0},
+    {{"--env", "set this in the ranks; can be repeated", NULL}, "NAME=VALUE", RERUN | ADDS, set_env, 0},
     {{"--launcher", "how ranks start, such as 'srun -n {np}'", NULL}, "COMMAND", RERUN, cc_set_text, AT(launcher)},
     {{"--timeout", "deadline for each case (default: 10, more for large ones)", NULL},
      "SECONDS", RERUN, set_timeout, 0},
-    {{"--fail-fast", "stop at the first failure", NULL}, NULL, 0, cc_set_true, AT(fail_fast)},
+    {{"--cut-down", "time for finding the smallest cases that fail alike (default: 30; with --case, 0)", NULL},
+     "SECONDS", 0, set_cut_down, AT(cut_down)},
     {{"--strict", "known defects of the library count as failures", NULL}, NULL, RERUN, cc_set_true, AT(strict)},
     {{"--known-defects", "add the entries of this file to the shipped list", NULL},
-     "FILE", PATH | RERUN, set_known_defects, 0},
-    {{"--out", "the result folder (default: collcheck-results/TIME)", NULL}, "DIR", 0, cc_set_text, AT(out)},
+     "FILE", PATH | RERUN | ADDS, set_known_defects, 0},
+    {{"--job", "only these jobs of the suite", NULL}, "NAME,...", WHOLE | RUN | LIST, set_job, OF_SUITE(chosen_jobs)},
+    {{"--shard", "only this share of the cases, such as 2/4", NULL}, "K/N", WHOLE, set_shard, 0},
+    {{"--dry-run", "list the cases, and run none", NULL}, NULL, WHOLE, cc_set_true, OF_SUITE(dry_run)},
+    {{"--fail-fast", "stop at the first failure", NULL}, NULL, WHOLE, cc_set_true, OF_SUITE(fail_fast)},
+    {{"--duration", "run again and again with fresh seeds, for a time such as 30m", NULL}, "TIME", WHOLE, set_duration, OF_SUITE(duration)},
+    {{"--resume", "go on with the run in this folder", NULL}, "DIR", WHOLE, cc_set_text, OF_SUITE(resume)},
+    {{"--rerun-failed", "run the cases that failed there, with the options that they had", NULL},
+     "DIR", WHOLE, cc_set_text, OF_SUITE(rerun_failed)},
+    {{"--out", "the result folder (default: collcheck-results/TIME)", NULL}, "DIR", WHOLE, cc_set_text, OF_SUITE(out)},
 };
 // clang-format on
 
-static const cc_table option_table = CC_TABLE("option", options);
+const cc_table cc_run_options = CC_TABLE("option", options);
 
 /* `rows` has room for all. */
 static cc_table options_without(unsigned flag, cc_option *rows)
 {
-    cc_table table = {option_table.noun, rows, 0, sizeof *rows};
+    cc_table table = {cc_run_options.noun, rows, 0, sizeof *rows};
 
-    for (size_t i = 0; i < option_table.count; i++)
+    for (size_t i = 0; i < cc_run_options.count; i++)
         if (!(options[i].flags & flag))
             rows[table.count++] = options[i];
     return table;
@@ -376,79 +435,27 @@ void cc_remember_command(cc_run_request *request, int argc, char **argv)
     free(program);
 }
 
-/* An option that belongs to one scenario chooses it, unless the user has chosen. */
-static cc_status settle_scenarios(cc_selection *selection, cc_error *err)
+static cc_status take_argument(void *target, const char *word, cc_error *err)
 {
-    const bool audits = selection->scenarios & CC_MEMBER(CC_AUDIT) || selection->studies;
-    const struct {
-        const char *option;
-        cc_scenario_row scenario;
-        bool given;
-    } owned[] = {{"--algorithm", audits ? CC_AUDIT : CC_MATCHED, selection->algorithms != NULL},
-                 {"--inputs", audits ? CC_AUDIT : CC_MATCHED, selection->families != 0},
-                 {"--only", CC_AUDIT, selection->studies != 0},
-                 {"--unguarded", CC_MISMATCH, selection->unguarded},
-                 {"--batch-sizes", CC_TRAINING, selection->batch_sizes.count > 0},
-                 {"--absent", CC_MEMBERSHIP, selection->absent.count > 0},
-                 {"--inject", CC_FAULTS, selection->injected.count > 0},
-                 {"--campaign", CC_FAULTS, selection->campaign > 0},
-                 {"--replace", CC_FAULTS, selection->replace}};
-    const cc_set chosen = selection->scenarios;
-    const cc_numbers *processes = &selection->processes;
+    const char **argument = target;
 
-    for (size_t i = 0; i < CC_COUNT_OF(owned); i++) {
-        if (owned[i].given && chosen && !(chosen & CC_MEMBER(owned[i].scenario)))
-            return cc_fail(err, CC_ERR_INPUT, "%s needs --scenario %s", owned[i].option,
-                           cc_scenario_at(owned[i].scenario)->label.name);
-        selection->scenarios |= owned[i].given ? CC_MEMBER(owned[i].scenario) : 0;
-    }
-    if (!selection->scenarios)
-        selection->scenarios = CC_MEMBER(CC_MATCHED);
-    if (selection->batch_sizes.count && selection->types)
+    if (*argument || (isdigit((unsigned char)*word) && access(word, F_OK) != 0))
         return cc_fail(err, CC_ERR_INPUT,
-                       "--batch-sizes works in f64, so that a slight bias shows, and takes no --type");
-    if (selection->batch_sizes.count && processes->count &&
-        (processes->count > 1 || processes->at[0] != selection->batch_sizes.count))
-        return cc_fail(err, CC_ERR_INPUT,
-                       "--batch-sizes has one size for each of %zu ranks, and --np says otherwise",
-                       selection->batch_sizes.count);
+                       "unexpected argument '%s'; a run takes one suite, and lists take commas, not spaces",
+                       word);
+    *argument = word;
     return CC_OK;
 }
 
-static cc_status settle_audit(cc_run_request *request, cc_error *err)
-{
-    cc_selection *selection = &request->selection;
-    const cc_set required = request->settings.required;
-
-    if (selection->scenarios != CC_MEMBER(CC_AUDIT))
-        return CC_OK;
-    for (size_t i = 0; !(selection->types & (selection->types - 1)) && i < cc_types.count; i++)
-        if (selection->types & CC_MEMBER(i) && cc_type_at(i)->group != CC_FLOAT)
-            return cc_fail(err, CC_ERR_INPUT, "an audit is of real floats, and %s is none",
-                           cc_type_at(i)->label.name);
-    /* What is required must be tried. */
-    if (selection->studies && request->names_required)
-        selection->studies |=
-            required | (required & CC_MEMBER(CC_FACTOR_REPEAT) ? CC_MEMBER(CC_FACTOR_ARRIVAL) : 0);
-    return CC_OK;
-}
-
-cc_status cc_parse_options(cc_run_request *request, int argc, char **argv, int first, cc_error *err)
+cc_status cc_collect_options(json_t *choices, bool for_audit, const char **argument, int count, char **words,
+                             cc_error *err)
 {
     cc_option rows[CC_COUNT_OF(options)];
-    const cc_table table = options_without(request->selection.scenarios ? RUN : 0, rows);
-    cc_parser parser = {.options = &table, .target = request, .rerun = &request->rerun_options};
-    cc_status status = cc_parse_words(&parser, argc - first, argv + first, err);
+    const cc_table table = options_without(for_audit ? RUN : 0, rows);
 
-    cc_remember_command(request, argc, argv);
-    if (status == CC_OK && parser.narrowing && json_array_size(request->case_ids))
-        return cc_fail(err, CC_ERR_INPUT, "--case says all about its case, so %s cannot go with it",
-                       parser.narrowing->label.name);
-    if (status == CC_OK)
-        status = settle_scenarios(&request->selection, err);
-    if (status == CC_OK)
-        status = cc_settle_subject(request, err);
-    if (status == CC_OK)
-        status = cc_settle_data(request, err);
-    return status == CC_OK ? settle_audit(request, err) : status;
+    return cc_parse_words(&(cc_parser){.options = &table,
+                                       .target = argument,
+                                       .take_argument = argument ? take_argument : NULL,
+                                       .collected = choices},
+                          count, words, err);
 }

@@ -2,10 +2,20 @@
 #ifndef CC_HARNESS_CLI_OPTIONS_H
 #define CC_HARNESS_CLI_OPTIONS_H
 
-#include "harness/supervisor/request.h"
+#include "harness/supervisor/suite.h"
+#include "support/document.h"
 
-/* Reads argv[first ..] into a request that has its defaults. For an audit, its scenario is set already. */
-cc_status cc_parse_options(cc_run_request *request, int argc, char **argv, int first, cc_error *err);
+/* Those with CC_WHOLE_RUN set a cc_suite, and the others a cc_run_request. */
+extern const cc_table cc_run_options;
+
+/* Notes the words in `choices`. If `argument` is not NULL, it gets the one word that is no option. */
+cc_status cc_collect_options(json_t *choices, bool for_audit, const char **argument, int count, char **words,
+                             cc_error *err);
+
+/* For a request that has its defaults: first the one, then the other. `d` is the file of the choices, or
+ * NULL. */
+cc_status cc_take_choices(cc_run_request *request, json_t *choices, cc_document *d, cc_error *err);
+cc_status cc_settle_request(cc_run_request *request, cc_error *err);
 
 void cc_print_run_options(FILE *out, bool for_audit);
 

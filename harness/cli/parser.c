@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const cc_option *option_at(const cc_table *options, size_t index)
+const cc_option *cc_option_at(const cc_table *options, size_t index)
 {
     return (const cc_option *)cc_table_label(options, index);
 }
@@ -14,7 +14,7 @@ static const cc_option *option_at(const cc_table *options, size_t index)
 void cc_print_options(FILE *out, const cc_table *options)
 {
     for (size_t i = 0; i < options->count; i++) {
-        const cc_option *o = option_at(options, i);
+        const cc_option *o = cc_option_at(options, i);
         char *usage = cc_format("%s %s", o->label.name, o->value ? o->value : "");
 
         fprintf(out, "  %-22s %s\n", usage, o->label.help);
@@ -51,14 +51,39 @@ cc_status cc_set_text(void *target, const char *value, cc_error *err)
     return CC_OK;
 }
 
-char *cc_absolute_path(const char *path)
+static char *path_from(const char *folder, const char *path)
 {
-    char *here = *path != '/' && (strpbrk(path, "/#{") || access(path, F_OK) == 0) ? getcwd(NULL, 0) : NULL;
-    char *whole =
-        here ? cc_format("%s/%s", here, path + (strncmp(path, "./", 2) == 0 ? 2 : 0)) : cc_copy_string(path);
+    char *here = folder ? cc_copy_string(folder) : getcwd(NULL, 0),
+         *whole = here && *path && *path != '/'
+                      ? cc_format("%s/%s", here, path + (cc_starts_with(path, "./") ? 2 : 0))
+                      : NULL;
 
     free(here);
-    return whole;
+    if (whole && (strpbrk(path, "/#{") || access(whole, F_OK) == 0))
+        return whole;
+    free(whole);
+    return cc_copy_string(path);
+}
+
+char *cc_absolute_path(const char *path)
+{
+    return path_from(NULL, path);
+}
+
+json_t *cc_anchored_value(const cc_option *o, const char *value, const char *folder)
+{
+    const int prefix = !(o->flags & CC_PREFIXED_PATH)     ? 0
+                       : cc_starts_with(value, "plugin:") ? (int)strlen("plugin:")
+                                                          : *value == '@';
+
+    if (!prefix && !(o->flags & (CC_PATH | CC_MAY_BE_PATH)))
+        return json_string_nocheck(value);
+
+    char *path = path_from(folder, value + prefix), *whole = cc_format("%.*s%s", prefix, value, path);
+    json_t *anchored = json_string_nocheck(whole);
+    free(path);
+    free(whole);
+    return anchored;
 }
 
 static cc_status set_each(void *target, const cc_option *o, char *list, cc_error *err)
@@ -76,7 +101,18 @@ static cc_status set_each(void *target, const cc_option *o, char *list, cc_error
     return status;
 }
 
-static cc_status apply(cc_parser *parser, const cc_option *o, const char *given, cc_error *err)
+static cc_status collect(json_t *choices, const cc_option *o, const char *given)
+{
+    const char *key = o->label.name + strlen("--");
+
+    if (!json_object_get(choices, key))
+        json_object_set_new(choices, key, given ? json_array() : json_true());
+    if (given)
+        json_array_append_new(json_object_get(choices, key), cc_anchored_value(o, given, NULL));
+    return CC_OK;
+}
+
+cc_status cc_apply_option(cc_parser *parser, const cc_option *o, const char *given, cc_error *err)
 {
     void *target = (char *)parser->target + o->offset;
     char *value = !given ? NULL : o->flags & CC_PATH ? cc_absolute_path(given) : cc_copy_string(given);
@@ -104,12 +140,13 @@ static cc_status take_option(cc_parser *parser, int count, char **words, int *at
     if (status != CC_OK)
         return status;
 
-    const cc_option *o = option_at(parser->options, (size_t)index);
+    const cc_option *o = cc_option_at(parser->options, (size_t)index);
     if (value && !o->value)
         return cc_fail(err, CC_ERR_INPUT, "%s takes no value", o->label.name);
     if (!value && o->value && (*at + 1 == count || strncmp(words[*at + 1], "--", 2) == 0))
         return cc_fail(err, CC_ERR_INPUT, "%s needs a value: %s", o->label.name, o->value);
-    return apply(parser, o, value ? value + 1 : o->value ? words[++*at] : NULL, err);
+    value = value ? value + 1 : o->value ? words[++*at] : NULL;
+    return parser->collected ? collect(parser->collected, o, value) : cc_apply_option(parser, o, value, err);
 }
 
 cc_status cc_parse_words(cc_parser *parser, int count, char **words, cc_error *err)

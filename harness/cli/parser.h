@@ -13,6 +13,11 @@ enum {
     CC_NARROWS = 1 << 3, /* chooses cases, which --case does by itself */
     CC_NOT_FOR_AUDIT = 1 << 4,
     CC_ONLY_FOR_AUDIT = 1 << 5,
+    CC_WHOLE_RUN = 1 << 6,      /* belongs to no job of a suite */
+    CC_REPEATS = 1 << 7,        /* can be given several times */
+    CC_ADDS = 1 << 8,           /* likewise, and adds to a suite's values where others replace them */
+    CC_MAY_BE_PATH = 1 << 9,    /* the value can be a path, which its setter deals with */
+    CC_PREFIXED_PATH = 1 << 10, /* likewise, but only after "plugin:" or "@" */
 };
 
 /* `value` is NULL for a switch, and one item of a list. */
@@ -31,11 +36,21 @@ typedef struct {
     void *target;
     cc_setter *take_argument; /* for words that are no option; or NULL */
     cc_text *rerun;           /* collects the options with CC_RERUN */
+    json_t *collected;        /* if it is set, options are only noted in it, as choices.h describes */
 
     const cc_option *narrowing; /* one that was given with CC_NARROWS */
 } cc_parser;
 
 cc_status cc_parse_words(cc_parser *parser, int count, char **words, cc_error *err);
+
+const cc_option *cc_option_at(const cc_table *options, size_t index);
+
+/* `given` is NULL for a switch. */
+cc_status cc_apply_option(cc_parser *parser, const cc_option *option, const char *given, cc_error *err);
+
+/* The value, with any path in it taken from the absolute `folder`, or from here if that is NULL. A new
+ * string. */
+json_t *cc_anchored_value(const cc_option *option, const char *value, const char *folder);
 
 void cc_print_options(FILE *out, const cc_table *options);
 

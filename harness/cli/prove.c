@@ -3,12 +3,14 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/parser.h"
 #include "harness/supervisor/run_record.h"
+#include "reports/formats.h"
 #include "reports/proofs.h"
 #include "reports/terminal.h"
 #include "support/clock.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
+#include "synth/routing/picture.h"
 #include "synth/source.h"
 
 #include <fts.h>
@@ -247,6 +249,10 @@ static cc_status write_results(const session *s, double seconds, cc_error *err)
     cc_status status = cc_results_create(&results, s->request->run.out, err);
 
     cc_json_set_text(first, "runtime", cc_limits_of(s->request->options.runtime)->label.name);
+    if (json_array_size(s->request->sources) == 1)
+        json_object_set_new(first, "plan",
+                            cc_plan_picture(json_string_value(json_array_get(s->request->sources, 0))));
+    cc_overview_add(&overview, first);
     if (status == CC_OK)
         status = cc_results_append(&results, first, err);
     for (size_t i = 0; status == CC_OK && i < json_array_size(s->records); i++) {
@@ -255,8 +261,12 @@ static cc_status write_results(const session *s, double seconds, cc_error *err)
     }
 
     json_t *last = cc_summary_record(&overview, seconds);
-    if (status == CC_OK && !s->unreadable)
+    if (status == CC_OK && !s->unreadable) {
         status = cc_results_append(&results, last, err);
+        cc_overview_add(&overview, last);
+    }
+    if (status == CC_OK)
+        status = cc_write_reports(&overview, &results, err);
     cc_results_close(&results);
     cc_overview_free(&overview);
     json_decref(first);

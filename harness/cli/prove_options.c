@@ -94,7 +94,7 @@ void cc_help_prove(FILE *out)
 
 cc_status cc_prove_request_parse(cc_prove_request *request, int argc, char **argv, cc_error *err)
 {
-    cc_parser parser = {&option_table, request, add_source, &request->run.rerun_options, NULL};
+    cc_parser parser = {&option_table, request, add_source, &request->run.rerun_options, .narrowing = NULL};
 
     *request = (cc_prove_request){.sources = json_array(), .root = -1};
     cc_request_init(&request->run);

@@ -1,10 +1,50 @@
 #include "harness/cli/commands.h"
 
-#include "reports/terminal.h"
+#include "harness/cli/parser.h"
+#include "reports/archive.h"
+#include "reports/formats.h"
+#include "support/json.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const char *place;
+    int format; /* -1 until it is given */
+    char *out;
+} request;
+
+static cc_status set_place(void *target, const char *word, cc_error *err)
+{
+    request *r = target;
+
+    if (r->place)
+        return cc_fail(
+            err, CC_ERR_INPUT,
+            "report takes one result folder; shards go in one folder, or have commas between them");
+    r->place = word;
+    return CC_OK;
+}
+
+static cc_status set_format(void *target, const char *value, cc_error *err)
+{
+    return cc_table_find(&cc_formats, value, target, err);
+}
+
+// clang-format off
+static const cc_option options[] = {
+    {{"--format", "terminal, html, junit, markdown or github (default: by the ending of --out, or terminal)", NULL},
+     "NAME", 0, set_format, offsetof(request, format)},
+    {{"--out", "write this file, and print nothing", NULL}, "FILE", 0, cc_set_text, offsetof(request, out)},
+};
+// clang-format on
+
+static const cc_table option_table = CC_TABLE("option", options);
 
 void cc_help_report(FILE *out)
 {
-    fputs("DIR is a result folder, or its results.jsonl. The exit status is that of the run;\n"
+    cc_print_options(out, &option_table);
+    fputs("\nDIR is a result folder, its results.jsonl, or a folder of shards. The exit status is that of "
+          "the run;\n"
           "an incomplete run has no verdict unless a case had failed.\n",
           out);
 }
@@ -14,20 +54,38 @@ static void add_record(void *overview, json_t *record)
     cc_overview_add(overview, record);
 }
 
+static int format_of(const request *r)
+{
+    const char *ending = r->out ? strrchr(r->out, '.') : NULL;
+    const int format = r->format >= 0 ? r->format : ending ? cc_table_index(&cc_formats, ending + 1) : -1;
+
+    return format >= 0 ? format : cc_table_index(&cc_formats, "terminal");
+}
+
 cc_status cc_command_report(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
 {
+    request r = {.format = -1};
     cc_overview overview = {0};
+    cc_archive archive = {.visit = add_record, .context = &overview};
+    cc_status status =
+        cc_parse_words(&(cc_parser){.options = &option_table, .target = &r, .take_argument = set_place},
+                       argc - 2, argv + 2, err);
 
-    if (argc != 3)
-        return cc_fail(err, CC_ERR_INPUT, "report takes one result folder");
-
-    cc_status status = cc_results_read(argv[2], add_record, &overview, err);
+    if (status == CC_OK)
+        status = r.place ? cc_archive_read(&archive, r.place, err)
+                         : cc_fail(err, CC_ERR_INPUT, "report takes one result folder");
     if (status == CC_OK) {
-        cc_print_heading(stdout, overview.run);
-        cc_print_overview(stdout, &overview);
-        *verdict =
-            overview.summary || overview.counts[CC_FAIL] ? cc_overview_status(&overview) : CC_EXIT_NO_VERDICT;
+        cc_overview_add(&overview, archive.run);
+        cc_overview_add(&overview, archive.summary);
+        /* A run that stopped at a failure says so itself. */
+        if (archive.incomplete.length && (json_array_size(archive.places) > 1 ||
+                                          (archive.summary && !overview.doubts && !overview.counts[CC_FAIL])))
+            cc_overview_doubt(&overview, cc_json_text(cc_text_string(&archive.incomplete)));
+        status = cc_render(&overview, archive.places, format_of(&r), r.out, err);
+        *verdict = cc_final_status(&overview);
     }
+    cc_archive_free(&archive);
     cc_overview_free(&overview);
+    free(r.out);
     return status;
 }

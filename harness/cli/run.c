@@ -1,14 +1,17 @@
 #include "harness/cli/commands.h"
 
+#include "harness/cli/assemble.h"
 #include "harness/cli/options.h"
-#include "harness/cli/parser.h"
-#include "harness/supervisor/run.h"
 
 void cc_help_run(FILE *out)
 {
+    fputs(
+        "SUITE is a YAML file, or a name that 'collcheck list suites' shows. Options replace its values.\n\n",
+        out);
     cc_print_run_options(out, false);
     fputs("\nExamples:\n"
           "  collcheck run\n"
+          "  collcheck run gate --shard 2/4 --out results/2\n"
           "  collcheck run --np 4 --collective allreduce --type f32,bf16 --count 1000,4M\n"
           "  collcheck run --collective allreduce --algorithm all --mode bitwise\n",
           out);
@@ -24,27 +27,12 @@ void cc_help_audit(FILE *out)
           out);
 }
 
-static cc_status run_scenarios(cc_set scenarios, int argc, char **argv, cc_exit_status *verdict,
-                               cc_error *err)
-{
-    cc_run_request request;
-
-    cc_request_init(&request);
-    request.selection.scenarios = scenarios;
-
-    cc_status status = cc_parse_options(&request, argc, argv, 2, err);
-    if (status == CC_OK)
-        status = cc_run(&request, verdict, err);
-    cc_request_free(&request);
-    return status;
-}
-
 cc_status cc_command_run(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
 {
-    return run_scenarios(0, argc, argv, verdict, err);
+    return cc_run_command_line(&(cc_command_line){argc, 2, argv, false, false}, verdict, err);
 }
 
 cc_status cc_command_audit(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
 {
-    return run_scenarios(CC_MEMBER(CC_AUDIT), argc, argv, verdict, err);
+    return cc_run_command_line(&(cc_command_line){argc, 2, argv, true, false}, verdict, err);
 }

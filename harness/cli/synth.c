@@ -1,6 +1,7 @@
 #include "harness/cli/synth.h"
 
 #include "harness/cli/commands.h"
+#include "harness/cli/parser.h"
 #include "reports/synthesis.h"
 #include "support/clock.h"
 #include "support/json.h"
@@ -108,8 +109,7 @@ static cc_status export_xml(const cc_synth_request *request, cc_synthesis *plan,
     return status;
 }
 
-static cc_status synthesize(const cc_synth_request *request, cc_synthesis *plan, json_t *report,
-                            cc_error *err)
+static cc_status solve(const cc_synth_request *request, cc_synthesis *plan, json_t *report, cc_error *err)
 {
     cc_solver_options options = request->solver;
     cc_effort effort;
@@ -148,17 +148,28 @@ static cc_status synthesize(const cc_synth_request *request, cc_synthesis *plan,
     return status == CC_OK && request->msccl ? export_xml(request, plan, report, err) : status;
 }
 
-cc_status cc_command_synth(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
+cc_status cc_synthesize(cc_synth_request *request, json_t *report, cc_error *err)
 {
-    cc_synth_request request;
     cc_synthesis plan = {0};
-    json_t *report = json_object();
-    cc_status status = cc_synth_request_parse(&request, argc, argv, err);
+    cc_status status = cc_settle_synth_request(request, err);
 
     if (status == CC_OK)
-        status = cc_pose_problem(&request, &plan, err);
+        status = cc_pose_problem(request, &plan, err);
     if (status == CC_OK)
-        status = synthesize(&request, &plan, report, err);
+        status = solve(request, &plan, report, err);
+    cc_synthesis_free(&plan);
+    return status;
+}
+
+cc_status cc_command_synth(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
+{
+    cc_synth_request request = cc_new_synth_request();
+    json_t *report = json_object();
+    cc_status status = cc_parse_words(&(cc_parser){.options = &cc_synth_options, .target = &request},
+                                      argc - 2, argv + 2, err);
+
+    if (status == CC_OK)
+        status = cc_synthesize(&request, report, err);
     if (status == CC_OK && request.json) {
         json_dumpf(report, stdout, JSON_COMPACT | JSON_REAL_PRECISION(12));
         putchar('\n');
@@ -167,7 +178,6 @@ cc_status cc_command_synth(int argc, char **argv, cc_exit_status *verdict, cc_er
     }
     *verdict = CC_EXIT_HELD;
     json_decref(report);
-    cc_synthesis_free(&plan);
     cc_synth_request_free(&request);
     return status;
 }

@@ -85,15 +85,15 @@ static cc_status set_runtime(void *target, const char *value, cc_error *err)
 
 // clang-format off
 static const cc_option options[] = {
-    {{"--topology", "a built-in name ('collcheck list topologies'), or a file", NULL}, "NAME|FILE", 0, cc_set_text, AT(topology)},
+    {{"--topology", "a built-in name ('collcheck list topologies'), or a file", NULL}, "NAME|FILE", CC_MAY_BE_PATH, cc_set_text, AT(topology)},
     {{"--collective", "such as allreduce, or p2p", NULL}, "NAME", 0, cc_set_text, AT(collective)},
     {{"--ranks", "a subgroup, such as 0-3,g8 (default: all)", NULL}, "RANK,...", CC_LIST, add_word, AT(ranks)},
     {{"--root", "of a rooted collective (default: the first rank)", NULL}, "RANK", 0, cc_set_text, AT(root)},
-    {{"--workload", "concurrent collectives, to optimise jointly", NULL}, "FILE", 0, cc_set_text, AT(workload)},
+    {{"--workload", "concurrent collectives, to optimise jointly", NULL}, "FILE", CC_MAY_BE_PATH, cc_set_text, AT(workload)},
     {{"--size", "of the larger buffer (default: 1GB)", NULL}, "BYTES", 0, set_bytes, AT(bytes)},
     {{"--latency", "of each link, for the modelled times (default: 0)", NULL}, "TIME", 0, set_duration, AT(latency)},
     {{"--degrade", "change a link, as in g0:rail0=5, 'g0>sw0=50%' or g0:g1=0; can be repeated", NULL},
-     "CHANGE", 0, add_word, AT(degraded)},
+     "CHANGE", CC_REPEATS, add_word, AT(degraded)},
     {{"--remove-rank", "take these out, with their links", "--remove"}, "RANK,...", CC_LIST, add_word, AT(removed)},
     {{"--method", "trees (default) or flow", NULL}, "NAME", 0, set_method, AT(solver.method)},
     {{"--layers", "the most hops from rank to rank (default: no limit)", NULL}, "L", 0, set_layers, AT(layers)},
@@ -114,11 +114,11 @@ static const cc_option options[] = {
 };
 // clang-format on
 
-static const cc_table option_table = CC_TABLE("option", options);
+const cc_table cc_synth_options = CC_TABLE("option", options);
 
 void cc_help_synth(FILE *out)
 {
-    cc_print_options(out, &option_table);
+    cc_print_options(out, &cc_synth_options);
     fputs("\nExamples:\n"
           "  collcheck synth --topology dgx-a100:4 --collective allreduce --out plan.json\n"
           "  collcheck synth --topology dgx1 --collective allgather --degrade g0:g1=50% --msccl "
@@ -126,19 +126,18 @@ void cc_help_synth(FILE *out)
           out);
 }
 
-cc_status cc_synth_request_parse(cc_synth_request *request, int argc, char **argv, cc_error *err)
+cc_synth_request cc_new_synth_request(void)
 {
-    *request = (cc_synth_request){.ranks = json_array(),
-                                  .degraded = json_array(),
-                                  .removed = json_array(),
-                                  .facts = CC_NO_TOPOLOGY_FACTS,
-                                  .runtime = CC_MSCCL};
+    return (cc_synth_request){.ranks = json_array(),
+                              .degraded = json_array(),
+                              .removed = json_array(),
+                              .facts = CC_NO_TOPOLOGY_FACTS,
+                              .runtime = CC_MSCCL};
+}
 
-    const cc_status status =
-        cc_parse_words(&(cc_parser){.options = &option_table, .target = request}, argc - 2, argv + 2, err);
+cc_status cc_settle_synth_request(cc_synth_request *request, cc_error *err)
+{
     request->facts.nvlink_peers = request->nvlink_peers;
-    if (status != CC_OK)
-        return status;
     if (!request->workload && (!request->topology || !request->collective))
         return cc_fail(
             err, CC_ERR_INPUT,

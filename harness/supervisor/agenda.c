@@ -1,5 +1,7 @@
 #include "harness/supervisor/agenda.h"
 
+#include "oracles/digest.h"
+#include "oracles/hash.h"
 #include "support/json.h"
 #include "support/memory.h"
 
@@ -99,12 +101,14 @@ cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
                          const cc_backend_contract *contract, cc_error *err)
 {
     const cc_selection *selection = &request->selection;
-    const cc_set scenarios = json_array_size(request->case_ids) ? 0 : selection->scenarios;
+    const cc_set scenarios = json_array_size(request->case_ids) || request->reruns ? 0 : selection->scenarios;
     const double memory = machine_memory();
     cc_status status = contract ? check_algorithm_names(selection, contract, err) : CC_OK;
 
     *agenda = (cc_agenda){0};
-    for (size_t i = 0; i < json_array_size(request->case_ids); i++)
+    for (void *at = json_object_iter(request->reruns); at; at = json_object_iter_next(request->reruns, at))
+        cc_plan_add(&agenda->plan, json_object_iter_key(at));
+    for (size_t i = 0; !request->reruns && i < json_array_size(request->case_ids); i++)
         cc_plan_add(&agenda->plan, json_string_value(json_array_get(request->case_ids, i)));
     for (size_t i = 0; status == CC_OK && i < cc_scenarios.count; i++)
         if (scenarios & CC_MEMBER(i))
@@ -119,6 +123,16 @@ cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
         status = add_item(agenda, request, contract, memory, err);
     qsort(agenda->items, agenda->count, sizeof *agenda->items, by_job);
     return status;
+}
+
+void cc_agenda_keep_shard(cc_agenda *agenda, uint64_t shard, uint64_t shards)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < agenda->count; i++)
+        if (!shards || cc_mix(cc_key_of(agenda->items[i].id), 0) % shards == shard - 1)
+            agenda->items[kept++] = agenda->items[i];
+    agenda->count = kept;
 }
 
 void cc_agenda_free(cc_agenda *agenda)

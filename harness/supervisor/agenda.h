@@ -24,6 +24,9 @@ cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
                          const cc_backend_contract *contract, cc_error *err);
 void cc_agenda_free(cc_agenda *agenda);
 
+/* `shard` counts from 1; with 0 shards, all cases stay. An id never changes its shard between releases. */
+void cc_agenda_keep_shard(cc_agenda *agenda, uint64_t shard, uint64_t shards);
+
 /* Adds a note for each option with values that the user named and no case has. */
 void cc_agenda_note_gaps(const cc_agenda *agenda, const cc_selection *selection, json_t *notes);
 

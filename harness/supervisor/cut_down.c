@@ -1,57 +1,174 @@
-/* Greedy: takes the first simpler case that still fails, until none does. */
+/* Looks for the simplest case that fails in the same way: fewer faults, fewer ranks, a smaller count. */
 #include "harness/supervisor/examiner.h"
 
 #include "reports/results.h"
 #include "support/clock.h"
 #include "support/json.h"
+#include "synth/generators.h"
 
 #include <stdlib.h>
 
-/* Once cutting down has cost this much, later failures are reported as they are. */
-#define BUDGET_SECONDS 120
+#define USUAL_SECONDS 30
 
-/* Replaces `*smallest` if a simpler case fails alike. */
-static cc_status cut_once(cc_examiner *e, const cc_scenario *scenario, json_t **smallest, bool *cut,
-                          cc_error *err)
+/* Up to here every count is tried, since small ones fail or pass by their remainders. */
+enum { FEW_ELEMENTS = 16 };
+
+typedef struct {
+    cc_examiner *e;
+    const cc_scenario *scenario;
+    json_t *smallest, *tried;
+    double end;
+    cc_status status;
+    cc_error *err;
+} search;
+
+static bool fails_alike(const json_t *record, const json_t *original)
+{
+    return cc_verdict_of(record) == CC_FAIL &&
+           cc_json_is(record, "kind", cc_json_get_text(original, "kind")) &&
+           strcmp(cc_json_get_text(record, "defect"), cc_json_get_text(original, "defect")) == 0 &&
+           (!json_array_size(json_object_get(original, "causes")) ||
+            cc_json_lists(json_object_get(record, "causes"), cc_json_get_text(original, "cause")));
+}
+
+/* Returns whether the case has become the smallest. */
+static bool try_case(search *s, const char *id, const json_t *original)
+{
+    cc_outline outline = {0};
+    json_t *record = NULL;
+    cc_error refusal;
+
+    if (s->status != CC_OK || cc_now() > s->end || json_object_get(s->tried, id) ||
+        s->scenario->inspect(id, &s->e->request->settings, NULL, &outline, NULL, &refusal) != CC_OK)
+        return false;
+    json_object_set_new(s->tried, id, json_null());
+    /* A variant that cannot start is only no help. */
+    if (cc_examine(s->e, id, &record, &refusal) == CC_ERR_INTERRUPTED)
+        s->status = cc_fail(s->err, CC_ERR_INTERRUPTED, "interrupted");
+    if (cc_verdict_of(record) == CC_FAIL)
+        cc_job_kill(&s->e->venue.job); /* its damage must not count for the next */
+
+    const bool alike = fails_alike(record, original);
+    json_decref(alike ? s->smallest : record);
+    s->smallest = alike ? record : s->smallest;
+    return alike;
+}
+
+static bool simplify(search *s, const json_t *original)
 {
     cc_plan simpler = {0};
-    cc_status status = CC_OK;
+    bool cut = false;
 
-    *cut = false;
-    scenario->simplify(cc_json_get_text(*smallest, "id"), &simpler);
-    for (size_t i = 0; status == CC_OK && !*cut && i < simpler.count; i++) {
-        json_t *tried = NULL;
-
-        status = cc_examine(e, simpler.ids[i], &tried, err);
-        *cut =
-            cc_verdict_of(tried) == CC_FAIL && cc_json_is(tried, "kind", cc_json_get_text(*smallest, "kind"));
-        json_decref(*cut ? *smallest : tried);
-        *smallest = *cut ? tried : *smallest;
-    }
+    s->scenario->simplify(cc_json_get_text(s->smallest, "id"), &simpler);
+    for (size_t i = 0; !cut && i < simpler.count; i++)
+        cut = try_case(s, simpler.ids[i], original);
     cc_plan_free(&simpler);
-    return status;
+    return cut;
+}
+
+static bool try_size(search *s, json_int_t processes, json_int_t count, const json_t *original)
+{
+    char *id = cc_resized_id(cc_json_get_text(s->smallest, "id"), (int)processes, (uint64_t)count);
+    const bool cut = try_case(s, id, original);
+
+    free(id);
+    return cut;
+}
+
+static bool use_fewer_ranks(search *s, const json_t *original)
+{
+    const cc_run_request *request = s->e->request;
+    const json_int_t processes = cc_json_get_integer(s->smallest, "np");
+    const bool is_fixed = request->data || (request->schedule && !cc_generator_named(request->schedule));
+
+    for (json_int_t fewer = 1; !is_fixed && fewer < processes; fewer += fewer < 8 ? 1 : fewer / 4)
+        if (try_size(s, fewer, cc_json_get_integer(s->smallest, "count"), original))
+            return true;
+    return false;
+}
+
+/* Bisects, as if every count above some threshold failed. */
+static bool use_smaller_count(search *s, const json_t *original)
+{
+    const json_int_t processes = cc_json_get_integer(s->smallest, "np"),
+                     count = cc_json_get_integer(s->smallest, "count");
+    json_int_t passes = 0, fails = count;
+
+    while (!s->e->request->data && passes + 1 < fails) {
+        const json_int_t next = passes < FEW_ELEMENTS ? passes + 1
+                                : 4 * passes < fails  ? 2 * passes
+                                                      : (passes + fails) / 2;
+
+        *(try_size(s, processes, next, original) ? &fails : &passes) = next;
+    }
+    return fails < count;
+}
+
+static bool use_fewer_ranks_or_elements(search *s, const json_t *original)
+{
+    const bool fewer = use_fewer_ranks(s, original);
+
+    return use_smaller_count(s, original) || fewer;
+}
+
+/* One fault in a library can fail thousands of cases, so only the first of a sort is cut down. */
+static bool is_first_of_its_sort(cc_examiner *e, const json_t *record)
+{
+    char *sort =
+        cc_format("%s %s %s %s", cc_json_get_text(record, "scenario"), cc_json_get_text(record, "collective"),
+                  cc_json_get_text(record, "kind"), cc_json_get_text(record, "cause"));
+    const bool first = !json_object_get(e->already_cut, sort);
+
+    e->already_cut = e->already_cut ? e->already_cut : json_object();
+    json_object_set_new(e->already_cut, sort, json_null());
+    free(sort);
+    return first;
+}
+
+static void note_smallest(const search *s, json_t *record)
+{
+    const char *id = cc_json_get_text(s->smallest, "id");
+    char *command = json_object_get(s->smallest, "options")
+                        ? cc_command_with(s->e->request, cc_json_get_text(s->smallest, "options"))
+                        : cc_rerun_command(s->e->request, id);
+
+    /* A search that ran out of time before it found anything says nothing. */
+    if (s->smallest != record || cc_now() <= s->end) {
+        cc_json_set_text(record, "minimal_case", id);
+        cc_json_set_text(record, "minimal_rerun", command);
+    }
+    free(command);
 }
 
 cc_status cc_cut_down(cc_examiner *e, json_t *record, cc_error *err)
 {
-    const double start = cc_now();
-    const cc_scenario *scenario;
-    cc_status status = cc_scenario_of(cc_json_get_text(record, "id"), &scenario, err);
+    const cc_run_request *request = e->request;
+    const double start = cc_now(), budget = request->cut_down >= 0               ? request->cut_down
+                                            : json_array_size(request->case_ids) ? 0
+                                                                                 : USUAL_SECONDS;
+    search s = {.e = e, .end = start + budget - e->cutting_seconds, .err = err};
 
-    if (status != CC_OK || !scenario->simplify || e->cutting_seconds > BUDGET_SECONDS)
-        return status;
+    s.status = cc_scenario_of(cc_json_get_text(record, "id"), &s.scenario, err);
+    if (s.status != CC_OK || s.end <= start || e->schedule_is_stuck ||
+        s.scenario == cc_scenario_at(CC_AUDIT) || (!s.scenario->simplify && !is_first_of_its_sort(e, record)))
+        return s.status;
 
-    json_t *smallest = json_incref(record);
-    for (bool cut = true; status == CC_OK && cut;)
-        status = cut_once(e, scenario, &smallest, &cut, err);
-    if (json_object_get(smallest, "options")) {
-        char *command = cc_command_with(e->request, cc_json_get_text(smallest, "options"));
+    cc_venue_finish(&e->venue);
 
-        json_object_set(record, "minimal_case", json_object_get(smallest, "id"));
-        cc_json_set_text(record, "minimal_rerun", command);
-        free(command);
-    }
-    json_decref(smallest);
+    json_t *unclean = e->venue.unclean;
+    e->venue.unclean = NULL;
+    e->is_trying = true;
+    s.smallest = json_incref(record);
+    s.tried = json_object();
+    while (s.scenario->simplify ? simplify(&s, record) : use_fewer_ranks_or_elements(&s, record))
+        continue;
+    note_smallest(&s, record);
+    cc_job_kill(&e->venue.job);
+    json_decref(e->venue.unclean);
+    e->venue.unclean = unclean;
+    e->is_trying = false;
+    json_decref(s.smallest);
+    json_decref(s.tried);
     e->cutting_seconds += cc_now() - start;
-    return status;
+    return s.status;
 }

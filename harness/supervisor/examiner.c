@@ -54,6 +54,8 @@ static void drop_job(cc_examiner *e, const cc_outcome *outcome, json_t *record)
     if (log && access(log, F_OK) == 0)
         cc_json_set_text(record, "log", log);
     free(log);
+    if (e->is_trying)
+        return;
     e->schedule_is_stuck |= e->request->schedule_deadlocks && is_new_failure(record);
     /* A drill ends its job by design. */
     if (is_new_failure(record) && outcome->ending != CC_SPENT)
@@ -75,7 +77,7 @@ static void record_outcome(cc_examiner *e, const examinee *x, const cc_outcome *
     if (defect)
         mark_defect(e, defect, record);
     /* The failure can be the work of an earlier case, which rerunning this one alone would miss. */
-    if (is_new_failure(record))
+    if (is_new_failure(record) && !e->is_trying)
         set_owned(record, "rerun_with_history", cc_venue_history_rerun(&e->venue));
 }
 
@@ -155,7 +157,7 @@ static char *reason_to_skip(const cc_examiner *e, const examinee *x)
         (x->outline.drill.steps ? cc_drill_processes(&x->outline.drill) : x->outline.processes) > most)
         return cc_format("it needs a spare process, and there are only %d devices; --share-device allows it",
                          most);
-    if (json_array_size(e->request->case_ids))
+    if (json_array_size(e->request->case_ids) && !e->is_trying)
         return NULL;
     if (e->schedule_is_stuck)
         return cc_copy_string(
@@ -166,7 +168,7 @@ static char *reason_to_skip(const cc_examiner *e, const examinee *x)
     if (x->expected.repeated)
         return cc_format("the known defect %s has shown already, and would end the job again",
                          x->expected.repeated->id);
-    return cc_setbacks_advise(&e->setbacks, x->record);
+    return e->is_trying ? NULL : cc_setbacks_advise(&e->setbacks, x->record);
 }
 
 cc_status cc_examine(cc_examiner *e, const char *id, json_t **record, cc_error *err)

@@ -15,6 +15,8 @@ typedef struct {
     cc_setbacks setbacks;
     bool schedule_is_stuck;
     double cutting_seconds; /* spent so far on cutting failures down */
+    json_t *already_cut;    /* the sorts of failure that have had their turn; or NULL */
+    bool is_trying;         /* the case is only a variant of one that failed */
 } cc_examiner;
 
 /* Runs the case, or says why not. On success `*record` is a new reference. */

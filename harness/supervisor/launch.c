@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { WORKER_LINK, LAYER_LINK, LIBRARY_LINK, LIBRARY_FOLDER_LINK, FIRST_PRELOAD_LINK };
+
 /* So that Open MPI 4 and 5 start as root, and with more ranks than cores. Other libraries ignore them, and
  * a value of the user's is left alone. */
 static const struct {
@@ -55,7 +57,9 @@ int cc_usable_cores(void)
 
 char *cc_launcher_of(const cc_run_request *request)
 {
-    const char *built_with = request->backend->launcher ? request->backend->launcher : "mpiexec";
+    const char *built_with = request->own_launcher        ? request->own_launcher
+                             : request->backend->launcher ? request->backend->launcher
+                                                          : "mpiexec";
     cc_text launcher = {0};
 
     if (request->launcher)
@@ -107,28 +111,87 @@ char *cc_plain_path(const char *path, const char *folder, size_t number)
     return link;
 }
 
-static void add_rank_environment(cc_launch *launch, const cc_run_request *request, const char *folder)
+/* The last that --env gives the variable, or else ours; or NULL. */
+static const char *value_in_ranks(const cc_run_request *request, const char *name)
 {
-    static const char preload_is[] = "LD_PRELOAD=";
-    const char *others = getenv("LD_PRELOAD");
-    cc_text preloads = {0};
-
-    for (size_t i = 0; i < json_array_size(request->environment); i++) {
+    for (size_t i = json_array_size(request->environment); i-- > 0;) {
         const char *setting = text_at(request->environment, i);
 
-        json_array_append(launch->words, json_array_get(request->environment, i));
-        json_array_append_new(launch->forwarded, json_stringn(setting, strcspn(setting, "=")));
-        others =
-            strncmp(setting, preload_is, strlen(preload_is)) == 0 ? setting + strlen(preload_is) : others;
+        if (cc_starts_with(setting, name) && setting[strlen(name)] == '=')
+            return setting + strlen(name) + 1;
     }
-    for (size_t i = 0; i < json_array_size(request->preloads); i++) {
-        add_owned(launch->preloads, cc_plain_path(text_at(request->preloads, i), folder, i + 1));
-        cc_text_add_item(&preloads, ":", "%s", text_at(launch->preloads, i));
-    }
-    if (preloads.length)
-        add_owned(launch->words,
-                  cc_format("%s%s%s%s", preload_is, preloads.bytes, others ? ":" : "", others ? others : ""));
-    cc_text_free(&preloads);
+    return getenv(name);
+}
+
+/* A new array: the user's preloads, and after them the build under test. */
+static json_t *preloads_of(const cc_run_request *request, const char *folder)
+{
+    json_t *preloads = json_array();
+
+    for (size_t i = 0; i < json_array_size(request->preloads); i++)
+        add_owned(preloads, cc_plain_path(text_at(request->preloads, i), folder, FIRST_PRELOAD_LINK + i));
+    if (request->library)
+        add_owned(preloads, cc_plain_path(request->library, folder, LIBRARY_LINK));
+    return preloads;
+}
+
+static void add_search_path(const cc_run_request *request, const char *name, const json_t *paths,
+                            json_t *settings)
+{
+    const char *others = value_in_ranks(request, name);
+    cc_text value = {0};
+
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        cc_text_add_item(&value, ":", "%s", text_at(paths, i));
+    if (value.length)
+        add_owned(settings, cc_format("%s=%s%s%s", name, value.bytes, others && *others ? ":" : "",
+                                      others ? others : ""));
+    cc_text_free(&value);
+}
+
+static void add_loader_settings(const cc_run_request *request, const json_t *preloads, const char *folder,
+                                json_t *settings)
+{
+    json_t *folders = json_array();
+
+    if (request->library_folder)
+        add_owned(folders, cc_plain_path(request->library_folder, folder, LIBRARY_FOLDER_LINK));
+    add_search_path(request, "LD_PRELOAD", preloads, settings);
+    add_search_path(request, "LD_LIBRARY_PATH", folders, settings);
+    json_decref(folders);
+}
+
+void cc_add_build_environment(const cc_run_request *request, const char *folder, json_t *settings)
+{
+    json_t *preloads = json_array();
+
+    if (request->library)
+        add_owned(preloads, cc_plain_path(request->library, folder, LIBRARY_LINK));
+    add_loader_settings(request, preloads, folder, settings);
+    json_decref(preloads);
+}
+
+static void add_rank_environment(cc_launch *launch, const cc_run_request *request, const char *folder)
+{
+    json_t *settings = json_copy(request->environment);
+
+    add_loader_settings(request, launch->preloads, folder, settings);
+    if (json_array_size(settings))
+        json_array_append_new(launch->words, json_string("env"));
+    json_array_extend(launch->words, settings);
+    for (size_t i = 0; i < json_array_size(settings); i++)
+        json_array_append_new(launch->forwarded,
+                              json_stringn(text_at(settings, i), strcspn(text_at(settings, i), "=")));
+    json_decref(settings);
+}
+
+char *cc_worker_path(const cc_run_request *request)
+{
+    char *relative = cc_format("%s/%s", CC_LIBEXEC_FROM_BIN, request->backend->worker),
+         *worker = cc_path_beside_program(relative);
+
+    free(relative);
+    return worker;
 }
 
 static json_t *describe_layer(const cc_run_request *request, const char *folder)
@@ -145,7 +208,7 @@ static json_t *describe_layer(const cc_run_request *request, const char *folder)
                            json_pack("{so sb}", "devices", devices, "share_device", request->share_device));
     /* A path that is not UTF-8 cannot travel as JSON. */
     if (word && !text) {
-        char *link = cc_plain_path(word, folder, json_array_size(request->preloads) + 1);
+        char *link = cc_plain_path(word, folder, LAYER_LINK);
 
         text = json_string(link);
         free(link);
@@ -157,12 +220,12 @@ static json_t *describe_layer(const cc_run_request *request, const char *folder)
 cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, cc_job_shape shape,
                             const char *folder, const char *address, cc_error *err)
 {
-    char *relative = cc_format("%s/%s", CC_LIBEXEC_FROM_BIN, request->backend->worker);
-    char *worker = cc_path_beside_program(relative);
+    char *worker = cc_worker_path(request);
     cc_status status = CC_OK;
 
-    *launch = (cc_launch){json_pack("[ss]", "/bin/sh", "-c"), convenient_environment(request), json_array(),
-                          describe_layer(request, folder), json_pack("[s]", "LD_PRELOAD")};
+    *launch = (cc_launch){json_pack("[ss]", "/bin/sh", "-c"), convenient_environment(request),
+                          preloads_of(request, folder), describe_layer(request, folder),
+                          json_pack("[s]", "LD_PRELOAD")};
     if (!request->backend->launcher)
         status = cc_fail(err, CC_ERR_SYSTEM, "this collcheck was built without the %s backend",
                          request->backend->label.name);
@@ -175,14 +238,10 @@ cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, cc
         add_owned(launch->environment, cc_copy_string(survival[i]));
     add_owned(launch->words, shell_script(request, shape.processes));
     json_array_append_new(launch->words, json_string("launcher"));
-    if (json_array_size(request->environment) || json_array_size(request->preloads)) {
-        json_array_append_new(launch->words, json_string("env"));
-        add_rank_environment(launch, request, folder);
-    }
-    add_owned(launch->words, cc_plain_path(worker, folder, 0));
+    add_rank_environment(launch, request, folder);
+    add_owned(launch->words, cc_plain_path(worker, folder, WORKER_LINK));
     add_owned(launch->words, cc_copy_string(address));
     free(worker);
-    free(relative);
     return status;
 }
 

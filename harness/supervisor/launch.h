@@ -28,6 +28,12 @@ void cc_launch_free(cc_launch *launch);
  * plain characters is reached through a link in `folder`. The caller frees the result. */
 char *cc_plain_path(const char *path, const char *folder, size_t number);
 
+/* The caller frees it. */
+char *cc_worker_path(const cc_run_request *request);
+
+/* Adds the NAME=VALUE that make a worker load the build under test. */
+void cc_add_build_environment(const cc_run_request *request, const char *folder, json_t *settings);
+
 /* With "{np}" still in it. The caller frees it. */
 char *cc_launcher_of(const cc_run_request *request);
 

@@ -37,6 +37,7 @@ void cc_request_init(cc_run_request *request)
                                              .trials = CC_USUAL_TRIALS,
                                              .required = CC_USUALLY_REQUIRED},
                                 .backend = &backends[0],
+                                .cut_down = -1,
                                 .case_ids = json_array(),
                                 .preloads = json_array(),
                                 .environment = json_array(),
@@ -58,6 +59,12 @@ void cc_request_free(cc_run_request *request)
     free(request->devices.at);
     free(request->launcher);
     free(request->out);
+    free(request->mpi_prefix);
+    free(request->nccl_library);
+    free(request->library);
+    free(request->library_folder);
+    free(request->own_launcher);
+    json_decref(request->reruns);
     free(request->schedule);
     free(request->plugin);
     free(request->data_pattern);

@@ -28,7 +28,13 @@ typedef struct {
     cc_numbers devices; /* of a host's first, second and further ranks */
     bool share_device;
     cc_set named_factors; /* by --require, one by one; each must be tried */
-    bool fail_fast, strict, names_required;
+    bool strict, names_required;
+    double cut_down; /* seconds for the whole job; negative until it is given */
+    json_t *reruns;  /* or NULL: the only cases to run, each with the seed that it had, or null */
+
+    /* The build under test: as the user named it, and what was found there. Each may be NULL. */
+    char *mpi_prefix, *nccl_library;
+    char *library, *library_folder, *own_launcher;
 
     cc_text command;       /* as it was typed */
     cc_text program;       /* how to start collcheck again, from any folder */

@@ -2,11 +2,11 @@
 #ifndef CC_HARNESS_SUPERVISOR_RUN_H
 #define CC_HARNESS_SUPERVISOR_RUN_H
 
-#include "harness/supervisor/request.h"
+#include "harness/supervisor/suite.h"
 #include "reports/overview.h"
 
-/* Prints as it goes. `verdict` is set only with CC_OK. */
-cc_status cc_run(cc_run_request *request, cc_exit_status *verdict, cc_error *err);
+/* Prints as it goes. `verdict` counts only with CC_OK. */
+cc_status cc_run(cc_suite *suite, cc_exit_status *verdict, cc_error *err);
 
 /* Starts one worker, only to ask what the library supports. */
 cc_status cc_ask_contract(const cc_run_request *request, cc_backend_contract *contract, cc_error *err);

@@ -57,10 +57,11 @@ json_t *cc_basic_run_record(const cc_run_request *request, size_t planned)
     return record;
 }
 
-json_t *cc_run_record(const cc_run_request *request, const cc_job *job, size_t planned)
+json_t *cc_job_record(const cc_run_request *request, const cc_job *job, size_t planned)
 {
     char *launcher = cc_launcher_of(request);
-    json_t *record = cc_basic_run_record(request, planned);
+    json_t *record = json_pack("{sI ss}", "planned", (json_int_t)planned, "mode",
+                               cc_table_label(&cc_modes, request->settings.mode)->name);
 
     cc_json_set_text(record, "backend",
                      request->plugin         ? "plugin"

@@ -110,7 +110,17 @@ static void run_case(cc_link *link, cc_rank *rank, cc_message message)
     free(id);
 }
 
-int cc_worker_main(int argc, char **argv, cc_backend_opener *open_backend)
+static int print_library(cc_library_describer *describe)
+{
+    json_t *library = json_object();
+
+    describe(library);
+    json_dumpf(library, stdout, 0);
+    json_decref(library);
+    return puts("") < 0;
+}
+
+int cc_worker_main(int argc, char **argv, cc_backend_opener *open_backend, cc_library_describer *describe)
 {
     static cc_link link;
     const char *disabled_check = getenv("COLLCHECK_DISABLE_CHECK");
@@ -121,6 +131,8 @@ int cc_worker_main(int argc, char **argv, cc_backend_opener *open_backend)
         fprintf(stderr, "%s: collcheck starts this program; use 'collcheck run'\n", argv[0]);
         return 2;
     }
+    if (strcmp(argv[1], "--version") == 0)
+        return print_library(describe);
     if (cc_link_open(&link, argv[1], &err) != CC_OK) {
         fprintf(stderr, "%s: %s\n", argv[0], err.message);
         return 3;

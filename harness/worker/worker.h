@@ -9,7 +9,10 @@
 typedef cc_status cc_backend_opener(const json_t *setup, cc_backend **backend, json_t *library,
                                     cc_error *err);
 
-/* Runs cases until the supervisor says stop. Returns only to refuse a command line. */
-int cc_worker_main(int argc, char **argv, cc_backend_opener *open_backend);
+/* Local, and starts nothing. Sets the name, version and path, and a `refusal` if the library will not do. */
+typedef void cc_library_describer(json_t *library);
+
+/* Runs cases until the supervisor says stop. Returns only after --version, or to refuse a command line. */
+int cc_worker_main(int argc, char **argv, cc_backend_opener *open_backend, cc_library_describer *describe);
 
 #endif

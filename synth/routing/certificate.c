@@ -62,7 +62,9 @@ static void add_route(const cc_symmetry *s, const cc_route *route, uint64_t tota
     free(blocks);
 }
 
-static void find_upper_bound(const cc_solution *solution, const uint64_t *weights, cc_bounds *bounds)
+/* `busy` is by budget, or NULL. */
+static void find_upper_bound(const cc_solution *solution, const uint64_t *weights, cc_bounds *bounds,
+                             double *busy)
 {
     const cc_topology *t = solution->symmetry.p->t;
     mpq_ptr loads = cc_alloc((size_t)t->budget_count + 1, sizeof(mpq_t));
@@ -77,6 +79,8 @@ static void find_upper_bound(const cc_solution *solution, const uint64_t *weight
     for (int i = 0; i < t->budget_count; i++) {
         mpq_set_d(bandwidth, t->budgets[i].bandwidth);
         mpq_div(loads + i, loads + i, bandwidth);
+        if (busy)
+            busy[i] = mpq_get_d(loads + i);
         bounds->busiest = mpq_cmp(loads + i, loads + bounds->busiest) > 0 ? i : bounds->busiest;
     }
     bounds->seconds = t->budget_count ? mpq_get_d(loads + bounds->busiest) : 0;
@@ -176,10 +180,21 @@ const char *cc_certify(const cc_solution *solution, cc_bounds *bounds)
     *bounds = (cc_bounds){0};
     flaw = flaw ? flaw : sum_prices(solution, lengths);
     if (!flaw) {
-        find_upper_bound(solution, weights, bounds);
+        find_upper_bound(solution, weights, bounds, NULL);
         bounds->lower_bound = find_lower_bound(solution, lengths);
     }
     free(weights);
     free(lengths);
     return flaw;
+}
+
+double cc_busy_seconds(const cc_solution *solution, double *busy)
+{
+    uint64_t *weights = cc_alloc((size_t)solution->symmetry.p->job_count, sizeof *weights);
+    cc_bounds bounds = {0};
+
+    if (!sum_weights(solution, weights))
+        find_upper_bound(solution, weights, &bounds, busy);
+    free(weights);
+    return bounds.seconds;
 }

@@ -29,6 +29,9 @@ typedef struct {
  * why the routes or the prices prove nothing. */
 const char *cc_certify(const cc_solution *solution, cc_bounds *bounds);
 
+/* Writes how long each budget is in use, and returns the longest; 0 if the routes are flawed. */
+double cc_busy_seconds(const cc_solution *solution, double *busy);
+
 static inline double cc_gap(const cc_bounds *bounds)
 {
     return bounds->seconds > bounds->lower_bound ? 1 - bounds->lower_bound / bounds->seconds : 0;

@@ -24,5 +24,5 @@ unsigned ucp_worker_progress(void *worker)
 
 int main(int argc, char **argv)
 {
-    return cc_worker_main(argc, argv, cc_mpi_open);
+    return cc_worker_main(argc, argv, cc_mpi_open, cc_mpi_describe);
 }

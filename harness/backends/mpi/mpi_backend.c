@@ -281,6 +281,11 @@ static const cc_mpi_tuner *identify(json_t *library)
     return tuner;
 }
 
+void cc_mpi_describe(json_t *library)
+{
+    identify(library);
+}
+
 cc_status cc_mpi_open(const json_t *setup, cc_backend **backend, json_t *library, cc_error *err)
 {
     const bool forces = json_is_true(json_object_get(setup, "forces_algorithms"));

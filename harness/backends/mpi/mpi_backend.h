@@ -6,5 +6,6 @@
 
 /* Initialises MPI, so a process calls it once. */
 cc_backend_opener cc_mpi_open;
+cc_library_describer cc_mpi_describe;
 
 #endif

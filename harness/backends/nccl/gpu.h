@@ -51,6 +51,7 @@ typedef struct {
 } cc_gpu;
 
 cc_backend_opener cc_nccl_open;
+cc_library_describer cc_nccl_describe;
 
 /* Picks the process's device, and describes it. */
 cc_status cc_gpu_choose_device(cc_gpu *gpu, const json_t *setup, json_t *library, cc_error *err);

@@ -2,5 +2,5 @@
 
 int main(int argc, char **argv)
 {
-    return cc_worker_main(argc, argv, cc_nccl_open);
+    return cc_worker_main(argc, argv, cc_nccl_open, cc_nccl_describe);
 }

@@ -115,24 +115,32 @@ static void close_backend(cc_backend *backend)
     free(gpu);
 }
 
-static cc_status identify(cc_gpu *gpu, json_t *library, cc_error *err)
+void cc_nccl_describe(json_t *library)
 {
     const bool stands_in = dlsym(RTLD_DEFAULT, "collcheck_stand_in");
-    int runtime = 0;
+    int version = 0, runtime = 0;
 
-    ncclGetVersion(&gpu->version);
+    ncclGetVersion(&version);
     cudaRuntimeGetVersion(&runtime);
     json_object_update_new(
         library, json_pack("{ss so so}", "name", stands_in ? "stand-in for NCCL" : "NCCL", "version",
-                           json_sprintf("%d.%d.%d", gpu->version / 10000, gpu->version / 100 % 100,
-                                        gpu->version % 100),
+                           json_sprintf("%d.%d.%d", version / 10000, version / 100 % 100, version % 100),
                            "cuda", json_sprintf("%d.%d", runtime / 1000, runtime % 1000 / 10)));
     if (stands_in)
         json_object_set_new(library, "stand_in", json_true());
     cc_describe_library_of("ncclGetVersion", library);
-    if (gpu->version < OLDEST_VERSION)
-        return cc_fail(err, CC_ERR_SYSTEM, "%s is older than NCCL 2.14.3, so its calls cannot be polled",
-                       cc_json_get_text(library, "path"));
+    if (version < OLDEST_VERSION)
+        json_object_set_new(library, "refusal",
+                            json_sprintf("%s is older than NCCL 2.14.3, so its calls cannot be polled",
+                                         cc_json_get_text(library, "path")));
+}
+
+static cc_status identify(cc_gpu *gpu, json_t *library, cc_error *err)
+{
+    ncclGetVersion(&gpu->version);
+    cc_nccl_describe(library);
+    if (json_object_get(library, "refusal"))
+        return cc_fail(err, CC_ERR_SYSTEM, "%s", cc_json_get_text(library, "refusal"));
     find_extras(gpu, library);
     return CC_OK;
 }

@@ -1,6 +1,7 @@
 #include "harness/watch/monitor/outcome.h"
 
 #include "harness/supervisor/run_record.h"
+#include "reports/formats.h"
 #include "reports/terminal.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -97,7 +98,7 @@ static json_t *notes_on(const cc_monitor *m, const cc_watch_ending *ending)
 }
 
 cc_status cc_watch_conclude(const cc_watch_request *request, cc_monitor *m, const cc_watch_ending *ending,
-                            json_t *run, const cc_results *results, cc_exit_status *verdict, cc_error *err)
+                            json_t *run, cc_results *results, cc_exit_status *verdict, cc_error *err)
 {
     json_t *notes = notes_on(m, ending), *record = case_record(request, m);
     cc_overview overview = {0};
@@ -120,7 +121,9 @@ cc_status cc_watch_conclude(const cc_watch_request *request, cc_monitor *m, cons
     cc_status status = CC_OK;
     for (size_t i = 0; status == CC_OK && i < CC_COUNT_OF(records); i++)
         status = cc_results_append(results, records[i], err);
-    cc_print_overview(stderr, &overview);
+    if (status == CC_OK)
+        status = cc_write_reports(&overview, results, err);
+    cc_print_overview(stderr, &overview, true);
     cc_print_line(stderr, "Results: %s", results->path);
     *verdict = cc_overview_status(&overview);
     cc_overview_free(&overview);

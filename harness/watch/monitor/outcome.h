@@ -12,6 +12,6 @@ typedef struct {
 
 /* Completes the run record, writes it and the others, and shows them on standard error. */
 cc_status cc_watch_conclude(const cc_watch_request *request, cc_monitor *m, const cc_watch_ending *ending,
-                            json_t *run, const cc_results *results, cc_exit_status *verdict, cc_error *err);
+                            json_t *run, cc_results *results, cc_exit_status *verdict, cc_error *err);
 
 #endif

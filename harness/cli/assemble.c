@@ -1,0 +1,319 @@
+#include "harness/cli/assemble.h"
+
+#include "harness/cli/choices.h"
+#include "harness/cli/options.h"
+#include "harness/cli/subject.h"
+#include "harness/cli/suite_file.h"
+#include "harness/cli/synth.h"
+#include "oracles/digest.h"
+#include "oracles/hash.h"
+#include "reports/story.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    const cc_command_line *line;
+    cc_suite suite;
+    json_t *typed; /* the choices on the command line that are for jobs */
+    char *path;    /* of the suite file; or NULL */
+    cc_document file;
+    char scratch[32]; /* a dry run's folder for plans; or "" */
+} assembly;
+
+static cc_status take_whole(assembly *a, json_t *choices, cc_error *err)
+{
+    json_t *own = cc_choices_with(&cc_run_options, choices, CC_WHOLE_RUN, true);
+    const cc_status status =
+        cc_apply_choices(&(cc_parser){.options = &cc_run_options, .target = &a->suite}, own, &a->file, err);
+
+    json_decref(own);
+    return status;
+}
+
+static cc_status read_sources(assembly *a, cc_error *err)
+{
+    const cc_command_line *line = a->line;
+    json_t *typed = json_object(), *whole = json_object();
+    const char *word = NULL;
+    cc_status status = cc_collect_options(typed, line->is_audit, line->is_audit ? NULL : &word,
+                                          line->argc - line->first, line->argv + line->first, err);
+
+    if (status == CC_OK && word && (status = cc_find_suite(word, &a->path, err)) == CC_OK) {
+        a->file = cc_document_open(a->path, err);
+        if (a->file.status == CC_OK)
+            cc_read_suite(&a->file, &a->suite, whole);
+        status = a->file.status;
+    }
+    /* The folder of a resumed run is the one named. */
+    if (json_object_get(typed, "resume"))
+        json_object_del(whole, "out");
+    json_object_update(whole, typed);
+    if (status == CC_OK)
+        status = take_whole(a, whole, err);
+    a->suite.dry_run |= line->only_lists;
+    a->typed = cc_choices_with(&cc_run_options, typed, CC_WHOLE_RUN, false);
+    json_decref(typed);
+    json_decref(whole);
+    return status;
+}
+
+static bool narrows(const assembly *a)
+{
+    json_t *narrowing = cc_choices_with(&cc_run_options, a->typed, CC_NARROWS, true);
+    const bool any = json_object_size(narrowing);
+
+    json_decref(narrowing);
+    return any;
+}
+
+/* With options of its own and no results yet it is a new run, so that one command serves a job that is queued
+ * again. */
+static cc_status resume(assembly *a, cc_error *err)
+{
+    cc_suite *suite = &a->suite;
+    const bool has_options = suite->jobs || json_object_size(a->typed);
+    char *file = cc_format("%s/results.jsonl", suite->resume);
+    const bool exists = access(file, F_OK) == 0;
+    cc_status status = exists || !has_options ? cc_read_run_record(file, &suite->earlier, err) : CC_OK;
+
+    free(file);
+    if (suite->rerun_failed || (suite->out && strcmp(suite->out, suite->resume) != 0))
+        return cc_fail(err, CC_ERR_INPUT, "--resume writes to the folder that it names, and takes no other");
+    if (suite->duration > 0 || json_object_get(suite->earlier, "duration"))
+        return cc_fail(err, CC_ERR_INPUT, "a run with --duration cannot be resumed; start another");
+    cc_set_text(&suite->out, suite->resume, err);
+    if (status == CC_OK && suite->earlier && !has_options)
+        status = cc_recall_jobs(suite->earlier, suite, err);
+    if (status == CC_OK && !suite->shards && json_object_get(suite->earlier, "shard")) {
+        json_t *shard = json_pack("{s[s]}", "shard", cc_json_get_text(suite->earlier, "shard"));
+
+        status = take_whole(a, shard, err);
+        json_decref(shard);
+    }
+    /* A run that could not start has nothing to go on with. */
+    if (!cc_json_get_integer(suite->earlier, "planned")) {
+        json_decref(suite->earlier);
+        suite->earlier = NULL;
+    }
+    return status;
+}
+
+static cc_status rerun_failed(assembly *a, cc_error *err)
+{
+    cc_suite *suite = &a->suite;
+    json_t *run = NULL;
+
+    if (narrows(a) || json_object_get(a->typed, "case"))
+        return cc_fail(err, CC_ERR_INPUT, "--rerun-failed chooses the cases, so no other option can");
+
+    cc_status status = suite->jobs ? CC_OK : cc_read_run_record(suite->rerun_failed, &run, err);
+    if (status == CC_OK && run)
+        status = cc_recall_jobs(run, suite, err);
+    json_decref(run);
+    return status == CC_OK ? cc_recall_failures(suite->rerun_failed, suite, err) : status;
+}
+
+static cc_status check_job_name(const cc_suite *suite, const char *name, cc_error *err)
+{
+    cc_text names = {0};
+    bool found = false;
+
+    for (const cc_suite_job *job = suite->jobs; job && job->name; job = job->next) {
+        cc_text_add_item(&names, ", ", "%s", job->name);
+        found |= cc_same_name(job->name, name);
+    }
+
+    const cc_status status =
+        found ? CC_OK
+        : names.length
+            ? cc_fail(err, CC_ERR_INPUT, "the suite has no job '%s'; it has %s", name, names.bytes)
+            : cc_fail(
+                  err, CC_ERR_INPUT,
+                  "'%s' would be a job of a suite; name the suite too, or use the failure's rerun command",
+                  name);
+    cc_text_free(&names);
+    return status;
+}
+
+/* The caller frees it; "" if the id has none. */
+static char *job_in(const json_t *id)
+{
+    const size_t length = cc_job_prefix_length(json_string_value(id));
+
+    return cc_format("%.*s", length ? (int)length - 1 : 0, json_string_value(id));
+}
+
+static cc_status check_job_names(const assembly *a, cc_error *err)
+{
+    const json_t *ids = json_object_get(a->typed, "case");
+    cc_status status = CC_OK;
+
+    for (size_t i = 0; status == CC_OK && i < json_array_size(a->suite.chosen_jobs); i++)
+        status = check_job_name(&a->suite, json_string_value(json_array_get(a->suite.chosen_jobs, i)), err);
+    for (size_t i = 0; status == CC_OK && i < json_array_size(ids); i++) {
+        char *name = job_in(json_array_get(ids, i));
+
+        status = *name ? check_job_name(&a->suite, name, err) : CC_OK;
+        free(name);
+    }
+    return status;
+}
+
+/* Puts the command line on top of the job's own choices. Returns whether the job is wanted. */
+static bool overlay(const assembly *a, cc_suite_job *job)
+{
+    const json_t *ids = json_object_get(a->typed, "case"), *chosen = a->suite.chosen_jobs;
+    json_t *own = json_array(), *narrowing = cc_choices_with(&cc_run_options, job->choices, CC_NARROWS, true),
+           *value;
+    bool wanted = !chosen;
+    const char *key;
+
+    for (size_t i = 0; job->name && i < json_array_size(chosen); i++)
+        wanted |= cc_same_name(json_string_value(json_array_get(chosen, i)), job->name);
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        char *name = job_in(json_array_get(ids, i));
+
+        if (!*name || (job->name && cc_same_name(name, job->name)))
+            json_array_append_new(own, json_string_nocheck(json_string_value(json_array_get(ids, i)) +
+                                                           (*name ? strlen(name) + 1 : 0)));
+        free(name);
+    }
+    json_object_foreach (narrowing, key, value)
+        if (ids)
+            json_object_del(job->choices, key);
+    cc_merge_choices(&cc_run_options, job->choices, a->typed);
+    if (ids)
+        json_object_set(job->choices, "case", own);
+    wanted &=
+        (!ids || json_array_size(own)) && (!job->request.reruns || json_object_size(job->request.reruns));
+    job->may_be_empty = job->name && (narrows(a) || json_object_get(a->typed, "schedule") ||
+                                      json_object_get(a->typed, "backend"));
+    json_decref(own);
+    json_decref(narrowing);
+    return wanted;
+}
+
+static cc_status make_plan_folder(assembly *a, char **folder, cc_error *err)
+{
+    if (a->suite.dry_run && !*a->scratch &&
+        !mkdtemp(strcpy(a->scratch, "/tmp/collcheck.XXXXXX"))) { // NOLINT(clang-analyzer-security.*)
+        *a->scratch = '\0';
+        return cc_fail(err, CC_ERR_SYSTEM, "cannot make a folder in /tmp");
+    }
+    *folder = cc_format("%s/plans", a->suite.dry_run ? a->scratch : cc_suite_folder(&a->suite));
+    return cc_make_folders(*folder, err);
+}
+
+/* Another problem gets another file, which leaves the plans of earlier results alone. */
+static cc_status synthesize(assembly *a, cc_suite_job *job, json_t *choices, cc_error *err)
+{
+    cc_synth_request request = cc_new_synth_request();
+    json_t *report = json_object();
+    char *folder = NULL, *problem = json_dumps(choices, JSON_SORT_KEYS);
+    cc_status status = cc_apply_choices(&(cc_parser){.options = &cc_synth_options, .target = &request},
+                                        choices, &a->file, err);
+
+    if (status == CC_OK && job->request.schedule)
+        status = cc_fail(err, CC_ERR_INPUT, "'synth' makes the job's schedule, so it takes no other");
+    if (status == CC_OK && (status = make_plan_folder(a, &folder, err)) == CC_OK) {
+        request.out = cc_format("%s/%08x.json", folder, (unsigned)cc_key_of(problem ? problem : ""));
+        status = cc_synthesize(&request, report, err);
+    }
+    if (status == CC_OK)
+        status = cc_set_schedule(&job->request, request.out, err);
+    cc_synth_request_free(&request);
+    json_decref(report);
+    free(folder);
+    free(problem);
+    return status;
+}
+
+static cc_status prepare(assembly *a, cc_suite_job *job, cc_error *err)
+{
+    json_t *problem = json_object_get(job->choices, "synth");
+    const uint32_t line = cc_document_line(&a->file, job->choices);
+    cc_status status = cc_take_choices(&job->request, job->choices, &a->file, err);
+
+    cc_remember_command(&job->request, a->line->argc, a->line->argv);
+    if (status == CC_OK && problem)
+        status = synthesize(a, job, problem, err);
+    if (status == CC_OK)
+        status = cc_settle_request(&job->request, err);
+    if (status == CC_OK || (a->path && cc_starts_with(err->message, a->path)))
+        return status;
+    if (job->name)
+        cc_fail_at(err, status, "job %s", job->name);
+    return line ? cc_fail_at(err, status, "%s:%u", a->path, line) : status;
+}
+
+static cc_status check_same_options(const cc_suite *suite, cc_error *err)
+{
+    json_t *jobs = cc_jobs_of(suite->earlier);
+    bool same = true;
+
+    for (size_t i = 0; same && i < json_array_size(jobs); i++) {
+        const json_t *earlier = json_array_get(jobs, i);
+        const cc_suite_job *job = suite->jobs;
+
+        while (job && job->name && !cc_json_is(earlier, "name", job->name))
+            job = job->next;
+
+        json_t *choices = job ? cc_json_valid_copy(job->choices) : NULL;
+        same = json_equal(choices, json_object_get(earlier, "options"));
+        json_decref(choices);
+    }
+    json_decref(jobs);
+    return same ? CC_OK
+                : cc_fail(err, CC_ERR_INPUT,
+                          "--resume: that run had other options; give the same ones, or none");
+}
+
+static cc_status assemble(assembly *a, cc_error *err)
+{
+    cc_suite *suite = &a->suite;
+    cc_status status = read_sources(a, err);
+
+    if (status == CC_OK && (suite->resume || suite->rerun_failed))
+        status = suite->resume ? resume(a, err) : rerun_failed(a, err);
+    if (!suite->jobs)
+        cc_suite_add(suite, NULL,
+                     a->line->is_audit && !json_object_get(a->typed, "case")
+                         ? json_pack("{s[s]}", "scenario", "audit")
+                         : json_object());
+    if (status == CC_OK)
+        status = check_job_names(a, err);
+    for (cc_suite_job **link = &suite->jobs; status == CC_OK && *link;)
+        if (overlay(a, *link))
+            link = &(*link)->next;
+        else
+            cc_suite_drop(link);
+    if (status == CC_OK && !suite->jobs)
+        return cc_fail(err, CC_ERR_INPUT, "the chosen jobs have none of the chosen cases");
+    if (status == CC_OK && suite->earlier)
+        status = check_same_options(suite, err);
+    for (cc_suite_job *job = suite->jobs; status == CC_OK && job; job = job->next)
+        status = prepare(a, job, err);
+    return status;
+}
+
+cc_status cc_run_command_line(const cc_command_line *line, cc_exit_status *verdict, cc_error *err)
+{
+    assembly a = {.line = line};
+    cc_status status = assemble(&a, err);
+
+    if (status == CC_OK)
+        status = cc_run(&a.suite, verdict, err);
+    if (status == CC_OK && a.suite.dry_run && fflush(stdout) != 0)
+        status = cc_fail(err, CC_ERR_SYSTEM, "cannot write the output");
+    if (*a.scratch)
+        cc_remove_tree(a.scratch);
+    cc_suite_free(&a.suite);
+    cc_document_close(&a.file);
+    json_decref(a.typed);
+    free(a.path);
+    return status;
+}

@@ -1,0 +1,176 @@
+#include "harness/cli/other_build.h"
+
+#include "harness/cli/subject.h"
+#include "harness/supervisor/deadline.h"
+#include "harness/supervisor/keeper.h"
+#include "harness/supervisor/launch.h"
+#include "reports/terminal.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <mpfr.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Sets `*library` to what the worker says it has loaded. Every symbol is bound at once, so that a lack shows
+ * here. */
+static cc_status ask_worker(const cc_run_request *request, json_t **library, cc_error *err)
+{
+    const int output = memfd_create("output", MFD_CLOEXEC);
+    json_t *words = json_array(), *environment = json_pack("[s]", "LD_BIND_NOW=1");
+    char *worker = cc_worker_path(request), said[1000] = "";
+    cc_deadline deadline = cc_deadline_in(30);
+    cc_keeper keeper;
+    cc_status status = cc_keeper_prepare(&keeper, err);
+
+    json_array_append_new(words, json_string_nocheck(worker));
+    json_array_append_new(words, json_string("--version"));
+    if (status == CC_OK) {
+        cc_add_build_environment(request, keeper.folder, environment);
+        status = cc_keeper_start(&keeper, words, environment, output, err);
+    }
+    if (status == CC_OK)
+        cc_poll_until(&deadline, &(struct pollfd){keeper.fd, POLLIN, 0}, 1);
+    cc_keeper_end(&keeper);
+    *library = pread(output, said, sizeof said - 1, 0) > 0 && strchr(said, '{')
+                   ? json_loads(strchr(said, '{'), JSON_DISABLE_EOF_CHECK, NULL)
+                   : NULL;
+    if (status == CC_OK && (!*library || strstr(said, "cannot be preloaded")))
+        status = cc_fail(err, CC_ERR_INPUT, "%.*s", (int)strcspn(said, "\n"),
+                         strstr(said, "undefined symbol") ? strstr(said, "undefined symbol") : said);
+    close(output);
+    json_decref(words);
+    json_decref(environment);
+    free(worker);
+    return status;
+}
+
+static cc_status check_library(const cc_run_request *request, const char *name, cc_error *err)
+{
+    json_t *library = NULL;
+    cc_status status = ask_worker(request, &library, err);
+
+    if (status != CC_OK)
+        cc_fail_at(
+            err, status,
+            "the worker of this collcheck cannot run with %s; build collcheck against it. The loader says",
+            request->library);
+    else if (!cc_json_is(library, "path", request->library))
+        status = cc_fail(err, CC_ERR_INPUT, "%s does not have the functions of %s", request->library, name);
+    else if (json_object_get(library, "refusal"))
+        status = cc_fail(err, CC_ERR_INPUT, "%s", cc_json_get_text(library, "refusal"));
+    json_decref(library);
+    return status;
+}
+
+/* Of the files under the prefix that fit, the first; or NULL. The caller frees it. */
+static char *find_under(const char *prefix, const char *pattern)
+{
+    cc_text whole = {0};
+    glob_t found = {0};
+
+    for (const char *letter = prefix; *letter; letter++)
+        cc_text_add(&whole, "%s%c", strchr("*?[{\\", *letter) ? "\\" : "", *letter);
+    cc_text_add(&whole, "/%s", pattern);
+
+    char *first = glob(whole.bytes, GLOB_BRACE, NULL, &found) == 0 ? cc_copy_string(found.gl_pathv[0]) : NULL;
+    globfree(&found);
+    cc_text_free(&whole);
+    return first;
+}
+
+#define LIBRARY_FOLDERS "{lib,lib64,lib/*-linux-gnu,lib/release}/"
+
+static cc_status refuse_prefix(const char *prefix, cc_error *err)
+{
+    char *other = find_under(prefix, LIBRARY_FOLDERS "libmpi{,ch}.so.*");
+
+    if (other)
+        cc_fail(err, CC_ERR_INPUT,
+                "%s has another binary interface than " CC_MPI_SONAME
+                ", which this collcheck was built for; build one with "
+                "-DMPI_C_COMPILER=%s/bin/mpicc",
+                other, prefix);
+    else
+        cc_fail(err, CC_ERR_INPUT, "%s is no installation of MPI: it has no lib/libmpi.so", prefix);
+    free(other);
+    return CC_ERR_INPUT;
+}
+
+static cc_status settle_mpi(cc_run_request *request, cc_error *err)
+{
+    /* Distributions rename the file, and keep its number. */
+    const char *number = strrchr(CC_MPI_SONAME, '.');
+    char *pattern = cc_format(LIBRARY_FOLDERS "{" CC_MPI_SONAME ",libmpi.so%s}", number ? number : ""),
+         *found = find_under(request->mpi_prefix, pattern);
+
+    free(pattern);
+    request->library = found ? realpath(found, NULL) : NULL;
+    if (!request->library) {
+        free(found);
+        return refuse_prefix(request->mpi_prefix, err);
+    }
+    request->library_folder = cc_format("%.*s", (int)(basename(found) - found - 1), found);
+    free(found);
+    pattern = cc_format("bin/{%s,mpiexec,mpirun}", basename(request->backend->launcher));
+    request->own_launcher = find_under(request->mpi_prefix, pattern);
+    free(pattern);
+    return check_library(request, "MPI", err);
+}
+
+static cc_status settle_nccl(cc_run_request *request, cc_error *err)
+{
+    char *inside = find_under(request->nccl_library, "{.,lib,lib64,build/lib}/libnccl.so.2");
+
+    request->library = realpath(inside ? inside : request->nccl_library, NULL);
+    free(inside);
+    if (!request->library)
+        return cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", request->nccl_library, strerror(errno));
+    return check_library(request, "NCCL", err);
+}
+
+cc_status cc_settle_build(cc_run_request *request, cc_error *err)
+{
+    const char *option = request->nccl_library ? "--nccl" : "--mpi";
+    cc_status status =
+        request->nccl_library && !cc_uses_devices(request) ? cc_set_backend(request, "nccl", err) : CC_OK;
+
+    if (!request->mpi_prefix && !request->nccl_library)
+        return CC_OK;
+    if (request->mpi_prefix && cc_uses_devices(request))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "the nccl backend uses no MPI, so it takes no --mpi; --launcher names a launcher");
+    if (!request->backend->launcher)
+        return cc_fail(err, CC_ERR_SYSTEM, "this collcheck was built without the %s backend",
+                       request->backend->label.name);
+    if (status == CC_OK)
+        status = request->nccl_library ? settle_nccl(request, err) : settle_mpi(request, err);
+    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%s", option);
+}
+
+void cc_print_versions(FILE *out)
+{
+    fputs("collcheck " CC_VERSION "\n", out);
+    for (size_t i = 0; i < cc_backend_choices.count; i++) {
+        const cc_run_request request = {
+            .backend = (const cc_backend_choice *)cc_table_label(&cc_backend_choices, i)};
+        const char *title = cc_uses_devices(&request) ? "NCCL" : "MPI";
+        json_t *library = NULL;
+        cc_error err;
+
+        if (!request.backend->worker)
+            continue;
+        if (!request.backend->launcher)
+            cc_print_line(out, "%s: not in this build", title);
+        else if (ask_worker(&request, &library, &err) != CC_OK)
+            cc_print_line(out, "%s: cannot be loaded: %s", title, err.message);
+        else
+            cc_print_line(out, "%s: %s %s (%s)", title, cc_json_get_text(library, "name"),
+                          cc_json_get_text(library, "version"), cc_json_get_text(library, "path"));
+        json_decref(library);
+    }
+    cc_print_line(out, "MPFR: %s", mpfr_get_version());
+}

@@ -1,0 +1,47 @@
+/* harness/supervisor/session.h - one job of a suite, from its request to its records. Local. */
+#ifndef CC_HARNESS_SUPERVISOR_SESSION_H
+#define CC_HARNESS_SUPERVISOR_SESSION_H
+
+#include "harness/supervisor/agenda.h"
+#include "harness/supervisor/examiner.h"
+#include "harness/supervisor/logbook.h"
+#include "harness/supervisor/suite.h"
+
+/* Starts zeroed but for the first three members and the venue's; ends with cc_session_free. */
+typedef struct {
+    const cc_suite *suite;
+    cc_suite_job *job;
+    cc_logbook *book;
+
+    cc_agenda agenda;
+    cc_examiner examiner;
+    json_t *record; /* how it runs; NULL if the command line leaves it no case */
+    int round;      /* from 2, once --duration has it run again */
+    uint64_t first_seed;
+    size_t rerun_length; /* of the request's options, without a later seed */
+} cc_session;
+
+/* Finds what is wrong with the request, and starts nothing. */
+cc_status cc_session_check(cc_session *session, cc_error *err);
+
+/* Starts ranks to ask what the library supports, and makes the agenda to suit. The ranks stay. */
+cc_status cc_session_plan(cc_session *session, cc_error *err);
+
+/* Plans again, with a fresh seed. */
+cc_status cc_session_next_round(cc_session *session, cc_error *err);
+
+/* Runs the agenda, until the clock reaches `end` if that is not 0, and lets the ranks go. */
+cc_status cc_session_run(cc_session *session, double end, cc_error *err);
+
+/* Should the whole run end now, though cases are left? */
+bool cc_session_calls_halt(const cc_session *session);
+
+/* Adds its notes and doubts to the logbook. */
+void cc_session_conclude(cc_session *session);
+
+/* A case's id in the results. The caller frees it. */
+char *cc_session_id(const cc_session *session, const char *id);
+
+void cc_session_free(cc_session *session);
+
+#endif

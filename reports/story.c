@@ -1,0 +1,225 @@
+#include "reports/story.h"
+
+#include "reports/audit.h"
+#include "reports/parties.h"
+#include "reports/tables.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+static char *subject_of(const json_t *job)
+{
+    const json_t *library = json_object_get(job, "library"), *layer = json_object_get(library, "layer");
+    cc_text subject = {0};
+
+    if (layer)
+        cc_text_add(&subject, "the %s '%s' over ", cc_json_get_text(layer, "kind"),
+                    cc_json_get_text(layer, "name"));
+    cc_text_add(&subject, "%s %s", cc_json_get_text(library, "name"), cc_json_get_text(library, "version"));
+    return subject.bytes;
+}
+
+char *cc_run_heading(const json_t *run)
+{
+    const unsigned long long planned = (unsigned long long)cc_json_get_integer(run, "planned");
+    const size_t jobs = json_array_size(json_object_get(run, "jobs"));
+    char *subject = subject_of(run);
+    cc_text heading = {0};
+
+    if (jobs)
+        cc_text_add(&heading, "Running the suite %s: %zu job%s, %llu case%s", cc_json_get_text(run, "suite"),
+                    jobs, cc_plural(jobs), planned, cc_plural(planned));
+    else if (json_object_get(run, "library") && json_object_get(run, "seed"))
+        cc_text_add(&heading, "Checking %s: %llu case%s, %s mode, seed %lld", subject, planned,
+                    cc_plural(planned), cc_json_get_text(run, "mode"), cc_json_get_integer(run, "seed"));
+    if (heading.length && json_object_get(run, "shard"))
+        cc_text_add(&heading, ", shard %s", cc_json_get_text(run, "shard"));
+    free(subject);
+    return heading.bytes ? heading.bytes : cc_copy_string("");
+}
+
+char *cc_group_heading(const cc_group *group)
+{
+    const size_t cases = group->profile.cases;
+
+    return group->verdict == CC_SKIP
+               ? cc_format("SKIP  %zu case%s", cases, cc_plural(cases))
+               : cc_format("%s %s: %zu case%s", group->verdict == CC_FAIL ? "FAIL " : "KNOWN", group->title,
+                           cases, cc_plural(cases));
+}
+
+const char *cc_verdict_word(const cc_overview *overview)
+{
+    static const char *const words[] = {
+        [CC_EXIT_HELD] = "PASSED", [CC_EXIT_FAILED] = "FAILED", [CC_EXIT_NO_VERDICT] = "NO VERDICT"};
+
+    return overview->summary ? words[cc_overview_status(overview)] : "INCOMPLETE";
+}
+
+char *cc_closing_line(const cc_overview *overview)
+{
+    const size_t *counts = overview->counts;
+    const json_int_t not_run = cc_json_get_integer(overview->run, "planned") -
+                               (json_int_t)(overview->judged.cases + counts[CC_SKIP]);
+    cc_text line = {0};
+
+    cc_text_add(&line, "%s: %zu passed, %zu failed, %zu known, %zu skipped", cc_verdict_word(overview),
+                counts[CC_PASS], counts[CC_FAIL], counts[CC_KNOWN], counts[CC_SKIP]);
+    if (not_run > 0)
+        cc_text_add(&line, ", %lld not run", not_run);
+    if (overview->summary)
+        cc_text_add(&line, " in %.1f s", json_number_value(json_object_get(overview->summary, "seconds")));
+    return line.bytes;
+}
+
+json_t *cc_jobs_of(const json_t *run)
+{
+    json_t *jobs = json_object_get(run, "jobs");
+
+    return json_array_size(jobs) ? json_copy(jobs) : json_pack("[O*]", run);
+}
+
+void cc_case_blocks(const json_t *record, json_t *blocks)
+{
+    const json_t *others = json_object_get(record, "other_findings");
+
+    cc_block_text(blocks, "", "%s", cc_json_get_text(record, "message"));
+    cc_party_blocks(json_object_get(record, "calls"), true, blocks);
+    for (size_t i = 0; i < json_array_size(others); i++)
+        cc_block_text(blocks, "also", "%s", cc_json_get_text(json_array_get(others, i), "message"));
+    cc_block_code(blocks, "log", cc_json_get_text(record, "log"));
+    cc_block_code(blocks, "rerun", cc_json_get_text(record, "rerun"));
+    if (!cc_json_is(record, "minimal_rerun", cc_json_get_text(record, "rerun")))
+        cc_block_code(blocks, "minimal", cc_json_get_text(record, "minimal_rerun"));
+    if (json_object_get(record, "rerun_with_history")) {
+        cc_block_text(blocks, "", "if that passes, an earlier case did the damage:");
+        cc_block_code(blocks, "", cc_json_get_text(record, "rerun_with_history"));
+    }
+}
+
+void cc_group_blocks(const cc_group *group, const cc_overview *overview, json_t *blocks)
+{
+    cc_text common = {0};
+
+    if (group->verdict == CC_SKIP) {
+        cc_block_text(blocks, "because", "%s", group->title);
+        return;
+    }
+    cc_block_text(blocks, "defect", "%s", cc_json_get_text(group->example, "reason"));
+    cc_profile_describe(&group->profile, &overview->judged, &common);
+    cc_block_text(blocks, "only with", "%s", cc_text_string(&common));
+    cc_block_code(blocks, "example", cc_json_get_text(group->example, "id"));
+    cc_case_blocks(group->example, blocks);
+    cc_text_free(&common);
+}
+
+void cc_job_blocks(const cc_overview *overview, json_t *blocks)
+{
+    const json_t *jobs = json_object_get(overview->run, "jobs");
+
+    if (!json_array_size(jobs))
+        return;
+    cc_block_heading(blocks, "Jobs");
+
+    json_t *rows = cc_block_table(blocks, "job|pass|fail|known|skip|mode|of");
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        const json_t *job = json_array_get(jobs, i),
+                     *counts = json_object_get(overview->job_counts, cc_json_get_text(job, "name"));
+        json_t *row = cc_block_row(rows);
+        char *subject = subject_of(job);
+
+        cc_block_cell(row, "%s", cc_json_get_text(job, "name"));
+        for (size_t verdict = 0; verdict < CC_VERDICT_COUNT; verdict++)
+            cc_block_cell(row, "%lld",
+                          cc_json_get_integer(counts, cc_table_label(&cc_verdicts, verdict)->name));
+        cc_block_cell(row, "%s", cc_json_get_text(job, "mode"));
+        cc_block_cell(row, "%s", subject);
+        free(subject);
+    }
+}
+
+static void add_table(const cc_report_table *table, const json_t *records, json_t *blocks)
+{
+    /* A lone record is something that the user asked about, so it is shown whole. */
+    const size_t most_items = json_array_size(records) == 1 ? SIZE_MAX : table->parts ? 8 : 4;
+    json_t *sources = cc_table_rows(table, records), *rows = NULL;
+    cc_text text = {0};
+
+    for (size_t i = 0; table->columns[i]; i++)
+        cc_text_add_item(&text, "|", "%s", table->columns[i]);
+    if (json_array_size(sources)) {
+        cc_block_heading(blocks, "%s", table->title);
+        rows = cc_block_table(blocks, cc_text_string(&text));
+    }
+    cc_text_free(&text);
+    for (size_t i = 0; i < json_array_size(sources); i++) {
+        json_t *row = cc_block_row(rows);
+
+        for (size_t k = 0; table->columns[k]; k++) {
+            cc_add_cell(json_object_get(json_array_get(sources, i), table->columns[k]), most_items, &text);
+            cc_block_cell(row, "%s", cc_text_string(&text));
+            cc_text_free(&text);
+        }
+    }
+    if (table->footnote)
+        cc_block_text(blocks, table->footnote, "%s",
+                      cc_json_get_text(json_array_get(sources, 0), table->footnote));
+    json_decref(sources);
+}
+
+void cc_table_blocks(const cc_overview *overview, json_t *blocks)
+{
+    for (const cc_report_table *table = cc_report_tables; table->title; table++)
+        add_table(table, overview->tabulated, blocks);
+    cc_audit_blocks(overview->tabulated, blocks);
+}
+
+/* So that a run is not taken for more than it was. */
+static void add_caveats(const json_t *job, json_t *notes)
+{
+    const json_t *library = json_object_get(job, "library");
+
+    if (json_object_get(library, "lacks"))
+        json_array_append_new(notes, json_sprintf("Not tested, as this release lacks them: %s.",
+                                                  cc_json_get_text(library, "lacks")));
+    if (json_is_true(json_object_get(library, "stand_in")))
+        json_array_append_new(
+            notes, json_string("This ran against a stand-in for NCCL and CUDA, and not on a GPU."));
+    else if (json_is_true(json_object_get(job, "share_device")))
+        json_array_append_new(
+            notes, json_string("Ranks could share a device. That is a functional test, and says nothing "
+                               "of the links between GPUs."));
+}
+
+static void add_each_once(const json_t *sentences, const char *label, json_t *blocks)
+{
+    json_t *said = json_array();
+
+    for (size_t i = 0; i < json_array_size(sentences); i++) {
+        const char *sentence = json_string_value(json_array_get(sentences, i));
+
+        if (sentence && !cc_json_lists(said, sentence))
+            cc_block_text(blocks, label, "%s", sentence);
+        json_array_append(said, json_array_get(sentences, i));
+    }
+    json_decref(said);
+}
+
+void cc_note_blocks(const cc_overview *overview, json_t *blocks)
+{
+    json_t *notes = json_array(), *jobs = cc_jobs_of(overview->run);
+
+    if (overview->confirmed + overview->requested)
+        cc_block_text(blocks, "NOTE",
+                      "The forced algorithm was confirmed in %zu case%s, and only requested in %zu.",
+                      overview->confirmed, cc_plural(overview->confirmed), overview->requested);
+    json_array_extend(notes, json_object_get(overview->summary, "notes"));
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        add_caveats(json_array_get(jobs, i), notes);
+    add_each_once(notes, "NOTE", blocks);
+    add_each_once(overview->doubts, "BUT", blocks);
+    json_decref(notes);
+    json_decref(jobs);
+}

@@ -1,0 +1,34 @@
+/* reports/story.h - what is said of a run, in words and blocks that every format shares. Local. */
+#ifndef CC_REPORTS_STORY_H
+#define CC_REPORTS_STORY_H
+
+#include "reports/blocks.h"
+#include "reports/overview.h"
+
+/* The caller frees these three. The heading says what is tested, and is "" if no library was asked. */
+char *cc_run_heading(const json_t *run);
+char *cc_group_heading(const cc_group *group);
+char *cc_closing_line(const cc_overview *overview);
+
+/* PASSED, FAILED, NO VERDICT or INCOMPLETE. */
+const char *cc_verdict_word(const cc_overview *overview);
+
+/* A new array: the records that say how each job ran. A run that is no suite is its own one job. */
+json_t *cc_jobs_of(const json_t *run);
+
+/* What one case found, and how to see it again. */
+void cc_case_blocks(const json_t *record, json_t *blocks);
+
+/* Without the heading. */
+void cc_group_blocks(const cc_group *group, const cc_overview *overview, json_t *blocks);
+
+/* The counts of each job of a suite. */
+void cc_job_blocks(const cc_overview *overview, json_t *blocks);
+
+/* What the cases measured or observed, with the audit. */
+void cc_table_blocks(const cc_overview *overview, json_t *blocks);
+
+/* Texts with the label NOTE, or BUT for what rules out a pass. */
+void cc_note_blocks(const cc_overview *overview, json_t *blocks);
+
+#endif
