@@ -36,7 +36,7 @@ static void add_timeline(const json_t *record, json_t *blocks)
 static void add_case_figures(const json_t *record, json_t *blocks)
 {
     if (json_object_get(record, "ranks") || json_object_get(record, "inside"))
-        cc_block_figure(blocks, "ranks", pick(record, "np ranks inside returned not_entered"));
+        cc_block_figure(blocks, "ranks", pick(record, "np comm ranks inside returned not_entered"));
     if (json_object_get(record, "index"))
         cc_block_figure(blocks, "buffer", pick(record, "rank index last_index wrong elements"));
     if (json_object_get(record, "bound"))

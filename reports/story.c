@@ -29,8 +29,8 @@ char *cc_run_heading(const json_t *run)
     cc_text heading = {0};
 
     if (jobs)
-        cc_text_add(&heading, "Running the suite %s: %zu job%s, %llu case%s", cc_json_get_text(run, "suite"),
-                    jobs, cc_plural(jobs), planned, cc_plural(planned));
+        cc_text_add(&heading, "Suite %s: %zu job%s, %llu case%s", cc_json_get_text(run, "suite"), jobs,
+                    cc_plural(jobs), planned, cc_plural(planned));
     else if (json_object_get(run, "library") && json_object_get(run, "seed"))
         cc_text_add(&heading, "Checking %s: %llu case%s, %s mode, seed %lld", subject, planned,
                     cc_plural(planned), cc_json_get_text(run, "mode"), cc_json_get_integer(run, "seed"));
@@ -91,12 +91,12 @@ void cc_case_blocks(const json_t *record, json_t *blocks)
         cc_block_text(blocks, "also", "%s", cc_json_get_text(json_array_get(others, i), "message"));
     cc_block_code(blocks, "log", cc_json_get_text(record, "log"));
     cc_block_code(blocks, "rerun", cc_json_get_text(record, "rerun"));
-    if (!cc_json_is(record, "minimal_rerun", cc_json_get_text(record, "rerun")))
-        cc_block_code(blocks, "minimal", cc_json_get_text(record, "minimal_rerun"));
     if (json_object_get(record, "rerun_with_history")) {
         cc_block_text(blocks, "", "if that passes, an earlier case did the damage:");
         cc_block_code(blocks, "", cc_json_get_text(record, "rerun_with_history"));
     }
+    if (!cc_json_is(record, "minimal_rerun", cc_json_get_text(record, "rerun")))
+        cc_block_code(blocks, "minimal", cc_json_get_text(record, "minimal_rerun"));
 }
 
 void cc_group_blocks(const cc_group *group, const cc_overview *overview, json_t *blocks)

@@ -1,7 +1,12 @@
 description: every scenario and a synthesized schedule, within a minute
 jobs:
-  - name: matched
-    np: [2, 3]
+  - name: moves
+    np: 3
+    collective: [barrier, bcast, gather, scatter, allgather, allgatherv, alltoall, alltoallv]
+    type: i32
+    count: 1000
+  - name: reductions
+    np: 3
     type: [i32, f32]
     op: [sum, max]
     count: 1000

@@ -6,6 +6,7 @@
 #include "support/json.h"
 #include "synth/generators.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define USUAL_SECONDS 30
@@ -45,8 +46,6 @@ static bool try_case(search *s, const char *id, const json_t *original)
     /* A variant that cannot start is only no help. */
     if (cc_examine(s->e, id, &record, &refusal) == CC_ERR_INTERRUPTED)
         s->status = cc_fail(s->err, CC_ERR_INTERRUPTED, "interrupted");
-    if (cc_verdict_of(record) == CC_FAIL)
-        cc_job_kill(&s->e->venue.job); /* its damage must not count for the next */
 
     const bool alike = fails_alike(record, original);
     json_decref(alike ? s->smallest : record);
@@ -99,7 +98,13 @@ static bool use_smaller_count(search *s, const json_t *original)
                                 : 4 * passes < fails  ? 2 * passes
                                                       : (passes + fails) / 2;
 
-        *(try_size(s, processes, next, original) ? &fails : &passes) = next;
+        /* One count may pass only because it divides evenly. */
+        if (try_size(s, processes, next, original))
+            fails = next;
+        else if (next + 1 < fails && try_size(s, processes, next + 1, original))
+            fails = next + 1;
+        else
+            passes = next + 1 < fails ? next + 1 : next;
     }
     return fails < count;
 }
@@ -125,6 +130,22 @@ static bool is_first_of_its_sort(cc_examiner *e, const json_t *record)
     return first;
 }
 
+/* The variants share a job, so one may have failed through the damage of another. */
+static void confirm(search *s, json_t *original)
+{
+    if (s->smallest == original || s->status != CC_OK)
+        return;
+
+    json_t *found = s->smallest;
+    cc_job_kill(&s->e->venue.job);
+    json_object_clear(s->tried);
+    s->smallest = json_incref(original);
+    s->end = INFINITY;
+    if (!try_case(s, cc_json_get_text(found, "id"), original))
+        s->end = 0;
+    json_decref(found);
+}
+
 static void note_smallest(const search *s, json_t *record)
 {
     const char *id = cc_json_get_text(s->smallest, "id");
@@ -132,7 +153,7 @@ static void note_smallest(const search *s, json_t *record)
                         ? cc_command_with(s->e->request, cc_json_get_text(s->smallest, "options"))
                         : cc_rerun_command(s->e->request, id);
 
-    /* A search that ran out of time before it found anything says nothing. */
+    /* A search that ran out of time, or was misled, says nothing. */
     if (s->smallest != record || cc_now() <= s->end) {
         cc_json_set_text(record, "minimal_case", id);
         cc_json_set_text(record, "minimal_rerun", command);
@@ -162,6 +183,7 @@ cc_status cc_cut_down(cc_examiner *e, json_t *record, cc_error *err)
     s.tried = json_object();
     while (s.scenario->simplify ? simplify(&s, record) : use_fewer_ranks_or_elements(&s, record))
         continue;
+    confirm(&s, record);
     note_smallest(&s, record);
     cc_job_kill(&e->venue.job);
     json_decref(e->venue.unclean);

@@ -70,7 +70,10 @@ class CaseView {
     this.show();
   }
 
-  /** Drops the filters. @param {number} group or -1 for all */
+  /**
+   * Drops the filters.
+   * @param {number} group or -1 for all
+   */
   showGroup(group) {
     for (const control of [...this.selects.values(), this.search]) control.value = '';
     this.group = group;
@@ -87,7 +90,10 @@ class CaseView {
       html('h3', { id: 'shown' }, counted(chosen.length, 'case') + (this.group < 0 ? '' : ' of one finding')), this.list(chosen));
   }
 
-  /** Collectives down, and the trait across. @param {Case[]} cases @param {string} trait */
+  /**
+   * Collectives down, and the trait across.
+   * @param {Case[]} cases @param {string} trait
+   */
   map(cases, trait) {
     /** @type {Map<string, Map<string, Record<string, number>>>} */
     const rows = new Map();

@@ -1,8 +1,10 @@
 // The figures of reports/blocks.h. Each function gets a block's data, and returns what the figure holds.
 
-/** @param {{np?: number, ranks?: number[], inside?: number[], returned?: number[], not_entered?: number[]}} data */
-function drawRanks({ np = 0, ranks = [], inside, returned = [], not_entered = [] }) {
-  const size = Math.min(Math.max(np, ...ranks.map((rank) => rank + 1)), 1024), across = 32, step = 26;
+/** @param {{np?: number, comm?: string, ranks?: number[], inside?: number[], returned?: number[], not_entered?: number[]}} data */
+function drawRanks({ np = 0, comm, ranks = [], inside, returned = [], not_entered = [] }) {
+  // All but hangs and crashes number the ranks within the case's communicator.
+  const members = comm === 'split' && !inside ? Math.ceil(np / 2) : np;
+  const size = Math.min(Math.max(members, ...ranks.map((rank) => rank + 1)), 1024), across = 32, step = 26;
   const picture = canvas(Math.min(size, across) * step, Math.ceil(size / across) * step, 'The ranks');
   for (let rank = 0; rank < size; rank++) {
     const mood = ranks.includes(rank) ? 'fail' : inside?.includes(rank) ? 'known' : not_entered.includes(rank) ? 'skip' : '';
@@ -63,7 +65,10 @@ function drawShares(bars) {
   return [caption('The worst error that the audit measured, as a share of the derived bound'), picture];
 }
 
-/** Draws "((0+1)+2)+3" with its leaves at the top. @param {string} text */
+/**
+ * Draws "((0+1)+2)+3" with its leaves at the top.
+ * @param {string} text
+ */
 function drawTree(text) {
   const step = 22, tokens = text.match(/\d+|[()]/g) ?? [], shapes = svg('g');
   /** @type {{x: number, y: number}[][]} The operands inside each open bracket. */

@@ -18,7 +18,10 @@ function hopsBetween(count, links) {
   });
 }
 
-/** Stress majorisation from a circle: distances on the page come to resemble hops. @param {number[][]} hops */
+/**
+ * Stress majorisation from a circle: distances on the page come to resemble hops.
+ * @param {number[][]} hops
+ */
 function layOut(hops) {
   const count = hops.length, radius = Math.max(1, ...hops[0]);
   const places = hops.map((_, i) => ({ x: radius * Math.cos((2 * Math.PI * i) / count), y: radius * Math.sin((2 * Math.PI * i) / count) }));

@@ -56,6 +56,8 @@ class Results:
 
 
 class SystemTest(unittest.TestCase):
+    cuts_down = False
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -89,11 +91,19 @@ class SystemTest(unittest.TestCase):
 
     def collcheck(self, *words, status, command="run"):
         folder = self.folder / uuid.uuid4().hex
+        if command == "run" and not self.cuts_down:
+            words = ("--cut-down", "0", *words)
         return Results(folder, status, self.execute(COLLCHECK, command, *words, "--out", str(folder), status=status))
 
     def rerun(self, command, status):
         folder = self.folder / uuid.uuid4().hex
         return Results(folder, status, self.execute("sh", "-c", f"cd / && {command} --out {folder}", status=status))
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return str(path)
 
     def library(self):
         return self.collcheck("--case", "matched/barrier/np1", status=0).library

@@ -84,6 +84,7 @@ class FaultyLibraries(SystemTest):
         self.assertEqual((case["kind"], case["ranks"], case["available"]), ("left-early", [0, 1, 2], 3))
 
     def test_a_failing_plan_is_cut_down(self):
+        self.cuts_down = True
         if self.library()["name"] != "Open MPI":
             self.skipTest("a relaunch starts the faulty library afresh")
         case = self.collcheck("--np", "3", "--inject", "slow:rank=1,for=0.01", "--inject", "kill:rank=2,call=2,when=after",

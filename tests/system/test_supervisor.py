@@ -83,7 +83,7 @@ class Supervisor(SystemTest):
     def test_results_are_kept_or_the_run_has_no_verdict(self):
         for _ in range(2):
             self.execute(COLLCHECK, "run", "--case", "matched/barrier/np1", "--out", "out", status=0)
-        self.assertEqual(sorted(os.listdir(self.folder / "out")), ["results.1.jsonl", "results.jsonl"])
+        self.assertEqual(sorted(os.listdir(self.folder / "out")), ["junit.xml", "report.html", "results.1.jsonl", "results.jsonl", "summary.md"])
         (self.folder / "full").mkdir()
         (self.folder / "full/results.jsonl").symlink_to("/dev/full")
         self.assertIn("cannot write", self.execute(COLLCHECK, "run", "--case", HOLDS, "--out", "full", status=3))
