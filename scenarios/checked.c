@@ -253,3 +253,26 @@ void cc_checked_report(cc_checked *checked, json_t *finding)
     cc_json_set_integer(finding, "call", checked->fills);
     checked->rank->control->report(checked->rank->control, finding);
 }
+
+cc_status cc_connect_for(cc_rank *rank, const cc_comm *comm, const cc_case *c, cc_error *err)
+{
+    cc_backend *backend = rank->backend;
+    cc_case plain = *c;
+    cc_checked checked;
+
+    if (!backend->contract.devices)
+        return CC_OK;
+    plain.pattern.form = CC_BLOCKING;
+    cc_checked_init(&checked, rank, comm, &plain, 0);
+
+    cc_status status = cc_checked_fill(&checked, CC_CREATION_STEP, err);
+    if (status == CC_OK)
+        status = cc_checked_prepare(&checked, err);
+    if (status == CC_OK)
+        status = backend->ops->post(backend, checked.request, err);
+    if (status == CC_ERR_LIBRARY)
+        cc_checked_abandon(&checked);
+    else
+        cc_checked_close(&checked);
+    return status;
+}

@@ -71,6 +71,10 @@ void cc_checked_judge_inputs(cc_checked *checked);
 /* Only the bytes that even a failed call must leave alone. */
 void cc_checked_judge_surroundings(cc_checked *checked);
 
+/* Collective. NCCL connects peers at their first call of a sort, and holds each poster until all have come.
+ * So a scenario that keeps ranks apart on purpose first makes the call once, uncounted and unjudged. */
+cc_status cc_connect_for(cc_rank *rank, const cc_comm *comm, const cc_case *c, cc_error *err);
+
 /* Collective. Fills, prepares, calls and judges. */
 cc_status cc_checked_once(cc_checked *checked, uint32_t step, cc_error *err);
 

@@ -117,6 +117,8 @@ cc_status cc_completion_run(cc_rank *rank, const char *id, cc_error *err)
         return cc_run_outstanding(rank, &s, cc_key_of(id), err);
     if (status == CC_OK)
         status = cc_rank_comm(rank, &s.c, &comm, err);
+    if (status == CC_OK)
+        status = cc_connect_for(rank, comm, &s.c, err);
     if (status != CC_OK)
         return status;
     cc_checked_init(&checked, rank, comm, &s.c, cc_key_of(id));

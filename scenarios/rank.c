@@ -48,6 +48,13 @@ cc_status cc_rank_comm(cc_rank *rank, const cc_case *c, const cc_comm **comm, cc
 
     memcpy(forcing.name, c->algorithm, sizeof forcing.name);
     *comm = kept;
+
+    /* NCCL's refusal of a call sticks to the communicator. */
+    for (size_t i = 0; rank->was_declined && rank->backend->contract.devices && i < CC_COUNT_OF(rank->comms);
+         i++)
+        if (*rank->comms[i].forcing.name)
+            cc_rank_close_comm(rank, &rank->comms[i]);
+    rank->was_declined = false;
     if (kept->handle && same_forcing(&kept->forcing, &forcing))
         return CC_OK;
     cc_rank_close_comm(rank, kept);

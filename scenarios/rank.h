@@ -33,7 +33,8 @@ typedef struct {
     cc_settings settings;
     const char *disabled_check; /* for tests of the harness, or "": see cc_check_is_disabled */
 
-    bool exhaustive; /* in this case, weigh every wrong element: a known defect must explain them all */
+    bool was_declined; /* the library would not take the previous case */
+    bool exhaustive;   /* in this case, weigh every wrong element: a known defect must explain them all */
     cc_user_data data;
     cc_tally tally;
     json_t *facts; /* fields for this case's record */

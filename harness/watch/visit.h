@@ -6,6 +6,7 @@
 #define CC_HARNESS_WATCH_VISIT_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { CC_MOST_ARGUMENTS = 12 };
@@ -30,6 +31,8 @@ typedef struct cc_visit {
     cc_argument arguments[CC_MOST_ARGUMENTS]; /* those past the call's own hold anything */
     int (*proceed)(const struct cc_visit *);  /* makes the real call */
     cc_function *real;
+    bool (*set_inside)(
+        bool inside); /* are this thread's MPI calls the library's own? Returns the old answer */
 } cc_visit;
 
 /* What a layer exports, as `cc_watch_layer`. It returns the call's result. `library` is for dlsym. */

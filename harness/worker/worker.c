@@ -102,6 +102,7 @@ static void run_case(cc_link *link, cc_rank *rank, cc_message message)
     if (done.status == CC_OK)
         done.status = scenario->run(rank, id, &err);
     done.tally = rank->tally;
+    rank->was_declined |= done.status == CC_ERR_UNSUPPORTED;
     if (json_object_size(rank->facts))
         cc_line_send_json(&link->line, CC_SAY_FACTS, NULL, 0, rank->facts);
     cc_line_send(&link->line, CC_SAY_DONE, &done, sizeof done, err.message,

@@ -107,6 +107,8 @@ static cc_status join(member *m, const json_t *view, cc_error *err)
     else if (status == CC_OK && newcomers)
         status = backend->ops->comm_grow(backend, &m->comm, newcomers, err);
     if (status == CC_OK)
+        status = cc_connect_for(m->rank, &m->comm, &m->view.c, err);
+    if (status == CC_OK)
         tell(m, "joined",
              json_pack("{si so sI sI}", "rank", m->comm.rank, "members",
                        cc_json_ints(m->holders.at, m->holders.count), "step", (json_int_t)m->step, "state",

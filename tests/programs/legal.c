@@ -356,6 +356,37 @@ static void be_slow(void)
     }
 }
 
+static int finish_request(MPI_Comm handle, int keyval, void *pending, void *state)
+{
+    (void)handle, (void)keyval, (void)state;
+    return MPI_Wait(pending, MPI_STATUS_IGNORE);
+}
+
+static void finished_by_callbacks(void)
+{
+    static MPI_Request at_free, at_finalize;
+    int keyval;
+
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish_request, &keyval, NULL);
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Ibarrier(WORLD, &at_free);
+    MPI_Comm_set_attr(comm, keyval, &at_free);
+    MPI_Comm_free(&comm);
+    MPI_Ibarrier(WORLD, &at_finalize);
+    MPI_Comm_set_attr(MPI_COMM_SELF, keyval, &at_finalize);
+}
+
+static void grid_that_is_too_large(void)
+{
+    MPI_Comm parent;
+
+    MPI_Comm_dup(WORLD, &parent);
+    MPI_Comm_set_errhandler(parent, MPI_ERRORS_RETURN);
+    MPI_Cart_create(parent, 1, (int[]){99}, (int[]){0}, 0, &comm);
+    MPI_Barrier(parent);
+    MPI_Comm_free(&parent);
+}
+
 static void (*const programs[])(void) = {vector_against_elements,
                                          nested_types,
                                          subarray,
@@ -392,7 +423,9 @@ static void (*const programs[])(void) = {vector_against_elements,
                                          threads_in_any_order,
                                          child_process,
                                          started_in_other_orders,
-                                         changed_between_starts};
+                                         changed_between_starts,
+                                         grid_that_is_too_large,
+                                         finished_by_callbacks};
 
 int main(int argc, char **argv)
 {

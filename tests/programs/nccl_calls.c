@@ -50,7 +50,13 @@ int run(const char *chosen)
     cudaMalloc((void **)&in, sizeof host);
     cudaMalloc((void **)&out, sizeof host);
     cudaMemcpyAsync(in, host, sizeof host, cudaMemcpyHostToDevice, stream);
-    ncclCommInitRankConfig(&comms[0], RANKS, id, rank, &config);
+    if (strcmp(fault, "grouped") == 0) {
+        ncclGroupStart();
+        ncclCommInitRank(&comms[0], RANKS, id, rank);
+        ncclGroupEnd();
+    } else {
+        ncclCommInitRankConfig(&comms[0], RANKS, id, rank, &config);
+    }
     settle(comms[0]);
     ncclCommSplit(comms[0], 0, rank, &comms[1], &config);
     settle(comms[0]);
@@ -64,6 +70,17 @@ int run(const char *chosen)
         ncclAllReduce(in, out, 0, ncclFloat, ncclSum, comms[0], stream);
     settle(comms[0]);
     exchange(comms[0], in, out, stream);
+    if (strcmp(fault, "receive_first") == 0) {
+        ncclRecv(out, COUNT, ncclFloat, (rank + RANKS - 1) % RANKS, comms[0], stream);
+        settle(comms[0]);
+        ncclSend(in, COUNT, ncclFloat, (rank + 1) % RANKS, comms[0], stream);
+        settle(comms[0]);
+    }
+    for (int i = 0; strcmp(fault, "order") == 0 && i < 2;
+         i++) { /* connects them, so that the next calls return */
+        ncclBroadcast(in, out, COUNT, ncclFloat, 0, comms[i], stream);
+        settle(comms[i]);
+    }
     for (int i = 0; i < 2; i++) {
         ncclBroadcast(in, out, COUNT, commits("type") ? ncclInt32 : ncclFloat, commits("root") && i,
                       comms[i ^ commits("order")], stream);

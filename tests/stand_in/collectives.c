@@ -173,6 +173,15 @@ static bool run_batch(void *data)
     return true;
 }
 
+bool deferred_are_connected(ncclComm_t comm)
+{
+    bool all = true;
+
+    for (const call *c = comm->deferred; c; c = c->next)
+        all &= connect_for(comm, c->kind, c->kind >= SEND ? c->root : -1, c->kind == SEND);
+    return all;
+}
+
 void launch_deferred(ncclComm_t comm)
 {
     static cudaStream_t unrelated;
@@ -202,7 +211,8 @@ void launch_deferred(ncclComm_t comm)
 ncclResult_t ncclGroupStart(void); // NOLINT(readability-redundant-declaration)
 ncclResult_t ncclGroupEnd(void);   // NOLINT(readability-redundant-declaration)
 
-static int group_depth, grouped_count;
+int group_depth;
+static int grouped_count;
 static ncclComm_t grouped[MOST_RANKS];
 
 ncclResult_t ncclGroupStart(void)
@@ -234,8 +244,10 @@ static ncclResult_t take_call(call c)
 
     if (!comm->ready || comm->polls_left || c.root < 0 || c.root >= comm->size || c.datatype >= ncclNumTypes)
         return ncclInvalidArgument;
-    if (*comm->algorithm && !strstr(comm->algorithm, "ring") && !strstr(comm->algorithm, ":tree"))
-        return ncclInvalidUsage;
+    /* The others take only large calls, and a refusal sticks. */
+    if (*comm->algorithm && !strstr(comm->algorithm, "ring") && !strstr(comm->algorithm, ":tree") &&
+        c.count < 100)
+        return comm->error = ncclInvalidUsage;
     if (comm->error || !c.count)
         return comm->error;
     c.scalar = c.op >= ncclNumOps ? comm->scalars[c.op - ncclNumOps] : 0;

@@ -51,7 +51,14 @@ ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *asyncError)
     if (comm->ended)
         misuse("a communicator was used after its end");
     run_talking_streams();
-    if (comm->polls_left && !--comm->polls_left) {
+    /* Until its group ends, it looks well, and is empty. */
+    if (comm->made_in_group && group_depth) {
+        *asyncError = ncclSuccess;
+        return ncclSuccess;
+    }
+    for (; comm->made_in_group; sched_yield())
+        comm->made_in_group = !all_have_joined(comm);
+    if (comm->polls_left && deferred_are_connected(comm) && !--comm->polls_left) {
         launch_deferred(comm);
         if (comm->child_handle)
             *comm->child_handle = comm->child;
@@ -85,7 +92,8 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId c
 ncclResult_t ncclCommInitRank(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank)
 {
     *comm = new_comm(commId.internal, nranks, rank, NULL);
-    return in_progress(*comm);
+    (*comm)->made_in_group = group_depth;
+    return group_depth ? ncclSuccess : in_progress(*comm);
 }
 
 static void name_child(ncclComm_t comm, int detail, ncclUniqueId *id)
@@ -157,14 +165,14 @@ ncclResult_t ncclCommGrow(ncclComm_t comm, int nRanks, const ncclUniqueId *uniqu
 
 ncclResult_t ncclCommCount(ncclComm_t comm, int *count)
 {
-    *count = comm->size;
-    return comm->ready ? ncclSuccess : ncclInvalidArgument;
+    *count = comm->made_in_group ? 0 : comm->size;
+    return comm->ready || comm->made_in_group ? ncclSuccess : ncclInvalidArgument;
 }
 
 ncclResult_t ncclCommUserRank(ncclComm_t comm, int *rank)
 {
-    *rank = comm->rank;
-    return comm->ready ? ncclSuccess : ncclInvalidArgument;
+    *rank = comm->made_in_group ? 0 : comm->rank;
+    return comm->ready || comm->made_in_group ? ncclSuccess : ncclInvalidArgument;
 }
 
 ncclResult_t ncclCommCuDevice(ncclComm_t comm, int *device)
@@ -188,8 +196,11 @@ ncclResult_t ncclCommDestroy(ncclComm_t comm)
 ncclResult_t ncclCommAbort(ncclComm_t comm)
 {
     const char *path = getenv("STAND_IN_ABORTS");
-    FILE *log = path ? fopen(path, "ae") : NULL;
 
+    if (live_graphs)
+        misuse("ncclCommAbort waits for ever while a graph holds the communicator");
+
+    FILE *log = path ? fopen(path, "ae") : NULL;
     if (log) {
         fprintf(log, "%d\n", comm->rank);
         fclose(log);

@@ -221,12 +221,15 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream)
     return cudaSuccess;
 }
 
+int live_graphs;
+
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *pGraphExec, cudaGraph_t graph,
                                           unsigned long long flags)
 {
     cudaGraph_t copy = cc_alloc(1, sizeof *copy);
 
     (void)flags;
+    live_graphs++;
     *pGraphExec = (cudaGraphExec_t)copy;
     return cudaGraphLaunch((cudaGraphExec_t)graph, &copy->nodes);
 }
@@ -243,6 +246,7 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph)
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec)
 {
+    live_graphs--;
     return cudaGraphDestroy((cudaGraph_t)graphExec);
 }
 

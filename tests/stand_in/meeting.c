@@ -21,7 +21,7 @@ typedef struct {
 
 struct meeting {
     _Atomic int joined, left, pids[MOST_RANKS], numbers[SLOTS][MOST_RANKS];
-    _Atomic bool aborted[MOST_RANKS];
+    _Atomic bool aborted[MOST_RANKS], asked[SLOTS][MOST_RANKS], ends[2][MOST_RANKS][MOST_RANKS];
     pipe_of_pair pipes[]; /* by sender, then receiver */
 };
 
@@ -64,6 +64,21 @@ void swap_numbers(ncclComm_t comm, int slot, int mine, int *all)
     for (int rank = 0; rank < comm->size; rank++)
         while ((all[rank] = comm->meeting->numbers[slot % SLOTS][rank] - 2) == -2)
             sched_yield();
+}
+
+bool connect_for(ncclComm_t comm, int kind, int peer, bool sends)
+{
+    struct meeting *meeting = comm->meeting;
+    bool all = true;
+
+    if (peer >= 0) {
+        meeting->ends[sends][comm->rank][peer] = true;
+        return meeting->ends[!sends][peer][comm->rank];
+    }
+    meeting->asked[kind][comm->rank] = true;
+    for (int rank = 0; rank < comm->size; rank++)
+        all &= meeting->asked[kind][rank];
+    return all;
 }
 
 /* Returns how many bytes it moved. */

@@ -33,7 +33,7 @@ struct ncclComm {
     char name[NCCL_UNIQUE_ID_BYTES];
     struct meeting *meeting;
     int rank, size, device, polls_left, children;
-    bool blocking, ready, ended;
+    bool blocking, ready, ended, made_in_group;
     ncclResult_t error;
     char algorithm[64];
     struct call *deferred; /* not yet on their streams */
@@ -59,6 +59,13 @@ bool move_messages(ncclComm_t comm, message *messages, int count);
 
 /* Waits until all have given theirs, which is at least -1. */
 void swap_numbers(ncclComm_t comm, int slot, int mine, int *all);
+
+/* The first call of each sort, and the first message between two, waits until the peers have made theirs.
+ * `peer` is -1 for a collective. */
+bool connect_for(ncclComm_t comm, int kind, int peer, bool sends);
+bool deferred_are_connected(ncclComm_t comm);
+
+extern int group_depth, live_graphs;
 
 void launch_deferred(ncclComm_t comm);
 

@@ -44,6 +44,12 @@ class Scenarios(NcclTest):
     def test_algorithms_are_forced_or_skipped(self):
         results = self.nccl("--algorithm", "tree_ll,nvls", "--np", "3", "--collective", "allreduce", "--count", "9", "--type", "f32")
         self.assertEqual({(case["algorithm"], case["verdict"]) for case in results.cases}, {("tree_ll", "pass"), ("nvls", "skip")})
+        refused, taken = (f"matched/allreduce/np2/f32/sum/n{count}/random/alg=nvls" for count in (9, 100))
+        self.assertEqual([case["verdict"] for case in self.nccl("--case", refused, "--case", taken).cases], ["skip", "pass"])
+
+    def test_ranks_are_kept_apart_only_once_they_are_connected(self):
+        self.nccl("--case", "completion/early_read/rank1/allreduce/np2/f32/sum/n8/witness/nonblocking")
+        self.nccl("--np", "3", "--inject", "stop:rank=1,call=1", "--patience", "0.3")
 
     def test_an_older_release_and_card(self):
         results = self.nccl("--np", "3", "--scenario", "matched,membership", "--collective", "allreduce,gather", "--count", "9",
@@ -83,7 +89,7 @@ class Faults(NcclTest):
                   "--env", "COLLCHECK_DISABLE_CHECK=event", status=1)
 
     def test_a_hang_is_aborted_at_the_deadline(self):
-        results = self.nccl(*ONE_CASE, "--timeout", "0.5", bug="hangs", aborts=self.folder / "aborts", status=1)
+        results = self.nccl("--case", ONE_CASE[1] + "/persistent", "--timeout", "0.5", bug="hangs", aborts=self.folder / "aborts", status=1)
         self.assertEqual(results.cases[0]["kind"], "hang")
         self.assertEqual(sorted((self.folder / "aborts").read_text().split()), ["0", "1", "2"])
 

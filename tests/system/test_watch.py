@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import unittest
@@ -86,15 +87,16 @@ class NoFalseAlarms(WatchTest):
     def test_legal_programs_keep_their_input_and_output(self):
         for options in ((), ("--digests",)):
             results = self.mpi(LEGAL, status=0, text="a line", options=options)
-            self.assertEqual(results.printed, "ran 37 programs, and read 'a line'\n")
+            self.assertEqual(results.printed, "ran 39 programs, and read 'a line'\n")
             self.assertGreater(results.case["matched_calls"], 100)
+            self.assertNotIn("returned an error", results.output)
 
     @unittest.skipUnless(THOROUGH or MPIEXEC.endswith(".openmpi"), "one library is enough")
     def test_slow_ranks_are_warned_of(self):
         results = self.mpi(LEGAL, "slow", status=0, options=("--timeout", "0.7"))
         words = " ".join(results.output.split())
         self.assertIn("ranks 0, 1, 3: waits in call 2 on world, MPI_Barrier(), for rank 2", words)
-        self.assertIn("rank 2: is in no call that waits; was last seen in MPI_Comm_dup in be_slow at", words)
+        self.assertIn("rank 2: waits in no call that is watched; was last seen in MPI_Comm_dup in be_slow at", words)
         self.assertIn("rank 2: waits in call 3 on world", words)
         self.assertIn("given up", self.mpi(LEGAL, "slow", status=3, options=("--give-up", "0.7")).output)
 
@@ -138,8 +140,10 @@ class RealPrograms(WatchTest):
     def test_hpcc(self):
         sample = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
         (self.folder / "hpccinf.txt").write_text(sample.replace("1000         Ns", "200          Ns"))
+        self.plainly(MPIEXEC, "-n", "4", "hpcc")
         self.assertGreater(self.mpi("hpcc", status=0).case["matched_calls"], 500)
-        self.assertIn("Success=1", (self.folder / "hpccoutf.txt").read_text())
+        results = re.findall(r"^(?:Success|HPL_RnormI|HPL_XnormI|MPIFFT_maxErr)=.*", (self.folder / "hpccoutf.txt").read_text(), re.M)
+        self.assertEqual((results[0], results[:4]), ("Success=1", results[4:]))
 
     def test_lammps(self):
         (self.folder / "melt").write_text("\n".join((
@@ -178,7 +182,7 @@ class Nccl(WatchTest):
         return self.watch("sh", "-c", f'export TMPDIR=$(mktemp -d -p .); for r in 0 1 2; do RANK=$r {PYTHON} -c "{script}" & done; wait', **rest)
 
     def test_right_calls(self):
-        for style in ("nonblocking", "blocking"):
+        for style in ("nonblocking", "blocking", "grouped"):
             results = self.nccl(style, status=0)
             self.assertEqual((results.printed, results.case["matched_calls"]), ("sum 3\n" * 3, 8))
 
@@ -188,6 +192,7 @@ class Nccl(WatchTest):
             with self.subTest(fault):
                 case = self.nccl(fault, status=1).case
                 self.assertEqual((case["field"], sorted(case["ranks"])), (field, ranks))
+        self.assertEqual(self.nccl("receive_first", status=1).case["kind"], "deadlock")
 
     def test_digests_and_capture_follow_the_stream(self):
         # The module that launches kernels must get the stand-in's, too.

@@ -17,6 +17,7 @@ struct cc_request {
     cudaEvent_t done;
     cudaGraphExec_t graph;
     cc_request *next; /* in a group */
+    cc_request *next_captured;
 };
 
 int cc_nccl_type(const cc_type *type)
@@ -123,7 +124,33 @@ static cc_status capture(cc_gpu *gpu, cc_request *request, cc_error *err)
                     ended == cudaSuccess ? cudaGraphInstantiateWithFlags(&request->graph, graph, 0) : ended);
     if (graph)
         cc_gpu_note(gpu, cudaGraphDestroy(graph));
+    if (request->graph) {
+        request->next_captured = request->comm->captured;
+        request->comm->captured = request;
+    }
     return status;
+}
+
+static cudaError_t destroy_graph(cc_request *request)
+{
+    cudaGraphExec_t graph = request->graph;
+
+    for (cc_request **link = &request->comm->captured; *link; link = &(*link)->next_captured) {
+        if (*link == request) {
+            *link = request->next_captured;
+            break;
+        }
+    }
+    request->graph = NULL;
+    return cudaGraphExecDestroy(graph);
+}
+
+void cc_gpu_abort(cc_gpu_comm *comm)
+{
+    while (comm->captured)
+        destroy_graph(comm->captured);
+    if (comm->nccl)
+        ncclCommAbort(comm->nccl);
 }
 
 static void release(cc_backend *backend, cc_request *request, json_t *facts)
@@ -132,7 +159,7 @@ static void release(cc_backend *backend, cc_request *request, json_t *facts)
 
     (void)facts;
     if (request->graph)
-        cc_gpu_note(gpu, cudaGraphExecDestroy(request->graph));
+        cc_gpu_note(gpu, destroy_graph(request));
     if (request->op >= ncclNumOps)
         ncclRedOpDestroy(request->op, request->comm->nccl);
     cc_gpu_note(gpu, cudaEventDestroy(request->done));

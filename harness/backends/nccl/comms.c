@@ -165,10 +165,10 @@ static void comm_abort(cc_backend *backend, cc_comm *comm)
 {
     cc_gpu_comm *own = comm->handle;
 
-    if (own && own->nccl)
-        ncclCommAbort(own->nccl);
-    if (own)
+    if (own) {
+        cc_gpu_abort(own);
         forget((cc_gpu *)backend, own);
+    }
     comm->handle = NULL;
 }
 

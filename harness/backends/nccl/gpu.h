@@ -15,6 +15,7 @@ typedef struct cc_gpu_comm {
     cudaStream_t stream, side;
     uint64_t uploads_seen;
     bool is_forced, broken;
+    cc_request *captured; /* those that have a graph */
     struct cc_gpu_comm *next;
 } cc_gpu_comm;
 
@@ -64,6 +65,9 @@ cudaStream_t cc_gpu_stream(cc_gpu *gpu, cc_gpu_comm *comm);
 
 /* Between polls. If the supervisor has given up, aborts every communicator and exits. */
 void cc_gpu_pause(cc_gpu *gpu);
+
+/* Destroys its graphs first, since ncclCommAbort waits until none is left. */
+void cc_gpu_abort(cc_gpu_comm *comm);
 
 /* Takes what an NCCL call returned, and polls until the communicator has dealt with it. */
 cc_status cc_gpu_settle(cc_gpu *gpu, cc_gpu_comm *comm, ncclResult_t code, const char *doing, cc_error *err);

@@ -25,9 +25,8 @@ void cc_gpu_pause(cc_gpu *gpu)
     cc_control *control = gpu->base.control;
 
     if (control && control->is_abandoned(control)) {
-        for (const cc_gpu_comm *comm = gpu->comms; comm; comm = comm->next)
-            if (comm->nccl)
-                ncclCommAbort(comm->nccl);
+        for (cc_gpu_comm *comm = gpu->comms; comm; comm = comm->next)
+            cc_gpu_abort(comm);
         _exit(3);
     }
     sched_yield();
@@ -37,7 +36,7 @@ static cc_status status_of(cc_gpu_comm *comm, ncclResult_t code, const char *doi
 {
     if (code == ncclSuccess || code == ncclInProgress)
         return CC_OK;
-    comm->broken |= code != ncclInvalidArgument;
+    comm->broken = true;
     if (code == ncclInvalidUsage && comm->is_forced)
         return cc_fail(err, CC_ERR_UNSUPPORTED, "the library says that the algorithm cannot take this call");
 

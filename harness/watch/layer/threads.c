@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 enum { MOST_THREADS = 1024 };
@@ -88,6 +89,16 @@ void cc_thread_leaves(void)
         latest = own;
 }
 
+const char *cc_thread_steps_out(void)
+{
+    thread_state *state = own_state();
+
+    if (state->steps % 2 == 0)
+        return NULL;
+    cc_thread_leaves();
+    return state->name;
+}
+
 void cc_thread_passes(const char *name, uint64_t site)
 {
     cc_thread_enters(name, site, &(cc_wait_need){.awaits = CC_AWAITS_UNKNOWN});
@@ -164,10 +175,23 @@ static bool is_parked(int id)
     return !limit;
 }
 
+/* Its signal could wake a parked thread. */
+static bool has_timer(void)
+{
+    struct itimerval alarm = {0};
+    const int fd = open("/proc/self/timers", O_RDONLY | O_CLOEXEC);
+    const bool is_listed = fd >= 0 && read(fd, &(char){0}, 1) == 1;
+
+    if (fd >= 0)
+        close(fd);
+    getitimer(ITIMER_REAL, &alarm);
+    return is_listed || timerisset(&alarm.it_value);
+}
+
 static bool others_are_parked(const thread_list *waiting)
 {
     thread_list all;
-    bool parked = list_threads(&all);
+    bool parked = list_threads(&all) && !has_timer();
 
     for (size_t i = 0; parked && i < all.count; i++)
         parked = lists(waiting, all.ids[i]) || lists(&library_threads, all.ids[i]) || is_parked(all.ids[i]);

@@ -10,6 +10,9 @@
 void cc_thread_enters(const char *name, uint64_t site, const cc_wait_need *need);
 void cc_thread_leaves(void);
 
+/* Leaves the call that the thread is in, and returns its name; NULL if it is in none. */
+const char *cc_thread_steps_out(void);
+
 /* For a call that cannot wait. */
 void cc_thread_passes(const char *name, uint64_t site);
 

@@ -162,7 +162,7 @@ static char *describe_absence(const cc_monitor *m, const cc_process *p)
     cc_text_add(&text, "%s",
                 p->line.fd < 0    ? "has died"
                 : is_silent(m, p) ? "is stopped or cut off"
-                                  : "is in no call that waits");
+                                  : "waits in no call that is watched");
     for (size_t seat = 0, shown = 0; seat < p->seat_capacity && shown < CC_MOST_AWAITED; seat++) {
         const cc_member *own = p->seats[seat];
 

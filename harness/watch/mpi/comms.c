@@ -21,7 +21,9 @@ typedef struct {
 
 static int forget(MPI_Comm handle, int keyval, void *comm, void *state)
 {
-    (void)handle, (void)keyval, (void)state;
+    (void)keyval, (void)state;
+    if (handle == MPI_COMM_SELF)
+        cc_end_if_finalizing();
     cc_seat_leave(&((cc_watched_comm *)comm)->seat, "MPI_Comm_free", 0, false);
     free(comm);
     return MPI_SUCCESS;
@@ -78,7 +80,7 @@ cc_watched_comm *cc_watched_for(const cc_visit *visit, const cc_meaning *meaning
     if (!handle || handle == MPI_COMM_NULL)
         cc_report_fault(cc_fault_origin(NULL, 0, visit->entry->name, site), CC_INVALID_ARGUMENT,
                         "communicator", "the communicator is MPI_COMM_NULL");
-    else if (!comm)
+    else if (!comm && handle != MPI_COMM_WORLD)
         cc_outbox_unwatched("calls on communicators that reach beyond MPI_COMM_WORLD, or come from functions "
                             "that are not watched");
     return comm;

@@ -61,6 +61,7 @@ static const function functions[] = {
     {"intercomm_merge", "M.N", cc_watch_creation},
     {"comm_free", "N", cc_watch_free},
     {"comm_disconnect", "N", cc_watch_free},
+    {"comm_create_keyval", "", cc_watch_keyval},
 
     {"init", "", cc_watch_init},
     {"init_thread", "", cc_watch_init},

@@ -104,12 +104,35 @@ int cc_watch_init(const cc_visit *visit, const cc_meaning *meaning)
     return result;
 }
 
+static const cc_visit *finalizing;
+
+void cc_end_if_finalizing(void)
+{
+    if (!finalizing)
+        return;
+    cc_requests_report_pending();
+    cc_outbox_end(finalizing->entry->name, cc_site_of(finalizing->caller));
+    finalizing = NULL;
+}
+
+/* The program's callbacks on MPI_COMM_SELF may still make calls. Ours was set first, so it runs last. */
 int cc_watch_finalize(const cc_visit *visit, const cc_meaning *meaning)
 {
     (void)meaning;
-    cc_requests_report_pending();
-    cc_outbox_end(visit->entry->name, cc_site_of(visit->caller));
-    return visit->proceed(visit);
+    finalizing = visit;
+
+    const int result = visit->proceed(visit);
+    cc_end_if_finalizing();
+    return result;
+}
+
+/* Every member gets these alike, so the calls stay in step. */
+static bool is_shared_refusal(int result)
+{
+    int error_class = MPI_ERR_UNKNOWN;
+
+    PMPI_Error_class(result, &error_class);
+    return error_class == MPI_ERR_ARG || error_class == MPI_ERR_DIMS || error_class == MPI_ERR_TOPOLOGY;
 }
 
 int cc_proceed_with(const cc_visit *visit, cc_watched_comm *comm, cc_call_place place, uint64_t site,
@@ -120,7 +143,8 @@ int cc_proceed_with(const cc_visit *visit, cc_watched_comm *comm, cc_call_place 
 
     const int result = visit->proceed(visit);
     cc_thread_leaves();
-    if (result != MPI_SUCCESS && comm) {
+    if (result != MPI_SUCCESS && comm &&
+        !(cc_meaning_of(visit->entry)->handle == cc_watch_creation && is_shared_refusal(result))) {
         cc_outbox_unwatched("calls on a communicator after one has returned an error");
         cc_seat_leave(&comm->seat, visit->entry->name, site, true);
     }

@@ -77,7 +77,8 @@ static void join_if_ready(cc_nccl_comm *comm)
 
     if (comm->joined || get_state(comm->handle, &state) != ncclSuccess || state != ncclSuccess ||
         get_size(comm->handle, &comm->seat.is.size) != ncclSuccess ||
-        get_rank(comm->handle, &comm->seat.is.rank) != ncclSuccess)
+        /* One that is made inside a group looks ready at once, and has no ranks until the group ends. */
+        comm->seat.is.size < 1 || get_rank(comm->handle, &comm->seat.is.rank) != ncclSuccess)
         return;
     get_device(comm->handle, &comm->device);
     cc_nccl_prepare_device(comm->device);

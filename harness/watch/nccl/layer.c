@@ -132,8 +132,13 @@ static void report(const cc_visit *visit, cc_nccl_comm *comm, uint64_t site)
         cc_report_fault(cc_fault_origin(&comm->seat, comm->seat.calls + 1, shape.name, site),
                         CC_INVALID_ARGUMENT, field, why);
     } else if (strchr(letters, 'p')) {
-        cc_seat_call(cc_nccl_message_seat(comm, argument(visit, 'p').narrow, letters[0] == 's'), &shape,
-                     payloads, NULL);
+        stream_state *stream = state_of(argument(visit, 'S').pointer, comm->device);
+        cc_seat *seat = cc_nccl_message_seat(comm, argument(visit, 'p').narrow, letters[0] == 's');
+        const cc_call_place place = cc_seat_call(seat, &shape, payloads, &stream->launched);
+
+        /* A send may end before its receive begins, so it holds nothing up. */
+        if (letters[0] == 'r' && argument(visit, 'c').wide)
+            stream->latest = (cc_news_after){seat->is.channel, place.number};
     } else if (argument(visit, 'c').wide) { /* NCCL drops an empty collective without meeting any peer */
         stream_state *stream = state_of(argument(visit, 'S').pointer, comm->device);
         const cc_call_place place = cc_seat_call(&comm->seat, &shape, payloads, &stream->launched);

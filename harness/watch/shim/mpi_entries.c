@@ -68,6 +68,7 @@ ENTRY(MPI_Intercomm_create)
 ENTRY(MPI_Intercomm_merge)
 ENTRY(MPI_Comm_free)
 ENTRY(MPI_Comm_disconnect)
+ENTRY(MPI_Comm_create_keyval)
 
 ENTRY(MPI_Start)
 ENTRY(MPI_Startall)

@@ -25,6 +25,7 @@ static int pass_with_id(cc_entry_point *entry, const void *caller, void *comm, i
         caller,
         {{.pointer = comm}, {.narrow = size}, {.pointer = id}, {.narrow = rank}, {.pointer = config}},
         proceed_with_id,
+        0,
         0};
 
     return cc_shim_pass(CC_NCCL_LIBRARY, &visit);

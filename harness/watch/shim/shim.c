@@ -103,6 +103,14 @@ int cc_shim_proceed(const cc_visit *visit)
                                                  a[8].pointer, a[9].pointer, a[10].pointer, a[11].pointer);
 }
 
+static bool set_inside_mpi(bool is_inside)
+{
+    const bool was_inside = inside[CC_MPI_LIBRARY];
+
+    inside[CC_MPI_LIBRARY] = is_inside;
+    return was_inside;
+}
+
 int cc_shim_pass(cc_watched_library library, cc_visit *visit)
 {
     const int internal_error = 3;
@@ -122,6 +130,7 @@ int cc_shim_pass(cc_watched_library library, cc_visit *visit)
     if (nested)
         return visit->proceed(visit);
     inside[library] = true;
+    visit->set_inside = set_inside_mpi;
 
     const int result = state->layer ? state->layer(visit, state->handle) : visit->proceed(visit);
     inside[library] = false;

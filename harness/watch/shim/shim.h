@@ -24,7 +24,7 @@ int cc_shim_proceed(const cc_visit *visit);
                           {{.pointer = a}, {.pointer = b}, {.pointer = c}, {.pointer = d}, {.pointer = e}, \
                            {.pointer = f}, {.pointer = g}, {.pointer = h}, {.pointer = i}, {.pointer = j}, \
                            {.pointer = k}, {.pointer = l}},                                                \
-                          cc_shim_proceed, 0};                                                             \
+                          cc_shim_proceed, 0, 0};                                                          \
         return cc_shim_pass(library, &visit);                                                              \
     }
 // clang-format on

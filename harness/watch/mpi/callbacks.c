@@ -1,0 +1,68 @@
+/* Libraries clean up in attributes' delete callbacks. Calls from there are the program's, though MPI is on
+ * the stack. */
+#include "harness/watch/mpi/layer.h"
+
+#include "harness/watch/layer/threads.h"
+#include "support/memory.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+
+typedef struct callback {
+    struct callback *next;
+    int keyval;
+    MPI_Comm_delete_attr_function *function;
+    bool (*set_inside)(bool);
+} callback;
+
+/* The newest first, since the library uses a freed keyval's number again. */
+static _Atomic(callback *) callbacks;
+
+static int call_back(MPI_Comm comm, int keyval, void *value, void *state)
+{
+    const callback *found = callbacks;
+
+    while (found && found->keyval != keyval)
+        found = found->next;
+    if (!found)
+        return MPI_ERR_KEYVAL;
+
+    const char *waited_in = cc_thread_steps_out();
+    const bool was_inside = found->set_inside(false);
+    const int result = found->function(comm, keyval, value, state);
+    found->set_inside(was_inside);
+    if (waited_in)
+        cc_thread_enters(waited_in, 0, &(cc_wait_need){.awaits = CC_AWAITS_UNKNOWN});
+    return result;
+}
+
+/* Other languages' bindings have their callbacks called in another way. */
+static bool is_from_binding(const void *caller)
+{
+    Dl_info about;
+
+    return !dladdr(caller, &about) || strstr(about.dli_fname, "libmpi");
+}
+
+int cc_watch_keyval(const cc_visit *visit, const cc_meaning *meaning)
+{
+    MPI_Comm_delete_attr_function *const ours = call_back;
+    const int *keyval = visit->arguments[2].pointer;
+    cc_visit changed = *visit;
+
+    (void)meaning;
+    if (!visit->arguments[1].pointer || is_from_binding(visit->caller))
+        return visit->proceed(visit);
+    memcpy(&changed.arguments[1].pointer, &ours, sizeof ours);
+
+    const int result = visit->proceed(&changed);
+    if (result != MPI_SUCCESS)
+        return result;
+
+    callback *made = cc_alloc(1, sizeof *made);
+    *made = (callback){callbacks, *keyval, NULL, visit->set_inside};
+    memcpy(&made->function, &visit->arguments[1].pointer, sizeof made->function);
+    while (!atomic_compare_exchange_weak(&callbacks, &made->next, made))
+        continue;
+    return result;
+}
