@@ -41,6 +41,14 @@ cc_status cc_board_open(cc_board **board, const char *address, bool create, cc_e
     return status;
 }
 
+cc_status cc_board_open_private(cc_board **board, cc_error *err)
+{
+    void *memory = mmap(NULL, sizeof **board, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    *board = memory == MAP_FAILED ? NULL : memory;
+    return *board ? CC_OK : cc_fail(err, CC_ERR_SYSTEM, "cannot map memory: %s", strerror(errno));
+}
+
 void cc_board_close(cc_board *board)
 {
     if (board)

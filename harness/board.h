@@ -12,6 +12,8 @@ typedef struct cc_board cc_board;
 /* The file lies beside the control socket at `address`. The supervisor creates it. On success the caller
  * ends with cc_board_close, which also takes NULL. */
 cc_status cc_board_open(cc_board **board, const char *address, bool create, cc_error *err);
+/* One that no other process sees, for a worker on another host. */
+cc_status cc_board_open_private(cc_board **board, cc_error *err);
 void cc_board_close(cc_board *board);
 
 /* A process writes only its own phase, and the supervisor writes only between cases. */

@@ -10,22 +10,32 @@ typedef enum {
     /* To a worker. */
     CC_SAY_SETUP,  /* cc_settings, then JSON: version, backend, preload, forces_algorithms, and for
                     * spawning: address, forward (names of variables), and a spawned worker's process */
-    CC_SAY_CASE,   /* one byte that says "exhaustive", then the id */
-    CC_SAY_REPLY,  /* to an exchange */
+    CC_SAY_CASE,   /* cc_case_flags, then the id */
+    CC_SAY_REPLY,  /* to an exchange: each member's data, or one copy if all gave the same; or the phases */
     CC_SAY_NOTICE, /* JSON, in a drill */
     CC_SAY_STOP,
+    CC_SAY_DIE, /* at once, to see what the launcher does */
 
     /* To the supervisor. */
     CC_SAY_HELLO,    /* cc_backend_contract, then JSON: process, processes, host, library, libraries */
     CC_SAY_REFUSAL,  /* cc_status, then the reason: the worker cannot start */
-    CC_SAY_EXCHANGE, /* an int, that many members, then the data */
+    CC_SAY_EXCHANGE, /* a roster, then the data */
     CC_SAY_FINDING,  /* JSON */
     CC_SAY_FACTS,    /* JSON */
     CC_SAY_DONE,     /* cc_done, then the message of a status other than CC_OK */
     CC_SAY_SIGNAL,   /* an int: the signal that is ending the worker */
     CC_SAY_EVENT,    /* JSON, in a drill */
     CC_SAY_GOODBYE,  /* the library has shut down */
+
+    /* From a worker on another host, which cannot share the board. */
+    CC_SAY_PHASE, /* cc_phase */
+    CC_SAY_PULSE,
+    CC_SAY_WHERE, /* asks for the phases */
 } cc_say;
+
+typedef struct {
+    uint8_t exhaustive, is_drill;
+} cc_case_flags;
 
 typedef struct {
     cc_status status;

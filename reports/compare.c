@@ -14,6 +14,7 @@ typedef enum {
     NEW_FAILURE,
     VANISHED,
     SKIPPED,
+    SLOWER,
     WORSE_ACCURACY,
     LESS_REPRODUCIBLE,
     CHANGED_TREE,
@@ -27,6 +28,7 @@ static const cc_label changes[] = {
     [NEW_FAILURE] = {"new-failure", "New failures", NULL},
     [VANISHED] = {"vanished", "Cases that are gone", NULL},
     [SKIPPED] = {"skipped", "Cases that are now skipped", NULL},
+    [SLOWER] = {"slower", "Lower bandwidth", NULL},
     [WORSE_ACCURACY] = {"worse-accuracy", "Worse accuracy", NULL},
     [LESS_REPRODUCIBLE] = {"less-reproducible", "Factors that now change the bits", NULL},
     [CHANGED_TREE] = {"changed-tree", "Changed order of additions", NULL},
@@ -43,7 +45,7 @@ typedef struct {
     json_t *changes;
     const json_t *old_run, *new_run;
     bool other_inputs; /* in some case that has bits */
-    json_int_t common, with_bits, regressions;
+    json_int_t common, with_bits, timed, regressions;
 } comparer;
 
 /* Takes the reference to the details, which may be NULL. */
@@ -163,6 +165,23 @@ static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
     }
 }
 
+/* Each run gets the benefit of half its spread. */
+static void compare_speed(comparer *c, const json_t *old, const json_t *new)
+{
+    const double before = json_number_value(json_object_get(old, "busbw")),
+                 after = json_number_value(json_object_get(new, "busbw")),
+                 old_spread = json_number_value(json_object_get(old, "spread")),
+                 new_spread = json_number_value(json_object_get(new, "spread"));
+
+    if (c->gate->slowdown <= 0 || before <= 0 || after <= 0)
+        return;
+    c->timed++;
+    if (before / (1 + old_spread / 2) > c->gate->slowdown * after * (1 + new_spread / 2))
+        note(c, SLOWER, new,
+             json_pack("{so so}", "old", json_sprintf("%.4g GB/s, spread %.0f%%", before, 100 * old_spread),
+                       "new", json_sprintf("%.4g GB/s, spread %.0f%%", after, 100 * new_spread)));
+}
+
 /* The record that says how the case was run. */
 static const json_t *job_of(const json_t *run, const json_t *record)
 {
@@ -184,6 +203,7 @@ static bool have_same_inputs(const comparer *c, const json_t *old, const json_t 
 
 static void compare_results(comparer *c, const json_t *old, const json_t *new)
 {
+    compare_speed(c, old, new);
     compare_accuracy(c, old, new);
     compare_arithmetic(c, old, new);
     compare_trees(c, old, new);
@@ -312,6 +332,10 @@ json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *
             json_array_append_new(doubts, cc_json_text(doubt));
         free(doubt);
     }
+    if (gate->slowdown > 0 && !c.timed)
+        json_array_append_new(
+            doubts,
+            json_string("no case that passes in both runs has a bandwidth; the suite qualify measures it"));
     if (!c.common)
         json_array_append_new(doubts, json_string("the runs have no judged case in common"));
     else if (gate->bitwise && (c.other_inputs || !c.with_bits))

@@ -9,6 +9,7 @@
 typedef struct {
     bool bitwise;        /* changed bits are a regression */
     double error_growth; /* the factor by which an error may grow */
+    double slowdown;     /* and a call's time; 0 for any */
 } cc_gate;
 
 /* The ways in which a case can change. A label's help is its heading. */

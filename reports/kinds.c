@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 static const cc_label kinds[] = {
+    [CC_KIND_UNREACHABLE] = {"unreachable", "the ranks of a host stopped answering", NULL},
     [CC_KIND_ERROR] = {"error", "the library returned an error from a legal call", NULL},
     [CC_KIND_CRASH] = {"crash", "a rank died", NULL},
     [CC_KIND_HANG] = {"hang", "a call did not return before the deadline", NULL},

@@ -8,6 +8,7 @@
 
 /* Where a case fails in several ways, the earliest here leads its record. */
 typedef enum {
+    CC_KIND_UNREACHABLE,
     CC_KIND_ERROR,
     CC_KIND_CRASH,
     CC_KIND_HANG,

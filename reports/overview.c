@@ -115,6 +115,10 @@ static json_t *titles_of(const json_t *record)
                                                        json_is_string(json_array_get(causes, i))
                                                            ? json_string_value(json_array_get(causes, i))
                                                            : "?"));
+    for (size_t i = 0; json_object_get(record, "where") && !*defect && i < json_array_size(titles); i++)
+        json_array_set_new(titles, i,
+                           json_sprintf("%s on %s", json_string_value(json_array_get(titles, i)),
+                                        cc_json_get_text(record, "where")));
     return titles;
 }
 
@@ -148,8 +152,10 @@ static double example_cost(const json_t *record, const json_t *titles, const cha
     const bool leads = strcmp(json_string_value(json_array_get(titles, 0)), title) == 0;
     const size_t rivals = cc_min_size(json_array_size(json_object_get(record, "causes")), 3);
 
-    return (leads ? 0 : 1e6) + (json_object_get(record, "minimal_case") ? 0 : 1e3) + 30 * (double)rivals +
-           (double)strlen(cc_json_get_text(record, "id")) + 3 * (double)cc_json_get_integer(record, "np");
+    return (leads ? 0 : 1e6) +
+           (json_object_get(record, "minimal_case") || json_object_get(record, "isolated") ? 0 : 1e3) +
+           30 * (double)rivals + (double)strlen(cc_json_get_text(record, "id")) +
+           3 * (double)cc_json_get_integer(record, "np");
 }
 
 static void add_groups(cc_groups *groups, const json_t *records, cc_verdict verdict)

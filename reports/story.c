@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+enum { MOST_NAMED_GPUS = 4 };
+
 static char *subject_of(const json_t *job)
 {
     const json_t *library = json_object_get(job, "library"), *layer = json_object_get(library, "layer");
@@ -81,6 +83,26 @@ json_t *cc_jobs_of(const json_t *run)
     return json_array_size(jobs) ? json_copy(jobs) : json_pack("[O*]", run);
 }
 
+static void add_whereabouts(const json_t *record, json_t *blocks)
+{
+    const json_t *gpus = json_object_get(record, "gpus");
+    cc_text hosts = {0};
+
+    if (json_array_size(json_object_get(record, "hosts")))
+        cc_add_cell(json_object_get(record, "hosts"), 8, &hosts);
+    cc_block_text(blocks, "seen on", "%s",
+                  json_array_size(gpus) && json_array_size(gpus) <= MOST_NAMED_GPUS ? ""
+                                                                                    : cc_text_string(&hosts));
+    for (size_t i = 0; json_array_size(gpus) <= MOST_NAMED_GPUS && i < json_array_size(gpus); i++)
+        cc_block_text(blocks, i ? "" : "seen on", "GPU %lld of %s (%s)",
+                      cc_json_get_integer(json_array_get(gpus, i), "index"),
+                      cc_json_get_text(json_array_get(gpus, i), "host"),
+                      cc_json_get_text(json_array_get(gpus, i), "uuid"));
+    cc_block_text(blocks, "isolated", "%s", cc_json_get_text(record, "isolation"));
+    cc_block_code(blocks, "", cc_json_get_text(record, "isolated_rerun"));
+    cc_text_free(&hosts);
+}
+
 void cc_case_blocks(const json_t *record, json_t *blocks)
 {
     const json_t *others = json_object_get(record, "other_findings");
@@ -89,6 +111,7 @@ void cc_case_blocks(const json_t *record, json_t *blocks)
     cc_party_blocks(json_object_get(record, "calls"), true, blocks);
     for (size_t i = 0; i < json_array_size(others); i++)
         cc_block_text(blocks, "also", "%s", cc_json_get_text(json_array_get(others, i), "message"));
+    add_whereabouts(record, blocks);
     cc_block_code(blocks, "log", cc_json_get_text(record, "log"));
     cc_block_code(blocks, "rerun", cc_json_get_text(record, "rerun"));
     if (json_object_get(record, "rerun_with_history")) {

@@ -41,7 +41,15 @@ static bool had_faults(const json_t *record)
     return json_object_get(record, "recoveries") && !cc_json_is(record, "situation", "campaign");
 }
 
+static bool was_timed(const json_t *record)
+{
+    return json_object_get(record, "busbw");
+}
+
 const cc_report_table cc_report_tables[] = {
+    {"Measured bandwidth in GB/s, as nccl-tests defines it. The spread between repeats is a share of the "
+     "time.",
+     was_timed, .columns = {"collective", "np", "type", "size", "microseconds", "algbw", "busbw", "spread"}},
     {"What the library did with mismatched calls. This is undefined behaviour: observed, not judged.",
      was_unguarded, .columns = {"situation", "collective", "np", "actor", "count", "behaviours"}},
     {"A collective is not a barrier: blocking calls that returned before the actor had entered.",

@@ -1,6 +1,7 @@
 #include "scenarios/scenario.h"
 
 #include "scenarios/audit/audit.h"
+#include "scenarios/bandwidth.h"
 #include "scenarios/completion.h"
 #include "scenarios/faults.h"
 #include "scenarios/matched.h"
@@ -28,6 +29,8 @@ static const cc_scenario scenarios[] = {
         &cc_fault_situations, cc_faults_plan, cc_faults_inspect, NULL, cc_faults_run, cc_faults_simplify},
     [CC_AUDIT] = {{"audit", "what changes the bits; see 'collcheck audit'. It is not part of 'all'", NULL},
         &cc_studies, cc_audit_plan, cc_audit_inspect, cc_audit_conclude, cc_audit_run, NULL},
+    [CC_BANDWIDTH] = {{"bandwidth", "measures checked calls of up to 1 GiB. It is not part of 'all'", NULL},
+        NULL, cc_bandwidth_plan, cc_bandwidth_inspect, NULL, cc_bandwidth_run, NULL},
 };
 // clang-format on
 

@@ -14,9 +14,10 @@ typedef struct {
     double span;        /* the largest count or displacement that a call could pass */
     double seconds;     /* a generous estimate of the work, beyond the usual deadline */
     bool only_observes; /* the behaviour is undefined: nothing fails, and the case has a job to itself */
-    int launches;   /* if not 0, it runs so often, each time in a new job; the last gets `earlier_launches` */
-    bool forces;    /* it needs a job in which algorithms can be forced */
-    cc_drill drill; /* with no steps, unless the supervisor must coordinate the case */
+    int launches; /* if not 0, it runs so often, each time in a new job; the last gets `earlier_launches` */
+    bool where_it_fits;  /* it is skipped unless the hosts have twice its memory */
+    bool forces;         /* it needs a job in which algorithms can be forced */
+    cc_drill drill;      /* with no steps, unless the supervisor must coordinate the case */
     cc_text unsupported; /* why the backend cannot run it, or empty; the caller frees it */
 } cc_outline;
 
@@ -57,7 +58,8 @@ typedef enum {
     CC_TRAINING,
     CC_MEMBERSHIP,
     CC_FAULTS,
-    CC_AUDIT
+    CC_AUDIT,
+    CC_BANDWIDTH
 } cc_scenario_row;
 
 extern const cc_table cc_scenarios;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { EXIT_NO_VERDICT = 3 };
 
@@ -31,4 +32,17 @@ void *cc_reserve(void *items, size_t *capacity, size_t needed, size_t size)
 char *cc_copy_string(const char *text)
 {
     return required(strdup(text));
+}
+
+double cc_machine_memory(void)
+{
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
+    char limit[32] = "";
+
+    if (file && fgets(limit, sizeof limit, file) && strtod(limit, NULL) > 0 && strtod(limit, NULL) < bytes)
+        bytes = strtod(limit, NULL);
+    if (file)
+        fclose(file);
+    return bytes;
 }

@@ -17,6 +17,9 @@ void *cc_reserve(void *items, size_t *capacity, size_t needed, size_t size) __at
 
 char *cc_copy_string(const char *text) __attribute__((returns_nonnull));
 
+/* In bytes: the host's, or the limit of this container. */
+double cc_machine_memory(void);
+
 static inline size_t cc_min_size(size_t a, size_t b)
 {
     return a < b ? a : b;

@@ -74,7 +74,7 @@ foreach(source ${system_tests})
       set(class ${CMAKE_MATCH_1})
     elseif(NOT TEST system/${name}.${class})
       add_test(NAME system/${name}.${class} COMMAND Python3::Interpreter -B ${source} ${class})
-      set_tests_properties(system/${name}.${class} PROPERTIES LABELS system TIMEOUT 900
+      set_tests_properties(system/${name}.${class} PROPERTIES LABELS system TIMEOUT 900 SKIP_RETURN_CODE 77
         ENVIRONMENT "COLLCHECK_BUILD=${PROJECT_BINARY_DIR};COLLCHECK_MPIEXEC=${COLLCHECK_MPI_LAUNCHER}")
     endif()
   endforeach()

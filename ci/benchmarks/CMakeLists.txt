@@ -1,5 +1,7 @@
 add_executable(bench_oracle oracle.c)
 target_link_libraries(bench_oracle PRIVATE cc_oracles)
+add_executable(bench_workers workers.c)
+target_link_libraries(bench_workers PRIVATE cc_supervisor)
 
 if(MPI_C_FOUND)
   add_executable(bench_plain_allreduce plain_allreduce.c)

@@ -70,6 +70,11 @@ void cc_merge_choices(const cc_table *options, json_t *choices, json_t *later)
     const char *key;
     json_t *values;
 
+    /* These two say one thing. */
+    if (json_object_get(later, "hosts") || json_object_get(later, "hostfile")) {
+        json_object_del(choices, "hosts");
+        json_object_del(choices, "hostfile");
+    }
     json_object_foreach (later, key, values) {
         json_t *both = flags_of(options, key) & CC_ADDS ? json_copy(json_object_get(choices, key)) : NULL;
 

@@ -47,6 +47,19 @@ static cc_status set_factor(void *target, const char *value, cc_error *err)
                                 : cc_fail(err, CC_ERR_INPUT, "'%s' is not a factor of 1 or more", value);
 }
 
+static cc_status set_slowdown(void *target, const char *value, cc_error *err)
+{
+    char *end;
+    const double number = strtod(value, &end);
+    const bool is_share = strcmp(end, "%") == 0 && end > value;
+
+    *(double *)target = is_share ? 1 + number / 100 : number;
+    return (is_share || !*end) && *(double *)target >= 1
+               ? CC_OK
+               : cc_fail(err, CC_ERR_INPUT, "'%s' is neither a share such as 10%% nor a factor such as 1.1",
+                         value);
+}
+
 static cc_status set_format(void *target, const char *value, cc_error *err)
 {
     static const cc_label names[] = {
@@ -62,6 +75,8 @@ static const cc_option options[] = {
      "NAME", 0, set_mode, offsetof(request, gate.bitwise)},
     {{"--max-error-growth", "how many times an audit's error may grow (default: 2)", NULL},
      "F", 0, set_factor, offsetof(request, gate.error_growth)},
+    {{"--max-slowdown", "how much longer a measured call may take, beyond the spread, such as 10%", NULL},
+     "F", 0, set_slowdown, offsetof(request, gate.slowdown)},
     {{"--format", "terminal (default), json, markdown, or github for annotations", NULL}, "NAME", 0, set_format, offsetof(request, format)},
     {{"--json", "print JSON, with every change", NULL}, NULL, 0, set_format, offsetof(request, format)},
 };

@@ -1,5 +1,6 @@
 #include "harness/cli/options.h"
 
+#include "harness/cli/cluster.h"
 #include "harness/cli/parser.h"
 #include "harness/cli/subject.h"
 #include "reports/factors.h"
@@ -205,8 +206,16 @@ static cc_status set_recovery(void *target, const char *value, cc_error *err)
 static cc_status set_inject(void *target, const char *value, cc_error *err)
 {
     cc_run_request *request = target;
-    cc_status status = cc_faults_parse(&request->selection.injected, value, err);
+    char *copy = cc_copy_string(value), *rest = copy;
+    cc_status status = CC_OK;
 
+    for (const char *fault; status == CC_OK && (fault = strsep(&rest, "+"));) {
+        if (strcasestr(fault, "host=") && !request->host_faults)
+            request->host_faults = json_array();
+        status = strcasestr(fault, "host=") ? add_text(request->host_faults, fault, err)
+                                            : cc_faults_parse(&request->selection.injected, fault, err);
+    }
+    free(copy);
     return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%.200s", value);
 }
 
@@ -290,6 +299,16 @@ static cc_status set_cut_down(void *target, const char *value, cc_error *err)
     return strcmp(value, "0") == 0 ? CC_OK : cc_parse_seconds(value, target, err);
 }
 
+static cc_status set_ranks_per_host(void *target, const char *value, cc_error *err)
+{
+    char **list = target, *longer = cc_format("%s%s%s", *list ? *list : "", *list ? "," : "", value);
+
+    (void)err;
+    free(*list);
+    *list = longer;
+    return CC_OK;
+}
+
 static cc_status set_job(void *target, const char *value, cc_error *err)
 {
     json_t **names = target;
@@ -368,7 +387,7 @@ static const cc_option options[] = {
      "N,...", RUN | LIST | NARROWS, set_batch_size, 0},
     {{"--absent", "membership: how many ranks an omission leaves out (default: 0,1)", NULL},
      "K,...", RUN | LIST | NARROWS, set_absent, 0},
-    {{"--inject", "faults: such as kill:rank=2,call=7; can be repeated", NULL}, "FAULT", RUN | NARROWS | CC_REPEATS, set_inject, 0},
+    {{"--inject", "faults: such as kill:rank=2,call=7 or kill:host=NAME; can be repeated", NULL}, "FAULT", RUN | NARROWS | CC_REPEATS, set_inject, 0},
     {{"--campaign", "faults: draw this many fault plans from --seed", NULL}, "N", RUN | NARROWS, set_campaign, 0},
     {{"--replace", "faults: a new process takes a lost one's rank; otherwise the others close up", NULL},
      NULL, RUN | NARROWS, cc_set_true, AT(selection.replace)},
@@ -384,6 +403,12 @@ static const cc_option options[] = {
     {{"--preload", "load this library into the ranks; can be repeated", NULL}, "LIB", PATH | RERUN | ADDS, set_preload, 0},
     {{"--env", "set this in the ranks; can be repeated", NULL}, "NAME=VALUE", RERUN | ADDS, set_env, 0},
     {{"--launcher", "how ranks start, such as 'srun -n {np}'", NULL}, "COMMAND", RERUN, cc_set_text, AT(launcher)},
+    {{"--hosts", "run across these, such as a,b or node[1-4]:8 (default: a Slurm allocation's)", NULL}, "HOST,...", CC_REPEATS, cc_set_hosts, 0},
+    {{"--hostfile", "the same, with a host on each line", NULL}, "FILE", PATH, cc_set_hostfile, 0},
+    {{"--ranks-per-host", "one number for all hosts, or one for each", "--ppn"}, "N,...", CC_REPEATS, set_ranks_per_host, AT(ranks_per_host)},
+    {{"--control-address", "the interface or address at which ranks on other hosts reach collcheck (default: any)", NULL},
+     "NAME", RERUN, cc_set_text, AT(control_address)},
+    {{"--isolate", "rerun a failure on single hosts and on pairs", NULL}, NULL, 0, cc_set_true, AT(isolate)},
     {{"--timeout", "deadline for each case (default: 10, more for large ones)", NULL},
      "SECONDS", RERUN, set_timeout, 0},
     {{"--cut-down", "time for finding the smallest cases that fail alike (default: 30; with --case, 0)", NULL},

@@ -1,5 +1,6 @@
 /* What follows from a job's options together. */
 #include "harness/cli/choices.h"
+#include "harness/cli/cluster.h"
 #include "harness/cli/data.h"
 #include "harness/cli/options.h"
 #include "harness/cli/other_build.h"
@@ -8,7 +9,7 @@
 #include "support/memory.h"
 
 /* An option that belongs to one scenario chooses it, unless the user has chosen. */
-static cc_status settle_scenarios(cc_selection *selection, cc_error *err)
+static cc_status settle_scenarios(cc_selection *selection, bool has_host_faults, cc_error *err)
 {
     const bool audits = selection->scenarios & CC_MEMBER(CC_AUDIT) || selection->studies;
     const struct {
@@ -21,7 +22,7 @@ static cc_status settle_scenarios(cc_selection *selection, cc_error *err)
                  {"--unguarded", CC_MISMATCH, selection->unguarded},
                  {"--batch-sizes", CC_TRAINING, selection->batch_sizes.count > 0},
                  {"--absent", CC_MEMBERSHIP, selection->absent.count > 0},
-                 {"--inject", CC_FAULTS, selection->injected.count > 0},
+                 {"--inject", CC_FAULTS, selection->injected.count > 0 || has_host_faults},
                  {"--campaign", CC_FAULTS, selection->campaign > 0},
                  {"--replace", CC_FAULTS, selection->replace}};
     const cc_set chosen = selection->scenarios;
@@ -79,7 +80,7 @@ cc_status cc_take_choices(cc_run_request *request, json_t *choices, cc_document 
 
 cc_status cc_settle_request(cc_run_request *request, cc_error *err)
 {
-    cc_status status = settle_scenarios(&request->selection, err);
+    cc_status status = settle_scenarios(&request->selection, request->host_faults, err);
 
     if (status == CC_OK)
         status = cc_settle_build(request, err);
@@ -87,5 +88,9 @@ cc_status cc_settle_request(cc_run_request *request, cc_error *err)
         status = cc_settle_subject(request, err);
     if (status == CC_OK)
         status = cc_settle_data(request, err);
+    if (status == CC_OK)
+        status = cc_settle_hosts(request, err);
+    if (status == CC_OK)
+        status = cc_settle_host_faults(request, err);
     return status == CC_OK ? settle_audit(request, err) : status;
 }

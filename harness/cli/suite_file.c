@@ -15,11 +15,9 @@
 
 enum { FORMAT = 1, MOST_JOBS = 1000, LONGEST_NAME = 64 };
 
-static const cc_label installed[] = {{"smoke", "", NULL},
-                                     {"gate", "", NULL},
-                                     {"nightly", "", NULL},
-                                     {"faults", "", NULL},
-                                     {"reproducibility", "", NULL}};
+static const cc_label installed[] = {{"smoke", "", NULL},           {"gate", "", NULL},
+                                     {"nightly", "", NULL},         {"faults", "", NULL},
+                                     {"reproducibility", "", NULL}, {"qualify", "", NULL}};
 static const cc_table installed_table = CC_TABLE("suite", installed);
 
 static char *installed_path(size_t index)

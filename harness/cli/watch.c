@@ -1,7 +1,9 @@
 #include "harness/cli/commands.h"
 
+#include "harness/cli/cluster.h"
 #include "harness/cli/parser.h"
 #include "harness/watch/monitor/watch.h"
+#include "support/memory.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
@@ -76,6 +78,8 @@ cc_status cc_command_watch(int argc, char **argv, cc_exit_status *verdict, cc_er
         cc_text_add_shell_word(&request.rerun, argv[i]);
     for (int i = dashes + 1; i < argc; i++)
         json_array_append_new(request.words, json_string_nocheck(argv[i]));
+    if (!request.control_address && cc_allocated_hosts() > 1)
+        request.control_address = cc_copy_string("any");
     if (status == CC_OK)
         status = cc_watch(&request, verdict, err);
     json_decref(request.words);

@@ -6,22 +6,9 @@
 #include "support/memory.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-static double machine_memory(void)
-{
-    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
-    char limit[32] = "";
-
-    if (file && fgets(limit, sizeof limit, file) && strtod(limit, NULL) > 0 && strtod(limit, NULL) < bytes)
-        bytes = strtod(limit, NULL);
-    if (file)
-        fclose(file);
-    return bytes;
-}
 
 static cc_status check_size(const cc_outline *outline, double largest_span, double memory, cc_error *err)
 {
@@ -56,6 +43,10 @@ static cc_status add_item(cc_agenda *agenda, const cc_run_request *request,
     cc_status status = cc_scenario_of(item->id, &scenario, err);
     if (status == CC_OK)
         status = scenario->inspect(item->id, &request->settings, NULL, &outline, NULL, err);
+    /* Where other hosts have the ranks, or the sizes are not the user's, a case that does not fit is skipped.
+     */
+    if (request->control_address || outline.where_it_fits)
+        memory = INFINITY;
     if (status == CC_OK && (outline.memory > memory || outline.span > INT_MAX))
         status = check_size(&outline, contract ? contract->largest_span : outline.span, memory, err);
     cc_text_free(&outline.unsupported);
@@ -102,7 +93,7 @@ cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
 {
     const cc_selection *selection = &request->selection;
     const cc_set scenarios = json_array_size(request->case_ids) || request->reruns ? 0 : selection->scenarios;
-    const double memory = machine_memory();
+    const double memory = cc_machine_memory();
     cc_status status = contract ? check_algorithm_names(selection, contract, err) : CC_OK;
 
     *agenda = (cc_agenda){0};

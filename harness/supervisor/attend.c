@@ -1,50 +1,92 @@
 #include "harness/supervisor/attend.h"
 
+#include "harness/roster.h"
 #include "harness/supervisor/deadline.h"
+#include "reports/kinds.h"
 #include "support/json.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
 
 /* Once a rank has given up on a call, the others may never get out of it. */
 #define SECONDS_AFTER_AN_ERROR 0.5
 
-/* An offer starts with the number of members, and the members. */
-static size_t roster_bytes(const cc_attendee *attendee)
-{
-    return (1 + (size_t) * (const int *)(const void *)attendee->offer) * sizeof(int);
-}
+/* Several times what a remote worker leaves between its pulses. */
+#define ROLL_CALL_SECONDS 1.0
 
-static bool same_exchange(const cc_attendee *a, const cc_attendee *b)
+/* `latest` is the offer that may have been the last one missing. */
+static bool try_exchange(const cc_job *job, cc_outcome *outcome, const cc_attendee *latest, int size,
+                         size_t roster_bytes)
 {
-    return b->offer && a->offer_bytes == b->offer_bytes && memcmp(a->offer, b->offer, roster_bytes(a)) == 0;
-}
-
-static void try_exchange(const cc_job *job, cc_outcome *outcome, const cc_attendee *latest)
-{
-    const int *roster = (const void *)latest->offer, *members = roster + 1, size = roster[0];
-    const size_t skipped = roster_bytes(latest);
+    const size_t bytes = latest->offer_bytes - roster_bytes;
+    int *members = cc_alloc((size_t)size, sizeof *members);
+    bool whole = cc_roster_read(latest->offer, job->processes, members), alike = true;
     cc_text all = {0};
 
-    if (size < 1 || skipped > latest->offer_bytes)
-        return;
-    for (int i = 0; i < size; i++)
-        if (members[i] < 0 || members[i] >= job->processes ||
-            !same_exchange(latest, &outcome->attendees[members[i]]))
-            return;
-    for (int i = 0; i < size; i++)
-        cc_text_append(&all, outcome->attendees[members[i]].offer + skipped, latest->offer_bytes - skipped);
-    for (int i = 0; i < size; i++) {
-        cc_attendee *member = &outcome->attendees[members[i]];
+    for (int i = 0; whole && i < size; i++) {
+        const cc_attendee *member = &outcome->attendees[members[i]];
 
-        cc_line_send(&job->lines[members[i]], CC_SAY_REPLY, all.bytes, all.length, NULL, 0);
-        if (member != latest)
-            free(member->offer);
-        member->offer = NULL;
+        whole = member->offer && member->offer_bytes == latest->offer_bytes &&
+                memcmp(member->offer, latest->offer, roster_bytes) == 0;
+        alike =
+            alike && whole && memcmp(member->offer + roster_bytes, latest->offer + roster_bytes, bytes) == 0;
     }
-    free((void *)roster);
+    for (int i = 0; whole && i < (alike ? 1 : size); i++)
+        cc_text_append(&all, outcome->attendees[members[i]].offer + roster_bytes, bytes);
+    for (int i = 0; whole && i < size; i++) {
+        cc_line_send(&job->lines[members[i]], CC_SAY_REPLY, all.bytes, all.length, NULL, 0);
+        free(outcome->attendees[members[i]].offer);
+        outcome->attendees[members[i]].offer = NULL;
+    }
     cc_text_free(&all);
+    free(members);
+    return whole;
+}
+
+static void take_offer(const cc_job *job, cc_outcome *outcome, cc_attendee *attendee, cc_message message)
+{
+    size_t roster_bytes = 0;
+    const int size = cc_roster_size(message.body, message.length, job->processes, &roster_bytes);
+
+    if (!size)
+        return;
+    free(attendee->offer);
+    attendee->offer = cc_message_text(&message);
+    attendee->offer_bytes = message.length;
+
+    /* One more than have come. Offers that were dropped still count, which only costs a look. */
+    uint32_t *arrivals = cc_map_at(&outcome->arrivals, cc_digest_bytes(message.body, roster_bytes).low);
+    *arrivals += *arrivals ? 1 : 2;
+    if (*arrivals > (uint32_t)size && try_exchange(job, outcome, attendee, size, roster_bytes))
+        *arrivals = 1;
+}
+
+static void tell_phases(const cc_job *job, int process, cc_message message)
+{
+    int32_t count = 0;
+
+    if (!cc_message_take(&message, &count, sizeof count) || count < 1 || count > job->seats)
+        return;
+
+    cc_phase *phases = cc_alloc((size_t)count, sizeof *phases);
+    for (int i = 0; i < count; i++)
+        phases[i] = cc_board_read(job->board, i);
+    cc_line_send(&job->lines[process], CC_SAY_REPLY, phases, (size_t)count * sizeof *phases, NULL, 0);
+    free(phases);
+}
+
+static void take_phase(const cc_job *job, int process, cc_message message)
+{
+    struct {
+        uint32_t entered, left;
+        uint8_t gave_up, creating;
+    } said;
+
+    if (cc_message_take(&message, &said, sizeof said))
+        cc_board_write(job->board, process, (cc_phase){said.entered, said.left, said.gave_up, said.creating});
 }
 
 static void lose(cc_outcome *outcome, int process)
@@ -76,9 +118,12 @@ void cc_outcome_take(cc_outcome *outcome, int process, cc_message message)
         json_t *finding = cc_message_json(&message);
 
         /* A report that was garbled still means that something was found. */
-        json_array_append_new(outcome->findings, finding ? finding
-                                                         : json_pack("{ss ss}", "kind", "crash", "message",
-                                                                     "a rank's report was garbled"));
+        if (!finding || cc_kind_of(finding) < 0) {
+            json_decref(finding);
+            finding = cc_finding(CC_KIND_CRASH, -1, "a rank's report was garbled");
+        }
+        cc_json_set_integer(finding, "process", process);
+        json_array_append_new(outcome->findings, finding);
         break;
     }
     case CC_SAY_FACTS:
@@ -89,7 +134,11 @@ void cc_outcome_take(cc_outcome *outcome, int process, cc_message message)
         lose(outcome, process);
         break;
     case CC_SAY_DONE:
-        attendee->done = cc_message_take(&message, &attendee->result, sizeof attendee->result);
+        if (attendee->done || !cc_message_take(&message, &attendee->result, sizeof attendee->result))
+            break;
+        attendee->done = true;
+        outcome->done++;
+        outcome->given_up += attendee->result.status != CC_OK;
         if (attendee->result.status != CC_OK && !attendee->complaint)
             attendee->complaint = cc_message_text(&message);
         break;
@@ -102,53 +151,91 @@ void cc_outcome_serve(const cc_job *job, cc_outcome *outcome, int process, cc_me
 {
     cc_attendee *attendee = &outcome->attendees[process];
 
-    cc_outcome_take(outcome, process, message);
-    if (message.say != CC_SAY_EXCHANGE || message.length < sizeof(int))
-        return;
-    free(attendee->offer);
-    attendee->offer = cc_message_text(&message);
-    attendee->offer_bytes = message.length;
-    try_exchange(job, outcome, attendee);
+    attendee->was_heard = true;
+    if (message.say == CC_SAY_EXCHANGE)
+        take_offer(job, outcome, attendee, message);
+    else if (message.say == CC_SAY_PHASE)
+        take_phase(job, process, message);
+    else if (message.say == CC_SAY_PULSE)
+        cc_board_beat(job->board, process);
+    else if (message.say == CC_SAY_WHERE)
+        tell_phases(job, process, message);
+    else
+        cc_outcome_take(outcome, process, message);
 }
 
-static void hear(cc_job *job, cc_outcome *outcome, int process, struct pollfd *event)
+static void hear(cc_job *job, cc_outcome *outcome, int process)
 {
     cc_message message;
 
     if (!cc_line_read(&job->lines[process])) {
-        outcome->attendees[process].lost = true;
-        event->fd = -1;
+        outcome->attendees[process].lost = outcome->attendees[process].was_heard = true;
+        epoll_ctl(job->ready_lines, EPOLL_CTL_DEL, job->lines[process].fd, NULL);
         lose(outcome, process);
     }
     while (cc_line_next(&job->lines[process], &message))
         cc_outcome_serve(job, outcome, process, message);
 }
 
-static cc_ending wait_for_end(cc_job *job, cc_outcome *outcome, struct pollfd *events)
+/* Only the lines that have something cost time. */
+static void hear_ready(cc_job *job, cc_outcome *outcome)
 {
-    const struct pollfd *interrupt = &events[job->processes], *launcher = interrupt + 1;
+    struct epoll_event events[256];
+
+    for (int left = job->processes, ready = CC_COUNT_OF(events); left > 0 && ready == CC_COUNT_OF(events);
+         left -= ready) {
+        ready = epoll_wait(job->ready_lines, events, CC_COUNT_OF(events), 0);
+        for (int i = 0; i < ready; i++)
+            hear(job, outcome, (int)events[i].data.u32);
+    }
+}
+
+static cc_ending wait_for_end(cc_job *job, cc_outcome *outcome)
+{
+    struct pollfd events[] = {{job->interrupt_fd, POLLIN, 0},
+                              {job->keeper.fd, POLLIN, 0},
+                              {job->ready_lines, POLLIN, 0},
+                              {job->door.fd, POLLIN, 0}};
+    const struct pollfd *interrupt = &events[0], *launcher = &events[1], *door = &events[3];
     cc_deadline deadline = cc_deadline_in(outcome->deadline);
 
-    while (cc_poll_until(&deadline, events, (size_t)job->processes + 2)) {
-        int done = 0;
+    while (cc_poll_until(&deadline, events, CC_COUNT_OF(events))) {
+        const int stranger = door->revents ? cc_job_admit(job) : -1;
 
+        if (stranger >= 0)
+            close(stranger);
         if (interrupt->revents)
             return CC_INTERRUPTED;
-        for (int i = 0; i < job->processes; i++) {
-            if (events[i].revents)
-                hear(job, outcome, i, &events[i]);
-            done += outcome->attendees[i].done;
-        }
+        hear_ready(job, outcome);
         /* A rank that has named its signal is left to print its backtrace. */
         if (outcome->first_lost >= 0 && (outcome->attendees[outcome->first_lost].lost || launcher->revents))
             return CC_PROCESS_LOST;
-        if (outcome->first_lost < 0 && (done == job->processes || launcher->revents))
-            return done == job->processes ? CC_ALL_DONE : CC_LAUNCHER_LOST;
-        if ((outcome->first_lost >= 0 || done > cc_outcome_count(outcome, CC_OK)) &&
-            deadline.left > SECONDS_AFTER_AN_ERROR)
+        if (outcome->first_lost < 0 && (outcome->done == job->processes || launcher->revents))
+            return outcome->done == job->processes ? CC_ALL_DONE : CC_LAUNCHER_LOST;
+        if ((outcome->first_lost >= 0 || outcome->given_up) && deadline.left > SECONDS_AFTER_AN_ERROR)
             deadline.left = SECONDS_AFTER_AN_ERROR;
     }
     return outcome->first_lost >= 0 ? CC_PROCESS_LOST : CC_OVERDUE;
+}
+
+/* A worker that neither pulses nor hangs up is stopped, or its host is out of reach. */
+static void call_roll(cc_job *job, cc_outcome *outcome)
+{
+    cc_outcome roll;
+    cc_deadline deadline = cc_deadline_in(ROLL_CALL_SECONDS);
+
+    cc_outcome_init(&roll, job->processes, 0);
+    for (int heard = 0; heard < job->processes;) {
+        if (outcome->attendees[heard].lost || roll.attendees[heard].was_heard)
+            heard++;
+        else if (cc_poll_until(&deadline, &(struct pollfd){job->ready_lines, POLLIN, 0}, 1))
+            hear_ready(job, &roll);
+        else
+            break;
+    }
+    for (int i = 0; i < job->processes; i++)
+        outcome->attendees[i].is_silent = !outcome->attendees[i].lost && !roll.attendees[i].was_heard;
+    cc_outcome_free(&roll);
 }
 
 void cc_outcome_init(cc_outcome *outcome, int processes, double deadline)
@@ -163,24 +250,27 @@ void cc_outcome_init(cc_outcome *outcome, int processes, double deadline)
 
 void cc_attend(cc_job *job, const char *id, bool exhaustive, double deadline, cc_outcome *outcome)
 {
-    struct pollfd *events = cc_alloc((size_t)job->processes + 2, sizeof *events);
+    const cc_case_flags flags = {exhaustive, false};
+    const bool is_first = job->ready_lines < 0;
     const double start = cc_now();
 
     cc_outcome_init(outcome, job->processes, deadline);
     cc_text_add(&job->history, "%s\n", id);
-    for (int i = 0; i < job->processes; i++)
-        cc_board_write(job->board, i, (cc_phase){0});
+    job->ready_lines = is_first ? epoll_create1(EPOLL_CLOEXEC) : job->ready_lines;
     for (int i = 0; i < job->processes; i++) {
-        cc_line_send(&job->lines[i], CC_SAY_CASE, &exhaustive, sizeof exhaustive, id, strlen(id));
-        events[i] = (struct pollfd){job->lines[i].fd, POLLIN, 0};
+        if (is_first)
+            epoll_ctl(job->ready_lines, EPOLL_CTL_ADD, job->lines[i].fd,
+                      &(struct epoll_event){EPOLLIN, {.u32 = (uint32_t)i}});
+        cc_board_write(job->board, i, (cc_phase){0});
     }
-    events[job->processes] = (struct pollfd){job->interrupt_fd, POLLIN, 0};
-    events[job->processes + 1] = (struct pollfd){job->keeper.fd, POLLIN, 0};
-    outcome->ending = wait_for_end(job, outcome, events);
+    for (int i = 0; i < job->processes; i++)
+        cc_line_send(&job->lines[i], CC_SAY_CASE, &flags, sizeof flags, id, strlen(id));
+    outcome->ending = wait_for_end(job, outcome);
     outcome->seconds = cc_now() - start;
     for (int i = 0; i < job->processes; i++)
         outcome->attendees[i].phase = cc_board_read(job->board, i);
-    free(events);
+    if (*job->door.secret && outcome->ending != CC_ALL_DONE && outcome->ending != CC_INTERRUPTED)
+        call_roll(job, outcome);
 }
 
 void cc_outcome_free(cc_outcome *outcome)
@@ -190,6 +280,7 @@ void cc_outcome_free(cc_outcome *outcome)
         free(outcome->attendees[i].offer);
     }
     free(outcome->attendees);
+    cc_map_free(&outcome->arrivals);
     json_decref(outcome->findings);
     json_decref(outcome->facts);
 }

@@ -3,10 +3,12 @@
 #define CC_HARNESS_SUPERVISOR_ATTEND_H
 
 #include "harness/supervisor/job.h"
+#include "support/map.h"
 
 typedef struct {
     cc_phase phase;
-    bool done, lost;
+    bool done, lost, was_heard;
+    bool is_silent;  /* on another host, it showed no sign of life once the case had gone wrong */
     int signal;      /* that it said was ending it, or 0 */
     cc_done result;  /* once done */
     char *complaint; /* with a status other than CC_OK */
@@ -27,6 +29,8 @@ typedef struct {
     cc_ending ending;
     int processes;
     int first_lost;
+    int done, given_up; /* how many are; and of those, with another status than CC_OK */
+    cc_map arrivals;    /* at each exchange */
     cc_attendee *attendees;
     json_t *findings, *facts;
     const char *shows_nothing; /* why the case is a skip unless something was found; or NULL */

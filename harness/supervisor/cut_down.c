@@ -23,15 +23,6 @@ typedef struct {
     cc_error *err;
 } search;
 
-static bool fails_alike(const json_t *record, const json_t *original)
-{
-    return cc_verdict_of(record) == CC_FAIL &&
-           cc_json_is(record, "kind", cc_json_get_text(original, "kind")) &&
-           strcmp(cc_json_get_text(record, "defect"), cc_json_get_text(original, "defect")) == 0 &&
-           (!json_array_size(json_object_get(original, "causes")) ||
-            cc_json_lists(json_object_get(record, "causes"), cc_json_get_text(original, "cause")));
-}
-
 /* Returns whether the case has become the smallest. */
 static bool try_case(search *s, const char *id, const json_t *original)
 {
@@ -47,7 +38,7 @@ static bool try_case(search *s, const char *id, const json_t *original)
     if (cc_examine(s->e, id, &record, &refusal) == CC_ERR_INTERRUPTED)
         s->status = cc_fail(s->err, CC_ERR_INTERRUPTED, "interrupted");
 
-    const bool alike = fails_alike(record, original);
+    const bool alike = cc_fails_alike(record, original);
     json_decref(alike ? s->smallest : record);
     s->smallest = alike ? record : s->smallest;
     return alike;
@@ -116,20 +107,6 @@ static bool use_fewer_ranks_or_elements(search *s, const json_t *original)
     return use_smaller_count(s, original) || fewer;
 }
 
-/* One fault in a library can fail thousands of cases, so only the first of a sort is cut down. */
-static bool is_first_of_its_sort(cc_examiner *e, const json_t *record)
-{
-    char *sort =
-        cc_format("%s %s %s %s", cc_json_get_text(record, "scenario"), cc_json_get_text(record, "collective"),
-                  cc_json_get_text(record, "kind"), cc_json_get_text(record, "cause"));
-    const bool first = !json_object_get(e->already_cut, sort);
-
-    e->already_cut = e->already_cut ? e->already_cut : json_object();
-    json_object_set_new(e->already_cut, sort, json_null());
-    free(sort);
-    return first;
-}
-
 /* The variants share a job, so one may have failed through the damage of another. */
 static void confirm(search *s, json_t *original)
 {
@@ -161,7 +138,7 @@ static void note_smallest(const search *s, json_t *record)
     free(command);
 }
 
-cc_status cc_cut_down(cc_examiner *e, json_t *record, cc_error *err)
+cc_status cc_cut_down(cc_examiner *e, json_t *record, bool is_first, cc_error *err)
 {
     const cc_run_request *request = e->request;
     const double start = cc_now(), budget = request->cut_down >= 0               ? request->cut_down
@@ -171,24 +148,17 @@ cc_status cc_cut_down(cc_examiner *e, json_t *record, cc_error *err)
 
     s.status = cc_scenario_of(cc_json_get_text(record, "id"), &s.scenario, err);
     if (s.status != CC_OK || s.end <= start || e->schedule_is_stuck ||
-        s.scenario == cc_scenario_at(CC_AUDIT) || (!s.scenario->simplify && !is_first_of_its_sort(e, record)))
+        s.scenario >= cc_scenario_at(CC_AUDIT) || (!s.scenario->simplify && !is_first))
         return s.status;
 
-    cc_venue_finish(&e->venue);
-
-    json_t *unclean = e->venue.unclean;
-    e->venue.unclean = NULL;
-    e->is_trying = true;
+    json_t *unclean = cc_begin_variants(e);
     s.smallest = json_incref(record);
     s.tried = json_object();
     while (s.scenario->simplify ? simplify(&s, record) : use_fewer_ranks_or_elements(&s, record))
         continue;
     confirm(&s, record);
     note_smallest(&s, record);
-    cc_job_kill(&e->venue.job);
-    json_decref(e->venue.unclean);
-    e->venue.unclean = unclean;
-    e->is_trying = false;
+    cc_end_variants(e, unclean);
     json_decref(s.smallest);
     json_decref(s.tried);
     e->cutting_seconds += cc_now() - start;

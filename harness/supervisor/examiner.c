@@ -3,6 +3,7 @@
 #include "harness/supervisor/devices.h"
 #include "harness/supervisor/stage.h"
 #include "harness/supervisor/verdict.h"
+#include "harness/supervisor/whereabouts.h"
 #include "reports/results.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -72,8 +73,10 @@ static void record_outcome(cc_examiner *e, const examinee *x, const cc_outcome *
         cc_verdict_of(record) == CC_SKIP ? NULL : cc_defects_explain(&e->defects, record, outcome->findings);
     if (x->scenario->conclude)
         x->scenario->conclude(&e->request->settings, &e->contract, record);
-    if (cc_verdict_of(record) == CC_FAIL)
+    if (cc_verdict_of(record) == CC_FAIL) {
         set_owned(record, "rerun", cc_rerun_command(e->request, x->id));
+        cc_record_whereabouts(&e->venue.job, outcome, record);
+    }
     if (defect)
         mark_defect(e, defect, record);
     /* The failure can be the work of an earlier case, which rerunning this one alone would miss. */
@@ -103,6 +106,11 @@ static cc_status attend_launches(cc_examiner *e, const examinee *x, cc_outcome *
             cc_venue_have(&e->venue, (cc_job_shape){x->outline.processes, false, x->outline.forces}, err);
         if (status != CC_OK)
             break;
+        if (x->outline.memory * (x->outline.where_it_fits ? 2 : 1) >
+            e->venue.job.memory_a_rank * x->outline.processes) {
+            outcome->shows_nothing = "the hosts have too little memory for it";
+            break;
+        }
         cc_attend(&e->venue.job, x->id, x->expected.failure, deadline_of(e, x), outcome);
         if (launch >= x->outline.launches || cc_outcome_count(outcome, CC_OK) < outcome->processes ||
             json_array_size(outcome->findings))
@@ -134,9 +142,15 @@ static cc_status carry_out(cc_examiner *e, const examinee *x, cc_error *err)
     cc_outcome outcome = {0};
     cc_status status = perform(e, x, &outcome, err);
 
+    if (status == CC_OK && !outcome.attendees) {
+        cc_record_skip(x->record, outcome.shows_nothing);
+        return CC_OK;
+    }
     if (status == CC_OK)
         status = cc_complete_findings(&outcome, err);
-    if (status == CC_OK && x->outline.only_observes)
+    if (status == CC_OK && cc_find_unreachable(&e->venue.job, &outcome))
+        e->is_cut_off = true;
+    if (status == CC_OK && x->outline.only_observes && !e->is_cut_off)
         cc_record_observation(&outcome, x->record);
     else if (status == CC_OK)
         record_outcome(e, x, &outcome);

@@ -3,16 +3,27 @@
 #define CC_HARNESS_SUPERVISOR_JOB_H
 
 #include "harness/board.h"
+#include "harness/supervisor/door.h"
 #include "harness/supervisor/keeper.h"
 #include "harness/supervisor/launch.h"
 #include "harness/wire.h"
 
 typedef struct {
+    char *host;
+    json_t *device; /* or NULL */
+    double memory;  /* of the host */
+} cc_place_of_worker;
+
+typedef struct {
     int processes; /* 0 while there is no job */
     bool survives, forces;
-    int seats;      /* the processes, and those spawned since */
-    cc_line *lines; /* by seat */
-    int listener;
+    int seats;                  /* the processes, and those spawned since */
+    cc_line *lines;             /* by seat */
+    cc_place_of_worker *places; /* by process */
+    double memory_a_rank;       /* on the host that has least */
+    cc_door door;
+    int ready_lines; /* an epoll of the lines, once a case has needed it; or -1 */
+    bool is_adopted; /* its ranks are not our descendants, so only the launcher can end them */
     json_t *setup;
     cc_board *board;
     cc_keeper keeper;
@@ -33,7 +44,10 @@ typedef struct {
 cc_status cc_job_start(cc_job *job, const cc_run_request *request, cc_job_shape shape, const char *log_folder,
                        int interrupt_fd, cc_error *err);
 
-/* For when the listener is readable. Gives a spawned worker the next seat, and returns that; or -1. */
+/* The next connection at the door, or -1. */
+int cc_job_admit(cc_job *job);
+
+/* For when the door is readable. Gives a spawned worker the next seat, and returns that; or -1. */
 int cc_job_admit_spawned(cc_job *job, const cc_settings *settings);
 
 /* Sends SIGKILL to one worker. False if it is not on this host. */
@@ -44,6 +58,9 @@ typedef enum { CC_SHUTDOWN_CLEAN, CC_SHUTDOWN_DIED, CC_SHUTDOWN_HUNG } cc_shutdo
 /* Lets the workers whose lines are open shut the library down. Each must say that it did. Closes the lines of
  * those that have. */
 cc_shutdown cc_job_shut_down(cc_job *job);
+
+/* Ends its processes. What they said last can still be read. */
+void cc_job_halt(cc_job *job);
 
 void cc_job_kill(cc_job *job);
 

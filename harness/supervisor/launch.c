@@ -73,19 +73,48 @@ char *cc_launcher_of(const cc_run_request *request)
     return launcher.bytes;
 }
 
-/* The launcher is shell text; the words after it reach it as arguments, unread by the shell. */
-static char *shell_script(const cc_run_request *request, int processes)
+/* A line for each rank, which every launcher reads alike. */
+static void write_hostfile(const void *context, FILE *out)
 {
-    static const char mark[] = "{np}";
-    char *launcher = cc_launcher_of(request);
-    const char *rest = launcher;
-    cc_text script = {0};
+    const cc_hosts *hosts = context;
 
-    for (const char *next; (next = strstr(rest, mark)); rest = next + strlen(mark))
-        cc_text_add(&script, "%.*s%d", (int)(next - rest), rest, processes);
-    cc_text_add(&script, "%s \"$@\"", rest);
+    for (size_t i = 0; i < hosts->count; i++)
+        for (int rank = 0; rank < hosts->at[i].slots; rank++)
+            fprintf(out, "%s\n", hosts->at[i].name);
+}
+
+/* The launcher is shell text; the words after it reach it as arguments, unread by the shell. */
+static cc_status add_script(json_t *words, const cc_run_request *request, int processes, const char *folder,
+                            cc_error *err)
+{
+    char *launcher = cc_launcher_of(request), *hostfile = cc_format("%s/hosts", folder);
+    cc_text script = {0}, list = {0};
+    cc_hosts used = {0};
+
+    cc_hosts_write(&request->hosts, processes, &list);
+
+    cc_status status = list.length ? cc_hosts_parse(&used, list.bytes, err) : CC_OK;
+    if (status == CC_OK && used.count)
+        status = cc_replace_file(hostfile, write_hostfile, &used, err);
+    for (const char *rest = launcher; *rest; rest++) {
+        const size_t length = script.length;
+
+        if (cc_starts_with(rest, "{np}") || cc_starts_with(rest, "{nodes}"))
+            cc_text_add(&script, "%d", rest[2] == 'p' ? processes : (int)used.count);
+        else if (cc_starts_with(rest, "{hosts}") || cc_starts_with(rest, "{hostfile}"))
+            cc_text_add(&script, "%s", rest[5] == 's' ? cc_text_string(&list) : hostfile);
+        if (script.length > length)
+            rest += strcspn(rest, "}");
+        else
+            cc_text_append(&script, rest, 1);
+    }
+    add_owned(words, cc_format("%s \"$@\"", cc_text_string(&script)));
+    cc_text_free(&script);
+    cc_text_free(&list);
+    cc_hosts_free(&used);
+    free(hostfile);
     free(launcher);
-    return script.bytes;
+    return status;
 }
 
 static json_t *convenient_environment(const cc_run_request *request)
@@ -95,14 +124,15 @@ static json_t *convenient_environment(const cc_run_request *request)
     for (size_t i = 0; (request->launcher || !request->backend->launcher || *request->backend->launcher) &&
                        i < CC_COUNT_OF(conveniences);
          i++)
-        if (!getenv(conveniences[i].name) && (conveniences[i].any_launcher || !request->launcher))
+        if (!getenv(conveniences[i].name) &&
+            (conveniences[i].any_launcher || !request->launcher || request->made_launcher))
             add_owned(environment, cc_format("%s=%s", conveniences[i].name, conveniences[i].value));
     return environment;
 }
 
 char *cc_plain_path(const char *path, const char *folder, size_t number)
 {
-    if (!path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-")])
+    if (!folder || !path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-")])
         return cc_copy_string(path);
 
     char *link = cc_format("%s/link%zu", folder, number);
@@ -194,6 +224,21 @@ char *cc_worker_path(const cc_run_request *request)
     return worker;
 }
 
+static void enclose_schedule(const char *word, json_t *layer)
+{
+    const char *part = access(word, F_OK) == 0 || !strchr(word, '#') ? "" : strrchr(word, '#');
+    char *path = cc_format("%.*s", (int)(strlen(word) - strlen(part)), word), *text = NULL;
+    FILE *file = fopen(path, "re");
+    size_t capacity = 0;
+
+    if (file && getdelim(&text, &capacity, '\0', file) > 0 && getc(file) == EOF)
+        json_object_update_new(layer, json_pack("{ss ss}", "schedule_text", text, "schedule_part", part));
+    if (file)
+        fclose(file);
+    free(text);
+    free(path);
+}
+
 static json_t *describe_layer(const cc_run_request *request, const char *folder)
 {
     const char *word = request->schedule ? request->schedule : request->plugin;
@@ -214,6 +259,8 @@ static json_t *describe_layer(const cc_run_request *request, const char *folder)
         free(link);
     }
     json_object_set_new(layer, request->schedule ? "schedule" : "plugin", text);
+    if (!folder && request->schedule && *request->schedule == '/')
+        enclose_schedule(request->schedule, layer);
     return layer;
 }
 
@@ -221,25 +268,28 @@ cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, cc
                             const char *folder, const char *address, cc_error *err)
 {
     char *worker = cc_worker_path(request);
+    /* Other hosts do not have the job's folder. */
+    const char *shared = request->control_address ? NULL : folder;
     cc_status status = CC_OK;
 
     *launch = (cc_launch){json_pack("[ss]", "/bin/sh", "-c"), convenient_environment(request),
-                          preloads_of(request, folder), describe_layer(request, folder),
+                          preloads_of(request, shared), describe_layer(request, shared),
                           json_pack("[s]", "LD_PRELOAD")};
     if (!request->backend->launcher)
         status = cc_fail(err, CC_ERR_SYSTEM, "this collcheck was built without the %s backend",
                          request->backend->label.name);
     else if (access(worker, X_OK) != 0)
         status = cc_fail(err, CC_ERR_SYSTEM, "cannot run the worker %s: %s", worker, strerror(errno));
-    for (size_t i = 0; i < CC_COUNT_OF(folder_variables); i++)
+    for (size_t i = 0; shared && i < CC_COUNT_OF(folder_variables); i++)
         if (i == 0 || !getenv(folder_variables[i]))
             add_owned(launch->environment, cc_format("%s=%s", folder_variables[i], folder));
     for (size_t i = 0; shape.survives && i < CC_COUNT_OF(survival); i++)
         add_owned(launch->environment, cc_copy_string(survival[i]));
-    add_owned(launch->words, shell_script(request, shape.processes));
+    if (status == CC_OK)
+        status = add_script(launch->words, request, shape.processes, folder, err);
     json_array_append_new(launch->words, json_string("launcher"));
-    add_rank_environment(launch, request, folder);
-    add_owned(launch->words, cc_plain_path(worker, folder, WORKER_LINK));
+    add_rank_environment(launch, request, shared);
+    add_owned(launch->words, cc_plain_path(worker, shared, WORKER_LINK));
     add_owned(launch->words, cc_copy_string(address));
     free(worker);
     return status;

@@ -25,7 +25,8 @@ cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, cc
 void cc_launch_free(cc_launch *launch);
 
 /* LD_PRELOAD and env give meaning to spaces, ':', '$' and '=', and have no quoting. A path with more than
- * plain characters is reached through a link in `folder`. The caller frees the result. */
+ * plain characters is reached through a link in `folder`, unless that is NULL. The caller frees the result.
+ */
 char *cc_plain_path(const char *path, const char *folder, size_t number);
 
 /* The caller frees it. */

@@ -12,6 +12,7 @@ typedef struct {
     json_t *done;          /* the ids that were there before a run was resumed; or NULL */
     json_t *notes, *stale; /* arrays, for the summary */
     double started;
+    bool is_cut_off; /* a host is out of reach, which ends the run */
 } cc_logbook;
 
 /* The caller ends with cc_logbook_free. */

@@ -59,6 +59,10 @@ void cc_request_free(cc_run_request *request)
     free(request->devices.at);
     free(request->launcher);
     free(request->out);
+    cc_hosts_free(&request->hosts);
+    free(request->ranks_per_host);
+    free(request->control_address);
+    json_decref(request->host_faults);
     free(request->mpi_prefix);
     free(request->nccl_library);
     free(request->library);

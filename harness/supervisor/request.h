@@ -2,6 +2,7 @@
 #ifndef CC_HARNESS_SUPERVISOR_REQUEST_H
 #define CC_HARNESS_SUPERVISOR_REQUEST_H
 
+#include "harness/supervisor/hosts.h"
 #include "scenarios/scenario.h"
 
 typedef struct {
@@ -35,6 +36,13 @@ typedef struct {
     /* The build under test: as the user named it, and what was found there. Each may be NULL. */
     char *mpi_prefix, *nccl_library;
     char *library, *library_folder, *own_launcher;
+
+    /* Other hosts. The strings may be NULL. */
+    cc_hosts hosts;
+    char *ranks_per_host, *control_address;
+    json_t *host_faults; /* or NULL: the values of --inject that name a host */
+    bool isolate;
+    bool made_launcher; /* `launcher` is collcheck's choice for these hosts, not the user's */
 
     cc_text command;       /* as it was typed */
     cc_text program;       /* how to start collcheck again, from any folder */

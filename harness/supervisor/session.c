@@ -2,6 +2,7 @@
 
 #include "harness/supervisor/devices.h"
 #include "harness/supervisor/run_record.h"
+#include "harness/supervisor/survival.h"
 #include "oracles/hash.h"
 #include "reports/factors.h"
 #include "support/clock.h"
@@ -75,6 +76,11 @@ static cc_status fit_to_devices(cc_run_request *request, const cc_backend_contra
     return CC_OK;
 }
 
+static bool has_drills(const cc_session *s)
+{
+    return s->agenda.count && s->agenda.items[s->agenda.count - 1].is_drill;
+}
+
 static void describe(cc_session *s)
 {
     const cc_run_request *request = &s->job->request;
@@ -111,13 +117,17 @@ cc_status cc_session_plan(cc_session *s, cc_error *err)
     }
     if (status == CC_OK)
         status = make_agenda(s, &e->contract, err);
+    if (status == CC_OK && has_drills(s) && !s->suite->dry_run &&
+        (status = cc_check_survival(&e->venue, &e->contract, s->book->notes, err)) == CC_OK &&
+        !e->venue.job.processes)
+        status = cc_venue_have(&e->venue, (cc_job_shape){largest_job(s), false, false}, err);
     if (status == CC_OK && s->agenda.count && !request->reruns && !s->job->may_be_empty)
         cc_agenda_note_gaps(&s->agenda, &request->selection, s->book->notes);
 
     const bool is_left_out = status == CC_OK && !s->agenda.count;
     cc_agenda_keep_shard(&s->agenda, s->suite->shard, s->suite->shards);
-    /* So that the record has every device. */
-    if (status == CC_OK && e->contract.devices)
+    /* So that the record has every host and device. */
+    if (status == CC_OK && (e->contract.devices || request->hosts.count))
         status = cc_venue_have(&e->venue, (cc_job_shape){largest_job(s), false, false}, err);
     if (status != CC_OK)
         cc_agenda_free(&s->agenda);
@@ -182,6 +192,14 @@ static cc_status publish_shutdowns(cc_session *s, cc_error *err)
     return status;
 }
 
+static cc_status try_variants(cc_examiner *e, json_t *record, cc_error *err)
+{
+    const bool is_first = cc_is_first_of_its_sort(e, record);
+    const cc_status status = e->request->isolate && is_first ? cc_isolate(e, record, err) : CC_OK;
+
+    return status == CC_OK ? cc_cut_down(e, record, is_first, err) : status;
+}
+
 static cc_status run_case(cc_session *s, const char *id, cc_error *err)
 {
     json_t *record = NULL;
@@ -190,8 +208,9 @@ static cc_status run_case(cc_session *s, const char *id, cc_error *err)
 
     if (status != CC_OK)
         return status;
-    if (cc_verdict_of(record) == CC_FAIL)
-        status = cc_cut_down(&s->examiner, record, err);
+    if (cc_verdict_of(record) == CC_FAIL && !s->examiner.is_cut_off)
+        status = try_variants(&s->examiner, record, err);
+    s->book->is_cut_off |= s->examiner.is_cut_off;
 
     const cc_status written = publish(s, record, status == CC_OK ? err : &later);
     if (status != CC_OK)
@@ -201,7 +220,7 @@ static cc_status run_case(cc_session *s, const char *id, cc_error *err)
 
 bool cc_session_calls_halt(const cc_session *s)
 {
-    return s->suite->fail_fast && s->book->overview.counts[CC_FAIL];
+    return s->book->is_cut_off || (s->suite->fail_fast && s->book->overview.counts[CC_FAIL]);
 }
 
 cc_status cc_session_run(cc_session *s, double end, cc_error *err)

@@ -77,13 +77,14 @@ static bool hear(stage *s, int seat)
 
 static void send_case(const stage *s, int seat)
 {
-    const bool exhaustive = false;
+    const cc_case_flags flags = {.is_drill = true};
 
     cc_board_write(s->job->board, seat, (cc_phase){0});
     s->seats[seat] = (seat_state){0};
+    s->outcome->attendees[seat].done = false;
     free(s->outcome->attendees[seat].offer);
     s->outcome->attendees[seat].offer = NULL;
-    cc_line_send(&s->job->lines[seat], CC_SAY_CASE, &exhaustive, sizeof exhaustive, s->id, strlen(s->id));
+    cc_line_send(&s->job->lines[seat], CC_SAY_CASE, &flags, sizeof flags, s->id, strlen(s->id));
     cc_coordinator_greet(s->coordinator, seat);
 }
 
@@ -137,7 +138,7 @@ static cc_status play_job(stage *s, cc_error *err)
     for (int seat = 0; seat < job->seats; seat++)
         send_case(s, seat);
     events[INTERRUPT] = (struct pollfd){job->interrupt_fd, POLLIN, 0};
-    events[LISTENER] = (struct pollfd){job->listener, POLLIN, 0};
+    events[LISTENER] = (struct pollfd){job->door.fd, POLLIN, 0};
     while (goes_on(s) && left > 0 && !events[INTERRUPT].revents) {
         const int seats = job->seats;
 
@@ -163,7 +164,7 @@ static cc_status play_job(stage *s, cc_error *err)
 /* What the workers said before they were killed is their last checkpoint. */
 static void end_job(stage *s)
 {
-    cc_keeper_end(&s->job->keeper);
+    cc_job_halt(s->job);
     for (int seat = 0; seat < s->job->seats; seat++)
         while (s->job->lines[seat].fd >= 0 &&
                poll(&(struct pollfd){s->job->lines[seat].fd, POLLIN, 0}, 1, 0) > 0)

@@ -94,6 +94,12 @@ static json_t *overdue_finding(const cc_outcome *outcome)
         outcome->deadline);
 }
 
+static json_t *of_process(json_t *finding, int process)
+{
+    cc_json_set_integer(finding, "process", process);
+    return finding;
+}
+
 cc_status cc_complete_findings(cc_outcome *outcome, cc_error *err)
 {
     json_t *ending = NULL;
@@ -110,13 +116,14 @@ cc_status cc_complete_findings(cc_outcome *outcome, cc_error *err)
         gave_up |=
             attendee->result.status != CC_ERR_UNSUPPORTED || !json_object_get(outcome->facts, "executor");
         if (attendee->result.status == CC_ERR_LIBRARY)
-            json_array_append_new(outcome->findings,
-                                  cc_finding(CC_KIND_ERROR, i, "world rank %d: %s", i, attendee->complaint));
+            json_array_append_new(
+                outcome->findings,
+                of_process(cc_finding(CC_KIND_ERROR, i, "world rank %d: %s", i, attendee->complaint), i));
         else if (attendee->result.status != CC_ERR_UNSUPPORTED)
             return cc_fail(err, CC_ERR_SYSTEM, "%s", attendee->complaint);
     }
     if (outcome->ending == CC_PROCESS_LOST)
-        ending = crash_finding(outcome);
+        ending = of_process(crash_finding(outcome), outcome->first_lost);
     else if (outcome->ending == CC_LAUNCHER_LOST)
         ending = cc_finding(CC_KIND_CRASH, -1, "the launcher ended while the ranks were running");
     else if (outcome->ending == CC_OVERDUE && !gave_up)

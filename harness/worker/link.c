@@ -1,18 +1,49 @@
 #include "harness/worker/link.h"
 
+#include "harness/address.h"
+#include "harness/roster.h"
+#include "support/clock.h"
 #include "support/memory.h"
 
-#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-enum { ORPHANED = 3, PROGRESS_MILLISECONDS = 1, BEAT_MILLISECONDS = 20 };
+enum {
+    ORPHANED = 3,
+    PROGRESS_MILLISECONDS = 1,
+    BEAT_MILLISECONDS = 20,
+    BEATS_A_SLOW_PULSE = 10,
+    UNHEARD_MILLISECONDS = 40000
+};
+
+void cc_link_send(cc_link *link, cc_say say, const void *head, size_t head_bytes, const void *tail,
+                  size_t tail_bytes)
+{
+    pthread_mutex_lock(&link->sending);
+    cc_line_send(&link->line, say, head, head_bytes, tail, tail_bytes);
+    pthread_mutex_unlock(&link->sending);
+}
+
+void cc_link_send_json(cc_link *link, cc_say say, const void *head, size_t head_bytes, const json_t *json)
+{
+    pthread_mutex_lock(&link->sending);
+    cc_line_send_json(&link->line, say, head, head_bytes, json);
+    pthread_mutex_unlock(&link->sending);
+}
+
+void cc_link_begin_case(cc_link *link, cc_case_flags flags)
+{
+    link->in_drill = flags.is_drill;
+    if (link->is_remote)
+        cc_board_write(link->board, link->process, (cc_phase){0});
+}
 
 cc_message cc_link_receive(cc_link *link)
 {
@@ -28,63 +59,85 @@ cc_message cc_link_receive(cc_link *link)
     return message;
 }
 
-static void receive_reply(cc_link *link, void *reply, size_t bytes)
+/* One item stands for all. */
+static void receive_reply(cc_link *link, char *items, size_t count, size_t bytes)
 {
     cc_message message;
 
     while ((message = cc_link_receive(link)).say == CC_SAY_NOTICE)
         json_array_append_new(link->notices, cc_message_json(&message));
-    if (message.say != CC_SAY_REPLY || !cc_message_take(&message, reply, bytes))
+    if (message.say != CC_SAY_REPLY || (message.length != bytes && message.length != count * bytes))
         _exit(ORPHANED);
+    for (size_t at = 0; at < count * bytes; at += message.length)
+        memcpy(items + at, message.body, message.length);
 }
 
 static void exchange(cc_control *control, const int *members, int size, const void *mine, size_t bytes,
                      void *all)
 {
     cc_link *link = (cc_link *)control;
-    int *group = cc_alloc((size_t)size + 1, sizeof *group);
+    cc_text roster = {0};
 
-    group[0] = size;
-    memcpy(group + 1, members, (size_t)size * sizeof *group);
-    cc_line_send(&link->line, CC_SAY_EXCHANGE, group, ((size_t)size + 1) * sizeof *group, mine, bytes);
-    free(group);
-    receive_reply(link, all, (size_t)size * bytes);
+    cc_roster_write(members, size, &roster);
+    cc_link_send(link, CC_SAY_EXCHANGE, roster.bytes, roster.length, mine, bytes);
+    cc_text_free(&roster);
+    receive_reply(link, all, (size_t)size, bytes);
+}
+
+static cc_phase own_phase(const cc_control *control)
+{
+    const cc_link *link = (const cc_link *)control;
+
+    return cc_board_read(link->board, link->process);
+}
+
+static void show_phase(cc_control *control, cc_phase phase)
+{
+    cc_link *link = (cc_link *)control;
+
+    cc_board_write(link->board, link->process, phase);
+    if (link->is_remote)
+        cc_link_send(link, CC_SAY_PHASE, &phase, sizeof phase, NULL, 0);
 }
 
 static void enter(cc_control *control)
 {
-    const cc_link *link = (cc_link *)control;
-    cc_phase phase = cc_board_read(link->board, link->backend->process);
+    cc_phase phase = own_phase(control);
 
     phase.entered++;
-    cc_board_write(link->board, link->backend->process, phase);
+    show_phase(control, phase);
 }
 
 static void leave(cc_control *control, bool completed)
 {
-    const cc_link *link = (cc_link *)control;
-    cc_phase phase = cc_board_read(link->board, link->backend->process);
+    cc_phase phase = own_phase(control);
 
     phase.left++;
     phase.gave_up |= !completed;
-    cc_board_write(link->board, link->backend->process, phase);
+    show_phase(control, phase);
 }
 
 static void creating(cc_control *control, bool inside)
 {
-    const cc_link *link = (cc_link *)control;
-    cc_phase phase = cc_board_read(link->board, link->backend->process);
+    cc_phase phase = own_phase(control);
+    const bool changes = phase.creating != inside;
 
     phase.creating = inside;
-    cc_board_write(link->board, link->backend->process, phase);
+    if (changes)
+        show_phase(control, phase);
 }
 
 static void phases(cc_control *control, cc_phase *all)
 {
-    const cc_link *link = (cc_link *)control;
+    cc_link *link = (cc_link *)control;
+    const int32_t count = link->backend->processes;
 
-    for (int process = 0; process < link->backend->processes; process++)
+    for (int process = 0; !link->is_remote && process < count; process++)
         all[process] = cc_board_read(link->board, process);
+    if (link->is_remote) {
+        cc_link_send(link, CC_SAY_WHERE, &count, sizeof count, NULL, 0);
+        receive_reply(link, (char *)all, (size_t)count, sizeof *all);
+    }
 }
 
 static bool is_abandoned(cc_control *control)
@@ -94,13 +147,13 @@ static bool is_abandoned(cc_control *control)
 
 static void report(cc_control *control, json_t *finding)
 {
-    cc_line_send_json(&((cc_link *)control)->line, CC_SAY_FINDING, NULL, 0, finding);
+    cc_link_send_json((cc_link *)control, CC_SAY_FINDING, NULL, 0, finding);
     json_decref(finding);
 }
 
 static void tell(cc_control *control, json_t *event)
 {
-    cc_line_send_json(&((cc_link *)control)->line, CC_SAY_EVENT, NULL, 0, event);
+    cc_link_send_json((cc_link *)control, CC_SAY_EVENT, NULL, 0, event);
     json_decref(event);
 }
 
@@ -129,9 +182,20 @@ static void *watch_for_hangup(void *context)
     cc_link *link = context;
     struct pollfd hangup = {link->line.fd, POLLRDHUP, 0};
 
-    while (poll(&hangup, 1, BEAT_MILLISECONDS) <= 0)
+    for (unsigned beats = 0; poll(&hangup, 1, BEAT_MILLISECONDS) <= 0; beats++) {
         if (link->process >= 0)
             cc_board_beat(link->board, link->process);
+        if (link->is_remote && link->is_greeted && (link->in_drill || beats % BEATS_A_SLOW_PULSE == 0) &&
+            pthread_mutex_trylock(&link->sending) == 0) {
+            cc_line_send(&link->line, CC_SAY_PULSE, NULL, 0, NULL, 0);
+            pthread_mutex_unlock(&link->sending);
+        }
+    }
+    /* Across hosts, hanging up is how the supervisor gives a job up. */
+    if (link->is_remote && link->has_devices) {
+        cc_board_abandon(link->board);
+        cc_sleep(1);
+    }
     _exit(ORPHANED);
 }
 
@@ -150,21 +214,27 @@ static int start_watchdog(cc_link *link)
 
 cc_status cc_link_open(cc_link *link, const char *address, cc_error *err)
 {
-    struct sockaddr_un place = {.sun_family = AF_UNIX};
+    const unsigned patience = UNHEARD_MILLISECONDS;
 
     *link = (cc_link){
         .control = {exchange, enter, leave, creating, phases, is_abandoned, report, tell, listen_for_notice},
         .notices = json_array(),
         .process = -1,
-        .line = {.fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)}};
-    snprintf(place.sun_path, sizeof place.sun_path, "%s", address);
-    if (link->line.fd < 0 || connect(link->line.fd, (struct sockaddr *)&place, sizeof place) != 0)
-        return cc_fail(err, CC_ERR_SYSTEM, "cannot reach the supervisor at %s: %s", address, strerror(errno));
+        .is_remote = cc_address_is_remote(address),
+        .sending = PTHREAD_MUTEX_INITIALIZER};
 
-    int problem = start_watchdog(link);
-    if (problem)
-        return cc_fail(err, CC_ERR_SYSTEM, "cannot start a thread: %s", strerror(problem));
-    return cc_board_open(&link->board, address, false, err);
+    cc_status status = cc_address_connect(address, &link->line.fd, err);
+    if (status == CC_OK)
+        status = link->is_remote ? cc_board_open_private(&link->board, err)
+                                 : cc_board_open(&link->board, address, false, err);
+    if (status != CC_OK)
+        return status;
+    /* So that a worker that is cut off ends by itself. */
+    if (link->is_remote)
+        setsockopt(link->line.fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &patience, sizeof patience);
+
+    const int problem = start_watchdog(link);
+    return problem ? cc_fail(err, CC_ERR_SYSTEM, "cannot start a thread: %s", strerror(problem)) : CC_OK;
 }
 
 /* A handler has no other way to reach them. */

@@ -7,6 +7,7 @@
 
 #include "harness/board.h"
 #include "harness/wire.h"
+#include <pthread.h>
 
 typedef struct {
     cc_control control;
@@ -14,11 +15,21 @@ typedef struct {
     cc_board *board;
     json_t *notices;     /* that came while it waited for an exchange */
     _Atomic int process; /* -1 until it is known; from then on the watchdog shows signs of life */
-    cc_backend *backend; /* once set, it makes progress while the worker waits */
+    bool is_remote;
+    _Atomic bool is_greeted, in_drill, has_devices;
+    pthread_mutex_t sending; /* the watchdog of a remote worker sends too */
+    cc_backend *backend;     /* once set, it makes progress while the worker waits */
 } cc_link;
 
 /* The link lasts as long as the process. */
 cc_status cc_link_open(cc_link *link, const char *address, cc_error *err);
+
+/* As cc_line_send and cc_line_send_json. */
+void cc_link_send(cc_link *link, cc_say say, const void *head, size_t head_bytes, const void *tail,
+                  size_t tail_bytes);
+void cc_link_send_json(cc_link *link, cc_say say, const void *head, size_t head_bytes, const json_t *json);
+
+void cc_link_begin_case(cc_link *link, cc_case_flags flags);
 
 /* Waits for the next message. */
 cc_message cc_link_receive(cc_link *link);

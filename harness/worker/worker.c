@@ -4,11 +4,14 @@
 #include "harness/worker/link.h"
 #include "harness/worker/loaded.h"
 #include "scenarios/scenario.h"
+#include "support/files.h"
 #include "support/json.h"
+#include "support/memory.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -30,12 +33,26 @@ static void say_hello(cc_link *link, const json_t *setup, json_t *library)
     cc_json_set_integer(hello, "process", backend->process);
     cc_json_set_integer(hello, "processes", backend->processes);
     cc_json_set_text(hello, "host", uname(&system) == 0 ? system.nodename : "");
+    json_object_set_new(hello, "memory", json_real(cc_machine_memory()));
     json_object_set(hello, "device", json_object_get(library, "device"));
     json_object_del(library, "device");
     json_object_set(hello, "library", library);
     json_object_set_new(hello, "libraries", cc_loaded_libraries(json_object_get(setup, "preload")));
-    cc_line_send_json(&link->line, CC_SAY_HELLO, &backend->contract, sizeof backend->contract, hello);
+    cc_link_send_json(link, CC_SAY_HELLO, &backend->contract, sizeof backend->contract, hello);
     json_decref(hello);
+    link->has_devices = backend->contract.devices;
+    link->is_greeted = true;
+}
+
+/* The file may be on the supervisor's host alone, so its text comes along. */
+static void take_schedule(json_t *setup)
+{
+    const json_t *text = json_object_get(setup, "schedule_text");
+    const int fd = text ? memfd_create("schedule", MFD_CLOEXEC) : -1;
+
+    if (fd >= 0 && cc_write_all(fd, json_string_value(text), json_string_length(text)))
+        json_object_set_new(setup, "schedule",
+                            json_sprintf("/proc/self/fd/%d%s", fd, cc_json_get_text(setup, "schedule_part")));
 }
 
 static cc_status open_layer(const json_t *setup, cc_rank *rank, json_t *library, cc_error *err)
@@ -61,6 +78,7 @@ static cc_status start(cc_link *link, cc_rank *rank, cc_backend_opener *open_bac
     json_t *library = json_object();
     cc_status status = cc_check_preloads(json_object_get(setup, "preload"), err);
 
+    take_schedule(setup);
     if (strcmp(cc_json_get_text(setup, "version"), CC_VERSION) != 0)
         status =
             cc_fail(err, CC_ERR_SYSTEM,
@@ -90,10 +108,13 @@ static cc_status start(cc_link *link, cc_rank *rank, cc_backend_opener *open_bac
 static void run_case(cc_link *link, cc_rank *rank, cc_message message)
 {
     const cc_scenario *scenario;
+    cc_case_flags flags = {0};
     cc_done done = {0};
     cc_error err;
 
-    cc_message_take(&message, &rank->exhaustive, sizeof rank->exhaustive);
+    cc_message_take(&message, &flags, sizeof flags);
+    rank->exhaustive = flags.exhaustive;
+    cc_link_begin_case(link, flags);
 
     char *id = cc_message_text(&message);
     rank->tally = (cc_tally){0};
@@ -104,8 +125,8 @@ static void run_case(cc_link *link, cc_rank *rank, cc_message message)
     done.tally = rank->tally;
     rank->was_declined |= done.status == CC_ERR_UNSUPPORTED;
     if (json_object_size(rank->facts))
-        cc_line_send_json(&link->line, CC_SAY_FACTS, NULL, 0, rank->facts);
-    cc_line_send(&link->line, CC_SAY_DONE, &done, sizeof done, err.message,
+        cc_link_send_json(link, CC_SAY_FACTS, NULL, 0, rank->facts);
+    cc_link_send(link, CC_SAY_DONE, &done, sizeof done, err.message,
                  done.status == CC_OK ? 0 : strlen(err.message));
     json_decref(rank->facts);
     free(id);
@@ -141,15 +162,19 @@ int cc_worker_main(int argc, char **argv, cc_backend_opener *open_backend, cc_li
 
     cc_status status = start(&link, &rank, open_backend, &err);
     if (status != CC_OK) {
-        cc_line_send(&link.line, CC_SAY_REFUSAL, &status, sizeof status, err.message, strlen(err.message));
+        cc_link_send(&link, CC_SAY_REFUSAL, &status, sizeof status, err.message, strlen(err.message));
         cc_link_receive(&link); /* exiting first would bury the reason under the launcher's complaints */
         _exit(3);
     }
-    for (cc_message message; (message = cc_link_receive(&link)).say == CC_SAY_CASE;)
+
+    cc_message message;
+    while ((message = cc_link_receive(&link)).say == CC_SAY_CASE)
         run_case(&link, &rank, message);
+    if (message.say == CC_SAY_DIE)
+        raise(SIGKILL);
     link.backend = NULL;
     cc_rank_close(&rank);
     rank.backend->ops->close(rank.backend);
-    cc_line_send(&link.line, CC_SAY_GOODBYE, NULL, 0, NULL, 0);
+    cc_link_send(&link, CC_SAY_GOODBYE, NULL, 0, NULL, 0);
     exit(0);
 }

@@ -31,12 +31,13 @@ static const cc_label moments[] = {
                        "after they agree, before the new communicator is made; rank is the new one", NULL},
 };
 
-enum { RANK, CALL, WHEN, FOR };
+enum { RANK, CALL, WHEN, FOR, PROCESS };
 
 static const cc_label key_rows[] = {[RANK] = {"rank", "", NULL},
                                     [CALL] = {"call", "", "step"},
                                     [WHEN] = {"when", "", "at"},
-                                    [FOR] = {"for", "", "seconds"}};
+                                    [FOR] = {"for", "", "seconds"},
+                                    [PROCESS] = {"process", "", NULL}};
 
 const cc_table cc_fault_kinds = CC_TABLE("fault", kinds), cc_moments = CC_TABLE("moment", moments);
 static const cc_table keys = CC_TABLE("key", key_rows);
@@ -65,6 +66,10 @@ static cc_status set_value(cc_fault *fault, int key, const char *value, cc_error
 
     switch (key) {
     case RANK:
+    case PROCESS:
+        if (fault->rank >= 0)
+            return cc_fail(err, CC_ERR_INPUT, "a fault has one victim");
+        fault->of_process = key == PROCESS;
         status = cc_parse_whole(value, 0, CC_MOST_PROCESSES - 1, &number, err);
         fault->rank = (int)number;
         return status;
@@ -138,7 +143,8 @@ cc_status cc_faults_parse(cc_faults *faults, const char *text, cc_error *err)
 
 void cc_fault_write(const cc_fault *fault, cc_text *text)
 {
-    cc_text_add(text, "%s:rank=%d", kinds[fault->kind].name, fault->rank);
+    cc_text_add(text, "%s:%s=%d", kinds[fault->kind].name, key_rows[fault->of_process ? PROCESS : RANK].name,
+                fault->rank);
     if (fault->call)
         cc_text_add(text, ",call=%u", fault->call);
     if (fault->when != CC_BEFORE)

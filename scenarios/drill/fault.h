@@ -20,7 +20,8 @@ typedef struct {
     int rank;
     uint32_t call; /* from 1; 0 for a moment that belongs to no call */
     cc_moment when;
-    double seconds; /* of a stop or a slow rank; a stop of 0 never ends */
+    double seconds;  /* of a stop or a slow rank; a stop of 0 never ends */
+    bool of_process; /* `rank` is the one that it was launched with, whatever it has become */
 } cc_fault;
 
 typedef struct {

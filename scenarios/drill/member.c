@@ -42,7 +42,8 @@ static cc_status strike(member *m, cc_moment when, cc_checked *checked, cc_error
         const cc_fault *fault = &m->drill->faults.at[i];
         cc_text text = {0};
 
-        if (m->fired & CC_MEMBER(i) || fault->when != when || fault->rank != m->comm.rank ||
+        if (m->fired & CC_MEMBER(i) || fault->when != when ||
+            fault->rank != (fault->of_process ? m->process : m->comm.rank) ||
             (fault->call && fault->call != m->step + 1))
             continue;
         m->fired |= CC_MEMBER(i);

@@ -1,0 +1,109 @@
+/* Stands in for a launcher and all its workers: bench_workers COUNT WORKER ADDRESS
+ *
+ * Each says what a rank says in a checked allreduce, and calls no library. At the end it prints the
+ * supervisor's CPU seconds a case. */
+#include "harness/address.h"
+#include "harness/roster.h"
+#include "harness/supervisor/door.h"
+#include "harness/wire.h"
+#include "support/clock.h"
+#include "support/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+enum { CALLS = 2, ACCOUNT_BYTES = 56 };
+
+static cc_say receive(cc_line *line)
+{
+    cc_message message;
+
+    while (!cc_line_next(line, &message))
+        if (!cc_line_read(line))
+            exit(1);
+    return message.say;
+}
+
+static void greet(cc_line *line, const char *address, int process, int count)
+{
+    static const cc_backend_contract contract = {.collectives = CC_EVERYTHING,
+                                                 .forms = CC_EVERYTHING,
+                                                 .types = CC_EVERYTHING,
+                                                 .ops = CC_EVERYTHING,
+                                                 .shapes = CC_EVERYTHING,
+                                                 .layouts = CC_EVERYTHING,
+                                                 .largest_span = 2e9};
+    json_t *hello =
+        json_pack("{si si ss sf s{ss ss}}", "process", process, "processes", count, "host", "simulated",
+                  "memory", 1e10, "library", "name", "simulated workers", "version", "1");
+    cc_error err;
+
+    if (cc_address_connect(address, &line->fd, &err) != CC_OK)
+        exit(1);
+    receive(line);
+    cc_line_send_json(line, CC_SAY_HELLO, &contract, sizeof contract, hello);
+    json_decref(hello);
+}
+
+static cc_say receive_all(cc_line *lines, int count)
+{
+    cc_say say = CC_SAY_STOP;
+
+    for (int i = 0; i < count; i++)
+        say = receive(&lines[i]);
+    return say;
+}
+
+static void play_case(cc_line *lines, int count, const cc_text *roster)
+{
+    static const char account[ACCOUNT_BYTES];
+    static const cc_done done = {.tally.judged = 1};
+
+    for (int call = 0; call < CALLS; call++) {
+        for (int i = 0; i < count; i++)
+            cc_line_send(&lines[i], CC_SAY_EXCHANGE, roster->bytes, roster->length, account, sizeof account);
+        receive_all(lines, count);
+    }
+    for (int i = 0; i < count; i++)
+        cc_line_send(&lines[i], CC_SAY_DONE, &done, sizeof done, NULL, 0);
+}
+
+int main(int argc, char **argv)
+{
+    const int count = argc == 4 ? (int)strtol(argv[1], NULL, 10) : 0;
+    struct ucred supervisor = {0};
+    socklen_t length = sizeof supervisor;
+    clockid_t clock = CLOCK_MONOTONIC;
+    cc_text roster = {0};
+    double start = 0, end = 0;
+    int cases = 0;
+
+    if (count < 1)
+        return 2;
+
+    cc_line *lines = cc_alloc((size_t)count, sizeof *lines);
+    int *members = cc_alloc((size_t)count, sizeof *members);
+    cc_allow_descriptors();
+    for (int i = 0; i < count; i++)
+        greet(&lines[i], argv[3], members[i] = i, count);
+    cc_roster_write(members, count, &roster);
+    getsockopt(lines->fd, SOL_SOCKET, SO_PEERCRED, &supervisor, &length);
+    clock_getcpuclockid(supervisor.pid, &clock);
+    for (; receive_all(lines, count) == CC_SAY_CASE; cases++) {
+        end = cc_clock_seconds(clock);
+        start = cases ? start : end;
+        play_case(lines, count, &roster);
+    }
+    if (cases > 1)
+        printf("%g\n", (end - start) / (cases - 1));
+    fflush(stdout);
+    for (int i = 0; i < count; i++) {
+        cc_line_send(&lines[i], CC_SAY_GOODBYE, NULL, 0, NULL, 0);
+        cc_line_close(&lines[i]);
+    }
+    cc_text_free(&roster);
+    free(members);
+    free(lines);
+    return 0;
+}

@@ -1,0 +1,13 @@
+#!/bin/sh
+# Qualifies the nodes of an allocation: sbatch --nodes 8 --ntasks-per-node 4 qualify.sbatch [OPTION]...
+# Options go to 'collcheck run'. BASELINE may name the results of an earlier job with as many nodes and tasks.
+#SBATCH --job-name=collcheck
+#SBATCH --time=01:00:00
+#SBATCH --exclusive
+set -u
+
+# Load the site's MPI here. A job that is queued again goes on where it stopped.
+out=collcheck-$SLURM_JOB_ID
+[ "$SLURM_JOB_NUM_NODES" -lt 2 ] || set -- --isolate "$@"
+collcheck run qualify --resume "$out" "$@" || exit
+[ -z "${BASELINE:-}" ] || collcheck compare "$BASELINE" "$out" --max-slowdown "${MAX_SLOWDOWN:-10%}"

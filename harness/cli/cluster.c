@@ -1,0 +1,168 @@
+#include "harness/cli/cluster.h"
+
+#include "harness/supervisor/launch.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+
+cc_status cc_set_hosts(void *target, const char *value, cc_error *err)
+{
+    return cc_hosts_parse(&((cc_run_request *)target)->hosts, value, err);
+}
+
+cc_status cc_set_hostfile(void *target, const char *value, cc_error *err)
+{
+    return cc_hosts_read(&((cc_run_request *)target)->hosts, value, err);
+}
+
+int cc_allocated_hosts(void)
+{
+    const char *count = getenv("SLURM_JOB_NUM_NODES");
+
+    return getenv("SLURM_JOB_ID") && count ? abs((int)strtol(count, NULL, 10)) : 0;
+}
+
+static cc_status take_allocation(cc_run_request *request, cc_error *err)
+{
+    const char *names = getenv("SLURM_JOB_NODELIST"),
+               *tasks = getenv("SLURM_NTASKS") ? getenv("SLURM_TASKS_PER_NODE") : NULL;
+    cc_status status = names ? cc_hosts_parse(&request->hosts, names, err) : CC_OK;
+
+    if (status == CC_OK && names && tasks && !request->ranks_per_host)
+        status = cc_hosts_set_slots(&request->hosts, tasks, err);
+    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "the Slurm allocation");
+}
+
+static char *srun_for(const cc_run_request *request)
+{
+    const char *plugin = getenv("SLURM_MPI_TYPE") || cc_uses_devices(request) ? ""
+                         : strcmp(CC_MPI_FLAVOUR, "open-mpi") == 0            ? " --mpi=pmix"
+                                                                              : " --mpi=pmi2";
+
+    /* The allocation's own task counts would override ours. */
+    return cc_format("env -u SLURM_NTASKS_PER_NODE %ssrun%s --overlap --overcommit --cpu-bind=none "
+                     "--kill-on-bad-exit=0 --wait=0 --no-kill -n {np} %s",
+                     request->hosts.count ? "SLURM_HOSTFILE={hostfile} " : "", plugin,
+                     request->hosts.count ? "-N {nodes} -m arbitrary" : "-N 1");
+}
+
+/* The nccl backend has no launcher of its own for other hosts, and borrows the MPI's. */
+static char *mpiexec_for(const cc_run_request *request)
+{
+    cc_run_request of_mpi = *request;
+
+    of_mpi.backend = (const cc_backend_choice *)cc_table_label(&cc_backend_choices, 0);
+
+    char *plain = cc_launcher_of(&of_mpi),
+         *whole = cc_format("%s %s", plain,
+                            strcmp(CC_MPI_FLAVOUR, "open-mpi") == 0 ? "--hostfile {hostfile} --map-by seq"
+                                                                    : "-hosts {hosts}");
+    free(plain);
+    return whole;
+}
+
+static bool places_ranks(const char *launcher)
+{
+    return strstr(launcher, "{hosts}") || strstr(launcher, "{hostfile}");
+}
+
+static cc_status settle_slots(cc_run_request *request, cc_error *err)
+{
+    cc_hosts *hosts = &request->hosts;
+    const bool any = cc_hosts_slots(hosts);
+
+    if (request->ranks_per_host && cc_hosts_set_slots(hosts, request->ranks_per_host, err) != CC_OK)
+        return cc_fail_at(err, CC_ERR_INPUT, "--ranks-per-host");
+    for (size_t i = 0; any && i < hosts->count; i++)
+        hosts->at[i].slots += !hosts->at[i].slots;
+    return CC_OK;
+}
+
+static cc_status choose_rank_count(cc_run_request *request, cc_error *err)
+{
+    const int slots = cc_hosts_slots(&request->hosts),
+              processes = slots ? slots : 2 * (int)request->hosts.count;
+
+    if (request->selection.processes.count || request->selection.batch_sizes.count ||
+        json_array_size(request->case_ids))
+        return CC_OK;
+    if (processes > CC_MOST_PROCESSES)
+        return cc_fail(err, CC_ERR_INPUT,
+                       "the hosts have %d slots, and a job has at most %d ranks; lower --ranks-per-host",
+                       processes, CC_MOST_PROCESSES);
+    cc_numbers_add(&request->selection.processes, (uint64_t)processes);
+    return CC_OK;
+}
+
+cc_status cc_settle_hosts(cc_run_request *request, cc_error *err)
+{
+    const bool named = request->hosts.count, chooses = !request->launcher || places_ranks(request->launcher);
+    const int allocated = cc_allocated_hosts();
+    cc_status status = !named && chooses && (allocated > 1 || (allocated && request->ranks_per_host))
+                           ? take_allocation(request, err)
+                           : CC_OK;
+    cc_text list = {0};
+
+    if (status == CC_OK && !request->hosts.count &&
+        (request->ranks_per_host || request->isolate || request->host_faults ||
+         (request->launcher && chooses)))
+        return cc_fail(err, CC_ERR_INPUT, "%s needs --hosts or --hostfile",
+                       request->ranks_per_host ? "--ranks-per-host"
+                       : request->isolate      ? "--isolate"
+                       : request->host_faults  ? "a fault on a host"
+                                               : "that --launcher");
+    if (named && !chooses)
+        return cc_fail(err, CC_ERR_INPUT, "--launcher must pass the hosts on, with {hosts} or {hostfile}");
+    if (status == CC_OK && request->hosts.count && (status = settle_slots(request, err)) == CC_OK)
+        status = choose_rank_count(request, err);
+    if (!request->launcher && (request->hosts.count || (allocated && !cc_uses_devices(request)))) {
+        request->launcher = allocated ? srun_for(request) : mpiexec_for(request);
+        request->made_launcher = true;
+    }
+    if (!request->control_address && (named || allocated > 1))
+        request->control_address = cc_copy_string("any");
+    cc_hosts_write(&request->hosts, 0, &list);
+    if (list.length)
+        cc_text_add_item(&request->rerun_options, " ", "--hosts %s", list.bytes);
+    cc_text_free(&list);
+    return status;
+}
+
+/* `fault` has "host=NAME" at `setting`. */
+static cc_status add_host_fault(cc_run_request *request, const char *fault, const char *setting,
+                                cc_error *err)
+{
+    const cc_numbers *counts = &request->selection.processes;
+    const int processes = counts->count == 1 ? (int)counts->at[0] : 0, length = (int)strcspn(setting, ",+");
+    char *name = cc_format("%.*s", length - (int)strlen("host="), setting + strlen("host="));
+    const int host = cc_host_named(&request->hosts, name);
+    cc_status status = host < 0     ? cc_fail(err, CC_ERR_INPUT, "%s is not among the hosts", name)
+                       : !processes ? cc_fail(err, CC_ERR_INPUT, "a fault on a host takes one --np")
+                       : request->selection.replace
+                           ? cc_fail(err, CC_ERR_INPUT, "a host that is lost cannot be replaced")
+                       : !cc_ranks_on(&request->hosts, (size_t)host, processes)
+                           ? cc_fail(err, CC_ERR_INPUT, "%s gets none of the %d ranks", name, processes)
+                           : CC_OK;
+
+    for (int process = 0; status == CC_OK && process < processes; process++) {
+        char *own = cc_format("%.*sprocess=%d%s", (int)(setting - fault), fault, process, setting + length);
+
+        if (cc_host_of(&request->hosts, process, processes) == host)
+            status = cc_faults_parse(&request->selection.injected, own, err);
+        free(own);
+    }
+    free(name);
+    return status;
+}
+
+cc_status cc_settle_host_faults(cc_run_request *request, cc_error *err)
+{
+    for (size_t i = 0; i < json_array_size(request->host_faults); i++) {
+        const char *fault = json_string_value(json_array_get(request->host_faults, i));
+        const cc_status status = add_host_fault(request, fault, strcasestr(fault, "host="), err);
+
+        if (status != CC_OK)
+            return cc_fail_at(err, status, "--inject %.200s", fault);
+    }
+    return CC_OK;
+}

@@ -1,0 +1,127 @@
+/* Finds the smallest set of hosts on which a case fails in the same way. */
+#include "harness/supervisor/examiner.h"
+
+#include "reports/results.h"
+#include "reports/tables.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+
+/* A case of up to FEW_RANKS keeps them all, since many faults need a certain number. */
+enum { FEW_RANKS = 16, MOST_PAIRS = 256 };
+
+typedef struct {
+    cc_examiner *e;
+    const json_t *original;
+    json_t *failing; /* arrays of names */
+    char *rerun;     /* on the first of them */
+    size_t tried, passed;
+    cc_status status;
+    cc_error *err;
+} search;
+
+/* With the same index twice, on that host alone. */
+static void try_hosts(search *s, size_t first, size_t second)
+{
+    const cc_run_request *whole = s->e->request;
+    const int processes = (int)cc_json_get_integer(s->original, "np"),
+              theirs = cc_ranks_on(&whole->hosts, first, processes) +
+                       (first == second ? 0 : cc_ranks_on(&whole->hosts, second, processes));
+    const bool keeps_all =
+        (processes <= FEW_RANKS && !cc_uses_devices(whole)) || whole->data || s->e->contract.only_size;
+    cc_host chosen[] = {{whole->hosts.at[first].name, 0}, {whole->hosts.at[second].name, 0}};
+    char *id = cc_resized_id(cc_json_get_text(s->original, "id"), keeps_all ? processes : theirs,
+                             (uint64_t)cc_json_get_integer(s->original, "count"));
+    const char *options = cc_text_string(&whole->rerun_options), *hosts = strstr(options, "--hosts ");
+    cc_run_request part = *whole;
+    json_t *record = NULL;
+    cc_error refusal;
+
+    part.hosts = (cc_hosts){chosen, first == second ? 1 : 2, 0};
+    part.rerun_options = (cc_text){0};
+    cc_text_add(&part.rerun_options, "%.*s--hosts ", hosts ? (int)(hosts - options) : 0, options);
+    cc_hosts_write(&part.hosts, 0, &part.rerun_options);
+    cc_text_add(&part.rerun_options, "%s",
+                hosts ? hosts + strlen("--hosts ") + strcspn(hosts + strlen("--hosts "), " ") : "");
+
+    s->e->request = s->e->venue.request = &part;
+    if (s->status == CC_OK && cc_examine(s->e, id, &record, &refusal) == CC_ERR_INTERRUPTED)
+        s->status = cc_fail(s->err, CC_ERR_INTERRUPTED, "interrupted");
+    cc_job_kill(&s->e->venue.job);
+    s->e->request = s->e->venue.request = whole;
+
+    s->tried++;
+    s->passed += cc_verdict_of(record) == CC_PASS;
+    if (cc_verdict_of(record) == CC_FAIL &&
+        cc_json_is(record, "kind", cc_json_get_text(s->original, "kind"))) {
+        json_array_append_new(s->failing,
+                              json_pack("[ss*]", chosen[0].name, first == second ? NULL : chosen[1].name));
+        s->rerun = s->rerun ? s->rerun : cc_copy_string(cc_json_get_text(record, "rerun"));
+    }
+    json_decref(record);
+    cc_text_free(&part.rerun_options);
+    free(id);
+}
+
+static void conclude(const search *s, const char *sets, bool are_all_tried, json_t *record)
+{
+    const size_t failed = json_array_size(s->failing);
+    cc_text list = {0}, words = {0};
+
+    for (size_t i = 0; i < failed && i < 8; i++) {
+        const json_t *set = json_array_get(s->failing, i);
+
+        cc_text_add_item(&list, ", ", "%s", json_string_value(json_array_get(set, 0)));
+        if (json_array_size(set) > 1)
+            cc_text_add(&list, " with %s", json_string_value(json_array_get(set, 1)));
+    }
+    if (!failed)
+        cc_text_add(&words, "it fails on no single host, and on none of %zu pairs", s->tried);
+    else if (failed == s->tried && failed > 1)
+        cc_text_add(&words, "it fails on each of %zu %s, so no one host is to blame", failed, sets);
+    else
+        cc_text_add(&words, "it fails on %s%s; of %zu %s, %zu passed", list.bytes,
+                    failed > 8 ? " and more" : "", s->tried, sets, s->passed);
+    if (s->passed + failed < s->tried)
+        cc_text_add(&words, "; %zu could not run it, or failed in another way",
+                    s->tried - s->passed - failed);
+    if (!are_all_tried)
+        cc_text_add(&words, "; the other pairs were not tried");
+    json_object_set(record, "isolated", s->failing);
+    cc_json_set_text(record, "isolation", words.bytes);
+    if (s->rerun)
+        cc_json_set_text(record, "isolated_rerun", s->rerun);
+    cc_text_free(&list);
+    cc_text_free(&words);
+}
+
+cc_status cc_isolate(cc_examiner *e, json_t *record, cc_error *err)
+{
+    const int processes = (int)cc_json_get_integer(record, "np");
+    const size_t used = processes ? (size_t)cc_host_of(&e->request->hosts, processes - 1, processes) + 1 : 0;
+    search s = {.e = e, .original = record, .err = err};
+
+    if (used < 2 || json_object_get(record, "history"))
+        return CC_OK;
+
+    json_t *unclean = cc_begin_variants(e);
+    s.failing = json_array();
+    for (size_t host = 0; host < used; host++)
+        try_hosts(&s, host, host);
+
+    const bool needs_pairs = !json_array_size(s.failing);
+    if (needs_pairs)
+        s.tried = s.passed = 0;
+    /* Neighbours first, so that every host has been in a pair before any has been in many. */
+    for (size_t distance = 1; needs_pairs && distance < used; distance++)
+        for (size_t host = 0; host + distance < used && s.tried < cc_max_size(MOST_PAIRS, used); host++)
+            try_hosts(&s, host, host + distance);
+    if (s.status == CC_OK)
+        conclude(&s, needs_pairs ? "pairs" : "single hosts", !needs_pairs || s.tried == used * (used - 1) / 2,
+                 record);
+    cc_end_variants(e, unclean);
+    json_decref(s.failing);
+    free(s.rerun);
+    return s.status;
+}

@@ -1,0 +1,47 @@
+/* What cutting down and isolating share. */
+#include "harness/supervisor/examiner.h"
+
+#include "reports/results.h"
+#include "support/json.h"
+
+#include <stdlib.h>
+
+bool cc_fails_alike(const json_t *record, const json_t *original)
+{
+    return cc_verdict_of(record) == CC_FAIL &&
+           cc_json_is(record, "kind", cc_json_get_text(original, "kind")) &&
+           strcmp(cc_json_get_text(record, "defect"), cc_json_get_text(original, "defect")) == 0 &&
+           (!json_array_size(json_object_get(original, "causes")) ||
+            cc_json_lists(json_object_get(record, "causes"), cc_json_get_text(original, "cause")));
+}
+
+bool cc_is_first_of_its_sort(cc_examiner *e, const json_t *record)
+{
+    char *sort =
+        cc_format("%s %s %s %s", cc_json_get_text(record, "scenario"), cc_json_get_text(record, "collective"),
+                  cc_json_get_text(record, "kind"), cc_json_get_text(record, "cause"));
+    const bool first = !json_object_get(e->already_cut, sort);
+
+    e->already_cut = e->already_cut ? e->already_cut : json_object();
+    json_object_set_new(e->already_cut, sort, json_null());
+    free(sort);
+    return first;
+}
+
+json_t *cc_begin_variants(cc_examiner *e)
+{
+    cc_venue_finish(&e->venue);
+
+    json_t *unclean = e->venue.unclean;
+    e->venue.unclean = NULL;
+    e->is_trying = true;
+    return unclean;
+}
+
+void cc_end_variants(cc_examiner *e, json_t *unclean)
+{
+    cc_job_kill(&e->venue.job);
+    json_decref(e->venue.unclean);
+    e->venue.unclean = unclean;
+    e->is_trying = false;
+}
