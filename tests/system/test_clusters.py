@@ -73,7 +73,7 @@ class Hosts(SystemTest):
 
     def test_a_program_is_watched(self):
         self.environment.update(LAUNCH)
-        case = self.across("--control-address", "cc-test", command="watch", status=1,
+        case = self.across("--control-address", "cc-test", "--give-up", "20", command="watch", status=1,
                            after=("--", MPIEXEC, "--host", "node0:2,node1,node2", "-n", "4", BUILD / "tests/wrong", "changed_buffer")).cases[0]
         self.assertEqual((case["kind"], case["calls"][0]["hosts"]), ("buffer-changed", ["node1"]))
 
