@@ -4,6 +4,8 @@
 
 #include "oracles/digest.h"
 #include "oracles/hash.h"
+#include "reports/results.h"
+#include "support/files.h"
 #include "support/json.h"
 #include "support/map.h"
 #include "support/memory.h"
@@ -38,7 +40,8 @@ static cc_status read_file(const char *path, line_visitor *visit, search *s, cc_
     size_t capacity = 0;
     char *text = NULL;
 
-    for (size_t number = 1; status == CC_OK && getline(&text, &capacity, file) > 0; number++) {
+    for (size_t number = 1; status == CC_OK && cc_read_line(file, &text, &capacity, CC_LONGEST_RECORD);
+         number++) {
         json_t *line = json_loads(text, 0, NULL);
 
         if (*cc_json_get_text(line, "output"))

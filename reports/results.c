@@ -195,10 +195,15 @@ static cc_status read_lines(FILE *file, const char *path, cc_record_visitor *vis
     size_t capacity = 0, number = 0, records = 0;
     char *line = NULL;
 
-    for (ssize_t length; status == CC_OK && (length = getline(&line, &capacity, file)) > 0;) {
+    for (ssize_t length;
+         status == CC_OK && (length = cc_read_line(file, &line, &capacity, CC_LONGEST_RECORD));) {
         const size_t skipped = !number++ && strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0;
         json_error_t problem;
 
+        if (length == CC_LINE_TOO_LONG) {
+            status = cc_fail(err, CC_ERR_INPUT, "%s:%zu: the line is over 64 MiB", path, number);
+            break;
+        }
         if (strspn(line, " \t\r\n") == (size_t)length)
             continue;
 

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-enum { CC_RESULTS_FORMAT = 1 };
+enum { CC_RESULTS_FORMAT = 1, CC_LONGEST_RECORD = 64 << 20 };
 
 typedef enum { CC_PASS, CC_FAIL, CC_KNOWN, CC_SKIP, CC_VERDICT_COUNT } cc_verdict;
 

@@ -31,7 +31,7 @@ char *cc_run_heading(const json_t *run)
     cc_text heading = {0};
 
     if (jobs)
-        cc_text_add(&heading, "Suite %s: %zu job%s, %llu case%s", cc_json_get_text(run, "suite"), jobs,
+        cc_text_add(&heading, "The suite '%s': %zu job%s, %llu case%s", cc_json_get_text(run, "suite"), jobs,
                     cc_plural(jobs), planned, cc_plural(planned));
     else if (json_object_get(run, "library") && json_object_get(run, "seed"))
         cc_text_add(&heading, "Checking %s: %llu case%s, %s mode, seed %lld", subject, planned,

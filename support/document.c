@@ -1,5 +1,6 @@
 #include "support/document.h"
 
+#include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/numbers.h"
@@ -111,6 +112,12 @@ cc_document cc_document_open_json(const char *path, cc_error *err)
     json_error_t problem = {.text = "cannot read it"};
     char start[3] = "";
 
+    if (cc_file_is_over(path, 256e6)) {
+        d.status = cc_fail(err, CC_ERR_INPUT, "%s: the file is over 256 MB", path);
+        if (file)
+            fclose(file);
+        return d;
+    }
     if (file && (fread(start, 1, sizeof start, file) != sizeof start ||
                  memcmp(start, "\xEF\xBB\xBF", sizeof start) != 0))
         rewind(file);

@@ -59,6 +59,21 @@ bool cc_write_all(int fd, const void *bytes, size_t length)
     return true;
 }
 
+ssize_t cc_read_line(FILE *file, char **line, size_t *capacity, size_t most)
+{
+    size_t length = 0;
+
+    for (int letter = 0; letter != '\n' && (letter = getc_unlocked(file)) != EOF;) {
+        if (length == most)
+            return CC_LINE_TOO_LONG;
+        if (length + 2 > *capacity)
+            *line = cc_reserve(*line, capacity, length + 2, 1);
+        (*line)[length++] = (char)letter;
+        (*line)[length] = '\0';
+    }
+    return (ssize_t)length;
+}
+
 static cc_status visit_lines(FILE *file, const char *path, cc_entry_visitor *visit, void *context,
                              cc_error *err)
 {
@@ -67,10 +82,12 @@ static cc_status visit_lines(FILE *file, const char *path, cc_entry_visitor *vis
     cc_status status = CC_OK;
     char *line = NULL;
 
-    for (ssize_t length; status == CC_OK && (length = getline(&line, &capacity, file)) > 0;) {
+    for (ssize_t length; status == CC_OK && (length = cc_read_line(file, &line, &capacity, 1 << 16));) {
         char *entry = line + (!number++ && strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0);
 
-        if (strlen(line) != (size_t)length)
+        if (length == CC_LINE_TOO_LONG)
+            status = cc_fail(err, CC_ERR_INPUT, "the line is over 64 KiB");
+        else if (strlen(line) != (size_t)length)
             status = cc_fail(err, CC_ERR_INPUT, "the line has a NUL byte; save the file as UTF-8");
         entry += strspn(entry, blanks);
         for (size_t end = strlen(entry); end && strchr(blanks, entry[end - 1]);)
@@ -137,6 +154,13 @@ cc_status cc_replace_file(const char *path, void (*write)(const void *context, F
         unlink(draft);
     free(draft);
     return status;
+}
+
+bool cc_file_is_over(const char *path, double bytes)
+{
+    struct stat about;
+
+    return stat(path, &about) == 0 && (double)about.st_size > bytes;
 }
 
 char cc_first_character(const char *path)

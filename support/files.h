@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 /* Makes `path` and any missing parents. */
 cc_status cc_make_folders(const char *path, cc_error *err);
@@ -17,6 +18,10 @@ void cc_remove_tree(const char *path);
 /* False, with errno set, unless every byte was written. Safe in a signal handler. */
 bool cc_write_all(int fd, const void *bytes, size_t length);
 
+/* As getline, but gives CC_LINE_TOO_LONG past `most` bytes, and 0 at the end. */
+enum { CC_LINE_TOO_LONG = -1 };
+ssize_t cc_read_line(FILE *file, char **line, size_t *capacity, size_t most);
+
 typedef cc_status cc_entry_visitor(void *context, const char *entry, cc_error *err);
 
 /* Visits each line of a text file, trimmed, but for blank lines and those that start with '#'. An error
@@ -26,6 +31,8 @@ cc_status cc_read_list(const char *path, cc_entry_visitor *visit, void *context,
 /* Writes a file through `write`, beside `path` first, so that a failure leaves any earlier one whole. */
 cc_status cc_replace_file(const char *path, void (*write)(const void *context, FILE *out),
                           const void *context, cc_error *err);
+
+bool cc_file_is_over(const char *path, double bytes);
 
 /* The first ASCII character that is not blank, to tell XML from JSON; 0 if there is none, or no regular file.
  */

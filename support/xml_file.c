@@ -1,4 +1,5 @@
 #include "support/xml_file.h"
+#include "support/files.h"
 
 #include <errno.h>
 #include <expat.h>
@@ -6,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 1 << 18, DEEPEST = 64 };
+enum { READ_BYTES = 1 << 18, DEEPEST = 64, LARGEST_BYTES = 1 << 30 };
 
 typedef struct {
     XML_Parser parser;
@@ -57,7 +58,10 @@ static void on_doctype(void *context, const char *name, const char *system, cons
 
 static cc_status parse(reader *r, int fd, const char *path)
 {
-    for (ssize_t got = 1; got;) {
+    for (ssize_t got = 1, total = 0; got; total += got) {
+        if (total > LARGEST_BYTES || (!total && cc_file_is_over(path, LARGEST_BYTES)))
+            return cc_fail(r->err, CC_ERR_INPUT, "%s: the file is over 1 GiB", path);
+
         void *buffer = XML_GetBuffer(r->parser, READ_BYTES);
 
         got = buffer ? read(fd, buffer, READ_BYTES) : -1;

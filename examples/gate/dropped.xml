@@ -1,5 +1,5 @@
 <!-- Like star.xml, but rank 2's data lands in scratch space and is never added. -->
-<algo name="star" proto="Simple" coll="allreduce" inplace="0" nchannels="1" ngpus="3" nchunksperloop="1">
+<algo name="star" proto="Simple" coll="allreduce" inplace="0" outofplace="1" minBytes="0" maxBytes="0" nchannels="1" ngpus="3" nchunksperloop="1">
   <gpu id="0" i_chunks="1" o_chunks="1" s_chunks="1">
     <tb id="0" send="1" recv="1" chan="0">
       <step s="0" type="rrc" srcbuf="i" srcoff="0" dstbuf="o" dstoff="0" cnt="1" depid="-1" deps="-1" hasdep="1"/>

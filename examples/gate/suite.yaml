@@ -1,3 +1,5 @@
+np: 3
+collective: allreduce
 type: [f32, f64]
 op: sum
 count: [7, 1000]

@@ -45,7 +45,8 @@ class PlantedBugs(SystemTest):
             if bug.kind not in END_THE_JOB:
                 by_collective[bug.collective].append(bug)
         sweep = self.execute(COLLCHECK, "list", "cases", status=0).split()
-        for row in itertools.zip_longest(*by_collective.values()):
+        rows = list(itertools.zip_longest(*by_collective.values()))
+        for row in rows if THOROUGH else rows[2::2]:
             bugs = [bug for bug in row if bug]
             missed = bugs if THOROUGH else self.missed_by_part(bugs, sweep)
             if missed:
@@ -63,7 +64,8 @@ class PlantedBugs(SystemTest):
                 self.assert_caught(bug, results)
 
     def test_no_alarm_without_a_bug(self):
-        results = self.collcheck("--np", "3", "--count", "5,3000", "--type", "f32,u32" if THOROUGH else "f32", *plant(), status=0)
+        results = self.collcheck("--np", "3", "--count", "5,3000", "--type", "f32,u32",
+                                 *() if THOROUGH else ("--collective", "allreduce,bcast"), *plant(), status=0)
         self.assertTrue(any(library.get("preloaded") for library in results.records[0]["libraries"]))
 
 

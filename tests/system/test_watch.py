@@ -46,7 +46,7 @@ class Findings(WatchTest):
     def test_each_wrong_program(self):
         programs = [line.split() for line in self.execute(WRONG, status=0).splitlines()]
         self.assertGreaterEqual(len(programs), 30)
-        programs = programs[::5] if SANITIZED else programs
+        programs = programs[::5] if SANITIZED else programs if THOROUGH else programs[::2]
         with ThreadPoolExecutor(3) as pool:
             runs = [pool.submit(self.mpi, WRONG, name, status=1, options=("--timeout", "1")) for name, *_ in programs]
         for (name, kind, field, *ranks), run in zip(programs, runs):

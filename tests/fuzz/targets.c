@@ -1,0 +1,237 @@
+#include "tests/fuzz/targets.h"
+
+#include "harness/cli/options.h"
+#include "harness/cli/suite_file.h"
+#include "harness/cli/synth.h"
+#include "harness/supervisor/attend.h"
+#include "harness/supervisor/defects.h"
+#include "harness/supervisor/verdict.h"
+#include "harness/watch/monitor/monitor.h"
+#include "reports/compare.h"
+#include "reports/formats.h"
+#include "support/files.h"
+#include "support/memory.h"
+#include "support/npy.h"
+#include "support/numbers.h"
+#include "synth/prove.h"
+#include "synth/source.h"
+
+#include <stdlib.h>
+
+#define TARGET(name)                                                                                        \
+    static cc_status name(const char *path __attribute__((unused)),                                         \
+                          const char *bytes __attribute__((unused)), size_t length __attribute__((unused)), \
+                          cc_error *err __attribute__((unused)))
+
+TARGET(read_id)
+{
+    const cc_settings settings = {.repeat = 2, .patience = 1, .trials = 4};
+    const cc_scenario *scenario;
+    cc_outline outline = {0};
+    json_t *record = json_object();
+    cc_status status = cc_scenario_of(bytes, &scenario, err);
+
+    if (status == CC_OK)
+        status = scenario->inspect(bytes, &settings, NULL, &outline, record, err);
+    free(cc_resized_id(bytes, 2, 1));
+    cc_text_free(&outline.unsupported);
+    json_decref(record);
+    return status;
+}
+
+TARGET(read_hosts)
+{
+    cc_hosts hosts = {0};
+    const cc_status status = cc_hosts_read(&hosts, path, err);
+    cc_text text = {0};
+
+    cc_hosts_parse(&hosts, bytes, err);
+    cc_hosts_set_slots(&hosts, bytes, err);
+    cc_hosts_write(&hosts, 7, &text);
+    cc_text_free(&text);
+    cc_hosts_free(&hosts);
+    return status;
+}
+
+TARGET(read_numbers)
+{
+    uint64_t whole;
+    double number;
+
+    cc_parse_whole(bytes, 0, UINT64_MAX, &whole, err);
+    cc_parse_seconds(bytes, &number, err);
+    cc_parse_bandwidth(bytes, &number, err);
+    cc_parse_duration(bytes, &number, err);
+    cc_compare_versions(bytes, "4.1.4");
+    return cc_parse_bytes(bytes, &number, err);
+}
+
+TARGET(read_schedule)
+{
+    cc_schedule schedule;
+    const cc_status status = cc_schedule_load(path, &schedule, err);
+
+    if (status == CC_OK)
+        json_decref(cc_prove(&schedule, &(cc_proof_options){.runtime = CC_MSCCL, .bitwise = true}));
+    cc_schedule_free(&schedule);
+    return status;
+}
+
+TARGET(read_plan)
+{
+    cc_synthesis plan = {0};
+    const cc_status status = cc_plan_file_read(path, &plan, true, err);
+
+    if (status == CC_OK)
+        json_decref(cc_prove_plan(&plan, 0, &(cc_proof_options){0}));
+    cc_synthesis_free(&plan);
+    return status;
+}
+
+static cc_status pose(const char *path, bool is_workload, cc_error *err)
+{
+    cc_synth_request request = cc_new_synth_request();
+    cc_synthesis plan = {0};
+
+    request.topology = cc_copy_string(is_workload ? "dgx1" : path);
+    *(is_workload ? &request.workload : &request.collective) =
+        cc_copy_string(is_workload ? path : "allgather");
+    if (cc_first_character(path) == '<')
+        request.facts.nvlink = 25;
+
+    const cc_status status = cc_pose_problem(&request, &plan, err);
+    cc_synthesis_free(&plan);
+    cc_synth_request_free(&request);
+    return status;
+}
+
+TARGET(read_topology)
+{
+    return pose(path, false, err);
+}
+
+TARGET(read_workload)
+{
+    return pose(path, true, err);
+}
+
+TARGET(read_defects)
+{
+    json_t *record =
+        json_pack("{ss ss si ss}", "name", "MPICH", "version", "4.0.2", "np", 2, "collective", "reduce");
+    cc_defects defects = {0};
+    const cc_status status = cc_defects_read(&defects, path, err);
+
+    if (status == CC_OK) {
+        cc_defects_select(&defects, record);
+        cc_defects_expect(&defects, record);
+    }
+    cc_defects_free(&defects);
+    json_decref(record);
+    return status;
+}
+
+TARGET(read_suite)
+{
+    cc_document d = cc_document_open(path, err);
+    json_t *whole = json_object();
+    cc_suite suite = {0};
+
+    if (d.status == CC_OK)
+        cc_read_suite(&d, &suite, whole);
+    for (cc_suite_job *job = suite.jobs; job && d.status == CC_OK; job = job->next) {
+        /* These would open any file that the input names. */
+        json_object_del(job->choices, "case");
+        json_object_del(job->choices, "hostfile");
+        d.status = cc_take_choices(&job->request, job->choices, &d, err);
+    }
+    cc_suite_free(&suite);
+    json_decref(whole);
+    return cc_document_close(&d);
+}
+
+static void add_record(void *overview, json_t *record)
+{
+    cc_overview_add(overview, record);
+}
+
+TARGET(read_results)
+{
+    cc_archive archive = {0};
+    cc_overview overview = {0};
+    cc_status status = cc_archive_read(&archive, path, err);
+
+    if (status == CC_OK)
+        status = cc_results_read(path, add_record, &overview, err);
+    for (size_t format = 0; status == CC_OK && format < cc_formats.count; format++)
+        status = cc_render(&overview, archive.places, (int)format, "/dev/null", err);
+    if (status == CC_OK)
+        json_decref(cc_compare(&archive, &archive, &(cc_gate){true, 2, 1.1}));
+    cc_overview_free(&overview);
+    cc_archive_free(&archive);
+    return status;
+}
+
+TARGET(read_npy)
+{
+    cc_npy npy;
+
+    return cc_is_npy(bytes, length) ? cc_npy_read(bytes, length, &npy, err) : CC_ERR_INPUT;
+}
+
+/* What two workers say in a case; they take turns. */
+TARGET(read_control)
+{
+    cc_line lines[] = {{.fd = -1}, {.fd = -1}}, incoming = {.fd = -1};
+    cc_job job = {.processes = 2, .seats = 2, .lines = lines};
+    json_t *record = json_object();
+    cc_outcome outcome;
+    cc_message message;
+    cc_status status = cc_board_open_private(&job.board, err);
+
+    cc_outcome_init(&outcome, job.processes, 1);
+    cc_line_add(&incoming, bytes, length);
+    for (int turn = 0; status == CC_OK && cc_line_next(&incoming, &message); turn++)
+        cc_outcome_serve(&job, &outcome, turn % job.processes, message);
+    outcome.ending = outcome.first_lost < 0 ? CC_OVERDUE : CC_PROCESS_LOST;
+    if (status == CC_OK && (status = cc_complete_findings(&outcome, err)) == CC_OK)
+        cc_record_outcome(&outcome, record);
+    cc_outcome_free(&outcome);
+    cc_line_close(&incoming);
+    cc_board_close(job.board);
+    json_decref(record);
+    return status;
+}
+
+/* What a watched process says. */
+TARGET(read_news)
+{
+    cc_monitor *m = cc_alloc(1, sizeof *m);
+    cc_watch_settings settings = {0};
+
+    cc_monitor_start(m);
+
+    const cc_status status = cc_recordings_open(&m->recordings, "/nonexistent", &settings, err);
+    cc_process *p = cc_monitor_add(m, -1, NULL);
+    cc_line_add(&p->line, bytes, length);
+    if (status == CC_OK) {
+        cc_monitor_hear(m, p);
+        json_decref(cc_examine_stall(m));
+    }
+    cc_recordings_close(m->recordings, NULL, NULL, NULL);
+    cc_monitor_free(m);
+    free(m);
+    return status;
+}
+
+// clang-format off
+static const cc_fuzz_target targets[] = {
+    {{"id", "", NULL}, read_id},             {{"hosts", "", NULL}, read_hosts},       {{"numbers", "", NULL}, read_numbers},
+    {{"schedule", "", NULL}, read_schedule}, {{"plan", "", NULL}, read_plan},         {{"topology", "", NULL}, read_topology},
+    {{"workload", "", NULL}, read_workload}, {{"defects", "", NULL}, read_defects},   {{"suite", "", NULL}, read_suite},
+    {{"results", "", NULL}, read_results},   {{"npy", "", NULL}, read_npy},           {{"control", "", NULL}, read_control},
+    {{"news", "", NULL}, read_news},
+};
+// clang-format on
+
+const cc_table cc_fuzz_targets = CC_TABLE("target", targets);
