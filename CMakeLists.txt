@@ -42,6 +42,8 @@ endif()
 if(COLLCHECK_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  # Clang counts NULL + 0 as an overflow, which is how every loop over an empty array ends. C2y defines it.
+  add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
 endif()
 
 # A library of all the sources in some folders. The arguments after them are what it uses.

@@ -1,5 +1,7 @@
 #include "reports/archive.h"
 
+#include "reports/compare.h"
+#include "reports/story.h"
 #include "support/json.h"
 #include "support/memory.h"
 
@@ -15,7 +17,7 @@ typedef struct {
     json_int_t cases;
     json_t *shards; /* "2/4", and so on */
     char *repeated; /* a case that is there twice; or NULL */
-    bool lacks_summary;
+    bool lacks_summary, is_gathered;
 } reader;
 
 static char *beside(const char *place, const char *name)
@@ -61,15 +63,59 @@ static void add_up(json_t *total, const json_t *part, const char *key)
                             json_number_value(json_object_get(total, key)) + json_number_value(value));
 }
 
-/* Only shards must agree; folders that the user lists may hold different things. */
-static bool is_same_build(const json_t *a, const json_t *b)
+static long shard_count(const json_t *run)
 {
-    const json_t *one = json_object_get(a, "library"), *other = json_object_get(b, "library");
+    const char *slash = strchr(cc_json_get_text(run, "shard"), '/');
 
-    return !json_object_get(a, "shard") || !json_object_get(b, "shard") ||
-           (cc_json_is(one, "build_id", cc_json_get_text(other, "build_id")) &&
-            cc_json_is(json_object_get(one, "layer"), "digest",
-                       cc_json_get_text(json_object_get(other, "layer"), "digest")));
+    return slash ? strtol(slash + 1, NULL, 10) : 0;
+}
+
+/* The values that are no paths, since those differ from machine to machine. The caller frees it. */
+static char *choices_of(const json_t *run)
+{
+    json_t *jobs = cc_jobs_of(run), *values;
+    cc_text text = {0};
+    const char *key;
+
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        json_object_foreach (json_object_get(json_array_get(jobs, i), "options"), key, values) {
+            cc_text_add(&text, "\n%zu %s", i, key);
+            for (size_t k = 0; !strstr(key, "host") && k < json_array_size(values); k++)
+                if (json_is_string(json_array_get(values, k)) &&
+                    !strchr(json_string_value(json_array_get(values, k)), '/'))
+                    cc_text_add(&text, " %s", json_string_value(json_array_get(values, k)));
+        }
+    }
+    json_decref(jobs);
+    return text.bytes ? text.bytes : cc_copy_string("");
+}
+
+/* Only shards must agree; folders that the user lists may hold different things. */
+static cc_status check_shard_fits(const json_t *first, const json_t *run, const char *place, cc_error *err)
+{
+    if (!json_object_get(first, "shard") || !json_object_get(run, "shard"))
+        return CC_OK;
+
+    json_t *differences = cc_compare_settings(first, run);
+    char *ours = choices_of(first), *theirs = choices_of(run);
+    const char *flaw = strcmp(ours, theirs) != 0                ? "options"
+                       : shard_count(first) != shard_count(run) ? "number of shards"
+                                                                : NULL;
+    for (size_t i = 0; !flaw && i < json_array_size(differences); i++) {
+        const char *what = cc_json_get_text(json_array_get(differences, i), "what");
+
+        if (!strstr(what, "shard") && !strstr(what, "hosts") && !strstr(what, "path") &&
+            !strstr(what, "launcher") && !strchr(what, '$'))
+            flaw = what;
+    }
+
+    const cc_status status =
+        flaw ? cc_fail(err, CC_ERR_INPUT, "%s is a shard of another run: it differs in the %s", place, flaw)
+             : CC_OK;
+    json_decref(differences);
+    free(ours);
+    free(theirs);
+    return status;
 }
 
 static cc_status merge(reader *r, const char *place, cc_error *err)
@@ -98,9 +144,8 @@ static cc_status merge(reader *r, const char *place, cc_error *err)
             !json_equal(json_object_get(a->run, shared[i]), json_object_get(r->run, shared[i])))
             return cc_fail(err, CC_ERR_INPUT, "%s cannot be merged with the others: its %s differs", place,
                            shared[i]);
-    if (!is_same_build(a->run, r->run))
-        return cc_fail(err, CC_ERR_INPUT,
-                       "%s cannot be merged with the others: it tested another library or schedule", place);
+    if (check_shard_fits(a->run, r->run, place, err) != CC_OK)
+        return CC_ERR_INPUT;
     add_up(a->run, r->run, "planned");
     add_up(a->summary, r->summary, "seconds");
     add_up(a->summary, r->summary, "notes");
@@ -143,6 +188,7 @@ static cc_status read_place(reader *r, const char *place, cc_error *err)
         status = cc_fail(err, CC_ERR_INPUT,
                          "%s holds %zu runs that are not shards; name one, or several with commas", place,
                          found.gl_pathc);
+    r->is_gathered |= found.gl_pathc > 0;
     globfree(&found);
     cc_text_free(&pattern);
     free(own);
@@ -151,15 +197,13 @@ static cc_status read_place(reader *r, const char *place, cc_error *err)
 
 static void check_shards(const reader *r)
 {
-    const char *first = json_string_value(json_array_get(r->shards, 0)),
-               *slash = first ? strchr(first, '/') : NULL;
-    const long count = slash ? strtol(slash + 1, NULL, 10) : 0;
+    const long count = shard_count(r->archive->run);
 
-    /* One shard alone can be compared with its like. */
-    if (json_array_size(r->shards) < 2)
+    /* One shard that is named by itself can be compared with its like. */
+    if (json_array_size(r->shards) < (r->is_gathered ? 1 : 2))
         return;
     json_object_del(r->archive->run, "shard");
-    for (long shard = 1; shard <= count && r->archive->incomplete.length < 500; shard++) {
+    for (long shard = 1; shard <= count && shard <= 10000 && r->archive->incomplete.length < 500; shard++) {
         char *name = cc_format("%ld/%ld", shard, count);
 
         if (!cc_json_lists(r->shards, name))

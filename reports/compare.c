@@ -45,7 +45,7 @@ typedef struct {
     json_t *changes;
     const json_t *old_run, *new_run;
     bool other_inputs; /* in some case that has bits */
-    json_int_t common, with_bits, timed, regressions;
+    json_int_t common, with_bits, timed, unclear, regressions;
 } comparer;
 
 /* Takes the reference to the details, which may be NULL. */
@@ -176,6 +176,9 @@ static void compare_speed(comparer *c, const json_t *old, const json_t *new)
     if (c->gate->slowdown <= 0 || before <= 0 || after <= 0)
         return;
     c->timed++;
+    /* Noise may excuse a little, but not just anything. */
+    c->unclear += before > 1.5 * c->gate->slowdown * after &&
+                  before / (1 + old_spread / 2) <= c->gate->slowdown * after * (1 + new_spread / 2);
     if (before / (1 + old_spread / 2) > c->gate->slowdown * after * (1 + new_spread / 2))
         note(c, SLOWER, new,
              json_pack("{so so}", "old", json_sprintf("%.4g GB/s, spread %.0f%%", before, 100 * old_spread),
@@ -217,7 +220,7 @@ static void compare_results(comparer *c, const json_t *old, const json_t *new)
         c->other_inputs = true;
         return;
     }
-    c->with_bits++;
+    c->with_bits += !json_object_get(new, "trees"); /* those are counted already */
     if (differ(old, new, "digest"))
         note(c, CHANGED_BITS, new, both(old, new, "digest"));
 }
@@ -336,6 +339,10 @@ json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *
         json_array_append_new(
             doubts,
             json_string("no case that passes in both runs has a bandwidth; the suite qualify measures it"));
+    if (c.unclear)
+        json_array_append_new(doubts, json_sprintf("far lower bandwidth in %lld of the cases, but their "
+                                                   "repeats vary too much to tell; measure on an idle system",
+                                                   c.unclear));
     if (!c.common)
         json_array_append_new(doubts, json_string("the runs have no judged case in common"));
     else if (gate->bitwise && (c.other_inputs || !c.with_bits))
@@ -418,9 +425,10 @@ void cc_comparison_blocks(const json_t *comparison, json_t *blocks)
     for (change kind = 0; kind <= ADDED; kind++)
         add_changes(json_object_get(comparison, "changes"), kind, blocks);
     cc_block_heading(
-        blocks, "%s: %lld regression%s in %s mode; %lld cases in common, %lld with bits or trees to compare",
+        blocks, "%s: %lld regression%s in %s mode; %lld case%s in common, %lld with bits or trees to compare",
         words[cc_comparison_status(comparison)], regressions, cc_plural((unsigned long long)regressions),
         cc_json_get_text(comparison, "mode"), cc_json_get_integer(comparison, "common"),
+        cc_plural((unsigned long long)cc_json_get_integer(comparison, "common")),
         cc_json_get_integer(comparison, "compared_bits"));
     for (size_t i = 0; i < json_array_size(doubts); i++)
         cc_block_text(blocks, "but", "%s", json_string_value(json_array_get(doubts, i)));

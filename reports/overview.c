@@ -63,6 +63,16 @@ void cc_overview_doubt(cc_overview *overview, json_t *sentence)
     json_array_append_new(overview->doubts, sentence);
 }
 
+void cc_doubt_idle_jobs(cc_overview *overview)
+{
+    const char *job;
+    json_t *counts;
+
+    json_object_foreach (overview->job_counts, job, counts)
+        if (json_object_size(counts) == 1 && json_object_get(counts, "skip"))
+            cc_overview_doubt(overview, json_sprintf("Every case of the job %s was skipped.", job));
+}
+
 void cc_overview_free(cc_overview *overview)
 {
     json_decref(overview->doubts);

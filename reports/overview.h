@@ -23,6 +23,8 @@ typedef struct {
 void cc_overview_add(cc_overview *overview, json_t *record);
 /* Takes the reference. */
 void cc_overview_doubt(cc_overview *overview, json_t *sentence);
+/* For a whole run, not a shard: a job whose cases were all skipped must not hide behind the others. */
+void cc_doubt_idle_jobs(cc_overview *overview);
 void cc_overview_free(cc_overview *overview);
 
 /* What the cases so far add up to. */

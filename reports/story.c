@@ -36,6 +36,10 @@ char *cc_run_heading(const json_t *run)
     else if (json_object_get(run, "library") && json_object_get(run, "seed"))
         cc_text_add(&heading, "Checking %s: %llu case%s, %s mode, seed %lld", subject, planned,
                     cc_plural(planned), cc_json_get_text(run, "mode"), cc_json_get_integer(run, "seed"));
+    if (heading.length && json_array_size(json_object_get(run, "hosts")) > 1) {
+        cc_text_add(&heading, ", on ");
+        cc_add_cell(json_object_get(run, "hosts"), 4, &heading);
+    }
     if (heading.length && json_object_get(run, "shard"))
         cc_text_add(&heading, ", shard %s", cc_json_get_text(run, "shard"));
     free(subject);

@@ -6,8 +6,8 @@
 #SBATCH --exclusive
 set -u
 
-# Load the site's MPI here. A job that is queued again goes on where it stopped.
+# Load the site's MPI here.
 out=collcheck-$SLURM_JOB_ID
 [ "$SLURM_JOB_NUM_NODES" -lt 2 ] || set -- --isolate "$@"
-collcheck run qualify --resume "$out" "$@" || exit
+collcheck run qualify --out "$out" "$@" || exit
 [ -z "${BASELINE:-}" ] || collcheck compare "$BASELINE" "$out" --max-slowdown "${MAX_SLOWDOWN:-10%}"

@@ -45,7 +45,7 @@ cc_status cc_recall_jobs(const json_t *run, cc_suite *suite, cc_error *err)
 typedef struct {
     cc_suite *suite;
     json_t *unclean; /* "JOB NP" of each launch that did not shut down cleanly */
-    size_t found;
+    size_t found, failures, unjudged;
 } harvest;
 
 static json_t *launch_of(const json_t *record)
@@ -70,6 +70,8 @@ static void note_failure(void *context, json_t *record)
         (cc_verdict_of(record) == CC_FAIL ||
          (cc_verdict_of(record) != CC_SKIP && cc_json_lists(h->unclean, json_string_value(launch))));
 
+    h->failures += wanted;
+    h->unjudged += cc_verdict_of(record) == CC_SKIP;
     for (cc_suite_job *job = h->suite->jobs; wanted && job; job = job->next) {
         if (job->name ? !cc_json_is(record, "job", job->name) : json_object_get(record, "job") != NULL)
             continue;
@@ -82,7 +84,7 @@ static void note_failure(void *context, json_t *record)
 
 cc_status cc_recall_failures(const char *place, cc_suite *suite, cc_error *err)
 {
-    harvest h = {suite, json_array(), 0};
+    harvest h = {.suite = suite, .unclean = json_array()};
     cc_record_visitor *const passes[] = {note_unclean, note_failure};
     cc_status status = CC_OK;
 
@@ -92,9 +94,18 @@ cc_status cc_recall_failures(const char *place, cc_suite *suite, cc_error *err)
         cc_archive archive = {.visit = passes[i], .context = &h};
 
         status = cc_archive_read(&archive, place, err);
+        json_decref(suite->note);
+        suite->note = json_sprintf(
+            "Only failures were run again, and not the %zu cases that were skipped%s.", h.unjudged,
+            archive.incomplete.length ? ", or those that the earlier run never came to" : "");
         cc_archive_free(&archive);
     }
     json_decref(h.unclean);
+    if (status == CC_OK && h.found < h.failures)
+        return cc_fail(err, CC_ERR_INPUT,
+                       "%zu of the failures in %s belong to no job of this suite; without a suite, they run "
+                       "with their own options",
+                       h.failures - h.found, place);
     return status == CC_OK && !h.found
                ? cc_fail(err, CC_ERR_SYSTEM, "no case of these jobs failed in %s, so nothing was checked",
                          place)

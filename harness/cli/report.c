@@ -81,6 +81,8 @@ cc_status cc_command_report(int argc, char **argv, cc_exit_status *verdict, cc_e
         if (archive.incomplete.length && (json_array_size(archive.places) > 1 ||
                                           (archive.summary && !overview.doubts && !overview.counts[CC_FAIL])))
             cc_overview_doubt(&overview, cc_json_text(cc_text_string(&archive.incomplete)));
+        if (!json_object_get(archive.run, "shard"))
+            cc_doubt_idle_jobs(&overview);
         status = cc_render(&overview, archive.places, format_of(&r), r.out, err);
         *verdict = cc_final_status(&overview);
     }

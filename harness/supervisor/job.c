@@ -238,6 +238,7 @@ void cc_job_kill(cc_job *job)
         cc_line_close(&job->lines[i]);
     for (int i = 0; i < job->processes; i++) {
         free(job->places[i].host);
+        free(job->places[i].own_name);
         json_decref(job->places[i].device);
     }
     free(job->places);

@@ -9,9 +9,9 @@
 #include "harness/wire.h"
 
 typedef struct {
-    char *host;
-    json_t *device; /* or NULL */
-    double memory;  /* of the host */
+    char *host, *own_name; /* as the user knows it, and as it calls itself */
+    json_t *device;        /* or NULL */
+    double memory;         /* of the host */
 } cc_place_of_worker;
 
 typedef struct {

@@ -72,12 +72,36 @@ static cc_status note_place(const lobby *l, int process, json_t *hello, cc_error
     if (found >= 0 && found != wanted && wanted >= 0)
         return cc_fail(err, CC_ERR_SYSTEM, "rank %d was meant for %s, but the launcher put it on %s", process,
                        hosts->at[wanted].name, hosts->at[found].name);
+    place->own_name = cc_copy_string(cc_json_get_text(hello, "host"));
     if (wanted >= 0)
         cc_json_set_text(hello, "host", hosts->at[wanted].name);
     place->host = cc_copy_string(cc_json_get_text(hello, "host"));
     place->device = json_incref(json_object_get(hello, "device"));
     place->memory = json_number_value(json_object_get(hello, "memory"));
     return CC_OK;
+}
+
+/* Where names do not tell, the ranks must at least share hosts as they were meant to. */
+static cc_status check_spread(const cc_job *job, cc_error *err)
+{
+    json_t *meant = json_object(); /* by a host's own name */
+    cc_status status = CC_OK;
+
+    for (const cc_place_of_worker *place = job->places;
+         status == CC_OK && place < job->places + job->processes; place++) {
+        const char *other = cc_json_get_text(meant, place->own_name);
+
+        if (*other && strcmp(other, place->host) != 0)
+            status = cc_fail(err, CC_ERR_SYSTEM, "the launcher put the ranks for both %s and %s on %s", other,
+                             place->host, place->own_name);
+        else if (place > job->places && strcmp(place[-1].host, place->host) == 0 &&
+                 strcmp(place[-1].own_name, place->own_name) != 0)
+            status = cc_fail(err, CC_ERR_SYSTEM, "the launcher put the ranks for %s on both %s and %s",
+                             place->host, place[-1].own_name, place->own_name);
+        cc_json_set_text(meant, place->own_name, place->host);
+    }
+    json_decref(meant);
+    return status;
 }
 
 static void list_hosts(cc_job *job)
@@ -211,6 +235,8 @@ cc_status cc_gather_workers(cc_job *job, const cc_run_request *request, cc_error
     l.events[LISTENER] = (struct pollfd){job->door.fd, POLLIN, 0};
 
     cc_status status = wait_for_workers(&l, err);
+    if (status == CC_OK)
+        status = check_spread(job, err);
     if (status == CC_OK)
         list_hosts(job);
     for (int i = 0; i < l.connected; i++)

@@ -17,7 +17,7 @@ cc_logbook cc_new_logbook(void)
 
 static void announce(cc_logbook *book)
 {
-    if (cc_json_get_integer(book->overview.run, "planned"))
+    if (json_object_get(book->overview.run, "library"))
         cc_print_heading(stdout, book->overview.run);
     if (book->done)
         cc_print_line(stdout, "Going on after %zu cases", json_object_size(book->done));

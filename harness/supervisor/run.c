@@ -43,15 +43,25 @@ static cc_status plan(run *r, const char *log_folder, cc_error *err)
                : status;
 }
 
+static void note_done(void *done, json_t *record)
+{
+    json_object_set_new(done, cc_json_get_text(record, "id"), json_null());
+}
+
 static cc_status list_cases(run *r, cc_error *err)
 {
-    const cc_status status = plan(r, NULL, err);
+    cc_status status = plan(r, NULL, err);
 
+    if (status == CC_OK && r->suite->earlier) {
+        r->book.done = json_object();
+        status = cc_results_read(r->suite->out, note_done, r->book.done, err);
+    }
     for (const cc_session *s = r->sessions; status == CC_OK && s < r->sessions + r->count; s++) {
         for (size_t i = 0; i < s->agenda.count; i++) {
             char *id = cc_session_id(s, s->agenda.items[i].id);
 
-            puts(id);
+            if (!json_object_get(r->book.done, id))
+                puts(id);
             free(id);
         }
     }
@@ -98,8 +108,10 @@ static cc_status check_unchanged(const json_t *earlier, const json_t *now, cc_er
         const json_t *difference = json_array_get(differences, i);
         const char *what = cc_json_get_text(difference, "what");
 
-        /* A job that is queued again gets other hosts. */
-        if (!strstr(what, "hosts") && !strchr(what, '$'))
+        /* A job that is queued again gets another machine, which matters where the hosts are what is tested.
+         */
+        if ((!strstr(what, "hosts") || strstr(cc_json_get_text(now, "launcher"), "{host")) &&
+            !strstr(what, "CUDA_VISIBLE_DEVICES"))
             status = cc_fail(err, CC_ERR_INPUT, "--resume: the %s was '%s', and is now '%s'", what,
                              cc_json_get_text(difference, "old"), cc_json_get_text(difference, "new"));
     }
@@ -155,6 +167,11 @@ static cc_status run_rounds(run *r, cc_error *err)
             json_sprintf("%d rounds ran, each with its own seed; the last ended when time was up.", rounds));
     for (cc_session *s = r->sessions; status == CC_OK && s < r->sessions + r->count; s++)
         cc_session_conclude(s);
+    if (!r->suite->shards)
+        cc_doubt_idle_jobs(&r->book.overview);
+    else if (!cc_json_get_integer(r->book.overview.run, "planned"))
+        json_array_append_new(r->book.notes, json_string("No case falls in this shard; use fewer shards."));
+    json_array_append(r->book.notes, r->suite->note);
     return status;
 }
 

@@ -81,6 +81,28 @@ static bool has_drills(const cc_session *s)
     return s->agenda.count && s->agenda.items[s->agenda.count - 1].is_drill;
 }
 
+/* A pass says nothing of a host that had no rank, or was another than its name says. */
+static void note_hosts(const cc_session *s)
+{
+    const cc_hosts *hosts = &s->job->request.hosts;
+    const cc_job *job = &s->examiner.venue.job;
+    cc_text idle = {0};
+
+    for (size_t i = json_array_size(job->hosts); i < hosts->count; i++)
+        cc_text_add_item(&idle, ", ", "%s", hosts->at[i].name);
+    if (idle.length)
+        json_array_append_new(s->book->notes,
+                              json_sprintf("No case has more than %d ranks, so these hosts got none: %.500s.",
+                                           job->processes, idle.bytes));
+    for (int i = 0; hosts->count && i < job->processes; i++)
+        if (cc_host_named(hosts, job->places[i].own_name) < 0 &&
+            (!i || strcmp(job->places[i - 1].host, job->places[i].host) != 0))
+            json_array_append_new(s->book->notes,
+                                  json_sprintf("The ranks for %s ran on a host that calls itself %s.",
+                                               job->places[i].host, job->places[i].own_name));
+    cc_text_free(&idle);
+}
+
 static void describe(cc_session *s)
 {
     const cc_run_request *request = &s->job->request;
@@ -131,6 +153,8 @@ cc_status cc_session_plan(cc_session *s, cc_error *err)
         status = cc_venue_have(&e->venue, (cc_job_shape){largest_job(s), false, false}, err);
     if (status != CC_OK)
         cc_agenda_free(&s->agenda);
+    if (s->agenda.count)
+        note_hosts(s);
     if (!is_left_out)
         describe(s);
     return status;
@@ -279,7 +303,6 @@ void cc_session_conclude(cc_session *s)
 {
     const cc_run_request *request = &s->job->request;
     const size_t *counts = s->book->overview.counts;
-    const json_t *own = s->job->name ? json_object_get(s->book->overview.job_counts, s->job->name) : NULL;
     json_t *notes = s->book->notes;
 
     if (!s->record)
@@ -294,11 +317,6 @@ void cc_session_conclude(cc_session *s)
         json_array_append_new(
             notes, json_string("Known defects are the library's, but a preload with the same fault is "
                                "excused too. --strict counts them as failures."));
-    /* The other jobs must not cover for it. */
-    if (json_object_size(own) == 1 && json_object_get(own, "skip") && !s->suite->shards &&
-        !s->job->may_be_empty)
-        cc_overview_doubt(&s->book->overview,
-                          json_sprintf("Every case of the job %s was skipped.", s->job->name));
     doubt_untried_factors(s);
 }
 

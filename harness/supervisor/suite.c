@@ -45,4 +45,5 @@ void cc_suite_free(cc_suite *suite)
     free(suite->rerun_failed);
     json_decref(suite->chosen_jobs);
     json_decref(suite->earlier);
+    json_decref(suite->note);
 }

@@ -20,6 +20,7 @@ typedef struct {
     char *name, *out, *resume, *rerun_failed;
     json_t *chosen_jobs; /* the names that --job gave; or NULL */
     json_t *earlier;     /* the run record of the results that this run goes on with; or NULL */
+    json_t *note;        /* a sentence for the summary; or NULL */
     uint64_t shard, shards;
     double duration;
     bool dry_run, fail_fast;

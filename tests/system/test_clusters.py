@@ -97,6 +97,12 @@ class Launchers(SystemTest):
         self.assertIn("--enable-recovery", results.output)
         self.assertIn("--enable-recovery", self.collcheck(*options, "--recovery", "survivors", status=3).output)
 
+    def test_hosts_are_not_taken_on_trust(self):
+        options = ["--case", "matched/barrier/np2", "--control-address", "lo", "--launcher", f"X={{hosts}} {MPIEXEC} -n {{np}}", "--hosts"]
+        self.assertIn("for both a and b", self.collcheck(*options, "a,b", status=3).output)
+        output = self.collcheck(*options, "a:2,b", status=0).output
+        self.assertTrue("got none: b" in output and "calls itself" in output, output)
+
     def test_mistakes_about_hosts(self):
         for words, advice in ((["--hosts", "a;b"], "no host name"), (["--hosts", "a[3-1]"], "no range"), (["--isolate"], "needs --hosts"),
                               (["--hosts", "a,b", "--ranks-per-host", "1,2,3"], "each of the 2 hosts"),
@@ -127,8 +133,8 @@ class Bandwidth(SystemTest):
         def with_speed(name, **fields):
             return self.write(name, "".join(json.dumps({**record, **fields}) + "\n" for record in fast.records))
         old = with_speed("old", busbw=10, spread=0)
-        for spread, status in ((0.02, 1), (0.4, 0)):
-            self.execute(COLLCHECK, "compare", old, with_speed("new", busbw=8, spread=spread), "--max-slowdown", "10%", status=status)
+        for speed, spread, status in ((8, 0.02, 1), (8, 0.4, 0), (4, 3, 3)):
+            self.execute(COLLCHECK, "compare", old, with_speed("new", busbw=speed, spread=spread), "--max-slowdown", "10%", status=status)
 
     def test_what_does_not_fit_is_skipped(self):
         results = self.collcheck("--scenario", "bandwidth", "--np", "64", "--launcher", f"{BUILD}/ci/benchmarks/bench_workers {{np}}",

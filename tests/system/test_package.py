@@ -50,7 +50,7 @@ class Recipes(SystemTest):
             return self.execute(SOURCE / "ci/recipes/gate", "baseline", out, example / "suite.yaml", "--job", "order",
                                 "--schedule", example / schedule, status=status)
         self.assertIn("no baseline", gate("first", "star.xml", 0))
-        os.rename(self.folder / "first", self.folder / "baseline")
+        os.renames(self.folder / "first", self.folder / "baseline/1")
         self.assertIn("::error title=collcheck compare", gate("new", "reordered.xml", 1))
         self.assertIn("`elements 0-6: (0+2)+1`", (self.folder / "summary").read_text())
         gate("new", "none.xml", 2)

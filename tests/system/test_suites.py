@@ -81,6 +81,16 @@ class Parts(SuiteTest):
         self.execute(COLLCHECK, "compare", whole.folder, "shards", "--mode", "bitwise", status=0)
         self.assertIn(f"PASSED: {len(whole.cases)} passed", self.execute(COLLCHECK, "report", "shards", status=0))
         self.assertIn("shard 2/3 is missing", self.execute(COLLCHECK, "report", "shards/1,shards/3", status=3))
+        self.execute(COLLCHECK, "run", *options, "--mode", "bitwise", "--shard", "2/3", "--out", "other/2", status=0)
+        self.assertIn("shard 1/3 is missing", self.execute(COLLCHECK, "report", "other", status=3))
+        self.assertIn("another run", self.execute(COLLCHECK, "report", "shards/1,other/2,shards/3", status=2))
+
+    def test_a_job_that_judges_nothing_is_not_hidden(self):
+        suite = self.suite(TWO_JOBS.replace("preload: lib/bugs.so", "op: avg"))
+        self.assertIn("job bad was skipped", self.collcheck(suite, "--np", "3", status=3).output)
+        for shard in "12":
+            self.execute(COLLCHECK, "run", suite, "--shard", f"{shard}/2", "--out", f"shards/{shard}", status=0)
+        self.assertIn("job bad was skipped", self.execute(COLLCHECK, "report", "shards", status=3))
 
     def test_a_run_is_resumed_where_it_stopped(self):
         whole = self.collcheck(self.suite(), status=1)
@@ -88,6 +98,7 @@ class Parts(SuiteTest):
         lines = path.read_text().splitlines(keepends=True)
         path.write_text("".join(lines[:3]) + lines[3][:40])
         self.assertIn("other options", self.execute(COLLCHECK, "run", self.suite(), "--seed", "2", "--resume", whole.folder, status=2))
+        self.assertIn("OMPI_MCA_x", self.execute("env", "OMPI_MCA_x=1", COLLCHECK, "run", "--resume", whole.folder, status=2))
         self.execute(COLLCHECK, "run", "--resume", whole.folder, status=1)
         self.assertEqual([case["id"] for case in Results(whole.folder).cases], [case["id"] for case in whole.cases])
         self.assertEqual(path.read_text().splitlines(keepends=True)[:3], lines[:3])
@@ -101,6 +112,7 @@ class Parts(SuiteTest):
         first = self.collcheck(self.suite(), status=1)
         again = self.collcheck("--rerun-failed", first.folder, status=1)
         self.assertEqual([case["id"] for case in again.cases], [case["id"] for case in first.having(verdict="fail")])
+        self.assertIn("no job of this suite", self.collcheck(self.suite(TWO_JOBS.replace("bad", "new")), "--rerun-failed", first.folder, status=2).output)
         fixed = self.collcheck("--rerun-failed", first.folder, "--env", "PLANTED_BUG=", status=0)
         self.assertIn("nothing was checked", self.collcheck("--rerun-failed", fixed.folder, status=3).output)
 
