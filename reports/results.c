@@ -180,8 +180,8 @@ static cc_status check_record(const json_t *record, bool first, cc_error *err)
                        format, CC_RESULTS_FORMAT);
     if (!first && strcmp(type, "run") == 0)
         return cc_fail(err, CC_ERR_INPUT, "a second run starts here; a file holds one");
-    if (!*type)
-        return cc_fail(err, CC_ERR_INPUT, "the line has no 'record' field");
+    if (!first && strcmp(type, "case") != 0 && strcmp(type, "summary") != 0)
+        return cc_fail(err, CC_ERR_INPUT, "the line needs a 'record' field of \"case\" or \"summary\"");
     if (strcmp(type, "case") == 0 && (!*cc_json_get_text(record, "id") || cc_verdict_of(record) < 0))
         return cc_fail(err, CC_ERR_INPUT, "a case needs an 'id' and a 'verdict'");
     return CC_OK;

@@ -48,6 +48,10 @@ class Formats(SystemTest):
         self.assertRegex(self.render("github", half, 3), "^::error title=INCOMPLETE")
         self.assertIn("<h1>INCOMPLETE", self.render("html", half, 3))
 
+    def test_a_line_that_is_no_record_is_refused(self):
+        place = self.write("odd.jsonl", lines([RECORDS[0], {**RECORDS[1], "record": "Case"}]))
+        self.assertIn("odd.jsonl:2: the line needs", self.render("terminal", place, 2))
+
     def test_text_stays_text(self):
         place = self.write("nasty.jsonl", lines(nasty_records()))
         self.assertEqual(ElementTree.fromstring(self.render("junit", place)).find(".//failure").get("message"),
