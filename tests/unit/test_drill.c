@@ -37,7 +37,7 @@ TEST(the_root_follows_its_process)
 static void assert_breaks(const char *invariant, const char *events)
 {
     const cc_drill drill = {cc_plain_case(CC_ALLREDUCE, 3, 8), 2,
-                            .faults = {{{CC_KILL, 2, 1, CC_BEFORE, 0}}, 1}};
+                            .faults = {{{CC_KILL, 2, 1, CC_BEFORE, 0, false}}, 1}};
     const cc_settings settings = {.seed = 1, .patience = 1};
     char *text = cc_copy_string(events);
 
