@@ -8,34 +8,18 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { MOST_SHOWN = 5, MOST_SETTINGS = 24 };
-
-typedef enum {
-    NEW_FAILURE,
-    VANISHED,
-    SKIPPED,
-    SLOWER,
-    WORSE_ACCURACY,
-    LESS_REPRODUCIBLE,
-    CHANGED_TREE,
-    CHANGED_BITS,
-    STILL_FAILING,
-    FIXED,
-    ADDED
-} change;
-
 static const cc_label changes[] = {
-    [NEW_FAILURE] = {"new-failure", "New failures", NULL},
-    [VANISHED] = {"vanished", "Cases that are gone", NULL},
-    [SKIPPED] = {"skipped", "Cases that are now skipped", NULL},
-    [SLOWER] = {"slower", "Lower bandwidth", NULL},
-    [WORSE_ACCURACY] = {"worse-accuracy", "Worse accuracy", NULL},
-    [LESS_REPRODUCIBLE] = {"less-reproducible", "Factors that now change the bits", NULL},
-    [CHANGED_TREE] = {"changed-tree", "Changed order of additions", NULL},
-    [CHANGED_BITS] = {"changed-bits", "Changed bits", NULL},
-    [STILL_FAILING] = {"still-failing", "Failures that were there before", NULL},
-    [FIXED] = {"fixed", "Fixed", NULL},
-    [ADDED] = {"added", "Cases that are newly judged", NULL},
+    [CC_CHANGE_NEW_FAILURE] = {"new-failure", "New failures", NULL},
+    [CC_CHANGE_VANISHED] = {"vanished", "Cases that are gone", NULL},
+    [CC_CHANGE_SKIPPED] = {"skipped", "Cases that are now skipped", NULL},
+    [CC_CHANGE_SLOWER] = {"slower", "Lower bandwidth", NULL},
+    [CC_CHANGE_WORSE_ACCURACY] = {"worse-accuracy", "Worse accuracy", NULL},
+    [CC_CHANGE_LESS_REPRODUCIBLE] = {"less-reproducible", "Factors that now change the bits", NULL},
+    [CC_CHANGE_CHANGED_TREE] = {"changed-tree", "Changed order of additions", NULL},
+    [CC_CHANGE_CHANGED_BITS] = {"changed-bits", "Changed bits", NULL},
+    [CC_CHANGE_STILL_FAILING] = {"still-failing", "Failures that were there before", NULL},
+    [CC_CHANGE_FIXED] = {"fixed", "Fixed", NULL},
+    [CC_CHANGE_ADDED] = {"added", "Cases that are newly judged", NULL},
 };
 
 const cc_table cc_changes_of_case = CC_TABLE("change", changes);
@@ -49,9 +33,10 @@ typedef struct {
 } comparer;
 
 /* Takes the reference to the details, which may be NULL. */
-static void note(comparer *c, change kind, const json_t *record, json_t *details)
+static void note(comparer *c, cc_change kind, const json_t *record, json_t *details)
 {
-    const bool regression = kind <= WORSE_ACCURACY || (kind <= CHANGED_BITS && c->gate->bitwise);
+    const bool regression =
+        kind <= CC_CHANGE_WORSE_ACCURACY || (kind <= CC_CHANGE_CHANGED_BITS && c->gate->bitwise);
     json_t *entry = json_pack("{ss ss sb}", "change", changes[kind].name, "id",
                               cc_json_get_text(record, "id"), "regression", regression);
 
@@ -120,10 +105,10 @@ static void compare_trees(comparer *c, const json_t *old, const json_t *new)
     }
     c->with_bits += before && after;
     if (a || b ? before && after : differ(old, new, "regions"))
-        note(c, CHANGED_TREE, new,
+        note(c, CC_CHANGE_CHANGED_TREE, new,
              json_pack("{so so}", "old", describe_tree(old, a), "new", describe_tree(new, b)));
     else if (differ(old, new, "order"))
-        note(c, CHANGED_TREE, new, both(old, new, "order"));
+        note(c, CC_CHANGE_CHANGED_TREE, new, both(old, new, "order"));
 }
 
 static void compare_arithmetic(comparer *c, const json_t *old, const json_t *new)
@@ -134,8 +119,8 @@ static void compare_arithmetic(comparer *c, const json_t *old, const json_t *new
     if (differ(old, new, "subnormals") || differ(old, new, "accumulator_bits"))
         note(c,
              after < before || (differ(old, new, "subnormals") && cc_json_is(new, "subnormals", "flushed"))
-                 ? WORSE_ACCURACY
-                 : CHANGED_TREE,
+                 ? CC_CHANGE_WORSE_ACCURACY
+                 : CC_CHANGE_CHANGED_TREE,
              new,
              json_pack("{so so}", "old",
                        json_sprintf("%lld bits, subnormals %s", before, cc_json_get_text(old, "subnormals")),
@@ -157,7 +142,7 @@ static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
                      after = json_number_value(json_object_get(new, measures[i].key));
 
         if (after > c->gate->error_growth * fmax(before, measures[i].floor)) {
-            note(c, WORSE_ACCURACY, new,
+            note(c, CC_CHANGE_WORSE_ACCURACY, new,
                  json_pack("{so so}", "old", json_sprintf("%.3g %s", before, measures[i].words), "new",
                            json_sprintf("%.3g", after)));
             return;
@@ -180,7 +165,7 @@ static void compare_speed(comparer *c, const json_t *old, const json_t *new)
     c->unclear += before > 1.5 * c->gate->slowdown * after &&
                   before / (1 + old_spread / 2) <= c->gate->slowdown * after * (1 + new_spread / 2);
     if (before / (1 + old_spread / 2) > c->gate->slowdown * after * (1 + new_spread / 2))
-        note(c, SLOWER, new,
+        note(c, CC_CHANGE_SLOWER, new,
              json_pack("{so so}", "old", json_sprintf("%.4g GB/s, spread %.0f%%", before, 100 * old_spread),
                        "new", json_sprintf("%.4g GB/s, spread %.0f%%", after, 100 * new_spread)));
 }
@@ -211,7 +196,7 @@ static void compare_results(comparer *c, const json_t *old, const json_t *new)
     compare_arithmetic(c, old, new);
     compare_trees(c, old, new);
     if (cc_json_is(old, "outcome", "same") && differ(old, new, "outcome"))
-        note(c, LESS_REPRODUCIBLE, new, both(old, new, "outcome"));
+        note(c, CC_CHANGE_LESS_REPRODUCIBLE, new, both(old, new, "outcome"));
     /* A proof's digest is of its steps, and its trees say what matters. */
     if (!json_object_get(old, "digest") || !json_object_get(new, "digest") ||
         cc_starts_with(cc_json_get_text(new, "id"), "prove/"))
@@ -222,7 +207,7 @@ static void compare_results(comparer *c, const json_t *old, const json_t *new)
     }
     c->with_bits += !json_object_get(new, "trees"); /* those are counted already */
     if (differ(old, new, "digest"))
-        note(c, CHANGED_BITS, new, both(old, new, "digest"));
+        note(c, CC_CHANGE_CHANGED_BITS, new, both(old, new, "digest"));
 }
 
 /* One of the two may be NULL. */
@@ -235,18 +220,19 @@ static void compare_case(comparer *c, const json_t *old, const json_t *new)
         return;
     c->common += before != CC_SKIP && after != CC_SKIP;
     if (after == CC_FAIL)
-        note(c, before == CC_FAIL && !differ(old, new, "kind") ? STILL_FAILING : NEW_FAILURE, new,
-             failure_details(new));
+        note(c,
+             before == CC_FAIL && !differ(old, new, "kind") ? CC_CHANGE_STILL_FAILING : CC_CHANGE_NEW_FAILURE,
+             new, failure_details(new));
     else if (after == CC_KNOWN && before == CC_PASS)
-        note(c, NEW_FAILURE, new, failure_details(new));
+        note(c, CC_CHANGE_NEW_FAILURE, new, failure_details(new));
     else if (before == CC_SKIP && after != CC_SKIP)
-        note(c, ADDED, new, NULL);
+        note(c, CC_CHANGE_ADDED, new, NULL);
     else if (before != CC_SKIP && !new) /* only a shutdown that fails has a record */
-        note(c, cc_json_is(old, "scenario", "shutdown") ? FIXED : VANISHED, old, NULL);
+        note(c, cc_json_is(old, "scenario", "shutdown") ? CC_CHANGE_FIXED : CC_CHANGE_VANISHED, old, NULL);
     else if (before != CC_SKIP && after == CC_SKIP)
-        note(c, SKIPPED, new, json_pack("{sO*}", "message", json_object_get(new, "reason")));
+        note(c, CC_CHANGE_SKIPPED, new, json_pack("{sO*}", "message", json_object_get(new, "reason")));
     else if (before != CC_PASS && after == CC_PASS)
-        note(c, FIXED, new, NULL);
+        note(c, CC_CHANGE_FIXED, new, NULL);
     else if (after == CC_PASS)
         compare_results(c, old, new);
 }
@@ -310,7 +296,7 @@ static void compare_digests(comparer *c, const cc_archive *old, const cc_archive
     if (cc_find_divergence(old->digests, new->digests, &divergence, &err) != CC_OK)
         json_array_append_new(doubts, cc_json_text(err.message));
     if (divergence)
-        note(c, CHANGED_BITS, record, divergence);
+        note(c, CC_CHANGE_CHANGED_BITS, record, divergence);
 }
 
 json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *gate)
@@ -365,71 +351,4 @@ cc_exit_status cc_comparison_status(const json_t *comparison)
     return cc_json_is(comparison, "verdict", "pass")   ? CC_EXIT_HELD
            : cc_json_is(comparison, "verdict", "fail") ? CC_EXIT_FAILED
                                                        : CC_EXIT_NO_VERDICT;
-}
-
-static void add_settings(const json_t *differences, json_t *blocks)
-{
-    cc_block_heading(blocks, json_array_size(differences) ? "What differs in libraries and environment"
-                                                          : "The libraries and environment are the same.");
-    for (size_t i = 0; i < json_array_size(differences) && i < MOST_SETTINGS; i++) {
-        const json_t *difference = json_array_get(differences, i);
-
-        cc_block_text(blocks, NULL, "%s: %s -> %s", cc_json_get_text(difference, "what"),
-                      json_is_null(json_object_get(difference, "old")) ? "(none)"
-                                                                       : cc_json_get_text(difference, "old"),
-                      json_is_null(json_object_get(difference, "new")) ? "(none)"
-                                                                       : cc_json_get_text(difference, "new"));
-    }
-    if (json_array_size(differences) > MOST_SETTINGS)
-        cc_block_text(blocks, NULL, "and %zu more; --json has all",
-                      json_array_size(differences) - MOST_SETTINGS);
-}
-
-static void add_changes(const json_t *all, change kind, json_t *blocks)
-{
-    json_t *shown = json_array();
-    size_t count = 0;
-    bool regression = false;
-
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        const json_t *entry = json_array_get(all, i);
-
-        if (!cc_json_is(entry, "change", changes[kind].name) || count++ >= (kind == ADDED ? 0 : MOST_SHOWN))
-            continue;
-        regression = json_is_true(json_object_get(entry, "regression"));
-        cc_block_code(shown, "case", cc_json_get_text(entry, "id"));
-        cc_block_text(shown, "", "%s", cc_json_get_text(entry, "message"));
-        cc_block_code(shown, "old", kind == CHANGED_BITS ? "" : cc_json_get_text(entry, "old"));
-        cc_block_code(shown, "new", kind == CHANGED_BITS ? "" : cc_json_get_text(entry, "new"));
-        cc_block_code(shown, "rerun",
-                      kind == NEW_FAILURE && count == 1 ? cc_json_get_text(entry, "rerun") : "");
-    }
-    if (count)
-        cc_block_heading(blocks, "%s%s: %zu case%s%s", regression ? "REGRESSION  " : "", changes[kind].help,
-                         count, cc_plural(count),
-                         !regression && kind <= CHANGED_BITS ? " (a regression with --mode bitwise)" : "");
-    json_array_extend(blocks, shown);
-    if (count > MOST_SHOWN && kind != ADDED)
-        cc_block_text(blocks, "", "and %zu more; --json has all", count - MOST_SHOWN);
-    json_decref(shown);
-}
-
-void cc_comparison_blocks(const json_t *comparison, json_t *blocks)
-{
-    static const char *const words[] = {
-        [CC_EXIT_HELD] = "PASSED", [CC_EXIT_FAILED] = "FAILED", [CC_EXIT_NO_VERDICT] = "NO VERDICT"};
-    const json_t *doubts = json_object_get(comparison, "doubts");
-    const json_int_t regressions = cc_json_get_integer(comparison, "regressions");
-
-    add_settings(json_object_get(comparison, "differences"), blocks);
-    for (change kind = 0; kind <= ADDED; kind++)
-        add_changes(json_object_get(comparison, "changes"), kind, blocks);
-    cc_block_heading(
-        blocks, "%s: %lld regression%s in %s mode; %lld case%s in common, %lld with bits or trees to compare",
-        words[cc_comparison_status(comparison)], regressions, cc_plural((unsigned long long)regressions),
-        cc_json_get_text(comparison, "mode"), cc_json_get_integer(comparison, "common"),
-        cc_plural((unsigned long long)cc_json_get_integer(comparison, "common")),
-        cc_json_get_integer(comparison, "compared_bits"));
-    for (size_t i = 0; i < json_array_size(doubts); i++)
-        cc_block_text(blocks, "but", "%s", json_string_value(json_array_get(doubts, i)));
 }

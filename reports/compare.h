@@ -12,6 +12,20 @@ typedef struct {
     double slowdown;     /* and a call's time; 0 for any */
 } cc_gate;
 
+typedef enum {
+    CC_CHANGE_NEW_FAILURE,
+    CC_CHANGE_VANISHED,
+    CC_CHANGE_SKIPPED,
+    CC_CHANGE_SLOWER,
+    CC_CHANGE_WORSE_ACCURACY,
+    CC_CHANGE_LESS_REPRODUCIBLE,
+    CC_CHANGE_CHANGED_TREE,
+    CC_CHANGE_CHANGED_BITS,
+    CC_CHANGE_STILL_FAILING,
+    CC_CHANGE_FIXED,
+    CC_CHANGE_ADDED
+} cc_change;
+
 /* The ways in which a case can change. A label's help is its heading. */
 extern const cc_table cc_changes_of_case;
 

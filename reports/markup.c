@@ -109,7 +109,7 @@ static char on_one_line(char letter)
     return (char)(letter == '\n' ? ' ' : is_control(letter) ? '?' : letter);
 }
 
-void cc_put_markdown(FILE *out, const char *text)
+static void put_markdown(FILE *out, const char *text)
 {
     for (const char *letter = text; *letter; letter++) {
         if (strchr("\\`*_[]<>|~&$#@", *letter) || (letter == text && strchr("+-=", *letter) && letter[1]))
@@ -142,7 +142,7 @@ static void put_markdown_table(FILE *out, const json_t *rows)
 
         for (size_t k = 0; k < json_array_size(row); k++) {
             fputs("| ", out);
-            cc_put_markdown(out, cell_at(row, k));
+            put_markdown(out, cell_at(row, k));
             putc(' ', out);
         }
         fputs("|\n", out);
@@ -161,9 +161,9 @@ static void put_markdown_item(FILE *out, const json_t *block)
 
     label += strspn(label, " ");
     fputs(*label ? "- **" : "- ", out);
-    cc_put_markdown(out, label);
+    put_markdown(out, label);
     fputs(*label ? "** " : "", out);
-    (json_object_get(block, "code") ? put_code_span : cc_put_markdown)(out, cc_json_get_text(block, "text"));
+    (json_object_get(block, "code") ? put_code_span : put_markdown)(out, cc_json_get_text(block, "text"));
     putc('\n', out);
 }
 
@@ -179,7 +179,7 @@ void cc_markdown_blocks(FILE *out, const json_t *blocks)
             put_markdown_item(out, block);
         } else if (is_heading || json_object_get(block, "text")) {
             fputs(is_heading ? "\n### " : "\n", out);
-            cc_put_markdown(out, cc_json_get_text(block, is_heading ? "heading" : "text"));
+            put_markdown(out, cc_json_get_text(block, is_heading ? "heading" : "text"));
             fputs("\n\n", out);
         }
     }

@@ -11,8 +11,6 @@ void cc_put_xml(FILE *out, const char *text);
 /* JSON that can stand inside a script element. */
 void cc_put_script_json(FILE *out, const json_t *value);
 
-void cc_put_markdown(FILE *out, const char *text);
-
 void cc_html_blocks(FILE *out, const json_t *blocks);
 void cc_markdown_blocks(FILE *out, const json_t *blocks);
 

@@ -53,7 +53,8 @@ void cc_overview_add(cc_overview *overview, json_t *record)
     }
     if (cc_is_tabulated(record) && !json_object_get(record, "round"))
         json_array_append(overview->tabulated, record);
-    if (verdict != CC_PASS)
+    /* A long run meets the same known defects in every round, and would fill memory with them. */
+    if (verdict == CC_FAIL || (verdict != CC_PASS && !json_object_get(record, "round")))
         json_array_append(overview->unpassed, record);
 }
 

@@ -42,11 +42,11 @@ void cc_outcome_init(cc_outcome *outcome, int processes, double deadline);
 void cc_attend(cc_job *job, const char *id, bool exhaustive, double deadline, cc_outcome *outcome);
 void cc_outcome_free(cc_outcome *outcome);
 
-/* Takes in a message that is about the case's result, and ignores any other. */
-void cc_outcome_take(cc_outcome *outcome, int process, cc_message message);
-
-/* The same, and answers exchanges too. */
+/* Takes in or answers a message that is about the case, and ignores any other. */
 void cc_outcome_serve(const cc_job *job, cc_outcome *outcome, int process, cc_message message);
+
+/* For use by that function: notes a part of an exchange, and answers all members once it is whole. */
+void cc_take_offer(const cc_job *job, cc_outcome *outcome, cc_attendee *attendee, cc_message message);
 
 /* How many processes finished with this status. */
 int cc_outcome_count(const cc_outcome *outcome, cc_status status);

@@ -5,7 +5,6 @@
 #include "support/memory.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -45,14 +44,6 @@ static void add_owned(json_t *array, char *text)
 static const char *text_at(const json_t *array, size_t index)
 {
     return json_string_value(json_array_get(array, index));
-}
-
-int cc_usable_cores(void)
-{
-    cpu_set_t allowed;
-
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                               : (int)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 char *cc_launcher_of(const cc_run_request *request)

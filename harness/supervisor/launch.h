@@ -41,7 +41,4 @@ char *cc_launcher_of(const cc_run_request *request);
 /* A new object: the variables that the ranks get and that can change what a library does. */
 json_t *cc_relevant_environment(const cc_run_request *request);
 
-/* How many this process may run on. */
-int cc_usable_cores(void);
-
 #endif

@@ -42,7 +42,7 @@ static const cc_label key_rows[] = {[RANK] = {"rank", "", NULL},
 const cc_table cc_fault_kinds = CC_TABLE("fault", kinds), cc_moments = CC_TABLE("moment", moments);
 static const cc_table keys = CC_TABLE("key", key_rows);
 
-const char *cc_fault_flaw(const cc_fault *fault)
+static const char *flaw_of(const cc_fault *fault)
 {
     if (fault->rank < 0)
         return "it needs a victim, as in kill:rank=2,call=7";
@@ -125,7 +125,7 @@ static cc_status read_fault(cc_fault *fault, char *text, cc_error *err)
         fault->call = 1;
     if (fault->kind == CC_SLOW && fault->seconds == 0)
         fault->seconds = USUAL_DELAY;
-    return cc_fault_flaw(fault) ? cc_fail(err, CC_ERR_INPUT, "%s", cc_fault_flaw(fault)) : CC_OK;
+    return flaw_of(fault) ? cc_fail(err, CC_ERR_INPUT, "%s", flaw_of(fault)) : CC_OK;
 }
 
 cc_status cc_faults_parse(cc_faults *faults, const char *text, cc_error *err)

@@ -34,9 +34,6 @@ cc_status cc_faults_parse(cc_faults *faults, const char *text, cc_error *err);
 
 void cc_fault_write(const cc_fault *fault, cc_text *text);
 
-/* NULL, or why the fault makes no sense. */
-const char *cc_fault_flaw(const cc_fault *fault);
-
 static inline bool cc_fault_kills(const cc_fault *fault)
 {
     return fault->kind <= CC_EXIT;
