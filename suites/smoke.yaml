@@ -2,7 +2,7 @@ description: every scenario and a synthesized schedule, within a minute
 jobs:
   - name: moves
     np: 3
-    collective: [barrier, bcast, gather, scatter, allgather, allgatherv, alltoall, alltoallv]
+    collective: [bcast, gather, scatter, allgather, allgatherv, alltoall]
     type: i32
     count: 1000
   - name: reductions

@@ -3,7 +3,20 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <string.h>
+
+/* getrusage would count what the launcher held before it became this program. */
+static void print_peak_memory(void)
+{
+    FILE *status = fopen("/proc/self/status", "re");
+    char line[256];
+
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)
+            fputs(line, stdout);
+    if (status)
+        fclose(status);
+}
 
 int main(int argc, char **argv)
 {
@@ -12,7 +25,6 @@ int main(int argc, char **argv)
 
     const int count = (int)strtol(argv[1], NULL, 10), calls = (int)strtol(argv[2], NULL, 10);
     float *input = malloc(2 * (size_t)count * sizeof *input);
-    struct rusage usage;
     int rank;
 
     if (!input)
@@ -28,8 +40,8 @@ int main(int argc, char **argv)
         MPI_Allreduce(input, input + count, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0)
         printf("%g\n", (MPI_Wtime() - start) / calls);
-    if (argc > 3 && getrusage(RUSAGE_SELF, &usage) == 0)
-        printf("%ld\n", usage.ru_maxrss);
+    if (argc > 3)
+        print_peak_memory();
     free(input);
     MPI_Finalize();
     return 0;
