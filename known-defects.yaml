@@ -560,6 +560,20 @@ defects:
       A forced recursive exchange in MPI_Iallgatherv gives wrong data, or crashes, when the send and receive
       types differ.
 
+  - id: mpich-allgatherv-splits-by-own-type
+    library: MPICH
+    versions: 4.0.2
+    when:
+      situation: legal_derived_type
+      collective: allgatherv
+      form: blocking
+      np: {from: 4}
+      bytes: {from: 128K}
+    predicts: {kind: error}
+    reason: >-
+      Each rank cuts a large MPI_Allgatherv into pieces by its own receive type, so ranks with different types
+      disagree on the pieces.
+
   - id: mpich-in-place-ialltoallw-truncates
     library: MPICH
     versions: 4.0.2

@@ -50,6 +50,10 @@ class StockLibrary(SystemTest):
                 with self.subTest(defect):
                     self.assert_plain_program_fails(*reproducer)
 
+    def test_the_audit_tries_only_algorithms_that_can_be_forced(self):
+        results = self.collcheck("--np", "4", "--count", "1000", "--only", "algorithm", command="audit", status=0)
+        self.assertEqual([case["verdict"] for case in results.cases], ["pass"])
+
     def test_every_listed_defect_has_a_reproducer(self):
         listed = {line for line in self.execute(COLLCHECK, "list", "defects", status=0).splitlines() if line[0] != " "}
         self.assertEqual(listed, {row[0] for row in table(SOURCE / "tests/defects/reproducers.tsv")})

@@ -17,6 +17,10 @@ static void list_choices(const cc_mpi_tuner *tuner, cc_collective collective, bo
         /* Both leave the choice to the library. */
         if (choices[i].value == 0 || strcmp(choices[i].name, "sched_auto") == 0)
             continue;
+        /* MPICH's call the same collective within a host, where they need the fallback that forcing turns
+         * off. */
+        if (strstr(choices[i].name, "smp"))
+            continue;
 
         cc_algorithm *algorithm = &contract->algorithms[contract->algorithm_count++];
         char *segment = tuner->segment_variable(collective, blocking, choices[i].name);
