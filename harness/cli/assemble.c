@@ -1,19 +1,18 @@
 #include "harness/cli/assemble.h"
 
 #include "harness/cli/choices.h"
+#include "harness/cli/earlier_run.h"
 #include "harness/cli/options.h"
 #include "harness/cli/subject.h"
 #include "harness/cli/suite_file.h"
 #include "harness/cli/synth.h"
 #include "oracles/digest.h"
 #include "oracles/hash.h"
-#include "reports/story.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct {
     const cc_command_line *line;
@@ -61,62 +60,6 @@ static cc_status read_sources(assembly *a, cc_error *err)
     return status;
 }
 
-static bool narrows(const assembly *a)
-{
-    json_t *narrowing = cc_choices_with(&cc_run_options, a->typed, CC_NARROWS, true);
-    const bool any = json_object_size(narrowing);
-
-    json_decref(narrowing);
-    return any;
-}
-
-/* With options of its own and no results yet it is a new run, so that one command serves a job that is queued
- * again. */
-static cc_status resume(assembly *a, cc_error *err)
-{
-    cc_suite *suite = &a->suite;
-    const bool has_options = suite->jobs || json_object_size(a->typed);
-    char *file = cc_format("%s/results.jsonl", suite->resume);
-    const bool exists = access(file, F_OK) == 0;
-    cc_status status = exists || !has_options ? cc_read_run_record(file, &suite->earlier, err) : CC_OK;
-
-    free(file);
-    if (suite->rerun_failed || (suite->out && strcmp(suite->out, suite->resume) != 0))
-        return cc_fail(err, CC_ERR_INPUT, "--resume writes to the folder that it names, and takes no other");
-    if (suite->duration > 0 || json_object_get(suite->earlier, "duration"))
-        return cc_fail(err, CC_ERR_INPUT, "a run with --duration cannot be resumed; start another");
-    cc_set_text(&suite->out, suite->resume, err);
-    if (status == CC_OK && suite->earlier && !has_options)
-        status = cc_recall_jobs(suite->earlier, suite, err);
-    if (status == CC_OK && !suite->shards && json_object_get(suite->earlier, "shard")) {
-        json_t *shard = json_pack("{s[s]}", "shard", cc_json_get_text(suite->earlier, "shard"));
-
-        status = take_whole(a, shard, err);
-        json_decref(shard);
-    }
-    /* A run that could not start has nothing to go on with. */
-    if (!cc_json_get_integer(suite->earlier, "planned")) {
-        json_decref(suite->earlier);
-        suite->earlier = NULL;
-    }
-    return status;
-}
-
-static cc_status rerun_failed(assembly *a, cc_error *err)
-{
-    cc_suite *suite = &a->suite;
-    json_t *run = NULL;
-
-    if (narrows(a) || json_object_get(a->typed, "case"))
-        return cc_fail(err, CC_ERR_INPUT, "--rerun-failed chooses the cases, so no other option can");
-
-    cc_status status = suite->jobs ? CC_OK : cc_read_run_record(suite->rerun_failed, &run, err);
-    if (status == CC_OK && run)
-        status = cc_recall_jobs(run, suite, err);
-    json_decref(run);
-    return status == CC_OK ? cc_recall_failures(suite->rerun_failed, suite, err) : status;
-}
-
 static cc_status check_job_name(const cc_suite *suite, const char *name, cc_error *err)
 {
     cc_text names = {0};
@@ -127,16 +70,14 @@ static cc_status check_job_name(const cc_suite *suite, const char *name, cc_erro
         found |= cc_same_name(job->name, name);
     }
 
-    const cc_status status =
-        found ? CC_OK
-        : names.length
-            ? cc_fail(err, CC_ERR_INPUT, "the suite has no job '%s'; it has %s", name, names.bytes)
-            : cc_fail(
-                  err, CC_ERR_INPUT,
-                  "'%s' would be a job of a suite; name the suite too, or use the failure's rerun command",
-                  name);
+    if (!found && names.length)
+        cc_fail(err, CC_ERR_INPUT, "the suite has no job '%s'; it has %s", name, names.bytes);
+    else if (!found)
+        cc_fail(err, CC_ERR_INPUT,
+                "'%s' would be a job of a suite; name the suite too, or use the failure's rerun command",
+                name);
     cc_text_free(&names);
-    return status;
+    return found ? CC_OK : CC_ERR_INPUT;
 }
 
 /* The caller frees it; "" if the id has none. */
@@ -163,38 +104,45 @@ static cc_status check_job_names(const assembly *a, cc_error *err)
     return status;
 }
 
-/* Puts the command line on top of the job's own choices. Returns whether the job is wanted. */
-static bool overlay(const assembly *a, cc_suite_job *job)
+static bool is_chosen(const cc_suite *suite, const cc_suite_job *job)
 {
-    const json_t *ids = json_object_get(a->typed, "case"), *chosen = a->suite.chosen_jobs;
-    json_t *own = json_array(), *narrowing = cc_choices_with(&cc_run_options, job->choices, CC_NARROWS, true),
-           *value;
-    bool wanted = !chosen;
-    const char *key;
+    for (size_t i = 0; job->name && i < json_array_size(suite->chosen_jobs); i++)
+        if (cc_same_name(json_string_value(json_array_get(suite->chosen_jobs, i)), job->name))
+            return true;
+    return !suite->chosen_jobs;
+}
 
-    for (size_t i = 0; job->name && i < json_array_size(chosen); i++)
-        wanted |= cc_same_name(json_string_value(json_array_get(chosen, i)), job->name);
+/* A new array: the ids that name this job or none, without the job's name. */
+static json_t *ids_for(const cc_suite_job *job, const json_t *ids)
+{
+    json_t *own = json_array();
+
     for (size_t i = 0; i < json_array_size(ids); i++) {
+        const char *id = json_string_value(json_array_get(ids, i));
         char *name = job_in(json_array_get(ids, i));
 
         if (!*name || (job->name && cc_same_name(name, job->name)))
-            json_array_append_new(own, json_string_nocheck(json_string_value(json_array_get(ids, i)) +
-                                                           (*name ? strlen(name) + 1 : 0)));
+            json_array_append_new(own, json_string_nocheck(id + cc_job_prefix_length(id)));
         free(name);
     }
-    json_object_foreach (narrowing, key, value)
-        if (ids)
-            json_object_del(job->choices, key);
+    return own;
+}
+
+/* Puts the command line on top of the job's own choices. Returns whether the job is wanted. */
+static bool overlay(const assembly *a, cc_suite_job *job)
+{
+    const json_t *ids = json_object_get(a->typed, "case"), *reruns = job->request.reruns;
+
+    if (ids)
+        cc_drop_choices_with(&cc_run_options, job->choices, CC_NARROWS);
     cc_merge_choices(&cc_run_options, job->choices, a->typed);
     if (ids)
-        json_object_set(job->choices, "case", own);
-    wanted &=
-        (!ids || json_array_size(own)) && (!job->request.reruns || json_object_size(job->request.reruns));
-    job->may_be_empty = job->name && (narrows(a) || json_object_get(a->typed, "schedule") ||
-                                      json_object_get(a->typed, "backend"));
-    json_decref(own);
-    json_decref(narrowing);
-    return wanted;
+        json_object_set_new(job->choices, "case", ids_for(job, ids));
+    job->may_be_empty =
+        job->name && (cc_has_choice_with(&cc_run_options, a->typed, CC_NARROWS) ||
+                      json_object_get(a->typed, "schedule") || json_object_get(a->typed, "backend"));
+    return is_chosen(&a->suite, job) && (!ids || json_array_size(json_object_get(job->choices, "case"))) &&
+           (!reruns || json_object_size(reruns));
 }
 
 static cc_status make_plan_folder(assembly *a, char **folder, cc_error *err)
@@ -250,35 +198,14 @@ static cc_status prepare(assembly *a, cc_suite_job *job, cc_error *err)
     return line ? cc_fail_at(err, status, "%s:%u", a->path, line) : status;
 }
 
-static cc_status check_same_options(const cc_suite *suite, cc_error *err)
-{
-    json_t *jobs = cc_jobs_of(suite->earlier);
-    bool same = true;
-
-    for (size_t i = 0; same && i < json_array_size(jobs); i++) {
-        const json_t *earlier = json_array_get(jobs, i);
-        const cc_suite_job *job = suite->jobs;
-
-        while (job && job->name && !cc_json_is(earlier, "name", job->name))
-            job = job->next;
-
-        json_t *choices = job ? cc_json_valid_copy(job->choices) : NULL;
-        same = json_equal(choices, json_object_get(earlier, "options"));
-        json_decref(choices);
-    }
-    json_decref(jobs);
-    return same ? CC_OK
-                : cc_fail(err, CC_ERR_INPUT,
-                          "--resume: that run had other options; give the same ones, or none");
-}
-
 static cc_status assemble(assembly *a, cc_error *err)
 {
     cc_suite *suite = &a->suite;
     cc_status status = read_sources(a, err);
 
     if (status == CC_OK && (suite->resume || suite->rerun_failed))
-        status = suite->resume ? resume(a, err) : rerun_failed(a, err);
+        status =
+            suite->resume ? cc_prepare_resume(suite, a->typed, err) : cc_prepare_rerun(suite, a->typed, err);
     if (!suite->jobs)
         cc_suite_add(suite, NULL,
                      a->line->is_audit && !json_object_get(a->typed, "case")
@@ -294,7 +221,7 @@ static cc_status assemble(assembly *a, cc_error *err)
     if (status == CC_OK && !suite->jobs)
         return cc_fail(err, CC_ERR_INPUT, "the chosen jobs have none of the chosen cases");
     if (status == CC_OK && suite->earlier)
-        status = check_same_options(suite, err);
+        status = cc_check_same_options(suite, err);
     for (cc_suite_job *job = suite->jobs; status == CC_OK && job; job = job->next)
         status = prepare(a, job, err);
     return status;

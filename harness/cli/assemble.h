@@ -6,8 +6,9 @@
 #include "harness/supervisor/run.h"
 
 typedef struct {
-    int argc, first; /* the options start at argv[first] */
+    int argc;
     char **argv;
+    int first; /* the options start at argv[first] */
     bool is_audit, only_lists;
 } cc_command_line;
 

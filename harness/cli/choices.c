@@ -19,9 +19,9 @@ static json_t *read_values(cc_document *d, const cc_option *o, json_t *given, co
     const char *name;
 
     if (json_is_array(given) && !json_array_size(given))
-        cc_document_refuse(d, given, "the list of '%s' is empty", o->label.name + 2);
+        cc_document_refuse(d, given, "the list of '%s' is empty", cc_option_key(o));
     if (json_array_size(given) > 1 && !(o->flags & (CC_LIST | CC_REPEATS | CC_ADDS)))
-        cc_document_refuse(d, given, "'%s' takes one value; make a job for each", o->label.name + 2);
+        cc_document_refuse(d, given, "'%s' takes one value; make a job for each", cc_option_key(o));
     for (size_t i = 0; i < json_array_size(given); i++)
         add_value(d, o, json_array_get(given, i), cc_document_text(d, json_array_get(given, i)), folder,
                   values);
@@ -50,9 +50,9 @@ const cc_option *cc_read_choice(cc_document *d, const cc_table *options, const c
         return NULL;
 
     const cc_option *o = cc_option_at(options, (size_t)index);
-    if (json_object_get(choices, o->label.name + 2))
-        cc_document_refuse(d, value, "'%s' is given twice", o->label.name + 2);
-    json_object_set_new(choices, o->label.name + 2,
+    if (json_object_get(choices, cc_option_key(o)))
+        cc_document_refuse(d, value, "'%s' is given twice", cc_option_key(o));
+    json_object_set_new(choices, cc_option_key(o),
                         o->value ? read_values(d, o, value, folder)
                                  : json_boolean(cc_document_truth(d, value, false)));
     return o;
@@ -65,16 +65,35 @@ static unsigned flags_of(const cc_table *options, const char *key)
     return index < 0 ? 0 : cc_option_at(options, (size_t)index)->flags;
 }
 
+bool cc_has_choice_with(const cc_table *options, json_t *choices, unsigned flags)
+{
+    const char *key;
+    json_t *values;
+
+    json_object_foreach (choices, key, values)
+        if (flags_of(options, key) & flags)
+            return true;
+    return false;
+}
+
+void cc_drop_choices_with(const cc_table *options, json_t *choices, unsigned flags)
+{
+    const char *key;
+    json_t *values;
+    void *next;
+
+    json_object_foreach_safe (choices, next, key, values)
+        if (flags_of(options, key) & flags)
+            json_object_del(choices, key);
+}
+
 void cc_merge_choices(const cc_table *options, json_t *choices, json_t *later)
 {
     const char *key;
     json_t *values;
 
-    /* These two say one thing. */
-    if (json_object_get(later, "hosts") || json_object_get(later, "hostfile")) {
-        json_object_del(choices, "hosts");
-        json_object_del(choices, "hostfile");
-    }
+    if (cc_has_choice_with(options, later, CC_NAMES_HOSTS))
+        cc_drop_choices_with(options, choices, CC_NAMES_HOSTS);
     json_object_foreach (later, key, values) {
         json_t *both = flags_of(options, key) & CC_ADDS ? json_copy(json_object_get(choices, key)) : NULL;
 

@@ -19,6 +19,9 @@ void cc_merge_choices(const cc_table *options, json_t *choices, json_t *later);
 /* A new object: the choices that have one of the flags; or that have none of them. */
 json_t *cc_choices_with(const cc_table *options, json_t *choices, unsigned flags, bool wanted);
 
+bool cc_has_choice_with(const cc_table *options, json_t *choices, unsigned flags);
+void cc_drop_choices_with(const cc_table *options, json_t *choices, unsigned flags);
+
 /* `d` may be NULL. An error names the line of a value that came from it. */
 cc_status cc_apply_choices(cc_parser *parser, json_t *choices, cc_document *d, cc_error *err);
 

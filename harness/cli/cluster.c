@@ -51,7 +51,7 @@ static char *mpiexec_for(const cc_run_request *request)
 {
     cc_run_request of_mpi = *request;
 
-    of_mpi.backend = (const cc_backend_choice *)cc_table_label(&cc_backend_choices, 0);
+    of_mpi.backend = cc_backend_choice_at(0);
 
     char *plain = cc_launcher_of(&of_mpi),
          *whole = cc_format("%s %s", plain,
@@ -101,7 +101,6 @@ cc_status cc_settle_hosts(cc_run_request *request, cc_error *err)
     cc_status status = !named && chooses && (allocated > 1 || (allocated && request->ranks_per_host))
                            ? take_allocation(request, err)
                            : CC_OK;
-    cc_text list = {0};
 
     if (status == CC_OK && !request->hosts.count &&
         (request->ranks_per_host || request->isolate || request->host_faults ||
@@ -121,10 +120,6 @@ cc_status cc_settle_hosts(cc_run_request *request, cc_error *err)
     }
     if (!request->control_address && (named || allocated > 1))
         request->control_address = cc_copy_string("any");
-    cc_hosts_write(&request->hosts, 0, &list);
-    if (list.length)
-        cc_text_add_item(&request->rerun_options, " ", "--hosts %s", list.bytes);
-    cc_text_free(&list);
     return status;
 }
 

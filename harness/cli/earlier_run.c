@@ -1,17 +1,23 @@
-/* The jobs of stored results, for --resume and --rerun-failed. */
-#include "harness/cli/suite_file.h"
+#include "harness/cli/earlier_run.h"
 
+#include "harness/cli/choices.h"
+#include "harness/cli/options.h"
+#include "harness/cli/setters.h"
 #include "reports/archive.h"
 #include "reports/story.h"
 #include "support/json.h"
 #include "support/memory.h"
+
+#include <stdlib.h>
+#include <unistd.h>
 
 static void ignore(void *context, json_t *record)
 {
     (void)context, (void)record;
 }
 
-cc_status cc_read_run_record(const char *place, json_t **run, cc_error *err)
+/* `*run` is a new reference. */
+static cc_status read_run_record(const char *place, json_t **run, cc_error *err)
 {
     cc_archive archive = {.visit = ignore};
     const cc_status status = cc_archive_read(&archive, place, err);
@@ -21,7 +27,7 @@ cc_status cc_read_run_record(const char *place, json_t **run, cc_error *err)
     return status;
 }
 
-cc_status cc_recall_jobs(const json_t *run, cc_suite *suite, cc_error *err)
+static cc_status recall_jobs(const json_t *run, cc_suite *suite, cc_error *err)
 {
     json_t *jobs = cc_jobs_of(run);
     cc_status status = CC_OK;
@@ -42,10 +48,57 @@ cc_status cc_recall_jobs(const json_t *run, cc_suite *suite, cc_error *err)
     return status;
 }
 
+cc_status cc_prepare_resume(cc_suite *suite, const json_t *typed, cc_error *err)
+{
+    const bool has_options = suite->jobs || json_object_size(typed);
+    char *file = cc_format("%s/results.jsonl", suite->resume);
+    const bool exists = access(file, F_OK) == 0;
+    cc_status status = exists || !has_options ? read_run_record(file, &suite->earlier, err) : CC_OK;
+
+    free(file);
+    if (suite->rerun_failed || (suite->out && strcmp(suite->out, suite->resume) != 0))
+        return cc_fail(err, CC_ERR_INPUT, "--resume writes to the folder that it names, and takes no other");
+    if (suite->duration > 0 || json_object_get(suite->earlier, "duration"))
+        return cc_fail(err, CC_ERR_INPUT, "a run with --duration cannot be resumed; start another");
+    cc_set_text(&suite->out, suite->resume, err);
+    if (status == CC_OK && suite->earlier && !has_options)
+        status = recall_jobs(suite->earlier, suite, err);
+    if (status == CC_OK && !suite->shards && json_object_get(suite->earlier, "shard"))
+        status = cc_set_shard(suite, cc_json_get_text(suite->earlier, "shard"), err);
+    /* A run that could not start has nothing to go on with. */
+    if (!cc_json_get_integer(suite->earlier, "planned")) {
+        json_decref(suite->earlier);
+        suite->earlier = NULL;
+    }
+    return status;
+}
+
+cc_status cc_check_same_options(const cc_suite *suite, cc_error *err)
+{
+    json_t *jobs = cc_jobs_of(suite->earlier);
+    bool same = true;
+
+    for (size_t i = 0; same && i < json_array_size(jobs); i++) {
+        const json_t *earlier = json_array_get(jobs, i);
+        const cc_suite_job *job = suite->jobs;
+
+        while (job && job->name && !cc_json_is(earlier, "name", job->name))
+            job = job->next;
+
+        json_t *choices = job ? cc_json_valid_copy(job->choices) : NULL;
+        same = json_equal(choices, json_object_get(earlier, "options"));
+        json_decref(choices);
+    }
+    json_decref(jobs);
+    return same ? CC_OK
+                : cc_fail(err, CC_ERR_INPUT,
+                          "--resume: that run had other options; give the same ones, or none");
+}
+
 typedef struct {
     cc_suite *suite;
     json_t *unclean; /* "JOB NP" of each launch that did not shut down cleanly */
-    size_t found, failures, unjudged;
+    size_t found, failures, skipped;
 } harvest;
 
 static json_t *launch_of(const json_t *record)
@@ -53,10 +106,13 @@ static json_t *launch_of(const json_t *record)
     return json_sprintf("%s %lld", cc_json_get_text(record, "job"), cc_json_get_integer(record, "np"));
 }
 
-static void note_unclean(void *context, json_t *record)
+static void survey(void *context, json_t *record)
 {
+    harvest *h = context;
+
+    h->skipped += cc_verdict_of(record) == CC_SKIP;
     if (cc_json_is(record, "scenario", "shutdown"))
-        json_array_append_new(((harvest *)context)->unclean, launch_of(record));
+        json_array_append_new(h->unclean, launch_of(record));
 }
 
 /* Any case of a launch may have done the damage that showed when it shut down. */
@@ -71,7 +127,6 @@ static void note_failure(void *context, json_t *record)
          (cc_verdict_of(record) != CC_SKIP && cc_json_lists(h->unclean, json_string_value(launch))));
 
     h->failures += wanted;
-    h->unjudged += cc_verdict_of(record) == CC_SKIP;
     for (cc_suite_job *job = h->suite->jobs; wanted && job; job = job->next) {
         if (job->name ? !cc_json_is(record, "job", job->name) : json_object_get(record, "job") != NULL)
             continue;
@@ -82,32 +137,45 @@ static void note_failure(void *context, json_t *record)
     json_decref(launch);
 }
 
-cc_status cc_recall_failures(const char *place, cc_suite *suite, cc_error *err)
+/* The first pass finds the launches that ended badly, and the jobs; the second needs both. */
+static cc_status harvest_failures(harvest *h, const char *place, cc_error *err)
 {
-    harvest h = {.suite = suite, .unclean = json_array()};
-    cc_record_visitor *const passes[] = {note_unclean, note_failure};
-    cc_status status = CC_OK;
+    cc_archive first = {.visit = survey, .context = h}, second = {.visit = note_failure, .context = h};
+    cc_status status = cc_archive_read(&first, place, err);
 
-    for (cc_suite_job *job = suite->jobs; job; job = job->next)
+    if (status == CC_OK && !h->suite->jobs)
+        status = recall_jobs(first.run, h->suite, err);
+    for (cc_suite_job *job = h->suite->jobs; job; job = job->next)
         job->request.reruns = json_object();
-    for (size_t i = 0; status == CC_OK && i < CC_COUNT_OF(passes); i++) {
-        cc_archive archive = {.visit = passes[i], .context = &h};
+    h->suite->note =
+        json_sprintf("Only failures were run again, and not the %zu cases that were skipped%s.", h->skipped,
+                     first.incomplete.length ? ", or those that the earlier run never came to" : "");
+    cc_archive_free(&first);
+    if (status == CC_OK)
+        status = cc_archive_read(&second, place, err);
+    cc_archive_free(&second);
+    return status;
+}
 
-        status = cc_archive_read(&archive, place, err);
-        json_decref(suite->note);
-        suite->note = json_sprintf(
-            "Only failures were run again, and not the %zu cases that were skipped%s.", h.unjudged,
-            archive.incomplete.length ? ", or those that the earlier run never came to" : "");
-        cc_archive_free(&archive);
-    }
+cc_status cc_prepare_rerun(cc_suite *suite, json_t *typed, cc_error *err)
+{
+    const char *place = suite->rerun_failed;
+
+    if (cc_has_choice_with(&cc_run_options, typed, CC_NARROWS) || json_object_get(typed, "case"))
+        return cc_fail(err, CC_ERR_INPUT, "--rerun-failed chooses the cases, so no other option can");
+
+    harvest h = {.suite = suite, .unclean = json_array()};
+    const cc_status status = harvest_failures(&h, place, err);
     json_decref(h.unclean);
-    if (status == CC_OK && h.found < h.failures)
+    if (status != CC_OK)
+        return status;
+    if (h.found < h.failures)
         return cc_fail(err, CC_ERR_INPUT,
                        "%zu of the failures in %s belong to no job of this suite; without a suite, they run "
                        "with their own options",
                        h.failures - h.found, place);
-    return status == CC_OK && !h.found
-               ? cc_fail(err, CC_ERR_SYSTEM, "no case of these jobs failed in %s, so nothing was checked",
-                         place)
-               : status;
+    if (!h.found)
+        return cc_fail(err, CC_ERR_SYSTEM, "no case of these jobs failed in %s, so nothing was checked",
+                       place);
+    return CC_OK;
 }

@@ -142,7 +142,8 @@ cc_status cc_command_list(int argc, char **argv, cc_exit_status *verdict, cc_err
     if (status != CC_OK)
         return status;
     if (cc_same_name(topics[index].label.name, "cases"))
-        return cc_run_command_line(&(cc_command_line){argc, 3, argv, false, true}, verdict, err);
+        return cc_run_command_line(&(cc_command_line){argc, argv, .first = 3, .only_lists = true}, verdict,
+                                   err);
 
     json_t *choices = json_object();
     cc_request_init(&request);

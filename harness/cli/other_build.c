@@ -2,6 +2,7 @@
 
 #include "harness/cli/subject.h"
 #include "harness/supervisor/deadline.h"
+#include "harness/supervisor/environment.h"
 #include "harness/supervisor/keeper.h"
 #include "harness/supervisor/launch.h"
 #include "reports/terminal.h"
@@ -29,7 +30,11 @@ static cc_status ask_worker(const cc_run_request *request, json_t **library, cc_
     json_array_append_new(words, json_string_nocheck(worker));
     json_array_append_new(words, json_string("--version"));
     if (status == CC_OK) {
-        cc_add_build_environment(request, keeper.folder, environment);
+        const cc_run_request build_alone = {.library = request->library};
+        json_t *preloads = cc_preloads_of(&build_alone, keeper.folder);
+
+        cc_add_loader_settings(request, preloads, keeper.folder, environment);
+        json_decref(preloads);
         status = cc_keeper_start(&keeper, words, environment, output, err);
     }
     if (status == CC_OK)
@@ -143,9 +148,8 @@ cc_status cc_settle_build(cc_run_request *request, cc_error *err)
     if (request->mpi_prefix && cc_uses_devices(request))
         return cc_fail(err, CC_ERR_INPUT,
                        "the nccl backend uses no MPI, so it takes no --mpi; --launcher names a launcher");
-    if (!request->backend->launcher)
-        return cc_fail(err, CC_ERR_SYSTEM, "this collcheck was built without the %s backend",
-                       request->backend->label.name);
+    if (cc_check_backend_is_built(request, err) != CC_OK)
+        return CC_ERR_SYSTEM;
     if (status == CC_OK)
         status = request->nccl_library ? settle_nccl(request, err) : settle_mpi(request, err);
     return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%s", option);
@@ -155,8 +159,7 @@ void cc_print_versions(FILE *out)
 {
     fputs("collcheck " CC_VERSION "\n", out);
     for (size_t i = 0; i < cc_backend_choices.count; i++) {
-        const cc_run_request request = {
-            .backend = (const cc_backend_choice *)cc_table_label(&cc_backend_choices, i)};
+        const cc_run_request request = {.backend = cc_backend_choice_at(i)};
         const char *title = cc_uses_devices(&request) ? "NCCL" : "MPI";
         json_t *library = NULL;
         cc_error err;

@@ -11,6 +11,11 @@ const cc_option *cc_option_at(const cc_table *options, size_t index)
     return (const cc_option *)cc_table_label(options, index);
 }
 
+const char *cc_option_key(const cc_option *option)
+{
+    return option->label.name + strlen("--");
+}
+
 void cc_print_options(FILE *out, const cc_table *options)
 {
     for (size_t i = 0; i < options->count; i++) {
@@ -103,7 +108,7 @@ static cc_status set_each(void *target, const cc_option *o, char *list, cc_error
 
 static cc_status collect(json_t *choices, const cc_option *o, const char *given)
 {
-    const char *key = o->label.name + strlen("--");
+    const char *key = cc_option_key(o);
 
     if (!json_object_get(choices, key))
         json_object_set_new(choices, key, given ? json_array() : json_true());

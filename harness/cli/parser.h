@@ -9,7 +9,7 @@
 enum {
     CC_LIST = 1 << 0,    /* takes commas */
     CC_PATH = 1 << 1,    /* made absolute, so that ranks and reruns find it from any folder */
-    CC_RERUN = 1 << 2,   /* bears on a single case */
+    CC_RERUN = 1 << 2,   /* goes into a failure's rerun command as it was typed */
     CC_NARROWS = 1 << 3, /* chooses cases, which --case does by itself */
     CC_NOT_FOR_AUDIT = 1 << 4,
     CC_ONLY_FOR_AUDIT = 1 << 5,
@@ -18,6 +18,7 @@ enum {
     CC_ADDS = 1 << 8,           /* likewise, and adds to a suite's values where others replace them */
     CC_MAY_BE_PATH = 1 << 9,    /* the value can be a path, which its setter deals with */
     CC_PREFIXED_PATH = 1 << 10, /* likewise, but only after "plugin:" or "@" */
+    CC_NAMES_HOSTS = 1 << 11,   /* replaces a suite's value of every option that does */
 };
 
 /* `value` is NULL for a switch, and one item of a list. */
@@ -44,6 +45,9 @@ typedef struct {
 cc_status cc_parse_words(cc_parser *parser, int count, char **words, cc_error *err);
 
 const cc_option *cc_option_at(const cc_table *options, size_t index);
+
+/* Its name without the dashes, as in files. */
+const char *cc_option_key(const cc_option *option);
 
 /* `given` is NULL for a switch. */
 cc_status cc_apply_option(cc_parser *parser, const cc_option *option, const char *given, cc_error *err);

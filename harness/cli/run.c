@@ -29,10 +29,10 @@ void cc_help_audit(FILE *out)
 
 cc_status cc_command_run(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
 {
-    return cc_run_command_line(&(cc_command_line){argc, 2, argv, false, false}, verdict, err);
+    return cc_run_command_line(&(cc_command_line){argc, argv, .first = 2}, verdict, err);
 }
 
 cc_status cc_command_audit(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
 {
-    return cc_run_command_line(&(cc_command_line){argc, 2, argv, true, false}, verdict, err);
+    return cc_run_command_line(&(cc_command_line){argc, argv, .first = 2, .is_audit = true}, verdict, err);
 }

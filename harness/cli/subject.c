@@ -40,8 +40,7 @@ cc_status cc_set_backend(void *target, const char *value, cc_error *err)
         return set_plugin(request, value + length + (value[length] == ':'), err);
 
     const cc_status status = cc_table_find(&cc_backend_choices, value, &index, err);
-    const cc_backend_choice *choice =
-        (const cc_backend_choice *)cc_table_label(&cc_backend_choices, status == CC_OK ? (size_t)index : 0);
+    const cc_backend_choice *choice = cc_backend_choice_at(status == CC_OK ? (size_t)index : 0);
     if (cc_same_name(choice->label.name, "plugin"))
         return set_plugin(request, "", err);
     request->reproducible |= !choice->worker;

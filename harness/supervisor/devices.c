@@ -17,8 +17,7 @@ cc_status cc_note_device(json_t *devices, json_t *hello, bool may_share, cc_erro
         if (!may_share && cc_json_is(other, "uuid", cc_json_get_text(device, "uuid")))
             return cc_fail(err, CC_ERR_INPUT,
                            "ranks %lld and %lld would both use the device %s. Lower --np, name others with "
-                           "--devices, or allow "
-                           "it as a functional test with --share-device",
+                           "--devices, or allow it as a functional test with --share-device",
                            cc_json_get_integer(other, "process"), process, cc_json_get_text(device, "uuid"));
     }
     json_object_set(device, "process", json_object_get(hello, "process"));

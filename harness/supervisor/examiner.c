@@ -103,7 +103,7 @@ static cc_status attend_launches(cc_examiner *e, const examinee *x, cc_outcome *
         if ((x->outline.only_observes || x->outline.launches) && e->venue.job.history.length)
             cc_venue_finish(&e->venue);
         status =
-            cc_venue_have(&e->venue, (cc_job_shape){x->outline.processes, false, x->outline.forces}, err);
+            cc_venue_have(&e->venue, (cc_job_shape){x->outline.processes, .forces = x->outline.forces}, err);
         if (status != CC_OK)
             break;
         if (x->outline.memory * (x->outline.where_it_fits ? 2 : 1) >

@@ -16,7 +16,7 @@ typedef struct {
     bool schedule_is_stuck;
     bool is_cut_off;        /* a host is out of reach, so no further job could start */
     double cutting_seconds; /* spent so far on cutting failures down */
-    json_t *already_cut;    /* the sorts of failure that have had their turn; or NULL */
+    json_t *seen_sorts;     /* the sorts of failure that have had their turn; or NULL */
     bool is_trying;         /* the case is only a variant of one that failed */
 } cc_examiner;
 

@@ -9,6 +9,12 @@
 #include <stdlib.h>
 #include <strings.h>
 
+static void append(cc_hosts *hosts, const char *name, int slots)
+{
+    hosts->at = cc_reserve(hosts->at, &hosts->capacity, hosts->count + 1, sizeof *hosts->at);
+    hosts->at[hosts->count++] = (cc_host){cc_copy_string(name), slots};
+}
+
 /* Names reach a shell and a launcher, so they are plain. */
 static cc_status add_host(cc_hosts *hosts, const char *name, int slots, cc_error *err)
 {
@@ -25,8 +31,7 @@ static cc_status add_host(cc_hosts *hosts, const char *name, int slots, cc_error
     }
     if (hosts->count == CC_MOST_PROCESSES)
         return cc_fail(err, CC_ERR_INPUT, "a run has at most %d hosts", CC_MOST_PROCESSES);
-    hosts->at = cc_reserve(hosts->at, &hosts->capacity, hosts->count + 1, sizeof *hosts->at);
-    hosts->at[hosts->count++] = (cc_host){cc_copy_string(name), slots};
+    append(hosts, name, slots);
     return CC_OK;
 }
 
@@ -61,14 +66,17 @@ static cc_status expand(cc_hosts *hosts, const char *pattern, int slots, cc_erro
     return status;
 }
 
+/* `item` is NAME or NAME:SLOTS. `number` is the slots, if they were given apart. */
 static cc_status add_item(cc_hosts *hosts, char *item, const char *number, cc_error *err)
 {
     const char *name = strsep(&item, ":");
     uint64_t slots = 0;
-    const cc_status status =
-        item || number ? cc_parse_whole(item ? item : number, 1, CC_MOST_PROCESSES, &slots, err) : CC_OK;
 
-    return status == CC_OK ? expand(hosts, name, (int)slots, err) : status;
+    if (item && number)
+        return cc_fail(err, CC_ERR_INPUT, "the slots of %.300s are given twice", name);
+    if ((item || number) && cc_parse_whole(item ? item : number, 1, CC_MOST_PROCESSES, &slots, err) != CC_OK)
+        return cc_fail_at(err, CC_ERR_INPUT, "the slots of %.300s", name);
+    return expand(hosts, name, (int)slots, err);
 }
 
 cc_status cc_hosts_parse(cc_hosts *hosts, const char *list, cc_error *err)
@@ -90,18 +98,30 @@ cc_status cc_hosts_parse(cc_hosts *hosts, const char *list, cc_error *err)
     return status;
 }
 
+/* The words that follow a host's name, from strtok_r's `rest`. Sets `*slots` if they say how many. */
+static cc_status read_settings(char **rest, const char **slots, cc_error *err)
+{
+    for (const char *key; (key = strtok_r(NULL, " \t=", rest));) {
+        const char *value = strtok_r(NULL, " \t=", rest);
+
+        if (value && cc_same_name(key, "max_slots")) /* a cap for the launcher, whose hostfile we write */
+            continue;
+        if (!value || !cc_same_name(key, "slots"))
+            return cc_fail(err, CC_ERR_INPUT, "'%.100s' is not slots=N; a line has one host", key);
+        if (*slots)
+            return cc_fail(err, CC_ERR_INPUT, "'slots' is given twice");
+        *slots = value;
+    }
+    return CC_OK;
+}
+
 static cc_status read_line(void *hosts, const char *line, cc_error *err)
 {
     char *copy = cc_format("%.*s", (int)strcspn(line, "#"), line), *rest = NULL,
          *name = strtok_r(copy, " \t", &rest);
     const char *slots = NULL;
-    cc_status status = CC_OK;
+    cc_status status = read_settings(&rest, &slots, err);
 
-    for (const char *word; status == CC_OK && (word = strtok_r(NULL, " \t", &rest));)
-        if (strncasecmp(word, "slots=", strlen("slots=")) == 0)
-            slots = word + strlen("slots=");
-        else if (strncasecmp(word, "max", strlen("max")) != 0) /* max_slots is for the launcher */
-            status = cc_fail(err, CC_ERR_INPUT, "'%.100s' is not slots=N; a line has one host", word);
     if (status == CC_OK && name)
         status = add_item(hosts, name, slots, err);
     free(copy);
@@ -113,6 +133,21 @@ cc_status cc_hosts_read(cc_hosts *hosts, const char *path, cc_error *err)
     return cc_read_list(path, read_line, hosts, err);
 }
 
+/* Reads "8" or "8(x3)". */
+static cc_status read_slots(char *item, uint64_t *slots, uint64_t *times, cc_error *err)
+{
+    char *repeat = strstr(item, "(x");
+
+    *times = 1;
+    if (repeat && item[strlen(item) - 1] == ')') {
+        item[strlen(item) - 1] = '\0';
+        *repeat = '\0';
+        if (cc_parse_whole(repeat + strlen("(x"), 1, CC_MOST_PROCESSES, times, err) != CC_OK)
+            return CC_ERR_INPUT;
+    }
+    return cc_parse_whole(item + strspn(item, " "), 1, CC_MOST_PROCESSES, slots, err);
+}
+
 cc_status cc_hosts_set_slots(cc_hosts *hosts, const char *list, cc_error *err)
 {
     char *copy = cc_copy_string(list), *rest = copy;
@@ -121,11 +156,10 @@ cc_status cc_hosts_set_slots(cc_hosts *hosts, const char *list, cc_error *err)
     uint64_t slots = 0;
 
     for (char *item; status == CC_OK && (item = strsep(&rest, ","));) {
-        const char *number = strsep(&item, "(");
-        const unsigned long times = item && *item == 'x' ? strtoul(item + 1, NULL, 10) : 1;
+        uint64_t times = 0;
 
-        status = cc_parse_whole(number + strspn(number, " "), 1, CC_MOST_PROCESSES, &slots, err);
-        for (unsigned long i = 0; i < times && given <= hosts->count; i++, given++)
+        status = read_slots(item, &slots, &times, err);
+        for (; status == CC_OK && times; times--, given++)
             if (given < hosts->count)
                 hosts->at[given].slots = (int)slots;
     }
@@ -178,22 +212,42 @@ int cc_host_of(const cc_hosts *hosts, int process, int processes)
 int cc_host_named(const cc_hosts *hosts, const char *name)
 {
     const size_t length = isdigit((unsigned char)*name) ? strlen(name) : strcspn(name, ".");
+    int found = -1, fitting = 0;
 
-    for (size_t i = 0; i < hosts->count; i++)
-        if (strncasecmp(hosts->at[i].name, name, length) == 0 &&
-            (!hosts->at[i].name[length] || hosts->at[i].name[length] == '.'))
+    for (size_t i = 0; i < hosts->count; i++) {
+        const char *listed = hosts->at[i].name;
+
+        if (strcasecmp(listed, name) == 0)
             return (int)i;
-    return -1;
+        if (strncasecmp(listed, name, length) == 0 && (!listed[length] || listed[length] == '.')) {
+            found = (int)i;
+            fitting++;
+        }
+    }
+    return fitting == 1 ? found : -1;
 }
 
-void cc_hosts_write(const cc_hosts *hosts, int processes, cc_text *text)
+cc_hosts cc_hosts_of_job(const cc_hosts *hosts, int processes)
 {
-    for (size_t i = 0, written = 0; i < hosts->count; i++) {
-        const int number = processes ? cc_ranks_on(hosts, i, processes) : hosts->at[i].slots;
+    const int slots = cc_hosts_slots(hosts);
+    cc_hosts used = {0};
+    int before = 0;
 
-        if (number || !processes)
-            cc_text_add(text, "%s%s%s%.0d", written++ ? "," : "", hosts->at[i].name, number ? ":" : "",
-                        number);
+    for (size_t i = 0; i < hosts->count; before += hosts->at[i++].slots) {
+        const int ranks = share_of(hosts, i, processes, before, slots);
+
+        if (ranks)
+            append(&used, hosts->at[i].name, ranks);
+    }
+    return used;
+}
+
+void cc_hosts_write(const cc_hosts *hosts, cc_text *text)
+{
+    for (size_t i = 0; i < hosts->count; i++) {
+        cc_text_add(text, "%s%s", i ? "," : "", hosts->at[i].name);
+        if (hosts->at[i].slots)
+            cc_text_add(text, ":%d", hosts->at[i].slots);
     }
 }
 

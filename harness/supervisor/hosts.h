@@ -33,13 +33,17 @@ int cc_hosts_slots(const cc_hosts *hosts);
  * A host's ranks are consecutive. */
 int cc_ranks_on(const cc_hosts *hosts, size_t host, int processes);
 
-/* The host's index; -1 for none. A domain does not count. */
+/* The host's index; -1 for none. */
 int cc_host_of(const cc_hosts *hosts, int process, int processes);
+
+/* The same. A domain counts only where it tells hosts apart. */
 int cc_host_named(const cc_hosts *hosts, const char *name);
 
-/* Adds "a:2,b:1": the slots if `processes` is 0, or else that job's ranks, without the hosts that get none.
- */
-void cc_hosts_write(const cc_hosts *hosts, int processes, cc_text *text);
+/* A new list: the hosts that get any of a job's ranks, with a slot for each. */
+cc_hosts cc_hosts_of_job(const cc_hosts *hosts, int processes);
+
+/* Adds "a:2,b", as cc_hosts_parse reads it. */
+void cc_hosts_write(const cc_hosts *hosts, cc_text *text);
 
 void cc_hosts_free(cc_hosts *hosts);
 

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* A case of up to FEW_RANKS keeps them all, since many faults need a certain number. */
-enum { FEW_RANKS = 16, MOST_PAIRS = 256 };
+enum { FEW_RANKS = 16, MOST_PAIRS = 256, MOST_NAMED = 8 };
 
 typedef struct {
     cc_examiner *e;
@@ -33,18 +33,11 @@ static void try_hosts(search *s, size_t first, size_t second)
     cc_host chosen[] = {{whole->hosts.at[first].name, 0}, {whole->hosts.at[second].name, 0}};
     char *id = cc_resized_id(cc_json_get_text(s->original, "id"), keeps_all ? processes : theirs,
                              (uint64_t)cc_json_get_integer(s->original, "count"));
-    const char *options = cc_text_string(&whole->rerun_options), *hosts = strstr(options, "--hosts ");
     cc_run_request part = *whole;
     json_t *record = NULL;
     cc_error refusal;
 
     part.hosts = (cc_hosts){chosen, first == second ? 1 : 2, 0};
-    part.rerun_options = (cc_text){0};
-    cc_text_add(&part.rerun_options, "%.*s--hosts ", hosts ? (int)(hosts - options) : 0, options);
-    cc_hosts_write(&part.hosts, 0, &part.rerun_options);
-    cc_text_add(&part.rerun_options, "%s",
-                hosts ? hosts + strlen("--hosts ") + strcspn(hosts + strlen("--hosts "), " ") : "");
-
     s->e->request = s->e->venue.request = &part;
     if (s->status == CC_OK && cc_examine(s->e, id, &record, &refusal) == CC_ERR_INTERRUPTED)
         s->status = cc_fail(s->err, CC_ERR_INTERRUPTED, "interrupted");
@@ -53,6 +46,7 @@ static void try_hosts(search *s, size_t first, size_t second)
 
     s->tried++;
     s->passed += cc_verdict_of(record) == CC_PASS;
+    /* Not cc_fails_alike: the likely cause depends on which of the ranks share the bad host. */
     if (cc_verdict_of(record) == CC_FAIL &&
         cc_json_is(record, "kind", cc_json_get_text(s->original, "kind"))) {
         json_array_append_new(s->failing,
@@ -60,7 +54,6 @@ static void try_hosts(search *s, size_t first, size_t second)
         s->rerun = s->rerun ? s->rerun : cc_copy_string(cc_json_get_text(record, "rerun"));
     }
     json_decref(record);
-    cc_text_free(&part.rerun_options);
     free(id);
 }
 
@@ -69,7 +62,7 @@ static void conclude(const search *s, const char *sets, bool are_all_tried, json
     const size_t failed = json_array_size(s->failing);
     cc_text list = {0}, words = {0};
 
-    for (size_t i = 0; i < failed && i < 8; i++) {
+    for (size_t i = 0; i < failed && i < MOST_NAMED; i++) {
         const json_t *set = json_array_get(s->failing, i);
 
         cc_text_add_item(&list, ", ", "%s", json_string_value(json_array_get(set, 0)));
@@ -82,7 +75,7 @@ static void conclude(const search *s, const char *sets, bool are_all_tried, json
         cc_text_add(&words, "it fails on each of %zu %s, so no one host is to blame", failed, sets);
     else
         cc_text_add(&words, "it fails on %s%s; of %zu %s, %zu passed", list.bytes,
-                    failed > 8 ? " and more" : "", s->tried, sets, s->passed);
+                    failed > MOST_NAMED ? " and more" : "", s->tried, sets, s->passed);
     if (s->passed + failed < s->tried)
         cc_text_add(&words, "; %zu could not run it, or failed in another way",
                     s->tried - s->passed - failed);

@@ -1,8 +1,8 @@
-/* harness/supervisor/launch.h - the command and environment that start a job's workers. Local. */
+/* harness/supervisor/launch.h - the command that starts a job's workers. Local. */
 #ifndef CC_HARNESS_SUPERVISOR_LAUNCH_H
 #define CC_HARNESS_SUPERVISOR_LAUNCH_H
 
-#include "harness/supervisor/request.h"
+#include "harness/supervisor/environment.h"
 
 /* Arrays of strings. */
 typedef struct {
@@ -24,21 +24,10 @@ cc_status cc_launch_prepare(cc_launch *launch, const cc_run_request *request, cc
                             const char *folder, const char *address, cc_error *err);
 void cc_launch_free(cc_launch *launch);
 
-/* LD_PRELOAD and env give meaning to spaces, ':', '$' and '=', and have no quoting. A path with more than
- * plain characters is reached through a link in `folder`, unless that is NULL. The caller frees the result.
- */
-char *cc_plain_path(const char *path, const char *folder, size_t number);
-
 /* The caller frees it. */
 char *cc_worker_path(const cc_run_request *request);
 
-/* Adds the NAME=VALUE that make a worker load the build under test. */
-void cc_add_build_environment(const cc_run_request *request, const char *folder, json_t *settings);
-
 /* With "{np}" still in it. The caller frees it. */
 char *cc_launcher_of(const cc_run_request *request);
-
-/* A new object: the variables that the ranks get and that can change what a library does. */
-json_t *cc_relevant_environment(const cc_run_request *request);
 
 #endif

@@ -46,13 +46,18 @@ static void recall(void *context, json_t *record)
         json_object_set_new(book->done, cc_json_get_text(record, "id"), json_null());
 }
 
+cc_status cc_logbook_recall(cc_logbook *book, const char *folder, cc_error *err)
+{
+    book->done = json_object();
+    return cc_results_read(folder, recall, book, err);
+}
+
 cc_status cc_logbook_resume(cc_logbook *book, const char *folder, cc_error *err)
 {
     cc_status status = cc_results_reopen(&book->results, folder, err);
 
-    book->done = json_object();
     if (status == CC_OK)
-        status = cc_results_read(folder, recall, book, err);
+        status = cc_logbook_recall(book, folder, err);
     if (status == CC_OK)
         announce(book);
     return status;

@@ -12,7 +12,6 @@ typedef struct {
     json_t *done;          /* the ids that were there before a run was resumed; or NULL */
     json_t *notes, *stale; /* arrays, for the summary */
     double started;
-    bool is_cut_off; /* a host is out of reach, which ends the run */
 } cc_logbook;
 
 /* The caller ends with cc_logbook_free. */
@@ -23,6 +22,9 @@ cc_status cc_logbook_start(cc_logbook *book, json_t *run, cc_error *err);
 
 /* In place of both: goes on with the results in the folder. */
 cc_status cc_logbook_resume(cc_logbook *book, const char *folder, cc_error *err);
+
+/* Only takes them in, and writes nothing. */
+cc_status cc_logbook_recall(cc_logbook *book, const char *folder, cc_error *err);
 
 /* Takes the reference. */
 cc_status cc_logbook_add(cc_logbook *book, json_t *record, cc_error *err);

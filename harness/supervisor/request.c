@@ -1,8 +1,8 @@
 #include "harness/supervisor/request.h"
+
 #include "scenarios/audit/audit.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #ifndef CC_MPI_LAUNCHER
 #define CC_MPI_LAUNCHER NULL
@@ -16,6 +16,8 @@
 #define CC_NCCL_REMARK "; absent from this build, which had no CUDA Toolkit"
 #endif
 
+enum { USUAL_SEED = 1 };
+
 static const cc_backend_choice backends[] = {
     {{"mpi", "the MPI library that collcheck was built with", NULL}, "collcheck-worker-mpi", CC_MPI_LAUNCHER},
     {{"nccl", "NCCL on CUDA devices" CC_NCCL_REMARK, NULL}, "collcheck-worker-nccl", CC_NCCL_LAUNCHER},
@@ -27,10 +29,23 @@ static const cc_backend_choice backends[] = {
 
 const cc_table cc_backend_choices = CC_TABLE("backend", backends);
 
+const cc_backend_choice *cc_backend_choice_at(size_t index)
+{
+    return &backends[index];
+}
+
+cc_status cc_check_backend_is_built(const cc_run_request *request, cc_error *err)
+{
+    return request->backend->launcher
+               ? CC_OK
+               : cc_fail(err, CC_ERR_SYSTEM, "this collcheck was built without the %s backend",
+                         request->backend->label.name);
+}
+
 void cc_request_init(cc_run_request *request)
 {
     /* Two calls, so that stale data and a restart show. */
-    *request = (cc_run_request){.settings = {.seed = 1,
+    *request = (cc_run_request){.settings = {.seed = USUAL_SEED,
                                              .mode = CC_TOLERANCE,
                                              .repeat = 2,
                                              .patience = 1,
@@ -78,23 +93,20 @@ void cc_request_free(cc_run_request *request)
     cc_text_free(&request->rerun_options);
 }
 
-const char *cc_disabled_check(const cc_run_request *request)
-{
-    static const char prefix[] = "COLLCHECK_DISABLE_CHECK=";
-
-    for (size_t i = json_array_size(request->environment); i-- > 0;) {
-        const char *setting = json_string_value(json_array_get(request->environment, i));
-
-        if (strncmp(setting, prefix, strlen(prefix)) == 0)
-            return setting + strlen(prefix);
-    }
-    return "";
-}
-
 char *cc_command_with(const cc_run_request *request, const char *options)
 {
-    return cc_format("%s run %s%s%s", cc_text_string(&request->program), options,
-                     request->rerun_options.length ? " " : "", cc_text_string(&request->rerun_options));
+    cc_text command = {0};
+
+    cc_text_add(&command, "%s run %s", cc_text_string(&request->program), options);
+    if (request->settings.seed != USUAL_SEED)
+        cc_text_add(&command, " --seed %llu", (unsigned long long)request->settings.seed);
+    if (request->rerun_options.length)
+        cc_text_add(&command, " %s", cc_text_string(&request->rerun_options));
+    if (request->hosts.count) {
+        cc_text_add(&command, " --hosts ");
+        cc_hosts_write(&request->hosts, &command);
+    }
+    return command.bytes;
 }
 
 char *cc_rerun_command(const cc_run_request *request, const char *id)

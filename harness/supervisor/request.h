@@ -14,6 +14,9 @@ typedef struct {
 
 extern const cc_table cc_backend_choices;
 
+/* The first is MPI. */
+const cc_backend_choice *cc_backend_choice_at(size_t index);
+
 /* The JSON members are arrays of strings, which need not be UTF-8. */
 typedef struct {
     cc_selection selection;
@@ -44,9 +47,10 @@ typedef struct {
     bool isolate;
     bool made_launcher; /* `launcher` is collcheck's choice for these hosts, not the user's */
 
-    cc_text command;       /* as it was typed */
-    cc_text program;       /* how to start collcheck again, from any folder */
-    cc_text rerun_options; /* those that bear on a single case */
+    cc_text command; /* as it was typed */
+    cc_text program; /* how to start collcheck again, from any folder */
+    cc_text
+        rerun_options; /* those that bear on a single case, but for the seed and hosts, which can change */
 } cc_run_request;
 
 /* Sets the defaults. The caller ends with cc_request_free. */
@@ -64,8 +68,7 @@ static inline bool cc_uses_devices(const cc_run_request *request)
     return cc_same_name(request->backend->label.name, "nccl");
 }
 
-/* What the ranks get as cc_rank's disabled_check. */
-const char *cc_disabled_check(const cc_run_request *request);
+cc_status cc_check_backend_is_built(const cc_run_request *request, cc_error *err);
 
 /* A command for one case: by its id, or by options that are shell text. The caller frees it. */
 char *cc_rerun_command(const cc_run_request *request, const char *id);

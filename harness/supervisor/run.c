@@ -43,19 +43,12 @@ static cc_status plan(run *r, const char *log_folder, cc_error *err)
                : status;
 }
 
-static void note_done(void *done, json_t *record)
-{
-    json_object_set_new(done, cc_json_get_text(record, "id"), json_null());
-}
-
 static cc_status list_cases(run *r, cc_error *err)
 {
     cc_status status = plan(r, NULL, err);
 
-    if (status == CC_OK && r->suite->earlier) {
-        r->book.done = json_object();
-        status = cc_results_read(r->suite->out, note_done, r->book.done, err);
-    }
+    if (status == CC_OK && r->suite->earlier)
+        status = cc_logbook_recall(&r->book, r->suite->out, err);
     for (const cc_session *s = r->sessions; status == CC_OK && s < r->sessions + r->count; s++) {
         for (size_t i = 0; i < s->agenda.count; i++) {
             char *id = cc_session_id(s, s->agenda.items[i].id);
@@ -146,21 +139,35 @@ static cc_status begin(run *r, const char *log_folder, cc_error *err)
     return status == CC_OK ? cc_logbook_resume(&r->book, r->suite->out, err) : status;
 }
 
-/* The first round always runs whole. */
+static bool must_halt(const run *r)
+{
+    for (size_t i = 0; i < r->count; i++)
+        if (cc_session_calls_halt(&r->sessions[i]))
+            return true;
+    return false;
+}
+
+/* `end` is 0 for the first round, which always runs whole. */
+static cc_status run_round(run *r, double end, cc_error *err)
+{
+    cc_status status = CC_OK;
+
+    for (cc_session *s = r->sessions; status == CC_OK && s < r->sessions + r->count && !must_halt(r); s++) {
+        status = end > 0 ? cc_session_next_round(s, err) : CC_OK;
+        if (status == CC_OK)
+            status = blame(s, cc_session_run(s, end, err), err);
+    }
+    return status;
+}
+
 static cc_status run_rounds(run *r, cc_error *err)
 {
     const double end = r->book.started + r->suite->duration;
-    cc_status status = CC_OK;
+    cc_status status = run_round(r, 0, err);
     int rounds = 1;
 
-    for (cc_session *s = r->sessions; status == CC_OK && s < r->sessions + r->count; s++)
-        status = blame(s, cc_session_run(s, 0, err), err);
-    for (; status == CC_OK && cc_now() < end && r->book.overview.judged.cases &&
-           !cc_session_calls_halt(r->sessions);
-         rounds++)
-        for (cc_session *s = r->sessions; status == CC_OK && s < r->sessions + r->count; s++)
-            if ((status = cc_session_next_round(s, err)) == CC_OK)
-                status = blame(s, cc_session_run(s, end, err), err);
+    for (; status == CC_OK && cc_now() < end && r->book.overview.judged.cases && !must_halt(r); rounds++)
+        status = run_round(r, end, err);
     if (rounds > 1)
         json_array_append_new(
             r->book.notes,
@@ -219,7 +226,7 @@ cc_status cc_run(cc_suite *suite, cc_exit_status *verdict, cc_error *err)
 cc_status cc_ask_contract(const cc_run_request *request, cc_backend_contract *contract, cc_error *err)
 {
     cc_venue venue = {.request = request, .interrupt_fd = -1};
-    cc_status status = cc_venue_have(&venue, (cc_job_shape){1, false, false}, err);
+    cc_status status = cc_venue_have(&venue, (cc_job_shape){.processes = 1}, err);
 
     if (status == CC_OK) {
         *contract = venue.job.contract;

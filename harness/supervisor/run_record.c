@@ -1,5 +1,6 @@
 #include "harness/supervisor/run_record.h"
 
+#include "harness/supervisor/environment.h"
 #include "harness/supervisor/launch.h"
 #include "support/json.h"
 

@@ -18,7 +18,6 @@ typedef struct {
     json_t *record; /* how it runs; NULL if the command line leaves it no case */
     int round;      /* from 2, once --duration has it run again */
     uint64_t first_seed;
-    size_t rerun_length; /* of the request's options, without a later seed */
 } cc_session;
 
 /* Finds what is wrong with the request, and starts nothing. */
@@ -26,6 +25,10 @@ cc_status cc_session_check(cc_session *session, cc_error *err);
 
 /* Starts ranks to ask what the library supports, and makes the agenda to suit. The ranks stay. */
 cc_status cc_session_plan(cc_session *session, cc_error *err);
+
+/* For use by the others here. */
+cc_status cc_session_plan_again(cc_session *session, cc_error *err);
+void cc_session_note_hosts(const cc_session *session);
 
 /* Plans again, with a fresh seed. */
 cc_status cc_session_next_round(cc_session *session, cc_error *err);

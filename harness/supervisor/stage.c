@@ -1,6 +1,7 @@
 #include "harness/supervisor/stage.h"
 
 #include "harness/supervisor/deadline.h"
+#include "harness/supervisor/environment.h"
 #include "scenarios/drill/coordinator.h"
 #include "scenarios/drill/history.h"
 #include "support/json.h"
@@ -246,10 +247,10 @@ cc_status cc_stage_drill(cc_venue *venue, const char *id, const cc_drill *drill,
     cc_status status = CC_OK;
 
     cc_outcome_init(outcome, most_seats, deadline);
-    s.coordinator =
-        cc_coordinator_new(drill, route, request->settings.patience, cc_disabled_check(request), &s.base);
+    s.coordinator = cc_coordinator_new(drill, route, request->settings.patience,
+                                       cc_value_in_ranks(request, "COLLCHECK_DISABLE_CHECK"), &s.base);
     for (int seats; status == CC_OK && (seats = cc_coordinator_seats(s.coordinator));) {
-        status = cc_venue_have(venue, (cc_job_shape){seats, route != CC_BY_RELAUNCH, false}, err);
+        status = cc_venue_have(venue, (cc_job_shape){seats, .survives = route != CC_BY_RELAUNCH}, err);
         if (status == CC_OK)
             status = play_job(&s, err);
         if (status != CC_OK || cc_coordinator_need(s.coordinator) != CC_NEW_JOB)

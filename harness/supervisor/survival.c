@@ -1,7 +1,7 @@
 #include "harness/supervisor/survival.h"
 
 #include "harness/supervisor/deadline.h"
-#include "support/json.h"
+#include "support/memory.h"
 
 /* Open MPI waits a second before it kills, and perhaps another. */
 #define SECONDS_TO_SURVIVE 2.5
@@ -13,7 +13,7 @@ static bool first_survives(const cc_job *job)
     cc_deadline deadline = cc_deadline_in(SECONDS_TO_SURVIVE);
 
     cc_line_send(&job->lines[job->processes - 1], CC_SAY_DIE, NULL, 0, NULL, 0);
-    return !cc_poll_until(&deadline, events, sizeof events / sizeof *events) || events[2].revents;
+    return !cc_poll_until(&deadline, events, CC_COUNT_OF(events)) || events[2].revents;
 }
 
 static const char *remedy_for(const char *launcher)
@@ -36,7 +36,7 @@ cc_status cc_check_survival(cc_venue *venue, cc_backend_contract *contract, json
     /* One more than the first host takes, so that the death is on another. */
     const int processes =
         request->hosts.count > 1 ? request->hosts.at[0].slots + 1 + !request->hosts.at[0].slots : 2;
-    const cc_status status = cc_venue_have(venue, (cc_job_shape){processes, true, false}, err);
+    const cc_status status = cc_venue_have(venue, (cc_job_shape){processes, .survives = true}, err);
     if (status != CC_OK)
         return status;
 

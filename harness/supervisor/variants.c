@@ -20,10 +20,10 @@ bool cc_is_first_of_its_sort(cc_examiner *e, const json_t *record)
     char *sort =
         cc_format("%s %s %s %s", cc_json_get_text(record, "scenario"), cc_json_get_text(record, "collective"),
                   cc_json_get_text(record, "kind"), cc_json_get_text(record, "cause"));
-    const bool first = !json_object_get(e->already_cut, sort);
+    const bool first = !json_object_get(e->seen_sorts, sort);
 
-    e->already_cut = e->already_cut ? e->already_cut : json_object();
-    json_object_set_new(e->already_cut, sort, json_null());
+    e->seen_sorts = e->seen_sorts ? e->seen_sorts : json_object();
+    json_object_set_new(e->seen_sorts, sort, json_null());
     free(sort);
     return first;
 }

@@ -47,7 +47,10 @@ TARGET(read_hosts)
 
     cc_hosts_parse(&hosts, bytes, err);
     cc_hosts_set_slots(&hosts, bytes, err);
-    cc_hosts_write(&hosts, 7, &text);
+
+    cc_hosts used = cc_hosts_of_job(&hosts, 7);
+    cc_hosts_write(&used, &text);
+    cc_hosts_free(&used);
     cc_text_free(&text);
     cc_hosts_free(&hosts);
     return status;

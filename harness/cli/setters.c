@@ -1,0 +1,284 @@
+#include "harness/cli/setters.h"
+
+#include "harness/supervisor/suite.h"
+#include "reports/factors.h"
+#include "scenarios/training.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/numbers.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { MOST_REPEATS = 1000000000, MOST_TRIALS = 1000000, MOST_PLANS = 1000000, MOST_SHARDS = 10000 };
+
+/* A sign of life comes every 20 ms. */
+#define LEAST_PATIENCE 0.2
+#define MOST_PATIENCE 1000.0
+
+static cc_status add_distinct(cc_numbers *numbers, const char *text, uint64_t least, uint64_t most,
+                              cc_error *err)
+{
+    uint64_t value = 0;
+    const cc_status status = cc_parse_whole(text, least, most, &value, err);
+
+    if (status == CC_OK)
+        cc_numbers_add(numbers, value);
+    return status;
+}
+
+/* For a list with a number for each rank, which may therefore repeat. */
+static cc_status add_next(cc_numbers *numbers, const char *text, uint64_t most, cc_error *err)
+{
+    numbers->at = cc_reserve(numbers->at, &numbers->capacity, numbers->count + 1, sizeof *numbers->at);
+    return cc_parse_whole(text, 0, most, &numbers->at[numbers->count++], err);
+}
+
+static cc_status set_positive(uint32_t *number, const char *text, uint32_t most, cc_error *err)
+{
+    uint64_t value = 0;
+    const cc_status status = cc_parse_whole(text, 1, most, &value, err);
+
+    *number = (uint32_t)value;
+    return status;
+}
+
+cc_status cc_add_np(void *numbers, const char *value, cc_error *err)
+{
+    return add_distinct(numbers, value, 1, CC_MOST_PROCESSES, err);
+}
+
+cc_status cc_add_count(void *numbers, const char *value, cc_error *err)
+{
+    return add_distinct(numbers, value, 0, CC_LARGEST_COUNT, err);
+}
+
+cc_status cc_add_absent(void *numbers, const char *value, cc_error *err)
+{
+    return add_distinct(numbers, value, 0, CC_MOST_PROCESSES, err);
+}
+
+cc_status cc_add_batch_size(void *numbers, const char *value, cc_error *err)
+{
+    return add_next(numbers, value, CC_LARGEST_BATCH, err);
+}
+
+cc_status cc_add_device_index(void *numbers, const char *value, cc_error *err)
+{
+    return add_next(numbers, value, CC_MOST_PROCESSES, err);
+}
+
+cc_status cc_add_scenario(void *set, const char *value, cc_error *err)
+{
+    if (!cc_same_name(value, "all"))
+        return cc_add_row(set, &cc_scenarios, value, err);
+    *(cc_set *)set |= CC_MEMBER(CC_AUDIT) - 1; /* the rows from there on run only when named */
+    return CC_OK;
+}
+
+cc_status cc_add_collective(void *set, const char *value, cc_error *err)
+{
+    return cc_add_row(set, &cc_collectives, value, err);
+}
+
+cc_status cc_add_type(void *set, const char *value, cc_error *err)
+{
+    return cc_add_row(set, &cc_types, value, err);
+}
+
+cc_status cc_add_op(void *set, const char *value, cc_error *err)
+{
+    return cc_add_row(set, &cc_ops, value, err);
+}
+
+cc_status cc_add_form(void *set, const char *value, cc_error *err)
+{
+    return cc_add_row(set, &cc_forms, value, err);
+}
+
+cc_status cc_add_family(void *set, const char *value, cc_error *err)
+{
+    return cc_add_row(set, &cc_families, value, err);
+}
+
+cc_status cc_add_study(void *set, const char *value, cc_error *err)
+{
+    return cc_add_row(set, &cc_studies, value, err);
+}
+
+cc_status cc_add_word(void *array, const char *value, cc_error *err)
+{
+    json_t **words = array;
+
+    (void)err;
+    if (!*words)
+        *words = json_array();
+    if (!cc_json_lists(*words, value))
+        json_array_append_new(*words, json_string_nocheck(value));
+    return CC_OK;
+}
+
+cc_status cc_add_to_list(void *text, const char *value, cc_error *err)
+{
+    char **list = text, *longer = *list ? cc_format("%s,%s", *list, value) : cc_copy_string(value);
+
+    (void)err;
+    free(*list);
+    *list = longer;
+    return CC_OK;
+}
+
+cc_status cc_set_seconds(void *seconds, const char *value, cc_error *err)
+{
+    return cc_parse_seconds(value, seconds, err);
+}
+
+cc_status cc_set_seconds_or_zero(void *seconds, const char *value, cc_error *err)
+{
+    *(double *)seconds = 0;
+    return strcmp(value, "0") == 0 ? CC_OK : cc_parse_seconds(value, seconds, err);
+}
+
+cc_status cc_set_mode(void *target, const char *value, cc_error *err)
+{
+    cc_run_request *request = target;
+    int index = 0;
+    const cc_status status = cc_table_find(&cc_modes, value, &index, err);
+
+    if (status == CC_OK)
+        request->settings.mode = (cc_mode)index;
+    return status;
+}
+
+cc_status cc_set_recovery(void *target, const char *value, cc_error *err)
+{
+    cc_run_request *request = target;
+    int index = 0;
+    const cc_status status = cc_table_find(&cc_recoveries, value, &index, err);
+
+    if (status == CC_OK)
+        request->settings.recovery = (cc_recovery)index;
+    return status;
+}
+
+cc_status cc_set_repeat(void *target, const char *value, cc_error *err)
+{
+    return set_positive(&((cc_run_request *)target)->settings.repeat, value, MOST_REPEATS, err);
+}
+
+cc_status cc_set_trials(void *target, const char *value, cc_error *err)
+{
+    return set_positive(&((cc_run_request *)target)->settings.trials, value, MOST_TRIALS, err);
+}
+
+cc_status cc_set_seed(void *target, const char *value, cc_error *err)
+{
+    return cc_parse_whole(value, 0, INT64_MAX, &((cc_run_request *)target)->settings.seed, err);
+}
+
+cc_status cc_set_campaign(void *target, const char *value, cc_error *err)
+{
+    return cc_parse_whole(value, 1, MOST_PLANS, &((cc_run_request *)target)->selection.campaign, err);
+}
+
+cc_status cc_set_patience(void *target, const char *value, cc_error *err)
+{
+    double *patience = &((cc_run_request *)target)->settings.patience;
+    const cc_status status = cc_parse_seconds(value, patience, err);
+
+    if (status == CC_OK && (*patience < LEAST_PATIENCE || *patience > MOST_PATIENCE))
+        return cc_fail(err, CC_ERR_INPUT, "%s is not between %g and %g seconds", value, LEAST_PATIENCE,
+                       MOST_PATIENCE);
+    return status;
+}
+
+cc_status cc_add_required(void *target, const char *value, cc_error *err)
+{
+    cc_run_request *request = target;
+    const int factor = cc_table_index(&cc_factors, value);
+
+    if (!request->names_required) /* the first name replaces the default */
+        request->settings.required = 0;
+    request->names_required = true;
+    if (factor >= 0)
+        request->named_factors |= CC_MEMBER(factor);
+    return cc_same_name(value, "none") ? CC_OK
+                                       : cc_add_row(&request->settings.required, &cc_factors, value, err);
+}
+
+cc_status cc_add_faults(void *target, const char *value, cc_error *err)
+{
+    cc_run_request *request = target;
+    char *copy = cc_copy_string(value), *rest = copy;
+    cc_status status = CC_OK;
+
+    /* Which processes a host has is known only once all options are. */
+    for (const char *fault; status == CC_OK && (fault = strsep(&rest, "+"));)
+        status = strcasestr(fault, "host=") ? cc_add_word(&request->host_faults, fault, err)
+                                            : cc_faults_parse(&request->selection.injected, fault, err);
+    free(copy);
+    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%.200s", value);
+}
+
+cc_status cc_add_variable(void *target, const char *value, cc_error *err)
+{
+    cc_run_request *request = target;
+    const size_t length = strspn(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+
+    if (!length || value[length] != '=' || isdigit((unsigned char)*value))
+        return cc_fail(err, CC_ERR_INPUT, "'%s' is not NAME=VALUE", value);
+    json_array_append_new(request->environment, json_string_nocheck(value));
+    return CC_OK;
+}
+
+static cc_status add_case(void *target, const char *id, cc_error *err)
+{
+    cc_run_request *request = target;
+    const cc_scenario *scenario;
+    cc_outline outline = {0};
+    cc_status status = cc_scenario_of(id, &scenario, err);
+
+    if (status == CC_OK)
+        status = scenario->inspect(id, &request->settings, NULL, &outline, NULL, err);
+    if (status == CC_OK)
+        json_array_append_new(request->case_ids, cc_json_text(id));
+    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "%.200s", id);
+}
+
+cc_status cc_add_cases(void *target, const char *value, cc_error *err)
+{
+    return *value == '@' ? cc_read_list(value + 1, add_case, target, err) : add_case(target, value, err);
+}
+
+cc_status cc_set_shard(void *target, const char *value, cc_error *err)
+{
+    cc_suite *suite = target;
+    char *copy = cc_copy_string(value), *total = copy;
+    const char *number = strsep(&total, "/");
+    const bool valid = total && cc_parse_whole(total, 1, MOST_SHARDS, &suite->shards, err) == CC_OK &&
+                       cc_parse_whole(number, 1, suite->shards, &suite->shard, err) == CC_OK;
+
+    free(copy);
+    return valid
+               ? CC_OK
+               : cc_fail(err, CC_ERR_INPUT, "'%s' is not K/N, as in 2/4, with K from 1 to N and N at most %d",
+                         value, MOST_SHARDS);
+}
+
+cc_status cc_set_duration(void *target, const char *value, cc_error *err)
+{
+    static const cc_label units[] = {{"s", "", "sec"}, {"m", "", "min"}, {"h", "", "hr"}};
+    static const cc_table table = CC_TABLE("unit", units);
+    char *unit;
+    double *seconds = target;
+
+    *seconds = strtod(value, &unit);
+    unit += strspn(unit, " ");
+
+    const int index = *unit ? cc_table_index(&table, unit) : 0;
+    *seconds *= index == 2 ? 3600 : index == 1 ? 60 : 1;
+    return index >= 0 && *seconds > 0 && *seconds < 1e9
+               ? CC_OK
+               : cc_fail(err, CC_ERR_INPUT, "'%s' is not a time such as 90s, 30m or 8h", value);
+}
