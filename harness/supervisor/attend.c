@@ -207,7 +207,7 @@ void cc_attend(cc_job *job, const char *id, bool exhaustive, double deadline, cc
     const double start = cc_now();
 
     cc_outcome_init(outcome, job->processes, deadline);
-    cc_text_add(&job->history, "%s\n", id);
+    cc_spool_add(&job->history, id);
     job->ready_lines = is_first ? epoll_create1(EPOLL_CLOEXEC) : job->ready_lines;
     for (int i = 0; i < job->processes; i++) {
         if (is_first)

@@ -100,7 +100,7 @@ static cc_status attend_launches(cc_examiner *e, const examinee *x, cc_outcome *
     cc_status status = CC_OK;
 
     for (int launch = 1;; launch++) {
-        if ((x->outline.only_observes || x->outline.launches) && e->venue.job.history.length)
+        if ((x->outline.only_observes || x->outline.launches) && e->venue.job.history.lines)
             cc_venue_finish(&e->venue);
         status =
             cc_venue_have(&e->venue, (cc_job_shape){x->outline.processes, .forces = x->outline.forces}, err);

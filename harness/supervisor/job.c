@@ -253,7 +253,8 @@ void cc_job_kill(cc_job *job)
     cc_board_close(job->board);
     free(job->lines);
     free(job->log);
-    cc_text_free(&job->history);
+    cc_spool_free(&job->history);
+    cc_spool_reader_free(&job->unsaved);
     free(job->history_path);
     json_decref(job->hello);
     json_decref(job->hosts);
@@ -261,24 +262,38 @@ void cc_job_kill(cc_job *job)
     *job = (cc_job){0};
 }
 
-char *cc_job_save_history(cc_job *job)
+/* Makes the file the first time. NULL if it cannot be opened. */
+static FILE *open_history(cc_job *job)
 {
-    const cc_text *history = &job->history;
+    if (!job->history_path) {
+        char *path = cc_format("%s.XXXXXX.cases", job->log);
+        const int fd = mkostemps(path, strlen(".cases"), O_CLOEXEC);
 
-    if (!job->log || strcspn(cc_text_string(history), "\n") + 1 >= history->length)
+        if (fd >= 0) {
+            job->history_path = fchmod(fd, 0644) == 0 ? realpath(path, NULL) : NULL;
+            close(fd);
+        }
+        free(path);
+        cc_spool_reader_free(&job->unsaved);
+        job->unsaved = (cc_spool_reader){.spool = &job->history};
+    }
+    return job->history_path ? fopen(job->history_path, "ae") : NULL;
+}
+
+const char *cc_job_save_history(cc_job *job)
+{
+    FILE *file = job->log && job->history.lines > 1 ? open_history(job) : NULL;
+
+    if (!file)
         return NULL;
+    for (const char *id; (id = cc_spool_next(&job->unsaved));)
+        fprintf(file, "%s\n", id);
 
-    char *stem = cc_format("%s.XXXXXX.cases", job->log);
-    const int fd = job->history_path ? open(job->history_path, O_WRONLY | O_APPEND | O_CLOEXEC)
-                                     : mkostemps(stem, strlen(".cases"), O_CLOEXEC);
-    const bool saved =
-        fd >= 0 && fchmod(fd, 0644) == 0 &&
-        cc_write_all(fd, history->bytes + job->history_saved, history->length - job->history_saved);
-    if (saved && !job->history_path)
-        job->history_path = realpath(stem, NULL);
-    if (fd >= 0)
-        close(fd);
-    job->history_saved = saved ? history->length : job->history_saved;
-    free(stem);
-    return saved && job->history_path ? cc_copy_string(job->history_path) : NULL;
+    const bool failed = ferror(file);
+    /* A file with a gap would replay another job, so the next attempt starts a new one. */
+    if (fclose(file) != 0 || failed) {
+        free(job->history_path);
+        job->history_path = NULL;
+    }
+    return job->history_path;
 }

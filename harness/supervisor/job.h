@@ -6,6 +6,7 @@
 #include "harness/supervisor/door.h"
 #include "harness/supervisor/keeper.h"
 #include "harness/supervisor/launch.h"
+#include "harness/supervisor/spool.h"
 #include "harness/wire.h"
 
 typedef struct {
@@ -30,9 +31,9 @@ typedef struct {
     int interrupt_fd;
     char *log; /* the path of the job's output, or NULL if it goes away with the job */
     int log_fd;
-    cc_text history; /* the ids of the cases so far, a line each */
-    char *history_path;
-    size_t history_saved; /* bytes */
+    cc_spool history;        /* the ids of the cases so far */
+    char *history_path;      /* or NULL */
+    cc_spool_reader unsaved; /* of the history */
 
     /* From process 0, but for the hosts and devices. */
     cc_backend_contract contract;
@@ -64,8 +65,8 @@ void cc_job_halt(cc_job *job);
 
 void cc_job_kill(cc_job *job);
 
-/* Keeps the history in a file beside the log, and returns its absolute path, which the caller frees. The file
- * grows with the job. NULL if the job has had only one case, or the file cannot be written. */
-char *cc_job_save_history(cc_job *job);
+/* Keeps the history in a file beside the log, and returns its absolute path. The file grows with the job.
+ * NULL if the job has had only one case, or the file cannot be written. */
+const char *cc_job_save_history(cc_job *job);
 
 #endif

@@ -135,7 +135,7 @@ static cc_status play_job(stage *s, cc_error *err)
     struct pollfd *events = cc_alloc(FIRST_SEAT + (size_t)job->processes + CC_MOST_FAULTS, sizeof *events);
     double left = s->outcome->deadline, checked = cc_now();
 
-    cc_text_add(&job->history, "%s\n", s->id);
+    cc_spool_add(&job->history, s->id);
     for (int seat = 0; seat < job->seats; seat++)
         send_case(s, seat);
     events[INTERRUPT] = (struct pollfd){job->interrupt_fd, POLLIN, 0};

@@ -4,20 +4,17 @@
 #include "reports/results.h"
 #include "support/clock.h"
 #include "support/json.h"
-#include "support/memory.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 char *cc_venue_history_rerun(cc_venue *venue)
 {
-    char *path = cc_job_save_history(&venue->job);
+    const char *path = cc_job_save_history(&venue->job);
     char *list = path ? cc_format("@%s", path) : NULL,
          *rerun = list ? cc_rerun_command(venue->request, list) : NULL;
 
     free(list);
-    free(path);
     return rerun;
 }
 
@@ -25,9 +22,9 @@ char *cc_venue_history_rerun(cc_venue *venue)
 static json_t *shutdown_record(cc_venue *venue, cc_shutdown shutdown)
 {
     const cc_job *job = &venue->job;
-    const char *history = cc_text_string(&job->history);
-    char *first = cc_format("%.*s", (int)strcspn(history, "\n"), history),
-         *rerun = cc_venue_history_rerun(venue);
+    cc_spool_reader history = {.spool = &job->history};
+    const char *first = cc_spool_next(&history);
+    char *rerun = cc_venue_history_rerun(venue);
     json_t *record = json_pack("{ss so ss ss si}", "record", "case", "id",
                                json_sprintf("shutdown/np%d/after/%s", job->processes, first), "verdict", "",
                                "scenario", "shutdown", "np", job->processes);
@@ -43,7 +40,7 @@ static json_t *shutdown_record(cc_venue *venue, cc_shutdown shutdown)
     if (job->log && lseek(job->log_fd, 0, SEEK_END) > 0)
         cc_json_set_text(record, "log", job->log);
     free(rerun);
-    free(first);
+    cc_spool_reader_free(&history);
     return record;
 }
 
@@ -51,7 +48,7 @@ void cc_venue_finish(cc_venue *venue)
 {
     const cc_shutdown shutdown = cc_job_shut_down(&venue->job);
 
-    if (shutdown != CC_SHUTDOWN_CLEAN && venue->job.history.length) {
+    if (shutdown != CC_SHUTDOWN_CLEAN && venue->job.history.lines) {
         venue->unclean = venue->unclean ? venue->unclean : json_array();
         json_array_append_new(venue->unclean, shutdown_record(venue, shutdown));
     }
