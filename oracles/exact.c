@@ -83,6 +83,14 @@ long double cc_exact_sum(const cc_float_format *format, cc_terms terms)
     return rounded;
 }
 
+void cc_exact_compound(mpfr_ptr growth, mpfr_srcptr share, const cc_float_format *format, int steps)
+{
+    mpfr_mul_2si(growth, share, -format->precision, MPFR_RNDU);
+    mpfr_add_ui(growth, growth, 1, MPFR_RNDU);
+    mpfr_pow_ui(growth, growth, (unsigned long)steps, MPFR_RNDU);
+    mpfr_sub_ui(growth, growth, 1, MPFR_RNDU);
+}
+
 bool cc_exact_within(long double result, mpfr_srcptr exact, mpfr_srcptr bound)
 {
     mpfr_t error;

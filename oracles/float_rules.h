@@ -27,7 +27,8 @@ typedef struct {
  * Averages and pre-multiplied sums also pay for each scaling. */
 cc_float_answer cc_rule_sum(const cc_float_question *question);
 
-/* |result - P| <= ((1 + u)^(n - 1) - 1) |P|, and 0 where P needs no rounding. */
+/* |result - P| <= ((1 + u)^(m - 1) - 1) |P|, where m terms are no powers of two; 0 where P needs no
+ * rounding. */
 cc_float_answer cc_rule_product(const cc_float_question *question);
 
 /* The extreme term. With a NaN among the terms, any term; with zeros of both signs, either. */

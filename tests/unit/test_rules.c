@@ -4,6 +4,7 @@
 #include "oracles/combine.h"
 #include "oracles/screen.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { COUNT = 37, MOST_TERMS = 9 };
@@ -158,6 +159,41 @@ TEST(inputs_that_add_exactly_get_no_tolerance)
     assert_int_equal(rule_floats("avg", false, (const float[]){1, 3}, 2, nextafterf(2, 3)), CC_WRONG);
 }
 
+/* Multiplying by 1 rounds nothing, so it must neither widen the bound nor make a product seem to overflow. */
+TEST(products_are_judged_on_many_ranks)
+{
+    enum { RANKS = 100 };
+    const cc_rule rule = {cc_type_named("e4m3"), cc_op_named("prod"), false};
+
+    for (cc_family family = CC_WITNESS; family <= CC_RANDOM; family++) {
+        const cc_inputs inputs = inputs_of(rule.type, rule.op, family, RANKS);
+
+        for (uint64_t element = 0; element < COUNT; element++) {
+            char factors[RANKS], product;
+            const cc_terms terms = {factors, 1, RANKS};
+            cc_expectation expected;
+
+            for (int rank = 0; rank < RANKS; rank++)
+                cc_inputs_fill(&inputs, rank, element, 1, &factors[rank]);
+            cc_fold_terms(&rule, terms, 1, &product);
+            assert_int_equal(cc_rule_element(&rule, terms, &product, &expected), CC_RIGHT);
+            scale(rule.type, &product, 2);
+            assert_int_equal(cc_rule_element(&rule, terms, &product, &expected), CC_WRONG);
+        }
+    }
+}
+
+TEST(a_product_is_unjudged_only_if_its_order_matters)
+{
+    const float huge = 0x1p100F, tiny = 0x1p-100F;
+
+    assert_int_equal(rule_floats("prod", false, (const float[]){huge, huge, tiny}, 3, INFINITY), CC_UNJUDGED);
+    assert_int_equal(rule_floats("prod", false, (const float[]){tiny, tiny, huge}, 3, 0), CC_UNJUDGED);
+    assert_int_equal(rule_floats("prod", false, (const float[]){huge, huge, 0}, 3, NAN), CC_UNJUDGED);
+    assert_int_equal(rule_floats("prod", false, (const float[]){tiny, tiny, 0}, 3, NAN), CC_WRONG);
+    assert_int_equal(rule_floats("prod", false, (const float[]){FLT_MAX, 1, 1}, 3, INFINITY), CC_WRONG);
+}
+
 TEST(special_values_follow_ieee)
 {
     assert_int_equal(rule_floats("sum", false, (const float[]){-0.0F, -0.0F}, 2, 0.0F), CC_WRONG);
@@ -177,6 +213,8 @@ int main(void)
         cmocka_unit_test(the_screen_accepts_only_what_the_rules_accept),
         cmocka_unit_test(the_sum_bound_is_tight),
         cmocka_unit_test(inputs_that_add_exactly_get_no_tolerance),
+        cmocka_unit_test(products_are_judged_on_many_ranks),
+        cmocka_unit_test(a_product_is_unjudged_only_if_its_order_matters),
         cmocka_unit_test(special_values_follow_ieee),
     };
 
