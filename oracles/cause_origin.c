@@ -39,17 +39,27 @@ bool cc_predicts_other_origin(const cc_inquiry *inquiry, cc_guess guess)
                       evidence->observed);
 }
 
-/* A cheap filter: the fold in rank order is within a few roundings of any right float. */
-static bool looks_alike(const cc_rule *rule, const char *folded, const char *observed)
+/* What a float sum is multiplied by. */
+static long double scaling_of(const cc_rule *rule, int terms)
 {
+    if (rule->op->arithmetic == CC_AVG)
+        return 1.0L / terms;
+    return rule->op->arithmetic == CC_PREMUL_SUM ? cc_premul_scalar(rule->type) : 1;
+}
+
+/* A cheap filter: the fold in rank order is within a few roundings of any right float. */
+static bool looks_alike(const cc_inquiry *inquiry, const char *folded)
+{
+    const cc_rule *rule = &inquiry->trial->rule;
     const cc_float_format *format = rule->type->format;
+    const char *observed = inquiry->evidence->observed;
 
     if (!rule->op || !(rule->type->group & (CC_FLOAT | CC_COMPLEX)))
         return *folded == *observed && memcmp(folded, observed, rule->type->size) == 0;
 
-    long double value = cc_float_load(format, folded), seen = cc_float_load(format, observed);
-    return cc_float_same(value, seen) ||
-           fabsl(value - seen) <= fabsl(value) * (format->size < 4 ? 0.125L : 0x1p-12L);
+    const long double value = cc_float_load(format, folded) * scaling_of(rule, inquiry->evidence->terms.count);
+    const long double seen = cc_float_load(format, observed), nearness = format->size < 4 ? 0x1p-3L : 0x1p-12L;
+    return cc_float_same(value, seen) || fabsl(value - seen) <= fabsl(value) * nearness;
 }
 
 static void search_range(search *s, int contributor, int64_t low, int64_t high)
@@ -66,7 +76,7 @@ static void search_range(search *s, int contributor, int64_t low, int64_t high)
         cc_screen_load(&s->screen, contributor, evidence->terms.count, (uint64_t)at, count);
         cc_fold_terms(&trial->rule, s->screen.terms, count, s->screen.scratch);
         for (size_t i = 0; i < count && s->found < s->room; i++, at++) {
-            bool matches = looks_alike(&trial->rule, s->screen.scratch + i * size, evidence->observed);
+            bool matches = looks_alike(s->inquiry, s->screen.scratch + i * size);
 
             for (size_t k = 0; matches && k < s->run; k++)
                 matches = matches_at(s->inquiry, contributor, at + (int64_t)k, evidence->observed + k * size);

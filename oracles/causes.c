@@ -1,6 +1,7 @@
 /* What each cause predicts for one element. */
 #include "oracles/causes.h"
 
+#include "oracles/combine.h"
 #include "support/memory.h"
 
 #include <math.h>
@@ -14,11 +15,6 @@ static const cc_type *type_of(const cc_inquiry *inquiry)
 static bool uses(const cc_inquiry *inquiry, cc_arithmetic arithmetic)
 {
     return inquiry->trial->rule.op && inquiry->trial->rule.op->arithmetic == arithmetic;
-}
-
-static bool reduces_floats(const cc_inquiry *inquiry)
-{
-    return inquiry->trial->rule.op && type_of(inquiry)->group & (CC_FLOAT | CC_COMPLEX);
 }
 
 static bool observed_is(const cc_inquiry *inquiry, const void *element)
@@ -133,22 +129,26 @@ static bool saturated(const cc_inquiry *inquiry, cc_guess guess)
     return (sum > (wide)largest && observed == largest) || (sum < -(wide)largest - 1 && observed == ~largest);
 }
 
-/* Does `holds` hold for every scalar that differs from the expected one? */
+/* Does some float differ from the expected one, and does `holds` hold for each that does? */
 static bool each_wrong_scalar(const cc_inquiry *inquiry,
                               bool (*holds)(const cc_inquiry *, size_t, long double, long double))
 {
     const cc_type *type = type_of(inquiry);
+    bool some_differs = false;
 
-    if (!reduces_floats(inquiry))
+    if (!(type->group & (CC_FLOAT | CC_COMPLEX)))
         return false;
     for (size_t at = 0; at < type->size; at += type->scalar_size) {
         long double expected = cc_float_load(type->format, inquiry->evidence->expected->value + at);
         long double observed = cc_float_load(type->format, inquiry->evidence->observed + at);
 
-        if (!cc_float_same(expected, observed) && !holds(inquiry, at, expected, observed))
+        if (cc_float_same(expected, observed))
+            continue;
+        if (!holds(inquiry, at, expected, observed))
             return false;
+        some_differs = true;
     }
-    return true;
+    return some_differs;
 }
 
 static bool is_nan_lost(const cc_inquiry *inquiry, size_t at, long double expected, long double observed)
@@ -199,7 +199,7 @@ static bool is_imprecise(const cc_inquiry *inquiry, size_t at, long double expec
 static bool nan_lost(const cc_inquiry *inquiry, cc_guess guess)
 {
     (void)guess;
-    return each_wrong_scalar(inquiry, is_nan_lost);
+    return inquiry->trial->rule.op && each_wrong_scalar(inquiry, is_nan_lost);
 }
 
 static bool other_zero(const cc_inquiry *inquiry, cc_guess guess)
@@ -211,7 +211,7 @@ static bool other_zero(const cc_inquiry *inquiry, cc_guess guess)
 static bool flushed(const cc_inquiry *inquiry, cc_guess guess)
 {
     (void)guess;
-    return each_wrong_scalar(inquiry, is_flushed);
+    return inquiry->trial->rule.op && each_wrong_scalar(inquiry, is_flushed);
 }
 
 /* A 64-bit integer that went through a double, or any integer that kept only its lower half. */
@@ -233,7 +233,9 @@ static bool integer_narrowed(const cc_inquiry *inquiry)
 static bool precision_lost(const cc_inquiry *inquiry, cc_guess guess)
 {
     (void)guess;
-    if (inquiry->trial->rule.op && type_of(inquiry)->group & (CC_INTEGER | CC_ADDRESS))
+    if (!inquiry->trial->rule.op)
+        return false;
+    if (type_of(inquiry)->group & (CC_INTEGER | CC_ADDRESS))
         return integer_narrowed(inquiry);
     return each_wrong_scalar(inquiry, is_imprecise);
 }
@@ -253,14 +255,36 @@ static bool other_tie(const cc_inquiry *inquiry, cc_guess guess)
     return false;
 }
 
+/* A library that loses or repeats a term of an average still divides by the number of ranks. */
+static bool right_average_with(const cc_inquiry *inquiry, cc_guess guess, int copies)
+{
+    const cc_evidence *evidence = inquiry->evidence;
+    const int count = copy_terms(inquiry, guess, 1);
+
+    for (int rank = guess.first; rank <= guess.last; rank++) {
+        const int slot = rank - evidence->region->first_contributor;
+
+        memset(term_slot(inquiry, slot), 0, type_of(inquiry)->size);
+        for (int copy = 0; copy < copies; copy++)
+            cc_combine(CC_SUM, type_of(inquiry), cc_term(evidence->terms, slot), term_slot(inquiry, slot), 1);
+    }
+    return right_with(inquiry, count);
+}
+
+static bool right_with_copies(const cc_inquiry *inquiry, cc_guess guess, int copies)
+{
+    return (uses(inquiry, CC_AVG) && right_average_with(inquiry, guess, copies)) ||
+           right_with(inquiry, copy_terms(inquiry, guess, copies));
+}
+
 static bool missing(const cc_inquiry *inquiry, cc_guess guess)
 {
-    return right_with(inquiry, copy_terms(inquiry, guess, 0));
+    return right_with_copies(inquiry, guess, 0);
 }
 
 static bool doubled(const cc_inquiry *inquiry, cc_guess guess)
 {
-    return inquiry->trial->rule.op && right_with(inquiry, copy_terms(inquiry, guess, 2));
+    return inquiry->trial->rule.op && right_with_copies(inquiry, guess, 2);
 }
 
 static bool extra(const cc_inquiry *inquiry, cc_guess guess)

@@ -8,27 +8,61 @@
 
 enum { RANKS = 5, COUNT = 200, POISON = 0x6B };
 
-/* `order` lists the contributors that the faulty library adds, and ends with -1. */
-static void expect_blame(const char *type, const char *op, const int *order, uint32_t step, uint64_t shift,
-                         const char *words)
-{
-    cc_inputs inputs = inputs_of(cc_type_named(type), cc_op_named(op), CC_WITNESS, RANKS), used = inputs;
-    const cc_region region = {CC_RECEIVE_BUFFER, 0, CC_PLAIN, COUNT, 0, RANKS, 0, 0, -1};
-    cc_judge judge = {.trial = {&inputs, {inputs.type, inputs.op, false}, 0, POISON, COUNT + 8}};
-    char result[COUNT * sizeof(double)], next[sizeof result];
-    cc_text said = {0};
+/* What a faulty library does in the call of step 1. */
+typedef struct {
+    const int *order; /* the contributors that it combines, ending with -1 */
+    bool stale;       /* it takes the inputs of step 0 */
+    uint64_t shift;   /* it starts at this index */
+} fault;
 
-    inputs.step = 1;
-    used.step = step;
-    memset(result, POISON, sizeof result);
-    for (int i = 0; order[i] >= 0; i++) {
-        cc_inputs_fill(&used, order[i], shift, COUNT, next);
+static const int all_ranks[] = {0, 1, 2, 3, 4, -1};
+
+static void finish_averages(const cc_type *type, char *sums)
+{
+    if (!type->format)
+        cc_scale_integer_sums(CC_AVG, type, RANKS, sums, COUNT);
+    for (size_t at = 0; type->format && at < COUNT * type->size; at += type->size)
+        cc_float_store(type->format, sums + at, cc_float_load(type->format, sums + at) / RANKS);
+}
+
+static void reduce_with(fault f, cc_inputs inputs, char *result)
+{
+    char next[COUNT * sizeof(double)];
+
+    inputs.step -= f.stale;
+    memset(result, POISON, COUNT * inputs.type->size);
+    for (int i = 0; f.order[i] >= 0; i++) {
+        cc_inputs_fill(&inputs, f.order[i], f.shift, COUNT, next);
         if (i)
             cc_combine(inputs.op->arithmetic, inputs.type, result, next, COUNT);
         memcpy(result, next, COUNT * inputs.type->size);
     }
+    if (inputs.op->arithmetic == CC_AVG)
+        finish_averages(inputs.type, result);
+}
+
+static cc_judge judge_result(const cc_inputs *inputs, const void *result)
+{
+    const cc_region region = {.buffer = CC_RECEIVE_BUFFER,
+                              .shape = CC_PLAIN,
+                              .elements = COUNT,
+                              .contributors = inputs->op ? inputs->contributors : 1,
+                              .overwritten = -1};
+    cc_judge judge = {.trial = {.inputs = inputs,
+                                .rule = {inputs->type, inputs->op, false},
+                                .poison = POISON,
+                                .longest_input = 2 * COUNT}};
+
     cc_judge_region(&judge, &region, result, 0, COUNT);
     assert_int_equal(judge.judged, COUNT);
+    return judge;
+}
+
+static void expect_first_cause(const cc_inputs *inputs, const void *result, const char *words)
+{
+    cc_judge judge = judge_result(inputs, result);
+    cc_text said = {0};
+
     for (size_t cause = 0; judge.wrong && cause < cc_causes.count && !said.length; cause++)
         if (cc_blame_fits(judge.blame, cause))
             cc_blame_describe(judge.blame, cause, &said);
@@ -37,23 +71,54 @@ static void expect_blame(const char *type, const char *op, const int *order, uin
     cc_judge_free(&judge);
 }
 
+static void expect_blame(const char *type, const char *op, fault f, const char *words)
+{
+    cc_inputs inputs = inputs_of(cc_type_named(type), cc_op_named(op), CC_WITNESS, RANKS);
+    char result[COUNT * sizeof(double)];
+
+    inputs.step = 1;
+    reduce_with(f, inputs, result);
+    expect_first_cause(&inputs, result, words);
+}
+
+static void expect_blame_of_sums(const char *type, const char *op)
+{
+    expect_blame(type, op, (fault){.order = all_ranks}, "right");
+    expect_blame(type, op, (fault){.order = (const int[]){0, 1, 2, 4, -1}}, "rank 3's contribution is missing");
+    expect_blame(type, op, (fault){.order = (const int[]){0, 1, 1, 2, 3, 4, -1}},
+                 "rank 1's contribution is counted twice");
+    expect_blame(type, op, (fault){.order = all_ranks, .stale = true}, "stale");
+}
+
 TEST(blame_names_the_fault)
 {
     static const char *const types[] = {"f32", "bf16", "e4m3", "i32", "u8"};
-    static const int all[] = {0, 1, 2, 3, 4, -1};
 
     for (size_t i = 0; i < CC_COUNT_OF(types); i++) {
-        expect_blame(types[i], "sum", all, 1, 0, "right");
-        expect_blame(types[i], "sum", (const int[]){0, 1, 2, 4, -1}, 1, 0,
-                     "rank 3's contribution is missing");
-        expect_blame(types[i], "sum", (const int[]){0, 1, 1, 2, 3, 4, -1}, 1, 0,
-                     "rank 1's contribution is counted twice");
-        expect_blame(types[i], "sum", (const int[]){-1}, 1, 0, "never written");
-        expect_blame(types[i], "sum", all, 0, 0, "stale");
+        expect_blame_of_sums(types[i], "sum");
+        expect_blame(types[i], "sum", (fault){.order = (const int[]){-1}}, "never written");
     }
-    expect_blame("f64", "sum", all, 1, 3, "3 elements later");
-    expect_blame("f32", "max", (const int[]){1, 2, 3, 4, -1}, 1, 0, "rank 0's contribution is missing");
-    expect_blame("u64", "user_compose", (const int[]){0, 2, 1, 3, 4, -1}, 1, 0, "out of rank order");
+    expect_blame("f64", "sum", (fault){.order = all_ranks, .shift = 3}, "3 elements later");
+    expect_blame("f32", "max", (fault){.order = all_ranks + 1}, "rank 0's contribution is missing");
+    expect_blame("u64", "user_compose", (fault){.order = (const int[]){0, 2, 1, 3, 4, -1}}, "out of rank order");
+}
+
+TEST(blame_sees_through_the_scaling_of_an_average)
+{
+    expect_blame_of_sums("f32", "avg");
+    expect_blame_of_sums("i32", "avg");
+    expect_blame("f64", "avg", (fault){.order = all_ranks, .shift = 3}, "3 elements later");
+}
+
+TEST(a_moved_zero_keeps_its_sign)
+{
+    const cc_inputs inputs = inputs_of(cc_type_named("f32"), NULL, CC_RANDOM, RANKS);
+    float result[COUNT];
+
+    cc_inputs_fill(&inputs, 0, 0, COUNT, result);
+    expect_first_cause(&inputs, result, "right");
+    result[CC_FIRST_RARE] = 0;
+    expect_first_cause(&inputs, result, "a zero has the wrong sign");
 }
 
 TEST(every_byte_outside_the_data_is_watched)
@@ -90,14 +155,13 @@ TEST(every_byte_outside_the_data_is_watched)
 TEST(a_partly_written_output_is_blamed_on_the_rest)
 {
     const cc_inputs inputs = inputs_of(cc_type_named("f32"), cc_op_named("sum"), CC_WITNESS, 2);
-    const cc_region region = {CC_RECEIVE_BUFFER, 0, CC_PLAIN, COUNT, 0, 2, 0, 0, -1};
     const size_t missing = (size_t)cc_table_index(&cc_causes, "missing-rank");
-    cc_judge judge = {.trial = {&inputs, {inputs.type, inputs.op, false}, 0, POISON, COUNT}};
     float result[COUNT];
 
     memset(result, POISON, sizeof result);
     cc_inputs_fill(&inputs, 0, 0, COUNT / 2, result);
-    cc_judge_region(&judge, &region, result, 0, COUNT);
+
+    cc_judge judge = judge_result(&inputs, result);
     assert_false(cc_blame_fits(judge.blame, missing));
     assert_true(cc_blame_fits_written(judge.blame, missing));
     cc_judge_free(&judge);
@@ -107,6 +171,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blame_names_the_fault),
+        cmocka_unit_test(blame_sees_through_the_scaling_of_an_average),
+        cmocka_unit_test(a_moved_zero_keeps_its_sign),
         cmocka_unit_test(every_byte_outside_the_data_is_watched),
         cmocka_unit_test(a_partly_written_output_is_blamed_on_the_rest),
     };
