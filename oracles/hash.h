@@ -4,14 +4,9 @@
 #ifndef CC_ORACLES_HASH_H
 #define CC_ORACLES_HASH_H
 
-#include <stdint.h>
+#include "oracles/anywhere.h"
 
-/* For functions that a GPU runs too. */
-#ifdef __CUDACC__
-#define CC_ANYWHERE __host__ __device__ static inline
-#else
-#define CC_ANYWHERE static inline
-#endif
+#include <stdint.h>
 
 /* A key that depends on `key` and `part`. The constants are SplitMix64's. */
 CC_ANYWHERE uint64_t cc_mix(uint64_t key, uint64_t part)

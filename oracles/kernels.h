@@ -73,6 +73,13 @@ typedef struct {
     size_t (*round_sums)(const cc_term_block *terms, double *sums, uint32_t *doubtful);
 } cc_screen_kernels;
 
+static inline size_t cc_doubt_all(size_t columns, uint32_t *doubtful)
+{
+    for (size_t column = 0; column < columns; column++)
+        doubtful[column] = (uint32_t)column;
+    return columns;
+}
+
 typedef struct {
     const char *name;
     const cc_draw_kernels *draw;

@@ -1,17 +1,21 @@
 /* Compiled once for each instruction set. Every test is written so that a NaN fails it. */
 #include "oracles/kernels.h"
 #include "oracles/lanes.h"
+#include "oracles/margins.h"
 
+#include <float.h>
 #include <math.h>
 
-#define EXPONENT_BITS INT64_C(0x7FF0000000000000)
+#define DOUBLE_EXPONENT_BITS INT64_C(0x7FF0000000000000)
+#define FLOAT_EXPONENT_BITS UINT32_C(0x7F800000)
 
+/* With its fields in a float's places, a number is right but for the bias of its exponent. */
 static void widen(const cc_float_format *format, const void *values, size_t count, float *out)
 {
-    const int shift = 24 - format->precision, sign_shift = 32 - 8 * (int)format->size;
+    const int shift = FLT_MANT_DIG - format->precision, sign_shift = 32 - 8 * (int)format->size;
     const uint32_t magnitude_mask = UINT32_C(0x7FFFFFFF) >> sign_shift;
-    const uint32_t finite_end = magnitude_mask + 1 - (format->has_infinity ? 1U << (23 - shift) : 1);
-    const float rebias = ldexpf(1, format->min_exponent + 126);
+    const uint32_t finite_end = magnitude_mask + 1 - (format->has_infinity ? 1U << (format->precision - 1) : 1);
+    const float rebias = ldexpf(1, format->min_exponent - (FLT_MIN_EXP - 1));
     uint32_t bits[CC_KERNEL_BLOCK];
 
     if (format->size == 1)
@@ -23,7 +27,7 @@ static void widen(const cc_float_format *format, const void *values, size_t coun
     for (size_t i = 0; i < count; i++) {
         uint32_t magnitude = bits[i] & magnitude_mask;
         uint32_t word = (bits[i] ^ magnitude) << sign_shift | magnitude << shift |
-                        (magnitude >= finite_end ? UINT32_C(0x7F800000) : 0);
+                        (magnitude >= finite_end ? FLOAT_EXPONENT_BITS : 0);
         float value;
 
         memcpy(&value, &word, sizeof value);
@@ -47,18 +51,11 @@ LANES_INLINE size_t list_doubts(lane_bits proved, size_t column, size_t done, ui
     return listed;
 }
 
-static size_t list_all(size_t columns, uint32_t *doubtful)
-{
-    for (size_t column = 0; column < columns; column++)
-        doubtful[column] = (uint32_t)column;
-    return columns;
-}
-
 /* Where is some term not a multiple of the last place of `magnitude`? Only there may an order round. */
 LANES_INLINE lane_bits some_order_rounds(const cc_term_block *terms, const char *column, lanes magnitude,
                                          double spare_places, bool doubles)
 {
-    lanes shifter = (lanes)((lane_bits)magnitude & EXPONENT_BITS) * spare_places;
+    lanes shifter = (lanes)((lane_bits)magnitude & DOUBLE_EXPONENT_BITS) * spare_places;
     lane_bits rounds = {0};
 
     for (int row = 0; row < terms->rows; row++, column += terms->row_bytes) {
@@ -76,15 +73,14 @@ LANES_INLINE size_t screen_sums_of(const cc_term_block *given, const char *resul
     const cc_term_block terms = *given;
     const size_t size = doubles ? sizeof(double) : sizeof(float);
     const int precision = terms.format->precision;
-    const double rows = terms.rows, spare_places = (double)(INT64_C(1) << (53 - precision));
-    const double bound_share = (rows - 1) / ((double)(INT64_C(1) << precision) + 1);
-    const double proved_share = bound_share * (1 - 0x1p-24 - rows * 0x1p-48);
-    const double safe_magnitude = (double)terms.format->largest / (1 + bound_share) * (1 - 0x1p-24);
+    const double spare_places = (double)(INT64_C(1) << (DBL_MANT_DIG - precision));
+    const double proved_share = cc_proved_share(precision, terms.rows);
+    const double safe_magnitude = cc_safe_magnitude((double)terms.format->largest, precision, terms.rows);
     const int64_t spare_bits = (int64_t)spare_places - 1;
     size_t listed = 0;
 
     if (terms.columns < LANES)
-        return list_all(terms.columns, doubtful);
+        return cc_doubt_all(terms.columns, doubtful);
     for (size_t done = 0; done < terms.columns; done += LANES) {
         const size_t column = vector_start(done, terms.columns);
         const char *top = (const char *)terms.values + column * size, *next = top;
@@ -103,11 +99,12 @@ LANES_INLINE size_t screen_sums_of(const cc_term_block *given, const char *resul
         lanes result = lanes_load(results + column * size, doubles);
         lanes error = lanes_abs(doubles ? (result - sum) - lost : result - sum);
         lane_bits proved = (error <= magnitude * proved_share) & (magnitude <= safe_magnitude) &
-                           ~(((lane_bits)result == INT64_MIN) ^ ((lane_bits)sum == INT64_MIN));
+                           ~(lanes_are_minus_zero(result) ^ lanes_are_minus_zero(sum));
+        /* A cheap sign that every order may be exact, in which case no error is allowed. */
         lane_bits maybe_exact = doubles ? lost == 0 : ((lane_bits)magnitude & spare_bits) == 0;
 
-        if (doubles) /* the share of a tiny magnitude would itself be rounded */
-            proved &= (magnitude > 0x1p-900) | (error == 0);
+        if (doubles)
+            proved &= (magnitude > CC_TINY_MAGNITUDE) | (error == 0);
         maybe_exact &= error != 0;
         if (lanes_set(maybe_exact))
             proved &= ~maybe_exact | some_order_rounds(&terms, top, magnitude, spare_places, doubles);
@@ -130,7 +127,7 @@ static size_t screen_extremes(const cc_term_block *terms, bool maximum, const vo
     size_t listed = 0;
 
     if (terms->columns < LANES)
-        return list_all(terms->columns, doubtful);
+        return cc_doubt_all(terms->columns, doubtful);
     for (size_t done = 0; done < terms->columns; done += LANES) {
         const size_t column = vector_start(done, terms->columns);
         const char *next = (const char *)terms->values + column * size;
@@ -163,7 +160,7 @@ LANES_INLINE size_t round_sums_of(const cc_term_block *given, double *sums, uint
     size_t listed = 0;
 
     if (terms.columns < LANES)
-        return list_all(terms.columns, doubtful);
+        return cc_doubt_all(terms.columns, doubtful);
     for (size_t done = 0; done < terms.columns; done += LANES) {
         const size_t column = vector_start(done, terms.columns);
         const char *next = (const char *)terms.values + column * size;
@@ -175,12 +172,12 @@ LANES_INLINE size_t round_sums_of(const cc_term_block *given, double *sums, uint
             residual += lanes_abs(lanes_add_exactly(&lost, lanes_add_exactly(&sum, term)));
         }
 
-        /* The exact sum is within 2 * residual of high + low. */
+        /* The exact sum is within 2 * residual of high + low. The last factor rounds the reach up. */
         lanes high = sum, low = lanes_add_exactly(&high, lost);
         lanes reach = (lanes_abs(low) + 2 * residual) * (1 + 0x1p-50);
         lane_bits settled = (high + reach == high) & (high - reach == high);
 
-        if (!doubles)
+        if (!doubles) /* rounding to odd must know on which side of `high` the sum lies */
             settled &= lanes_abs(low) > 2 * residual;
         lane_bits proved = ((residual == 0) | settled) & (reach < INFINITY);
 

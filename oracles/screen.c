@@ -85,11 +85,16 @@ static cc_term_block kernel_block(const cc_screen *screen)
     return block;
 }
 
-static size_t doubt_all(const cc_screen *screen, size_t count)
+static void narrow_sums(const cc_float_format *format, const double *rounded, size_t count, char *sums)
 {
-    for (size_t i = 0; i < count; i++)
-        screen->doubtful[i] = (uint32_t)i;
-    return count;
+    if (format == &cc_f64)
+        memcpy(sums, rounded, count * sizeof *rounded);
+    else if (format == &cc_f32)
+        for (size_t i = 0; i < count; i++)
+            memcpy(sums + i * sizeof(float), &(float){(float)rounded[i]}, sizeof(float));
+    else
+        for (size_t i = 0; i < count; i++)
+            cc_float_store(format, sums + i * format->size, rounded[i]);
 }
 
 size_t cc_screen_exact_sums(cc_screen *screen, void *sums)
@@ -99,21 +104,14 @@ size_t cc_screen_exact_sums(cc_screen *screen, void *sums)
     size_t doubts;
 
     if (format == &cc_long_double) {
-        doubts = doubt_all(screen, scalars);
+        doubts = cc_doubt_all(scalars, screen->doubtful);
     } else {
         cc_term_block block = kernel_block(screen);
         double rounded[CC_KERNEL_BLOCK];
 
         memset(rounded, 0, scalars * sizeof *rounded);
         doubts = screen->inputs->kernels->screen->round_sums(&block, rounded, screen->doubtful);
-        if (format == &cc_f64)
-            memcpy(sums, rounded, scalars * sizeof *rounded);
-        else if (format == &cc_f32)
-            for (size_t i = 0; i < scalars; i++)
-                memcpy((char *)sums + i * sizeof(float), &(float){(float)rounded[i]}, sizeof(float));
-        else
-            for (size_t i = 0; i < scalars; i++)
-                cc_float_store(format, (char *)sums + i * format->size, rounded[i]);
+        narrow_sums(format, rounded, scalars, sums);
     }
     for (size_t i = 0; i < doubts; i++) {
         size_t at = screen->doubtful[i] * format->size;
@@ -154,7 +152,7 @@ static size_t screen_floats(cc_screen *screen, cc_arithmetic arithmetic, const v
     if (type->group != CC_COMPLEX)
         return doubts;
 
-    size_t elements = 0;
+    size_t elements = 0; /* the kernel listed halves */
     for (size_t i = 0; i < doubts; i++)
         if (!elements || doubtful[elements - 1] != doubtful[i] / 2)
             doubtful[elements++] = doubtful[i] / 2;
@@ -174,7 +172,7 @@ size_t cc_screen_results(cc_screen *screen, const cc_rule *rule, const void *res
     if (!rule->op)
         return doubt_unequal(screen, screen->rows, results);
     if (cc_screen_is_slow(rule->type, rule->op))
-        return doubt_all(screen, screen->count);
+        return cc_doubt_all(screen->count, screen->doubtful);
 
     bool floats = rule->type->group & (CC_FLOAT | CC_COMPLEX);
     if (floats && !(rule->exact && rule->op->arithmetic == CC_SUM))
