@@ -7,13 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_GUESSES = 64, MOST_IN_A_RUN = 16, ORDER_SEARCHES = 32 };
+enum {
+    MOST_GUESSES = 64,   /* that a cause keeps */
+    MOST_IN_A_RUN = 16,  /* among more contributors, only single ones are guessed */
+    ORDER_SEARCHES = 32, /* through all permutations of the operands */
+};
 
 typedef struct {
     cc_guess guesses[MOST_GUESSES];
     size_t count;
     cc_guess first_fit; /* the best guess for the first wrong elements */
-    int fresh_starts;
+    int fresh_starts; /* how often all guesses failed and new ones were sought, the first time included */
     bool refuted;
 } standing;
 
@@ -31,12 +35,11 @@ cc_blame *cc_blame_new(const cc_trial *trial)
     const size_t contributors = (size_t)trial->inputs->contributors;
     cc_blame *blame = cc_alloc(1, sizeof *blame);
 
-    *blame = (cc_blame){*trial,
-                        cc_alloc(cc_causes.count, sizeof(standing)),
-                        NULL,
-                        cc_alloc(2 * contributors, trial->rule.type->size),
-                        cc_alloc(contributors, sizeof(int)),
-                        ORDER_SEARCHES};
+    *blame = (cc_blame){.trial = *trial,
+                        .standings = cc_alloc(cc_causes.count, sizeof(standing)),
+                        .terms = cc_alloc(2 * contributors, trial->rule.type->size),
+                        .order = cc_alloc(contributors, sizeof(int)),
+                        .order_searches = ORDER_SEARCHES};
     for (size_t i = 0; i < contributors; i++)
         blame->order[i] = (int)i;
     return blame;
@@ -175,8 +178,8 @@ static void describe_origin(const cc_blame *blame, cc_guess guess, cc_text *text
 void cc_blame_describe(const cc_blame *blame, size_t cause_index, cc_text *text)
 {
     const cc_cause *cause = cc_cause_at(cause_index);
-    const standing *s =
-        &(cc_blame_fits(blame, cause_index) ? blame->standings : blame->of_written)[cause_index];
+    const standing *standings = cc_blame_fits(blame, cause_index) ? blame->standings : blame->of_written;
+    const standing *s = &standings[cause_index];
     const cc_guess guess = s->first_fit;
 
     if (cause->scope == CC_GUESS_NOTHING)

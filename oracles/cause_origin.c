@@ -114,12 +114,14 @@ static void search_contributor(search *s, int contributor)
 size_t cc_find_origins(const cc_inquiry *inquiry, cc_guess *guesses, size_t room)
 {
     const cc_trial *trial = inquiry->trial;
+    /* A reduction starts at rank 0, but moved data can be anyone's. */
+    const int first_contributors = trial->rule.op ? 1 : trial->inputs->contributors;
     search s = {.inquiry = inquiry, .guesses = guesses, .room = room};
 
     s.run = cc_min_size(inquiry->evidence->observed_count,
                         trial->rule.type->size < 4 ? 4 / trial->rule.type->size : 1);
     cc_screen_init(&s.screen, trial->inputs, inquiry->evidence->terms.count, trial->longest_input);
-    for (int contributor = 0; contributor < (trial->rule.op ? 1 : trial->inputs->contributors); contributor++)
+    for (int contributor = 0; contributor < first_contributors; contributor++)
         search_contributor(&s, contributor);
     cc_screen_free(&s.screen);
     return s.found;

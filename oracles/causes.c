@@ -4,6 +4,7 @@
 #include "oracles/combine.h"
 #include "support/memory.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -34,10 +35,10 @@ static int copy_terms(const cc_inquiry *inquiry, cc_guess guess, int copies)
     int count = 0;
 
     for (int i = 0; i < evidence->terms.count; i++) {
-        int contributor = evidence->region->first_contributor + i;
+        const int contributor = evidence->region->first_contributor + i;
+        const bool guessed = contributor >= guess.first && contributor <= guess.last;
 
-        for (int copy = contributor >= guess.first && contributor <= guess.last ? copies : 1; copy > 0;
-             copy--)
+        for (int copy = 0; copy < (guessed ? copies : 1); copy++)
             memcpy(term_slot(inquiry, count++), cc_term(evidence->terms, i), type_of(inquiry)->size);
     }
     return count;
@@ -171,9 +172,11 @@ static bool is_flushed(const cc_inquiry *inquiry, size_t at, long double expecte
     const long double smallest_normal = ldexpl(1, format->min_exponent);
     bool subnormal_met = expected != 0 && fabsl(expected) < smallest_normal;
 
-    for (int i = 0; i < terms.count; i++)
-        subnormal_met |= fabsl(cc_float_load(format, cc_term(terms, i) + at)) < 2 * smallest_normal &&
-                         cc_float_load(format, cc_term(terms, i) + at) != 0;
+    for (int i = 0; i < terms.count; i++) {
+        const long double term = cc_float_load(format, cc_term(terms, i) + at);
+
+        subnormal_met |= term != 0 && fabsl(term) < 2 * smallest_normal;
+    }
     return subnormal_met && fabsl(expected - observed) <=
                                 2 * terms.count * smallest_normal + inquiry->evidence->expected->bound;
 }
@@ -214,20 +217,20 @@ static bool flushed(const cc_inquiry *inquiry, cc_guess guess)
     return inquiry->trial->rule.op && each_wrong_scalar(inquiry, is_flushed);
 }
 
-/* A 64-bit integer that went through a double, or any integer that kept only its lower half. */
+/* A 64-bit integer that went through a double, or one of 32 or 64 bits that kept only its lower half. */
 static bool integer_narrowed(const cc_inquiry *inquiry)
 {
     const cc_type *type = type_of(inquiry);
     const cc_terms terms = inquiry->evidence->terms;
     const uint64_t expected = cc_integer_load(type, inquiry->evidence->expected->value);
-    const uint64_t observed = cc_integer_load(type, inquiry->evidence->observed),
-                   distance = observed - expected;
+    const uint64_t observed = cc_integer_load(type, inquiry->evidence->observed);
+    const uint64_t distance = observed - expected, last_place = UINT64_C(1) << (64 - DBL_MANT_DIG);
     const unsigned half = 4 * (unsigned)type->size;
     const uint64_t low = (UINT64_C(1) << half) - 1, upper = observed >> half & low;
 
     if (!(distance & low) && (upper == 0 || upper == low))
         return type->size >= 4;
-    return type->size == 8 && (distance >> 63 ? -distance : distance) <= (uint64_t)terms.count << 11;
+    return type->size == 8 && (distance >> 63 ? -distance : distance) <= (uint64_t)terms.count * last_place;
 }
 
 static bool precision_lost(const cc_inquiry *inquiry, cc_guess guess)
@@ -309,8 +312,7 @@ static bool stale(const cc_inquiry *inquiry, cc_guess guess)
     const int count = copy_terms(inquiry, guess, 1);
     cc_inputs earlier = *inquiry->trial->inputs;
 
-    /* The call before. And a persistent call may have kept what it saw at its first start, or its creation.
-     */
+    /* The call before; and what a persistent call saw at its first start, or at its creation. */
     const uint32_t step = earlier.step, suspects[] = {step - 1, 0, CC_CREATION_STEP};
 
     for (size_t i = 0; i < (step ? CC_COUNT_OF(suspects) : 1); i++) {

@@ -1,5 +1,7 @@
 #include "oracles/combine.h"
 
+#include "support/memory.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -154,6 +156,13 @@ static void add_floats(const cc_float_format *format, const char *left, const ch
     // NOLINTEND(misc-redundant-expression)
 }
 
+static void make_nans_alike(const cc_float_format *format, char *scalars, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += format->size)
+        if (isnan(cc_float_load(format, scalars + at)))
+            cc_float_store(format, scalars + at, NAN);
+}
+
 void cc_combine_into(cc_arithmetic arithmetic, const cc_type *type, const void *left, const void *right,
                      void *out, size_t count)
 {
@@ -162,16 +171,15 @@ void cc_combine_into(cc_arithmetic arithmetic, const cc_type *type, const void *
     const size_t step = sizeof block / type->size * type->size, total = count * type->size;
 
     for (size_t at = 0; at < total; at += step) {
-        const size_t bytes = total - at < step ? total - at : step;
+        const size_t bytes = cc_min_size(step, total - at);
 
         if (cc_arithmetic_adds(arithmetic) && (format == &cc_f32 || format == &cc_f64)) {
             add_floats(format, (const char *)left + at, (const char *)right + at, block, bytes);
         } else {
             memcpy(block, (const char *)right + at, bytes);
             cc_combine(arithmetic, type, (const char *)left + at, block, bytes / type->size);
-            for (size_t i = 0; format && i < bytes; i += format->size)
-                if (isnan(cc_float_load(format, block + i)))
-                    cc_float_store(format, block + i, NAN);
+            if (format)
+                make_nans_alike(format, block, bytes);
         }
         memcpy((char *)out + at, block, bytes);
     }

@@ -80,7 +80,9 @@ CC_ANYWHERE uint32_t cc_gradient_word(const cc_float_recipe *r, uint32_t index)
     uint32_t bits;
 
     memcpy(&bits, &normal, sizeof bits);
-    return cc_assemble(r, bits >> 31, r->top_field - scale + (int32_t)(bits >> 23 & 0xFF) - (127 + 29),
+
+    const int32_t exponent = (int32_t)(bits >> 23 & 0xFF) - 127 - 29; /* |normal| is below 2^29 */
+    return cc_assemble(r, bits >> 31, r->top_field - scale + exponent,
                        (bits & 0x7FFFFF) >> (23 - cc_word_fraction_bits(r)));
 }
 

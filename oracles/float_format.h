@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 typedef struct {
-    const char *name;
+    const char *name; /* also that of its real type */
     size_t size;
     size_t value_size; /* the rest of `size` is padding */
     int precision;     /* significand bits, the hidden one included */

@@ -38,11 +38,6 @@ cc_float_answer cc_rule_extreme(const cc_float_question *question);
 cc_ruling cc_rule_complex_product(const cc_float_format *format, bool exact, cc_terms terms,
                                   const char *result, cc_expectation *expected);
 
-static inline long double cc_float_term(const cc_float_question *question, int index)
-{
-    return cc_float_load(question->format, cc_term(question->terms, index));
-}
-
 /* The answer when only `rounded` is right. */
 static inline cc_float_answer cc_demand(const cc_float_question *question, long double rounded)
 {

@@ -3,6 +3,12 @@
 
 #include <math.h>
 
+/* In binades. The inputs are frozen, and these with them. */
+enum { GRADIENT_SPREAD = 24, WITNESS_TOP = 8, WITNESS_SPREAD = 16 };
+
+/* So many factors of a complex product are not 1. More could leave the range that is judged. */
+enum { COMPLEX_WITNESS_FACTORS = 6, COMPLEX_RANDOM_FACTORS = 32 };
+
 static int least(int a, int b)
 {
     return a < b ? a : b;
@@ -43,15 +49,15 @@ cc_float_recipe cc_float_recipe_of(const cc_input_run *run, const cc_float_forma
         break;
     case CC_GRADIENT:
         recipe.draw = CC_DRAW_GRADIENT;
-        recipe.spread = least(24, bias - 2);
+        recipe.spread = least(GRADIENT_SPREAD, bias - 2);
         break;
     case CC_WITNESS:
         recipe.draw = CC_DRAW_WITNESS;
         recipe.window = least(format->precision / 2, contributors);
         recipe.turn =
             (int)(((uint64_t)run->seat + cc_type_scalars(run->inputs->type) * run->first) % contributors);
-        recipe.top_field = least(bias + 8, 2 * bias - 2 * recipe.window);
-        recipe.spread = least(16, recipe.top_field - 1);
+        recipe.top_field = least(bias + WITNESS_TOP, 2 * bias - 2 * recipe.window);
+        recipe.spread = least(WITNESS_SPREAD, recipe.top_field - 1);
         break;
     default:
         break;
@@ -59,6 +65,7 @@ cc_float_recipe cc_float_recipe_of(const cc_input_run *run, const cc_float_forma
     return recipe;
 }
 
+/* A long double is a drawn double, with more random bits below. */
 static void draw_scalars(const cc_input_run *run, void *out)
 {
     const cc_inputs *inputs = run->inputs;
@@ -107,9 +114,9 @@ static long double special_value(const cc_float_format *format, uint64_t own, ui
         return turn == 0 ? ordinary : signed_by(own, ldexpl(1, -format->precision));
     case 5:
         return turn == 0 ? NAN : ordinary;
-    case 6:
+    case 6: /* one infinity, or two */
         return turn <= (int)(shared >> 63) ? signed_by(own, infinity) : ordinary;
-    default:
+    default: /* the largest value, once or twice */
         return turn <= (int)(shared >> 63) ? signed_by(own, format->largest) : 0;
     }
 }
@@ -127,8 +134,8 @@ static long double real_factor(const cc_inputs *inputs, uint64_t own, int turn)
 static long double complex_factor_part(const cc_inputs *inputs, uint64_t own, int turn, size_t part)
 {
     if (inputs->family == CC_WITNESS) /* small Gaussian integers */
-        return turn < 6 ? signed_by(own, 1 + (own >> 62) % 3) : part == 0;
-    return turn < 32 ? signed_by(own, mantissa(own) / 2) : part == 0;
+        return turn < COMPLEX_WITNESS_FACTORS ? signed_by(own, 1 + (own >> 62) % 3) : part == 0;
+    return turn < COMPLEX_RANDOM_FACTORS ? signed_by(own, mantissa(own) / 2) : part == 0;
 }
 
 static long double scalar_value(const cc_input_run *run, uint32_t index, int turn, size_t part)

@@ -18,6 +18,7 @@ static cc_integer_recipe make_recipe(const cc_input_run *run)
     uint64_t room =
         recipe.largest / (recipe.arithmetic == CC_PREMUL_SUM ? (uint64_t)cc_premul_scalar(type) : 1);
 
+    /* In a narrow type only some contributors add to each element, so that each has a few values to draw. */
     recipe.sum_window = (uint64_t)recipe.contributors < room / 4 ? recipe.contributors : (int)(room / 4);
     recipe.sum_limit = room / (uint64_t)recipe.sum_window;
     return recipe;
@@ -48,9 +49,9 @@ static long double pair_value(const cc_inputs *inputs, chance c)
 {
     const cc_type *type = inputs->type;
 
-    if (inputs->family == CC_TIES)
+    if (inputs->family == CC_TIES) /* one of two neighbouring values */
         return (int)(c.shared >> 56) - 128 + (int)(c.own >> 63);
-    if (inputs->family == CC_WITNESS)
+    if (inputs->family == CC_WITNESS) /* one contributor lies beyond all others */
         return (int)(c.own >> 54) - ((c.turn == 0) == (inputs->op->arithmetic == CC_MINLOC) ? 1024 : 0);
     if (type->format)
         return (int64_t)(c.own | 1) * 0x1p-60L;

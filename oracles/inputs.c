@@ -5,51 +5,11 @@
 #include <math.h>
 #include <string.h>
 
-static const cc_label families[] = {
-    [CC_WITNESS] = {"witness", "exact in any order, and every rank's part shows in the result", NULL},
-    [CC_RANDOM] = {"random", "full mantissas; integers over the widest range that cannot overflow", NULL},
-    [CC_WIDE] = {"wide", "floats over the whole exponent range, subnormals included", NULL},
-    [CC_CANCELLING] = {"cancelling", "pairs of ranks whose floats nearly cancel", NULL},
-    [CC_GRADIENT] = {"gradient", "normal within blocks whose scales differ by orders of magnitude", NULL},
-    [CC_SPECIAL] = {"special", "NaN, infinities, signed zeros, subnormals, ties and the ends of the range",
-                    NULL},
-    [CC_TIES] = {"ties", "minloc and maxloc values that several ranks share", NULL},
-    [CC_OVERFLOW] = {"overflow", "full-range integers, judged as wraparound (collcheck's convention)", NULL},
-    [CC_USER_DATA] = {"data", "the files of --data", NULL},
-};
-
-const cc_table cc_families = CC_TABLE("input family", families);
-
-bool cc_family_applies(cc_family family, const cc_type *type, const cc_op *op)
-{
-    if (!op)
-        return family == CC_RANDOM;
-
-    bool floats = type->group & (CC_FLOAT | CC_COMPLEX), adds = cc_arithmetic_adds(op->arithmetic);
-    bool compares = op->arithmetic == CC_MIN || op->arithmetic == CC_MAX;
-
-    switch (family) {
-    case CC_WIDE:
-        return floats && (adds || compares);
-    case CC_CANCELLING:
-    case CC_GRADIENT:
-        return floats && adds;
-    case CC_SPECIAL:
-        return compares || type->group == CC_FLOAT || (floats && adds);
-    case CC_TIES:
-        return type->group == CC_PAIR;
-    case CC_OVERFLOW:
-        return !floats && (op->arithmetic == CC_SUM || op->arithmetic == CC_PROD);
-    default:
-        return true;
-    }
-}
-
 void cc_generate_bytes(const cc_input_run *run, void *out)
 {
     const cc_draw_kernels *draw = run->inputs->kernels->draw;
     size_t size = run->inputs->type->size, start = run->first * size, bytes = run->count * size;
-    uint32_t words[CC_KERNEL_BLOCK / 2 + 2];
+    uint32_t words[CC_KERNEL_BLOCK / 2 + 2]; /* elements of 1 or 2 bytes may start and end inside a word */
 
     if (size % 4 == 0) {
         draw->words(run->own_key, (uint32_t)(start / 4), bytes / 4, out);
@@ -71,10 +31,14 @@ static void store_rare_float(const cc_input_run *run, size_t which, void *out)
 
 static void add_rare_floats(const cc_input_run *run, char *out)
 {
-    for (size_t i = 0; i < CC_RARE_COUNT; i++)
-        for (size_t at = (CC_RARE_PERIOD + CC_FIRST_RARE + i - run->first % CC_RARE_PERIOD) % CC_RARE_PERIOD;
-             at < run->count; at += CC_RARE_PERIOD)
-            store_rare_float(run, i, out + at * run->inputs->type->size);
+    const size_t phase = run->first % CC_RARE_PERIOD;
+
+    for (size_t which = 0; which < CC_RARE_COUNT; which++) {
+        const size_t nearest = (CC_RARE_PERIOD + CC_FIRST_RARE + which - phase) % CC_RARE_PERIOD;
+
+        for (size_t at = nearest; at < run->count; at += CC_RARE_PERIOD)
+            store_rare_float(run, which, out + at * run->inputs->type->size);
+    }
 }
 
 /* Any bits must survive a move, but a bool and a long double have patterns that are not values. */
@@ -95,12 +59,12 @@ static void generate_moved(const cc_input_run *run, void *out)
             ((unsigned char *)out)[i] &= 1;
 }
 
-/* Of no elements yet. */
+/* A run that starts at element `first`, and has no elements yet. */
 static cc_input_run run_at(const cc_inputs *inputs, int contributor, uint64_t first)
 {
-    const uint64_t call_key = cc_mix(cc_mix(cc_mix(0, inputs->seed), inputs->data_set), inputs->step),
-                   shared_key = cc_mix(call_key, first >> CC_EPOCH_BITS),
-                   circle = (uint64_t)inputs->contributors;
+    const uint64_t call_key = cc_mix(cc_mix(cc_mix(0, inputs->seed), inputs->data_set), inputs->step);
+    const uint64_t shared_key = cc_mix(call_key, first >> CC_EPOCH_BITS);
+    const uint64_t circle = (uint64_t)inputs->contributors;
     /* The step turns the circle by one, so that short calls in a row single out different ranks. */
     const uint64_t seat =
         (cc_mix(inputs->seed, inputs->data_set) % circle + inputs->step + contributor) % circle;
@@ -126,14 +90,14 @@ cc_plain_type cc_plain_type_of(const cc_type *type)
 {
     const cc_float_format *format = type->format ? type->format : &(cc_float_format){0};
 
-    return (cc_plain_type){(int32_t)type->size, format->precision,    format->min_exponent,
-                           type->is_signed,     format->has_infinity, (double)format->largest};
+    return (cc_plain_type){.size = (int32_t)type->size, .precision = format->precision, .min_exponent = format->min_exponent,
+                           .is_signed = type->is_signed, .has_infinity = format->has_infinity, .largest = (double)format->largest};
 }
 
 cc_element_recipe cc_recipe_of(const cc_inputs *inputs, int contributor, uint64_t index)
 {
     const cc_input_run run = run_at(inputs, contributor, index >> CC_EPOCH_BITS << CC_EPOCH_BITS);
-    cc_element_recipe recipe = {cc_plain_type_of(inputs->type), !inputs->op, {.own_key = run.own_key}, {0}};
+    cc_element_recipe recipe = {.type = cc_plain_type_of(inputs->type), .is_moved = !inputs->op, .floats = {.own_key = run.own_key}};
 
     if (inputs->op)
         recipe.floats = cc_float_recipe_of(&run, inputs->type->format);

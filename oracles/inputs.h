@@ -6,13 +6,8 @@
 #define CC_ORACLES_INPUTS_H
 
 #include "oracles/elementwise.h"
+#include "oracles/families.h"
 #include "oracles/kernels.h"
-#include "oracles/ops.h"
-
-extern const cc_table cc_families;
-
-/* `op` is NULL for data that is only moved. */
-bool cc_family_applies(cc_family family, const cc_type *type, const cc_op *op);
 
 /* The step before the first: what the buffers hold while a persistent call is created. */
 #define CC_CREATION_STEP UINT32_MAX
@@ -34,8 +29,7 @@ struct cc_inputs {
     const void *source_data;
 };
 
-/* Can a recipe stand for these inputs? It can for numbers that are moved, and for most sums of real floats.
- */
+/* Can a recipe stand for these inputs? It can for moved numbers, and for most sums of real floats. */
 bool cc_has_recipes(const cc_inputs *inputs);
 
 /* For the epoch that holds element `index`. */

@@ -8,26 +8,15 @@
 #define CC_ORACLES_KERNELS_H
 
 #include "oracles/draw.h"
-#include "oracles/ops.h"
+#include "oracles/families.h"
 
 #include <stdint.h>
 
 enum { CC_KERNEL_BLOCK = 1024 }; /* the most scalars in one call, except of `words` */
 
+/* For access at any alignment. */
 typedef uint16_t loose_u16 __attribute__((aligned(1), may_alias));
 typedef uint32_t loose_u32 __attribute__((aligned(1), may_alias));
-
-typedef enum {
-    CC_WITNESS,
-    CC_RANDOM,
-    CC_WIDE,
-    CC_CANCELLING,
-    CC_GRADIENT,
-    CC_SPECIAL,
-    CC_TIES,
-    CC_OVERFLOW,
-    CC_USER_DATA, /* has no generator */
-} cc_family;
 
 /* How to draw integers and truths. */
 typedef struct {

@@ -33,9 +33,9 @@ static void draw_top_words(const cc_float_recipe *given, uint32_t first, uint32_
     case CC_DRAW_WITNESS:
         for (uint32_t i = 0; i < count; i++) {
             const int32_t turn = recipe.turn + (int32_t)i;
+            const int32_t cycles = (int32_t)(((float)turn + 0.5F) * reciprocal); /* `/` would not vectorise */
 
-            out[i] = cc_witness_word(&recipe, first + i,
-                                     turn - (int32_t)(((float)turn + 0.5F) * reciprocal) * recipe.period);
+            out[i] = cc_witness_word(&recipe, first + i, turn - cycles * recipe.period);
         }
         break;
     default:

@@ -5,20 +5,21 @@
 
 #include <string.h>
 
-#define CC_INLINED inline __attribute__((always_inline))
+#define INLINED inline __attribute__((always_inline))
 
+/* What one element is drawn from: hashes of this contributor and of all, and its place in their circle. */
 typedef struct {
     uint64_t own, shared;
     int64_t turn;
 } chance;
 
 /* From 0 to range - 1, for a range of at most 32 bits. */
-static CC_INLINED uint64_t below(uint64_t hash, uint64_t range)
+static INLINED uint64_t below(uint64_t hash, uint64_t range)
 {
     return (hash >> 32) * (uint32_t)range >> 32;
 }
 
-static CC_INLINED uint64_t with_sign(const cc_integer_recipe *recipe, uint64_t magnitude, uint64_t hash)
+static INLINED uint64_t with_sign(const cc_integer_recipe *recipe, uint64_t magnitude, uint64_t hash)
 {
     const uint64_t negative = (uint64_t)recipe->is_signed & hash;
 
@@ -26,21 +27,22 @@ static CC_INLINED uint64_t with_sign(const cc_integer_recipe *recipe, uint64_t m
 }
 
 /* A single bit, so that a truth which is narrowed, or combined bitwise, turns false. */
-static CC_INLINED uint64_t truth(const cc_integer_recipe *recipe, uint64_t value, uint64_t hash)
+static INLINED uint64_t truth(const cc_integer_recipe *recipe, uint64_t value, uint64_t hash)
 {
     return value << (hash & (uint64_t)(recipe->is_bool ? 0 : recipe->bits - 1));
 }
 
-static CC_INLINED uint64_t addend(const cc_integer_recipe *recipe, uint64_t hash)
+static INLINED uint64_t addend(const cc_integer_recipe *recipe, uint64_t hash)
 {
     const uint64_t drawn = hash >> __builtin_clzll(recipe->sum_limit);
 
     return with_sign(recipe, drawn < recipe->sum_limit ? drawn : drawn - recipe->sum_limit, hash);
 }
 
-static CC_INLINED uint64_t witness(const cc_integer_recipe *recipe, chance c)
+static INLINED uint64_t witness(const cc_integer_recipe *recipe, chance c)
 {
     const uint64_t chosen = c.turn == 0;
+    /* A sum leaves room for a sign, and a pre-multiplied one for its scalar too. */
     const int usable_bits = recipe->bits - (recipe->arithmetic == CC_PREMUL_SUM ? 3 : 1);
     const int digits = recipe->contributors < usable_bits / 2 ? recipe->contributors : usable_bits / 2;
     const uint64_t own_bit = (uint64_t)(c.turn < recipe->bits)
@@ -73,7 +75,7 @@ static CC_INLINED uint64_t witness(const cc_integer_recipe *recipe, chance c)
     }
 }
 
-static CC_INLINED uint64_t random_value(const cc_integer_recipe *recipe, chance c)
+static INLINED uint64_t random_value(const cc_integer_recipe *recipe, chance c)
 {
     /* So rare that about half of the results are true, whatever the number of contributors. */
     const uint64_t rare = below(c.own, 3 * (uint64_t)recipe->contributors + 1) < 2;
@@ -96,14 +98,15 @@ static CC_INLINED uint64_t random_value(const cc_integer_recipe *recipe, chance 
 }
 
 /* Only two contributors add to an element, so a library that saturates has one predictable answer. */
-static CC_INLINED uint64_t overflowing(const cc_integer_recipe *recipe, chance c)
+static INLINED uint64_t overflowing(const cc_integer_recipe *recipe, chance c)
 {
     if (recipe->arithmetic == CC_PROD)
         return c.own | 1;
     return c.turn < 2 ? c.own : 0;
 }
 
-static CC_INLINED uint64_t range_end(const cc_integer_recipe *recipe, chance c)
+/* Within 2 of where the signed or the unsigned range wraps around. */
+static INLINED uint64_t range_end(const cc_integer_recipe *recipe, chance c)
 {
     const uint64_t top_bit = UINT64_C(1) << (recipe->bits - 1);
 
@@ -127,7 +130,7 @@ static void narrow(const uint64_t *restrict values, size_t count, int bits, void
 
 /* Inlined with a constant family and arithmetic, so that the loop has no choices. Each value
  * starts as its element's turn. */
-static CC_INLINED void draw(cc_integer_recipe recipe, cc_family family, cc_arithmetic arithmetic,
+static INLINED void draw(cc_integer_recipe recipe, cc_family family, cc_arithmetic arithmetic,
                             uint64_t first, size_t count, uint64_t *values)
 {
     recipe.arithmetic = arithmetic;
@@ -142,7 +145,7 @@ static CC_INLINED void draw(cc_integer_recipe recipe, cc_family family, cc_arith
     }
 }
 
-static CC_INLINED void draw_family(const cc_integer_recipe *recipe, cc_family family, uint64_t first,
+static INLINED void draw_family(const cc_integer_recipe *recipe, cc_family family, uint64_t first,
                                    size_t count, uint64_t *values)
 {
     // clang-format off

@@ -56,14 +56,15 @@ static void describe_value(const cc_description *call, cc_field field, uint64_t 
         cc_text_add(text, "%s", head->user_op ? "a user op" : cc_op_at((size_t)head->op)->label.name);
     else if (field == CC_FIELD_IN_PLACE)
         cc_text_add(text, "%s", head->in_place ? "in place" : "not in place");
+    else if (field == CC_FIELD_SEQUENCE)
+        cc_text_add(text, "call %" PRId64, (int64_t)value);
+    else if (field == CC_FIELD_TAG)
+        cc_text_add(text, "step %" PRId64, (int64_t)value);
     else
-        cc_text_add(text, "%s %" PRId64,
-                    field == CC_FIELD_SEQUENCE ? "call"
-                    : field == CC_FIELD_TAG    ? "step"
-                                               : cc_table_label(&cc_fields, field)->name,
-                    (int64_t)value);
+        cc_text_add(text, "%s %" PRId64, cc_table_label(&cc_fields, field)->name, (int64_t)value);
 }
 
+/* On an intercommunicator, the ranks beside the root take no part in the reduction. */
 static bool has_say(const cc_description *call, cc_field field)
 {
     return !call->unknown && !(field == CC_FIELD_OP && call->head.root == CC_BESIDE_ROOT &&
@@ -158,17 +159,19 @@ static int root_named_by(const cc_description *calls, int rank, int split)
 {
     const int root = calls[rank].head.root;
 
-    return calls[rank].unknown || root == CC_BESIDE_ROOT ? -1
-           : root == CC_IS_ROOT                          ? rank
-                                                         : root + (rank < split ? split : 0);
+    if (calls[rank].unknown || root == CC_BESIDE_ROOT)
+        return -1;
+    if (root == CC_IS_ROOT)
+        return rank;
+    return rank < split ? split + root : root;
 }
 
 static bool fits_root(const cc_description *calls, int rank, int split, int root)
 {
     const int named = root_named_by(calls, rank, split);
+    const bool is_beside_root = root >= 0 && rank != root && (rank < split) == (root < split);
 
-    return calls[rank].unknown ||
-           (named >= 0 ? named == root : root >= 0 && rank != root && (rank < split) == (root < split));
+    return calls[rank].unknown || (named >= 0 ? named == root : is_beside_root);
 }
 
 static bool match_inter_root(const cc_description *calls, int size, int split, cc_mismatch *mismatch)

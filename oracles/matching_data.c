@@ -75,12 +75,6 @@ static const cc_payload *across(const comparison *c, cc_payloads payloads, int r
                : for_peer(payloads, peer < c->split ? peer : peer - c->split);
 }
 
-static bool takes_part(const comparison *c, cc_who who, int rank)
-{
-    return who == CC_EVERYONE || (who == CC_ROOT && rank == c->root) ||
-           (who == CC_ALL_BUT_ROOT && rank != c->root);
-}
-
 /* What a rank expects from a peer. NULL where the call ignores it. */
 static const cc_payload *expected(const comparison *c, int rank, int peer)
 {
@@ -93,8 +87,9 @@ static const cc_payload *expected(const comparison *c, int rank, int peer)
         return for_peer(call->send, c->split ? 0 : peer);
     if (c->split)
         return across(c, call->receive, rank, peer);
-    return takes_part(c, c->contract->receives.who, rank) && !keeps_own_block ? for_peer(call->receive, peer)
-                                                                              : NULL;
+    if (keeps_own_block || !cc_takes_part(c->contract->receives.who, rank, c->root))
+        return NULL;
+    return for_peer(call->receive, peer);
 }
 
 /* What a rank sends to a peer. In place, its receive arguments say that too. */
@@ -104,7 +99,7 @@ static const cc_payload *offered(const comparison *c, int rank, int peer)
 
     if (c->split && !call->unknown)
         return across(c, call->send, rank, peer);
-    if (call->unknown || !takes_part(c, c->contract->sends.who, rank))
+    if (call->unknown || !cc_takes_part(c->contract->sends.who, rank, c->root))
         return NULL;
     if (call->head.in_place && c->contract->reach == CC_MOVES && c->contract->sends.who != CC_ROOT)
         return expected(c, rank, c->contract->sends.per_peer ? peer : rank);
@@ -209,9 +204,13 @@ bool cc_match_inter_data(const cc_description *calls, int size, int split, const
                          cc_mismatch *mismatch)
 {
     const bool reduces = cc_reduces(sample->collective);
-    const comparison c = {
-        calls,   size,        0,       split, cc_contract_of(reduces ? CC_ALLREDUCE : sample->collective),
-        reduces, CC_NO_FIELD, mismatch};
+    const comparison c = {.calls = calls,
+                          .size = size,
+                          .split = split,
+                          .contract = cc_contract_of(reduces ? CC_ALLREDUCE : sample->collective),
+                          .itemwise = reduces,
+                          .overlooked = CC_NO_FIELD,
+                          .mismatch = mismatch};
 
     return reduces ? match_block(&c, 0) : match_pairs(&c);
 }
@@ -220,16 +219,16 @@ bool cc_match_data(cc_rule_book book, const cc_description *calls, int size, con
                    cc_field overlooked, cc_mismatch *mismatch)
 {
     const cc_collective collective = sample->collective;
-    const comparison c = {calls,
-                          size,
-                          sample->root,
-                          0,
-                          cc_contract_of(collective),
-                          book == CC_NCCL_RULES || cc_reduces(collective),
-                          overlooked,
-                          mismatch};
+    const comparison c = {.calls = calls,
+                          .size = size,
+                          .root = sample->root,
+                          .contract = cc_contract_of(collective),
+                          .itemwise = book == CC_NCCL_RULES || cc_reduces(collective),
+                          .overlooked = overlooked,
+                          .mismatch = mismatch};
+    const bool all_know_each_count = !c.contract->variable || collective == CC_ALLGATHERV || collective == CC_REDUCE_SCATTER;
 
-    if (c.contract->variable && collective != CC_ALLGATHERV && collective != CC_REDUCE_SCATTER)
+    if (!all_know_each_count)
         return match_pairs(&c);
     for (int block = 0; block < (c.contract->variable ? size : 1); block++)
         if (!match_block(&c, block))

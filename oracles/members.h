@@ -16,8 +16,8 @@ typedef struct {
 /* -1 if the process is no member. */
 int cc_rank_among(cc_members members, int process);
 
-/* The root stays with its process. If that has left, it goes to a newcomer in the same place, or to rank 0.
- */
+/* The root stays with its process. If that has left, it goes to a newcomer in the same place, or else to
+ * rank 0. */
 int cc_next_root(cc_members before, int root, cc_members after);
 
 /* Adds "0, 1, 3". */

@@ -27,12 +27,11 @@ void cc_mismatch_start(cc_mismatch *mismatch, cc_field field, int size)
 {
     const size_t ranks = (size_t)size;
 
-    *mismatch = (cc_mismatch){field,
-                              size,
-                              cc_alloc(ranks, sizeof(int)),
-                              0,
-                              cc_alloc(ranks, sizeof(char *)),
-                              cc_alloc(ranks, sizeof(bool))};
+    *mismatch = (cc_mismatch){.field = field,
+                              .size = size,
+                              .group_of = cc_alloc(ranks, sizeof(int)),
+                              .values = cc_alloc(ranks, sizeof(char *)),
+                              .in_minority = cc_alloc(ranks, sizeof(bool))};
     for (int rank = 0; rank < size; rank++)
         mismatch->group_of[rank] = -1;
 }

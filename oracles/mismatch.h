@@ -17,6 +17,7 @@ void cc_mismatch_count_votes(cc_mismatch *mismatch);
 bool cc_match_data(cc_rule_book book, const cc_description *calls, int size, const cc_call_head *sample,
                    cc_field overlooked, cc_mismatch *mismatch);
 
+/* The same for an intercommunicator. */
 bool cc_match_inter_data(const cc_description *calls, int size, int split, const cc_call_head *sample,
                          cc_mismatch *mismatch);
 

@@ -29,25 +29,44 @@ static size_t elements_per_item(const cc_pattern *pattern)
     return cc_max_size((size_t)pattern->shapes->send->elements, (size_t)pattern->shapes->receive->elements);
 }
 
+/* From a quarter of `count` to MOST_EXTRA_ITEMS more than it, as `mix` has it. */
+static size_t uneven_items(size_t count, int mix)
+{
+    return count ? count - count * (size_t)(mix % 4) / 4 + (size_t)(mix % (MOST_EXTRA_ITEMS + 1)) : 0;
+}
+
+/* Of the block that belongs to one rank: its only input, or its only output. */
+static size_t items_of_owner(const cc_pattern *pattern, int owner)
+{
+    if (pattern->layout == CC_SINGLE)
+        return owner == pattern->size - 1 ? pattern->count : 0;
+    return pattern->layout == CC_EMPTY && owner % 2 == 0 ? 0 : uneven_items(pattern->count, owner);
+}
+
+/* Where every two ranks have a block of their own. In place, it has the same length in both directions. */
+static size_t items_of_pair(const cc_pattern *pattern, int from, int to)
+{
+    const int last = pattern->size - 1;
+
+    if (pattern->layout == CC_SINGLE)
+        return (from == last && to == 0) || (pattern->in_place && from == 0 && to == last) ? pattern->count : 0;
+    if (pattern->layout == CC_EMPTY && (from + to) % 2 == 0)
+        return 0;
+    return uneven_items(pattern->count, pattern->in_place ? from + to : from + 2 * to);
+}
+
 /* How many elements go from one rank to another. */
 static size_t block_elements(const cc_pattern *pattern, int from, int to)
 {
     const cc_collective_contract *contract = cc_contract_of(pattern->collective);
-    const bool both = contract->sends.per_peer && contract->receives.per_peer;
-    const int last = pattern->size - 1, owner = contract->sends.per_peer ? to : from;
-    /* An exchange in place needs the same length in both directions. */
-    const size_t mix = (size_t)(!both ? owner : pattern->in_place ? from + to : from + 2 * to);
-    size_t items = pattern->count;
+    size_t items;
 
-    if (pattern->layout == CC_SINGLE) {
-        bool used = both ? (from == last && to == 0) || (pattern->in_place && from == 0 && to == last)
-                         : owner == last;
-        items = used ? items : 0;
-    } else if (pattern->layout == CC_EMPTY && (both ? from + to : owner) % 2 == 0) {
-        items = 0;
-    } else if (pattern->layout != CC_EVEN && items) {
-        items += mix % (MOST_EXTRA_ITEMS + 1) - items * (mix % 4) / 4;
-    }
+    if (pattern->layout == CC_EVEN)
+        items = pattern->count;
+    else if (contract->sends.per_peer && contract->receives.per_peer)
+        items = items_of_pair(pattern, from, to);
+    else
+        items = items_of_owner(pattern, contract->sends.per_peer ? to : from);
     return items * elements_per_item(pattern);
 }
 
@@ -108,26 +127,25 @@ static void place_inputs(cc_placement *placement)
 {
     const cc_call *call = &placement->call;
     const cc_collective_contract *contract = cc_contract_of(call->collective);
-    const bool moved = call->in_place && contract->sends.who != CC_ROOT;
+    const bool in_receive_buffer = call->in_place && contract->sends.who != CC_ROOT;
     uint64_t index = 0;
 
     placement->inputs = (cc_regions){cc_alloc((size_t)call->send.block_count, sizeof(cc_region)), 0};
     for (int i = 0; i < call->send.block_count; i++) {
         const cc_block *block = &call->send.blocks[i];
 
-        if (moved && contract->receives.per_peer)
+        if (in_receive_buffer && contract->receives.per_peer)
             block = &call->receive.blocks[contract->sends.per_peer ? i : call->rank];
 
-        cc_region region = region_of(block, moved ? CC_RECEIVE_BUFFER : CC_SEND_BUFFER);
+        cc_region region = region_of(block, in_receive_buffer ? CC_RECEIVE_BUFFER : CC_SEND_BUFFER);
         region.first_contributor = call->rank;
         region.position = region.first_index = index;
         index += region.elements;
         placement->inputs.at[placement->inputs.count++] = region;
     }
-    if (moved) {
-        placement->buffer_bytes[CC_RECEIVE_BUFFER] = contract->receives.per_peer
-                                                         ? placement->buffer_bytes[CC_RECEIVE_BUFFER]
-                                                         : placement->buffer_bytes[CC_SEND_BUFFER];
+    if (in_receive_buffer) {
+        if (!contract->receives.per_peer)
+            placement->buffer_bytes[CC_RECEIVE_BUFFER] = placement->buffer_bytes[CC_SEND_BUFFER];
         placement->buffer_bytes[CC_SEND_BUFFER] = 0;
     }
 }

@@ -17,10 +17,10 @@ typedef struct {
 
 unsigned char cc_poison_byte(int rank, cc_buffer_id buffer, uint32_t call)
 {
-    enum { FIRST = 0x5B, CHOICES = 29 };
+    enum { FIRST = 0x5B, CHOICES = 29, SIGN = 0x80 }; /* up to 0x77, which is finite in every format */
     uint32_t choice = (2 * (uint32_t)rank + buffer + (uint32_t)rank / CHOICES * call + 7 * call) % CHOICES;
 
-    return (unsigned char)(FIRST + choice + (call % 2 ? 0x80 : 0));
+    return (unsigned char)(FIRST + choice + (call % 2 ? SIGN : 0));
 }
 
 static void add_stretches(stretches *list, const cc_regions *regions, const cc_type *type,

@@ -14,7 +14,7 @@ typedef struct {
     size_t extra_bytes; /* of room after it */
 } cc_guarded;
 
-/* As a float of any width it is huge, and its sign changes with each call, so it spoils any reduction that
+/* As a float of any width it is large, and its sign changes with each call, so it spoils any reduction that
  * it enters. It differs between ranks and buffers, so that copying one guard onto another shows. */
 unsigned char cc_poison_byte(int rank, cc_buffer_id buffer, uint32_t call);
 

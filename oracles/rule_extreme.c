@@ -9,7 +9,7 @@ cc_float_answer cc_rule_extreme(const cc_float_question *question)
     bool has_nan = false, result_is_a_term = false;
 
     for (int i = 0; i < question->terms.count; i++) {
-        long double term = cc_float_term(question, i);
+        long double term = cc_float_load(question->format, cc_term(question->terms, i));
 
         has_nan |= isnan(term) != 0;
         result_is_a_term |= cc_float_same(term, question->result);

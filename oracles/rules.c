@@ -25,28 +25,31 @@ void cc_fold_terms(const cc_rule *rule, cc_terms terms, size_t count, void *out)
         cc_scale_integer_sums(rule->op->arithmetic, rule->type, terms.count, out, count);
 }
 
+static cc_float_answer rule_scalar(const cc_float_question *question)
+{
+    if (cc_arithmetic_adds(question->arithmetic))
+        return cc_rule_sum(question);
+    return question->arithmetic == CC_PROD ? cc_rule_product(question) : cc_rule_extreme(question);
+}
+
+/* The halves of a complex sum are ruled on apart, and the worse ruling counts. */
 static cc_ruling rule_floats(const cc_rule *rule, cc_terms terms, const char *result,
                              cc_expectation *expected)
 {
     const cc_float_format *format = rule->type->format;
-    const cc_arithmetic arithmetic = rule->op->arithmetic;
     cc_ruling worst = CC_RIGHT;
 
-    if (rule->type->group == CC_COMPLEX && arithmetic == CC_PROD)
+    if (rule->type->group == CC_COMPLEX && rule->op->arithmetic == CC_PROD)
         return cc_rule_complex_product(format, rule->exact, terms, result, expected);
     for (size_t at = 0; at < rule->type->size; at += format->size) {
-        cc_float_question question = {format,
-                                      arithmetic,
-                                      rule->exact,
-                                      terms,
-                                      cc_float_load(format, result + at),
-                                      cc_premul_scalar(rule->type)};
+        const cc_float_question question = {.format = format,
+                                            .arithmetic = rule->op->arithmetic,
+                                            .exact = rule->exact,
+                                            .terms = {terms.first + at, terms.stride, terms.count},
+                                            .result = cc_float_load(format, result + at),
+                                            .scalar = cc_premul_scalar(rule->type)};
+        const cc_float_answer answer = rule_scalar(&question);
 
-        question.terms.first += at;
-
-        cc_float_answer answer = cc_arithmetic_adds(arithmetic) ? cc_rule_sum(&question)
-                                 : arithmetic == CC_PROD        ? cc_rule_product(&question)
-                                                                : cc_rule_extreme(&question);
         cc_float_store(format, expected->value + at, answer.rounded);
         if (answer.ruling > worst || at == 0)
             expected->bound = answer.bound;

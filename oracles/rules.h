@@ -40,7 +40,8 @@ static inline const char *cc_term(cc_terms terms, int index)
     return terms.first + (size_t)index * terms.stride;
 }
 
-/* Folds `count` neighbouring columns in rank order, in the type's own arithmetic. */
+/* Folds `count` neighbouring columns in rank order, in the type's own arithmetic. A sum of floats is not
+ * scaled into an average or a pre-multiplied sum. */
 void cc_fold_terms(const cc_rule *rule, cc_terms terms, size_t count, void *out);
 
 #endif

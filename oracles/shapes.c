@@ -5,9 +5,13 @@
 enum { PLAIN, CONTIGUOUS, STRIDED, VECTOR, SHIFTED, NEGATIVE, SWAPPED };
 
 const cc_shape cc_shapes[CC_SHAPE_COUNT] = {
-    [PLAIN] = {1, {0}, 0, 1},           [CONTIGUOUS] = {3, {0, 1, 2}, 0, 3}, [STRIDED] = {1, {0}, 0, 2},
-    [VECTOR] = {4, {0, 1, 3, 4}, 0, 5}, [SHIFTED] = {2, {1, 2}, 1, 2},       [NEGATIVE] = {2, {-1, 1}, -1, 3},
-    [SWAPPED] = {2, {1, 0}, 0, 2},
+    [PLAIN] = {.elements = 1, .slots = {0}, .extent = 1},
+    [CONTIGUOUS] = {.elements = 3, .slots = {0, 1, 2}, .extent = 3},
+    [STRIDED] = {.elements = 1, .slots = {0}, .extent = 2},
+    [VECTOR] = {.elements = 4, .slots = {0, 1, 3, 4}, .extent = 5},
+    [SHIFTED] = {.elements = 2, .slots = {1, 2}, .lower_bound = 1, .extent = 2},
+    [NEGATIVE] = {.elements = 2, .slots = {-1, 1}, .lower_bound = -1, .extent = 3},
+    [SWAPPED] = {.elements = 2, .slots = {1, 0}, .extent = 2},
 };
 
 static const cc_shape_pair pairs[] = {

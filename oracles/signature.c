@@ -28,9 +28,7 @@ static cc_signature of_basic_type(const cc_type *type)
 static const cc_type *value_type_of(const cc_type *pair)
 {
     if (pair->format)
-        return cc_type_named(pair->format == &cc_f32   ? "f32"
-                             : pair->format == &cc_f64 ? "f64"
-                                                       : "long_double");
+        return cc_type_named(pair->format->name);
     return cc_type_named(pair->scalar_size == sizeof(short) ? "short"
                          : pair->scalar_size == sizeof(int) ? "int"
                                                             : "long");

@@ -1,7 +1,6 @@
 /* oracles/tree.h - the order in which a reduction combines its ranks.
  *
- * The operation counts as commutative, as IEEE addition is, but not as associative. All functions are Local.
- */
+ * The operation counts as commutative, as IEEE addition is, but not as associative. Local. */
 #ifndef CC_ORACLES_TREE_H
 #define CC_ORACLES_TREE_H
 

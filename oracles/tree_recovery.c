@@ -74,8 +74,10 @@ bool cc_tree_from_readings(int ranks, const int *readings, cc_tree *tree)
     const forest f = {ranks, readings, cc_alloc((size_t)ranks, sizeof(int)),
                       cc_alloc((size_t)ranks, sizeof(cc_tree))};
 
-    for (int rank = 0; rank < ranks; rank++)
-        cc_tree_push(&f.subtrees[f.subtree_of[rank] = rank], rank);
+    for (int rank = 0; rank < ranks; rank++) {
+        f.subtree_of[rank] = rank;
+        cc_tree_push(&f.subtrees[rank], rank);
+    }
     for (bool joined = true; joined;) {
         joined = false;
         for (int b = 1; b < ranks; b++) {
@@ -90,7 +92,7 @@ bool cc_tree_from_readings(int ranks, const int *readings, cc_tree *tree)
 
     const bool whole = leaves_of(&f, 0) == ranks;
     *tree = whole ? f.subtrees[0] : (cc_tree){0};
-    for (int rank = whole; rank < ranks; rank++)
+    for (int rank = whole ? 1 : 0; rank < ranks; rank++)
         cc_tree_free(&f.subtrees[rank]);
     free(f.subtrees);
     free(f.subtree_of);

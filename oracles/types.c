@@ -158,10 +158,16 @@ void cc_pair_store(const cc_type *type, void *element, long double value, int in
     memcpy((char *)element + type->index_offset, &index, sizeof index);
 }
 
+/* A bit is worth log10(2) = 0.301 digits. */
+static int digits_to_tell_apart(const cc_float_format *format)
+{
+    return format->precision * 301 / 1000 + 2;
+}
+
 static void describe_scalar(const cc_type *type, const void *scalar, cc_text *text)
 {
     if (type->format)
-        cc_text_add(text, "%.*Lg", type->format->precision * 301 / 1000 + 2,
+        cc_text_add(text, "%.*Lg", digits_to_tell_apart(type->format),
                     cc_float_load(type->format, scalar));
     else if (type->is_signed)
         cc_text_add(text, "%" PRId64, (int64_t)cc_integer_load(type, scalar));
