@@ -17,7 +17,7 @@ typedef struct {
     cc_guess guesses[MOST_GUESSES];
     size_t count;
     cc_guess first_fit; /* the best guess for the first wrong elements */
-    int fresh_starts; /* how often all guesses failed and new ones were sought, the first time included */
+    int fresh_starts;   /* how often all guesses failed and new ones were sought, the first time included */
     bool refuted;
 } standing;
 

@@ -57,8 +57,10 @@ static bool looks_alike(const cc_inquiry *inquiry, const char *folded)
     if (!rule->op || !(rule->type->group & (CC_FLOAT | CC_COMPLEX)))
         return *folded == *observed && memcmp(folded, observed, rule->type->size) == 0;
 
-    const long double value = cc_float_load(format, folded) * scaling_of(rule, inquiry->evidence->terms.count);
-    const long double seen = cc_float_load(format, observed), nearness = format->size < 4 ? 0x1p-3L : 0x1p-12L;
+    const long double value =
+        cc_float_load(format, folded) * scaling_of(rule, inquiry->evidence->terms.count);
+    const long double seen = cc_float_load(format, observed),
+                      nearness = format->size < 4 ? 0x1p-3L : 0x1p-12L;
     return cc_float_same(value, seen) || fabsl(value - seen) <= fabsl(value) * nearness;
 }
 

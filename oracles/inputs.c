@@ -90,14 +90,19 @@ cc_plain_type cc_plain_type_of(const cc_type *type)
 {
     const cc_float_format *format = type->format ? type->format : &(cc_float_format){0};
 
-    return (cc_plain_type){.size = (int32_t)type->size, .precision = format->precision, .min_exponent = format->min_exponent,
-                           .is_signed = type->is_signed, .has_infinity = format->has_infinity, .largest = (double)format->largest};
+    return (cc_plain_type){.size = (int32_t)type->size,
+                           .precision = format->precision,
+                           .min_exponent = format->min_exponent,
+                           .is_signed = type->is_signed,
+                           .has_infinity = format->has_infinity,
+                           .largest = (double)format->largest};
 }
 
 cc_element_recipe cc_recipe_of(const cc_inputs *inputs, int contributor, uint64_t index)
 {
     const cc_input_run run = run_at(inputs, contributor, index >> CC_EPOCH_BITS << CC_EPOCH_BITS);
-    cc_element_recipe recipe = {.type = cc_plain_type_of(inputs->type), .is_moved = !inputs->op, .floats = {.own_key = run.own_key}};
+    cc_element_recipe recipe = {
+        .type = cc_plain_type_of(inputs->type), .is_moved = !inputs->op, .floats = {.own_key = run.own_key}};
 
     if (inputs->op)
         recipe.floats = cc_float_recipe_of(&run, inputs->type->format);

@@ -10,7 +10,8 @@ static void note_mistake(cc_judge *judge, const cc_evidence *evidence)
 {
     judge->last_wrong = evidence->region->position + evidence->element;
     if (!judge->wrong++) {
-        judge->first = (cc_mistake){.position = judge->last_wrong, .region = *evidence->region, .expected = *evidence->expected};
+        judge->first = (cc_mistake){
+            .position = judge->last_wrong, .region = *evidence->region, .expected = *evidence->expected};
         memcpy(judge->first.observed, evidence->observed, judge->trial.rule.type->size);
         judge->blame = cc_blame_new(&judge->trial);
     }

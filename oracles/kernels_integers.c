@@ -130,8 +130,8 @@ static void narrow(const uint64_t *restrict values, size_t count, int bits, void
 
 /* Inlined with a constant family and arithmetic, so that the loop has no choices. Each value
  * starts as its element's turn. */
-static INLINED void draw(cc_integer_recipe recipe, cc_family family, cc_arithmetic arithmetic,
-                            uint64_t first, size_t count, uint64_t *values)
+static INLINED void draw(cc_integer_recipe recipe, cc_family family, cc_arithmetic arithmetic, uint64_t first,
+                         size_t count, uint64_t *values)
 {
     recipe.arithmetic = arithmetic;
     for (size_t i = 0; i < count; i++) {
@@ -146,7 +146,7 @@ static INLINED void draw(cc_integer_recipe recipe, cc_family family, cc_arithmet
 }
 
 static INLINED void draw_family(const cc_integer_recipe *recipe, cc_family family, uint64_t first,
-                                   size_t count, uint64_t *values)
+                                size_t count, uint64_t *values)
 {
     // clang-format off
     switch (recipe->arithmetic) {

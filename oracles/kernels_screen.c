@@ -14,7 +14,8 @@ static void widen(const cc_float_format *format, const void *values, size_t coun
 {
     const int shift = FLT_MANT_DIG - format->precision, sign_shift = 32 - 8 * (int)format->size;
     const uint32_t magnitude_mask = UINT32_C(0x7FFFFFFF) >> sign_shift;
-    const uint32_t finite_end = magnitude_mask + 1 - (format->has_infinity ? 1U << (format->precision - 1) : 1);
+    const uint32_t finite_end =
+        magnitude_mask + 1 - (format->has_infinity ? 1U << (format->precision - 1) : 1);
     const float rebias = ldexpf(1, format->min_exponent - (FLT_MIN_EXP - 1));
     uint32_t bits[CC_KERNEL_BLOCK];
 

@@ -226,7 +226,8 @@ bool cc_match_data(cc_rule_book book, const cc_description *calls, int size, con
                           .itemwise = book == CC_NCCL_RULES || cc_reduces(collective),
                           .overlooked = overlooked,
                           .mismatch = mismatch};
-    const bool all_know_each_count = !c.contract->variable || collective == CC_ALLGATHERV || collective == CC_REDUCE_SCATTER;
+    const bool all_know_each_count =
+        !c.contract->variable || collective == CC_ALLGATHERV || collective == CC_REDUCE_SCATTER;
 
     if (!all_know_each_count)
         return match_pairs(&c);

@@ -49,7 +49,8 @@ static size_t items_of_pair(const cc_pattern *pattern, int from, int to)
     const int last = pattern->size - 1;
 
     if (pattern->layout == CC_SINGLE)
-        return (from == last && to == 0) || (pattern->in_place && from == 0 && to == last) ? pattern->count : 0;
+        return (from == last && to == 0) || (pattern->in_place && from == 0 && to == last) ? pattern->count
+                                                                                           : 0;
     if (pattern->layout == CC_EMPTY && (from + to) % 2 == 0)
         return 0;
     return uneven_items(pattern->count, pattern->in_place ? from + to : from + 2 * to);

@@ -167,8 +167,7 @@ static int digits_to_tell_apart(const cc_float_format *format)
 static void describe_scalar(const cc_type *type, const void *scalar, cc_text *text)
 {
     if (type->format)
-        cc_text_add(text, "%.*Lg", digits_to_tell_apart(type->format),
-                    cc_float_load(type->format, scalar));
+        cc_text_add(text, "%.*Lg", digits_to_tell_apart(type->format), cc_float_load(type->format, scalar));
     else if (type->is_signed)
         cc_text_add(text, "%" PRId64, (int64_t)cc_integer_load(type, scalar));
     else
