@@ -7,10 +7,20 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { BLOCK = 256, DIGIT_BITS = 32, MOST_DIGITS = 70 };
+enum { BLOCK = 256 }; /* elements that the first pass takes at a time */
 
-const cc_encoding cc_encodings[CC_ENCODINGS] = {{4, 23, true}, {8, 52, true}, {2, 10, true},
-                                                {2, 7, true},  {1, 2, true},  {1, 3, false}};
+/* The accumulator counts smallest subnormals, in digits that have room for their carries. The spare ones
+ * hold the largest significand, and what 2^30 addends can add to it. */
+enum { DIGIT_BITS = 32, SPARE_DIGITS = 5, MOST_DIGITS = 2047 / DIGIT_BITS + SPARE_DIGITS };
+
+const cc_encoding cc_encodings[CC_ENCODINGS] = {
+    {.size = 4, .fraction_bits = 23, .has_infinity = true}, /* f32 */
+    {.size = 8, .fraction_bits = 52, .has_infinity = true}, /* f64 */
+    {.size = 2, .fraction_bits = 10, .has_infinity = true}, /* f16 */
+    {.size = 2, .fraction_bits = 7, .has_infinity = true},  /* bf16 */
+    {.size = 1, .fraction_bits = 2, .has_infinity = true},  /* e5m2 */
+    {.size = 1, .fraction_bits = 3, .has_infinity = false}, /* e4m3 */
+};
 
 static uint64_t sign_bit(const cc_encoding *e)
 {
@@ -26,7 +36,9 @@ static uint64_t overflow_bits(const cc_encoding *e)
 /* The smallest subnormal is 2 to this power. */
 static int lowest_power(const cc_encoding *e)
 {
-    return 2 - (1 << (8 * (int)e->size - 2 - e->fraction_bits)) - e->fraction_bits;
+    const int exponent_bits = 8 * (int)e->size - 1 - e->fraction_bits, bias = (1 << (exponent_bits - 1)) - 1;
+
+    return 1 - bias - e->fraction_bits;
 }
 
 static uint64_t bits_at(const cc_encoding *e, const char *row, size_t index)
@@ -55,8 +67,9 @@ static uint64_t round_magnitude(const cc_encoding *e, uint64_t significand, int 
     if (dropped > 64)
         return 0;
 
-    const uint64_t half = UINT64_C(1) << (dropped - 1), kept = significand >> (dropped - 1) >> 1,
-                   rest = significand & (half - 1 + half);
+    /* Written so that no shift is by 64. */
+    const uint64_t half = UINT64_C(1) << (dropped - 1);
+    const uint64_t kept = significand >> (dropped - 1) >> 1, rest = significand & (half - 1 + half);
     const uint64_t bits = ((uint64_t)(shift + dropped) << e->fraction_bits) + kept +
                           (rest > half || (rest == half && kept & 1));
     return bits < overflow_bits(e) ? bits : overflow_bits(e);
@@ -80,10 +93,11 @@ static uint64_t round_digits(const cc_encoding *e, int64_t *digits, int count)
     const bool negative = carry(digits, count) < 0;
     int top = count - 1;
 
-    for (int i = 0; negative && i < count; i++)
-        digits[i] = -digits[i];
-    if (negative)
+    if (negative) {
+        for (int i = 0; i < count; i++)
+            digits[i] = -digits[i];
         carry(digits, count);
+    }
     while (top >= 0 && !digits[top])
         top--;
     if (top < 0)
@@ -99,36 +113,44 @@ static uint64_t round_digits(const cc_encoding *e, int64_t *digits, int count)
            round_magnitude(e, high << spare | low >> DIGIT_BITS | sticky, DIGIT_BITS * (top - 1) - spare);
 }
 
+/* A significand, shifted into place, spans three digits. */
+static void add_finite(const cc_encoding *e, int64_t *digits, uint64_t magnitude, bool negative)
+{
+    int shift;
+    const uint64_t significand = significand_of(e, magnitude, &shift);
+    const uint64_t low = significand << shift % DIGIT_BITS,
+                   high = significand >> 1 >> (63 - shift % DIGIT_BITS);
+    const uint64_t parts[] = {low & UINT32_MAX, low >> DIGIT_BITS, high};
+
+    for (int i = 0; i < 3; i++)
+        digits[shift / DIGIT_BITS + i] += negative ? -(int64_t)parts[i] : (int64_t)parts[i];
+}
+
 static uint64_t sum_slowly(const cc_encoding *e, const char *const *rows, size_t row_count, size_t index)
 {
-    const int count = (int)(overflow_bits(e) >> e->fraction_bits) / DIGIT_BITS + 5;
+    const int count = (int)(overflow_bits(e) >> e->fraction_bits) / DIGIT_BITS + SPARE_DIGITS;
     int64_t digits[MOST_DIGITS] = {0};
-    bool infinite[2] = {false, false}, all_negative = row_count;
+    bool has_nan = false, has_plus_infinity = false, has_minus_infinity = false, all_negative = true;
 
     for (size_t row = 0; row < row_count; row++) {
         const uint64_t bits = bits_at(e, rows[row], index), magnitude = bits & (sign_bit(e) - 1);
         const bool negative = bits != magnitude;
-        int shift;
 
         all_negative &= negative;
-        if (magnitude >= overflow_bits(e)) {
-            infinite[negative] = true;
-            infinite[!negative] |= magnitude > overflow_bits(e) || !e->has_infinity;
-            continue;
-        }
-
-        const uint64_t significand = significand_of(e, magnitude, &shift),
-                       low = significand << shift % DIGIT_BITS,
-                       parts[] = {low & UINT32_MAX, low >> DIGIT_BITS,
-                                  significand >> 1 >> (63 - shift % DIGIT_BITS)};
-        for (int i = 0; i < 3; i++)
-            digits[shift / DIGIT_BITS + i] += negative ? -(int64_t)parts[i] : (int64_t)parts[i];
+        if (magnitude < overflow_bits(e))
+            add_finite(e, digits, magnitude, negative);
+        else if (magnitude > overflow_bits(e) || !e->has_infinity)
+            has_nan = true;
+        else if (negative)
+            has_minus_infinity = true;
+        else
+            has_plus_infinity = true;
     }
-    if (infinite[0] && infinite[1])
+    if (has_nan || (has_plus_infinity && has_minus_infinity))
         return overflow_bits(e) | UINT64_C(1) << (e->fraction_bits - 1);
-    if (infinite[0] || infinite[1])
-        return overflow_bits(e) | (infinite[1] ? sign_bit(e) : 0);
-    return round_digits(e, digits, count) | (all_negative ? sign_bit(e) : 0);
+    if (has_plus_infinity || has_minus_infinity)
+        return overflow_bits(e) | (has_minus_infinity ? sign_bit(e) : 0);
+    return round_digits(e, digits, count) | (all_negative ? sign_bit(e) : 0); /* which keeps -0 */
 }
 
 static double power_of_two(int exponent)
@@ -167,10 +189,10 @@ static uint64_t narrow(const cc_encoding *e, double value)
     uint64_t bits;
 
     memcpy(&bits, &value, sizeof bits);
-    return (bits >> 63 ? sign_bit(e) : 0) |
-           (value == 0 ? 0
-                       : round_magnitude(e, bits << 11 | UINT64_C(1) << 63,
-                                         (int)(bits >> 52 & 0x7ff) - 1023 - 63 - lowest_power(e)));
+
+    const uint64_t sign = bits >> 63 ? sign_bit(e) : 0, significand = bits << 11 | UINT64_C(1) << 63;
+    const int exponent = (int)(bits >> 52 & 0x7ff) - 1023;
+    return value == 0 ? sign : sign | round_magnitude(e, significand, exponent - 63 - lowest_power(e));
 }
 
 /* Knuth's TwoSum: `*sum` and the result add up to what `*sum` and `addend` did. */
@@ -182,8 +204,8 @@ static inline double add_exactly(double *sum, double addend)
     return (before - (after - part)) + (addend - part);
 }
 
-/* The exact sum is sums + tails, give or take `lost`. Twice that also covers the rounding of `lost` itself.
- */
+/* The exact sum is sums + tails, give or take `lost`; twice that also covers the rounding of `lost` itself.
+ * Only doubles need tails. */
 typedef struct {
     double sums[BLOCK], tails[BLOCK], lost[BLOCK];
 } estimate;
@@ -228,12 +250,12 @@ static inline bool settle_doubles(const estimate *restrict x, size_t count, char
     int any = 0;
 
     for (size_t i = 0; i < count; i++) {
-        const double tail = x->tails[i],
-                     reach = 2 * x->lost[i] + fabs(tail) * (x->lost[i] != 0 ? 0x1p-51 : 0);
+        const double tail = x->tails[i];
+        const double reach = 2 * x->lost[i] + fabs(tail) * (x->lost[i] != 0 ? 0x1p-51 : 0);
         const double low = x->sums[i] - (reach - tail), high = x->sums[i] + (tail + reach);
 
         memcpy(out + i * sizeof low, &low, sizeof low);
-        any |= doubtful[i] = !(low - high == 0);
+        any |= doubtful[i] = !(low - high == 0); /* also where both ends overflow */
     }
     return any;
 }

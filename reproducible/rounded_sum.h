@@ -18,7 +18,8 @@ enum { CC_ENCODINGS = 6 };
 
 extern const cc_encoding cc_encodings[CC_ENCODINGS];
 
-/* out[i] is the sum of rows[r][i] over all r. Pointers may have any alignment, and `out` may be a row. */
+/* out[i] is the sum of rows[r][i] over up to 2^30 rows. Pointers may have any alignment, and `out` may be a
+ * row. */
 void cc_sum_rows(const cc_encoding *encoding, const char *const *rows, size_t row_count, size_t count,
                  char *out);
 

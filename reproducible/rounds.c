@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
-enum { INBOX_BYTES = 4 << 20, SHORTEST_SLAB = 64, MOST_ROWS = 1 << 30 };
+/* A round takes so many elements of each row that the inbox has about INBOX_BYTES. */
+enum { INBOX_BYTES = 4 << 20, SHORTEST_SLAB = 64 };
+
+enum { MOST_ROWS = 1 << 30 }; /* that cc_sum_rows can add */
 
 static size_t least(size_t a, size_t b)
 {
@@ -38,10 +41,16 @@ static void add_message(cc_sum *sum, bool sends, int peer, const void *data, siz
         sum->messages[sum->message_count++] = (cc_sum_message){sends, peer, (void *)data, bytes};
 }
 
+/* Is the type known, and can the bytes of all rows be counted? */
+static bool terms_are_valid(const cc_sum_terms *terms, int size)
+{
+    return terms->addends >= 0 && terms->encoding >= 0 && terms->encoding < CC_ENCODINGS &&
+           terms->count < SIZE_MAX / sizeof(double) / (size_t)size / ((size_t)terms->addends + 1);
+}
+
 static cc_sum_state greet(cc_sum *sum)
 {
-    sum->own.ready &= sum->own.addends >= 0 && sum->own.encoding >= 0 && sum->own.encoding < CC_ENCODINGS &&
-                      sum->own.count < SIZE_MAX / 8 / (size_t)sum->size / ((size_t)sum->own.addends + 1);
+    sum->own.ready &= terms_are_valid(&sum->own, sum->size);
     sum->all = calloc((size_t)sum->size, sizeof *sum->all);
     sum->messages = calloc(2 * (size_t)sum->size, sizeof *sum->messages);
     if (!sum->all || !sum->messages)
@@ -89,11 +98,13 @@ static cc_sum_state collect(cc_sum *sum)
             free_space += peer == sum->rank ? 0 : own_bytes;
         }
     }
-    for (int turn = 1; turn < sum->size; turn++)
+    for (int turn = 1; turn < sum->size; turn++) {
+        const int owner = (sum->rank + turn) % sum->size;
+
         for (size_t k = 0; k < (size_t)sum->own.addends; k++)
-            add_message(sum, true, (sum->rank + turn) % sum->size,
-                        sum->send + k * row_bytes + slab_start(sum, (sum->rank + turn) % sum->size),
-                        slab_bytes(sum, (sum->rank + turn) % sum->size));
+            add_message(sum, true, owner, sum->send + k * row_bytes + slab_start(sum, owner),
+                        slab_bytes(sum, owner));
+    }
     sum->stage = CC_SUM_COLLECTING;
     return CC_SUM_GOES_ON;
 }

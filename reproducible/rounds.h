@@ -34,9 +34,10 @@ typedef struct {
     size_t message_count;
 
     enum { CC_SUM_NEW, CC_SUM_GREETING, CC_SUM_COLLECTING, CC_SUM_SHARING } stage;
-    cc_sum_terms *all;
-    size_t row_count, block, slab, done;
-    const char **rows;
+    cc_sum_terms *all;        /* of each rank */
+    size_t row_count;         /* the addends of all ranks */
+    size_t block, slab, done; /* in elements: what a rank owns, sums in one round, and has summed */
+    const char **rows;        /* where each addend's slab lies */
     char *inbox;
 } cc_sum;
 

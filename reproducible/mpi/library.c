@@ -87,11 +87,16 @@ static int add_up(const void *send, void *receive, cc_sum_terms terms, MPI_Comm 
 int collcheck_allreduce(const void *send, void *receive, size_t count, int addends, collcheck_float type,
                         MPI_Comm comm)
 {
-    return add_up(send, receive, (cc_sum_terms){count, addends, (int32_t)type, false, false}, comm);
+    const cc_sum_terms terms = {.count = count, .addends = addends, .encoding = (int32_t)type};
+
+    return add_up(send, receive, terms, comm);
 }
 
 int collcheck_reduce_scatter(const void *send, void *receive, size_t count, int addends, collcheck_float type,
                              MPI_Comm comm)
 {
-    return add_up(send, receive, (cc_sum_terms){count, addends, (int32_t)type, true, false}, comm);
+    const cc_sum_terms terms = {
+        .count = count, .addends = addends, .encoding = (int32_t)type, .scatters = true};
+
+    return add_up(send, receive, terms, comm);
 }
