@@ -45,6 +45,7 @@ class PlantedBugs(SystemTest):
             if bug.kind not in END_THE_JOB:
                 by_collective[bug.collective].append(bug)
         sweep = self.execute(COLLCHECK, "list", "cases", status=0).split()
+        # A row has one bug of each collective. The usual run takes a sample of the rows.
         rows = list(itertools.zip_longest(*by_collective.values()))
         for row in rows if THOROUGH else rows[2::2]:
             bugs = [bug for bug in row if bug]

@@ -11,27 +11,30 @@ static const char *const type_names[] = {"e5m2", "e4m3", "bf16", "f16", "f32", "
 
 enum { FLOAT_TYPES = 6 };
 
-TEST(a_device_draws_what_the_host_does)
+/* Across an index at which the keys change. */
+static void compare_draws(const char *type, const cc_op *op, cc_family family)
 {
     static uint64_t host[COUNT];
+    const cc_inputs inputs = inputs_of(cc_type_named(type), op, family, MOST_TERMS);
     const uint64_t first = (UINT64_C(3) << CC_EPOCH_BITS) - COUNT / 2;
 
-    for (size_t type = 0; type < CC_COUNT_OF(type_names); type++) {
-        for (int family = -1; family < (type < FLOAT_TYPES ? CC_SPECIAL : 0); family++) {
-            const cc_inputs inputs =
-                inputs_of(cc_type_named(type_names[type]), family < 0 ? NULL : cc_op_named("sum"),
-                          family < 0 ? CC_RANDOM : (cc_family)family, MOST_TERMS);
+    assert_true(cc_has_recipes(&inputs));
+    cc_inputs_fill(&inputs, 3, first, COUNT, host);
+    for (size_t i = 0; i < COUNT; i++) {
+        const cc_element_recipe recipe = cc_recipe_of(&inputs, 3, first + i);
 
-            assert_true(cc_has_recipes(&inputs));
-            cc_inputs_fill(&inputs, 3, first, COUNT, host);
-            for (size_t i = 0; i < COUNT; i++) {
-                const cc_element_recipe recipe = cc_recipe_of(&inputs, 3, first + i);
-
-                assert_int_equal(cc_draw_element(&recipe, (first + i) % (1 << CC_EPOCH_BITS)),
-                                 cc_bits_at(host, recipe.type.size, i));
-            }
-        }
+        assert_int_equal(cc_draw_element(&recipe, (first + i) % (1 << CC_EPOCH_BITS)),
+                         cc_bits_at(host, recipe.type.size, i));
     }
+}
+
+TEST(a_device_draws_what_the_host_does)
+{
+    for (size_t type = 0; type < CC_COUNT_OF(type_names); type++)
+        compare_draws(type_names[type], NULL, CC_RANDOM);
+    for (size_t type = 0; type < FLOAT_TYPES; type++)
+        for (cc_family family = 0; family < CC_SPECIAL; family++)
+            compare_draws(type_names[type], cc_op_named("sum"), family);
 }
 
 TEST(a_device_combines_as_the_host_does)
@@ -42,14 +45,24 @@ TEST(a_device_combines_as_the_host_does)
         const cc_type *type = cc_type_named(type_names[trial % CC_COUNT_OF(type_names)]);
         const cc_plain_type plain = cc_plain_type_of(type);
         const cc_arithmetic arithmetic = (cc_arithmetic)(next_random(&seed) % (CC_MAX + 1));
-        const uint64_t mask = 2 * cc_sign_bit(&plain) - 1, a = next_random(&seed) & mask,
-                       noise = next_random(&seed);
+        const uint64_t mask = 2 * cc_sign_bit(&plain) - 1;
+        const uint64_t a = next_random(&seed) & mask, noise = next_random(&seed);
+        /* Half of the operands are near each other in size, so that they cancel and round. */
         const uint64_t b = (noise & 1 ? noise >> 1 : a ^ (noise & (cc_sign_bit(&plain) | mask >> 6))) & mask;
         uint64_t expected = 0;
 
         cc_combine_into(arithmetic, type, &a, &b, &expected, 1);
         assert_int_equal(cc_combine_bits(arithmetic, &plain, a, b) & mask, expected);
     }
+}
+
+static void expect_no_false_proof(const cc_rule *rule, cc_terms column, const cc_element_recipe *recipes,
+                                  uint32_t index, uint64_t result)
+{
+    cc_expectation expected;
+
+    if (cc_prove_element(recipes, column.count, index, result))
+        assert_int_equal(cc_rule_element(rule, column, &result, &expected), CC_RIGHT);
 }
 
 static void try_results_near_the_sum(const cc_inputs *inputs)
@@ -63,19 +76,15 @@ static void try_results_near_the_sum(const cc_inputs *inputs)
     for (uint32_t i = 0; i < 200; i++) {
         uint64_t terms[MOST_TERMS], sum = 0;
         const cc_terms column = {(const char *)terms, sizeof *terms, inputs->contributors};
-        cc_expectation expected;
+        const uint64_t sign = cc_sign_bit(&recipes->type);
 
         for (int k = 0; k < inputs->contributors; k++)
             terms[k] = cc_draw_element(&recipes[k], i);
         cc_fold_terms(&rule, column, 1, &sum);
         doubted += !cc_prove_element(recipes, inputs->contributors, i, sum);
-        for (int step = -8; step <= 9; step++) {
-            const uint64_t sign = cc_sign_bit(&recipes->type),
-                           result = (step == 9 ? sum ^ sign : sum + (uint64_t)step) & (2 * sign - 1);
-
-            if (cc_prove_element(recipes, inputs->contributors, i, result))
-                assert_int_equal(cc_rule_element(&rule, column, &result, &expected), CC_RIGHT);
-        }
+        for (int step = -8; step <= 8; step++)
+            expect_no_false_proof(&rule, column, recipes, i, (sum + (uint64_t)step) & (2 * sign - 1));
+        expect_no_false_proof(&rule, column, recipes, i, sum ^ sign);
     }
     if (doubted > 20)
         fail_msg("%d of 200 are doubted: %s, family %d, %d terms", doubted, inputs->type->label.name,

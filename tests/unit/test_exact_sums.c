@@ -1,4 +1,4 @@
-/* Holds the rules' sum, and both tuned twins, to the bits of a plain MPFR sum. */
+/* Holds the rules' sum, and the tuned one of each instruction set, to the bits of a plain MPFR sum. */
 #include "tests/unit/unit.h"
 
 #include "oracles/exact.h"

@@ -1,3 +1,4 @@
+/* Inputs show what they are meant to show, can be rebuilt in pieces, and never change. */
 #include "tests/unit/unit.h"
 
 #include "oracles/digest.h"
@@ -64,37 +65,48 @@ TEST(witnesses_show_any_one_missing_rank)
         for_every_family(shows_each_absence_unless_scaled, ranks[i]);
 }
 
+enum { MOST_SCALED_RANKS = 8 };
+
 /* A library that loses a rank of an average still divides by all of them. */
+static bool shows_zeroed_rank(const cc_inputs *inputs, int absent)
+{
+    const cc_rule rule = {inputs->type, inputs->op, false};
+    const size_t size = rule.type->size;
+    const int ranks = inputs->contributors;
+
+    for (uint64_t element = 0; element < 64; element++) {
+        char all[MOST_SCALED_RANKS * sizeof(double)], fewer[sizeof all], ignored[CC_LARGEST_ELEMENT] = {0};
+        cc_expectation without, with;
+
+        for (int rank = 0; rank < ranks; rank++)
+            cc_inputs_fill(inputs, rank, element, 1, all + (size_t)rank * size);
+        memcpy(fewer, all, (size_t)ranks * size);
+        memset(fewer + (size_t)absent * size, 0, size);
+        cc_rule_element(&rule, (cc_terms){fewer, size, ranks}, ignored, &without);
+        if (cc_rule_element(&rule, (cc_terms){all, size, ranks}, without.value, &with) == CC_WRONG)
+            return true;
+    }
+    return false;
+}
+
+static void shows_each_zeroed_rank(const char *type, const char *op)
+{
+    for (int ranks = 2; ranks <= MOST_SCALED_RANKS; ranks++) {
+        const cc_inputs inputs = inputs_of(cc_type_named(type), cc_op_named(op), CC_WITNESS, ranks);
+
+        for (int absent = 0; absent < ranks; absent++)
+            if (!shows_zeroed_rank(&inputs, absent))
+                fail_msg("%s %s on %d ranks hides rank %d", type, op, ranks, absent);
+    }
+}
+
 TEST(witnesses_show_a_rank_missing_from_a_scaled_sum)
 {
     static const char *const types[] = {"e5m2", "e4m3", "bf16", "f32", "i8", "u64"};
 
-    for (size_t i = 0; i < 2 * CC_COUNT_OF(types) * 7; i++) {
-        const int ranks = 2 + (int)(i % 7);
-        const cc_rule rule = {cc_type_named(types[i / 14]), cc_op_named(i / 7 % 2 ? "avg" : "premul_sum"),
-                              false};
-        const cc_inputs inputs = inputs_of(rule.type, rule.op, CC_WITNESS, ranks);
-        const size_t size = rule.type->size;
-
-        for (int absent = 0; absent < ranks; absent++) {
-            bool shown = false;
-
-            for (uint64_t element = 0; element < 64 && !shown; element++) {
-                char all[8 * sizeof(double)], fewer[sizeof all], ignored[CC_LARGEST_ELEMENT] = {0};
-                cc_expectation without, with;
-
-                for (int rank = 0; rank < ranks; rank++)
-                    cc_inputs_fill(&inputs, rank, element, 1, all + (size_t)rank * size);
-                memcpy(fewer, all, (size_t)ranks * size);
-                memset(fewer + (size_t)absent * size, 0, size);
-                cc_rule_element(&rule, (cc_terms){fewer, size, ranks}, ignored, &without);
-                shown =
-                    cc_rule_element(&rule, (cc_terms){all, size, ranks}, without.value, &with) == CC_WRONG;
-            }
-            if (!shown)
-                fail_msg("%s %s on %d ranks hides rank %d", rule.type->label.name, rule.op->label.name, ranks,
-                         absent);
-        }
+    for (size_t i = 0; i < CC_COUNT_OF(types); i++) {
+        shows_each_zeroed_rank(types[i], "avg");
+        shows_each_zeroed_rank(types[i], "premul_sum");
     }
 }
 
@@ -103,7 +115,7 @@ enum { LENGTH = 1100 };
 static void is_a_pure_function(const cc_inputs *inputs)
 {
     /* Across the index at which the keys change. */
-    const uint64_t first = (UINT64_C(1) << 24) - 500;
+    const uint64_t first = (UINT64_C(1) << CC_EPOCH_BITS) - 500;
     const size_t size = inputs->type->size;
     char *whole = cc_alloc(LENGTH, size), *pieces = cc_alloc(LENGTH, size);
     cc_inputs other = *inputs;
@@ -123,7 +135,7 @@ static void is_a_pure_function(const cc_inputs *inputs)
     free(pieces);
 }
 
-TEST(any_piece_can_be_rebuilt_by_either_twin_and_each_call_differs)
+TEST(any_piece_can_be_rebuilt_by_any_kernel_and_each_call_differs)
 {
     for_every_family(is_a_pure_function, 5);
 }
@@ -134,15 +146,16 @@ TEST(inputs_are_frozen)
     static const char *const types[] = {"i8", "u64", "bf16", "f32", "f64"};
     uint64_t all = 0;
 
-    for (size_t i = 0; i < CC_COUNT_OF(types) * CC_USER_DATA; i++) {
-        const cc_inputs inputs = inputs_of(cc_type_named(types[i / CC_USER_DATA]), cc_op_named("sum"),
-                                           (cc_family)(i % CC_USER_DATA), 4);
-        uint64_t words[16] = {0};
+    for (size_t t = 0; t < CC_COUNT_OF(types); t++) {
+        for (cc_family family = 0; family < CC_USER_DATA; family++) {
+            const cc_inputs inputs = inputs_of(cc_type_named(types[t]), cc_op_named("sum"), family, 4);
+            uint64_t words[16] = {0};
 
-        if (cc_family_applies(inputs.family, inputs.type, inputs.op))
-            cc_inputs_fill(&inputs, 1, 3, CC_COUNT_OF(words), words);
-        for (size_t k = 0; k < CC_COUNT_OF(words); k++)
-            all = cc_mix(all, words[k]);
+            if (cc_family_applies(family, inputs.type, inputs.op))
+                cc_inputs_fill(&inputs, 1, 3, CC_COUNT_OF(words), words);
+            for (size_t k = 0; k < CC_COUNT_OF(words); k++)
+                all = cc_mix(all, words[k]);
+        }
     }
     assert_int_equal(cc_mix(all, cc_key_of("matched/allreduce/np4")), 0x291ce0a19e79d9dd);
 }
@@ -152,7 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(witnesses_show_any_one_missing_rank),
         cmocka_unit_test(witnesses_show_a_rank_missing_from_a_scaled_sum),
-        cmocka_unit_test(any_piece_can_be_rebuilt_by_either_twin_and_each_call_differs),
+        cmocka_unit_test(any_piece_can_be_rebuilt_by_any_kernel_and_each_call_differs),
         cmocka_unit_test(inputs_are_frozen),
     };
 

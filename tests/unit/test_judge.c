@@ -84,7 +84,8 @@ static void expect_blame(const char *type, const char *op, fault f, const char *
 static void expect_blame_of_sums(const char *type, const char *op)
 {
     expect_blame(type, op, (fault){.order = all_ranks}, "right");
-    expect_blame(type, op, (fault){.order = (const int[]){0, 1, 2, 4, -1}}, "rank 3's contribution is missing");
+    expect_blame(type, op, (fault){.order = (const int[]){0, 1, 2, 4, -1}},
+                 "rank 3's contribution is missing");
     expect_blame(type, op, (fault){.order = (const int[]){0, 1, 1, 2, 3, 4, -1}},
                  "rank 1's contribution is counted twice");
     expect_blame(type, op, (fault){.order = all_ranks, .stale = true}, "stale");
@@ -100,7 +101,8 @@ TEST(blame_names_the_fault)
     }
     expect_blame("f64", "sum", (fault){.order = all_ranks, .shift = 3}, "3 elements later");
     expect_blame("f32", "max", (fault){.order = all_ranks + 1}, "rank 0's contribution is missing");
-    expect_blame("u64", "user_compose", (fault){.order = (const int[]){0, 2, 1, 3, 4, -1}}, "out of rank order");
+    expect_blame("u64", "user_compose", (fault){.order = (const int[]){0, 2, 1, 3, 4, -1}},
+                 "out of rank order");
 }
 
 TEST(blame_sees_through_the_scaling_of_an_average)

@@ -1,3 +1,4 @@
+/* Type signatures, and the rules by which calls match. */
 #include "tests/unit/unit.h"
 
 #include "oracles/matching.h"

@@ -15,13 +15,18 @@ static void scale(const cc_type *type, void *element, long double factor)
                    cc_float_load(type->format, element) * cc_float_round(type->format, factor));
 }
 
+static void divide(const cc_type *type, void *element, int divisor)
+{
+    cc_float_store(type->format, element, cc_float_load(type->format, element) / divisor);
+}
+
 /* Combines neighbours at random, after a shuffle if the op commutes. */
 static void reduce_somehow(const cc_rule *rule, cc_terms terms, uint64_t *seed, void *result)
 {
     const cc_type *type = rule->type;
     const cc_arithmetic arithmetic = rule->op->arithmetic;
-    const bool scaled = type->format && (arithmetic == CC_AVG || arithmetic == CC_PREMUL_SUM),
-               scale_first = next_random(seed) & 1;
+    const bool scaled = type->format && (arithmetic == CC_AVG || arithmetic == CC_PREMUL_SUM);
+    const bool scale_first = next_random(seed) & 1, divides = arithmetic == CC_AVG && next_random(seed) & 1;
     const long double factor = arithmetic == CC_AVG ? 1.0L / terms.count : cc_premul_scalar(type);
     char values[MOST_TERMS][CC_LARGEST_ELEMENT] = {{0}};
 
@@ -39,7 +44,9 @@ static void reduce_somehow(const cc_rule *rule, cc_terms terms, uint64_t *seed, 
         cc_combine(arithmetic, type, values[at], values[at + 1], 1);
         memmove(values[at], values[at + 1], (left - 1 - at) * sizeof values[0]);
     }
-    if (scaled && !scale_first)
+    if (scaled && !scale_first && divides)
+        divide(type, values[0], terms.count);
+    else if (scaled && !scale_first)
         scale(type, values[0], factor);
     if (!type->format)
         cc_scale_integer_sums(arithmetic, type, terms.count, values[0], 1);
@@ -49,31 +56,38 @@ static void reduce_somehow(const cc_rule *rule, cc_terms terms, uint64_t *seed, 
 
 typedef void examination(cc_screen *screen, const cc_rule *rule, char *results, uint64_t *seed);
 
-static void for_every_reduction(examination *examine)
+static void examine_block(examination *examine, cc_inputs inputs, uint64_t *seed)
+{
+    const cc_rule rule = {inputs.type, inputs.op, false};
+    char results[COUNT * CC_LARGEST_ELEMENT];
+    cc_screen screen;
+
+    inputs.kernels = cc_kernels_at(next_random(seed) % cc_kernels_count());
+    cc_screen_init(&screen, &inputs, inputs.contributors, COUNT);
+    cc_screen_load(&screen, 0, inputs.contributors, 0, COUNT);
+    for (size_t k = 0; k < COUNT; k++)
+        reduce_somehow(&rule, cc_screen_column(&screen, k), seed, results + k * rule.type->size);
+    examine(&screen, &rule, results, seed);
+    cc_screen_free(&screen);
+}
+
+static void for_every_family(examination *examine, const cc_type *type, const cc_op *op, uint64_t *seed)
 {
     static const int contributors[] = {1, 2, 3, 5, MOST_TERMS};
-    char results[COUNT * CC_LARGEST_ELEMENT];
+
+    for (cc_family family = 0; family < cc_families.count; family++)
+        for (size_t i = 0; cc_family_applies(family, type, op) && i < CC_COUNT_OF(contributors); i++)
+            examine_block(examine, inputs_of(type, op, family, contributors[i]), seed);
+}
+
+static void for_every_reduction(examination *examine)
+{
     uint64_t seed = 0;
 
-    for (size_t i = 0; i < cc_types.count * cc_ops.count * cc_families.count * CC_COUNT_OF(contributors);
-         i++) {
-        const cc_rule rule = {cc_type_at(i % cc_types.count), cc_op_at(i / cc_types.count % cc_ops.count),
-                              false};
-        const size_t rest = i / cc_types.count / cc_ops.count;
-        cc_inputs inputs = inputs_of(rule.type, rule.op, (cc_family)(rest % cc_families.count),
-                                     contributors[rest / cc_families.count]);
-        cc_screen screen;
-
-        if (!cc_op_applies(rule.op, rule.type) || !cc_family_applies(inputs.family, rule.type, rule.op))
-            continue;
-        inputs.kernels = cc_kernels_at(next_random(&seed) % cc_kernels_count());
-        cc_screen_init(&screen, &inputs, inputs.contributors, COUNT);
-        cc_screen_load(&screen, 0, inputs.contributors, 0, COUNT);
-        for (size_t k = 0; k < COUNT; k++)
-            reduce_somehow(&rule, cc_screen_column(&screen, k), &seed, results + k * rule.type->size);
-        examine(&screen, &rule, results, &seed);
-        cc_screen_free(&screen);
-    }
+    for (size_t t = 0; t < cc_types.count; t++)
+        for (size_t o = 0; o < cc_ops.count; o++)
+            if (cc_op_applies(cc_op_at(o), cc_type_at(t)))
+                for_every_family(examine, cc_type_at(t), cc_op_at(o), &seed);
 }
 
 static cc_ruling ruling_on(const cc_screen *screen, const cc_rule *rule, const char *results, size_t element)
