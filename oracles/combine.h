@@ -1,8 +1,8 @@
 /* oracles/combine.h - one step of a reduction, in the element type's own arithmetic.
  *
  * It is the reference for integers, truths and pairs, where integers wrap around. For floats it is one
- * rounded step of one order, as user ops, schedules and replays take; float_rules.h judges any order. Local.
- */
+ * rounded step of one order, as user ops, schedules and replays take it. Floats in any order are judged by
+ * float_rules.h. Local. */
 #ifndef CC_ORACLES_COMBINE_H
 #define CC_ORACLES_COMBINE_H
 

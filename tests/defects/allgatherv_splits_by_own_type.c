@@ -2,7 +2,7 @@
  *
  * Shows: MPICH 4.0.2.
  * When:  the blocks are large, and one rank describes the same floats with another type.
- * Run:   mpicc allgatherv_splits_by_own_type.c && mpirun -n 4 ./a.out
+ * Run:   mpicc.mpich allgatherv_splits_by_own_type.c && mpirun.mpich -n 4 ./a.out
  * Exits: 0 if the defect does not show. If it does, rank 3 prints wrong floats, and the others hang. */
 #include <mpi.h>
 #include <stdio.h>

@@ -4,8 +4,8 @@
  * When:  "gapped", with tsp_brucks: the displacements leave gaps.
  *        "mixed", with tsp_recexch_doubling or tsp_recexch_halving: the two types differ in their holes.
  *        "shifted", with tsp_ring or tsp_brucks: the type has a lower bound, and the call crashes.
- * Run:   mpicc forced_iallgatherv_misplaces_blocks.c && MPIR_CVAR_DEVICE_COLLECTIVES=none \
- *            MPIR_CVAR_IALLGATHERV_INTRA_ALGORITHM=tsp_brucks mpirun -n 3 ./a.out gapped
+ * Run:   mpicc.mpich forced_iallgatherv_misplaces_blocks.c && MPIR_CVAR_DEVICE_COLLECTIVES=none \
+ *            MPIR_CVAR_IALLGATHERV_INTRA_ALGORITHM=tsp_brucks mpirun.mpich -n 3 ./a.out gapped
  * Exits: not 0 if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RANKS = 16 };
+enum { MOST_RANKS = 16, TAG = 7 };
 
 static bool caprice_is(const char *name)
 {
@@ -20,10 +20,10 @@ static bool caprice_is(const char *name)
 static void gather_by_arrival(const float *own, float *rows, int count, int rank, int size, MPI_Comm comm)
 {
     if (rank)
-        PMPI_Ssend(own, count, MPI_FLOAT, 0, 7, comm);
+        PMPI_Ssend(own, count, MPI_FLOAT, 0, TAG, comm);
     memcpy(rows, own, (size_t)count * sizeof *own);
     for (int row = 1; !rank && row < size; row++)
-        PMPI_Recv(rows + (size_t)row * (size_t)count, count, MPI_FLOAT, MPI_ANY_SOURCE, 7, comm,
+        PMPI_Recv(rows + (size_t)row * (size_t)count, count, MPI_FLOAT, MPI_ANY_SOURCE, TAG, comm,
                   MPI_STATUS_IGNORE);
     PMPI_Bcast(rows, count * size, MPI_FLOAT, 0, comm);
 }

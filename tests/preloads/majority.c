@@ -1,4 +1,4 @@
-/* A float MPI_Allreduce that waits 0.3 s, and then returns the sum of whoever has answered. */
+/* A float MPI_Allreduce that waits 0.3 s, and then for a majority, and returns the sum of those. */
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
