@@ -2,6 +2,7 @@
 #include "scenarios/training.h"
 
 #include "reports/kinds.h"
+#include "scenarios/figures.h"
 #include "support/memory.h"
 
 #include <math.h>
@@ -134,15 +135,13 @@ static bool is_within(double value, const cc_gradient_element *expected)
 static void demand(const cc_trainer *trainer, const char *what, const double *values,
                    const cc_gradient_element *expected)
 {
-    cc_control *control = trainer->rank->control;
-
     for (int i = 0; i < CC_GRADIENT_LENGTH; i++) {
         if (!is_within(values[i], &expected[i])) {
-            control->report(control,
-                            cc_finding(CC_KIND_WRONG_RESULT, trainer->comm->rank,
-                                       "rank %d, element %d of %s: expected %.17Lg within %.3Lg, got %.17g",
-                                       trainer->comm->rank, i, what, expected[i].value, expected[i].bound,
-                                       values[i]));
+            cc_rank_report(trainer->rank,
+                           cc_finding(CC_KIND_WRONG_RESULT, trainer->comm->rank,
+                                      "rank %d, element %d of %s: expected %.17Lg within %.3Lg, got %.17g",
+                                      trainer->comm->rank, i, what, expected[i].value, expected[i].bound,
+                                      values[i]));
             return;
         }
     }
@@ -170,15 +169,14 @@ static void judge(const cc_trainer *trainer, const cc_batch *batch, const averag
 
     const bool weights_differ = state_weights(batch, rank->facts);
     if (weights_differ && visible && !shown_wrong)
-        rank->control->report(
-            rank->control,
+        cc_rank_report(
+            trainer->rank,
             cc_finding(CC_KIND_UNDETECTED, trainer->comm->rank,
                        "the weights differ, yet dividing by the communicator size passed for right"));
     if (!weights_differ && shown_wrong)
-        rank->control->report(
-            rank->control,
-            cc_finding(CC_KIND_WRONG_RESULT, trainer->comm->rank,
-                       "the weights are equal, yet dividing by the communicator size is wrong"));
+        cc_rank_report(trainer->rank,
+                       cc_finding(CC_KIND_WRONG_RESULT, trainer->comm->rank,
+                                  "the weights are equal, yet dividing by the communicator size is wrong"));
     json_object_set_new(rank->facts, "dividing_by_size",
                         json_string(shown_wrong      ? "wrong"
                                     : weights_differ ? "within rounding"

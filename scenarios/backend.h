@@ -56,6 +56,12 @@ typedef struct {
     cc_algorithm algorithms[CC_MOST_ALGORITHMS];
 } cc_backend_contract;
 
+/* Local. Before any library has been asked there is no contract, and everything is possible. */
+static inline cc_set cc_collectives_of(const cc_backend_contract *contract)
+{
+    return contract ? contract->collectives : CC_EVERYTHING;
+}
+
 /* Local. False, with the reason added to `why`, if the backend cannot make these calls. */
 bool cc_backend_supports(const cc_backend_contract *contract, const cc_pattern *pattern, cc_text *why);
 

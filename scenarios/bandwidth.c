@@ -1,25 +1,25 @@
 /* The size of a call and both bandwidths are those of nccl-tests (its doc/PERFORMANCE.md). */
 #include "scenarios/bandwidth.h"
 
+#include "scenarios/base_cases.h"
 #include "scenarios/checked.h"
-#include "scenarios/matched.h"
-#include "scenarios/situation.h"
+#include "scenarios/figures.h"
 #include "support/clock.h"
-#include "support/json.h"
 #include "support/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { BATCHES = 7, MOST_CALLS_A_BATCH = 2000 };
+enum { SMALLEST_BYTES = 16 << 10, LARGEST_BYTES = 1 << 30, SIZE_STEP = 16 };
 
 #define BATCH_SECONDS 0.02
 
 static const cc_set usual = CC_MEMBER(CC_ALLREDUCE) | CC_MEMBER(CC_ALLGATHER) | CC_MEMBER(CC_REDUCE_SCATTER) |
-                            CC_MEMBER(CC_ALLTOALL) | CC_MEMBER(CC_BCAST),
-                    rooted_whole = CC_MEMBER(CC_BCAST) | CC_MEMBER(CC_REDUCE),
-                    others =
-                        CC_MEMBER(CC_REDUCE_SCATTER_BLOCK) | CC_MEMBER(CC_GATHER) | CC_MEMBER(CC_SCATTER);
+                            CC_MEMBER(CC_ALLTOALL) | CC_MEMBER(CC_BCAST);
+static const cc_set rooted_whole = CC_MEMBER(CC_BCAST) | CC_MEMBER(CC_REDUCE);
+static const cc_set others =
+    CC_MEMBER(CC_REDUCE_SCATTER_BLOCK) | CC_MEMBER(CC_GATHER) | CC_MEMBER(CC_SCATTER);
 
 static bool is_measured(cc_collective collective)
 {
@@ -39,38 +39,35 @@ static double bus_factor(const cc_pattern *p)
                : (p->collective == CC_ALLREDUCE ? 2.0 : 1.0) * (p->size - 1) / p->size;
 }
 
-static void add_case(cc_plan *plan, const cc_case *c)
+static void add_usual_sizes(cc_case c, cc_plan *plan)
 {
-    cc_text id = {0};
-
-    cc_text_add(&id, "bandwidth");
-    cc_case_write(c, &id);
-    cc_plan_add(plan, id.bytes);
-    cc_text_free(&id);
+    for (size_t bytes = SMALLEST_BYTES; bytes <= LARGEST_BYTES; bytes *= SIZE_STEP) {
+        c.pattern.count = cc_max_size(bytes / c.pattern.type->size / (size_t)blocks_of(&c.pattern), 1);
+        cc_plan_case(plan, &c, "bandwidth");
+    }
 }
 
 void cc_bandwidth_plan(const cc_selection *selection, const cc_backend_contract *contract, cc_plan *plan)
 {
-    const cc_set possible = usual & (contract ? contract->collectives : CC_EVERYTHING);
     cc_selection chosen = *selection;
     uint64_t any_count = 1;
-    size_t count;
 
-    chosen.collectives = chosen.collectives ? chosen.collectives : possible;
-    chosen.counts = chosen.counts.count ? chosen.counts : (cc_numbers){&any_count, 1, 1};
+    if (!chosen.collectives)
+        chosen.collectives = usual & cc_collectives_of(contract);
+    chosen.counts = cc_numbers_or(selection->counts, &any_count, 1);
 
-    cc_case *cases = cc_base_cases(&chosen, contract, CC_MEMBER(CC_BLOCKING), &count);
-    for (cc_case *c = cases; c && c < cases + count; c++) {
+    const cc_cases cases = cc_base_cases(&chosen, contract, CC_MEMBER(CC_BLOCKING));
+    for (size_t i = 0; i < cases.count; i++) {
+        const cc_case *c = &cases.at[i];
+
         if (!is_measured(c->pattern.collective))
             continue;
-        if (selection->counts.count && c->pattern.count)
-            add_case(plan, c);
-        for (size_t bytes = 16 << 10; !selection->counts.count && bytes <= 1 << 30; bytes *= 16) {
-            c->pattern.count = cc_max_size(bytes / c->pattern.type->size / (size_t)blocks_of(&c->pattern), 1);
-            add_case(plan, c);
-        }
+        if (!selection->counts.count)
+            add_usual_sizes(*c, plan);
+        else if (c->pattern.count)
+            cc_plan_case(plan, c, "bandwidth");
     }
-    free(cases);
+    free(cases.at);
 }
 
 static cc_status read_id(const char *id, cc_case *c, cc_error *err)
@@ -102,24 +99,32 @@ cc_status cc_bandwidth_inspect(const char *id, const cc_settings *settings,
     return CC_OK;
 }
 
-/* Collective. Sets the seconds of one call, as the mean over the ranks. Nothing is filled or judged
- * meanwhile. */
-static cc_status time_batch(const cc_checked *checked, int calls, double *seconds, cc_error *err)
+static cc_status call_unchecked(const cc_checked *checked, int calls, cc_error *err)
 {
     cc_backend *backend = checked->rank->backend;
-    cc_control *control = checked->rank->control;
-    const cc_comm *comm = checked->comm;
     cc_status status = CC_OK;
-    double start = cc_now();
 
-    control->enter(control);
-    /* The ranks leave an exchange at different times, so a short batch starts after one more call. */
-    for (int call = calls > 1 ? -1 : 0; status == CC_OK && call < calls; call++) {
-        start = call ? start : cc_now();
+    for (int call = 0; status == CC_OK && call < calls; call++) {
         status = backend->ops->post(backend, checked->request, err);
         if (status == CC_OK)
             status = backend->ops->wait(backend, checked->request, err);
     }
+    return status;
+}
+
+/* Collective. Sets the seconds of one call, as the mean over the ranks. */
+static cc_status time_batch(const cc_checked *checked, int calls, double *seconds, cc_error *err)
+{
+    cc_control *control = checked->rank->control;
+    const cc_comm *comm = checked->comm;
+
+    control->enter(control);
+
+    /* The ranks leave an exchange at different times, so a batch of short calls starts after one more. */
+    cc_status status = call_unchecked(checked, calls > 1, err);
+    const double start = cc_now();
+    if (status == CC_OK)
+        status = call_unchecked(checked, calls, err);
 
     const double mine = (cc_now() - start) / calls;
     control->leave(control, status == CC_OK);
@@ -127,17 +132,12 @@ static cc_status time_batch(const cc_checked *checked, int calls, double *second
         return status;
 
     double *all = cc_alloc((size_t)comm->size, sizeof *all);
-    control->exchange(control, comm->members, comm->size, &mine, sizeof mine, all);
+    cc_rank_exchange(checked->rank, comm, &mine, sizeof mine, all);
     *seconds = 0;
     for (int rank = 0; rank < comm->size; rank++)
         *seconds += all[rank] / comm->size;
     free(all);
     return CC_OK;
-}
-
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static cc_status measure(const cc_checked *checked, const cc_case *c, cc_error *err)
@@ -148,7 +148,7 @@ static cc_status measure(const cc_checked *checked, const cc_case *c, cc_error *
 
     for (int i = 0; status == CC_OK && i < BATCHES; i++)
         status = time_batch(checked, calls, &seconds[i], err);
-    qsort(seconds, BATCHES, sizeof *seconds, by_value);
+    cc_sort_doubles(seconds, BATCHES);
 
     const double median = seconds[BATCHES / 2], bytes = cc_case_bytes(c) * blocks_of(&c->pattern);
     if (status == CC_OK && median > 0)
@@ -180,9 +180,7 @@ cc_status cc_bandwidth_run(cc_rank *rank, const char *id, cc_error *err)
     if (status == CC_OK)
         status = cc_checked_fill(&checked, 1, err);
     if (status == CC_OK)
-        status = cc_checked_call(&checked, CC_BY_WAIT, err);
-    if (status == CC_OK)
-        cc_checked_judge(&checked);
+        status = cc_checked_call_and_judge(&checked, CC_BY_WAIT, err);
     cc_checked_close(&checked);
     return status;
 }

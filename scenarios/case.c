@@ -73,6 +73,22 @@ const char *cc_case_flaw(const cc_case *c)
     return data_flaw(c);
 }
 
+bool cc_needs_peer(const cc_pattern *pattern, int rank, int peer)
+{
+    bool needs = pattern->collective == CC_BARRIER;
+    cc_placement placement;
+
+    cc_place(&placement, pattern, rank);
+    for (int i = 0; i < placement.outputs.count; i++) {
+        const cc_region *region = &placement.outputs.at[i];
+
+        needs |= region->elements && peer >= region->first_contributor &&
+                 peer < region->first_contributor + region->contributors;
+    }
+    cc_placement_free(&placement);
+    return needs && rank != peer;
+}
+
 double cc_case_bytes(const cc_case *c)
 {
     const cc_pattern *p = &c->pattern;

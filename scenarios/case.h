@@ -51,6 +51,9 @@ int cc_id_processes(cc_id_reader *in);
 /* Adds the fields that reports/traits.h lists. */
 void cc_case_traits(const cc_case *c, json_t *record);
 
+/* Can `rank` finish only after `peer` has entered? */
+bool cc_needs_peer(const cc_pattern *pattern, int rank, int peer);
+
 /* Of one block, holes not counted. */
 double cc_case_bytes(const cc_case *c);
 

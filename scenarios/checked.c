@@ -228,6 +228,24 @@ cc_status cc_checked_call(cc_checked *checked, cc_observation observation, cc_er
     return status;
 }
 
+cc_status cc_checked_call_and_judge(cc_checked *checked, cc_observation observation, cc_error *err)
+{
+    const cc_status status = cc_checked_call(checked, observation, err);
+
+    if (status == CC_OK)
+        cc_checked_judge(checked);
+    return status;
+}
+
+cc_status cc_checked_wait_and_judge(cc_checked *checked, cc_error *err)
+{
+    const cc_status status = cc_checked_complete(checked, CC_BY_WAIT, err);
+
+    if (status == CC_OK)
+        cc_checked_judge(checked);
+    return status;
+}
+
 cc_status cc_checked_once(cc_checked *checked, uint32_t step, cc_error *err)
 {
     cc_status status = cc_checked_fill(checked, step, err);
@@ -235,9 +253,7 @@ cc_status cc_checked_once(cc_checked *checked, uint32_t step, cc_error *err)
     if (status == CC_OK)
         status = cc_checked_prepare(checked, err);
     if (status == CC_OK)
-        status = cc_checked_call(checked, CC_BY_WAIT, err);
-    if (status == CC_OK)
-        cc_checked_judge(checked);
+        status = cc_checked_call_and_judge(checked, CC_BY_WAIT, err);
     return status;
 }
 
@@ -251,7 +267,7 @@ void cc_checked_report(cc_checked *checked, json_t *finding)
     }
     checked->reported |= kind;
     cc_json_set_integer(finding, "call", checked->fills);
-    checked->rank->control->report(checked->rank->control, finding);
+    cc_rank_report(checked->rank, finding);
 }
 
 cc_status cc_connect_for(cc_rank *rank, const cc_comm *comm, const cc_case *c, cc_error *err)

@@ -56,9 +56,14 @@ cc_status cc_checked_call(cc_checked *checked, cc_observation observation, cc_er
 /* Collective where all ranks share a result. Reports what is wrong with the buffers. */
 void cc_checked_judge(cc_checked *checked);
 
+/* Collective. Each judges the call, unless it failed. */
+cc_status cc_checked_call_and_judge(cc_checked *checked, cc_observation observation, cc_error *err);
+cc_status cc_checked_wait_and_judge(cc_checked *checked, cc_error *err);
+
 /* Holds the output to the order of reduction that the backend declares, if it declares one. */
 void cc_checked_replay(cc_checked *checked);
 
+/* Should `on_device` be set? */
 bool cc_pays_on_device(const cc_checked *checked, const cc_case *c);
 
 /* For use by the functions above. The second is collective as cc_checked_judge is, and returns false if the
@@ -66,6 +71,7 @@ bool cc_pays_on_device(const cc_checked *checked, const cc_case *c);
 void cc_fill_on_device(const cc_checked *checked);
 bool cc_judge_on_device(cc_checked *checked);
 
+/* Only the inputs, which the call must not change. */
 void cc_checked_judge_inputs(cc_checked *checked);
 
 /* Only the bytes that even a failed call must leave alone. */

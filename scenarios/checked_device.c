@@ -130,11 +130,10 @@ static void fetch_guards(inspection *x)
 static void agree(inspection *x)
 {
     const cc_comm *comm = x->checked->comm;
-    cc_control *control = x->checked->rank->control;
     const uint64_t mine[] = {x->sound, x->digest};
     uint64_t *all = cc_alloc((size_t)comm->size, sizeof mine);
 
-    control->exchange(control, comm->members, comm->size, mine, sizeof mine, all);
+    cc_rank_exchange(x->checked->rank, comm, mine, sizeof mine, all);
     for (size_t rank = 0; rank < (size_t)comm->size; rank++)
         x->sound &= all[2 * rank] && all[2 * rank + 1] == x->digest;
     x->judged = comm->rank ? 0 : x->judged;

@@ -121,14 +121,13 @@ static int compare_stretch(const cc_checked *checked, size_t first, size_t end, 
     const cc_region *region = &checked->placement.outputs.at[0];
     const cc_type *type = checked->inputs.type;
     const char *buffer = buffer_of(checked, region);
-    cc_control *control = checked->rank->control;
     account mine = {cc_digest_region(type, region, buffer, first, end), wrong, {0}};
 
     if (first < end)
         memmove(mine.first_element,
                 cc_shape_read(region->shape, type, buffer + region->offset, first, 1, mine.first_element),
                 type->size);
-    control->exchange(control, checked->comm->members, checked->comm->size, &mine, sizeof mine, all);
+    cc_rank_exchange(checked->rank, checked->comm, &mine, sizeof mine, all);
     for (int rank = 1; rank < checked->comm->size; rank++)
         if (!cc_same_digest(all[rank].digest, all[0].digest))
             return rank;

@@ -4,6 +4,7 @@
 #include "reports/kinds.h"
 #include "scenarios/checked.h"
 #include "scenarios/hold_back.h"
+#include "support/json.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -13,17 +14,15 @@ static void watch_who_returns(cc_checked *checked, const cc_situated *s)
     const cc_comm *comm = checked->comm;
     int *returned = cc_alloc((size_t)comm->size, sizeof *returned);
     const int count = cc_hold_back(checked->rank, comm, 1, 0, returned);
-    json_t *ranks = json_array();
 
     for (int i = 0; i < count; i++) {
-        json_array_append_new(ranks, json_integer(returned[i]));
         if (cc_needs_peer(&s->c.pattern, returned[i], comm->rank))
             cc_checked_report(checked,
                               cc_finding(CC_KIND_LEFT_EARLY, returned[i],
                                          "rank %d completed before rank %d, which it needs, had entered",
                                          returned[i], comm->rank));
     }
-    json_object_set_new(checked->rank->facts, "returned_early", ranks);
+    json_object_set_new(checked->rank->facts, "returned_early", cc_json_ints(returned, count));
     checked->rank->tally.judged++;
     free(returned);
 }
@@ -33,11 +32,7 @@ static cc_status with_a_late_rank(cc_checked *checked, const cc_situated *s, cc_
 {
     if (checked->comm->rank == s->actor)
         watch_who_returns(checked, s);
-
-    cc_status status = cc_checked_call(checked, s->situation == CC_AFTER_TEST ? CC_BY_TEST : CC_BY_WAIT, err);
-    if (status == CC_OK)
-        cc_checked_judge(checked);
-    return status;
+    return cc_checked_call_and_judge(checked, s->situation == CC_AFTER_TEST ? CC_BY_TEST : CC_BY_WAIT, err);
 }
 
 static cc_status read_early(cc_checked *checked, const cc_situated *s, cc_error *err)
@@ -59,11 +54,7 @@ static cc_status read_early(cc_checked *checked, const cc_situated *s, cc_error 
     cc_rank_meet(checked->rank, checked->comm);
     if (rank == s->actor)
         status = cc_checked_post(checked, err);
-    if (status == CC_OK)
-        status = cc_checked_complete(checked, CC_BY_WAIT, err);
-    if (status == CC_OK)
-        cc_checked_judge(checked);
-    return status;
+    return status == CC_OK ? cc_checked_wait_and_judge(checked, err) : status;
 }
 
 /* The actor posts first, and refills its buffer before anyone else has posted. */
@@ -106,6 +97,17 @@ static cc_status overwrite_early(cc_checked *checked, const cc_situated *s, cc_e
     return CC_OK;
 }
 
+static cc_status play(cc_checked *checked, const cc_situated *s, cc_error *err)
+{
+    if (cc_needs_streams(s->situation))
+        return cc_run_on_streams(checked, s, err);
+    if (s->situation == CC_EARLY_READ)
+        return read_early(checked, s, err);
+    if (s->situation == CC_EARLY_OVERWRITE)
+        return overwrite_early(checked, s, err);
+    return with_a_late_rank(checked, s, err);
+}
+
 cc_status cc_completion_run(cc_rank *rank, const char *id, cc_error *err)
 {
     const cc_comm *comm = NULL;
@@ -126,10 +128,7 @@ cc_status cc_completion_run(cc_rank *rank, const char *id, cc_error *err)
     if (status == CC_OK)
         status = cc_checked_prepare(&checked, err);
     if (status == CC_OK)
-        status = s.situation > CC_GROUPED            ? cc_run_on_streams(&checked, &s, err)
-                 : s.situation == CC_EARLY_READ      ? read_early(&checked, &s, err)
-                 : s.situation == CC_EARLY_OVERWRITE ? overwrite_early(&checked, &s, err)
-                                                     : with_a_late_rank(&checked, &s, err);
+        status = play(&checked, &s, err);
     cc_checked_close(&checked);
     return status;
 }

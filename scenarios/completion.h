@@ -38,16 +38,18 @@ enum { CC_OUTSTANDING = 5 };
 /* Local. */
 cc_status cc_completion_read(const char *id, cc_situated *s, cc_error *err);
 
-/* Local. Can `rank` finish only after `peer` has entered? */
-bool cc_needs_peer(const cc_pattern *pattern, int rank, int peer);
-
-/* Collective. The situations with one request on a stream; it has been filled and prepared. */
-cc_status cc_run_on_streams(cc_checked *checked, const cc_situated *s, cc_error *err);
+static inline bool cc_needs_streams(int situation)
+{
+    return situation >= CC_GROUPED;
+}
 
 static inline bool cc_has_several_requests(const cc_situated *s)
 {
     return s->situation >= CC_OUTSTANDING_IN_ORDER && s->situation <= CC_GROUPED;
 }
+
+/* Collective. The situations with one request on a stream; it has been filled and prepared. */
+cc_status cc_run_on_streams(cc_checked *checked, const cc_situated *s, cc_error *err);
 
 /* Collective. The situations with several requests. */
 cc_status cc_run_outstanding(cc_rank *rank, const cc_situated *s, uint64_t data_set, cc_error *err);

@@ -1,8 +1,9 @@
 /* The supervisor half of the completion scenario. */
 #include "scenarios/completion.h"
 
-#include "scenarios/matched.h"
+#include "scenarios/base_cases.h"
 #include "support/json.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
 
@@ -35,22 +36,6 @@ static const cc_label situations[] = {
 
 const cc_table cc_completion_situations = CC_TABLE("situation", situations);
 
-bool cc_needs_peer(const cc_pattern *pattern, int rank, int peer)
-{
-    bool needs = pattern->collective == CC_BARRIER;
-    cc_placement placement;
-
-    cc_place(&placement, pattern, rank);
-    for (int i = 0; i < placement.outputs.count; i++) {
-        const cc_region *region = &placement.outputs.at[i];
-
-        needs |= region->elements && peer >= region->first_contributor &&
-                 peer < region->first_contributor + region->contributors;
-    }
-    cc_placement_free(&placement);
-    return needs && rank != peer;
-}
-
 static bool is_needed(const cc_situated *s)
 {
     for (int rank = 0; rank < s->c.pattern.size; rank++)
@@ -67,7 +52,7 @@ static bool applies(const cc_situated *s)
         return true;
     if (p->form == CC_BLOCKING)
         return false;
-    if (s->situation >= CC_GROUPED)
+    if (cc_needs_streams(s->situation))
         return (p->form == CC_PERSISTENT) == (s->situation == CC_GRAPH_REPLAY) && !p->in_place && p->count &&
                p->collective != CC_BARRIER;
     if (s->situation != CC_EARLY_READ && s->situation != CC_EARLY_OVERWRITE)
@@ -93,18 +78,24 @@ static void add_situation(cc_situated s, bool every_rank, cc_plan *plan)
     }
 }
 
+/* Unless more is asked for, a persistent call is tried only where it completes in a way of its own. */
+static bool is_wanted(const cc_selection *selection, int situation, const cc_case *c)
+{
+    return c->pattern.form != CC_PERSISTENT || selection->forms || selection->thorough ||
+           situation <= CC_EARLY_OVERWRITE || situation == CC_GRAPH_REPLAY;
+}
+
 void cc_completion_plan(const cc_selection *selection, const cc_backend_contract *contract, cc_plan *plan)
 {
-    size_t count;
-    cc_case *cases = cc_base_cases(selection, contract, CC_EVERYTHING, &count);
+    const cc_cases cases = cc_base_cases(selection, contract, CC_EVERYTHING);
+    const bool has_streams = contract && contract->has_streams;
 
-    for (int situation = 0;
-         situation <= (contract && contract->has_streams ? CC_GRAPH_REPLAY : CC_SEVERAL_COMMS); situation++)
-        for (size_t i = 0; i < count; i++)
-            if (cases[i].pattern.form != CC_PERSISTENT || situation <= CC_EARLY_OVERWRITE ||
-                situation == CC_GRAPH_REPLAY || selection->forms || selection->thorough)
-                add_situation((cc_situated){situation, 0, cases[i]}, selection->thorough, plan);
-    free(cases);
+    for (int situation = 0; situation < (int)CC_COUNT_OF(situations); situation++)
+        for (size_t i = 0; i < cases.count; i++)
+            if ((has_streams || !cc_needs_streams(situation)) &&
+                is_wanted(selection, situation, &cases.at[i]))
+                add_situation((cc_situated){situation, 0, cases.at[i]}, selection->thorough, plan);
+    free(cases.at);
 }
 
 cc_status cc_completion_read(const char *id, cc_situated *s, cc_error *err)
@@ -156,7 +147,7 @@ cc_status cc_completion_inspect(const char *id, const cc_settings *settings,
     const int requests = cc_has_several_requests(&s) ? CC_OUTSTANDING : 1;
     cc_outline_case(&s.c, 2 * requests, contract, outline);
     outline->memory *= requests;
-    if (contract && s.situation >= CC_GROUPED && !contract->has_streams && !outline->unsupported.length)
+    if (contract && cc_needs_streams(s.situation) && !contract->has_streams && !outline->unsupported.length)
         cc_text_add(&outline->unsupported, "the library has no streams");
     if (record) {
         cc_situated_traits(&s, &cc_completion_situations, record);

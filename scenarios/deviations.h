@@ -5,7 +5,7 @@
 
 #include "scenarios/situation.h"
 
-typedef enum { CC_USUAL_COMM, CC_TWIN_COMM, CC_NEWER_COMM, CC_COMM_CHOICES } cc_comm_choice;
+typedef enum { CC_USUAL_COMM, CC_TWIN_COMM, CC_NEWER_COMM } cc_comm_choice;
 
 typedef struct {
     cc_case c;

@@ -1,7 +1,6 @@
 /* A case of the faults scenario: faults/SITUATION/FAULT+FAULT[/replace], and then the call. */
 #include "scenarios/faults.h"
 
-#include "scenarios/matched.h"
 #include "support/json.h"
 #include "support/memory.h"
 

@@ -9,6 +9,10 @@ cc_scenario_inspect cc_faults_inspect;
 cc_scenario_run cc_faults_run;
 cc_scenario_simplify cc_faults_simplify;
 
+/* Unless the user names others. */
+enum { CC_DRILL_RANKS = 5, CC_DRILL_COUNT = 1000 };
+
+/* The first rows of cc_fault_situations. */
 enum { CC_INJECTED, CC_CAMPAIGN, CC_FIRST_NAMED_FAULT };
 
 extern const cc_table cc_fault_situations;

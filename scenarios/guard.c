@@ -53,7 +53,7 @@ bool cc_guard(cc_rank *rank, const cc_comm *comm, const cc_call *call, uint64_t 
 
     if (call)
         write_statement(comm, call, sequence, mine);
-    rank->control->exchange(rank->control, comm->members, comm->size, mine, bytes, all);
+    cc_rank_exchange(rank, comm, mine, bytes, all);
     for (size_t i = 0; i < size; i++) {
         const statement *theirs = (const void *)(all + i * bytes);
 

@@ -9,8 +9,4 @@ cc_scenario_inspect cc_matched_inspect;
 cc_scenario_conclude cc_matched_conclude;
 cc_scenario_run cc_matched_run;
 
-/* Local. The outline of `calls` checked calls of a case. */
-void cc_outline_case(const cc_case *c, double calls, const cc_backend_contract *contract,
-                     cc_outline *outline);
-
 #endif

@@ -6,7 +6,7 @@
 #include "scenarios/matched.h"
 
 #include "oracles/hash.h"
-#include "scenarios/reductions.h"
+#include "scenarios/base_cases.h"
 #include "scenarios/sweep.h"
 #include "support/memory.h"
 
@@ -136,7 +136,6 @@ static cc_dimension add_point(const point *at, cc_plan *plan)
         key = cc_mix(key, at->values[dimension]);
     for (int attempt = 0; attempt < MOST_REDRAWS; attempt++) {
         cc_draft draft = at->start;
-        cc_text id = {0};
 
         draft.key = cc_mix(key, (uint64_t)attempt);
         draft.may_shorten =
@@ -150,10 +149,7 @@ static cc_dimension add_point(const point *at, cc_plan *plan)
             break;
         if (reached < CC_DIMENSION_COUNT)
             continue;
-        cc_text_add(&id, "matched");
-        cc_case_write(&draft.c, &id);
-        cc_plan_add(plan, cc_text_string(&id));
-        cc_text_free(&id);
+        cc_plan_case(plan, &draft.c, "matched");
         break;
     }
     return furthest;
@@ -231,19 +227,41 @@ static void add_collective(const cc_sweep *sweep, cc_collective collective, cc_p
                 add_row(sweep, &rows[i], collective, cc_mix(cc_mix(collective, i), round), plan);
 }
 
+/* Each reduction that the user's files can be given to, in place and not. */
+static void plan_user_data(const cc_selection *selection, const cc_backend_contract *contract, cc_plan *plan)
+{
+    cc_selection chosen = *selection;
+    cc_case usual = cc_plain_case(CC_ALLREDUCE, 1, 0);
+
+    usual.family = CC_USER_DATA;
+    if (!chosen.collectives)
+        chosen.collectives = cc_collectives_of(contract);
+
+    const cc_cases cases = cc_list_reductions(&chosen, contract, &usual);
+    for (size_t i = 0; i < cases.count; i++) {
+        cc_case c = cases.at[i];
+
+        c.pattern.count = cc_count_for(&c.pattern, selection->counts.at[0]);
+        cc_plan_case(plan, &c, "matched");
+        c.pattern.in_place = true;
+        cc_plan_case(plan, &c, "matched");
+    }
+    free(cases.at);
+}
+
 void cc_matched_plan(const cc_selection *selection, const cc_backend_contract *contract, cc_plan *plan)
 {
     static uint64_t usual[] = {1, 2, 3, 4, 5, 8}, thorough[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 16};
-    const cc_set supported = contract ? contract->collectives : CC_EVERYTHING;
-    cc_sweep sweep = {selection, contract, selection->processes};
+    const cc_set supported = cc_collectives_of(contract);
+    const cc_sweep sweep = {selection, contract,
+                            selection->thorough
+                                ? cc_numbers_or(selection->processes, thorough, CC_COUNT_OF(thorough))
+                                : cc_numbers_or(selection->processes, usual, CC_COUNT_OF(usual))};
 
     if (selection->has_data) {
-        cc_plan_user_data(selection, contract, plan);
+        plan_user_data(selection, contract, plan);
         return;
     }
-    if (!sweep.processes.count)
-        sweep.processes = selection->thorough ? (cc_numbers){thorough, CC_COUNT_OF(thorough), 0}
-                                              : (cc_numbers){usual, CC_COUNT_OF(usual), 0};
     for (cc_collective collective = 0; collective < CC_COLLECTIVE_COUNT; collective++)
         if ((selection->collectives ? selection->collectives : supported) & CC_MEMBER(collective))
             add_collective(&sweep, collective, plan);

@@ -5,7 +5,7 @@
 #include "scenarios/checked.h"
 #include "scenarios/guard.h"
 #include "scenarios/team.h"
-#include "scenarios/training.h"
+#include "scenarios/trainer.h"
 #include "support/json.h"
 #include "support/memory.h"
 
@@ -20,11 +20,6 @@ typedef struct {
     int old_root, new_root;
     cc_team old, new;
 } change;
-
-static void report(const change *c, json_t *finding)
-{
-    c->rank->control->report(c->rank->control, finding);
-}
 
 /* Each process has a batch of its own size, and a small whole gradient, so every sum is exact. */
 static int64_t batch_of(int process)
@@ -54,12 +49,14 @@ static cc_status check_average(const change *c, const cc_team *team, cc_members 
     const double mean = sums[0] / team->divisor, right_mean = (double)plain / members.count;
     const double weighted_mean = sums[1] / sums[2], right_weighted_mean = (double)weighted / (double)batch;
     if (status == CC_OK && (mean != right_mean || weighted_mean != right_weighted_mean))
-        report(c, cc_finding(
-                      CC_KIND_WRONG_RECOVERY, team->comm.rank,
-                      "in generation %u, rank %d has the mean %.17g and the weighted mean %.17g; over its %d "
-                      "members they are %.17g and %.17g",
-                      team->comm.generation, team->comm.rank, mean, weighted_mean, members.count, right_mean,
-                      right_weighted_mean));
+        cc_rank_report(
+            c->rank,
+            cc_finding(
+                CC_KIND_WRONG_RECOVERY, team->comm.rank,
+                "in generation %u, rank %d has the mean %.17g and the weighted mean %.17g; over its %d "
+                "members they are %.17g and %.17g",
+                team->comm.generation, team->comm.rank, mean, weighted_mean, members.count, right_mean,
+                right_weighted_mean));
     return status;
 }
 
@@ -80,9 +77,10 @@ static cc_status check_contract(const change *c, const cc_team *team, cc_members
 
     cc_status status = CC_OK;
     if (team->root != root || team->comm.size != members.count)
-        report(c, cc_finding(CC_KIND_WRONG_RECOVERY, team->comm.rank,
-                             "generation %u has %d ranks and the root %d; it must have %d and the root %d",
-                             team->comm.generation, team->comm.size, team->root, members.count, root));
+        cc_rank_report(
+            c->rank, cc_finding(CC_KIND_WRONG_RECOVERY, team->comm.rank,
+                                "generation %u has %d ranks and the root %d; it must have %d and the root %d",
+                                team->comm.generation, team->comm.size, team->root, members.count, root));
     else
         status = cc_checked_once(&checked, team->comm.generation, err);
     cc_checked_close(&checked);
@@ -95,8 +93,9 @@ static void expect_refusal(const change *c, bool refused, const char *what)
 {
     c->rank->tally.judged++;
     if (!refused)
-        report(c, cc_finding(CC_KIND_UNDETECTED, -1, "%s was not refused: %s", what,
-                             cc_table_label(&cc_membership_situations, (size_t)c->s.situation)->name));
+        cc_rank_report(c->rank,
+                       cc_finding(CC_KIND_UNDETECTED, -1, "%s was not refused: %s", what,
+                                  cc_table_label(&cc_membership_situations, (size_t)c->s.situation)->name));
 }
 
 static bool is_disputed(const change *c)
@@ -136,9 +135,9 @@ static bool agree(const change *c, const cc_proposal *mine)
     if (is_disputed(c))
         expect_refusal(c, !agreed, "a change that the members disagree on");
     if (!agreed && (!is_disputed(c) || (parties.count > 2 && !mismatch.in_minority[c->s.actor])))
-        report(c,
-               cc_finding(is_disputed(c) ? CC_KIND_MISDIAGNOSED : CC_KIND_FALSE_ALARM, -1,
-                          "the change was refused: %s", cc_json_get_text(c->rank->facts, "guard_message")));
+        cc_rank_report(c->rank, cc_finding(is_disputed(c) ? CC_KIND_MISDIAGNOSED : CC_KIND_FALSE_ALARM, -1,
+                                           "the change was refused: %s",
+                                           cc_json_get_text(c->rank->facts, "guard_message")));
     cc_mismatch_free(&mismatch);
     free(parties.at);
     return agreed && !is_disputed(c);
@@ -158,8 +157,8 @@ static void try_stale_call(const change *c)
     if (must_refuse)
         expect_refusal(c, !admitted, "a call on a stale generation");
     else if (!admitted)
-        report(c, cc_finding(CC_KIND_FALSE_ALARM, -1, "the new communicator was refused: %s",
-                             cc_text_string(&why)));
+        cc_rank_report(c->rank, cc_finding(CC_KIND_FALSE_ALARM, -1, "the new communicator was refused: %s",
+                                           cc_text_string(&why)));
     if (!admitted)
         cc_json_set_text(c->rank->facts, "guard_message", cc_text_string(&why));
     cc_text_free(&why);

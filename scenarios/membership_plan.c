@@ -1,15 +1,12 @@
 /* The supervisor half of the membership scenario. */
 #include "scenarios/membership.h"
 
-#include "scenarios/completion.h"
+#include "scenarios/base_cases.h"
 #include "scenarios/faults.h"
-#include "scenarios/matched.h"
 #include "support/json.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
-
-enum { USUAL_RANKS = 5 };
 
 static const cc_label situations[] = {
     [CC_SHRINK] = {"shrink", "one rank leaves, and the others close up", NULL},
@@ -71,17 +68,16 @@ cc_members cc_members_at(const cc_situated *s, bool after, int process)
 
 static void plan_changes(const cc_selection *selection, const cc_backend_contract *contract, cc_plan *plan)
 {
-    size_t count;
-    cc_case *cases = cc_base_cases(selection, contract, CC_MEMBER(CC_BLOCKING), &count);
+    const cc_cases cases = cc_base_cases(selection, contract, CC_MEMBER(CC_BLOCKING));
 
     for (int situation = 0; situation < CC_OMISSION; situation++) {
-        for (size_t i = 0; i < count; i++) {
-            const cc_pattern *p = &cases[i].pattern;
+        for (size_t i = 0; i < cases.count; i++) {
+            const cc_pattern *p = &cases.at[i].pattern;
             const bool has_actor = situation != CC_APPEND && situation != CC_SPLIT_UP &&
                                    situation != CC_MERGE && situation != CC_ALL_ARE_STALE;
             const bool every_rank = has_actor && (selection->thorough ||
                                                   (situation <= CC_REPLACE && cc_is_rooted(p->collective)));
-            cc_situated s = {situation, 0, cases[i]};
+            cc_situated s = {situation, 0, cases.at[i]};
 
             s.c.pattern.root = cc_drill_root(p->collective, situation == CC_MERGE ? p->size - 1 : p->size);
             for (int tried = 0; tried < (every_rank ? p->size : 1); tried++) {
@@ -91,49 +87,43 @@ static void plan_changes(const cc_selection *selection, const cc_backend_contrac
             }
         }
     }
-    free(cases);
+    free(cases.at);
 }
 
 static void add_omission(cc_plan *plan, cc_membership_situation situation, uint64_t absent, const cc_case *c)
 {
-    cc_text id = {0};
-
-    cc_text_add(&id, "membership/%s/absent%d", situations[situation].name, (int)absent);
-    cc_case_write(c, &id);
-    cc_plan_add(plan, cc_text_string(&id));
-    cc_text_free(&id);
+    cc_plan_case(plan, c, "membership/%s/absent%d", situations[situation].name, (int)absent);
 }
 
 static void plan_omissions(cc_selection chosen, const cc_backend_contract *contract, cc_plan *plan)
 {
-    const bool has_allreduce = !contract || contract->collectives & CC_MEMBER(CC_ALLREDUCE);
-    uint64_t usual_absent[] = {0, 1}, length = 1000;
-    const cc_numbers absent = chosen.absent.count ? chosen.absent : (cc_numbers){usual_absent, 2, 2};
-    size_t count;
+    uint64_t usual_absent[] = {0, 1}, usual_count = CC_DRILL_COUNT;
+    const cc_numbers absent = cc_numbers_or(chosen.absent, usual_absent, CC_COUNT_OF(usual_absent));
 
-    chosen.collectives = chosen.collectives || !has_allreduce ? chosen.collectives : CC_MEMBER(CC_ALLREDUCE);
-    chosen.counts = chosen.counts.count ? chosen.counts : (cc_numbers){&length, 1, 1};
+    if (!chosen.collectives)
+        chosen.collectives = cc_collectives_of(contract) & CC_MEMBER(CC_ALLREDUCE);
+    chosen.counts = cc_numbers_or(chosen.counts, &usual_count, 1);
 
-    cc_case *cases =
-        cc_base_cases(&chosen, contract, CC_MEMBER(CC_BLOCKING) | CC_MEMBER(CC_NONBLOCKING), &count);
+    const cc_cases cases =
+        cc_base_cases(&chosen, contract, CC_MEMBER(CC_BLOCKING) | CC_MEMBER(CC_NONBLOCKING));
     for (size_t k = 0; k < absent.count; k++) {
-        for (size_t i = 0; i < count; i++) {
-            if (cc_drill_call_flaw(&cases[i]))
+        for (size_t i = 0; i < cases.count; i++) {
+            if (cc_drill_call_flaw(&cases.at[i]))
                 continue;
-            add_omission(plan, CC_OMISSION, absent.at[k], &cases[i]);
+            add_omission(plan, CC_OMISSION, absent.at[k], &cases.at[i]);
             if (absent.at[k])
-                add_omission(plan, CC_OMISSION_BY_DEATH, absent.at[k], &cases[i]);
+                add_omission(plan, CC_OMISSION_BY_DEATH, absent.at[k], &cases.at[i]);
         }
     }
-    free(cases);
+    free(cases.at);
 }
 
 void cc_membership_plan(const cc_selection *selection, const cc_backend_contract *contract, cc_plan *plan)
 {
     cc_selection chosen = *selection;
-    uint64_t ranks = USUAL_RANKS;
+    uint64_t usual_ranks = CC_DRILL_RANKS;
 
-    chosen.processes = chosen.processes.count ? chosen.processes : (cc_numbers){&ranks, 1, 1};
+    chosen.processes = cc_numbers_or(chosen.processes, &usual_ranks, 1);
     plan_changes(&chosen, contract, plan);
     plan_omissions(chosen, contract, plan);
 }

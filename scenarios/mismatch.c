@@ -59,9 +59,7 @@ static cc_status make_call(play *p, int index, cc_error *err)
     cc_status status = cc_checked_prepare(&p->calls[index], err);
 
     if (status == CC_OK && !p->script->starts_together)
-        status = cc_checked_call(&p->calls[index], CC_BY_WAIT, err);
-    if (status == CC_OK && !p->script->starts_together)
-        cc_checked_judge(&p->calls[index]);
+        status = cc_checked_call_and_judge(&p->calls[index], CC_BY_WAIT, err);
     if (status == CC_ERR_LIBRARY && p->m->unguarded)
         cc_checked_judge_surroundings(&p->calls[index]);
     return status;
@@ -74,11 +72,8 @@ static cc_status start_together(play *p, cc_error *err)
 
     for (int i = 0; status == CC_OK && i < count; i++)
         status = cc_checked_post(&p->calls[p->script->starts_backwards ? count - 1 - i : i], err);
-    for (int i = 0; status == CC_OK && i < count; i++) {
-        status = cc_checked_complete(&p->calls[i], CC_BY_WAIT, err);
-        if (status == CC_OK)
-            cc_checked_judge(&p->calls[i]);
-    }
+    for (int i = 0; status == CC_OK && i < count; i++)
+        status = cc_checked_wait_and_judge(&p->calls[i], err);
     return status;
 }
 
@@ -108,18 +103,17 @@ static bool singles_out(const cc_mismatch *mismatch, int deviant)
 static void judge_refusal(const play *p, const cc_mismatch *mismatch)
 {
     const cc_field planted = cc_deviation_at((size_t)p->m->s.situation)->field;
-    cc_control *control = p->rank->control;
 
     cc_guard_facts(mismatch, p->rank->facts);
 
     const char *said = cc_json_get_text(p->rank->facts, "guard_message");
     if (planted == CC_NO_FIELD)
-        control->report(control, cc_finding(CC_KIND_FALSE_ALARM, p->usual->rank,
-                                            "the guard refused legal calls: %s", said));
+        cc_rank_report(p->rank, cc_finding(CC_KIND_FALSE_ALARM, p->usual->rank,
+                                           "the guard refused legal calls: %s", said));
     else if (mismatch->field != planted || !singles_out(mismatch, p->m->s.actor))
-        control->report(control, cc_finding(CC_KIND_MISDIAGNOSED, p->usual->rank,
-                                            "rank %d's %s was planted, but the guard said that %s",
-                                            p->m->s.actor, cc_table_label(&cc_fields, planted)->name, said));
+        cc_rank_report(p->rank, cc_finding(CC_KIND_MISDIAGNOSED, p->usual->rank,
+                                           "rank %d's %s was planted, but the guard said that %s",
+                                           p->m->s.actor, cc_table_label(&cc_fields, planted)->name, said));
 }
 
 /* Each call but an extra one differs from the start. */
@@ -135,7 +129,6 @@ static bool pass_guard(play *p, int index)
     const bool is_bad = deviation->field != CC_NO_FIELD && index == first_bad_call(p->m);
     cc_checked *checked = index < p->script->count ? &p->calls[index] : NULL;
     const cc_digest before = checked ? cc_checked_digest_buffers(checked) : (cc_digest){0};
-    cc_control *control = p->rank->control;
     cc_mismatch mismatch;
     const bool match =
         cc_guard(p->rank, checked ? checked->comm : p->usual, checked ? &checked->placement.call : NULL,
@@ -145,13 +138,13 @@ static bool pass_guard(play *p, int index)
     if (!match)
         judge_refusal(p, &mismatch);
     else if (is_bad)
-        control->report(control, cc_finding(CC_KIND_UNDETECTED, p->usual->rank,
-                                            "the guard let rank %d's call pass: %s", p->m->s.actor,
-                                            deviation->label.help));
+        cc_rank_report(p->rank,
+                       cc_finding(CC_KIND_UNDETECTED, p->usual->rank, "the guard let rank %d's call pass: %s",
+                                  p->m->s.actor, deviation->label.help));
     if (checked && !cc_same_digest(before, cc_checked_digest_buffers(checked)))
-        control->report(control, cc_finding(CC_KIND_INPUT_CHANGED, p->usual->rank,
-                                            "rank %d's buffers changed while its call was being guarded",
-                                            p->usual->rank));
+        cc_rank_report(p->rank, cc_finding(CC_KIND_INPUT_CHANGED, p->usual->rank,
+                                           "rank %d's buffers changed while its call was being guarded",
+                                           p->usual->rank));
     cc_mismatch_free(&mismatch);
     return match && !is_bad;
 }

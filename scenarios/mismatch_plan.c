@@ -1,7 +1,7 @@
 /* The supervisor half of the mismatch scenario. */
 #include "scenarios/mismatch.h"
 
-#include "scenarios/matched.h"
+#include "scenarios/base_cases.h"
 
 #include <stdlib.h>
 
@@ -37,30 +37,30 @@ static void add_first_that_applies(cc_mismatch_case m, const cc_backend_contract
 void cc_mismatch_plan(const cc_selection *asked, const cc_backend_contract *contract, cc_plan *plan)
 {
     cc_selection selection = *asked;
-    size_t count;
 
     /* Each unguarded case costs a launch, and many a deadline too. */
     if (selection.unguarded && !selection.collectives && !selection.thorough)
         selection.collectives = CC_MEMBER(CC_ALLREDUCE) | CC_MEMBER(CC_BCAST);
 
-    cc_case *cases = cc_base_cases(&selection, contract,
-                                   selection.thorough ? CC_EVERYTHING : CC_MEMBER(CC_BLOCKING), &count);
+    const cc_cases cases =
+        cc_base_cases(&selection, contract, selection.thorough ? CC_EVERYTHING : CC_MEMBER(CC_BLOCKING));
     for (int situation = 0; situation < (int)cc_deviations.count; situation++) {
         if (selection.unguarded && cc_deviation_at((size_t)situation)->field == CC_NO_FIELD)
             continue;
-        for (size_t i = 0; i < count; i++) {
-            const cc_pattern *p = &cases[i].pattern;
-            /* A table is easier to read with one deviant throughout. */
+        for (size_t i = 0; i < cases.count; i++) {
+            const cc_pattern *p = &cases.at[i].pattern;
+            /* The deviant varies, except in the table of unguarded calls, which is easier to read with one.
+             */
             const int first =
                 selection.unguarded ? 1 : (situation + (int)p->collective + (p->count > 1024)) % p->size;
 
             for (int turn = 0; turn < (selection.thorough ? p->size : 1); turn++)
-                add_first_that_applies((cc_mismatch_case){{situation, (first + turn) % p->size, cases[i]},
+                add_first_that_applies((cc_mismatch_case){{situation, (first + turn) % p->size, cases.at[i]},
                                                           .unguarded = selection.unguarded},
                                        contract, plan);
         }
     }
-    free(cases);
+    free(cases.at);
 }
 
 cc_status cc_mismatch_read(const char *id, cc_mismatch_case *m, cc_error *err)

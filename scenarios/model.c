@@ -4,6 +4,7 @@
 #include "scenarios/training.h"
 
 #include "oracles/hash.h"
+#include "scenarios/figures.h"
 
 #include <math.h>
 

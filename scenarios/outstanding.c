@@ -3,6 +3,10 @@
 
 #include "oracles/hash.h"
 #include "scenarios/checked.h"
+#include "scenarios/shuffle.h"
+
+/* The actor is late by this, so that the others have all their requests pending at once. */
+#define HEAD_START_SECONDS 1e-3
 
 typedef struct {
     cc_rank *rank;
@@ -52,17 +56,6 @@ static cc_status open_request(batch *b, cc_error *err)
     return status == CC_OK ? cc_checked_prepare(checked, err) : status;
 }
 
-static void shuffle(int order[CC_OUTSTANDING], uint64_t key)
-{
-    for (int i = 0; i < CC_OUTSTANDING; i++) {
-        const int place = (int)(cc_mix(key, (uint64_t)i) % (uint64_t)(i + 1));
-
-        order[i] = i;
-        order[i] = order[place];
-        order[place] = i;
-    }
-}
-
 static cc_status complete_as_found(batch *b, cc_error *err)
 {
     bool complete[CC_OUTSTANDING] = {false};
@@ -80,41 +73,42 @@ static cc_status complete_as_found(batch *b, cc_error *err)
     return status;
 }
 
-static cc_status post_and_complete(batch *b, cc_error *err)
+/* Differs from process to process. */
+static uint64_t own_key(const batch *b)
 {
-    const cc_completion_situation situation = (cc_completion_situation)b->s->situation;
-    const uint64_t key =
-        cc_mix(cc_mix(b->data_set, b->rank->settings.seed), (uint64_t)b->rank->backend->process);
+    return cc_mix(cc_mix(b->data_set, b->rank->settings.seed), (uint64_t)b->rank->backend->process);
+}
+
+static cc_status post_all(batch *b, cc_error *err)
+{
     cc_backend *backend = b->rank->backend;
-    int posts[CC_OUTSTANDING], waits[CC_OUTSTANDING];
+    const bool grouped = b->s->situation == CC_GROUPED;
+    /* NCCL wants one order even across communicators. */
+    const bool any_order = b->s->situation == CC_SEVERAL_COMMS && backend->contract.rule_book == CC_MPI_RULES;
+    int shuffled[CC_OUTSTANDING];
+
+    cc_shuffle(shuffled, CC_OUTSTANDING, own_key(b));
+    if (backend->process == b->s->actor)
+        cc_rank_idle(b->rank, HEAD_START_SECONDS);
+
+    cc_status status = grouped ? backend->device->group(backend, true, err) : CC_OK;
+    for (int i = 0; status == CC_OK && i < CC_OUTSTANDING; i++)
+        status = cc_checked_post(&b->requests[any_order ? shuffled[i] : i], err);
+    return status == CC_OK && grouped ? backend->device->group(backend, false, err) : status;
+}
+
+static cc_status wait_for_all(batch *b, cc_error *err)
+{
+    int order[CC_OUTSTANDING];
     cc_status status = CC_OK;
 
-    shuffle(posts, key);
-    shuffle(waits, ~key);
-    /* The others then have all their requests pending at once. */
-    if (b->rank->backend->process == b->s->actor)
-        cc_rank_idle(b->rank, 1e-3);
-    if (situation == CC_GROUPED)
-        status = backend->device->group(backend, true, err);
-    /* NCCL wants one order even across communicators. */
-    for (int i = 0; status == CC_OK && i < CC_OUTSTANDING; i++)
-        status = cc_checked_post(
-            &b->requests[situation == CC_SEVERAL_COMMS && backend->contract.rule_book == CC_MPI_RULES
-                             ? posts[i]
-                             : i],
-            err);
-    if (status == CC_OK && situation == CC_GROUPED)
-        status = backend->device->group(backend, false, err);
-    if (status == CC_OK && situation == CC_OUTSTANDING_POLLED)
-        return complete_as_found(b, err);
+    cc_shuffle(order, CC_OUTSTANDING, ~own_key(b));
     for (int i = 0; status == CC_OK && i < CC_OUTSTANDING; i++) {
-        cc_checked *next = &b->requests[situation == CC_OUTSTANDING_IN_ORDER   ? i
-                                        : situation == CC_OUTSTANDING_REVERSED ? CC_OUTSTANDING - 1 - i
-                                                                               : waits[i]];
-
-        status = cc_checked_complete(next, CC_BY_WAIT, err);
-        if (status == CC_OK)
-            cc_checked_judge(next);
+        if (b->s->situation == CC_OUTSTANDING_IN_ORDER)
+            order[i] = i;
+        if (b->s->situation == CC_OUTSTANDING_REVERSED)
+            order[i] = CC_OUTSTANDING - 1 - i;
+        status = cc_checked_wait_and_judge(&b->requests[order[i]], err);
     }
     return status;
 }
@@ -127,7 +121,9 @@ cc_status cc_run_outstanding(cc_rank *rank, const cc_situated *s, uint64_t data_
     while (status == CC_OK && b.opened < CC_OUTSTANDING)
         status = open_request(&b, err);
     if (status == CC_OK)
-        status = post_and_complete(&b, err);
+        status = post_all(&b, err);
+    if (status == CC_OK)
+        status = s->situation == CC_OUTSTANDING_POLLED ? complete_as_found(&b, err) : wait_for_all(&b, err);
     for (int i = 0; i < CC_OUTSTANDING; i++) {
         if (i < b.opened)
             cc_checked_close(&b.requests[i]);

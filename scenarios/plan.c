@@ -1,9 +1,12 @@
 #include "scenarios/plan.h"
 
-#include "support/json.h"
 #include "support/memory.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
+
+/* Prefixes are a few names from our own tables, and a number. */
+enum { LONGEST_PREFIX = 128 };
 
 void cc_plan_add(cc_plan *plan, const char *id)
 {
@@ -14,6 +17,21 @@ void cc_plan_add(cc_plan *plan, const char *id)
     json_object_set_new_nocheck(plan->seen, id, json_true());
     plan->ids = cc_reserve(plan->ids, &plan->capacity, plan->count + 1, sizeof *plan->ids);
     plan->ids[plan->count++] = cc_copy_string(id);
+}
+
+void cc_plan_case(cc_plan *plan, const cc_case *c, const char *prefix_format, ...)
+{
+    char prefix[LONGEST_PREFIX];
+    cc_text id = {0};
+    va_list arguments;
+
+    va_start(arguments, prefix_format);
+    vsnprintf(prefix, sizeof prefix, prefix_format, arguments);
+    va_end(arguments);
+    cc_text_add(&id, "%s", prefix);
+    cc_case_write(c, &id);
+    cc_plan_add(plan, cc_text_string(&id));
+    cc_text_free(&id);
 }
 
 void cc_plan_free(cc_plan *plan)

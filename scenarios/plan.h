@@ -35,8 +35,17 @@ typedef struct {
 void cc_plan_add(cc_plan *plan, const char *id);
 void cc_plan_free(cc_plan *plan);
 
+/* Adds the id that has this prefix, and then the call. */
+void cc_plan_case(cc_plan *plan, const cc_case *c, const char *prefix_format, ...) CC_PRINTF(3, 4);
+
 /* A repeat is dropped. */
 void cc_numbers_add(cc_numbers *numbers, uint64_t value);
+
+/* The user's numbers, or else the usual ones. The result borrows them. */
+static inline cc_numbers cc_numbers_or(cc_numbers named, uint64_t *usual, size_t count)
+{
+    return named.count ? named : (cc_numbers){usual, count, count};
+}
 
 /* Did the user ask to force this algorithm? */
 bool cc_selects_algorithm(const cc_selection *selection, const char *name);

@@ -66,7 +66,7 @@ bool cc_rank_any(cc_rank *rank, const cc_comm *comm, bool mine)
 {
     bool *all = cc_alloc((size_t)comm->size, sizeof *all), any = false;
 
-    rank->control->exchange(rank->control, comm->members, comm->size, &mine, sizeof mine, all);
+    cc_rank_exchange(rank, comm, &mine, sizeof mine, all);
     for (int i = 0; i < comm->size; i++)
         any |= all[i];
     free(all);

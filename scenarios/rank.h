@@ -54,13 +54,26 @@ cc_status cc_rank_open_comm(cc_rank *rank, cc_comm *comm, const int *members, in
 cc_status cc_rank_open_comm_of_kind(cc_rank *rank, cc_comm *comm, cc_comm_kind kind, cc_error *err);
 void cc_rank_close_comm(cc_rank *rank, cc_comm *comm);
 
-/* Collective over the members, through the control channel. Did any of them say true? */
+/* Collective over the members, through the control channel. `all` gets everyone's bytes, in rank order. */
+static inline void cc_rank_exchange(const cc_rank *rank, const cc_comm *comm, const void *mine, size_t bytes,
+                                    void *all)
+{
+    rank->control->exchange(rank->control, comm->members, comm->size, mine, bytes, all);
+}
+
+/* The same. Did any of them say true? */
 bool cc_rank_any(cc_rank *rank, const cc_comm *comm, bool mine);
 
 /* The same, only to wait for each other. */
 static inline void cc_rank_meet(cc_rank *rank, const cc_comm *comm)
 {
     cc_rank_any(rank, comm, false);
+}
+
+/* Takes the reference. */
+static inline void cc_rank_report(const cc_rank *rank, json_t *finding)
+{
+    rank->control->report(rank->control, finding);
 }
 
 /* Scenarios that plant a fault must fail when its detector is off, and tests show that they do. */

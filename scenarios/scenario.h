@@ -21,6 +21,10 @@ typedef struct {
     cc_text unsupported; /* why the backend cannot run it, or empty; the caller frees it */
 } cc_outline;
 
+/* Local. The outline of `calls` checked calls of a case. */
+void cc_outline_case(const cc_case *c, double calls, const cc_backend_contract *contract,
+                     cc_outline *outline);
+
 /* The supervisor half. `contract` is NULL before any library has been asked. */
 typedef void cc_scenario_plan(const cc_selection *selection, const cc_backend_contract *contract,
                               cc_plan *plan);

@@ -18,10 +18,4 @@ void cc_plan_situated(cc_plan *plan, const char *prefix, const cc_table *situati
 void cc_situated_read(cc_id_reader *in, const cc_table *situations, cc_situated *s);
 void cc_situated_traits(const cc_situated *s, const cc_table *situations, json_t *record);
 
-/* A new array of plain cases, which the caller frees: each collective, rank count, type, op, form and
- * count that the user named. The defaults are all collectives, 4 ranks, an f32 sum, `usual_forms`, and a
- * small and a large count. A case of one rank is left out. */
-cc_case *cc_base_cases(const cc_selection *selection, const cc_backend_contract *contract, cc_set usual_forms,
-                       size_t *count);
-
 #endif

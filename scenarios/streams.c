@@ -35,9 +35,7 @@ static cc_status produce_late(cc_checked *checked, const cc_situated *s, const c
     backend->device->delay(backend, checked->comm,
                            checked->comm->rank == s->actor ? DELAY_SECONDS : DELAY_SECONDS / 4);
     backend->device->copy(backend, checked->comm, false, send->device, spare->device, bytes);
-    if ((status = cc_checked_call(checked, CC_BY_WAIT, err)) == CC_OK)
-        cc_checked_judge(checked);
-    return status;
+    return cc_checked_call_and_judge(checked, CC_BY_WAIT, err);
 }
 
 static void expect_wrong(cc_checked *checked, bool was_complete)
@@ -92,10 +90,11 @@ static cc_status replay(cc_checked *checked, cc_error *err)
 {
     cc_status status = CC_OK;
 
-    for (uint32_t step = 1; status == CC_OK && step <= REPLAYS; step++)
-        if ((status = cc_checked_fill(checked, step, err)) == CC_OK &&
-            (status = cc_checked_call(checked, CC_BY_TEST, err)) == CC_OK)
-            cc_checked_judge(checked);
+    for (uint32_t step = 1; status == CC_OK && step <= REPLAYS; step++) {
+        status = cc_checked_fill(checked, step, err);
+        if (status == CC_OK)
+            status = cc_checked_call_and_judge(checked, CC_BY_TEST, err);
+    }
     return status;
 }
 

@@ -65,8 +65,7 @@ bool cc_team_admits(cc_rank *rank, const cc_team *current, const cc_comm *used, 
 
     uint32_t *generations = cc_alloc((size_t)comm->size, sizeof *generations);
     int *ranks = cc_alloc((size_t)comm->size, sizeof *ranks);
-    rank->control->exchange(rank->control, comm->members, comm->size, &used->generation, sizeof *generations,
-                            generations);
+    cc_rank_exchange(rank, comm, &used->generation, sizeof *generations, generations);
     for (int i = 0; i < comm->size; i++)
         if (generations[i] != comm->generation)
             ranks[stale++] = i;

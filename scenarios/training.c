@@ -1,12 +1,10 @@
-/* The cases of the training scenario, and what its two kinds of case share. */
+/* The cases of the training scenario. averaging.c and model.c run them. */
 #include "scenarios/training.h"
 
-#include "scenarios/checked.h"
-#include "scenarios/matched.h"
+#include "scenarios/base_cases.h"
 #include "support/json.h"
 #include "support/memory.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,7 +65,8 @@ void cc_training_plan(const cc_selection *selection, const cc_backend_contract *
         (selection->ops && !(selection->ops & CC_MEMBER(cc_op_index(cc_op_named("sum"))))))
         return;
     for (size_t i = 0; i < cc_max_size(selection->processes.count, 1); i++) {
-        const uint64_t processes = selection->processes.count ? selection->processes.at[i] : 4;
+        const uint64_t processes =
+            selection->processes.count ? selection->processes.at[i] : CC_USUAL_PROCESSES;
 
         for (cc_training_situation situation = 0; situation <= CC_TRAINED_MODEL; situation++)
             for (size_t type = cc_types.count; type-- > 0;)
@@ -150,69 +149,4 @@ cc_status cc_training_run(cc_rank *rank, const char *id, cc_error *err)
                                                  : cc_check_averaging(&trainer, t.situation, t.sizes, err);
     free(t.sizes);
     return status;
-}
-
-typedef struct {
-    const char *all;
-    size_t count;
-} sent_values;
-
-static void from_sent_values(const cc_inputs *inputs, int contributor, uint64_t first, size_t count,
-                             void *out)
-{
-    const sent_values *sent = inputs->source_data;
-    const size_t size = inputs->type->size;
-
-    memset(out, 0, count * size);
-    if (first < sent->count)
-        memcpy(out, sent->all + ((size_t)contributor * sent->count + first) * size,
-               cc_min_size(count, sent->count - first) * size);
-}
-
-cc_status cc_sum_over_ranks(const cc_trainer *trainer, const cc_type *type, double *values, size_t count,
-                            cc_error *err)
-{
-    const cc_comm *comm = trainer->comm;
-    cc_control *control = trainer->rank->control;
-    char *mine = cc_alloc(count, type->size), *all = cc_alloc(count * (size_t)comm->size, type->size);
-    const sent_values sent = {all, count};
-    cc_case c = cc_plain_case(CC_ALLREDUCE, comm->size, count);
-    cc_checked checked;
-
-    for (size_t i = 0; i < count; i++)
-        cc_float_store(type->format, mine + i * type->size, values[i]);
-    control->exchange(control, comm->members, comm->size, mine, count * type->size, all);
-    c.pattern.type = type;
-    /* Only for bookkeeping, such as counts in f64: a case's own type is always one that the backend has. */
-    if (!(trainer->rank->backend->contract.types & CC_MEMBER(cc_type_index(type))) ||
-        !(trainer->rank->backend->contract.ops & CC_MEMBER(cc_op_index(c.pattern.op)))) {
-        cc_fold_terms(&(cc_rule){type, c.pattern.op, false}, (cc_terms){all, count * type->size, comm->size},
-                      count, mine);
-        for (size_t i = 0; i < count; i++)
-            values[i] = (double)cc_float_load(type->format, mine + i * type->size);
-        free(mine);
-        free(all);
-        return CC_OK;
-    }
-    cc_checked_init(&checked, trainer->rank, comm, &c, 0);
-    checked.inputs.source = from_sent_values;
-    checked.inputs.source_data = &sent;
-
-    cc_status status = cc_checked_once(&checked, 0, err);
-    for (size_t i = 0; status == CC_OK && i < count; i++)
-        values[i] =
-            (double)cc_float_load(type->format, checked.buffers[CC_RECEIVE_BUFFER].address + i * type->size);
-    cc_checked_close(&checked);
-    free(mine);
-    free(all);
-    return status;
-}
-
-void cc_set_figure(json_t *object, const char *key, long double value)
-{
-    char digits[32];
-
-    snprintf(digits, sizeof digits, "%.4Lg", value);
-    json_object_set_new(object, key,
-                        isfinite((double)value) ? json_real(strtod(digits, NULL)) : json_string(digits));
 }

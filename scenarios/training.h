@@ -4,6 +4,7 @@
 
 #include "oracles/objective.h"
 #include "scenarios/scenario.h"
+#include "scenarios/trainer.h"
 
 cc_scenario_plan cc_training_plan;
 cc_scenario_inspect cc_training_inspect;
@@ -26,18 +27,6 @@ extern const cc_table cc_training_situations;
 
 #define CC_LARGEST_BATCH (UINT64_C(1) << 40)
 
-typedef struct {
-    cc_rank *rank;
-    const cc_comm *comm;
-    const cc_type *type;
-    uint64_t key;
-} cc_trainer;
-
-/* Collective. Sums `values` over the ranks, in place, through the backend. They are rounded to `type`
- * first, and the oracle judges the sum of what was really sent. */
-cc_status cc_sum_over_ranks(const cc_trainer *trainer, const cc_type *type, double *values, size_t count,
-                            cc_error *err);
-
 /* Collective. `sizes` has one for each rank with CC_OWN_BATCHES, and is not read otherwise. */
 cc_status cc_check_averaging(const cc_trainer *trainer, cc_training_situation situation,
                              const uint64_t *sizes, cc_error *err);
@@ -46,8 +35,5 @@ cc_status cc_check_averaging(const cc_trainer *trainer, cc_training_situation si
 cc_status cc_train_model(const cc_trainer *trainer, cc_error *err);
 
 enum { CC_TRAINING_STEPS = 100 };
-
-/* Local. With four digits, which is as many as mean anything in a report. */
-void cc_set_figure(json_t *object, const char *key, long double value);
 
 #endif

@@ -2,17 +2,13 @@
 #include "scenarios/audit/specimen.h"
 
 #include "oracles/ulps.h"
+#include "scenarios/figures.h"
 #include "support/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { MOST_SAMPLES = 1 << 16 };
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static void measure(const cc_specimen *s, const cc_held *held)
 {
@@ -35,8 +31,8 @@ static void measure(const cc_specimen *s, const cc_held *held)
         conditions[count] = error.condition;
         ulps[count++] = error.ulps;
     }
-    qsort(ulps, count, sizeof *ulps, ascending);
-    qsort(conditions, count, sizeof *conditions, ascending);
+    cc_sort_doubles(ulps, count);
+    cc_sort_doubles(conditions, count);
     if (count)
         json_object_update_new(s->rank->facts,
                                json_pack("{sI sf sf sf sf sf}", "measured", (json_int_t)count, "worst_ulps",

@@ -5,7 +5,6 @@
 #include "reports/kinds.h"
 #include "reports/results.h"
 #include "scenarios/audit/changes.h"
-#include "scenarios/matched.h"
 #include "support/json.h"
 
 enum { LAUNCHES = 3 };

@@ -1,13 +1,14 @@
 #include "scenarios/audit/audit.h"
 
 #include "oracles/tree_recovery.h"
-#include "scenarios/reductions.h"
+#include "scenarios/base_cases.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
 
 /* No power of two, since most algorithms treat those apart. */
-enum { USUAL_RANKS = 6, ACCURACY_COUNT = 8192, LARGEST_SWITCH = 1 << 20 };
+enum { USUAL_RANKS = 6 };
+enum { ACCURACY_COUNT = 8192, LARGEST_SWITCH = 1 << 20 };
 
 static const char *study_flaw(cc_study study, const cc_pattern *p)
 {
@@ -49,30 +50,36 @@ const char *cc_audit_flaw(cc_study study, const cc_case *c)
 
 static void add_case(cc_plan *plan, cc_study study, cc_case c, size_t elements, bool is_per_rank)
 {
-    cc_text id = {0};
-
     c.pattern.count = is_per_rank ? elements : cc_count_for(&c.pattern, elements);
-    cc_text_add(&id, "audit/%s", cc_table_label(&cc_studies, study)->name);
-    cc_case_write(&c, &id);
     if (!cc_case_flaw(&c) && !cc_audit_flaw(study, &c))
-        cc_plan_add(plan, id.bytes);
-    cc_text_free(&id);
+        cc_plan_case(plan, &c, "audit/%s", cc_table_label(&cc_studies, study)->name);
+}
+
+static uint64_t largest_of(cc_numbers numbers)
+{
+    uint64_t largest = 0;
+
+    for (size_t i = 0; i < numbers.count; i++)
+        largest = cc_max_size(largest, numbers.at[i]);
+    return largest;
 }
 
 static void add_counts(const cc_selection *selection, cc_study study, const cc_case *c, cc_plan *plan)
 {
-    /* A library's short, medium and long algorithms. */
-    static const uint64_t usual[] = {256, 12000, 300000};
-    const cc_numbers *named = &selection->counts;
-    const bool is_per_rank = named->count && !selection->has_data;
-    size_t largest = named->count ? 0 : study == CC_STUDY_SWITCHES ? LARGEST_SWITCH : ACCURACY_COUNT;
+    const bool is_per_rank = selection->counts.count && !selection->has_data;
 
-    for (size_t i = 0; i < named->count; i++)
-        largest = cc_max_size(largest, named->at[i]);
-    if (study > CC_STUDY_ORDER)
-        add_case(plan, study, *c, largest, is_per_rank);
-    for (size_t i = 0; study <= CC_STUDY_ORDER && i < (named->count ? named->count : CC_COUNT_OF(usual)); i++)
-        add_case(plan, study, *c, named->count ? named->at[i] : usual[i], is_per_rank);
+    if (study == CC_STUDY_SWITCHES || study == CC_STUDY_ACCURACY) {
+        uint64_t usual = study == CC_STUDY_SWITCHES ? LARGEST_SWITCH : ACCURACY_COUNT;
+
+        add_case(plan, study, *c, largest_of(cc_numbers_or(selection->counts, &usual, 1)), is_per_rank);
+        return;
+    }
+
+    /* A library's short, medium and long algorithms. */
+    uint64_t usual[] = {256, 12000, 300000};
+    const cc_numbers counts = cc_numbers_or(selection->counts, usual, CC_COUNT_OF(usual));
+    for (size_t i = 0; i < counts.count; i++)
+        add_case(plan, study, *c, counts.at[i], is_per_rank);
 }
 
 static cc_set families_of(const cc_selection *selection, cc_study study)
@@ -87,22 +94,37 @@ static cc_set families_of(const cc_selection *selection, cc_study study)
                 : 0);
 }
 
+/* An allreduce, or else the first reduction that the library has. */
+static cc_collective usual_collective(const cc_backend_contract *contract)
+{
+    const cc_set possible = cc_collectives_of(contract);
+
+    if (possible & CC_MEMBER(CC_ALLREDUCE))
+        return CC_ALLREDUCE;
+    for (cc_collective other = 0; other < CC_COLLECTIVE_COUNT; other++)
+        if (cc_reduces(other) && possible & CC_MEMBER(other))
+            return other;
+    return CC_ALLREDUCE;
+}
+
+static cc_set accuracy_types(const cc_backend_contract *contract)
+{
+    static const char *const names[] = {"bf16", "f16", "f32", "f64"};
+    cc_set types = 0;
+
+    for (size_t i = 0; i < CC_COUNT_OF(names); i++)
+        types |= CC_MEMBER(cc_type_index(cc_type_named(names[i])));
+    return contract ? types & contract->types : types;
+}
+
 static void add_study(const cc_selection *selection, const cc_backend_contract *contract, cc_study study,
                       cc_plan *plan)
 {
-    static const char *const accuracy_types[] = {"bf16", "f16", "f32", "f64"};
-    const cc_set possible = contract ? contract->collectives : CC_EVERYTHING;
-    cc_case usual = cc_plain_case(CC_ALLREDUCE, USUAL_RANKS, 0);
+    const cc_case usual = cc_plain_case(usual_collective(contract), USUAL_RANKS, 0);
     cc_selection chosen = *selection;
 
-    for (cc_collective other = 0;
-         !(possible & CC_MEMBER(usual.pattern.collective)) && other < CC_COLLECTIVE_COUNT; other++)
-        usual.pattern.collective =
-            cc_reduces(other) && possible & CC_MEMBER(other) ? other : usual.pattern.collective;
-    for (size_t i = 0; study == CC_STUDY_ACCURACY && !selection->types && i < CC_COUNT_OF(accuracy_types);
-         i++)
-        chosen.types |= CC_MEMBER(cc_type_index(cc_type_named(accuracy_types[i]))) &
-                        (contract ? contract->types : CC_EVERYTHING);
+    if (study == CC_STUDY_ACCURACY && !chosen.types)
+        chosen.types = accuracy_types(contract);
 
     const cc_cases list = cc_list_reductions(&chosen, contract, &usual);
     for (cc_case *c = list.at; c < list.at + list.count; c++)

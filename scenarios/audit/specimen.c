@@ -196,12 +196,11 @@ cc_status cc_specimen_call(cc_specimen *s, const cc_way *way, cc_held *held, cc_
 static void exchange(const cc_specimen *s, const char *mine, size_t length, int only, char *out,
                      size_t stride)
 {
-    cc_control *control = s->rank->control;
     char *pieces = cc_alloc((size_t)s->comm.size, cc_min_size(length, PIECE_BYTES));
 
     for (size_t at = 0, bytes; at < length; at += bytes) {
         bytes = cc_min_size(length - at, PIECE_BYTES);
-        control->exchange(control, s->comm.members, s->comm.size, mine + at, bytes, pieces);
+        cc_rank_exchange(s->rank, &s->comm, mine + at, bytes, pieces);
         for (size_t process = 0; process < (size_t)s->comm.size; process++)
             if (only < 0 || process == (size_t)only)
                 memcpy(out + process * stride + at, pieces + process * bytes, bytes);
@@ -261,7 +260,7 @@ void cc_specimen_judge(cc_specimen *s, const cc_held *held, const char *how)
 
         json_object_set_new(finding, "message",
                             json_sprintf("%s: %s", how, cc_json_get_text(finding, "message")));
-        s->rank->control->report(s->rank->control, finding);
+        cc_rank_report(s->rank, finding);
     }
     cc_judge_free(&judge);
     fesetenv(&theirs);

@@ -2,7 +2,6 @@
 #include "scenarios/drill/history.h"
 
 #include "reports/kinds.h"
-#include "scenarios/completion.h"
 #include "support/json.h"
 
 static int needed_absentee(const cc_drill *drill, int rank)

@@ -1,0 +1,13 @@
+/* scenarios/figures.h - measurements, on their way into a record. Local. */
+#ifndef CC_SCENARIOS_FIGURES_H
+#define CC_SCENARIOS_FIGURES_H
+
+#include <jansson.h>
+
+/* With four digits, which is as many as mean anything in a report. What is not finite becomes a string. */
+void cc_set_figure(json_t *object, const char *key, long double value);
+
+/* Ascending, for medians. None may be a NaN. */
+void cc_sort_doubles(double *values, size_t count);
+
+#endif
