@@ -54,9 +54,7 @@ cc_status cc_study_accuracy(cc_specimen *s, cc_error *err)
     if (status != CC_OK)
         return status;
     if (s->comm.rank == cc_specimen_reader(s)) {
-        cc_specimen_judge(s, &held, "in the usual call");
-        cc_rank_note_digest(s->rank, s->comm.rank,
-                            cc_digest_bytes(held.values, held.count * s->data.type->size).low);
+        cc_specimen_note_usual(s, &held);
         measure(s, &held);
     }
     return cc_rank_any(s->rank, &s->comm, json_object_get(s->rank->facts, "measured"))

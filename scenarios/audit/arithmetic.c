@@ -54,7 +54,10 @@ static cc_status find_precision(cc_specimen *s, int *precision, cc_error *err)
         bool holds = false;
 
         status = always_gives(s, (long double[]){big, unit, -big}, unit, &holds, err);
-        *(holds ? precision : &too_many) = bits;
+        if (holds)
+            *precision = bits;
+        else
+            too_many = bits;
     }
     cc_json_set_integer(s->rank->facts, "accumulator_bits", *precision);
     cc_json_set_text(s->rank->facts, "accumulator",

@@ -4,7 +4,7 @@
 #include "reports/audit.h"
 #include "reports/kinds.h"
 #include "reports/results.h"
-#include "scenarios/audit/changes.h"
+#include "scenarios/audit/launches.h"
 #include "support/json.h"
 
 enum { LAUNCHES = 3 };
@@ -112,6 +112,20 @@ void cc_audit_conclude(const cc_settings *settings, const cc_backend_contract *c
     cc_text_free(&message);
 }
 
+static cc_status run_study(cc_specimen *s, cc_study study, cc_error *err)
+{
+    switch (study) {
+    case CC_STUDY_ORDER:
+        return cc_study_order(s, err);
+    case CC_STUDY_SWITCHES:
+        return cc_study_switches(s, err);
+    case CC_STUDY_ACCURACY:
+        return cc_study_accuracy(s, err);
+    default:
+        return cc_vary_factor(s, study, err);
+    }
+}
+
 cc_status cc_audit_run(cc_rank *rank, const char *id, cc_error *err)
 {
     cc_specimen s;
@@ -123,10 +137,7 @@ cc_status cc_audit_run(cc_rank *rank, const char *id, cc_error *err)
         return status;
     status = cc_specimen_open(&s, rank, &c, err);
     if (status == CC_OK)
-        status = study == CC_STUDY_ORDER      ? cc_study_order(&s, err)
-                 : study == CC_STUDY_SWITCHES ? cc_study_switches(&s, err)
-                 : study == CC_STUDY_ACCURACY ? cc_study_accuracy(&s, err)
-                                              : cc_vary_factor(&s, study, err);
+        status = run_study(&s, study, err);
     if (json_object_get(s.seen, "executor"))
         cc_json_set_text(rank->facts, "executor", cc_json_get_text(s.seen, "executor"));
     cc_specimen_close(&s);

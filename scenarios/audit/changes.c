@@ -7,12 +7,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_SHOWN_ADDENDS = 16, MOST_SAMPLE_BYTES = 2 << 20 };
+enum { MOST_SHOWN_ADDENDS = 16 };
 
 cc_changes cc_changes_new(const cc_type *type, size_t elements, const cc_held *baseline)
 {
-    cc_changes changes = {type, elements, cc_alloc(elements, type->size), cc_alloc(elements / 8 + 1, 1),
-                          0,    {0}};
+    cc_changes changes = {.type = type,
+                          .elements = elements,
+                          .baseline = cc_alloc(elements, type->size),
+                          .changed = cc_alloc(cc_mark_bytes(elements), 1)};
 
     if (baseline->count)
         memcpy(changes.baseline, baseline->values, cc_min_size(baseline->count, elements) * type->size);
@@ -84,7 +86,7 @@ void cc_changes_record(const cc_changes *changes, const cc_inputs *data, json_t 
     const cc_type *type = changes->type;
     size_t changed = 0;
 
-    for (size_t i = 0; i <= changes->elements / 8; i++)
+    for (size_t i = 0; i < cc_mark_bytes(changes->elements); i++)
         changed += (size_t)__builtin_popcount(changes->changed[i]);
     json_object_update_new(facts, json_pack("{ss si sf sf}", "outcome", w->trial ? "changed" : "same",
                                             "trials", (int)changes->trials, "changed_share",
@@ -107,63 +109,4 @@ void cc_changes_record(const cc_changes *changes, const cc_inputs *data, json_t 
                                   describe(cc_element_describe, type, w->after), "before_bits",
                                   describe(cc_element_describe_bits, type, w->before), "after_bits",
                                   describe(cc_element_describe_bits, type, w->after), "addends", addends));
-}
-
-/* A letter for each half of a byte. */
-void cc_note_launch(const cc_type *type, const cc_held *held, json_t *facts)
-{
-    const size_t bytes = cc_min_size(held->count * type->size, MOST_SAMPLE_BYTES);
-    char *letters = cc_alloc(2 * bytes + 1, 1);
-
-    for (size_t i = 0; i < 2 * bytes; i++)
-        letters[i] = (char)('a' + ((unsigned char)held->values[i / 2] >> i % 2 * 4 & 15));
-    cc_json_set_text(facts, "sample", letters);
-    free(letters);
-}
-
-/* The caller frees the values. */
-static cc_held sample_of(const cc_type *type, const json_t *launch)
-{
-    const char *letters = cc_json_get_text(launch, "sample");
-    const size_t bytes = strlen(letters) / 2;
-    const cc_held held = {cc_alloc(bytes, 1), 0, bytes / type->size, 0};
-
-    for (size_t i = 0; i < bytes; i++)
-        held.values[i] = (char)((letters[2 * i] - 'a') | (letters[2 * i + 1] - 'a') << 4);
-    return held;
-}
-
-static void weigh_launches(cc_changes *changes, const json_t *launches, json_t *record)
-{
-    bool digests_differ = false;
-
-    for (size_t i = 0; i < json_array_size(launches); i++) {
-        const json_t *launch = json_array_get(launches, i);
-        const cc_held other = sample_of(changes->type, launch);
-
-        changes->trials++;
-        cc_changes_weigh(changes, &other, (int)cc_json_get_integer(record, "reader"), "another launch");
-        digests_differ |=
-            !json_equal(json_object_get(launch, "launch_digest"), json_object_get(record, "launch_digest"));
-        free(other.values);
-    }
-    cc_changes_record(changes, NULL, record);
-    /* The sample is only the start of one rank's result. */
-    if (digests_differ)
-        cc_json_set_text(record, "outcome", "changed");
-}
-
-void cc_compare_launches(const cc_case *c, json_t *record)
-{
-    static const char *const working_fields[] = {"earlier_launches", "sample", "launch_digest", "reader"};
-    const json_t *launches = json_object_get(record, "earlier_launches");
-    const cc_held last = sample_of(c->pattern.type, record);
-    cc_changes changes = cc_changes_new(c->pattern.type, last.count, &last);
-
-    if (last.count && json_array_size(launches))
-        weigh_launches(&changes, launches, record);
-    for (size_t i = 0; i < CC_COUNT_OF(working_fields); i++)
-        json_object_del(record, working_fields[i]);
-    cc_changes_free(&changes);
-    free(last.values);
 }

@@ -4,13 +4,15 @@
 
 #include "scenarios/audit/specimen.h"
 
+enum { CC_HOW_SIZE = 96 };
+
 /* Holds no pointer, so that ranks can exchange it. */
 typedef struct {
     uint32_t trial; /* from 1; 0 while nothing has changed */
     uint64_t index;
     int process, contributors;
     unsigned char before[CC_LARGEST_ELEMENT], after[CC_LARGEST_ELEMENT];
-    char how[96];
+    char how[CC_HOW_SIZE];
     double largest_ulps; /* of all the changes */
 } cc_witness;
 
@@ -24,6 +26,12 @@ typedef struct {
     cc_witness witness;
 } cc_changes;
 
+/* The size of `changed`. */
+static inline size_t cc_mark_bytes(size_t elements)
+{
+    return elements / 8 + 1;
+}
+
 /* Copies the baseline, of which a process may hold none. */
 cc_changes cc_changes_new(const cc_type *type, size_t elements, const cc_held *baseline);
 void cc_changes_free(cc_changes *changes);
@@ -34,9 +42,5 @@ bool cc_changes_weigh(cc_changes *changes, const cc_held *held, int process, con
 /* Adds outcome, trials, changed_share, largest_ulps and witness. Without `data`, the witness has no addends.
  */
 void cc_changes_record(const cc_changes *changes, const cc_inputs *data, json_t *facts);
-
-/* A launch's results as a fact, and the comparison of those facts in a record. */
-void cc_note_launch(const cc_type *type, const cc_held *held, json_t *facts);
-void cc_compare_launches(const cc_case *c, json_t *record);
 
 #endif

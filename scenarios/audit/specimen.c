@@ -10,8 +10,9 @@
 #include <fenv.h>
 #include <stdlib.h>
 
-/* MPICH 5 changes at the fifth. */
-enum { SETTLING_CALLS = 6, POISON = 0xff, PIECE_BYTES = 1 << 16 };
+/* MPICH 5 changes its algorithm at the fifth. */
+enum { SETTLING_CALLS = 6 };
+enum { POISON = 0xff, PIECE_BYTES = 1 << 16 };
 
 static void wrap_around(const cc_inputs *inputs, int contributor, uint64_t first, size_t count, void *out)
 {
@@ -117,14 +118,29 @@ static cc_status have_buffer(cc_specimen *s, cc_buffer_id id, size_t bytes, cc_e
     return cc_rank_borrow(s->rank, id, bytes, &s->buffers[id], err);
 }
 
-static cc_status make_call(cc_specimen *s, const cc_way *way, const cc_call *call, size_t lead, cc_error *err)
+/* Where the data starts in a buffer. Misaligned buffers are so in different ways. */
+static size_t lead_of(const cc_way *way, cc_buffer_id id)
+{
+    return way->misaligned ? way->pattern.type->size * (id == CC_SEND_BUFFER ? 1 : 3) : 0;
+}
+
+static char *host_data(const cc_specimen *s, const cc_way *way, cc_buffer_id id)
+{
+    return (char *)s->buffers[id].host + lead_of(way, id);
+}
+
+static void *device_data(const cc_specimen *s, const cc_way *way, cc_buffer_id id)
+{
+    return s->buffers[id].device + lead_of(way, id);
+}
+
+static cc_status make_call(cc_specimen *s, const cc_way *way, const cc_call *call, cc_error *err)
 {
     cc_backend *backend = s->rank->backend;
     cc_control *control = s->rank->control;
     cc_request *request = NULL;
-    cc_status status =
-        backend->ops->prepare(backend, way->comm, call, s->buffers[CC_SEND_BUFFER].device + lead,
-                              s->buffers[CC_RECEIVE_BUFFER].device + 3 * lead, &request, err);
+    cc_status status = backend->ops->prepare(backend, way->comm, call, device_data(s, way, CC_SEND_BUFFER),
+                                             device_data(s, way, CC_RECEIVE_BUFFER), &request, err);
 
     if (status != CC_OK)
         return status;
@@ -140,15 +156,14 @@ static cc_status make_call(cc_specimen *s, const cc_way *way, const cc_call *cal
     return status;
 }
 
-static cc_status call_placed(cc_specimen *s, const cc_way *way, cc_placement *placement, size_t lead,
-                             cc_error *err)
+static cc_status call_placed(cc_specimen *s, const cc_way *way, cc_placement *placement, cc_error *err)
 {
     cc_backend *backend = s->rank->backend;
     const cc_type *type = way->pattern.type;
     const size_t elements = placement->longest_input,
                  rows = (size_t)(s->c.pattern.size + way->comm->size - 1) / (size_t)way->comm->size;
-    const size_t bytes[] = {[CC_SEND_BUFFER] = lead + rows * elements * type->size,
-                            [CC_RECEIVE_BUFFER] = 3 * lead + elements * type->size};
+    const size_t bytes[] = {[CC_SEND_BUFFER] = lead_of(way, CC_SEND_BUFFER) + rows * elements * type->size,
+                            [CC_RECEIVE_BUFFER] = lead_of(way, CC_RECEIVE_BUFFER) + elements * type->size};
     cc_status status = CC_OK;
 
     for (cc_buffer_id id = 0; status == CC_OK && id < CC_BUFFER_COUNT; id++)
@@ -156,15 +171,14 @@ static cc_status call_placed(cc_specimen *s, const cc_way *way, cc_placement *pl
     if (status != CC_OK)
         return status;
 
-    char *receive = (char *)s->buffers[CC_RECEIVE_BUFFER].host + 3 * lead;
+    char *receive = host_data(s, way, CC_RECEIVE_BUFFER);
     memset(receive, POISON, placement->buffer_bytes[CC_RECEIVE_BUFFER]);
-    placement->call.addends =
-        write_inputs(s, way, elements,
-                     placement->call.in_place ? receive : (char *)s->buffers[CC_SEND_BUFFER].host + lead);
+    placement->call.addends = write_inputs(
+        s, way, elements, placement->call.in_place ? receive : host_data(s, way, CC_SEND_BUFFER));
     for (cc_buffer_id id = 0; backend->ops->upload && status == CC_OK && id < CC_BUFFER_COUNT; id++)
         status = backend->ops->upload(backend, &s->buffers[id], bytes[id], err);
     if (status == CC_OK)
-        status = make_call(s, way, &placement->call, lead, err);
+        status = make_call(s, way, &placement->call, err);
     if (status == CC_OK && backend->ops->download)
         status =
             backend->ops->download(backend, &s->buffers[CC_RECEIVE_BUFFER], bytes[CC_RECEIVE_BUFFER], err);
@@ -173,17 +187,16 @@ static cc_status call_placed(cc_specimen *s, const cc_way *way, cc_placement *pl
 
 cc_status cc_specimen_call(cc_specimen *s, const cc_way *way, cc_held *held, cc_error *err)
 {
-    const size_t lead = way->misaligned ? way->pattern.type->size : 0;
     cc_placement placement;
 
     cc_place(&placement, &way->pattern, way->comm->rank);
 
-    const cc_status status = call_placed(s, way, &placement, lead, err);
+    const cc_status status = call_placed(s, way, &placement, err);
     const cc_region *out = placement.outputs.at;
     *held = (cc_held){0};
     if (status == CC_OK && placement.outputs.count && out->contributors) {
-        *held = (cc_held){(char *)s->buffers[CC_RECEIVE_BUFFER].host + 3 * lead + out->offset,
-                          way->first + out->first_index, out->elements,
+        *held = (cc_held){host_data(s, way, CC_RECEIVE_BUFFER) + out->offset, way->first + out->first_index,
+                          out->elements,
                           out->contributors == way->comm->size ? s->c.pattern.size : out->contributors};
         cc_type_clear_padding(way->pattern.type, held->values, held->count);
     }
@@ -238,8 +251,12 @@ cc_status cc_specimen_settle(cc_specimen *s, const cc_way *way, cc_error *err)
 
 void cc_specimen_judge(cc_specimen *s, const cc_held *held, const char *how)
 {
-    const cc_region region = {CC_RECEIVE_BUFFER,  0,           CC_PLAIN, held->count, 0,
-                              held->contributors, held->first, 0,        -1};
+    const cc_region region = {.buffer = CC_RECEIVE_BUFFER,
+                              .shape = CC_PLAIN,
+                              .elements = held->count,
+                              .contributors = held->contributors,
+                              .first_index = held->first,
+                              .overwritten = -1};
     cc_judge judge = {.trial = {.inputs = &s->data,
                                 .rule = {s->data.type, s->data.op, cc_wants_exact(s->rank)},
                                 .rank = s->comm.rank,
@@ -264,6 +281,14 @@ void cc_specimen_judge(cc_specimen *s, const cc_held *held, const char *how)
     }
     cc_judge_free(&judge);
     fesetenv(&theirs);
+}
+
+void cc_specimen_note_usual(cc_specimen *s, const cc_held *held)
+{
+    cc_specimen_judge(s, held, "in the usual call");
+    if (held->count)
+        cc_rank_note_digest(s->rank, s->comm.rank,
+                            cc_digest_bytes(held->values, held->count * s->data.type->size).low);
 }
 
 int cc_specimen_reader(const cc_specimen *s)

@@ -66,6 +66,9 @@ cc_status cc_specimen_comm(const cc_specimen *s, cc_comm *comm, const int *membe
 /* Local. Reports the first wrong result of the specimen's data. `how` says how it was called. */
 void cc_specimen_judge(cc_specimen *s, const cc_held *held, const char *how);
 
+/* Local. Judges the result of the usual call, and adds it to the case's digest. */
+void cc_specimen_note_usual(cc_specimen *s, const cc_held *held);
+
 /* Local. A process whose result is of all the ranks that any result is of. */
 int cc_specimen_reader(const cc_specimen *s);
 

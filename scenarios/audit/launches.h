@@ -1,0 +1,14 @@
+/* scenarios/audit/launches.h - the relaunch factor. No rank outlives a launch, so each leaves its results in
+ * the case's facts, and the supervisor compares those. */
+#ifndef CC_SCENARIOS_AUDIT_LAUNCHES_H
+#define CC_SCENARIOS_AUDIT_LAUNCHES_H
+
+#include "scenarios/audit/specimen.h"
+
+/* Collective over the job. The result must be in the rank's digest already. */
+void cc_note_launch(const cc_specimen *s, const cc_held *result);
+
+/* Local. Replaces the launches' facts in the record by what cc_changes_record adds. */
+void cc_compare_launches(const cc_case *c, json_t *record);
+
+#endif

@@ -1,0 +1,150 @@
+#include "scenarios/audit/survey.h"
+
+#include "oracles/tree_recovery.h"
+#include "support/json.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+
+enum { MOST_RUNS = 1 << 14 };
+
+static const char *const order_names[] = {
+    [CC_TREES] = "trees", [CC_ALL_AT_ONCE] = "none", [CC_NO_STABLE_TREE] = "unstable"};
+
+void cc_survey_free(cc_survey *found)
+{
+    for (size_t i = 0; i < found->tree_count; i++)
+        cc_tree_free(&found->trees[i]);
+    free(found->trees);
+    free(found->regions.at);
+}
+
+static void extend(cc_stretches *list, size_t end, int value)
+{
+    if (!list->count || list->at[list->count - 1].value != value)
+        list->at = cc_reserve(list->at, &list->capacity, ++list->count, sizeof *list->at);
+    list->at[list->count - 1] = (cc_stretch){end, value};
+}
+
+/* Of the elements that equal the one at `first`. A range that equals itself moved by one is all alike, and
+ * memcmp sees that fast. */
+static size_t end_of_run(const cc_held *held, size_t size, size_t first)
+{
+    size_t end = first + 1;
+
+    for (size_t step = 4096; step; step /= 8)
+        while (end + step <= held->count &&
+               memcmp(held->values + (end - 1) * size, held->values + end * size, step * size) == 0)
+            end += step;
+    return end;
+}
+
+/* False if there are more runs than any algorithm would make. */
+static bool read_runs(const cc_float_format *format, const cc_held *held, cc_stretches *runs)
+{
+    const size_t size = format->size;
+
+    for (size_t at = 0, end; at < held->count && runs->count < MOST_RUNS; at = end) {
+        end = end_of_run(held, size, at);
+        extend(runs, end, cc_probe_reading(format, held->contributors, held->values + at * size));
+    }
+    return runs->count < MOST_RUNS;
+}
+
+/* Takes the tree, and returns its place. */
+static int place_of(cc_survey *found, cc_tree tree)
+{
+    for (size_t i = 0; i < found->tree_count; i++) {
+        if (memcmp(found->trees[i].codes, tree.codes, tree.length * sizeof *tree.codes) == 0) {
+            cc_tree_free(&tree);
+            return (int)i;
+        }
+    }
+    found->trees =
+        cc_reserve(found->trees, &found->tree_capacity, found->tree_count + 1, sizeof *found->trees);
+    found->trees[found->tree_count] = tree;
+    return (int)found->tree_count++;
+}
+
+static void read_trees(int ranks, const cc_stretches *runs, size_t elements, cc_survey *found)
+{
+    const size_t pairs = cc_pair_number(0, ranks);
+    size_t *next = cc_alloc(pairs, sizeof *next);
+    int *readings = cc_alloc(pairs, sizeof *readings);
+
+    for (size_t at = 0, end; at < elements && found->kind == CC_TREES; at = end) {
+        bool alike = true;
+        cc_tree tree;
+
+        end = elements;
+        for (size_t pair = 0; pair < pairs; pair++) {
+            next[pair] += runs[pair].at[next[pair]].end <= at;
+            readings[pair] = runs[pair].at[next[pair]].value;
+            end = cc_min_size(end, runs[pair].at[next[pair]].end);
+            alike &= readings[pair] == readings[0];
+        }
+        if (cc_tree_from_readings(ranks, readings, &tree))
+            extend(&found->regions, end, place_of(found, tree));
+        else
+            found->kind = alike && end - at == elements ? CC_ALL_AT_ONCE : CC_NO_STABLE_TREE;
+    }
+    free(readings);
+    free(next);
+}
+
+cc_status cc_take_survey(cc_specimen *s, size_t count, cc_survey *found, cc_error *err)
+{
+    const cc_float_format *format = s->data.type->format;
+    const int ranks = s->comm.size;
+    const bool reads = s->comm.rank == cc_specimen_reader(s);
+    long double *values = cc_alloc((size_t)ranks, sizeof *values);
+    cc_stretches *runs = cc_alloc(cc_pair_number(0, ranks), sizeof *runs);
+    const cc_inputs probe = cc_constant_inputs(s, values);
+    cc_way way = cc_usual_way(s);
+    cc_status status = CC_OK;
+    cc_held held = {0};
+
+    way.data = &probe;
+    way.pattern.count = count;
+    for (int high = 1; high < ranks; high++) {
+        for (int low = 0; status == CC_OK && low < high; low++) {
+            for (int rank = 0; rank < ranks; rank++)
+                values[rank] = rank == low    ? cc_probe_huge(format)
+                               : rank == high ? -cc_probe_huge(format)
+                                              : cc_probe_unit(format);
+            status = cc_specimen_call_whole(s, &way, &held, err);
+            if (reads && !read_runs(format, &held, &runs[cc_pair_number(low, high)]))
+                found->kind = CC_NO_STABLE_TREE;
+            if (json_object_get(s->seen, "algorithm_seen"))
+                snprintf(found->algorithm, sizeof found->algorithm, "%s",
+                         cc_json_get_text(s->seen, "algorithm_seen"));
+        }
+    }
+    if (status == CC_OK && reads)
+        read_trees(ranks, runs, held.count, found);
+    for (size_t pair = 0; pair < cc_pair_number(0, ranks); pair++)
+        free(runs[pair].at);
+    free(runs);
+    free(values);
+    return status;
+}
+
+json_t *cc_tree_json(const cc_tree *tree)
+{
+    cc_text text = {0};
+
+    cc_tree_describe(tree, &text);
+
+    json_t *described = json_string(cc_text_string(&text));
+    cc_text_free(&text);
+    return described;
+}
+
+void cc_describe_survey(const cc_survey *found, json_t *into)
+{
+    cc_json_set_text(into, "order", order_names[found->kind]);
+    if (found->kind == CC_TREES)
+        cc_json_set_integer(into, "distinct_trees", (json_int_t)found->tree_count);
+    if (found->algorithm[0])
+        cc_json_set_text(into, "algorithm_seen", found->algorithm);
+}

@@ -1,0 +1,42 @@
+/* scenarios/audit/survey.h - recovers the tree of additions of every element of a call, from outside.
+ *
+ * Cost: n (n - 1) / 2 calls on n ranks; oracles/tree_recovery.h has the method. For use inside
+ * scenarios/audit only. Functions are Local unless marked. */
+#ifndef CC_SCENARIOS_AUDIT_SURVEY_H
+#define CC_SCENARIOS_AUDIT_SURVEY_H
+
+#include "scenarios/audit/specimen.h"
+
+typedef enum { CC_TREES, CC_ALL_AT_ONCE, CC_NO_STABLE_TREE } cc_order_kind;
+
+/* Neighbouring elements with one reading, or with one tree. */
+typedef struct {
+    size_t end;
+    int value;
+} cc_stretch;
+
+typedef struct {
+    cc_stretch *at;
+    size_t count, capacity;
+} cc_stretches;
+
+/* Starts as {0}; ends with cc_survey_free. Only that of cc_specimen_reader has anything. */
+typedef struct {
+    cc_order_kind kind;
+    cc_stretches regions; /* their values are places in `trees` */
+    cc_tree *trees;
+    size_t tree_count, tree_capacity;
+    char algorithm[CC_NAME_SIZE]; /* that the backend saw at work; or "" */
+} cc_survey;
+
+/* Collective over the job. Of the usual call, with this count. */
+cc_status cc_take_survey(cc_specimen *s, size_t count, cc_survey *found, cc_error *err);
+void cc_survey_free(cc_survey *found);
+
+/* Sets order, distinct_trees and algorithm_seen. */
+void cc_describe_survey(const cc_survey *found, json_t *into);
+
+/* A new string, as in "(0+1)+2". */
+json_t *cc_tree_json(const cc_tree *tree);
+
+#endif
