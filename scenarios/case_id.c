@@ -103,8 +103,10 @@ char *cc_resized_id(const char *id, int processes, uint64_t count)
             cc_text_add_item(&resized, "/", "np%d", processes);
         else if (number_after(part, "n") >= 0)
             cc_text_add_item(&resized, "/", "n%llu", (unsigned long long)count);
-        else if (number_after(part, "root") >= processes || number_after(part, "rank") >= processes)
-            cc_text_add_item(&resized, "/", "%.4s%d", part, processes - 1);
+        else if (number_after(part, "root") >= processes)
+            cc_text_add_item(&resized, "/", "root%d", processes - 1);
+        else if (number_after(part, "rank") >= processes)
+            cc_text_add_item(&resized, "/", "rank%d", processes - 1);
         else
             cc_text_add_item(&resized, "/", "%s", part);
     }

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 
+/* In bytes of a block. */
 #define WORTH_A_KERNEL (256.0 * 1024)
 
 bool cc_pays_on_device(const cc_checked *checked, const cc_case *c)
@@ -111,32 +112,41 @@ static void screen_region(inspection *x, const cc_region *region, const cc_op *o
     free(terms);
 }
 
-static void fetch_guards(inspection *x)
+static void fetch_guard(inspection *x, cc_buffer_id id, unsigned char *host)
 {
     cc_backend *backend = x->checked->rank->backend;
+    const cc_buffer zone = {host, device_twin(x->checked, id, host), CC_GUARD_BYTES};
 
-    for (int i = 0; x->sound && i < 2 * CC_BUFFER_COUNT; i++) {
-        const cc_buffer_id id = (cc_buffer_id)(i / 2);
-        unsigned char *host = x->checked->buffers[id].address +
-                              (i % 2 ? (ptrdiff_t)x->checked->placement.buffer_bytes[id] : -CC_GUARD_BYTES);
+    x->sound = x->sound && backend->ops->download(backend, &zone, CC_GUARD_BYTES, &x->err) == CC_OK;
+}
 
-        x->sound = backend->ops->download(
-                       backend, &(cc_buffer){host, device_twin(x->checked, id, host), CC_GUARD_BYTES},
-                       CC_GUARD_BYTES, &x->err) == CC_OK;
+static void fetch_guards(inspection *x)
+{
+    for (cc_buffer_id id = 0; id < CC_BUFFER_COUNT; id++) {
+        unsigned char *address = x->checked->buffers[id].address;
+
+        fetch_guard(x, id, address - CC_GUARD_BYTES);
+        fetch_guard(x, id, address + x->checked->placement.buffer_bytes[id]);
     }
 }
+
+typedef struct {
+    uint64_t sound, digest;
+} opinion;
 
 /* The ranks of an allreduce must all take the same path, as the host's judge is collective. */
 static void agree(inspection *x)
 {
     const cc_comm *comm = x->checked->comm;
-    const uint64_t mine[] = {x->sound, x->digest};
-    uint64_t *all = cc_alloc((size_t)comm->size, sizeof mine);
+    const opinion mine = {x->sound, x->digest};
+    opinion *all = cc_alloc((size_t)comm->size, sizeof *all);
 
-    cc_rank_exchange(x->checked->rank, comm, mine, sizeof mine, all);
-    for (size_t rank = 0; rank < (size_t)comm->size; rank++)
-        x->sound &= all[2 * rank] && all[2 * rank + 1] == x->digest;
-    x->judged = comm->rank ? 0 : x->judged;
+    cc_rank_exchange(x->checked->rank, comm, &mine, sizeof mine, all);
+    for (int rank = 0; rank < comm->size; rank++)
+        x->sound &= all[rank].sound && all[rank].digest == x->digest;
+    /* The result is shared, so it counts once. */
+    if (comm->rank)
+        x->judged = 0;
     free(all);
 }
 

@@ -9,6 +9,9 @@
 /* Enough to show that the new communicator works, and that the state goes on rightly. */
 enum { STEPS_AFTER_THE_LAST_FAULT = 3 };
 
+/* Allowed for starting a new process. */
+enum { SECONDS_TO_REPLACE = 5 };
+
 const char *cc_faults_flaw(const cc_drill *drill)
 {
     int deaths = 0;
@@ -72,7 +75,7 @@ void cc_outline_drill(const cc_settings *settings, const cc_backend_contract *co
     outline->memory *= 1 + drill->faults.count; /* an abandoned call keeps its buffers */
     outline->seconds += settings->patience * (1 + cc_faults_toll(&drill->faults));
     for (int i = 0; i < drill->faults.count; i++)
-        outline->seconds += drill->faults.at[i].seconds + (drill->replace ? 5 : 0);
+        outline->seconds += drill->faults.at[i].seconds + (drill->replace ? SECONDS_TO_REPLACE : 0);
     if (contract && contract->only_size && !drill->replace && cc_faults_toll(&drill->faults) &&
         !outline->unsupported.length)
         cc_text_add(&outline->unsupported, "the schedule is for just %d ranks, so a lost one needs --replace",

@@ -13,6 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A first call that took longer was held up, and says nothing about the next. */
+#define LONGEST_USUAL_SECONDS 0.25
+
 /* In bitwise mode all calls but the last have the same inputs; the last shows that none was stale. */
 static uint32_t call_count(const cc_case *c, const cc_settings *settings)
 {
@@ -115,7 +118,8 @@ static cc_status check_call(cc_checked *checked, uint32_t call, uint32_t calls, 
                             cc_error *err)
 {
     const bool bitwise = checked->rank->settings.mode == CC_BITWISE, repeats = bitwise && call + 1 < calls;
-    cc_status status = cc_checked_fill(checked, bitwise ? !repeats : call, err);
+    const uint32_t bitwise_step = repeats ? 0 : 1;
+    cc_status status = cc_checked_fill(checked, bitwise ? bitwise_step : call, err);
 
     if (status != CC_OK)
         return status;
@@ -125,7 +129,8 @@ static cc_status check_call(cc_checked *checked, uint32_t call, uint32_t calls, 
 
     const double start = cc_now();
     status = cc_checked_call(checked, call % 2 ? CC_BY_TEST : CC_BY_WAIT, err);
-    *first_seconds = call ? *first_seconds : fmin(cc_now() - start, 0.25);
+    if (!call)
+        *first_seconds = fmin(cc_now() - start, LONGEST_USUAL_SECONDS);
     if (status != CC_OK)
         return status;
     cc_checked_judge(checked);

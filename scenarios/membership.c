@@ -111,8 +111,10 @@ static cc_proposal own_proposal(const change *c)
         mine.members.count--;
     if (c->process != c->s.actor)
         return mine;
-    mine.members.count -= c->s.situation == CC_OTHER_MEMBERS;
-    mine.generation += c->s.situation == CC_OTHER_GENERATION;
+    if (c->s.situation == CC_OTHER_MEMBERS)
+        mine.members.count--;
+    if (c->s.situation == CC_OTHER_GENERATION)
+        mine.generation++;
     for (int rank = 0; c->s.situation == CC_OTHER_ORDER && rank < mine.members.count; rank++)
         mine.members.at[rank] = rank;
     return mine;
@@ -145,9 +147,10 @@ static bool agree(const change *c, const cc_proposal *mine)
 
 static void try_stale_call(const change *c)
 {
-    const bool departed = c->s.situation == CC_DEPARTED_CALLS, is_actor = c->process == c->s.actor;
-    const bool is_stale = c->s.situation == CC_ALL_ARE_STALE || (c->s.situation > CC_MERGE && is_actor);
-    const bool must_refuse = departed ? is_actor : c->s.situation > CC_MERGE;
+    const bool is_plain = cc_is_plain_change(&c->s), is_actor = c->process == c->s.actor;
+    const bool is_stale = c->s.situation == CC_ALL_ARE_STALE || (!is_plain && is_actor);
+    /* The members do not hear of a call by a process that has left. */
+    const bool must_refuse = c->s.situation == CC_DEPARTED_CALLS ? is_actor : !is_plain;
     cc_text why = {0};
 
     if (!c->new.comm.handle && !is_stale)
@@ -164,6 +167,21 @@ static void try_stale_call(const change *c)
     cc_text_free(&why);
 }
 
+static cc_descent descent_of(int situation)
+{
+    switch (situation) {
+    case CC_SHRINK:
+        return CC_SHRUNK;
+    case CC_APPEND:
+        return CC_GROWN;
+    case CC_REORDER:
+    case CC_SPLIT_UP:
+        return CC_DIVIDED;
+    default:
+        return CC_UNRELATED;
+    }
+}
+
 static cc_status make_change(change *c, cc_error *err)
 {
     const cc_proposal mine = own_proposal(c);
@@ -173,10 +191,7 @@ static cc_status make_change(change *c, cc_error *err)
         free(mine.members.at);
         return check_contract(c, &c->old, c->before, c->old_root, err);
     }
-    c->new.comm.descent = c->s.situation == CC_SHRINK                                     ? CC_SHRUNK
-                          : c->s.situation == CC_APPEND                                   ? CC_GROWN
-                          : c->s.situation == CC_REORDER || c->s.situation == CC_SPLIT_UP ? CC_DIVIDED
-                                                                                          : CC_UNRELATED;
+    c->new.comm.descent = descent_of(c->s.situation);
     c->new.comm.parent = c->old.comm.handle ? &c->old.comm : NULL;
     status = cc_team_open(c->rank, &c->new, &mine, c->new_root, err);
     if (c->new.comm.made_by)
@@ -209,8 +224,10 @@ cc_status cc_membership_run(cc_rank *rank, const char *id, cc_error *err)
     cc_drill drill;
     cc_status status = cc_membership_read(id, &c.s, &drill, err);
 
-    if (status != CC_OK || drill.steps)
-        return status == CC_OK ? cc_drill_run(rank, &drill, err) : status;
+    if (status != CC_OK)
+        return status;
+    if (drill.steps)
+        return cc_drill_run(rank, &drill, err);
     if (c.process == c.s.c.pattern.size && !cc_has_newcomer(&c.s))
         return CC_OK;
     c.before = cc_members_at(&c.s, false, c.process);

@@ -43,6 +43,12 @@ static inline int cc_membership_processes(const cc_situated *s)
  * caller frees the list. */
 cc_members cc_members_at(const cc_situated *s, bool after, int process);
 
+/* Is the change all that there is to the case? */
+static inline bool cc_is_plain_change(const cc_situated *s)
+{
+    return s->situation <= CC_MERGE;
+}
+
 static inline bool cc_has_newcomer(const cc_situated *s)
 {
     return s->situation >= CC_GROW && s->situation <= CC_REPLACE;

@@ -30,6 +30,7 @@ static const cc_label situations[] = {
 
 const cc_table cc_membership_situations = CC_TABLE("situation", situations);
 
+/* The process that has this rank after the change; -1 past the last. */
 static int member_after(const cc_situated *s, int rank)
 {
     const int size = s->c.pattern.size, actor = s->actor;
@@ -66,27 +67,33 @@ cc_members cc_members_at(const cc_situated *s, bool after, int process)
     return members;
 }
 
+static bool has_actor(int situation)
+{
+    return situation != CC_APPEND && situation != CC_SPLIT_UP && situation != CC_MERGE &&
+           situation != CC_ALL_ARE_STALE;
+}
+
+static void add_change(cc_situated s, bool thorough, cc_plan *plan)
+{
+    cc_pattern *p = &s.c.pattern;
+    /* Where the members change, it matters on which side of the root the actor is. */
+    const bool every_rank = thorough || (s.situation <= CC_REPLACE && cc_is_rooted(p->collective));
+
+    p->root = cc_drill_root(p->collective, s.situation == CC_MERGE ? p->size - 1 : p->size);
+    for (int tried = 0; tried < (every_rank ? p->size : 1); tried++) {
+        s.actor = has_actor(s.situation) ? (1 + (int)p->collective + tried) % p->size : 0;
+        cc_plan_situated(plan, "membership", &cc_membership_situations, &s);
+    }
+}
+
 static void plan_changes(const cc_selection *selection, const cc_backend_contract *contract, cc_plan *plan)
 {
     const cc_cases cases = cc_base_cases(selection, contract, CC_MEMBER(CC_BLOCKING));
 
-    for (int situation = 0; situation < CC_OMISSION; situation++) {
-        for (size_t i = 0; i < cases.count; i++) {
-            const cc_pattern *p = &cases.at[i].pattern;
-            const bool has_actor = situation != CC_APPEND && situation != CC_SPLIT_UP &&
-                                   situation != CC_MERGE && situation != CC_ALL_ARE_STALE;
-            const bool every_rank = has_actor && (selection->thorough ||
-                                                  (situation <= CC_REPLACE && cc_is_rooted(p->collective)));
-            cc_situated s = {situation, 0, cases.at[i]};
-
-            s.c.pattern.root = cc_drill_root(p->collective, situation == CC_MERGE ? p->size - 1 : p->size);
-            for (int tried = 0; tried < (every_rank ? p->size : 1); tried++) {
-                s.actor = has_actor ? (1 + (int)p->collective + tried) % p->size : 0;
-                if (p->collective != CC_BARRIER)
-                    cc_plan_situated(plan, "membership", &cc_membership_situations, &s);
-            }
-        }
-    }
+    for (int situation = 0; situation < CC_OMISSION; situation++)
+        for (size_t i = 0; i < cases.count; i++)
+            if (cases.at[i].pattern.collective != CC_BARRIER)
+                add_change((cc_situated){situation, 0, cases.at[i]}, selection->thorough, plan);
     free(cases.at);
 }
 
@@ -214,7 +221,7 @@ cc_status cc_membership_inspect(const char *id, const cc_settings *settings,
     }
     if (record)
         cc_situated_traits(&s, &cc_membership_situations, record);
-    if (record && s.situation <= CC_MERGE)
+    if (record && cc_is_plain_change(&s))
         json_object_set_new(record, "moves", list_moves(&s));
     s.c.pattern.size = cc_membership_processes(&s);
     cc_outline_case(&s.c, 4, contract, outline);

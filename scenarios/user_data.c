@@ -33,23 +33,34 @@ static char *path_of(const char *pattern, int rank)
     return path.bytes;
 }
 
+static cc_status map_open_file(data_file *file, int fd, cc_error *err)
+{
+    struct stat about;
+
+    if (fstat(fd, &about) != 0)
+        return cc_fail(err, CC_ERR_INPUT, "%s", strerror(errno));
+    if (!S_ISREG(about.st_mode))
+        return cc_fail(err, CC_ERR_INPUT, "it is no regular file");
+    if (!about.st_size)
+        return cc_fail(err, CC_ERR_INPUT, "it is empty");
+
+    void *bytes = mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes == MAP_FAILED)
+        return cc_fail(err, CC_ERR_SYSTEM, "%s", strerror(errno));
+    *file = (data_file){.bytes = bytes, .length = (size_t)about.st_size};
+    return CC_OK;
+}
+
 static cc_status map(data_file *file, const char *path, cc_error *err)
 {
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat about = {0};
-    cc_status status = fd < 0 || fstat(fd, &about) != 0 ? cc_fail(err, CC_ERR_INPUT, "%s", strerror(errno))
-                       : !S_ISREG(about.st_mode)        ? cc_fail(err, CC_ERR_INPUT, "it is no regular file")
-                       : !about.st_size                 ? cc_fail(err, CC_ERR_INPUT, "it is empty")
-                                                        : CC_OK;
-    void *bytes =
-        status == CC_OK ? mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
 
-    if (bytes != MAP_FAILED)
-        *file = (data_file){.bytes = bytes, .length = (size_t)about.st_size};
-    else if (status == CC_OK)
-        status = cc_fail(err, CC_ERR_SYSTEM, "%s", strerror(errno));
-    if (fd >= 0)
-        close(fd);
+    if (fd < 0)
+        return cc_fail(err, CC_ERR_INPUT, "%s", strerror(errno));
+
+    const cc_status status = map_open_file(file, fd, err);
+    close(fd);
     return status;
 }
 

@@ -1,3 +1,10 @@
+/* Each generation goes through up to three phases:
+ *
+ *   BUILDING    the members have their view, and make its communicator. When all have joined, they get "go".
+ *   RUNNING     they take steps, until all have finished or there is trouble. Trouble raises the alarm.
+ *   RECOVERING  each survivor leaves the communicator, and says that it is ready. Then comes the next view.
+ *
+ * Where that cannot work, the job is ended, and the next generation starts in a new one. */
 #include "scenarios/drill/coordinator.h"
 
 #include "support/clock.h"
@@ -8,12 +15,15 @@
 #include <string.h>
 
 typedef struct {
-    int seat; /* -1 for none */
-    bool dying, will_wake, gone, refused;
+    int seat;                     /* -1 for none */
+    bool dying;                   /* it has announced a fault that kills it */
+    bool will_wake;               /* it is stopped, but not for ever */
+    bool gone;                    /* lost or expelled */
+    bool refused;                 /* it woke after that, and was sent away */
     bool fresh, joined, finished; /* in this generation; a fresh one has no state of its own */
     json_t *ready;                /* its latest offer in this generation, which the history owns; or NULL */
-    uint32_t step;
-    json_int_t *states;
+    uint32_t step;                /* the last that it completed */
+    json_int_t *states;           /* after each step */
 } participant;
 
 typedef enum { BUILDING, RUNNING, RECOVERING } phase;
@@ -27,16 +37,17 @@ struct cc_coordinator {
     json_t *history, *view; /* the view is NULL before the first */
     cc_need need;
 
-    participant *all;
-    int known, seats_taken;
+    participant *all; /* by process */
+    int known;        /* how many processes have ever been members */
+    int seats_taken;
     cc_members members;
     int root;
     json_int_t generation, round;
     cc_set fired;
     phase phase;
-    bool troubled; /* a member has left this generation */
-    int suspect;   /* a process that vanished without a fault, or -1 */
-    int absent;
+    bool troubled;     /* a member has left this generation */
+    int suspect;       /* a process that vanished without a fault, or -1 */
+    int absent;        /* in an omission, how many have said so */
     double window_end; /* of an omission */
 };
 
@@ -114,16 +125,18 @@ static json_t *note(cc_coordinator *c, const char *name, int process, json_t *fi
     return event;
 }
 
-/* A seat of -1 stands for every member's. */
 static void notify(const cc_coordinator *c, int seat, const char *name)
 {
     json_t *notice = json_pack("{ss sI sI}", "notice", name, "generation", c->generation, "round", c->round);
 
-    if (seat >= 0)
-        c->stage->notify(c->stage, seat, notice);
-    for (int rank = 0; seat < 0 && rank < c->members.count; rank++)
-        c->stage->notify(c->stage, member(c, rank)->seat, notice);
+    c->stage->notify(c->stage, seat, notice);
     json_decref(notice);
+}
+
+static void notify_members(const cc_coordinator *c, const char *name)
+{
+    for (int rank = 0; rank < c->members.count; rank++)
+        notify(c, member(c, rank)->seat, name);
 }
 
 void cc_coordinator_greet(cc_coordinator *c, int seat)
@@ -272,7 +285,7 @@ static void raise_alarm(cc_coordinator *c)
 {
     c->phase = RECOVERING;
     c->round++;
-    notify(c, -1, "alarm");
+    notify_members(c, "alarm");
 }
 
 static void wind_up(cc_coordinator *c)
@@ -298,7 +311,7 @@ static void advance_building(cc_coordinator *c)
         if (!member(c, rank)->gone && !member(c, rank)->joined)
             return;
     note(c, "go", -1, NULL);
-    notify(c, -1, "go");
+    notify_members(c, "go");
     c->phase = RUNNING;
 }
 
@@ -452,7 +465,8 @@ void cc_coordinator_lose(cc_coordinator *c, int seat)
         c->need = CC_NEW_JOB;
     } else {
         record_loss(c, process);
-        c->need = c->all[process].dying ? c->need : CC_BREAK_OFF;
+        if (!c->all[process].dying)
+            c->need = CC_BREAK_OFF;
     }
     advance(c);
 }

@@ -25,6 +25,15 @@ static cc_status stop(double seconds, cc_error *err)
     return CC_OK;
 }
 
+/* One that no rounding hides; in a contribution, not one that would make it as good as zero. */
+static void flip_high_bit(const cc_type *type, unsigned char *element, bool is_output)
+{
+    /* A long double ends in padding. */
+    const size_t high_byte = type->format == &cc_long_double ? 8 : type->scalar_size - 1;
+
+    element[high_byte] ^= is_output ? 0x40 : 0x04;
+}
+
 static void spoil_region(const cc_fault *fault, const cc_checked *checked, const cc_region *region)
 {
     const cc_fault_kind kind = fault->kind;
@@ -35,11 +44,7 @@ static void spoil_region(const cc_fault *fault, const cc_checked *checked, const
     if (!region->elements || !region->contributors)
         return;
     if (kind == CC_FLIP) {
-        /* A high bit, which no rounding hides; in a contribution, not one that would make it as good as zero.
-         */
-        const size_t high = type->format == &cc_long_double ? 8 : type->scalar_size - 1;
-
-        data[region->elements / 2 * type->size + high] ^= fault->when == CC_AFTER ? 0x40 : 0x04;
+        flip_high_bit(type, data + region->elements / 2 * type->size, fault->when == CC_AFTER);
     } else if (kind == CC_DROP) {
         memset(data, 0, region->elements * type->size);
     } else if (kind == CC_DOUBLE) {

@@ -65,6 +65,15 @@ static void check_kept(const replay *r, const json_t *event, cc_members before, 
     }
 }
 
+/* That of the first, which is what a newcomer gets. */
+static json_int_t state_of_a_survivor(const replay *r, cc_members members, uint32_t step)
+{
+    for (int rank = 0; rank < members.count; rank++)
+        if (!r->accounts[members.at[rank]].gone)
+            return r->accounts[members.at[rank]].states[step];
+    return 0;
+}
+
 static void replay_view(replay *r, const json_t *event)
 {
     const cc_drill *drill = r->history->drill;
@@ -81,15 +90,15 @@ static void replay_view(replay *r, const json_t *event)
         return;
 
     const cc_members before = view[-1].roster.members, after = view->roster.members;
-    json_int_t inherited = 0;
     view->c.pattern.root = cc_next_root(before, view[-1].c.pattern.root, after);
     check_kept(r, event, before, after);
-    for (int rank = before.count; rank-- > 0;)
-        inherited = r->accounts[before.at[rank]].gone ? inherited : r->accounts[before.at[rank]].states[step];
+
+    const json_int_t inherited = state_of_a_survivor(r, before, step);
     for (int rank = 0; rank < after.count; rank++) {
         account *a = &r->accounts[after.at[rank]];
 
-        a->states[step] = cc_rank_among(before, after.at[rank]) < 0 ? inherited : a->states[step];
+        if (cc_rank_among(before, after.at[rank]) < 0)
+            a->states[step] = inherited;
         a->step = step;
         a->finished = false;
     }
@@ -172,19 +181,31 @@ static void replay_offer(replay *r, const json_t *event, const account *a)
                           cc_event_process(first), cc_event_process(event)));
 }
 
-/* Did the event's generation have a fault that accounts for a wrong output in its step, or for any error? */
-static bool is_explained(const cc_history *history, const json_t *event, bool wrong_output)
+static bool explains_rejection(const cc_history *history, const json_t *cause, const json_t *rejection)
 {
-    for (size_t i = 0; i < json_array_size(history->events); i++) {
-        const json_t *other = json_array_get(history->events, i);
-        const cc_fault *fault = cc_event_fault(history, other);
+    const cc_fault *fault = cc_event_fault(history, cause);
 
-        if (cc_json_get_integer(other, "generation") != cc_json_get_integer(event, "generation"))
-            continue;
-        if (wrong_output
-                ? fault && cc_fault_spoils_data(fault) && fault->call == cc_json_get_integer(event, "step")
-                : cc_json_is(other, "event", "lost") || cc_json_is(other, "event", "expelled") ||
-                      cc_json_is(other, "event", "rejected") || (fault && cc_fault_kills(fault)))
+    return fault && cc_fault_spoils_data(fault) && fault->call == cc_json_get_integer(rejection, "step");
+}
+
+static bool explains_error(const cc_history *history, const json_t *cause)
+{
+    const cc_fault *fault = cc_event_fault(history, cause);
+
+    return cc_json_is(cause, "event", "lost") || cc_json_is(cause, "event", "expelled") ||
+           cc_json_is(cause, "event", "rejected") || (fault && cc_fault_kills(fault));
+}
+
+/* Does anything in its generation account for a rejected output, or for an error? */
+static bool is_explained(const cc_history *history, const json_t *complaint)
+{
+    const bool is_rejection = cc_json_is(complaint, "event", "rejected");
+
+    for (size_t i = 0; i < json_array_size(history->events); i++) {
+        const json_t *cause = json_array_get(history->events, i);
+
+        if (cc_json_get_integer(cause, "generation") == cc_json_get_integer(complaint, "generation") &&
+            (is_rejection ? explains_rejection(history, cause, complaint) : explains_error(history, cause)))
             return true;
     }
     return false;
@@ -219,9 +240,9 @@ static void replay_complaint(const replay *r, const json_t *event)
 {
     const int process = cc_event_process(event);
 
-    if (cc_json_is(event, "event", "rejected") && !is_explained(r->history, event, true))
+    if (cc_json_is(event, "event", "rejected") && !is_explained(r->history, event))
         report(r, event, "right-result", json_copy(json_object_get(event, "finding")));
-    if (json_object_get(event, "error") && !is_explained(r->history, event, false))
+    if (json_object_get(event, "error") && !is_explained(r->history, event))
         report(r, event, "no-false-error",
                cc_finding(CC_KIND_ERROR, -1, "process %d, with every member alive: %s", process,
                           cc_json_get_text(event, "error")));
@@ -295,7 +316,11 @@ void cc_check_invariants(const cc_history *history, json_t *findings)
 {
     const json_t *view_events[MOST_GENERATIONS] = {0};
     cc_view views[MOST_GENERATIONS] = {0};
-    replay r = {history, findings, NULL, cc_drill_processes(history->drill), view_events, views, 0, NULL};
+    replay r = {.history = history,
+                .findings = findings,
+                .processes = cc_drill_processes(history->drill),
+                .view_events = view_events,
+                .views = views};
 
     r.accounts = cc_alloc((size_t)r.processes, sizeof *r.accounts);
     for (int i = 0; i < r.processes; i++)
