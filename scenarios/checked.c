@@ -155,11 +155,16 @@ cc_status cc_checked_overwrite_inputs(const cc_checked *checked, cc_error *err)
 {
     const cc_regions *regions = &checked->placement.inputs;
     cc_backend *backend = checked->rank->backend;
+    const cc_digest before = cc_checked_digest_inputs(checked);
     cc_inputs next = checked->inputs;
 
     next.step++;
     for (int i = 0; i < regions->count; i++)
         cc_fill_region(&next, &regions->at[i], checked->buffers[regions->at[i].buffer].address);
+    /* A few elements of a small type can be the same in the next step. The lowest bit suits a bool too. */
+    if (checked->placement.buffer_bytes[CC_SEND_BUFFER] &&
+        cc_same_digest(before, cc_checked_digest_inputs(checked)))
+        checked->buffers[CC_SEND_BUFFER].address[0] ^= 1;
     if (!backend->ops->upload)
         return CC_OK;
     return backend->ops->upload(backend, &checked->storage[CC_SEND_BUFFER],

@@ -47,6 +47,10 @@ class Detectors(SystemTest):
                                          "--env", f"COLLCHECK_DISABLE_CHECK={check}", status=1)
                 self.assertEqual(results.having(kind="undetected"), [c for c in results.cases if c["situation"] in situations])
 
+    def test_an_overwrite_shows_even_if_the_next_inputs_are_the_same(self):
+        results = self.collcheck("--case", "completion/early_overwrite/rank1/allgather/np2/bool/n2/persistent", status=0)
+        self.assertTrue(results.cases[0]["detected"])
+
     def test_faulty_libraries_fail(self):
         for case, library, kind in (
                 ("completion/held_back/rank2/barrier/np3", plant("barrier_forgets_extra_ranks"), "left-early"),
