@@ -211,11 +211,13 @@ static void vary_rank_count(cc_experiment *x)
     cc_way way = cc_usual_way(x->s);
 
     for (int size = x->processes - 1; size > 0; size = size > MOST_RANK_COUNTS ? size / 2 : size - 1) {
+        /* Only the root has a baseline, so it must be among them. */
+        if (way.pattern.root >= size)
+            break;
         if (cc_contract_of(way.pattern.collective)->sends.per_peer)
             way.pattern.count = x->s->elements / (size_t)size;
         cc_start_trial(x, "on %d rank%s", size, cc_plural((unsigned)size));
-        if (way.pattern.root < size)
-            cc_try_comm(x, way, size, x->s->c.algorithm);
+        cc_try_comm(x, way, size, x->s->c.algorithm);
     }
 }
 

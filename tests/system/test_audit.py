@@ -51,6 +51,11 @@ class Factors(AuditTest):
         self.assertIn("rank_order is required", results.output)
         self.execute(COLLCHECK, "report", results.folder, status=3)
 
+    def test_a_rank_count_without_the_root_is_no_trial(self):
+        cases = (f"--case=audit/rank_count/reduce/np3/f32/sum/n100/random/root{root}" for root in (1, 2))
+        results = self.collcheck(*cases, status=0)
+        self.assertEqual([(case["verdict"], case.get("trials")) for case in results.cases], [("pass", 1), ("skip", None)])
+
     def test_a_wrong_result_fails_however_steady(self):
         results = self.audit("--np", "3", "--count", "1000", *plant("allreduce_loses_last_rank"), "--only", "position", status=1)
         self.assertEqual(results.cases[0]["cause"], "missing-rank")
