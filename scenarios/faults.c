@@ -91,17 +91,22 @@ void cc_outline_drill(const cc_settings *settings, const cc_backend_contract *co
 }
 
 /* Only if the options can say all about the call. */
-static void set_options(const cc_drill *drill, json_t *record)
+static void set_options(const cc_drill *drill, const cc_backend_contract *contract, json_t *record)
 {
     const cc_pattern *p = &drill->c.pattern;
     cc_text options = {0};
 
     if (p->in_place || p->layout != CC_EVEN || drill->c.misaligned ||
-        p->root != cc_drill_root(p->collective, p->size))
+        p->root != cc_drill_root(contract, p->collective, p->size))
         return;
-    cc_text_add(&options, "--np %d --collective %s --type %s --count %zu%s%s", p->size,
-                cc_contract_of(p->collective)->label.name, p->type->label.name, p->count,
-                p->form == CC_BLOCKING ? " --form blocking" : "", drill->replace ? " --replace" : "");
+    cc_text_add(&options, "--np %d --collective %s --type %s --count %zu", p->size,
+                cc_contract_of(p->collective)->label.name, p->type->label.name, p->count);
+    if (p->op && p->op != cc_op_named("sum"))
+        cc_text_add(&options, " --op %s", p->op->label.name);
+    if (p->form == CC_BLOCKING)
+        cc_text_add(&options, " --form blocking");
+    if (drill->replace)
+        cc_text_add(&options, " --replace");
     for (int i = 0; i < drill->faults.count; i++) {
         cc_text_add(&options, " --inject ");
         cc_fault_write(&drill->faults.at[i], &options);
@@ -120,7 +125,7 @@ cc_status cc_faults_inspect(const char *id, const cc_settings *settings, const c
         return status;
     if (record) {
         cc_json_set_text(record, "situation", cc_table_label(&cc_fault_situations, (size_t)situation)->name);
-        set_options(&outline->drill, record);
+        set_options(&outline->drill, contract, record);
     }
     cc_outline_drill(settings, contract, outline, record);
     return CC_OK;

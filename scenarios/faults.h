@@ -23,10 +23,12 @@ const char *cc_faults_flaw(const cc_drill *drill);
 /* Local. Adds the drill's id, flawed or not. */
 void cc_plan_drill(cc_plan *plan, int situation, const cc_drill *drill);
 
-/* Local. The drill's root on that many ranks: one that moves when a lower rank is lost. */
-static inline int cc_drill_root(cc_collective collective, int size)
+/* Local. One that moves when a lower rank is lost, unless the contract is for one root. That may be NULL. */
+static inline int cc_drill_root(const cc_backend_contract *contract, cc_collective collective, int size)
 {
-    return cc_is_rooted(collective) ? size / 2 : 0;
+    if (!cc_is_rooted(collective))
+        return 0;
+    return contract && contract->only_size == size ? contract->only_root : size / 2;
 }
 
 /* Local. Completes an outline whose drill is set. */

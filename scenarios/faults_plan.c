@@ -91,7 +91,7 @@ static cc_cases calls_for(const cc_selection *selection, const cc_backend_contra
     for (size_t i = 0; i < calls.count; i++) {
         cc_pattern *p = &calls.at[i].pattern;
 
-        p->root = cc_drill_root(p->collective, p->size);
+        p->root = cc_drill_root(contract, p->collective, p->size);
     }
     return calls;
 }

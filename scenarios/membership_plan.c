@@ -79,7 +79,7 @@ static void add_change(cc_situated s, bool thorough, cc_plan *plan)
     /* Where the members change, it matters on which side of the root the actor is. */
     const bool every_rank = thorough || (s.situation <= CC_REPLACE && cc_is_rooted(p->collective));
 
-    p->root = cc_drill_root(p->collective, s.situation == CC_MERGE ? p->size - 1 : p->size);
+    p->root = cc_drill_root(NULL, p->collective, s.situation == CC_MERGE ? p->size - 1 : p->size);
     for (int tried = 0; tried < (every_rank ? p->size : 1); tried++) {
         s.actor = has_actor(s.situation) ? (1 + (int)p->collective + tried) % p->size : 0;
         cc_plan_situated(plan, "membership", &cc_membership_situations, &s);

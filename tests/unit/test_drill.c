@@ -1,7 +1,8 @@
 /* Faults as text, the rules of membership, and histories that no real library gives on demand. */
-#include "unit.h"
+#include "tests/unit/unit.h"
 
 #include "scenarios/drill/history.h"
+#include "scenarios/faults.h"
 #include "support/json.h"
 #include "support/memory.h"
 
@@ -14,8 +15,9 @@ TEST(a_fault_reads_back_as_it_was_written)
     assert_int_equal(cc_faults_parse(&faults, "SIGSTOP:for=1.25,at=during,rank=3,call=7+slow:rank=0", &err),
                      CC_OK);
     cc_fault_write(&faults.at[0], &text);
+    cc_text_add(&text, " and ");
     cc_fault_write(&faults.at[1], &text);
-    assert_string_equal(text.bytes, "stop:rank=3,call=7,when=during,for=1.25slow:rank=0,call=1,for=0.2");
+    assert_string_equal(text.bytes, "stop:rank=3,call=7,when=during,for=1.25 and slow:rank=0,call=1,for=0.2");
     cc_text_free(&text);
 }
 
@@ -27,6 +29,38 @@ TEST(the_root_follows_its_process)
     assert_int_equal(cc_next_root((cc_members){before, 4}, 2, (cc_members){without_first, 3}), 1);
     assert_int_equal(cc_next_root((cc_members){before, 4}, 2, (cc_members){without_root, 3}), 0);
     assert_int_equal(cc_next_root((cc_members){before, 4}, 2, (cc_members){replaced, 4}), 2);
+}
+
+TEST(a_drill_takes_the_root_of_a_schedule_and_its_options_say_all)
+{
+    static const cc_backend_contract schedule = {.collectives = CC_MEMBER(CC_REDUCE),
+                                                 .forms = CC_EVERYTHING,
+                                                 .types = CC_EVERYTHING,
+                                                 .ops = CC_EVERYTHING,
+                                                 .shapes = CC_EVERYTHING,
+                                                 .layouts = CC_EVERYTHING,
+                                                 .only_size = 5,
+                                                 .only_root = 4};
+    const cc_settings settings = {.patience = 1};
+    const cc_selection selection = {.settings = &settings,
+                                    .collectives = CC_MEMBER(CC_REDUCE),
+                                    .ops = CC_MEMBER(cc_op_index(cc_op_named("user_sum"))),
+                                    .injected = {{{CC_DROP, .rank = 1, .call = 2}}, 1}};
+    json_t *record = json_object();
+    cc_outline outline = {0};
+    cc_plan plan = {0};
+    cc_error err;
+
+    cc_faults_plan(&selection, &schedule, &plan);
+    assert_int_equal(plan.count, 1);
+    assert_contains(plan.ids[0], "/root4/");
+    assert_int_equal(cc_faults_inspect(plan.ids[0], &settings, &schedule, &outline, record, &err), CC_OK);
+    assert_string_equal(cc_text_string(&outline.unsupported), "");
+    assert_string_equal(cc_json_get_text(record, "options"),
+                        "--np 5 --collective reduce --type f32 --count 1000 --op user_sum "
+                        "--inject drop:rank=1,call=2");
+    json_decref(record);
+    cc_plan_free(&plan);
 }
 
 #define START                                                      \
@@ -77,6 +111,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_reads_back_as_it_was_written),
         cmocka_unit_test(the_root_follows_its_process),
+        cmocka_unit_test(a_drill_takes_the_root_of_a_schedule_and_its_options_say_all),
         cmocka_unit_test(each_invariant_has_a_history_that_breaks_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
