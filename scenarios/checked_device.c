@@ -3,7 +3,6 @@
 #include "scenarios/checked.h"
 
 #include "reports/kinds.h"
-#include "support/json.h"
 #include "support/memory.h"
 
 #include <stdlib.h>

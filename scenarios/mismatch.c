@@ -6,7 +6,6 @@
 #include "scenarios/checked.h"
 #include "scenarios/guard.h"
 #include "support/json.h"
-#include "support/memory.h"
 
 typedef struct {
     cc_rank *rank;

@@ -49,8 +49,7 @@ void cc_mismatch_plan(const cc_selection *asked, const cc_backend_contract *cont
             continue;
         for (size_t i = 0; i < cases.count; i++) {
             const cc_pattern *p = &cases.at[i].pattern;
-            /* The deviant varies, except in the table of unguarded calls, which is easier to read with one.
-             */
+            /* The table of unguarded calls is easier to read with one deviant throughout. */
             const int first =
                 selection.unguarded ? 1 : (situation + (int)p->collective + (p->count > 1024)) % p->size;
 

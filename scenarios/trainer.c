@@ -54,8 +54,7 @@ cc_status cc_sum_over_ranks(const cc_trainer *trainer, const cc_type *type, doub
     for (size_t i = 0; i < count; i++)
         cc_float_store(type->format, mine + i * type->size, values[i]);
     cc_rank_exchange(trainer->rank, trainer->comm, mine, count * type->size, all);
-    /* A case's own type is always one that the backend has. Bookkeeping, such as counts in f64, may not be.
-     */
+    /* The backend always has a case's own type, but may lack one for bookkeeping, such as f64. */
     if (contract->types & CC_MEMBER(cc_type_index(type)) &&
         contract->ops & CC_MEMBER(cc_op_index(c.pattern.op)))
         status = sum_by_library(trainer, &c, &(sent_values){all, count}, mine, err);

@@ -1,7 +1,6 @@
 #include "scenarios/audit/changes.h"
 
 #include "oracles/ulps.h"
-#include "support/json.h"
 #include "support/memory.h"
 
 #include <math.h>

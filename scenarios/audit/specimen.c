@@ -1,7 +1,6 @@
 #include "scenarios/audit/specimen.h"
 
 #include "oracles/combine.h"
-#include "oracles/hash.h"
 #include "scenarios/findings.h"
 #include "support/clock.h"
 #include "support/json.h"
