@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { SCRATCH_BYTES = CC_KERNEL_BLOCK * CC_LARGEST_ELEMENT };
+enum { SCRATCH_BYTES = CC_KERNEL_BLOCK * CC_LARGEST_ELEMENT, CACHE_LINE = 64 };
 
 static void note_mistake(cc_judge *judge, const cc_evidence *evidence)
 {
@@ -44,6 +44,17 @@ static void judge_block(cc_judge *judge, cc_screen *screen, const cc_region *reg
     }
 }
 
+/* A large buffer is out of the cache. This lets memory work on a block while the one before it is judged. */
+static void prefetch(const cc_type *type, const cc_shape *shape, const char *items, size_t first, size_t end)
+{
+    if (first >= end || !cc_shape_is_dense(shape))
+        return;
+
+    const char *block = items + cc_shape_offset(shape, type, first);
+    for (size_t at = 0; at < (end - first) * type->size; at += CACHE_LINE)
+        __builtin_prefetch(block + at, 0, 2);
+}
+
 void cc_judge_region(cc_judge *judge, const cc_region *region, const void *buffer, size_t first, size_t end)
 {
     const char *items = (const char *)buffer + region->offset;
@@ -56,6 +67,7 @@ void cc_judge_region(cc_judge *judge, const cc_region *region, const void *buffe
     for (size_t at = first; at < end && !judge->cut_short; at += screen.capacity) {
         size_t count = cc_min_size(screen.capacity, end - at);
 
+        prefetch(judge->trial.rule.type, region->shape, items, at + count, cc_min_size(at + 2 * count, end));
         cc_screen_load(&screen, region->first_contributor, region->contributors, region->first_index + at,
                        count);
         judge_block(judge, &screen, region, at,

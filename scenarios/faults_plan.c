@@ -175,13 +175,13 @@ static cc_fault draw_fault(const cc_selection *selection, uint64_t *key, int ran
 
 static void plan_campaign(const cc_selection *selection, const cc_backend_contract *contract, cc_plan *plan)
 {
-    const size_t end = plan->count + selection->campaign;
     const uint64_t tries = TRIES_FOR_A_PLAN * selection->campaign;
     uint64_t counts[] = {TINY_COUNT, CC_DRILL_COUNT, LARGE_COUNT};
     const cc_cases calls =
         calls_for(selection, contract, cc_collectives_of(contract), counts, CC_COUNT_OF(counts));
+    cc_plan drawn = {0}; /* apart, to count the distinct ones */
 
-    for (uint64_t tried = 0; calls.count && plan->count < end && tried < tries; tried++) {
+    for (uint64_t tried = 0; calls.count && drawn.count < selection->campaign && tried < tries; tried++) {
         uint64_t key = cc_mix(selection->settings->seed, tried);
         cc_drill drill = {.c = calls.at[draw(&key, calls.count)]};
         const int wanted = 1 + (int)draw(&key, MOST_DRAWN_FAULTS);
@@ -193,8 +193,11 @@ static void plan_campaign(const cc_selection *selection, const cc_backend_contra
             death |= cc_fault_kills(&drill.faults.at[drill.faults.count]);
         }
         if (!cc_faults_flaw(&drill) && cc_faults_toll(&drill.faults) < drill.c.pattern.size)
-            cc_plan_drill(plan, CC_CAMPAIGN, &drill);
+            cc_plan_drill(&drawn, CC_CAMPAIGN, &drill);
     }
+    for (size_t i = 0; i < drawn.count; i++)
+        cc_plan_add(plan, drawn.ids[i]);
+    cc_plan_free(&drawn);
     free(calls.at);
 }
 

@@ -195,7 +195,7 @@ static void add_row(const cc_sweep *sweep, const row *r, cc_collective collectiv
 
     do {
         reached = (int)add_point(&at, plan);
-    } while (advance(&at, reached < CC_DIMENSION_COUNT ? reached : CC_DIMENSION_COUNT - 1));
+    } while (!plan->is_full && advance(&at, reached < CC_DIMENSION_COUNT ? reached : CC_DIMENSION_COUNT - 1));
 }
 
 /* Every combination of the values that the user named, in the plainest call that has them. */

@@ -10,6 +10,10 @@ enum { LONGEST_PREFIX = 128 };
 
 void cc_plan_add(cc_plan *plan, const char *id)
 {
+    if (plan->take) {
+        plan->is_full = !plan->take(plan->context, id);
+        return;
+    }
     if (!plan->seen)
         plan->seen = json_object();
     if (json_object_get(plan->seen, id))

@@ -26,6 +26,12 @@ typedef struct {
 
 /* Starts as {0}; ends with cc_plan_free. */
 typedef struct {
+    /* If it is set, it gets each id, repeats too, and the plan keeps none. It returns whether it wants more.
+     */
+    bool (*take)(void *context, const char *id);
+    void *context;
+    bool is_full; /* it has said no, so a long sweep can stop */
+
     char **ids;
     size_t count, capacity;
     json_t *seen;

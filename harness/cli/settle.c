@@ -8,23 +8,27 @@
 #include "reports/factors.h"
 #include "support/memory.h"
 
+typedef struct {
+    const char *option;
+    cc_scenario_row scenario;
+    bool given;
+} owned_option;
+
 /* An option that belongs to one scenario chooses it, unless the user has chosen. */
 static cc_status settle_scenarios(cc_selection *selection, bool has_host_faults, cc_error *err)
 {
     const bool audits = selection->scenarios & CC_MEMBER(CC_AUDIT) || selection->studies;
-    const struct {
-        const char *option;
-        cc_scenario_row scenario;
-        bool given;
-    } owned[] = {{"--algorithm", audits ? CC_AUDIT : CC_MATCHED, selection->algorithms != NULL},
-                 {"--inputs", audits ? CC_AUDIT : CC_MATCHED, selection->families != 0},
-                 {"--only", CC_AUDIT, selection->studies != 0},
-                 {"--unguarded", CC_MISMATCH, selection->unguarded},
-                 {"--batch-sizes", CC_TRAINING, selection->batch_sizes.count > 0},
-                 {"--absent", CC_MEMBERSHIP, selection->absent.count > 0},
-                 {"--inject", CC_FAULTS, selection->injected.count > 0 || has_host_faults},
-                 {"--campaign", CC_FAULTS, selection->campaign > 0},
-                 {"--replace", CC_FAULTS, selection->replace}};
+    const owned_option owned[] = {
+        {"--algorithm", audits ? CC_AUDIT : CC_MATCHED, selection->algorithms != NULL},
+        {"--inputs", audits ? CC_AUDIT : CC_MATCHED, selection->families != 0},
+        {"--only", CC_AUDIT, selection->studies != 0},
+        {"--unguarded", CC_MISMATCH, selection->unguarded},
+        {"--batch-sizes", CC_TRAINING, selection->batch_sizes.count > 0},
+        {"--absent", CC_MEMBERSHIP, selection->absent.count > 0},
+        {"--inject", CC_FAULTS, selection->injected.count > 0 || has_host_faults},
+        {"--campaign", CC_FAULTS, selection->campaign > 0},
+        {"--replace", CC_FAULTS, selection->replace}};
+    const owned_option *first = NULL; /* that is given */
     const cc_set chosen = selection->scenarios;
     const cc_numbers *processes = &selection->processes;
 
@@ -32,6 +36,14 @@ static cc_status settle_scenarios(cc_selection *selection, bool has_host_faults,
         if (owned[i].given && chosen && !(chosen & CC_MEMBER(owned[i].scenario)))
             return cc_fail(err, CC_ERR_INPUT, "%s needs --scenario %s", owned[i].option,
                            cc_scenario_at(owned[i].scenario)->label.name);
+        /* The one would not apply to the other's cases, though the command reads as if it did. */
+        if (owned[i].given && !chosen && first && first->scenario != owned[i].scenario)
+            return cc_fail(
+                err, CC_ERR_INPUT,
+                "%s and %s belong to different scenarios; to run each by itself, add --scenario %s,%s",
+                first->option, owned[i].option, cc_scenario_at(first->scenario)->label.name,
+                cc_scenario_at(owned[i].scenario)->label.name);
+        first = first || !owned[i].given ? first : &owned[i];
         selection->scenarios |= owned[i].given ? CC_MEMBER(owned[i].scenario) : 0;
     }
     if (!selection->scenarios)

@@ -3,12 +3,15 @@
 #include "oracles/digest.h"
 #include "oracles/hash.h"
 #include "support/json.h"
+#include "support/map.h"
 #include "support/memory.h"
 
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_CASES = 2000000 };
 
 static cc_status check_size(const cc_outline *outline, double largest_span, double memory, cc_error *err)
 {
@@ -31,29 +34,58 @@ static cc_status check_size(const cc_outline *outline, double largest_span, doub
     return status;
 }
 
-static cc_status add_item(cc_agenda *agenda, const cc_run_request *request,
-                          const cc_backend_contract *contract, double memory, cc_error *err)
+typedef struct {
+    cc_agenda *agenda;
+    const cc_run_request *request;
+    const cc_backend_contract *contract;
+    double memory;
+    cc_status status;
+    cc_error *err;
+} intake;
+
+static cc_status inspect(const intake *in, const char *id, cc_outline *outline)
 {
-    cc_item *item = &agenda->items[agenda->count];
     const cc_scenario *scenario;
-    cc_outline outline = {0};
+    cc_status status = cc_scenario_of(id, &scenario, in->err);
 
-    *item = (cc_item){.id = agenda->plan.ids[agenda->count], .place = agenda->count};
-
-    cc_status status = cc_scenario_of(item->id, &scenario, err);
     if (status == CC_OK)
-        status = scenario->inspect(item->id, &request->settings, NULL, &outline, NULL, err);
+        status = scenario->inspect(id, &in->request->settings, NULL, outline, NULL, in->err);
+    cc_text_free(&outline->unsupported);
+
     /* Where other hosts have the ranks, or the sizes are not the user's, a case that does not fit is skipped.
      */
-    if (request->control_address || outline.where_it_fits)
-        memory = INFINITY;
-    if (status == CC_OK && (outline.memory > memory || outline.span > INT_MAX))
-        status = check_size(&outline, contract ? contract->largest_span : outline.span, memory, err);
-    cc_text_free(&outline.unsupported);
-    item->processes = outline.processes;
-    item->is_drill = outline.drill.steps;
-    agenda->count++;
-    return status == CC_OK ? CC_OK : cc_fail_at(err, status, "case %s", item->id);
+    const double memory = in->request->control_address || outline->where_it_fits ? INFINITY : in->memory;
+    if (status == CC_OK && (outline->memory > memory || outline->span > INT_MAX))
+        status =
+            check_size(outline, in->contract ? in->contract->largest_span : outline->span, memory, in->err);
+    return status == CC_OK ? CC_OK : cc_fail_at(in->err, status, "case %s", id);
+}
+
+static cc_batch *batch_for(cc_agenda *agenda, int processes, bool is_drill)
+{
+    for (size_t i = 0; i < agenda->batch_count; i++)
+        if (agenda->batches[i].processes == processes && agenda->batches[i].is_drill == is_drill)
+            return &agenda->batches[i];
+    agenda->batches =
+        cc_reserve(agenda->batches, &agenda->capacity, agenda->batch_count + 1, sizeof *agenda->batches);
+    agenda->batches[agenda->batch_count] = (cc_batch){processes, is_drill, {0}};
+    return &agenda->batches[agenda->batch_count++];
+}
+
+static bool count_case(void *offered, const char *id)
+{
+    (void)id;
+    return ++*(size_t *)offered <= MOST_CASES;
+}
+
+static bool take_case(void *context, const char *id)
+{
+    intake *in = context;
+    cc_outline outline = {0};
+
+    if (in->status == CC_OK && (in->status = inspect(in, id, &outline)) == CC_OK)
+        cc_spool_add(&batch_for(in->agenda, outline.processes, outline.drill.steps)->ids, id);
+    return in->status == CC_OK;
 }
 
 static cc_status check_algorithm_names(const cc_selection *selection, const cc_backend_contract *contract,
@@ -79,70 +111,137 @@ static cc_status check_algorithm_names(const cc_selection *selection, const cc_b
 
 static int by_job(const void *a, const void *b)
 {
-    const cc_item *left = a, *right = b;
+    const cc_batch *left = a, *right = b;
 
-    if (left->is_drill != right->is_drill)
-        return left->is_drill - right->is_drill;
-    if (left->processes != right->processes)
-        return left->processes - right->processes;
-    return (left->place > right->place) - (left->place < right->place);
+    return left->is_drill != right->is_drill ? left->is_drill - right->is_drill
+                                             : left->processes - right->processes;
+}
+
+/* A new spool. Repeats are found by 64-bit keys, which is what keeps the ids out of memory. */
+static cc_spool distinct_in_shard(const cc_spool *ids, uint64_t shard, uint64_t shards)
+{
+    cc_spool_reader reader = {.spool = ids};
+    cc_spool kept = {0};
+    cc_map seen = {0};
+
+    for (const char *id; (id = cc_spool_next(&reader));) {
+        const uint64_t key = cc_key_of(id);
+
+        if (cc_mix(key, 0) % shards == shard - 1 && !cc_map_get(&seen, key)) {
+            *cc_map_at(&seen, key) = 1;
+            cc_spool_add(&kept, id);
+        }
+    }
+    cc_map_free(&seen);
+    cc_spool_reader_free(&reader);
+    return kept;
+}
+
+static void sift(cc_agenda *agenda, uint64_t shard, uint64_t shards)
+{
+    size_t kept = 0;
+
+    agenda->count = 0;
+    for (size_t i = 0; i < agenda->batch_count; i++) {
+        cc_batch batch = agenda->batches[i];
+
+        batch.ids = distinct_in_shard(&batch.ids, shard, shards);
+        cc_spool_free(&agenda->batches[i].ids);
+        agenda->count += batch.ids.lines;
+        if (batch.ids.lines)
+            agenda->batches[kept++] = batch;
+    }
+    agenda->batch_count = kept;
+}
+
+static void offer_cases(const cc_run_request *request, const cc_backend_contract *contract, cc_plan *plan)
+{
+    json_t *reruns = request->reruns;
+
+    if (reruns)
+        for (void *at = json_object_iter(reruns); at; at = json_object_iter_next(reruns, at))
+            cc_plan_add(plan, json_object_iter_key(at));
+    else if (json_array_size(request->case_ids))
+        for (size_t i = 0; i < json_array_size(request->case_ids); i++)
+            cc_plan_add(plan, json_string_value(json_array_get(request->case_ids, i)));
+    else
+        for (size_t i = 0; i < cc_scenarios.count; i++)
+            if (request->selection.scenarios & CC_MEMBER(i))
+                cc_scenario_at(i)->plan(&request->selection, contract, plan);
 }
 
 cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
                          const cc_backend_contract *contract, cc_error *err)
 {
-    const cc_selection *selection = &request->selection;
-    const cc_set scenarios = json_array_size(request->case_ids) || request->reruns ? 0 : selection->scenarios;
-    const double memory = cc_machine_memory();
-    cc_status status = contract ? check_algorithm_names(selection, contract, err) : CC_OK;
+    intake in = {agenda, request, contract, cc_machine_memory(), CC_OK, err};
 
     *agenda = (cc_agenda){0};
-    for (void *at = json_object_iter(request->reruns); at; at = json_object_iter_next(request->reruns, at))
-        cc_plan_add(&agenda->plan, json_object_iter_key(at));
-    for (size_t i = 0; !request->reruns && i < json_array_size(request->case_ids); i++)
-        cc_plan_add(&agenda->plan, json_string_value(json_array_get(request->case_ids, i)));
-    for (size_t i = 0; status == CC_OK && i < cc_scenarios.count; i++)
-        if (scenarios & CC_MEMBER(i))
-            cc_scenario_at(i)->plan(selection, contract, &agenda->plan);
-    if (status == CC_OK && !agenda->plan.count)
+    if (contract && check_algorithm_names(&request->selection, contract, err) != CC_OK)
+        return CC_ERR_INPUT;
+    /* Counting is far quicker than inspecting, and writes nothing. */
+    offer_cases(request, contract, &(cc_plan){.take = count_case, .context = &agenda->offered});
+    if (agenda->offered > MOST_CASES)
+        return cc_fail(err, CC_ERR_INPUT,
+                       "the options make over %d million cases; name fewer values of --count or --np",
+                       MOST_CASES / 1000000);
+    offer_cases(request, contract, &(cc_plan){.take = take_case, .context = &in});
+    if (in.status != CC_OK)
+        return in.status;
+    if (!agenda->batch_count)
         return cc_fail(err, CC_ERR_INPUT,
                        "no case has all the values asked for: an op needs a collective that reduces, and a "
                        "type and inputs that it applies to; most situations need two ranks, and some factors "
                        "of an audit an allreduce");
-    agenda->items = cc_alloc(agenda->plan.count, sizeof *agenda->items);
-    while (status == CC_OK && agenda->count < agenda->plan.count)
-        status = add_item(agenda, request, contract, memory, err);
-    qsort(agenda->items, agenda->count, sizeof *agenda->items, by_job);
-    return status;
+    qsort(agenda->batches, agenda->batch_count, sizeof *agenda->batches, by_job);
+    sift(agenda, 1, 1);
+    return CC_OK;
 }
 
 void cc_agenda_keep_shard(cc_agenda *agenda, uint64_t shard, uint64_t shards)
 {
-    size_t kept = 0;
-
-    for (size_t i = 0; i < agenda->count; i++)
-        if (!shards || cc_mix(cc_key_of(agenda->items[i].id), 0) % shards == shard - 1)
-            agenda->items[kept++] = agenda->items[i];
-    agenda->count = kept;
+    if (shards)
+        sift(agenda, shard, shards);
 }
 
 void cc_agenda_free(cc_agenda *agenda)
 {
-    cc_plan_free(&agenda->plan);
-    free(agenda->items);
+    for (size_t i = 0; i < agenda->batch_count; i++)
+        cc_spool_free(&agenda->batches[i].ids);
+    free(agenda->batches);
     *agenda = (cc_agenda){0};
+}
+
+const char *cc_agenda_next(cc_agenda_reader *reader)
+{
+    for (; reader->batch < reader->agenda->batch_count; reader->batch++) {
+        reader->ids.spool = &reader->agenda->batches[reader->batch].ids;
+
+        const char *id = cc_spool_next(&reader->ids);
+        if (id)
+            return id;
+        cc_agenda_reader_free(reader);
+    }
+    return NULL;
+}
+
+void cc_agenda_reader_free(cc_agenda_reader *reader)
+{
+    cc_spool_reader_free(&reader->ids);
+    reader->ids = (cc_spool_reader){0};
 }
 
 static bool has_part(const cc_agenda *agenda, const char *name)
 {
     char *part = cc_format("/%s/", name);
+    cc_agenda_reader reader = {.agenda = agenda};
     bool found = false;
 
-    for (size_t i = 0; i < agenda->count && !found; i++) {
-        const char *id = agenda->items[i].id, *last = strrchr(id, '/');
+    for (const char *id; !found && (id = cc_agenda_next(&reader));) {
+        const char *last = strrchr(id, '/');
 
         found = strstr(id, part) || (last && strcmp(last + 1, name) == 0);
     }
+    cc_agenda_reader_free(&reader);
     free(part);
     return found;
 }

@@ -49,15 +49,8 @@ static cc_status list_cases(run *r, cc_error *err)
 
     if (status == CC_OK && r->suite->earlier)
         status = cc_logbook_recall(&r->book, r->suite->out, err);
-    for (const cc_session *s = r->sessions; status == CC_OK && s < r->sessions + r->count; s++) {
-        for (size_t i = 0; i < s->agenda.count; i++) {
-            char *id = cc_session_id(s, s->agenda.items[i].id);
-
-            if (!json_object_get(r->book.done, id))
-                puts(id);
-            free(id);
-        }
-    }
+    for (size_t i = 0; status == CC_OK && i < r->count; i++)
+        cc_session_list(&r->sessions[i]);
     return status;
 }
 

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-char *cc_session_id(const cc_session *s, const char *id)
+/* A case's id in the results. The caller frees it. */
+static char *whole_id(const cc_session *s, const char *id)
 {
     cc_text whole = {0};
 
@@ -43,7 +44,7 @@ cc_status cc_session_next_round(cc_session *s, cc_error *err)
 /* Takes the reference. */
 static cc_status publish(cc_session *s, json_t *record, cc_error *err)
 {
-    char *id = cc_session_id(s, cc_json_get_text(record, "id"));
+    char *id = whole_id(s, cc_json_get_text(record, "id"));
 
     cc_json_set_text(record, "id", id);
     free(id);
@@ -100,22 +101,46 @@ bool cc_session_calls_halt(const cc_session *s)
     return s->examiner.is_cut_off || (s->suite->fail_fast && s->book->overview.counts[CC_FAIL]);
 }
 
+/* Did it run before the run was resumed? */
+static bool is_done(const cc_session *s, const char *id)
+{
+    char *whole = s->book->done ? whole_id(s, id) : NULL;
+    const bool done = whole && json_object_get(s->book->done, whole);
+
+    free(whole);
+    return done;
+}
+
+void cc_session_list(const cc_session *s)
+{
+    cc_agenda_reader reader = {.agenda = &s->agenda};
+
+    for (const char *id; (id = cc_agenda_next(&reader));) {
+        char *whole = whole_id(s, id);
+
+        if (!is_done(s, id))
+            puts(whole);
+        free(whole);
+    }
+    cc_agenda_reader_free(&reader);
+}
+
 cc_status cc_session_run(cc_session *s, double end, cc_error *err)
 {
+    cc_agenda_reader reader = {.agenda = &s->agenda};
     cc_status status = CC_OK;
 
-    for (size_t i = 0;
-         status == CC_OK && i < s->agenda.count && !cc_session_calls_halt(s) && !(end > 0 && cc_now() > end);
-         i++) {
-        const json_t *seed = json_object_get(s->job->request.reruns, s->agenda.items[i].id);
-        char *id = cc_session_id(s, s->agenda.items[i].id);
+    for (const char *id; status == CC_OK && (id = cc_agenda_next(&reader));) {
+        const json_t *seed = json_object_get(s->job->request.reruns, id);
 
+        if (cc_session_calls_halt(s) || (end > 0 && cc_now() > end))
+            break;
         if (seed && !s->round)
             use_seed(s, json_is_integer(seed) ? (uint64_t)json_integer_value(seed) : s->first_seed);
-        if (!json_object_get(s->book->done, id))
-            status = run_case(s, s->agenda.items[i].id, err);
-        free(id);
+        if (!is_done(s, id))
+            status = run_case(s, id, err);
     }
+    cc_agenda_reader_free(&reader);
     if (status != CC_OK) {
         cc_job_kill(&s->examiner.venue.job);
         return status;

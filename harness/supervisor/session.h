@@ -33,6 +33,9 @@ void cc_session_note_hosts(const cc_session *session);
 /* Plans again, with a fresh seed. */
 cc_status cc_session_next_round(cc_session *session, cc_error *err);
 
+/* Prints the ids of the cases that it would run. */
+void cc_session_list(const cc_session *session);
+
 /* Runs the agenda, until the clock reaches `end` if that is not 0, and lets the ranks go. */
 cc_status cc_session_run(cc_session *session, double end, cc_error *err);
 
@@ -41,9 +44,6 @@ bool cc_session_calls_halt(const cc_session *session);
 
 /* Adds its notes and doubts to the logbook. */
 void cc_session_conclude(cc_session *session);
-
-/* A case's id in the results. The caller frees it. */
-char *cc_session_id(const cc_session *session, const char *id);
 
 void cc_session_free(cc_session *session);
 

@@ -13,7 +13,7 @@ static cc_status make_agenda(cc_session *s, const cc_backend_contract *contract,
     cc_agenda_free(&s->agenda);
 
     const cc_status status = cc_agenda_make(&s->agenda, &s->job->request, contract, err);
-    if (status == CC_OK || s->agenda.plan.count || !s->job->may_be_empty)
+    if (status == CC_OK || s->agenda.offered || !s->job->may_be_empty)
         return status;
     json_array_append_new(s->book->notes,
                           json_sprintf("The options leave the job %s no case.", s->job->name));
@@ -35,8 +35,12 @@ static int largest_job(const cc_session *s)
     const int most = cc_most_processes(&s->job->request, &s->examiner.contract);
     int largest = 1;
 
-    for (const cc_item *item = s->agenda.items; item < s->agenda.items + s->agenda.count; item++)
-        largest = item->processes > largest && (!most || item->processes <= most) ? item->processes : largest;
+    for (size_t i = 0; i < s->agenda.batch_count; i++) {
+        const int processes = s->agenda.batches[i].processes;
+
+        if (processes > largest && (!most || processes <= most))
+            largest = processes;
+    }
     return largest;
 }
 
@@ -61,7 +65,7 @@ static cc_status fit_to_devices(cc_run_request *request, const cc_backend_contra
 
 static bool has_drills(const cc_session *s)
 {
-    return s->agenda.count && s->agenda.items[s->agenda.count - 1].is_drill;
+    return s->agenda.count && s->agenda.batches[s->agenda.batch_count - 1].is_drill;
 }
 
 static void describe(cc_session *s)
@@ -86,7 +90,7 @@ static cc_status ask_library(cc_session *s, cc_error *err)
 {
     cc_run_request *request = &s->job->request;
     cc_examiner *e = &s->examiner;
-    const cc_item *first = &s->agenda.items[0];
+    const cc_batch *first = &s->agenda.batches[0];
     const bool may_lack_devices =
         cc_uses_devices(request) && !request->launcher && !json_array_size(request->case_ids);
     const cc_status status = have_ranks(s, first->is_drill || may_lack_devices ? 1 : first->processes, err);

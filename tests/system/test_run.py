@@ -14,7 +14,8 @@ class Usage(SystemTest):
                               (["--np", "0"], "--np"), (["--np", "2,"], "empty"), (["--count", "1000G"], "memory"),
                               (["--type", "f32", "--op", "band"], "no case"), (["--env", "A"], "NAME=VALUE"),
                               (["--case", LOSES, "--np", "2"], "cannot go with it"), (["--case", "x/y"], "scenario"),
-                              (["--known-defects", "none.yaml"], "none.yaml")):
+                              (["--known-defects", "none.yaml"], "none.yaml"),
+                              (["--inject", "kill:rank=1", "--algorithm", "ring"], "add --scenario matched,faults")):
             with self.subTest(words):
                 results = self.collcheck(*words, "--launcher", "touch started", status=2)
                 self.assertIn(advice, results.output)
