@@ -28,8 +28,8 @@ struct cc_builder {
     int channel;
     draft_lane *lanes;
     size_t lane_capacity;
-    cc_map lane_numbers,
-        awaited; /* the second: for two lanes, the latest step of one that the other has waited for */
+    cc_map lane_numbers;
+    cc_map awaited; /* for two lanes, the latest step of one that the other has waited for */
     store_record *stores;
     touch *touches;
     size_t touch_count, touch_capacity;
@@ -148,7 +148,7 @@ static void note_chunks(cc_builder *b, uint32_t lane, cc_spot spot, int count, b
 static void add_step(cc_builder *b, uint32_t lane, cc_step_type type, cc_spot source, cc_spot destination,
                      int count)
 {
-    cc_step step = {type, source, destination, count, -1, -1, 0, false};
+    cc_step step = {type, source, destination, count, .awaited_lane = -1, .awaited_step = -1};
     const cc_step_meaning *meaning = cc_meaning(&step);
 
     if (meaning->reads)

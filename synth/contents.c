@@ -5,11 +5,6 @@
 
 #include <stdlib.h>
 
-bool cc_has_output(const cc_schedule *s, int rank)
-{
-    return cc_contract_of(s->collective)->receives.who != CC_ROOT || rank == s->root;
-}
-
 /* How often each rank is in a node whose leaves are all of one chunk. Stops at 2, as doubling can go on for
  * ever. The caller frees it. */
 static uint8_t *count_ranks(const cc_symbolic *run, uint32_t node)
@@ -109,7 +104,7 @@ static bool check_chunk(cc_symbolic *run, int rank, cc_spot spot, int from, int 
     if (facts.chunk == chunk &&
         (from < 0 ? cc_is_whole_sum(run, content.node) : facts.leaves == 1 && facts.lowest_rank == from))
         return true;
-    if (!cc_count_finding(findings, kind))
+    if (cc_only_count_finding(findings, kind))
         return false;
     describe_content(run, content.node, &found);
     if (from < 0)
@@ -129,13 +124,10 @@ static bool check_chunk(cc_symbolic *run, int rank, cc_spot spot, int from, int 
 static bool input_must_survive(const cc_symbolic *run, int rank)
 {
     const cc_schedule *s = run->graph->s;
-    const bool together =
-        run->arrangement == CC_TOGETHER || (run->arrangement == CC_TOGETHER_AT_ROOT && rank == s->root);
 
     /* A scatter in place only leaves the root's block where it is. */
-    if (cc_contract_of(s->collective)->sends.who == CC_ROOT)
-        return rank == s->root && (!together || s->collective == CC_SCATTER);
-    return !together;
+    return cc_has_input(s, rank) &&
+           (!cc_is_together(s, run->arrangement, rank) || s->collective == CC_SCATTER);
 }
 
 bool cc_check_contents(cc_symbolic *run, const cc_findings *findings)

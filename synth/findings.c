@@ -8,14 +8,25 @@
 
 enum { SHOWN_OF_A_KIND = 8 };
 
-bool cc_count_finding(const cc_findings *findings, const char *kind)
+cc_findings cc_findings_new(const cc_schedule *s)
+{
+    return (cc_findings){s, json_array(), json_object(), NULL};
+}
+
+void cc_findings_free(const cc_findings *findings)
+{
+    json_decref(findings->list);
+    json_decref(findings->totals);
+}
+
+bool cc_only_count_finding(const cc_findings *findings, const char *kind)
 {
     json_t *total = json_object_get(findings->totals, kind);
 
-    if (!total)
-        return json_object_set_new(findings->totals, kind, json_integer(1)) == 0;
+    if (json_integer_value(total) < SHOWN_OF_A_KIND)
+        return false;
     json_integer_set(total, json_integer_value(total) + 1);
-    return json_integer_value(total) <= SHOWN_OF_A_KIND;
+    return true;
 }
 
 static uint32_t line_of(const cc_schedule *s, cc_site site)
@@ -48,11 +59,14 @@ void cc_describe_site(const cc_schedule *s, cc_site site, cc_text *text)
 
 void cc_add_finding(const cc_findings *findings, const char *kind, cc_site site, const char *format, ...)
 {
+    if (cc_only_count_finding(findings, kind))
+        return;
+    cc_json_set_integer(findings->totals, kind, cc_json_get_integer(findings->totals, kind) + 1);
+
     json_t *finding = json_pack("{ss}", "kind", kind);
     cc_text message = {0};
     char *detail = NULL;
     va_list arguments;
-
     va_start(arguments, format);
     if (vasprintf(&detail, format, arguments) < 0)
         detail = NULL;

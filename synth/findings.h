@@ -27,12 +27,16 @@ typedef struct {
     const char *placement; /* that is being checked, or NULL */
 } cc_findings;
 
-/* Counts one of this kind, and says whether it is among the first few, which are worth a message. */
-bool cc_count_finding(const cc_findings *findings, const char *kind);
+/* The caller ends with cc_findings_free. */
+cc_findings cc_findings_new(const cc_schedule *s);
+void cc_findings_free(const cc_findings *findings);
 
-/* For one that has been counted. The message starts with the site. */
+/* Counts a finding. The first few of each kind are listed, with a message that starts with the site. */
 void cc_add_finding(const cc_findings *findings, const char *kind, cc_site site, const char *format, ...)
     CC_PRINTF(4, 5);
+
+/* Where a message is costly to prepare: counts the finding and returns true, if it would not be listed. */
+bool cc_only_count_finding(const cc_findings *findings, const char *kind);
 
 /* Adds "rank 1, block 2, step 3 (rrc, line 40)". */
 void cc_describe_site(const cc_schedule *s, cc_site site, cc_text *text);

@@ -14,6 +14,9 @@ extern const cc_table cc_generators;
 /* NULL if there is none. */
 const cc_generator *cc_generator_named(const char *name);
 
+/* Its help lists its collectives. */
+const cc_label *cc_generator_label(const cc_generator *generator);
+
 bool cc_generates(const cc_generator *generator, cc_collective collective);
 
 /* For a collective that it generates. The caller ends with cc_schedule_free. */

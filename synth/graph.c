@@ -11,56 +11,50 @@ typedef struct {
     bool runnable;
 } maker;
 
-/* Whether to describe it. A flaw of this sort leaves nothing to run. */
-static bool is_fatal(maker *m, const char *kind)
-{
-    m->runnable = false;
-    return cc_count_finding(m->findings, kind);
-}
-
 static void check_range(maker *m, cc_site site, cc_spot spot, const char *verb)
 {
     const cc_schedule *s = m->graph->s;
     const int count = s->steps[site.step].count, chunks = cc_store_chunks(s, site.rank, spot.store);
+    const bool is_absent = (spot.store == CC_INPUT && !cc_has_input(s, site.rank)) ||
+                           (spot.store == CC_OUTPUT && !cc_has_output(s, site.rank));
 
-    const cc_collective_contract *contract = cc_contract_of(s->collective);
-
-    if (s->out_of_place && site.rank != s->root && spot.store != CC_SCRATCH &&
-        (spot.store == CC_INPUT ? contract->sends : contract->receives).who == CC_ROOT &&
-        cc_count_finding(m->findings, "out-of-bounds"))
+    if (s->out_of_place && is_absent)
         cc_add_finding(m->findings, "out-of-bounds", site, "it %s the %s, which only the root has", verb,
                        cc_store_name(spot.store));
-    if ((spot.offset < 0 || spot.offset + count > chunks) && is_fatal(m, "out-of-bounds"))
+    if (spot.offset < 0 || spot.offset + count > chunks) {
+        m->runnable = false;
         cc_add_finding(m->findings, "out-of-bounds", site, "it %s %d chunk%s from %d of the %s, which has %d",
                        verb, count, cc_plural((unsigned)count), spot.offset, cc_store_name(spot.store),
                        chunks);
+    }
 }
 
 static void check_step(maker *m, const cc_lane *lane, uint32_t at)
 {
     const cc_schedule *s = m->graph->s;
-    const cc_step *step = &s->steps[at];
+    const cc_step *step = &s->steps[at], *before = at > lane->first_step ? step - 1 : NULL;
     const cc_step_meaning *meaning = cc_meaning(step);
     const cc_site site = cc_site_of(lane, at);
+    const bool cannot_send = meaning->sends && lane->sends_to < 0;
 
     if (meaning->reads)
         check_range(m, site, step->source, "reads");
     if (meaning->writes)
         check_range(m, site, step->destination, "writes");
-    if (((meaning->sends && lane->sends_to < 0) || (meaning->receives && lane->receives_from < 0)) &&
-        is_fatal(m, "invalid"))
+    if (cannot_send || (meaning->receives && lane->receives_from < 0)) {
+        m->runnable = false;
         cc_add_finding(m->findings, "invalid", site, "its block has no peer to %s",
-                       meaning->sends && lane->sends_to < 0 ? "send to" : "receive from");
-    if (step->awaited_lane >= (int)s->parts[lane->rank].lanes && is_fatal(m, "invalid"))
+                       cannot_send ? "send to" : "receive from");
+    }
+    if (step->awaited_lane >= (int)s->parts[lane->rank].lanes) {
+        m->runnable = false;
         cc_add_finding(m->findings, "invalid", site, "it waits for block %d, which the rank does not have",
                        step->awaited_lane);
-    if (at > lane->first_step && cc_fuses_with_previous(step) && step[-1].count != step->count &&
-        cc_count_finding(m->findings, "invalid"))
+    }
+    if (before && cc_fuses_with_previous(step) && before->count != step->count)
         cc_add_finding(m->findings, "invalid", site,
                        "the runtimes fuse it with the step before, and would give both its cnt");
-    if (step->awaited_lane < 0 &&
-        (step->type == CC_NOP || (at > lane->first_step && step[-1].type == CC_NOP)) &&
-        cc_count_finding(m->findings, "invalid"))
+    if (step->awaited_lane < 0 && (step->type == CC_NOP || (before && before->type == CC_NOP)))
         cc_add_finding(m->findings, "invalid", site,
                        "a nop, and the step after one, must each wait for something; the runtimes refuse or "
                        "miscount anything else");
@@ -71,12 +65,13 @@ static void check_lane(maker *m, const cc_lane *lane)
     const cc_schedule *s = m->graph->s;
     const cc_site site = cc_site_of(lane, CC_NO_STEP);
 
-    if ((lane->sends_to >= s->ranks || lane->receives_from >= s->ranks || lane->sends_to == lane->rank ||
-         lane->receives_from == lane->rank) &&
-        is_fatal(m, "invalid"))
+    if (lane->sends_to >= s->ranks || lane->receives_from >= s->ranks || lane->sends_to == lane->rank ||
+        lane->receives_from == lane->rank) {
+        m->runnable = false;
         cc_add_finding(m->findings, "invalid", site, "send and recv must be -1 or another of the %d ranks",
                        s->ranks);
-    if (lane->channel >= s->channels && cc_count_finding(m->findings, "invalid"))
+    }
+    if (lane->channel >= s->channels)
         cc_add_finding(m->findings, "invalid", site, "it uses channel %d, and nchannels is %d", lane->channel,
                        s->channels);
     for (uint32_t i = 0; i < lane->steps; i++)
@@ -135,13 +130,14 @@ static void claim_end(maker *m, cc_map *ends, uint32_t index, bool sending)
     uint32_t *owner =
         cc_map_at(ends, sending ? connection_of(lane->rank, lane->sends_to, lane->channel)
                                 : connection_of(lane->receives_from, lane->rank, lane->channel));
-    if (!*owner)
+    if (!*owner) {
         *owner = index + 1;
-    else if (is_fatal(m, "race"))
-        cc_add_finding(m->findings, "race", cc_site_of(lane, CC_NO_STEP),
-                       "it shares its connection %s rank %d on channel %d with block %d",
-                       sending ? "to" : "from", sending ? lane->sends_to : lane->receives_from, lane->channel,
-                       s->lanes[*owner - 1].id);
+        return;
+    }
+    m->runnable = false;
+    cc_add_finding(m->findings, "race", cc_site_of(lane, CC_NO_STEP),
+                   "it shares its connection %s rank %d on channel %d with block %d", sending ? "to" : "from",
+                   sending ? lane->sends_to : lane->receives_from, lane->channel, s->lanes[*owner - 1].id);
 }
 
 static void match_messages(maker *m, const cc_lane *sender, const cc_lane *receiver)
@@ -158,15 +154,16 @@ static void match_messages(maker *m, const cc_lane *sender, const cc_lane *recei
 
         m->graph->nodes[send].receiver = receive;
         m->graph->nodes[receive].sender = send;
-        if (s->steps[send].count == s->steps[receive].count || !is_fatal(m, "unmatched"))
+        if (s->steps[send].count == s->steps[receive].count)
             continue;
+        m->runnable = false;
         cc_describe_site(s, cc_site_of(receiver, receive), &other);
         cc_add_finding(m->findings, "unmatched", cc_site_of(sender, send),
                        "it sends %d chunks, and %s receives %d", s->steps[send].count, other.bytes,
                        s->steps[receive].count);
         cc_text_free(&other);
     }
-    if (send != CC_NO_STEP && cc_count_finding(m->findings, "unmatched"))
+    if (send != CC_NO_STEP)
         cc_add_finding(
             m->findings, "unmatched", cc_site_of(sender, send),
             "rank %d never receives this message on channel %d, so it would block, or spoil the next call",
@@ -228,8 +225,7 @@ cc_cells cc_number_cells(const cc_schedule *s, cc_arrangement arrangement)
     cc_cells cells = {cc_alloc((size_t)s->ranks, sizeof *cells.first), 0};
 
     for (int rank = 0; rank < s->ranks; rank++) {
-        const bool together =
-            arrangement == CC_TOGETHER || (arrangement == CC_TOGETHER_AT_ROOT && rank == s->root);
+        const bool together = cc_is_together(s, arrangement, rank);
         size_t own[CC_STORE_COUNT];
 
         for (cc_store store = 0; store < CC_STORE_COUNT; store++) {

@@ -44,6 +44,11 @@ uint64_t cc_check_progress(cc_graph *graph, const cc_findings *findings);
 /* Which ranks have one buffer for input and output. */
 typedef enum { CC_APART, CC_TOGETHER, CC_TOGETHER_AT_ROOT, CC_ARRANGEMENTS } cc_arrangement;
 
+static inline bool cc_is_together(const cc_schedule *s, cc_arrangement arrangement, int rank)
+{
+    return arrangement == CC_TOGETHER || (arrangement == CC_TOGETHER_AT_ROOT && rank == s->root);
+}
+
 /* Numbers every chunk of every rank. */
 typedef struct {
     size_t (*first)[CC_STORE_COUNT]; /* by rank; the caller frees it */

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_CHUNKS_IN_A_MESSAGE = 71, LONGEST_SHOWN = 12 };
+enum { LONGEST_SHOWN = 12 };
 
 typedef struct {
     uint32_t done, part;     /* steps, and messages of the next one */
@@ -191,9 +191,8 @@ static void report_deadlock(simulation *sim, uint64_t from_bytes, const cc_findi
         cc_text_add(&text, "; and so on, through %u more", length - LONGEST_SHOWN);
     if (holder_of(sim, start) != CC_NO_LANE)
         cc_text_add(&text, ". That closes the cycle");
-    if (cc_count_finding(findings, "deadlock"))
-        cc_add_finding(findings, "deadlock", cc_step_site(sim->graph, current_step(sim, start)), "%s",
-                       text.bytes);
+    cc_add_finding(findings, "deadlock", cc_step_site(sim->graph, current_step(sim, start)), "%s",
+                   text.bytes);
     cc_text_free(&text);
 }
 
@@ -205,8 +204,8 @@ static uint64_t check_sizes(simulation *sim, const cc_findings *findings)
 
     for (uint32_t i = 0; i < s->step_count; i++)
         if (sim->graph->nodes[i].receiver != CC_NO_STEP)
-            widest = (uint32_t)cc_max_size(widest,
-                                           cc_min_size((size_t)s->steps[i].count, MOST_CHUNKS_IN_A_MESSAGE));
+            widest =
+                (uint32_t)cc_max_size(widest, cc_min_size((size_t)s->steps[i].count, CC_MOST_CHUNKS_AT_ONCE));
     /* From small buffers to large: a message holds `fit` chunks while a chunk is too large for one more to
      * fit. */
     for (uint32_t fit = widest; fit >= 1; fit--) {

@@ -1,7 +1,6 @@
 #include "synth/prove.h"
 
 #include "support/json.h"
-#include "synth/source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,7 +56,7 @@ static void compare_ranks(prover *p, const cc_symbolic *run)
                              other = cc_output_content(run, rank, chunk);
 
             p->same_bits = first.node == other.node;
-            if (p->same_bits || !cc_count_finding(&p->findings, "ranks-differ"))
+            if (p->same_bits || cc_only_count_finding(&p->findings, "ranks-differ"))
                 continue;
 
             char *mine = tree_text(run, other.node), *theirs = tree_text(run, first.node);
@@ -168,8 +167,13 @@ static json_t *describe(const cc_schedule *s)
 
 json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options)
 {
-    prover p = {options, {s, json_array(), json_object(), NULL}, {0}, describe(s), json_array(), true, true,
-                true};
+    prover p = {.options = options,
+                .findings = cc_findings_new(s),
+                .proof = describe(s),
+                .notes = json_array(),
+                .right = true,
+                .same_bits = true,
+                .in_order = true};
     const uint64_t blocks_from =
         cc_graph_make(&p.graph, s, &p.findings) ? cc_check_progress(&p.graph, &p.findings) : 0;
 
@@ -191,9 +195,10 @@ json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options)
 
     const size_t tolerated = !options->bitwise && json_object_get(p.findings.totals, "ranks-differ");
     cc_json_set_text(p.proof, "verdict", json_object_size(p.findings.totals) > tolerated ? "fail" : "pass");
-    json_object_set_new(p.proof, "findings", p.findings.list);
-    json_object_set_new(p.proof, "finding_counts", p.findings.totals);
+    json_object_set(p.proof, "findings", p.findings.list);
+    json_object_set(p.proof, "finding_counts", p.findings.totals);
     json_object_set_new(p.proof, "notes", p.notes);
+    cc_findings_free(&p.findings);
     cc_graph_free(&p.graph);
     return p.proof;
 }

@@ -4,8 +4,8 @@
 #ifndef CC_SYNTH_PROVE_H
 #define CC_SYNTH_PROVE_H
 
-#include "synth/msccl.h"
 #include "synth/routing/plan_file.h"
+#include "synth/runtimes.h"
 #include "synth/symbolic.h"
 
 typedef struct {
@@ -25,8 +25,5 @@ bool cc_declares(const cc_schedule *s, cc_arrangement arrangement);
 
 /* For a run that left the right contents: is every output reduced in rank order? */
 bool cc_keeps_rank_order(const cc_symbolic *run);
-
-/* For use inside synth/. */
-void cc_check_limits(const cc_schedule *s, cc_runtime runtime, const cc_findings *findings);
 
 #endif

@@ -88,8 +88,7 @@ static void check_overlap(const collector *c, uint32_t at, const cc_findings *fi
     const size_t from = cc_cell(&c->cells, site.rank, step->source),
                  to = cc_cell(&c->cells, site.rank, step->destination);
 
-    if (from != to && cc_max_size(from, to) - cc_min_size(from, to) < (size_t)step->count &&
-        cc_count_finding(findings, "race"))
+    if (from != to && cc_max_size(from, to) - cc_min_size(from, to) < (size_t)step->count)
         cc_add_finding(findings, "race", site,
                        "its source and destination overlap in part, and its threads run in no fixed order");
 }
@@ -110,22 +109,29 @@ static void compare_spans(collector *c, uint32_t earlier, bool earlier_writes, u
             (question){.later = later, .chunk = spot, .later_writes = later_writes, .overtakes = true});
 }
 
+static bool can_be_split(const cc_schedule *s, int count)
+{
+    return count > CC_MOST_CHUNKS_AT_ONCE ||
+           (count > 1 &&
+            s->most_bytes / (uint64_t)s->chunks > cc_protocol_of(s)->message_bytes / (uint64_t)count);
+}
+
 /* A step that is split into messages can be answered before it has ended, through steps that receive and send
  * at once. */
 static void check_pipeline(collector *c, uint32_t at)
 {
     const cc_graph *graph = c->graph;
-    const cc_schedule *s = graph->s;
-    const int count = s->steps[at].count;
     uint32_t start = graph->nodes[at].sender;
 
-    if (count < 2 || (count < 72 && s->most_bytes / (uint64_t)s->chunks <=
-                                        cc_protocol_of(s)->message_bytes / (uint64_t)count))
+    if (!can_be_split(graph->s, graph->s->steps[at].count))
         return;
     while (start != CC_NO_STEP && cc_step_site(graph, start).rank != cc_step_site(graph, at).rank)
         start = graph->nodes[start].sender;
-    for (int access = 1; start != CC_NO_STEP && access < 4; access++)
-        compare_spans(c, start, access & 1, at, access & 2);
+    if (start == CC_NO_STEP)
+        return;
+    compare_spans(c, start, true, at, false);
+    compare_spans(c, start, false, at, true);
+    compare_spans(c, start, true, at, true);
 }
 
 static questions collect_questions(const cc_graph *graph, cc_arrangement arrangement,
@@ -305,7 +311,7 @@ void cc_check_races(const cc_graph *graph, cc_arrangement arrangement, const cc_
         const question *q = &asked.at[i];
         cc_text other = {0};
 
-        if (!cc_count_finding(findings, "race"))
+        if (cc_only_count_finding(findings, "race"))
             continue;
         cc_describe_site(graph->s, cc_step_site(graph, q->earlier), &other);
         cc_add_finding(findings, "race", cc_step_site(graph, q->later),

@@ -1,17 +1,20 @@
-/* What each runtime of MSCCL XML can load. */
-#include "synth/prove.h"
+#include "synth/runtimes.h"
 
 #include "support/memory.h"
 
 #include <stdlib.h>
 
+#define COMMON_LIMITS \
+    .lanes_per_channel = 32, .channels = 32, .count = CC_MOST_CHUNKS_AT_ONCE, .offset = INT16_MAX
+
+// clang-format off
 static const cc_runtime_limits runtimes[] = {
-    [CC_ANY_RUNTIME] = {.label = {"any", "no limits; a run of local reductions starts from its destination",
-                                  "none"}},
-    [CC_MSCCL] = {{"msccl", "Microsoft's MSCCL", NULL}, 256, 216, 32, 32, 71, 32767, 4096},
-    [CC_RCCL] = {{"rccl", "AMD's RCCL", NULL}, 64, 64, 32, 32, 71, 32767, 0},
-    [CC_AZURE] = {{"azure", "Azure's MSCCL executor for NCCL", NULL}, 64, 1024, 32, 32, 71, 32767, 0},
+    [CC_ANY_RUNTIME] = {.label = {"any", "no limits; a run of local reductions starts from its destination", "none"}},
+    [CC_MSCCL] = {{"msccl", "Microsoft's MSCCL", NULL},               .steps = 256, .lanes = 216, .elements = 4096, COMMON_LIMITS},
+    [CC_RCCL] =  {{"rccl", "AMD's RCCL", NULL},                       .steps = 64, .lanes = 64, COMMON_LIMITS},
+    [CC_AZURE] = {{"azure", "Azure's MSCCL executor for NCCL", NULL}, .steps = 64, .lanes = 1024, COMMON_LIMITS},
 };
+// clang-format on
 
 const cc_table cc_runtimes = CC_TABLE("runtime", runtimes);
 
@@ -27,7 +30,7 @@ typedef struct {
 
 static void hold(const checker *c, cc_site site, int64_t value, int most, const char *what)
 {
-    if (most && value > most && cc_count_finding(c->findings, "limit"))
+    if (most && value > most)
         cc_add_finding(c->findings, "limit", site, "%s: %lld, where %s takes at most %d", what,
                        (long long)value, c->limits->label.name, most);
 }
@@ -55,8 +58,7 @@ static void check_rank(const checker *c, const cc_schedule *s, int rank)
             const cc_step *step = &s->steps[at];
 
             if (((cc_meaning(step)->reads && is_empty(s, rank, step->source)) ||
-                 (cc_meaning(step)->writes && is_empty(s, rank, step->destination))) &&
-                cc_count_finding(c->findings, "limit"))
+                 (cc_meaning(step)->writes && is_empty(s, rank, step->destination))))
                 cc_add_finding(c->findings, "limit", cc_site_of(lane, at),
                                "it uses a buffer for which its <gpu> declares 0 chunks");
             hold(c, cc_site_of(lane, at), step->count, c->limits->count, "chunks in the step");
@@ -84,16 +86,15 @@ void cc_check_limits(const cc_schedule *s, cc_runtime runtime, const cc_findings
 
     if (runtime == CC_ANY_RUNTIME)
         return;
-    if (!(runtime == CC_MSCCL ? s->msccl_spelling : s->rccl_spelling) && cc_count_finding(findings, "limit"))
+    if (!(runtime == CC_MSCCL ? s->msccl_spelling : s->rccl_spelling))
         cc_add_finding(findings, "limit", whole,
                        "%s does not know this value of coll. All have broadcast. MSCCL has reduce_scatter; "
-                       "the others have "
-                       "reducescatter, gather and scatter",
+                       "the others have reducescatter, gather and scatter",
                        c.limits->label.name);
-    if (runtime != CC_MSCCL && !s->has_rccl_attributes && cc_count_finding(findings, "limit"))
+    if (runtime != CC_MSCCL && !s->has_rccl_attributes)
         cc_add_finding(findings, "limit", whole, "%s needs the attributes outofplace, minBytes and maxBytes",
                        c.limits->label.name);
-    if (s->missing_attribute && cc_count_finding(findings, "limit"))
+    if (s->missing_attribute)
         cc_add_finding(findings, "limit", whole, "%s needs the attribute %s, which an element lacks",
                        c.limits->label.name, s->missing_attribute);
     hold(&c, whole, s->channels, c.limits->channels, "channels");

@@ -1,5 +1,8 @@
 #include "synth/schedule.h"
 
+#include "oracles/hash.h"
+#include "support/memory.h"
+
 #include <stdlib.h>
 
 // clang-format off
@@ -47,12 +50,26 @@ bool cc_can_be_scheduled(cc_collective collective)
            (!contract->variable || collective == CC_REDUCE_SCATTER);
 }
 
+bool cc_has_shares(cc_collective collective)
+{
+    const cc_collective_contract *contract = cc_contract_of(collective);
+
+    return contract->sends.per_peer || contract->receives.per_peer;
+}
+
+bool cc_has_input(const cc_schedule *schedule, int rank)
+{
+    return cc_contract_of(schedule->collective)->sends.who != CC_ROOT || rank == schedule->root;
+}
+
+bool cc_has_output(const cc_schedule *schedule, int rank)
+{
+    return cc_contract_of(schedule->collective)->receives.who != CC_ROOT || rank == schedule->root;
+}
+
 int cc_block_chunks(const cc_schedule *schedule)
 {
-    const cc_collective_contract *contract = cc_contract_of(schedule->collective);
-
-    return contract->sends.per_peer || contract->receives.per_peer ? schedule->chunks / schedule->ranks
-                                                                   : schedule->chunks;
+    return cc_has_shares(schedule->collective) ? schedule->chunks / schedule->ranks : schedule->chunks;
 }
 
 int cc_store_chunks(const cc_schedule *schedule, int rank, cc_store store)
@@ -75,4 +92,40 @@ cc_spot cc_spot_in_place(const cc_schedule *schedule, int rank, cc_spot spot)
     if (contract->sends.per_peer == contract->receives.per_peer)
         return (cc_spot){whole, spot.offset};
     return (cc_spot){whole, spot.offset + rank * cc_block_chunks(schedule)};
+}
+
+static uint64_t mix_all(uint64_t key, const int *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        key = cc_mix(key, (uint64_t)values[i]);
+    return key;
+}
+
+uint64_t cc_schedule_digest(const cc_schedule *s)
+{
+    const int head[] = {(int)s->collective, s->ranks,    s->root,        s->chunks,
+                        (int)s->protocol,   s->in_place, s->out_of_place};
+    uint64_t key = mix_all(0, head, CC_COUNT_OF(head));
+
+    for (const cc_lane *lane = s->lanes; lane < s->lanes + s->lane_count; lane++) {
+        const int ends[] = {lane->rank, lane->sends_to, lane->receives_from, lane->channel};
+
+        key = mix_all(key, ends, CC_COUNT_OF(ends));
+        for (const cc_step *step = s->steps + lane->first_step;
+             step < s->steps + lane->first_step + lane->steps; step++) {
+            const cc_step_meaning *meaning = cc_meaning(step);
+            const int fields[] = {
+                (int)step->type,
+                meaning->reads ? step->source.offset * CC_STORE_COUNT + (int)step->source.store : 0,
+                meaning->writes ? step->destination.offset * CC_STORE_COUNT + (int)step->destination.store
+                                : 0,
+                step->count,
+                step->awaited_lane,
+                step->awaited_step,
+                step->publishes};
+
+            key = mix_all(key, fields, CC_COUNT_OF(fields));
+        }
+    }
+    return key;
 }

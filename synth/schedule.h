@@ -9,6 +9,9 @@
 
 enum { CC_MOST_RANKS = 4096, CC_MOST_CHANNELS = 1024, CC_MOST_CHUNKS = 1 << 22 };
 
+/* The runtimes put no more into a step, and so no more into a message. */
+enum { CC_MOST_CHUNKS_AT_ONCE = 71 };
+
 /* Over all ranks: the chunks of all buffers, and the chunks that all steps move. */
 #define CC_MOST_CELLS (UINT64_C(1) << 25)
 #define CC_MOST_WORK (UINT64_C(1) << 26)
@@ -117,6 +120,19 @@ const cc_protocol_facts *cc_protocol_of(const cc_schedule *schedule);
 
 bool cc_can_be_scheduled(cc_collective collective);
 
+/* Equal parts are what a schedule's reduce_scatter has, so it serves for both of MPI's. */
+static inline cc_collective cc_scheduled_as(cc_collective collective)
+{
+    return collective == CC_REDUCE_SCATTER_BLOCK ? CC_REDUCE_SCATTER : collective;
+}
+
+/* Is the larger buffer cut into one block for each rank? */
+bool cc_has_shares(cc_collective collective);
+
+/* In some collectives only the root has one. */
+bool cc_has_input(const cc_schedule *schedule, int rank);
+bool cc_has_output(const cc_schedule *schedule, int rank);
+
 int cc_store_chunks(const cc_schedule *schedule, int rank, cc_store store);
 
 /* The chunks of one block: of the whole buffer, or of one rank's share where there are shares. */
@@ -124,6 +140,9 @@ int cc_block_chunks(const cc_schedule *schedule);
 
 /* Where a chunk lies when the input and the output share their memory. */
 cc_spot cc_spot_in_place(const cc_schedule *schedule, int rank, cc_spot spot);
+
+/* Of the steps and what they mean, not of the file's spelling. */
+uint64_t cc_schedule_digest(const cc_schedule *schedule);
 
 static inline const cc_lane *cc_lane_of_rank(const cc_schedule *schedule, int rank, int id)
 {

@@ -12,13 +12,4 @@ cc_status cc_schedule_source(const char *word, const cc_generator **generator, c
  * cc_schedule_free. */
 cc_status cc_schedule_load(const char *word, cc_schedule *schedule, cc_error *err);
 
-/* Equal parts are what a schedule's reduce_scatter has, so it serves for both of MPI's. */
-static inline cc_collective cc_scheduled_as(cc_collective collective)
-{
-    return collective == CC_REDUCE_SCATTER_BLOCK ? CC_REDUCE_SCATTER : collective;
-}
-
-/* Of the steps and what they mean, not of the file's spelling. */
-uint64_t cc_schedule_digest(const cc_schedule *schedule);
-
 #endif

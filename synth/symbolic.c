@@ -141,9 +141,7 @@ void cc_run_symbolically(cc_symbolic *run, const cc_graph *graph, cc_arrangement
                          .first_sum = first_garbage(s) + s->step_count};
     run->contents = cc_alloc(run->cells.count, sizeof *run->contents);
     for (int rank = 0; rank < s->ranks; rank++)
-        for (int chunk = 0; (cc_contract_of(s->collective)->sends.who == CC_EVERYONE || rank == s->root) &&
-                            chunk < cc_store_chunks(s, rank, CC_INPUT);
-             chunk++)
+        for (int chunk = 0; cc_has_input(s, rank) && chunk < cc_store_chunks(s, rank, CC_INPUT); chunk++)
             run->contents[cc_cell(&run->cells, rank, (cc_spot){CC_INPUT, chunk})] = (cc_content){
                 1 + (uint32_t)(chunk * s->ranks + rank), CC_NO_STEP, (uint16_t)rank, (uint16_t)(rank + 1)};
     for (uint32_t i = 0; i < s->step_count; i++)

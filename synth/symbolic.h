@@ -41,8 +41,6 @@ static inline cc_content cc_output_content(const cc_symbolic *run, int rank, int
     return run->contents[cc_cell(&run->cells, rank, (cc_spot){CC_OUTPUT, chunk})];
 }
 
-bool cc_has_output(const cc_schedule *s, int rank);
-
 /* Reports wrong outputs and changed inputs. Returns whether there is none. */
 bool cc_check_contents(cc_symbolic *run, const cc_findings *findings);
 

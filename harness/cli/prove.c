@@ -10,6 +10,7 @@
 #include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
+#include "synth/msccl.h"
 #include "synth/routing/picture.h"
 #include "synth/source.h"
 
@@ -156,7 +157,7 @@ static cc_status prove_folder(session *s, const char *folder, cc_error *err)
 static cc_status prove_generated(session *s, const cc_generator *generator, cc_collective collective,
                                  int ranks, bool alone, cc_error *err)
 {
-    const char *name = ((const cc_label *)generator)->name;
+    const char *name = cc_generator_label(generator)->name;
     const int root = s->request->root < 0 || !cc_is_rooted(collective) ? 0 : s->request->root;
     cc_schedule schedule;
     cc_text words = {0};
@@ -175,7 +176,7 @@ static cc_status prove_generated(session *s, const cc_generator *generator, cc_c
 static cc_status prove_generator(session *s, const cc_generator *generator, bool alone, cc_error *err)
 {
     const cc_selection *selection = &s->request->run.selection;
-    const cc_label *label = (const cc_label *)generator;
+    const cc_label *label = cc_generator_label(generator);
     const cc_set asked =
         !selection->collectives
             ? CC_EVERYTHING

@@ -5,6 +5,8 @@
 #include "reports/synthesis.h"
 #include "support/clock.h"
 #include "support/json.h"
+#include "synth/msccl.h"
+#include "synth/routing/fit_runtime.h"
 
 #include <string.h>
 

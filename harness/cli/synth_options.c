@@ -2,6 +2,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/parser.h"
+#include "support/memory.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
@@ -19,10 +20,7 @@ static cc_status set_bandwidth(void *target, const char *value, cc_error *err)
     double *bandwidth = target;
     const cc_status status = cc_parse_bandwidth(value, bandwidth, err);
 
-    if (status == CC_OK && *bandwidth != 0 &&
-        (*bandwidth < CC_LEAST_BANDWIDTH || *bandwidth > CC_MOST_BANDWIDTH))
-        return cc_fail(err, CC_ERR_INPUT, "a bandwidth must be from 1e-6 to 1e9 GB/s, or 0");
-    return status;
+    return status == CC_OK && *bandwidth != 0 ? cc_check_bandwidth(*bandwidth, err) : status;
 }
 
 static cc_status set_bytes(void *target, const char *value, cc_error *err)
@@ -153,7 +151,7 @@ void cc_synth_request_free(cc_synth_request *request)
     char *const texts[] = {request->topology,     request->workload, request->collective, request->root,
                            request->nvlink_peers, request->out,      request->msccl};
 
-    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+    for (size_t i = 0; i < CC_COUNT_OF(texts); i++)
         free(texts[i]);
     json_decref(request->ranks);
     json_decref(request->degraded);

@@ -1,11 +1,28 @@
 #include "harness/cli/synth.h"
 
 #include "support/memory.h"
+#include "synth/routing/workload.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+static cc_status apply_changes(const cc_synth_request *request, cc_topology *t, cc_error *err)
+{
+    for (size_t i = 0; i < json_array_size(request->degraded); i++)
+        if (cc_degrade(t, json_string_value(json_array_get(request->degraded, i)), err) != CC_OK)
+            return cc_fail_at(err, CC_ERR_INPUT, "--degrade");
+    for (size_t i = 0; i < json_array_size(request->removed); i++) {
+        int device;
+
+        if (cc_find_device(t, json_string_value(json_array_get(request->removed, i)), &device, err) != CC_OK)
+            return cc_fail_at(err, CC_ERR_INPUT, "--remove-rank");
+        t->devices[device].removed = true;
+    }
+    return CC_OK;
+}
+
+/* `hosts` is a workload's, or 0. */
 static cc_status load_topology(const cc_synth_request *request, const char *word, int hosts, cc_topology *t,
                                cc_error *err)
 {
@@ -14,18 +31,8 @@ static cc_status load_topology(const cc_synth_request *request, const char *word
     facts.hosts = facts.hosts ? facts.hosts : hosts;
 
     cc_status status = cc_topology_load(word, &facts, t, err);
-    for (size_t i = 0; status == CC_OK && i < json_array_size(request->degraded); i++)
-        if ((status = cc_degrade(t, json_string_value(json_array_get(request->degraded, i)), err)) != CC_OK)
-            cc_fail_at(err, status, "--degrade");
-    for (size_t i = 0; status == CC_OK && i < json_array_size(request->removed); i++) {
-        int device = 0;
-
-        if ((status = cc_find_device(t, json_string_value(json_array_get(request->removed, i)), &device,
-                                     err)) == CC_OK)
-            t->devices[device].removed = true;
-        else
-            cc_fail_at(err, status, "--remove-rank");
-    }
+    if (status == CC_OK)
+        status = apply_changes(request, t, err);
     cc_topology_finish(t);
     return status;
 }
@@ -33,8 +40,7 @@ static cc_status load_topology(const cc_synth_request *request, const char *word
 static cc_status pose_one(const cc_synth_request *request, cc_problem *p, cc_error *err)
 {
     cc_demand demand = {.members = cc_alloc((size_t)p->t->device_count, sizeof(int)),
-                        .bytes = request->bytes > 0 ? request->bytes : 1e9};
-    int root = -1;
+                        .bytes = request->bytes > 0 ? request->bytes : CC_DEFAULT_BYTES};
     bool pair = false;
     cc_status status = cc_find_routed_collective(request->collective, &demand.collective, &pair, err);
 
@@ -42,15 +48,10 @@ static cc_status pose_one(const cc_synth_request *request, cc_problem *p, cc_err
     for (size_t i = 0; status == CC_OK && i < json_array_size(request->ranks); i++)
         status = cc_add_members(p->t, json_string_value(json_array_get(request->ranks, i)), demand.members,
                                 &demand.count, err);
-    for (; !json_array_size(request->ranks) && demand.count < p->t->rank_count; demand.count++)
-        demand.members[demand.count] = p->t->ranks[demand.count];
-    if (status == CC_OK && request->root)
-        status = cc_find_device(p->t, request->root, &root, err);
-    while (root >= 0 && demand.root < demand.count && demand.members[demand.root] != root)
-        demand.root++;
-    if (status == CC_OK && root >= 0 && (demand.root == demand.count || !cc_is_rooted(demand.collective)))
-        status =
-            cc_fail(err, CC_ERR_INPUT, "--root must be one of the ranks, of a collective that has a root");
+    if (!json_array_size(request->ranks))
+        cc_add_all_ranks(p->t, &demand);
+    if (status == CC_OK && request->root && cc_choose_root(p->t, request->root, &demand, err) != CC_OK)
+        status = cc_fail_at(err, CC_ERR_INPUT, "--root");
     if (status == CC_OK && pair && demand.count != 2)
         status = cc_fail(err, CC_ERR_INPUT, "p2p needs --ranks SENDER,RECEIVER");
     if (status == CC_OK)

@@ -17,7 +17,7 @@ typedef struct {
     int64_t cost;
 } cc_arc;
 
-/* Arcs are added in the order of `from`. Starts as {.vertices = ...}; ends with cc_digraph_free. */
+/* Starts as {.vertices = ...}; ends with cc_digraph_free. */
 typedef struct {
     int vertices, arc_count;
     cc_arc *arcs;
@@ -27,7 +27,7 @@ typedef struct {
 
 void cc_add_arc(cc_digraph *g, cc_arc arc);
 
-/* Sorts the arcs if need be. */
+/* Sorts the arcs by `from`, which a search needs. */
 void cc_digraph_index(cc_digraph *g);
 void cc_digraph_free(cc_digraph *g);
 

@@ -1,15 +1,17 @@
 /* A runtime's limits cap the chunks and slices, and so cost time. The pipelines are tried from the fastest
  * down. */
-#include "synth/routing/plan_file.h"
+#include "synth/routing/fit_runtime.h"
 
 #include "support/json.h"
 #include "support/memory.h"
-#include "synth/prove.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { MOST_SHARES = 128, MOST_SLICES = 128 };
+
+/* Lowering is costly, so after a pipeline that did not fit, the next must be this much smaller. */
+#define SHRINKAGE 0.85
 
 typedef struct {
     cc_pipeline pipeline;
@@ -34,7 +36,7 @@ static candidate *list_candidates(cc_solution *solution, const cc_runtime_limits
     const int blocks = solution->symmetry.p->job_count > 1 || cc_is_personal(demand) ? demand->count : 1;
     const double most_steps =
         limits->elements ? limits->elements : 0.5 * limits->steps * fmin(limits->lanes, 128);
-    candidate *all = cc_alloc((size_t)MOST_SHARES * 16, sizeof *all);
+    candidate *all = cc_alloc((size_t)MOST_SHARES * MOST_SLICES, sizeof *all);
 
     *count = 0;
     for (int shares = 1; shares <= MOST_SHARES; shares += 1 + shares / 16) {
@@ -62,7 +64,7 @@ static bool fits(const cc_solution *solution, cc_runtime runtime, int slices, cc
         return false;
     }
 
-    const cc_findings findings = {schedule, json_array(), json_object(), NULL};
+    const cc_findings findings = cc_findings_new(schedule);
     cc_check_limits(schedule, runtime, &findings);
 
     const bool within = !json_array_size(findings.list);
@@ -70,8 +72,7 @@ static bool fits(const cc_solution *solution, cc_runtime runtime, int slices, cc
         cc_fail(err, CC_ERR_INPUT, "%s", cc_json_get_text(json_array_get(findings.list, 0), "message"));
         cc_schedule_free(schedule);
     }
-    json_decref(findings.list);
-    json_decref(findings.totals);
+    cc_findings_free(&findings);
     return within;
 }
 
@@ -92,7 +93,7 @@ cc_status cc_fit_runtime(cc_solution *solution, cc_runtime runtime, double laten
         *pipeline = c->pipeline;
         cc_share_chunks(solution, pipeline->chunks);
         found = fits(solution, runtime, pipeline->slices, schedule, err);
-        most_size = fmin(most_size, 0.85 * size);
+        most_size = fmin(most_size, SHRINKAGE * size);
     }
     free(all);
     return found ? CC_OK

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 
+/* Beyond so many steps, or chunks that they move, a proof would take minutes. */
 #define MOST_STEPS 6e6
 #define MOST_MOVED 3e7
 
@@ -49,29 +50,26 @@ static int member_at(const lowerer *l, const cc_visit *visit)
 static holding in_buffer(const lowerer *l, int rank, cc_store store, int peer)
 {
     const cc_collective_contract *contract = cc_contract_of(l->demand->collective);
+    const cc_role role = store == CC_INPUT ? contract->sends : contract->receives;
 
-    return (holding){rank,
-                     {store, l->offset + ((store == CC_INPUT ? contract->sends : contract->receives).per_peer
-                                              ? peer * l->block_chunks
-                                              : 0)}};
+    return (holding){rank, {store, l->offset + (role.per_peer ? peer * l->block_chunks : 0)}};
 }
 
 static holding new_scratch(const lowerer *l, int rank)
 {
-    return (holding){rank, {CC_SCRATCH, (l->scratch_used[rank] += l->chunks) - l->chunks}};
+    const int offset = l->scratch_used[rank];
+
+    l->scratch_used[rank] += l->chunks;
+    return (holding){rank, {CC_SCRATCH, offset}};
 }
 
 /* `visit` gives the round; 0 means the first. */
 static holding emit(lowerer *l, int visit, operation_kind kind, holding from, holding to, cc_spot own)
 {
+    const int round = l->slice + (visit ? l->crossings[visit - 1].level : 0);
+
     l->operations = cc_reserve(l->operations, &l->capacity, l->count + 1, sizeof *l->operations);
-    l->operations[l->count] = (operation){l->slice + (visit ? l->crossings[visit - 1].level : 0),
-                                          (int)l->count,
-                                          l->chunks,
-                                          kind,
-                                          from,
-                                          to,
-                                          own};
+    l->operations[l->count] = (operation){round, (int)l->count, l->chunks, kind, from, to, own};
     l->count++;
     return to;
 }
@@ -220,11 +218,13 @@ static void lower_routes(lowerer *l, const cc_solution *solution)
 
 static void keep_own_blocks(lowerer *l)
 {
+    if (cc_reduces(l->demand->collective))
+        return;
     l->slice = 0;
-    for (int rank = 0; !cc_reduces(l->demand->collective) && rank < l->demand->count; rank++) {
-        for (l->offset = 0;
-             (!cc_is_rooted(l->demand->collective) || rank == l->demand->root) && l->offset < l->block_chunks;
-             l->offset += l->chunks) {
+    for (int rank = 0; rank < l->demand->count; rank++) {
+        if (cc_is_rooted(l->demand->collective) && rank != l->demand->root)
+            continue;
+        for (l->offset = 0; l->offset < l->block_chunks; l->offset += l->chunks) {
             l->chunks = piece_of(l, l->block_chunks - l->offset);
             move(l, 0, in_buffer(l, rank, CC_INPUT, rank), in_buffer(l, rank, CC_OUTPUT, rank));
         }
@@ -293,9 +293,8 @@ double cc_lowered_steps(const cc_solution *solution, int demand)
 bool cc_lower_routes(const cc_solution *solution, int demand, const cc_lowering *how, cc_schedule *schedule)
 {
     const cc_demand *d = &solution->symmetry.p->demands[demand];
-    const cc_collective_contract *contract = cc_contract_of(d->collective);
-    const double chunks = (double)solution->chunks * how->slices *
-                          (contract->sends.per_peer || contract->receives.per_peer ? d->count : 1);
+    const double chunks =
+        (double)solution->chunks * how->slices * (cc_has_shares(d->collective) ? d->count : 1);
 
     if (chunks > CC_MOST_CHUNKS || 2 * chunks * d->count > CC_MOST_CELLS ||
         count_steps(solution, demand, false) * how->slices > MOST_STEPS ||

@@ -3,7 +3,6 @@
 #include "synth/routing/solution.h"
 
 #include "support/memory.h"
-#include "synth/routing/pricer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -205,65 +204,4 @@ cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency)
     const cc_pipeline best = first_close_to_best(tried, count);
     cc_share_chunks(solution, best.chunks);
     return best;
-}
-
-/* Adds to the budgets' seconds. Returns the edges of the longest hop, or 0 if some rank cannot reach the
- * next. */
-static int load_ring(const cc_topology *t, const cc_demand *demand, const cc_digraph *g, cc_paths *paths,
-                     double *seconds)
-{
-    const int n = demand->count;
-    const bool rooted = cc_is_rooted(demand->collective);
-    const double whole = demand->bytes / 1e9, share = whole / n;
-    int longest = 0;
-
-    for (int hop = 0; hop < n - rooted; hop++) {
-        const int place = demand->root + hop + (rooted && cc_goes(demand, CC_INWARD)),
-                  to = demand->members[(place + 1) % n];
-        const double gigabytes = demand->collective == CC_ALLTOALL    ? share * n * (n - 1) / 2
-                                 : demand->collective == CC_SCATTER   ? share * (n - 1 - hop)
-                                 : demand->collective == CC_GATHER    ? share * (hop + 1)
-                                 : demand->collective == CC_ALLREDUCE ? 2 * share * (n - 1)
-                                 : rooted                             ? whole
-                                                                      : share * (n - 1);
-        int edges = 0;
-
-        cc_paths_clear(paths);
-        cc_paths_start(paths, demand->members[place % n], 0);
-        cc_paths_spread(paths, g, NULL);
-        for (int at = to; paths->via[at] >= 0; at = g->arcs[paths->via[at]].from, edges++)
-            for (int i = t->first_budget[g->arcs[paths->via[at]].label];
-                 i < t->first_budget[g->arcs[paths->via[at]].label + 1]; i++)
-                seconds[t->budgets_of[i]] += gigabytes / t->budgets[t->budgets_of[i]].bandwidth;
-        if (!edges)
-            return 0;
-        longest = edges > longest ? edges : longest;
-    }
-    return longest;
-}
-
-double cc_model_ring(const cc_problem *p, double latency)
-{
-    const cc_topology *t = p->t;
-    cc_network network = cc_network_of(&(cc_problem){.t = t}, CC_OUTWARD);
-    cc_paths paths = cc_paths_new(t->device_count);
-    double *seconds = cc_alloc((size_t)t->budget_count, sizeof *seconds), waiting = 0, busiest = 0;
-    bool closed = true;
-
-    for (cc_arc *arc = network.g.arcs; arc < network.g.arcs + network.g.arc_count; arc++)
-        for (int i = t->first_budget[arc->label]; i < t->first_budget[arc->label + 1]; i++)
-            arc->cost += 1 + (int64_t)(1e6 / t->budgets[t->budgets_of[i]].bandwidth);
-    for (const cc_demand *demand = p->demands; closed && demand < p->demands + p->demand_count; demand++) {
-        const int longest = load_ring(t, demand, &network.g, &paths, seconds);
-
-        closed = longest;
-        waiting = fmax(waiting, latency * longest * (demand->count - 1) *
-                                    (demand->collective == CC_ALLREDUCE ? 2 : 1));
-    }
-    for (int i = 0; i < t->budget_count; i++)
-        busiest = fmax(busiest, seconds[i]);
-    free(seconds);
-    cc_paths_free(&paths);
-    cc_digraph_free(&network.g);
-    return closed ? busiest + waiting : 0;
 }

@@ -5,6 +5,7 @@
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/numbers.h"
+#include "synth/routing/workload.h"
 
 #include <math.h>
 #include <stdlib.h>

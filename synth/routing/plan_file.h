@@ -3,7 +3,6 @@
 #ifndef CC_SYNTH_ROUTING_PLAN_FILE_H
 #define CC_SYNTH_ROUTING_PLAN_FILE_H
 
-#include "synth/msccl.h"
 #include "synth/routing/solution.h"
 
 enum { CC_PLAN_VERSION = 1 };
@@ -30,20 +29,5 @@ cc_status cc_plan_file_read(const char *path, cc_synthesis *plan, bool check_cla
 /* One collective as a schedule: a slice or two of its pipeline, the rest of which repeat those on other data.
  * False if even one is too large. */
 bool cc_plan_schedule(cc_synthesis *plan, int demand, cc_schedule *schedule);
-
-/* The best pipeline of the only collective that fits the runtime. Changes how the chunks are shared. On
- * success the caller ends with cc_schedule_free. */
-cc_status cc_fit_runtime(cc_solution *solution, cc_runtime runtime, double latency, cc_schedule *schedule,
-                         cc_pipeline *pipeline, cc_error *err);
-
-/* Reads concurrent collectives, in collcheck's format or OptCCL's. */
-void cc_read_workload(cc_document *d, cc_problem *p);
-
-/* For a name that a user or a file gave. `*pair` says that it is a point-to-point message, which is a bcast.
- */
-cc_status cc_find_routed_collective(const char *name, cc_collective *collective, bool *pair, cc_error *err);
-
-/* Adds "g3", "3" or "0-7" to a list that has room for every device. */
-cc_status cc_add_members(const cc_topology *t, const char *word, int *members, int *count, cc_error *err);
 
 #endif

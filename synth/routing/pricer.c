@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+/* Tie-breakers, tiny beside a price: what a hop costs at least, and at random on top; and a level of depth,
+ * which outdoes both. */
+enum { HOP_COST = 4, HOP_JITTER = 3, LEVEL_COST = 8 };
+
 cc_network cc_network_of(const cc_problem *p, cc_direction direction)
 {
     const cc_topology *t = p->t;
@@ -94,11 +98,11 @@ void cc_pricer_set(cc_pricer *pricer, const int64_t *lengths, uint64_t tie_seed)
 {
     pricer->breaks_ties = tie_seed;
     for (side *s = pricer->sides; s < pricer->sides + CC_DIRECTIONS; s++) {
-        for (cc_arc *arc = s->network.g.arcs; arc < s->network.g.arcs + s->network.g.arc_count; arc++)
-            arc->cost = arc->label < 0
-                            ? 0
-                            : lengths[arc->label] +
-                                  (tie_seed ? 4 + (int64_t)(cc_mix(tie_seed, (uint64_t)arc->label) % 3) : 0);
+        for (cc_arc *arc = s->network.g.arcs; arc < s->network.g.arcs + s->network.g.arc_count; arc++) {
+            arc->cost = arc->label < 0 ? 0 : lengths[arc->label];
+            if (tie_seed && arc->label >= 0)
+                arc->cost += HOP_COST + (int64_t)(cc_mix(tie_seed, (uint64_t)arc->label) % HOP_JITTER);
+        }
         s->fresh = false;
     }
 }
@@ -193,7 +197,7 @@ static int reach_station(grower *g, int station, const int *via, int *visit_of, 
     return visit_of[station] - 1;
 }
 
-/* Hops from the root, weighted to outdo the other tie-breakers. The caller frees them. */
+/* LEVEL_COST for each hop from the root. The caller frees them. */
 static int *levels_from(const cc_digraph *g, int root)
 {
     int *levels = cc_alloc((size_t)g->vertices, sizeof *levels),
@@ -203,7 +207,7 @@ static int *levels_from(const cc_digraph *g, int root)
     for (int i = 0; i < count && count < g->vertices; i++)
         for (const cc_arc *arc = g->arcs + g->first[queue[i]]; arc < g->arcs + g->first[queue[i] + 1]; arc++)
             if (!levels[arc->to] && arc->to != root)
-                levels[queue[count++] = arc->to] = levels[queue[i]] + 8;
+                levels[queue[count++] = arc->to] = levels[queue[i]] + LEVEL_COST;
     free(queue);
     return levels;
 }

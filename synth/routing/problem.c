@@ -1,6 +1,7 @@
 #include "synth/routing/problem.h"
 
 #include "support/memory.h"
+#include "synth/schedule.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,9 +28,7 @@ bool cc_can_be_root(const cc_problem *p, int job, int device)
 
 static void add_jobs(cc_problem *p, cc_demand *demand)
 {
-    const cc_collective_contract *contract = cc_contract_of(demand->collective);
-    const bool has_shares = contract->sends.per_peer || contract->receives.per_peer,
-               rooted = cc_is_rooted(demand->collective);
+    const bool has_shares = cc_has_shares(demand->collective), rooted = cc_is_rooted(demand->collective);
     const int jobs = has_shares && !rooted ? demand->count : 1;
 
     demand->first_job = p->job_count;
@@ -159,7 +158,8 @@ static const char *tree_flaw(const cc_problem *p, const cc_demand *demand, cc_vi
         else if (visit->delivers ? place < 0 || served[place] : !i && place >= 0)
             flaw = "it serves a member twice, or a node that is no member, or not its root";
         else if (visit->delivers)
-            served[place] = ++delivered;
+            served[place] = true;
+        delivered += visit->delivers;
     }
     if (!flaw && delivered < demand->count)
         flaw = "it leaves a member out";
@@ -198,5 +198,6 @@ void cc_describe_scope(const cc_problem *p, cc_text *text)
         if (p->demands[i].collective == CC_ALLREDUCE)
             cc_text_add(text, "allreduces that reduce each chunk at one root and broadcast it");
     if (p->layers)
-        cc_text_add_item(text, ", and ", "trees of at most %d hops", p->layers);
+        cc_text_add_item(text, ", and ", "trees of at most %d hop%s", p->layers,
+                         cc_plural((unsigned)p->layers));
 }

@@ -19,6 +19,7 @@ typedef struct {
     int root;            /* a place among the members */
     double bytes;        /* of the larger buffer */
 
+    /* Set by cc_add_demand. */
     int *place_of; /* by device; -1 for no member */
     int first_job;
 } cc_demand;
@@ -39,8 +40,8 @@ typedef struct {
     int layers; /* how often data may be stored and sent on; 0 for no limit */
 } cc_problem;
 
-/* Copies the first six members. Refuses fewer than two members, one that is no rank, and one that is there
- * twice. */
+/* Copies the demand, and adds its jobs. Refuses fewer than two members, one that is no rank, and one that is
+ * there twice. */
 cc_status cc_add_demand(cc_problem *p, const cc_demand *given, cc_error *err);
 void cc_problem_free(cc_problem *p);
 

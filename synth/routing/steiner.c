@@ -226,18 +226,15 @@ cc_total cc_steiner_tree(const cc_digraph *g, int root, const bool *terminals, c
                          cc_total *bound)
 {
     const size_t vertices = (size_t)g->vertices;
-    search s = {g,
-                root,
-                terminals,
-                levels,
-                cc_alloc(vertices, sizeof(int)),
-                0,
-                cc_alloc(vertices, sizeof(int)),
-                0,
-                cc_alloc(vertices, sizeof(bool)),
-                NULL,
-                cc_alloc(vertices, sizeof(int)),
-                -1};
+    search s = {.g = g,
+                .root = root,
+                .is_terminal = terminals,
+                .levels = levels,
+                .terminals = cc_alloc(vertices, sizeof(int)),
+                .optional = cc_alloc(vertices, sizeof(int)),
+                .chosen = cc_alloc(vertices, sizeof(bool)),
+                .tried = cc_alloc(vertices, sizeof(int)),
+                .cost = -1};
 
     s.via = via;
     for (int v = 0; v < g->vertices; v++) {

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Over all elements of a group: 256 MiB of them. */
+enum { MOST_LISTED_POINTS = 1 << 26 };
+
 static uint64_t key_of(const cc_closure *group, const int *element)
 {
     return cc_digest_bytes(element, (size_t)group->length * sizeof *element).low;
@@ -76,7 +79,7 @@ static int point_count(const cc_problem *p)
 
 int cc_largest_order(const cc_problem *p)
 {
-    return (int)cc_min_size((size_t)p->t->rank_count, ((size_t)1 << 26) / (size_t)point_count(p));
+    return (int)cc_min_size((size_t)p->t->rank_count, MOST_LISTED_POINTS / (size_t)point_count(p));
 }
 
 static bool same_abilities(const cc_device *a, const cc_device *b)

@@ -1,9 +1,8 @@
-#include "synth/routing/plan_file.h"
+#include "synth/routing/workload.h"
 
-#include "support/json.h"
 #include "support/memory.h"
 #include "support/numbers.h"
-#include "synth/source.h"
+#include "synth/schedule.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +43,31 @@ cc_status cc_add_members(const cc_topology *t, const char *word, int *members, i
     return CC_OK;
 }
 
+void cc_add_all_ranks(const cc_topology *t, cc_demand *demand)
+{
+    for (demand->count = 0; demand->count < t->rank_count; demand->count++)
+        demand->members[demand->count] = demand->count;
+}
+
+cc_status cc_choose_root(const cc_topology *t, const char *word, cc_demand *demand, cc_error *err)
+{
+    int device;
+    const cc_status status = cc_find_device(t, word, &device, err);
+
+    if (status != CC_OK)
+        return status;
+    if (!cc_is_rooted(demand->collective))
+        return cc_fail(err, CC_ERR_INPUT, "%s has no root", cc_contract_of(demand->collective)->label.name);
+    for (int place = 0; place < demand->count; place++) {
+        if (demand->members[place] == device) {
+            demand->root = place;
+            return CC_OK;
+        }
+    }
+    return cc_fail(err, CC_ERR_INPUT, "the root must be one of the collective's ranks, and '%s' is not",
+                   word);
+}
+
 static void add_word(cc_document *d, const cc_topology *t, const json_t *where, const char *word,
                      cc_demand *demand)
 {
@@ -51,11 +75,25 @@ static void add_word(cc_document *d, const cc_topology *t, const json_t *where, 
         cc_document_check(d, where, cc_add_members(t, word, demand->members, &demand->count, d->err));
 }
 
+/* A list, or one value with commas. */
+static void read_ranks(cc_document *d, const cc_topology *t, const json_t *ranks, cc_demand *demand)
+{
+    if (json_is_array(ranks)) {
+        for (size_t i = 0; i < json_array_size(ranks); i++)
+            add_word(d, t, json_array_get(ranks, i), cc_document_text(d, json_array_get(ranks, i)), demand);
+        return;
+    }
+
+    char *list = cc_copy_string(cc_document_text(d, ranks)), *rest = list;
+    for (const char *word; (word = strsep(&rest, ","));)
+        add_word(d, t, ranks, word + strspn(word, " "), demand);
+    free(list);
+}
+
 static void read_own_entry(cc_document *d, const cc_topology *t, const json_t *entry, cc_demand *demand)
 {
     const json_t *ranks = json_object_get(entry, "ranks"), *root = json_object_get(entry, "root"),
                  *size = json_object_get(entry, "size");
-    int device = -1;
     bool pair = false;
 
     cc_document_keys(d, entry, "collective ranks root size name group");
@@ -63,23 +101,13 @@ static void read_own_entry(cc_document *d, const cc_topology *t, const json_t *e
     const char *name = cc_document_text(d, cc_document_need(d, entry, "collective"));
     if (d->status == CC_OK)
         cc_document_check(d, entry, cc_find_routed_collective(name, &demand->collective, &pair, d->err));
-    demand->bytes = size ? cc_document_quantity(d, size, cc_parse_bytes) : 1e9;
-    for (size_t i = 0; i < json_array_size(ranks); i++)
-        add_word(d, t, json_array_get(ranks, i), cc_document_text(d, json_array_get(ranks, i)), demand);
-
-    char *list = ranks && !json_is_array(ranks) ? cc_copy_string(cc_document_text(d, ranks)) : NULL,
-         *rest = list;
-    for (const char *word; (word = strsep(&rest, ","));)
-        add_word(d, t, ranks, word + strspn(word, " "), demand);
-    free(list);
-    for (; !ranks && demand->count < t->rank_count; demand->count++)
-        demand->members[demand->count] = t->ranks[demand->count];
-    if (root && *cc_document_text(d, root))
-        cc_document_check(d, root, cc_find_device(t, json_string_value(root), &device, d->err));
-    while (root && demand->root < demand->count && demand->members[demand->root] != device)
-        demand->root++;
-    if (root && (demand->root == demand->count || !cc_is_rooted(demand->collective)))
-        cc_document_refuse(d, root, "the root must be one of the ranks, of a collective that has one");
+    demand->bytes = size ? cc_document_quantity(d, size, cc_parse_bytes) : CC_DEFAULT_BYTES;
+    if (ranks)
+        read_ranks(d, t, ranks, demand);
+    else
+        cc_add_all_ranks(t, demand);
+    if (*cc_document_text(d, root))
+        cc_document_check(d, root, cc_choose_root(t, json_string_value(root), demand, d->err));
     if (pair && demand->count != 2)
         cc_document_refuse(d, entry, "p2p takes two ranks: the sender, then the receiver");
 }

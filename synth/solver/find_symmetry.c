@@ -10,7 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ROUNDS = 12, FEWEST_SLOTS = 8 };
+enum { MOST_ROUNDS = 12, FEWEST_SLOTS = 8, WARM_UP_PER_SLOT = 30, FEWEST_SAMPLES = 300 };
+
+/* Joining two orbits of ranks saves jobs as well as budgets. */
+enum { WORTH_OF_A_RANK = 4 };
 
 /* Permutations of the devices. */
 typedef struct {
@@ -76,7 +79,7 @@ static int draw_arrow(picture *g, int from, int to, uint64_t colour)
     return tail;
 }
 
-static bool is_unlimited(const cc_topology *t, int edge)
+static bool is_in_no_limit(const cc_topology *t, int edge)
 {
     return t->first_budget[edge + 1] - t->first_budget[edge] == (t->edges[edge].bandwidth > 0);
 }
@@ -91,8 +94,8 @@ static void draw_topology(picture *g, const cc_topology *t)
         const cc_edge *edge = &t->edges[i];
         const int back = cc_edge_between(t, edge->to, edge->from);
 
-        if (back < 0 || t->edges[back].bandwidth != edge->bandwidth || !is_unlimited(t, i) ||
-            !is_unlimited(t, back))
+        if (back < 0 || t->edges[back].bandwidth != edge->bandwidth || !is_in_no_limit(t, i) ||
+            !is_in_no_limit(t, back))
             tails[i] = draw_arrow(g, edge->from, edge->to, colour_of(TAIL, edge->bandwidth));
         else if (i < back)
             join(g, hang(g, colour_of(DUPLEX, edge->bandwidth), edge->from), edge->to);
@@ -228,7 +231,8 @@ static void consider_power(search *s, const int *g, uint64_t exponent)
             s->power[s->cycle[i]] = s->cycle[i + shift - (i + shift < length ? 0 : length)];
     memcpy(s->scratch, s->orbits, s->length * sizeof(int));
     for (size_t i = 0; i < s->length; i++)
-        gain += cc_unite(s->scratch, (int)i, s->power[i]) * (s->p->t->devices[i].is_rank ? 4 : 1);
+        gain +=
+            cc_unite(s->scratch, (int)i, s->power[i]) * (s->p->t->devices[i].is_rank ? WORTH_OF_A_RANK : 1);
     if (gain <= s->best_gain)
         return;
     memcpy(s->scratch, s->power, s->length * sizeof(int));
@@ -264,19 +268,19 @@ static void consider(search *s, const int *g)
 /* Random elements by product replacement. */
 static void sample(search *s, permutations *slots)
 {
-    const size_t generators = slots->count, samples = 300 + (size_t)s->p->t->rank_count;
+    const size_t generators = slots->count, samples = FEWEST_SAMPLES + (size_t)s->p->t->rank_count;
     int *element = cc_alloc(s->length, sizeof *element);
 
     for (size_t i = 0; slots->count < FEWEST_SLOTS; i++)
         append(slots, memcpy(element, permutation_at(slots, i % generators), s->length * sizeof(int)));
     memcpy(element, slots->at, s->length * sizeof(int));
-    for (size_t i = 0; i < 30 * slots->count + samples; i++) {
+    for (size_t i = 0; i < WARM_UP_PER_SLOT * slots->count + samples; i++) {
         const size_t changed = draw(s, slots->count),
                      by = (changed + 1 + draw(s, slots->count - 1)) % slots->count;
 
         multiply(s, permutation_at(slots, changed), permutation_at(slots, by));
         multiply(s, element, permutation_at(slots, changed));
-        if (i >= 30 * slots->count)
+        if (i >= WARM_UP_PER_SLOT * slots->count)
             consider(s, element);
     }
     free(element);
@@ -286,16 +290,16 @@ void cc_find_symmetry(const cc_problem *p, cc_symmetry *symmetry)
 {
     const size_t length = (size_t)p->t->device_count;
     int *numbers = cc_alloc(5 * length, sizeof *numbers);
-    search s = {p,
-                length,
-                {.length = (int)length},
-                numbers,
-                numbers + length,
-                numbers + 2 * length,
-                numbers + 3 * length,
-                numbers + 4 * length,
-                1,
-                1};
+    search s = {.p = p,
+                .length = length,
+                .group = {.length = (int)length},
+                .orbits = numbers,
+                .best = numbers + length,
+                .power = numbers + 2 * length,
+                .scratch = numbers + 3 * length,
+                .cycle = numbers + 4 * length,
+                .best_gain = 1,
+                .random = 1};
     permutations chosen = {.length = length};
 
     for (size_t i = 0; i < length; i++)

@@ -3,12 +3,13 @@
 
 #include "support/memory.h"
 #include "support/numbers.h"
+#include "synth/schedule.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RANKS = 4096, MOST_MESHED = 512 };
+enum { MOST_MESHED = 512 };
 
 static int add_numbered(cc_topology *t, const char *stem, int number, cc_device abilities)
 {
@@ -104,20 +105,20 @@ typedef struct {
 } builtin;
 
 static const builtin builtins[] = {
-    {{"ring", "ring:N, at 25 GB/s both ways round", NULL}, torus, 1, MOST_RANKS},
+    {{"ring", "ring:N, at 25 GB/s both ways round", NULL}, torus, 1, CC_MOST_RANKS},
     {{"full", "full:N, with 25 GB/s between each pair", NULL}, full, 1, MOST_MESHED},
-    {{"switch", "switch:N, each rank with 300 GB/s to one switch", NULL}, one_switch, 1, MOST_RANKS},
-    {{"torus", "torus:AxB, at 25 GB/s", NULL}, torus, 0, MOST_RANKS},
+    {{"switch", "switch:N, each rank with 300 GB/s to one switch", NULL}, one_switch, 1, CC_MOST_RANKS},
+    {{"torus", "torus:AxB, at 25 GB/s", NULL}, torus, 0, CC_MOST_RANKS},
     {{"dgx1", "8 GPUs on two NVLink cycles, of 50 and 25 GB/s", NULL}, dgx1, 8, 1},
     {{"dgx-a100", "dgx-a100:HOSTS; 8 GPUs a host, with 300 GB/s to its switch and 25 to a rail", NULL},
      dgx_a100,
      8,
-     MOST_RANKS / 8},
-    {{"dgx-h100", "dgx-h100:HOSTS; the same with 450 and 50", NULL}, dgx_h100, 8, MOST_RANKS / 8},
+     CC_MOST_RANKS / 8},
+    {{"dgx-h100", "dgx-h100:HOSTS; the same with 450 and 50", NULL}, dgx_h100, 8, CC_MOST_RANKS / 8},
     {{"doe", "doe:HOSTS; 4 GPUs a host, with 100 GB/s between each pair and 25 to a rail", NULL},
      doe,
      4,
-     MOST_RANKS / 4},
+     CC_MOST_RANKS / 4},
 };
 
 const cc_table cc_builtin_topologies = CC_TABLE("topology", builtins);
@@ -135,7 +136,7 @@ static cc_status read_size(const builtin *b, char *size, int hosts, uint64_t *ro
         return cc_fail(err, CC_ERR_INPUT, "give its size once, in its name: %s", b->label.help);
 
     const cc_status status = first ? cc_parse_whole(first, 1, (uint64_t)b->most_rows, rows, err) : CC_OK;
-    return status == CC_OK && !b->columns ? cc_parse_whole(second, 1, MOST_RANKS / *rows, columns, err)
+    return status == CC_OK && !b->columns ? cc_parse_whole(second, 1, CC_MOST_RANKS / *rows, columns, err)
                                           : status;
 }
 

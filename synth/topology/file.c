@@ -14,8 +14,8 @@ double cc_document_bandwidth(cc_document *d, const json_t *value)
 {
     const double bandwidth = cc_document_quantity(d, value, cc_parse_bandwidth);
 
-    if (bandwidth < CC_LEAST_BANDWIDTH || bandwidth > CC_MOST_BANDWIDTH)
-        cc_document_refuse(d, value, "a bandwidth must be from 1e-6 to 1e9 GB/s, not %g", bandwidth);
+    if (d->status == CC_OK)
+        cc_document_check(d, value, cc_check_bandwidth(bandwidth, d->err));
     return bandwidth;
 }
 

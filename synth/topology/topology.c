@@ -4,8 +4,16 @@
 #include "support/numbers.h"
 #include "support/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+cc_status cc_check_bandwidth(double bandwidth, cc_error *err)
+{
+    if (bandwidth < 1e-6 || bandwidth > 1e9)
+        return cc_fail(err, CC_ERR_INPUT, "a bandwidth must be from 1e-6 to 1e9 GB/s, not %g", bandwidth);
+    return CC_OK;
+}
 
 void cc_topology_free(cc_topology *t)
 {
@@ -14,8 +22,7 @@ void cc_topology_free(cc_topology *t)
     for (int i = 0; i < t->budget_count; i++)
         free(t->budgets[i].edges);
 
-    void *const arrays[] = {t->source, t->devices,      t->edges,     t->budgets,
-                            t->ranks,  t->first_budget, t->budgets_of};
+    void *const arrays[] = {t->source, t->devices, t->edges, t->budgets, t->first_budget, t->budgets_of};
     for (size_t i = 0; i < CC_COUNT_OF(arrays); i++)
         free(arrays[i]);
     json_decref(t->names);
@@ -92,21 +99,26 @@ cc_status cc_find_device(const cc_topology *t, const char *word, int *device, cc
                    t->device_count ? t->devices[0].name : "");
 }
 
-/* Returns where each device went, or -1. The caller frees that. */
-static int *copy_into(cc_topology *whole, const cc_topology *part, const char *prefix, bool ranks_first)
+/* Returns the copy's number, or -1 for a device that was removed. */
+static int copy_device(cc_topology *whole, const cc_device *device, const char *prefix)
+{
+    char *name = cc_format("%s%s", prefix, device->name);
+    const int number = device->removed ? -1 : cc_add_device(whole, name, *device);
+
+    free(name);
+    return number;
+}
+
+static void copy_into(cc_topology *whole, const cc_topology *part, const char *prefix, bool ranks_first)
 {
     int *moved = cc_alloc((size_t)part->device_count, sizeof *moved);
 
-    for (int k = 0; k < 2 * part->device_count; k++) {
-        const int i = k % part->device_count;
-
-        if ((k < part->device_count) != (!ranks_first || part->devices[i].is_rank))
-            continue;
-
-        char *name = cc_format("%s%s", prefix, part->devices[i].name);
-        moved[i] = part->devices[i].removed ? -1 : cc_add_device(whole, name, part->devices[i]);
-        free(name);
-    }
+    for (int i = 0; i < part->device_count; i++)
+        if (!ranks_first || part->devices[i].is_rank)
+            moved[i] = copy_device(whole, &part->devices[i], prefix);
+    for (int i = 0; i < part->device_count; i++)
+        if (ranks_first && !part->devices[i].is_rank)
+            moved[i] = copy_device(whole, &part->devices[i], prefix);
     for (const cc_edge *edge = part->edges; edge < part->edges + part->edge_count; edge++)
         if (!edge->removed && moved[edge->from] >= 0 && moved[edge->to] >= 0)
             cc_add_edge(whole, moved[edge->from], moved[edge->to], edge->bandwidth);
@@ -124,7 +136,7 @@ static int *copy_into(cc_topology *whole, const cc_topology *part, const char *p
         cc_add_limit(whole, edges, kept, limit->bandwidth);
         free(edges);
     }
-    return moved;
+    free(moved);
 }
 
 static void replace(cc_topology *t, cc_topology *whole)
@@ -148,7 +160,7 @@ cc_status cc_join_hosts(cc_topology *t, int hosts, const double *nic_bandwidths,
         char prefix[16];
 
         snprintf(prefix, sizeof prefix, "h%d.", host);
-        free(copy_into(&whole, t, prefix, false));
+        copy_into(&whole, t, prefix, false);
     }
     for (int nic = 0; nic < t->device_count; nic++) {
         char name[24];
@@ -172,14 +184,13 @@ static cc_status change_edge(cc_edge *edge, const char *amount, cc_error *err)
     const cc_status status = cc_parse_bandwidth(number, &value, err);
 
     free(number);
-    if (status == CC_OK && is_share && edge->bandwidth == 0)
+    if (status != CC_OK)
+        return status;
+    if (is_share && edge->bandwidth == 0)
         return cc_fail(err, CC_ERR_INPUT, "the link has no bandwidth of its own to take a share of");
     edge->bandwidth = is_share ? edge->bandwidth * value / 100 : value;
     edge->removed = value == 0;
-    if (status == CC_OK && !edge->removed &&
-        (edge->bandwidth < CC_LEAST_BANDWIDTH || edge->bandwidth > CC_MOST_BANDWIDTH))
-        return cc_fail(err, CC_ERR_INPUT, "a bandwidth must be from 1e-6 to 1e9 GB/s, or 0");
-    return status;
+    return edge->removed ? CC_OK : cc_check_bandwidth(edge->bandwidth, err);
 }
 
 cc_status cc_degrade(cc_topology *t, const char *change, cc_error *err)
@@ -211,23 +222,11 @@ cc_status cc_degrade(cc_topology *t, const char *change, cc_error *err)
     return status;
 }
 
-void cc_topology_finish(cc_topology *t)
+/* A counting sort by edge. */
+static void index_budgets(cc_topology *t)
 {
-    cc_topology whole = {0};
-
-    for (int i = 0, removed = 0; i < t->device_count; i++)
-        t->devices[i].ranks_removed_before = removed += t->devices[i].is_rank && t->devices[i].removed;
-    free(copy_into(&whole, t, "", true));
-    replace(t, &whole);
-    t->limit_count = t->budget_count;
-    t->ranks = cc_alloc((size_t)t->device_count, sizeof(int));
-    for (int i = 0; i < t->device_count; i++)
-        if (t->devices[i].is_rank)
-            t->ranks[t->rank_count++] = i;
-    for (int edge = 0; edge < t->edge_count; edge++)
-        cc_add_limit(t, &edge, t->edges[edge].bandwidth > 0, t->edges[edge].bandwidth);
-
     int *first = t->first_budget = cc_alloc((size_t)t->edge_count + 2, sizeof(int));
+
     for (const cc_budget *budget = t->budgets; budget < t->budgets + t->budget_count; budget++)
         for (int i = 0; i < budget->count; i++)
             first[budget->edges[i] + 2]++;
@@ -237,4 +236,21 @@ void cc_topology_finish(cc_topology *t)
     for (int budget = 0; budget < t->budget_count; budget++)
         for (int i = 0; i < t->budgets[budget].count; i++)
             t->budgets_of[first[t->budgets[budget].edges[i] + 1]++] = budget;
+}
+
+void cc_topology_finish(cc_topology *t)
+{
+    cc_topology whole = {0};
+
+    for (int i = 0, removed = 0; i < t->device_count; i++)
+        t->devices[i].ranks_removed_before = removed += t->devices[i].is_rank && t->devices[i].removed;
+    copy_into(&whole, t, "", true);
+    replace(t, &whole);
+    t->limit_count = t->budget_count;
+    for (int i = 0; i < t->device_count; i++)
+        t->rank_count += t->devices[i].is_rank;
+    for (int edge = 0; edge < t->edge_count; edge++)
+        if (t->edges[edge].bandwidth > 0)
+            cc_add_limit(t, &edge, 1, t->edges[edge].bandwidth);
+    index_budgets(t);
 }

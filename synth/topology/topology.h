@@ -5,11 +5,10 @@
 
 #include "support/document.h"
 
-enum { CC_MOST_DEVICES = 16384, CC_MOST_EDGES = 1 << 20 };
+enum { CC_MOST_DEVICES = 16384 };
 
-/* Beyond this range, the prices of the certificate would lose their precision. */
-#define CC_LEAST_BANDWIDTH 1e-6
-#define CC_MOST_BANDWIDTH 1e9
+/* Refuses a bandwidth at which the prices of the certificate would lose their precision. */
+cc_status cc_check_bandwidth(double bandwidth, cc_error *err);
 
 typedef struct {
     char *name;
@@ -42,7 +41,7 @@ typedef struct {
     cc_map edge_numbers;
 
     /* Once it is finished. */
-    int *ranks, rank_count;
+    int rank_count;                 /* the ranks are the first devices */
     int *first_budget, *budgets_of; /* by edge */
 } cc_topology;
 
@@ -77,7 +76,8 @@ cc_status cc_degrade(cc_topology *t, const char *change, cc_error *err);
 /* Drops what was removed, puts the ranks first, and makes it ready for use. */
 void cc_topology_finish(cc_topology *t);
 
-/* The design's format, which docs/synthesis.md describes. The JSON is a new object, for a finished topology.
+/* collcheck's own format, which docs/synthesis.md describes. The JSON is a new object, for a finished
+ * topology.
  */
 void cc_topology_read(cc_document *d, const json_t *root, cc_topology *t);
 json_t *cc_topology_json(const cc_topology *t);
