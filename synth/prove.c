@@ -224,7 +224,7 @@ static json_t *without_a_schedule(const cc_synthesis *plan, const cc_demand *dem
     return proof;
 }
 
-json_t *cc_prove_plan(cc_synthesis *plan, int demand, const cc_proof_options *options)
+json_t *cc_prove_plan(const cc_synthesis *plan, int demand, const cc_proof_options *options)
 {
     cc_schedule schedule = {0};
     cc_text scope = {0};

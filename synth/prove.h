@@ -18,7 +18,7 @@ typedef struct {
 json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options);
 
 /* The same, for one collective of a plan, with its certificate. */
-json_t *cc_prove_plan(cc_synthesis *plan, int demand, const cc_proof_options *options);
+json_t *cc_prove_plan(const cc_synthesis *plan, int demand, const cc_proof_options *options);
 
 /* Does the schedule claim to work so? */
 bool cc_declares(const cc_schedule *s, cc_arrangement arrangement);

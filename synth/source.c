@@ -1,9 +1,7 @@
 #include "synth/source.h"
 
 #include "support/files.h"
-#include "support/memory.h"
 #include "synth/msccl.h"
-#include "synth/routing/plan_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,38 +20,90 @@ cc_status cc_schedule_source(const char *word, const cc_generator **generator, c
     return cc_fail_at(err, cc_table_find(&cc_generators, word, &index, err), "no such file");
 }
 
-static cc_status pick_from_plan(cc_synthesis *plan, const char *path, const char *name, cc_schedule *schedule,
-                                cc_error *err)
+/* The caller frees it. */
+static char *text_before(const char *word, const char *end)
 {
-    int demand = name || plan->p.demand_count > 1 ? -1 : 0;
+    return cc_format("%.*s", (int)(end - word), word);
+}
 
-    for (int i = plan->p.demand_count; name && i-- > 0;)
-        demand = strcmp(plan->p.demands[i].name, name) == 0 ? i : demand;
+static bool is_plan_file(const char *path)
+{
+    return cc_first_character(path) == '{';
+}
+
+/* Both the path and the name may have a '#' of their own. */
+const char *cc_schedule_part(const char *word)
+{
+    const char *part = access(word, F_OK) == 0 ? NULL : strchr(word, '#');
+
+    for (; part; part = strchr(part + 1, '#')) {
+        char *path = text_before(word, part);
+        const bool found = is_plan_file(path);
+
+        free(path);
+        if (found)
+            return part;
+    }
+    return word + strlen(word);
+}
+
+bool cc_names_plan(const char *word)
+{
+    return *cc_schedule_part(word) || is_plan_file(word);
+}
+
+static cc_status find_demand(const cc_problem *p, const char *name, int *demand, cc_error *err)
+{
+    cc_text names = {0};
+
+    for (*demand = 0; *demand < p->demand_count; ++*demand)
+        if (strcmp(p->demands[*demand].name, name) == 0)
+            return CC_OK;
+    for (int i = 0; i < p->demand_count; i++)
+        cc_text_add_item(&names, ", ", "%s", p->demands[i].name);
+    cc_fail(err, CC_ERR_INPUT, "%s has no collective named '%s'; choose from %s", p->t->source, name,
+            cc_text_string(&names));
+    cc_text_free(&names);
+    return CC_ERR_INPUT;
+}
+
+cc_status cc_plan_load(const char *word, bool check_claims, cc_synthesis *plan, int *named, cc_error *err)
+{
+    const char *part = cc_schedule_part(word);
+    char *path = text_before(word, part);
+    const cc_status status = cc_plan_file_read(path, plan, check_claims, err);
+
+    free(path);
+    *named = -1;
+    return status == CC_OK && *part ? find_demand(&plan->p, part + 1, named, err) : status;
+}
+
+cc_status cc_pick_from_plan(const cc_synthesis *plan, int named, cc_schedule *schedule, cc_error *err)
+{
+    const char *path = plan->t.source;
+
     if (plan->flaw)
         return cc_fail(err, CC_ERR_INPUT, "%s: the plan cannot be run: %s", path, plan->flaw);
-    if (demand < 0)
+    if (named < 0 && plan->p.demand_count > 1)
         return cc_fail(err, CC_ERR_INPUT, "%s: name one of the plan's collectives, as in %s#%s", path, path,
                        plan->p.demands[0].name);
-    return cc_plan_schedule(plan, demand, schedule)
-               ? CC_OK
-               : cc_fail(err, CC_ERR_INPUT, "%s: the plan has too many steps to run", path);
+    if (!cc_plan_schedule(plan, named < 0 ? 0 : named, schedule))
+        return cc_fail(err, CC_ERR_INPUT, "%s: the plan has too many steps to run", path);
+    return CC_OK;
 }
 
 cc_status cc_schedule_load(const char *word, cc_schedule *schedule, cc_error *err)
 {
-    char *path = cc_copy_string(word), *name = access(word, F_OK) == 0 ? NULL : strrchr(path, '#');
     cc_synthesis plan = {0};
+    int named;
 
-    if (name)
-        *name++ = '\0';
     *schedule = (cc_schedule){0};
+    if (!cc_names_plan(word))
+        return cc_msccl_read(word, schedule, err);
 
-    const bool is_plan = cc_first_character(path) == '{';
-    cc_status status =
-        is_plan ? cc_plan_file_read(path, &plan, false, err) : cc_msccl_read(word, schedule, err);
-    if (status == CC_OK && is_plan)
-        status = pick_from_plan(&plan, path, name, schedule, err);
+    cc_status status = cc_plan_load(word, false, &plan, &named, err);
+    if (status == CC_OK)
+        status = cc_pick_from_plan(&plan, named, schedule, err);
     cc_synthesis_free(&plan);
-    free(path);
     return status;
 }

@@ -7,7 +7,6 @@
 #include "reports/proofs.h"
 #include "reports/terminal.h"
 #include "support/clock.h"
-#include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "synth/msccl.h"
@@ -21,7 +20,10 @@
 
 typedef struct {
     const cc_prove_request *request;
-    json_t *proofs, *records, *ids, *complaints;
+    json_t *proofs, *records;
+    json_t *ids;        /* how often each was used */
+    json_t *complaints; /* a finding for each file that could not be read */
+    json_t *picture;    /* of a plan that is the only source; or NULL */
     size_t failed, unreadable;
 } session;
 
@@ -57,67 +59,100 @@ static cc_status prove_one(session *s, const cc_schedule *schedule, const char *
                            const cc_text *words, cc_error *err)
 {
     const cc_prove_request *request = s->request;
-    const cc_selection *selection = &request->run.selection;
 
-    if (request->msccl && (label || selection->processes.count > 1 ||
-                           (selection->processes.count && __builtin_popcountll(selection->collectives) != 1)))
-        return cc_fail(err, CC_ERR_INPUT,
-                       "--msccl writes one schedule; for a generator, give one --collective and one --np");
     publish(s, cc_prove(schedule, &request->options), source, label, words);
     return request->msccl ? cc_msccl_write(request->msccl, schedule, request->options.runtime, err) : CC_OK;
 }
 
-static cc_status prove_plan(session *s, const char *path, const char *label, const cc_text *words,
-                            cc_error *err)
+static cc_status export_from_plan(const cc_prove_request *request, const cc_synthesis *plan, int named,
+                                  cc_error *err)
 {
-    cc_synthesis plan = {0};
-    const cc_status status =
-        s->request->msccl ? cc_fail(err, CC_ERR_INPUT, "for a plan's XML, use 'collcheck synth --msccl'")
-                          : cc_plan_file_read(path, &plan, true, err);
+    cc_schedule schedule = {0};
+    cc_status status = cc_pick_from_plan(plan, named, &schedule, err);
 
-    for (int i = 0; status == CC_OK && i < (plan.flaw ? 1 : plan.p.demand_count); i++) {
-        char *source = plan.p.demand_count > 1 && !plan.flaw
-                           ? cc_format("%s#%s", path, plan.p.demands[i].name)
-                           : cc_copy_string(path);
+    if (status == CC_OK)
+        status = cc_msccl_write(request->msccl, &schedule, request->options.runtime, err);
+    cc_schedule_free(&schedule);
+    return status;
+}
 
-        publish(s, cc_prove_plan(&plan, i, &s->request->options), source, label, words);
+/* A flaw is the whole plan's, so it is told once. */
+static void publish_plan(session *s, const cc_synthesis *plan, int named, const char *word, const char *label,
+                         const cc_text *words)
+{
+    if (named >= 0 || plan->flaw || plan->p.demand_count == 1) {
+        publish(s, cc_prove_plan(plan, named < 0 ? 0 : named, &s->request->options), word, label, words);
+        return;
+    }
+    for (int i = 0; i < plan->p.demand_count; i++) {
+        char *source = cc_format("%s#%s", word, plan->p.demands[i].name);
+
+        publish(s, cc_prove_plan(plan, i, &s->request->options), source, label, words);
         free(source);
     }
+}
+
+static cc_status prove_plan(session *s, const char *word, const char *label, const cc_text *words,
+                            cc_error *err)
+{
+    const cc_prove_request *request = s->request;
+    cc_synthesis plan = {0};
+    int named;
+
+    if (request->msccl && !*cc_schedule_part(word))
+        return cc_fail(err, CC_ERR_INPUT, "for a plan's XML, use 'collcheck synth --msccl'");
+
+    cc_status status = cc_plan_load(word, true, &plan, &named, err);
+    if (status == CC_OK && request->root >= 0 && !label)
+        status = cc_fail(err, CC_ERR_INPUT, "--root: the plan %s has its own roots", plan.t.source);
+    if (status == CC_OK)
+        publish_plan(s, &plan, named, word, label, words);
+    if (status == CC_OK && request->run.out && !label)
+        s->picture = cc_draw_plan(&plan);
+    if (status == CC_OK && request->msccl && !plan.flaw)
+        status = export_from_plan(request, &plan, named, err);
     cc_synthesis_free(&plan);
+    return status;
+}
+
+static cc_status prove_xml(session *s, const char *path, const char *label, const cc_text *words,
+                           cc_error *err)
+{
+    const int root = s->request->root;
+    cc_schedule schedule;
+    cc_status status = cc_msccl_read(path, &schedule, err);
+
+    if (status == CC_OK && root >= schedule.ranks)
+        status = cc_fail(err, CC_ERR_INPUT, "--root: %s has only %d ranks", path, schedule.ranks);
+    if (status == CC_OK && root >= 0 && cc_is_rooted(schedule.collective))
+        schedule.root = root;
+    if (status == CC_OK)
+        status = prove_one(s, &schedule, path, label, words, err);
+    cc_schedule_free(&schedule);
     return status;
 }
 
 static cc_status prove_file(session *s, const char *path, const char *label, cc_error *err)
 {
     char *absolute = cc_absolute_path(path);
-    const bool is_plan = cc_first_character(path) == '{';
-    cc_schedule schedule = {0};
     cc_text words = {0};
 
     cc_text_add_shell_word(&words, absolute);
 
-    cc_status status =
-        is_plan ? prove_plan(s, path, label, &words, err) : cc_schedule_load(path, &schedule, err);
-    if (status == CC_OK && !is_plan && s->request->root >= schedule.ranks)
-        status = cc_fail(err, CC_ERR_INPUT, "--root: %s has only %d ranks", path, schedule.ranks);
-    if (status == CC_OK && s->request->root >= 0 && cc_is_rooted(schedule.collective))
-        schedule.root = s->request->root;
-    if (status == CC_OK && !is_plan) {
-        status = prove_one(s, &schedule, path, label, &words, err);
-    } else if (status != CC_OK && label) {
-        /* The others are still worth proving. */
-        fflush(stdout);
-        cc_print_line(stderr, "collcheck: %s", err->message);
-        json_array_append_new(s->complaints,
-                              json_pack("{ss so so}", "kind", "invalid", "message",
-                                        cc_json_text(err->message), "source", cc_json_text(path)));
-        s->unreadable++;
-        status = CC_OK;
-    }
-    cc_schedule_free(&schedule);
+    const cc_status status = cc_names_plan(path) ? prove_plan(s, path, label, &words, err)
+                                                 : prove_xml(s, path, label, &words, err);
     cc_text_free(&words);
     free(absolute);
-    return status;
+    if (status == CC_OK || !label)
+        return status;
+
+    /* The others are still worth proving. */
+    fflush(stdout);
+    cc_print_line(stderr, "collcheck: %s", err->message);
+    json_array_append_new(s->complaints, json_pack("{ss so so}", "kind", "invalid", "message",
+                                                   cc_json_text(err->message), "source", cc_json_text(path)));
+    s->unreadable++;
+    return CC_OK;
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)
@@ -125,12 +160,15 @@ static int by_name(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
+static bool ends_with(const char *name, const char *ending)
+{
+    return strlen(name) >= strlen(ending) && strcasecmp(name + strlen(name) - strlen(ending), ending) == 0;
+}
+
 static bool is_schedule(const FTSENT *entry)
 {
-    const char *dot = strrchr(entry->fts_name, '.');
-
-    return entry->fts_info != FTS_D && entry->fts_info != FTS_DP && entry->fts_name[0] != '.' && dot &&
-           (strcasecmp(dot, ".xml") == 0 || strstr(entry->fts_name, "plan.json"));
+    return entry->fts_info != FTS_D && entry->fts_info != FTS_DP && entry->fts_name[0] != '.' &&
+           (ends_with(entry->fts_name, ".xml") || ends_with(entry->fts_name, "plan.json"));
 }
 
 static cc_status prove_folder(session *s, const char *folder, cc_error *err)
@@ -200,17 +238,28 @@ static cc_status prove_generator(session *s, const cc_generator *generator, bool
 
 static cc_status prove_source(session *s, const char *word, cc_error *err)
 {
+    const cc_selection *selection = &s->request->run.selection;
     const bool alone = json_array_size(s->request->sources) == 1;
     const cc_generator *generator;
     const cc_status status = cc_schedule_source(word, &generator, err);
     struct stat about;
 
-    if (status != CC_OK || generator)
-        return status == CC_OK ? prove_generator(s, generator, alone, err) : status;
-    if (s->request->run.selection.collectives || s->request->run.selection.processes.count)
+    if (status != CC_OK)
+        return status;
+
+    const bool is_folder = !generator && stat(word, &about) == 0 && S_ISDIR(about.st_mode);
+    const bool makes_several =
+        generator && (selection->processes.count > 1 || __builtin_popcountll(selection->collectives) != 1);
+    if (s->request->msccl && (!alone || is_folder || makes_several))
+        return cc_fail(
+            err, CC_ERR_INPUT,
+            "--msccl writes one schedule: name one file, or a generator with one --collective and one --np");
+    if (generator)
+        return prove_generator(s, generator, alone, err);
+    if (selection->collectives || selection->processes.count)
         return cc_fail(err, CC_ERR_INPUT, "--collective and --np are for generators; %s says both itself",
                        word);
-    if (stat(word, &about) == 0 && S_ISDIR(about.st_mode))
+    if (is_folder)
         return prove_folder(s, word, err);
     return prove_file(s, word, alone ? NULL : basename(word), err);
 }
@@ -250,9 +299,8 @@ static cc_status write_results(const session *s, double seconds, cc_error *err)
     cc_status status = cc_results_create(&results, s->request->run.out, err);
 
     cc_json_set_text(first, "runtime", cc_limits_of(s->request->options.runtime)->label.name);
-    if (json_array_size(s->request->sources) == 1)
-        json_object_set_new(first, "plan",
-                            cc_plan_picture(json_string_value(json_array_get(s->request->sources, 0))));
+    if (s->picture)
+        json_object_set(first, "plan", s->picture);
     cc_overview_add(&overview, first);
     if (status == CC_OK)
         status = cc_results_append(&results, first, err);
@@ -279,7 +327,11 @@ cc_status cc_command_prove(int argc, char **argv, cc_exit_status *verdict, cc_er
 {
     const double start = cc_now();
     cc_prove_request request;
-    session s = {&request, json_array(), json_array(), json_object(), json_array(), 0, 0};
+    session s = {.request = &request,
+                 .proofs = json_array(),
+                 .records = json_array(),
+                 .ids = json_object(),
+                 .complaints = json_array()};
     cc_status status = cc_prove_request_parse(&request, argc, argv, err);
 
     for (size_t i = 0; status == CC_OK && i < json_array_size(request.sources); i++)
@@ -302,6 +354,7 @@ cc_status cc_command_prove(int argc, char **argv, cc_exit_status *verdict, cc_er
     json_decref(s.records);
     json_decref(s.ids);
     json_decref(s.complaints);
+    json_decref(s.picture);
     cc_prove_request_free(&request);
     return status;
 }

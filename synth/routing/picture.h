@@ -2,9 +2,13 @@
 #ifndef CC_SYNTH_ROUTING_PICTURE_H
 #define CC_SYNTH_ROUTING_PICTURE_H
 
-#include <jansson.h>
+#include "synth/routing/plan_file.h"
 
-/* A new object, as docs/reports.md describes it. NULL if the word names no plan, or one too large to draw. */
+/* A new object: the `plan` of docs/results.md. NULL if the plan's routes are flawed, or it is too large to
+ * draw. */
+json_t *cc_draw_plan(const cc_synthesis *plan);
+
+/* The same, for the word of a schedule. NULL too if that names no plan. */
 json_t *cc_plan_picture(const char *word);
 
 #endif

@@ -209,7 +209,7 @@ cc_status cc_plan_file_read(const char *path, cc_synthesis *plan, bool check_cla
     return cc_document_close(&d);
 }
 
-bool cc_plan_schedule(cc_synthesis *plan, int demand, cc_schedule *schedule)
+bool cc_plan_schedule(const cc_synthesis *plan, int demand, cc_schedule *schedule)
 {
     const bool is_small = plan->slices > 1 && cc_lowered_steps(&plan->solution, demand) < 2000;
 

@@ -28,6 +28,6 @@ cc_status cc_plan_file_read(const char *path, cc_synthesis *plan, bool check_cla
 
 /* One collective as a schedule: a slice or two of its pipeline, the rest of which repeat those on other data.
  * False if even one is too large. */
-bool cc_plan_schedule(cc_synthesis *plan, int demand, cc_schedule *schedule);
+bool cc_plan_schedule(const cc_synthesis *plan, int demand, cc_schedule *schedule);
 
 #endif
