@@ -13,14 +13,15 @@
 #include <string.h>
 
 #define MOST_VARIABLES 4e6
+#define MANY_VARIABLES 5e4 /* worth a line of progress */
 #define DECOMPOSED 1e-9
 
 typedef struct {
     cc_master *m;
     cc_lp *lp;
     cc_network networks[CC_DIRECTIONS];
-    int first_usage,
-        first_usage_row; /* a column for each orbit of jobs and each edge, and the row that defines it */
+    /* A column for each orbit of jobs and each edge, and the row that defines it. */
+    int first_usage, first_usage_row;
 } program;
 
 static int usage_of(const program *f, int orbit, int edge)
@@ -118,11 +119,6 @@ static void add_usages(program *f)
     free(loads);
 }
 
-static bool is_root(const cc_master *m, int orbit, int device)
-{
-    return m->roots[(size_t)orbit * (size_t)m->p->t->device_count + (size_t)device];
-}
-
 static double count_variables(const program *f)
 {
     double variables = 0;
@@ -131,7 +127,7 @@ static double count_variables(const program *f)
         const cc_demand *demand = cc_demand_of(f->m->p, f->m->s->jobs.first[orbit]);
 
         for (int root = 0; root < f->m->p->t->device_count; root++)
-            variables += is_root(f->m, orbit, root) * (double)f->networks[CC_OUTWARD].g.arc_count *
+            variables += cc_is_worth_trying(f->m, orbit, root) * (double)f->networks[CC_OUTWARD].g.arc_count *
                          (cc_is_personal(demand) ? 1 : demand->count) *
                          (demand->collective == CC_ALLREDUCE ? 2 : 1);
     }
@@ -144,7 +140,7 @@ static void add_jobs(const program *f)
         const int whole = cc_lp_row(f->lp, 1, 1);
 
         for (int root = 0; root < f->m->p->t->device_count; root++) {
-            if (!is_root(f->m, orbit, root))
+            if (!cc_is_worth_trying(f->m, orbit, root))
                 continue;
 
             const int share = cc_lp_column(f->lp, 0);
@@ -163,9 +159,8 @@ typedef struct {
     int orbit;
     cc_lp *lp;
     cc_routes routes;
-    int64_t *lengths;
-    double
-        cheapest; /* no tree is cheaper under the lengths, which stand for CC_HIGHEST_PRICE times the duals */
+    int64_t *lengths; /* CC_HIGHEST_PRICE times the duals */
+    double cheapest;  /* no tree is cheaper under the duals */
 } packing;
 
 /* Adds each root's cheapest tree if it costs less than `worth`. Returns whether there was one. */
@@ -182,7 +177,7 @@ static bool add_trees(packing *k, double worth)
         double cost = 0;
         int count;
 
-        if (!is_root(k->m, k->orbit, root))
+        if (!cc_is_worth_trying(k->m, k->orbit, root))
             continue;
         k->cheapest = fmin(k->cheapest, (double)cc_cheapest_route(k->m->pricer, k->m->s->jobs.first[k->orbit],
                                                                   root, &route) /
@@ -209,36 +204,61 @@ static bool add_trees(packing *k, double worth)
     return k->routes.count > before;
 }
 
+/* Generates trees until they fit into the usage, or none would help. Returns whether the program was solved.
+ */
+static bool pack(packing *k, const double *usage)
+{
+    const int edges = k->m->p->t->edge_count;
+    double worth = INFINITY;
+    bool solved = false;
+
+    cc_lp_column(k->lp, 1);
+    for (int edge = 0; edge < edges; edge++) {
+        cc_lp_set(k->lp, cc_lp_row(k->lp, -CC_UNBOUNDED, fmax(0, usage[edge])), 0, -1);
+        /* The first trees prefer the edges that are used most. */
+        k->lengths[edge] = llround(1e3 / (1e-3 + fmax(0, usage[edge])));
+    }
+    cc_lp_row(k->lp, 1, 1);
+    while (add_trees(k, worth)) {
+        solved = cc_seconds_left(k->m) > 0 && cc_lp_solve(k->lp, cc_seconds_left(k->m));
+        if (!solved || cc_lp_values(k->lp)[0] <= DECOMPOSED)
+            break;
+        for (int edge = 0; edge < edges; edge++)
+            k->lengths[edge] = llround(fmax(0, -cc_lp_duals(k->lp)[edge]) * CC_HIGHEST_PRICE);
+        worth = cc_lp_duals(k->lp)[edges] - DECOMPOSED / 2;
+    }
+    return solved;
+}
+
+/* Under the packing's prices, a job must pay as much as its cheapest tree. Adds that, if the usage does not.
+ */
+static bool add_cut(const program *f, const packing *k, const double *usage)
+{
+    const int edges = f->m->p->t->edge_count;
+    double paid = 0;
+
+    for (int edge = 0; edge < edges; edge++)
+        paid += usage[edge] * (double)k->lengths[edge] / CC_HIGHEST_PRICE;
+    if (paid >= k->cheapest - DECOMPOSED)
+        return false;
+
+    const int row = cc_lp_row(f->lp, k->cheapest, CC_UNBOUNDED);
+    for (int edge = 0; edge < edges; edge++)
+        cc_lp_set(f->lp, row, f->first_usage + usage_of(f, k->orbit, edge),
+                  (double)k->lengths[edge] / CC_HIGHEST_PRICE);
+    return true;
+}
+
 /* Puts the trees that it uses in the pool. Returns whether it added a cut. */
 static bool decompose(const program *f, int orbit, const double *usage)
 {
-    const int edges = f->m->p->t->edge_count;
-    packing k = {f->m, orbit, cc_lp_new(), {0}, cc_alloc((size_t)edges, sizeof(int64_t)), 0};
-    double paid = 0;
-    bool solved = false;
+    packing k = {.m = f->m,
+                 .orbit = orbit,
+                 .lp = cc_lp_new(),
+                 .lengths = cc_alloc((size_t)f->m->p->t->edge_count, sizeof(int64_t))};
+    const bool solved = pack(&k, usage);
+    const bool cuts = solved && cc_lp_values(k.lp)[0] > DECOMPOSED && add_cut(f, &k, usage);
 
-    cc_lp_column(k.lp, 1);
-    for (int edge = 0; edge < edges; edge++) {
-        cc_lp_set(k.lp, cc_lp_row(k.lp, -CC_UNBOUNDED, fmax(0, usage[edge])), 0, -1);
-        k.lengths[edge] = llround(1e3 / (1e-3 + fmax(0, usage[edge])));
-    }
-    cc_lp_row(k.lp, 1, 1);
-    for (double worth = INFINITY;
-         add_trees(&k, worth) &&
-         (solved = cc_seconds_left(f->m) > 0 && cc_lp_solve(k.lp, cc_seconds_left(f->m))) &&
-         cc_lp_values(k.lp)[0] > DECOMPOSED;) {
-        for (int edge = 0; edge < edges; edge++)
-            k.lengths[edge] = llround(fmax(0, -cc_lp_duals(k.lp)[edge]) * CC_HIGHEST_PRICE);
-        worth = cc_lp_duals(k.lp)[edges] - DECOMPOSED / 2;
-    }
-    for (int edge = 0; edge < edges; edge++)
-        paid += usage[edge] * (double)k.lengths[edge] / CC_HIGHEST_PRICE;
-
-    const bool cuts = solved && cc_lp_values(k.lp)[0] > DECOMPOSED && paid < k.cheapest - DECOMPOSED;
-    for (int edge = 0, row = cuts ? cc_lp_row(f->lp, k.cheapest, CC_UNBOUNDED) : 0; cuts && edge < edges;
-         edge++)
-        cc_lp_set(f->lp, row, f->first_usage + usage_of(f, orbit, edge),
-                  (double)k.lengths[edge] / CC_HIGHEST_PRICE);
     for (size_t i = 0; solved && i < k.routes.count; i++) {
         if (cc_lp_values(k.lp)[i + 1] > 0) {
             cc_master_add(f->m, k.routes.at[i]);
@@ -263,8 +283,11 @@ static bool strengthen(const program *f)
     double *duals = cc_alloc((size_t)m->s->budgets.count, sizeof *duals);
     for (int row = 0; row < m->s->budgets.count; row++)
         duals[row] = fmax(0, -cc_lp_duals(f->lp)[row]);
-    cc_master_price(m, duals, NULL);
+    cc_master_raise_bound(m, duals);
     free(duals);
+    /* Decomposing is the costly part, and needless if the trees in hand already meet the flows' bound. */
+    if (cc_master_has_met(m))
+        return false;
     for (int orbit = 0; orbit < m->s->jobs.count; orbit++)
         cuts += decompose(f, orbit, cc_lp_values(f->lp) + f->first_usage + usage_of(f, orbit, 0));
     m->effort->cuts += cuts;
@@ -279,7 +302,7 @@ cc_status cc_solve_by_flow(cc_master *m, cc_error *err)
     if (variables <= MOST_VARIABLES) {
         add_usages(&f);
         add_jobs(&f);
-        if (m->options->progress && variables > 50000)
+        if (m->options->progress && variables > MANY_VARIABLES)
             fprintf(m->options->progress, "solving a flow program of %.0f variables\n", variables);
         while (strengthen(&f))
             continue;

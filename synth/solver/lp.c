@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* From this size, a first solve gains by Clp's presolve. */
+enum { MANY_ROWS = 2000 };
+
 typedef struct {
     int row, column;
     double value;
@@ -128,8 +131,9 @@ bool cc_lp_solve(cc_lp *lp, double seconds)
     lp->columns += (int)lp->costs.count;
     lp->least.count = lp->most.count = lp->costs.count = lp->entry_count = 0;
     Clp_setMaximumSeconds(lp->model, seconds);
-    if (first && lp->rows > 2000)
-        Clp_initialSolve(lp->model);
+    /* Left to choose, Clp takes the primal simplex, which stalls on the degenerate vertices of flows. */
+    if (first && lp->rows > MANY_ROWS)
+        Clp_initialDualSolve(lp->model);
     else if (has_new_rows)
         Clp_dual(lp->model, 0);
     else

@@ -10,6 +10,12 @@
 #include <string.h>
 
 #define NEGLIGIBLE 1e-9
+#define PROGRESS_SECONDS 2
+
+/* A plan's weights are whole: so many stand for the whole job. A share below the least is the solver's noise.
+ */
+#define WHOLE_WEIGHT 0x1p44
+#define LEAST_SHARE 1e-11
 
 static const cc_label methods[] = {
     [CC_BY_TREES] = {"trees", "column generation over trees", NULL},
@@ -86,7 +92,7 @@ bool cc_master_solve(cc_master *m)
         memcpy(cc_alloc(m->weighted, sizeof(double)), cc_lp_values(m->lp) + 1, m->weighted * sizeof(double));
     m->time = cc_lp_values(m->lp)[0];
     m->effort->rounds++;
-    if (m->options->progress && cc_now() - m->shown > 2) {
+    if (m->options->progress && cc_now() - m->shown > PROGRESS_SECONDS) {
         m->shown = cc_now();
         fprintf(m->options->progress, "round %d: %zu trees, %.7g s, at least %.7g s%s\n", m->effort->rounds,
                 m->pool.count, m->time * m->unit, m->bound * m->unit,
@@ -140,7 +146,8 @@ static bool would_improve(const cc_master *m, const cc_route *route, const doubl
     return reduced < -NEGLIGIBLE / m->s->jobs.count;
 }
 
-/* With `all`, it adds one route for each job, whatever it costs. */
+/* Finds each job's cheapest routes under the duals, and raises the bound. Adds those that would improve the
+ * program under `lp_duals`, unless that is NULL; with `all`, every one. Returns how many were new. */
 static int price(cc_master *m, const double *duals, const double *lp_duals, bool all)
 {
     const cc_topology *t = m->p->t;
@@ -158,7 +165,7 @@ static int price(cc_master *m, const double *duals, const double *lp_duals, bool
         for (int root = 0; root < t->device_count; root++) {
             cc_route route;
 
-            if (!m->roots[(size_t)orbit * (size_t)t->device_count + (size_t)root])
+            if (!cc_is_worth_trying(m, orbit, root))
                 continue;
             least = fmin(least, (double)cc_cheapest_route(m->pricer, job, root, &route));
             if (all || (lp_duals && would_improve(m, &route, lp_duals)))
@@ -177,9 +184,9 @@ static int price(cc_master *m, const double *duals, const double *lp_duals, bool
     return added;
 }
 
-int cc_master_price(cc_master *m, const double *duals, const double *lp_duals)
+void cc_master_raise_bound(cc_master *m, const double *duals)
 {
-    return price(m, duals, lp_duals, false);
+    price(m, duals, NULL, false);
 }
 
 /* Duals jump about from round to round, so it first prices near the best so far (Wentges, 1997). */
@@ -200,6 +207,7 @@ static bool add_better_routes(cc_master *m)
     return added;
 }
 
+/* With T fixed at its optimum, minimises the bytes on all edges. */
 static void save_bytes(cc_master *m)
 {
     double *gigabytes = cc_alloc(m->pool.count, sizeof *gigabytes), total = 0;
@@ -266,7 +274,7 @@ static void start_program(cc_master *m)
 
     /* The bound under these first prices gives the unit. */
     m->unit = 1;
-    price(m, m->centre, NULL, false);
+    cc_master_raise_bound(m, m->centre);
     m->unit = m->bound > 0 ? m->bound : 1;
     m->bound = 0;
     cc_lp_column(m->lp, 1);
@@ -289,9 +297,9 @@ static void keep_solution(cc_master *m, cc_solution *solution)
         for (size_t i = 0; i < m->weighted; i++) {
             cc_route *route = &m->pool.at[i];
 
-            if (m->weights[i] < 1e-11 || route->weight || route->job != m->s->jobs.first[orbit])
+            if (m->weights[i] < LEAST_SHARE || route->weight || route->job != m->s->jobs.first[orbit])
                 continue;
-            route->weight = (uint64_t)llround(m->weights[i] * 0x1p44);
+            route->weight = (uint64_t)llround(m->weights[i] * WHOLE_WEIGHT);
             cc_routes_add(&solution->routes, *route);
             memset(route->trees, 0, sizeof route->trees);
         }
@@ -302,13 +310,16 @@ static cc_status optimise(cc_master *m, cc_error *err)
 {
     cc_status status = find_roots(m, err);
 
-    if (status == CC_OK && m->p->t->budget_count)
+    if (status != CC_OK)
+        return status;
+    if (m->p->t->budget_count)
         start_program(m);
-    if (status == CC_OK && m->time > NEGLIGIBLE && m->options->method == CC_BY_FLOW)
+    if (m->options->method == CC_BY_TREES) {
+        while (m->time > NEGLIGIBLE && add_better_routes(m) && cc_master_solve(m))
+            continue;
+    } else if (m->time > NEGLIGIBLE) {
         status = cc_solve_by_flow(m, err);
-    while (status == CC_OK && m->time > NEGLIGIBLE && m->options->method == CC_BY_TREES &&
-           add_better_routes(m) && cc_master_solve(m))
-        continue;
+    }
     if (status == CC_OK && m->time <= NEGLIGIBLE)
         return cc_fail(err, CC_ERR_INPUT, "%s: no bandwidth limits the data, so it would take no time",
                        m->p->t->source);

@@ -26,7 +26,7 @@ typedef struct {
     double bound;     /* the best lower bound so far, in units, */
     double *centre;   /* and its duals, by orbit of budgets */
     double byte_cost; /* of a GB on an edge, once T is fixed; otherwise 0 */
-    double shown;
+    double shown;     /* when the last line of progress was */
 } cc_master;
 
 /* Takes the route, and frees it if it has one like it. Returns whether it was new. */
@@ -35,13 +35,19 @@ bool cc_master_add(cc_master *m, cc_route route);
 /* False if the time is up. */
 bool cc_master_solve(cc_master *m);
 
-/* Finds each job's cheapest routes under duals that add up to 1, and keeps the bound that those give if it is
- * the best. Unless `lp_duals` is NULL, it adds the routes that would improve the program, and returns how
- * many. */
-int cc_master_price(cc_master *m, const double *duals, const double *lp_duals);
+/* Keeps the bound that duals which add up to 1 give, if it is the best so far. */
+void cc_master_raise_bound(cc_master *m, const double *duals);
 
+/* Do the weights take no longer than the bound? */
 bool cc_master_has_met(const cc_master *m);
+
+/* Also notes in the effort if there are none. */
 double cc_seconds_left(const cc_master *m);
+
+static inline bool cc_is_worth_trying(const cc_master *m, int orbit, int root)
+{
+    return m->roots[(size_t)orbit * (size_t)m->p->t->device_count + (size_t)root];
+}
 
 /* The flow formulation. Leaves its trees in the pool, and its duals in the centre. */
 cc_status cc_solve_by_flow(cc_master *m, cc_error *err);
