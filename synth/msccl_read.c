@@ -31,8 +31,6 @@ static const char *text_of(reader *r, const char *name, bool required)
 {
     const char *text = cc_xml_attribute(r->element, name);
 
-    if (!text && !strstr("root outofplace minBytes maxBytes", name) && !r->s->missing_attribute)
-        r->s->missing_attribute = name;
     if (!text && required && r->status == CC_OK)
         r->status = cc_fail(r->err, CC_ERR_INPUT, "<%s> has no attribute %s", r->element->name, name);
     return r->status == CC_OK ? text : NULL;
@@ -65,6 +63,9 @@ static int row_of(reader *r, const char *name, const cc_table *table, bool requi
             return (int)i;
     if (text)
         r->status = cc_table_find(table, text, &index, r->err);
+    /* Each runtime has its own names for the collectives, which read_collective knows. */
+    if (text && table != &cc_collectives)
+        r->s->respelled_attribute = name;
     return r->status == CC_OK ? index : 0;
 }
 
@@ -113,6 +114,7 @@ static void read_algo(reader *r)
     r->counts_channels = !cc_xml_attribute(r->element, "nchannels");
     s->root = (int)number_of(r, "root", 0, s->ranks - 1, -1);
     s->protocol = (cc_protocol)row_of(r, "proto", &cc_protocols, false);
+    s->protocol_is_assumed = !text_of(r, "proto", false);
     s->in_place = number_of(r, "inplace", 0, 1, 0);
     s->out_of_place = number_of(r, "outofplace", 0, 1, !s->in_place);
     s->least_bytes = (uint64_t)number_of(r, "minBytes", 0, INT64_MAX, 0);
@@ -126,7 +128,7 @@ static void read_algo(reader *r)
         refuse(r, "inplace and outofplace are both 0, so the schedule would never be used");
     if (s->least_bytes > s->most_bytes)
         refuse(r, "minBytes is above maxBytes");
-    if (cc_block_chunks(s) != s->chunks && s->chunks % s->ranks)
+    if (cc_has_shares(s->collective) && s->chunks % s->ranks)
         refuse(r, "nchunksperloop must be a multiple of ngpus for this collective");
 }
 
@@ -207,15 +209,59 @@ static void read_step(reader *r)
     r->work += cc_max_size((size_t)step.count, 1);
 }
 
+enum { MOST_ATTRIBUTES = 12 };
+
+typedef struct {
+    const char *name;
+    void (*read)(reader *r);
+    const char *attributes[MOST_ATTRIBUTES];
+    int needed; /* every runtime needs so many of them, from the first */
+} level;
+
+// clang-format off
+static const level levels[] = {
+    [ALGO] = {"algo", read_algo, {"name", "proto", "nchannels", "nchunksperloop", "ngpus", "coll", "inplace",
+                                  "outofplace", "minBytes", "maxBytes", "root"}, 7},
+    [GPU] =  {"gpu", read_gpu, {"id", "s_chunks", "i_chunks", "o_chunks"}, 4},
+    [TB] =   {"tb", read_tb, {"id", "send", "recv", "chan"}, 4},
+    [STEP] = {"step", read_step, {"s", "type", "srcbuf", "srcoff", "dstbuf", "dstoff", "cnt", "depid", "deps", "hasdep"}, 10},
+};
+// clang-format on
+
+/* The runtimes ignore it. But if it is only a known one in other letters, its author meant that one. */
+static void note_unknown_attribute(reader *r, const level *l, const char *name)
+{
+    for (const char *const *known = l->attributes; *known; known++)
+        if (cc_same_name(*known, name) && r->status == CC_OK)
+            r->status =
+                cc_fail(r->err, CC_ERR_INPUT, "unknown attribute '%.40s'; did you mean '%s'?", name, *known);
+    if (!r->s->ignored_attribute)
+        r->s->ignored_attribute = cc_format("%s, on line %u", name, r->element->line);
+}
+
+static void check_attributes(reader *r, const level *l)
+{
+    bool present[MOST_ATTRIBUTES] = {false};
+
+    for (int i = 0; r->element->attributes[2 * i]; i++) {
+        const char *name = r->element->attributes[2 * i];
+        /* Most files have them in this order. */
+        int at = i < l->needed && strcmp(name, l->attributes[i]) == 0 ? i : -1;
+
+        for (int k = 0; at < 0 && l->attributes[k]; k++)
+            at = strcmp(name, l->attributes[k]) == 0 ? k : -1;
+        if (at < 0)
+            note_unknown_attribute(r, l, name);
+        else
+            present[at] = true;
+    }
+    for (int k = 0; k < l->needed && !r->s->missing_attribute; k++)
+        if (!present[k])
+            r->s->missing_attribute = l->attributes[k];
+}
+
 static cc_status visit(void *context, const cc_xml_element *element, cc_error *err)
 {
-    static const struct {
-        const char *name;
-        void (*read)(reader *r);
-    } levels[] = {[ALGO] = {"algo", read_algo},
-                  [GPU] = {"gpu", read_gpu},
-                  [TB] = {"tb", read_tb},
-                  [STEP] = {"step", read_step}};
     reader *r = context;
 
     if (element->depth > r->understood)
@@ -230,6 +276,7 @@ static cc_status visit(void *context, const cc_xml_element *element, cc_error *e
     }
     r->understood++;
     r->element = element;
+    check_attributes(r, &levels[element->depth]);
     levels[element->depth].read(r);
     /* A short file must not be able to ask for minutes and gigabytes. */
     if (r->cells > CC_MOST_CELLS || r->work > CC_MOST_WORK ||

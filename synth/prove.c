@@ -3,7 +3,6 @@
 #include "support/json.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { FEW_TREES = 16 };
 
@@ -165,6 +164,19 @@ static json_t *describe(const cc_schedule *s)
     return proof;
 }
 
+static void note_spelling(const cc_schedule *s, json_t *notes)
+{
+    if (s->protocol_is_assumed)
+        json_array_append_new(notes, json_string("The file names no proto, so Simple is assumed."));
+    if (s->ignored_elements)
+        json_array_append_new(notes,
+                              json_sprintf("%zu unknown XML element%s ignored, as by the runtimes.",
+                                           s->ignored_elements, s->ignored_elements == 1 ? " is" : "s are"));
+    if (s->ignored_attribute)
+        json_array_append_new(notes, json_sprintf("Unknown XML attributes are ignored; the first is %s.",
+                                                  s->ignored_attribute));
+}
+
 json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options)
 {
     prover p = {.options = options,
@@ -186,12 +198,7 @@ json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options)
         json_array_append_new(p.notes, json_sprintf("Beyond its range, from %llu bytes, it would deadlock.",
                                                     (unsigned long long)blocks_from));
     }
-    if (s->missing_attribute && strcmp(s->missing_attribute, "proto") == 0)
-        json_array_append_new(p.notes, json_string("The file names no proto, so Simple is assumed."));
-    if (s->ignored_elements)
-        json_array_append_new(p.notes,
-                              json_sprintf("%zu unknown XML element%s ignored, as by the runtimes.",
-                                           s->ignored_elements, s->ignored_elements == 1 ? " is" : "s are"));
+    note_spelling(s, p.notes);
 
     const size_t tolerated = !options->bitwise && json_object_get(p.findings.totals, "ranks-differ");
     cc_json_set_text(p.proof, "verdict", json_object_size(p.findings.totals) > tolerated ? "fail" : "pass");
@@ -214,7 +221,8 @@ static json_t *without_a_schedule(const cc_synthesis *plan, const cc_demand *dem
         json_array_append_new(
             json_object_get(proof, "notes"),
             json_string(
-                "Every tree serves every member once, but there are too many steps to prove one by one."));
+                "Every tree serves every member once, but there are too many steps to prove one by one, "
+                "or to hold to a runtime's limits."));
         return proof;
     }
     json_array_append_new(json_object_get(proof, "findings"),

@@ -97,6 +97,10 @@ void cc_check_limits(const cc_schedule *s, cc_runtime runtime, const cc_findings
     if (s->missing_attribute)
         cc_add_finding(findings, "limit", whole, "%s needs the attribute %s, which an element lacks",
                        c.limits->label.name, s->missing_attribute);
+    if (s->respelled_attribute)
+        cc_add_finding(findings, "limit", whole,
+                       "%s does not know a value of %s as it is spelled; letter case counts",
+                       c.limits->label.name, s->respelled_attribute);
     hold(&c, whole, s->channels, c.limits->channels, "channels");
     for (int rank = 0; rank < s->ranks; rank++)
         check_rank(&c, s, rank);

@@ -31,6 +31,7 @@ const cc_table cc_protocols = CC_TABLE("protocol", protocols);
 void cc_schedule_free(cc_schedule *schedule)
 {
     free(schedule->name);
+    free(schedule->ignored_attribute);
     free(schedule->parts);
     free(schedule->lanes);
     free(schedule->steps);

@@ -110,7 +110,10 @@ typedef struct {
     /* How a file said it, which matters to the runtimes. */
     uint32_t line;
     bool msccl_spelling, rccl_spelling, has_rccl_attributes;
-    const char *missing_attribute; /* one that every runtime needs; or NULL */
+    bool protocol_is_assumed;
+    const char *missing_attribute;   /* one that every runtime needs; or NULL */
+    const char *respelled_attribute; /* one whose value no runtime spells so; or NULL */
+    char *ignored_attribute;         /* the first that is unknown, with its line; or NULL */
     size_t ignored_elements;
 } cc_schedule;
 

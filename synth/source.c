@@ -26,9 +26,12 @@ static char *text_before(const char *word, const char *end)
     return cc_format("%.*s", (int)(end - word), word);
 }
 
+/* A .json file that starts otherwise is a broken plan, and must not be called broken XML. */
 static bool is_plan_file(const char *path)
 {
-    return cc_first_character(path) == '{';
+    const char first = cc_first_character(path), *dot = strrchr(path, '.');
+
+    return first == '{' || (first != '<' && dot && strcasecmp(dot, ".json") == 0 && access(path, R_OK) == 0);
 }
 
 /* Both the path and the name may have a '#' of their own. */

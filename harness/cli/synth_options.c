@@ -75,8 +75,12 @@ static cc_status set_runtime(void *target, const char *value, cc_error *err)
     int index = 0;
     const cc_status status = cc_table_find(&cc_runtimes, value, &index, err);
 
-    *(cc_runtime *)target = index > 0 ? (cc_runtime)index : CC_MSCCL;
-    return status;
+    if (status != CC_OK)
+        return status;
+    if (index == CC_ANY_RUNTIME)
+        return cc_fail(err, CC_ERR_INPUT, "no file suits every runtime; choose msccl, rccl or azure");
+    *(cc_runtime *)target = (cc_runtime)index;
+    return CC_OK;
 }
 
 #define AT(member) offsetof(cc_synth_request, member)

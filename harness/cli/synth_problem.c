@@ -80,6 +80,9 @@ static cc_status pose_workload(const cc_synth_request *request, cc_synthesis *pl
     cc_document d = cc_document_open(request->workload, err);
 
     cc_document_keys(&d, d.root, "collectives topology hosts num_nodes format name");
+    if (json_object_get(d.root, "hosts") && json_object_get(d.root, "num_nodes"))
+        cc_document_refuse(&d, json_object_get(d.root, "num_nodes"),
+                           "num_nodes and hosts are the same; give one");
 
     const json_t *given = json_object_get(d.root, json_object_get(d.root, "hosts") ? "hosts" : "num_nodes");
     const int hosts = (int)cc_document_whole(&d, given, 1, CC_MOST_RANKS);
@@ -88,7 +91,7 @@ static cc_status pose_workload(const cc_synth_request *request, cc_synthesis *pl
         d.status =
             load_topology(request, word, request->topology && strchr(word, ':') ? 0 : hosts, &plan->t, err);
     if (d.status == CC_OK)
-        cc_read_workload(&d, &plan->p);
+        cc_read_workload(&d, cc_document_need(&d, d.root, "collectives"), &plan->p);
     if (d.status == CC_OK && request->msccl && plan->p.demand_count > 1)
         d.status = cc_fail(err, CC_ERR_INPUT, "--msccl writes one collective, and the workload has %d",
                            plan->p.demand_count);

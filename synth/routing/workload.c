@@ -3,6 +3,7 @@
 #include "support/memory.h"
 #include "support/numbers.h"
 #include "synth/schedule.h"
+#include "synth/topology/readers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -127,39 +128,49 @@ static void add_participant(cc_document *d, const cc_topology *t, const json_t *
     free(whole);
 }
 
-/* OptCCL's "gather" is a multicast, and its demand is in GB for each piece. */
+static cc_status parse_gigabytes(const char *text, double *bytes, cc_error *err)
+{
+    char *with_unit = cc_format("%s GB", text);
+    const cc_status status = cc_parse_bytes(with_unit, bytes, err);
+
+    free(with_unit);
+    return status == CC_OK ? CC_OK
+                           : cc_fail(err, status, "a demand is a number of GB above 0, not '%.60s'", text);
+}
+
+/* OptCCL's "gather" is a multicast, and its demand is in GB for each piece. Its concat_group and
+ * sequential_repeats are for its own comparison with running in turn, and bear on no route. */
 static void read_optccl_entry(cc_document *d, const cc_topology *t, const json_t *entry, cc_demand *demand)
 {
     const char *type = cc_document_text(d, json_object_get(entry, "type"));
-    const bool inward = strcmp(type, "reduce") == 0;
     bool pair = false;
 
-    cc_document_keys(
-        d, entry,
-        "type name group concat_group sequential_repeats participants source sink sources sinks demand");
     if (d->status == CC_OK)
         cc_document_check(d, entry,
-                          cc_find_routed_collective(strcmp(type, "gather") == 0 ? "bcast" : type,
+                          cc_find_routed_collective(cc_same_name(type, "gather") ? "bcast" : type,
                                                     &demand->collective, &pair, d->err));
-    if (cc_is_rooted(demand->collective))
-        add_participant(d, t, cc_document_need(d, entry, inward ? "sink" : "source"), demand);
-    if (pair)
-        add_participant(d, t, cc_document_need(d, entry, "sink"), demand);
 
-    const json_t *others = pair ? NULL
-                                : cc_document_need(d, entry,
-                                                   inward                             ? "sources"
-                                                   : cc_is_rooted(demand->collective) ? "sinks"
-                                                                                      : "participants");
-    for (size_t i = 0; i < cc_document_length(d, others); i++)
+    const bool rooted = cc_is_rooted(demand->collective), inward = demand->collective == CC_REDUCE;
+    const char *root_key = inward ? "sink" : "source";
+    const char *others_key = pair ? "sink" : inward ? "sources" : rooted ? "sinks" : "participants";
+    char *keys = cc_format("type name group concat_group sequential_repeats demand %s%s%s", others_key,
+                           rooted ? " " : "", rooted ? root_key : "");
+    cc_document_keys(d, entry, keys);
+    free(keys);
+    if (rooted)
+        add_participant(d, t, cc_document_need(d, entry, root_key), demand);
+
+    const json_t *others = cc_document_need(d, entry, others_key);
+    if (pair)
+        add_participant(d, t, others, demand);
+    for (size_t i = 0; !pair && i < cc_document_length(d, others); i++)
         add_participant(d, t, json_array_get(others, i), demand);
-    demand->bytes = 1e9 * cc_document_bandwidth(d, cc_document_need(d, entry, "demand")) *
-                    (cc_is_rooted(demand->collective) ? 1 : demand->count);
+    demand->bytes = cc_document_quantity(d, cc_document_need(d, entry, "demand"), parse_gigabytes) *
+                    (rooted ? 1 : demand->count);
 }
 
-void cc_read_workload(cc_document *d, cc_problem *p)
+void cc_read_workload(cc_document *d, const json_t *entries, cc_problem *p)
 {
-    const json_t *entries = cc_document_need(d, d->root, "collectives");
     int *members = cc_alloc((size_t)p->t->device_count, sizeof *members);
 
     if (!cc_document_length(d, entries))

@@ -8,7 +8,7 @@
 #define CC_DEFAULT_BYTES 1e9
 
 /* Reads concurrent collectives, in collcheck's format or OptCCL's. */
-void cc_read_workload(cc_document *d, cc_problem *p);
+void cc_read_workload(cc_document *d, const json_t *entries, cc_problem *p);
 
 /* For a name that a user or a file gave. `*pair` says that it is a point-to-point message, which is a bcast.
  */

@@ -1,5 +1,5 @@
 /* Bandwidths are nominal, in GB/s each way. */
-#include "synth/topology/topology.h"
+#include "synth/topology/readers.h"
 
 #include "support/memory.h"
 #include "support/numbers.h"

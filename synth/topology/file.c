@@ -1,5 +1,5 @@
 /* collcheck's own format, and the choice of a reader. */
-#include "synth/topology/topology.h"
+#include "synth/topology/readers.h"
 
 #include "support/files.h"
 #include "support/json.h"
@@ -19,17 +19,21 @@ double cc_document_bandwidth(cc_document *d, const json_t *value)
     return bandwidth;
 }
 
+void cc_document_add_device(cc_document *d, cc_topology *t, const json_t *where, const char *name,
+                            cc_device abilities)
+{
+    if (cc_device_named(t, name) >= 0)
+        cc_document_refuse(d, where, "a second node is named '%s'", name);
+    if (t->device_count == CC_MOST_DEVICES)
+        cc_document_refuse(d, where, "a topology has at most %d nodes", CC_MOST_DEVICES);
+    abilities.line = cc_document_line(d, where);
+    if (d->status == CC_OK)
+        cc_add_device(t, name, abilities);
+}
+
 static void add_named(cc_document *d, cc_topology *t, const json_t *name, cc_device abilities)
 {
-    const char *text = cc_document_text(d, name);
-
-    if (cc_device_named(t, text) >= 0)
-        cc_document_refuse(d, name, "a second node is named '%s'", text);
-    if (t->device_count == CC_MOST_DEVICES)
-        cc_document_refuse(d, name, "a topology has at most %d nodes", CC_MOST_DEVICES);
-    abilities.line = cc_document_line(d, name);
-    if (d->status == CC_OK)
-        cc_add_device(t, text, abilities);
+    cc_document_add_device(d, t, name, cc_document_text(d, name), abilities);
 }
 
 static void read_node(cc_document *d, cc_topology *t, const json_t *node)

@@ -1,15 +1,20 @@
 /* NCCL's and RCCL's topology XML. It says where things are, but seldom how fast; what it lacks is asked for.
  */
-#include "synth/topology/topology.h"
+#include "synth/topology/readers.h"
 
 #include "support/memory.h"
+#include "support/numbers.h"
 #include "support/text.h"
 #include "support/xml_file.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+/* As deep as cc_xml_read goes. */
 enum { DEEPEST = 64 };
+
+/* The PCI class of an NVSwitch. */
+#define SWITCH_CLASS "0x068000"
 
 typedef enum { CPU, BRIDGE, GPU, NIC, FAST_LINK } part_kind;
 
@@ -17,7 +22,8 @@ typedef struct {
     part_kind kind;
     char *address; /* a bus id; of a fast link, its target's */
     int parent, rank, device;
-    double bandwidth, net_bandwidth; /* to its parent; 0 if unknown. For a fast link, how many there are */
+    double bandwidth, net_bandwidth; /* to its parent, and to the network; 0 if unknown */
+    int count;                       /* of a fast link: how many there are side by side */
     bool on_bus, to_switch;
     uint32_t line;
 } part;
@@ -30,6 +36,7 @@ typedef struct {
     int count, open[DEEPEST + 1]; /* the part that each open element belongs to */
     size_t capacity;
     cc_text missing;
+    int *listed_peers; /* by GPU, from --nvlink-peers; or NULL */
 } reader;
 
 static const char *attribute(const cc_xml_element *element, const char *name)
@@ -46,13 +53,38 @@ static double positive(const cc_xml_element *element, const char *name)
     return value >= 1 && value < 1e7 ? value : 0;
 }
 
+static cc_status read_whole(const cc_xml_element *element, const char *name, int *value, cc_error *err)
+{
+    uint64_t whole;
+
+    if (cc_parse_whole(attribute(element, name), 0, CC_MOST_DEVICES, &whole, err) != CC_OK)
+        return cc_fail(err, CC_ERR_INPUT, "<%s> needs a %s from 0 to %d, not '%.40s'", element->name, name,
+                       CC_MOST_DEVICES, attribute(element, name));
+    *value = (int)whole;
+    return CC_OK;
+}
+
+/* The share of the bits that is data: PCIe 1 and 2 have 8b/10b, 3 to 5 have 128b/130b, and 6 has flits. */
+static double pci_coding(double gigatransfers)
+{
+    if (gigatransfers <= 5)
+        return 0.8;
+    return gigatransfers <= 32 ? 128.0 / 130 : 242.0 / 256;
+}
+
 static double pci_bandwidth(const cc_xml_element *element)
 {
-    const double transfers = positive(element, "link_speed"), coding = transfers <= 5    ? 0.8
-                                                                       : transfers <= 32 ? 128.0 / 130
-                                                                                         : 242.0 / 256;
+    const double gigatransfers = positive(element, "link_speed");
 
-    return transfers * positive(element, "link_width") * coding / 8;
+    return gigatransfers * positive(element, "link_width") * pci_coding(gigatransfers) / 8;
+}
+
+/* PCI has a class for displays, one for accelerators, and one for network controllers. */
+static part_kind kind_of_class(const char *class)
+{
+    if (strncasecmp(class, "0x03", 4) == 0 || strncasecmp(class, "0x12", 4) == 0)
+        return GPU;
+    return strncasecmp(class, "0x02", 4) == 0 ? NIC : BRIDGE;
 }
 
 static int add_part(reader *r, const cc_xml_element *element, part_kind kind, const char *address)
@@ -65,13 +97,8 @@ static int add_part(reader *r, const cc_xml_element *element, part_kind kind, co
 
 static int add_pci(reader *r, const cc_xml_element *element)
 {
-    const char *class = attribute(element, "class");
-    const bool is_gpu = strncmp(class, "0x03", 4) == 0 || strncmp(class, "0x12", 4) == 0;
-    const int added = add_part(r, element,
-                               is_gpu                           ? GPU
-                               : strncmp(class, "0x02", 4) == 0 ? NIC
-                                                                : BRIDGE,
-                               attribute(element, "busid"));
+    const int added =
+        add_part(r, element, kind_of_class(attribute(element, "class")), attribute(element, "busid"));
 
     r->parts[added].bandwidth = pci_bandwidth(element);
     r->parts[added].on_bus = true;
@@ -83,6 +110,7 @@ static cc_status visit(void *context, const cc_xml_element *element, cc_error *e
     reader *r = context;
     const char *name = element->name;
     int owner = r->open[element->depth];
+    cc_status status = CC_OK;
 
     if (!element->depth && strcmp(name, "system") != 0)
         return cc_fail(err, CC_ERR_INPUT, "not an NCCL topology: the root is <%.40s>, not <system>", name);
@@ -94,21 +122,22 @@ static cc_status visit(void *context, const cc_xml_element *element, cc_error *e
         owner = add_pci(r, element);
     } else if (owner >= 0 && strcmp(name, "gpu") == 0 && r->parts[owner].on_bus) {
         r->parts[owner].kind = GPU;
-        r->parts[owner].rank = *attribute(element, "rank") ? (int)positive(element, "rank") : -1;
+        if (*attribute(element, "rank") && strcmp(attribute(element, "rank"), "-1") != 0)
+            status = read_whole(element, "rank", &r->parts[owner].rank, err);
     } else if (owner >= 0 && strcmp(name, "nic") == 0) {
         owner = r->parts[owner].on_bus ? owner : add_part(r, element, NIC, "");
         r->parts[owner].kind = NIC;
     } else if (owner >= 0 && strcmp(name, "net") == 0) {
-        r->parts[owner].net_bandwidth += positive(element, "speed") / 8000;
+        r->parts[owner].net_bandwidth += positive(element, "speed") / 8000; /* from Mb/s */
     } else if (owner >= 0 && r->parts[owner].kind == GPU &&
                (strcmp(name, "nvlink") == 0 || strcmp(name, "xgmi") == 0)) {
         const int link = add_part(r, element, FAST_LINK, attribute(element, "target"));
 
-        r->parts[link].bandwidth = positive(element, "count");
-        r->parts[link].to_switch = strcmp(attribute(element, "tclass"), "0x068000") == 0;
+        status = read_whole(element, "count", &r->parts[link].count, err);
+        r->parts[link].to_switch = strcasecmp(attribute(element, "tclass"), SWITCH_CLASS) == 0;
     }
     r->open[element->depth + 1] = owner;
-    return CC_OK;
+    return status;
 }
 
 static void ask(reader *r, const part *where, const char *option, const char *why)
@@ -130,41 +159,59 @@ static void join(const reader *r, int a, int b, double bandwidth)
         cc_add_duplex(r->t, a, b, bandwidth);
 }
 
+static void add_device(const reader *r, part *p, int *numbers)
+{
+    static const char *const stems[] = {[CPU] = "cpu", [BRIDGE] = "pci", [GPU] = "g", [NIC] = "nic"};
+    char *name = cc_format("%s%d", stems[p->kind], numbers[p->kind]++);
+
+    p->device = cc_add_device(r->t, name, p->kind == GPU ? CC_RANK_DEVICE : (cc_device){0});
+    r->t->devices[p->device].line = p->line;
+    free(name);
+}
+
 /* GPUs come first: by their ranks, and otherwise in the file's order. Returns how many there are. */
 static int add_devices(const reader *r)
 {
-    static const char *const stems[] = {[CPU] = "cpu", [BRIDGE] = "pci", [GPU] = "g", [NIC] = "nic"};
+    part *const end = r->parts + r->count;
     int numbers[FAST_LINK] = {0}, last_rank = -1;
 
-    for (const part *p = r->parts; p < r->parts + r->count; p++)
-        last_rank = p->rank > last_rank && p->rank < CC_MOST_DEVICES ? p->rank : last_rank;
-    for (int turn = 0; turn <= last_rank + 2; turn++) {
-        for (part *p = r->parts; p < r->parts + r->count; p++) {
-            if (p->kind == FAST_LINK || turn != (p->kind != GPU                       ? last_rank + 2
-                                                 : p->rank < 0 || p->rank > last_rank ? last_rank + 1
-                                                                                      : p->rank))
-                continue;
-
-            char *name = cc_format("%s%d", stems[p->kind], numbers[p->kind]++);
-            p->device = cc_add_device(r->t, name, p->kind == GPU ? CC_RANK_DEVICE : (cc_device){0});
-            r->t->devices[p->device].line = p->line;
-            free(name);
-        }
-    }
+    for (const part *p = r->parts; p < end; p++)
+        last_rank = p->rank > last_rank ? p->rank : last_rank;
+    for (int rank = 0; rank <= last_rank; rank++)
+        for (part *p = r->parts; p < end; p++)
+            if (p->kind == GPU && p->rank == rank)
+                add_device(r, p, numbers);
+    for (part *p = r->parts; p < end; p++)
+        if (p->kind == GPU && p->rank < 0)
+            add_device(r, p, numbers);
+    for (part *p = r->parts; p < end; p++)
+        if (p->kind != GPU && p->kind != FAST_LINK)
+            add_device(r, p, numbers);
     return numbers[GPU];
 }
 
-/* The user's list has one GPU for each. -1 if it does not. */
-static int listed_peer(const reader *r, int gpu, int gpus)
+static cc_status read_listed_peers(reader *r, int gpus, cc_error *err)
 {
-    const char *at = r->facts->nvlink_peers;
+    char *list = cc_copy_string(r->facts->nvlink_peers), *rest = list;
+    bool right = true;
 
-    for (int i = 0; at && i < gpu; i++)
-        at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL;
+    r->listed_peers = cc_alloc((size_t)gpus, sizeof *r->listed_peers);
+    for (int gpu = 0; right && gpu < gpus; gpu++) {
+        const char *word = strsep(&rest, ",");
+        uint64_t peer = 0;
 
-    char *end = NULL;
-    const long peer = at ? strtol(at, &end, 10) : -1;
-    return end != at && peer >= 0 && peer < gpus && peer != gpu ? (int)peer : -1;
+        right = word &&
+                cc_parse_whole(word + strspn(word, " "), 0, (uint64_t)gpus - 1, &peer, err) == CC_OK &&
+                (int)peer != gpu;
+        r->listed_peers[gpu] = (int)peer;
+    }
+    right &= !rest;
+    free(list);
+    return right ? CC_OK
+                 : cc_fail(err, CC_ERR_INPUT,
+                           "--nvlink-peers must give, for each of the %d GPUs of %s, the number of another; "
+                           "not '%.80s'",
+                           gpus, r->path, r->facts->nvlink_peers);
 }
 
 static int the_switch(const reader *r)
@@ -174,12 +221,11 @@ static int the_switch(const reader *r)
     return known >= 0 ? known : cc_add_device(r->t, "nvswitch", (cc_device){0});
 }
 
-static void add_fast_link(reader *r, const part *link, int gpus)
+static void add_fast_link(reader *r, const part *link)
 {
     const int gpu = r->parts[link->parent].device;
-    const double bandwidth =
-        link->bandwidth * fact(r, r->facts->nvlink, link, "--nvlink-bandwidth",
-                               "the speed of one NVLink or XGMI link is not in the file");
+    const double bandwidth = link->count * fact(r, r->facts->nvlink, link, "--nvlink-bandwidth",
+                                                "the speed of one NVLink or XGMI link is not in the file");
     int peer = -1;
 
     if (link->to_switch) {
@@ -187,11 +233,11 @@ static void add_fast_link(reader *r, const part *link, int gpus)
         return;
     }
     for (const part *p = r->parts; p < r->parts + r->count; p++)
-        peer = p->kind != FAST_LINK && p->device != gpu && *p->address &&
-                       strcasecmp(p->address, link->address) == 0
-                   ? p->device
-                   : peer;
-    peer = peer < 0 ? listed_peer(r, gpu, gpus) : peer;
+        if (p->kind != FAST_LINK && p->device != gpu && *p->address &&
+            strcasecmp(p->address, link->address) == 0)
+            peer = p->device;
+    if (peer < 0 && r->listed_peers && r->parts[link->parent].kind == GPU)
+        peer = r->listed_peers[gpu];
     if (peer < 0 && r->facts->nvlink != 0)
         ask(r, link, "--nvlink-peers",
             "the link's target is the GPU itself or no device here, so name each GPU's peer, as in 1,0,3,2");
@@ -206,7 +252,7 @@ static void connect_parts(reader *r, int gpus)
     for (const part *p = r->parts; p < r->parts + r->count; p++) {
         has_fast_links |= p->kind == FAST_LINK;
         if (p->kind == FAST_LINK)
-            add_fast_link(r, p, gpus);
+            add_fast_link(r, p);
         else if (p->kind != CPU && (p->kind != NIC || r->facts->hosts > 1))
             join(r, p->device, r->parts[p->parent].device,
                  p->bandwidth > 0
@@ -230,9 +276,12 @@ cc_status cc_read_nccl_topology(const char *path, const cc_topology_facts *facts
 {
     reader r = {.path = path, .facts = facts, .t = t, .open = {-1}};
     cc_status status = cc_xml_read(path, visit, &r, err);
+    const int gpus = status == CC_OK ? add_devices(&r) : 0;
 
+    if (status == CC_OK && facts->nvlink_peers)
+        status = read_listed_peers(&r, gpus, err);
     if (status == CC_OK)
-        connect_parts(&r, add_devices(&r));
+        connect_parts(&r, gpus);
 
     double *nics = cc_alloc((size_t)t->device_count, sizeof *nics);
     for (const part *p = r.parts; status == CC_OK && facts->hosts > 1 && p < r.parts + r.count; p++)
@@ -253,6 +302,7 @@ cc_status cc_read_nccl_topology(const char *path, const cc_topology_facts *facts
     for (int i = 0; i < r.count; i++)
         free(r.parts[i].address);
     cc_text_free(&r.missing);
+    free(r.listed_peers);
     free(r.parts);
     free(nics);
     return status;

@@ -1,5 +1,5 @@
 /* OptCCL's topology JSON: one host, whose edges are one-way and get all their capacity from constraints. */
-#include "synth/topology/topology.h"
+#include "synth/topology/readers.h"
 
 #include "support/json.h"
 #include "support/memory.h"
@@ -31,38 +31,56 @@ static int device_of(cc_document *d, const cc_topology *t, const json_t *id)
     return device;
 }
 
+static cc_device abilities_of(cc_document *d, const json_t *component)
+{
+    const json_t *can = json_object_get(component, "capabilities");
+    const size_t known = (size_t)cc_json_lists(can, "gpu") + cc_json_lists(can, "storage") +
+                         cc_json_lists(can, "copy") + cc_json_lists(can, "reduce");
+    const bool has_type = json_object_get(component, "type");
+
+    if (has_type && can)
+        cc_document_refuse(d, component, "a component has a type or capabilities, not both");
+    if (known != cc_document_length(d, can))
+        cc_document_refuse(d, can, "the capabilities are gpu, storage, copy and reduce, each at most once");
+    if (cc_json_is(component, "type", "gpu") || cc_json_lists(can, "gpu"))
+        return CC_RANK_DEVICE;
+    if (cc_json_is(component, "type", "mem"))
+        return (cc_device){.stores = true, .copies = true};
+    if (has_type && !cc_json_is(component, "type", "switch"))
+        cc_document_refuse(d, component, "the types are gpu, mem and switch");
+    return (cc_device){.stores = cc_json_lists(can, "storage"),
+                       .copies = cc_json_lists(can, "copy"),
+                       .reduces = cc_json_lists(can, "reduce")};
+}
+
 static void read_component(cc_document *d, cc_topology *t, const json_t *component)
 {
     cc_document_keys(d, component, "id capabilities type");
 
-    const json_t *can = json_object_get(component, "capabilities");
-    const bool is_memory = cc_json_is(component, "type", "mem"),
-               is_gpu = cc_json_is(component, "type", "gpu") || cc_json_lists(can, "gpu");
-    const size_t known = (size_t)cc_json_lists(can, "gpu") + cc_json_lists(can, "storage") +
-                         cc_json_lists(can, "copy") + cc_json_lists(can, "reduce");
+    const cc_device abilities = abilities_of(d, component);
     char *name = cc_optccl_name(d, cc_document_need(d, component, "id"));
-    if (known != cc_document_length(d, can) || (json_object_get(component, "type") && !is_memory && !is_gpu &&
-                                                !cc_json_is(component, "type", "switch")))
-        cc_document_refuse(
-            d, component,
-            "the capabilities are gpu, storage, copy and reduce; the types are gpu, mem and switch");
-    if (cc_device_named(t, name) >= 0 || t->device_count == CC_MOST_DEVICES)
-        cc_document_refuse(d, component, "'%s' is given twice, or is one component too many", name);
-    if (d->status == CC_OK)
-        cc_add_device(t, name,
-                      (cc_device){NULL, cc_document_line(d, component), is_gpu,
-                                  is_gpu || is_memory || cc_json_lists(can, "storage"),
-                                  is_gpu || is_memory || cc_json_lists(can, "copy"),
-                                  is_gpu || cc_json_lists(can, "reduce"), false, 0});
+    cc_document_add_device(d, t, component, name, abilities);
     free(name);
+}
+
+/* Only the constraints bear on the time, so its cost is not read. */
+static void read_edge(cc_document *d, cc_topology *t, const json_t *edge)
+{
+    cc_document_keys(d, edge, "src dst cost");
+
+    const int from = device_of(d, t, cc_document_need(d, edge, "src")),
+              to = device_of(d, t, cc_document_need(d, edge, "dst"));
+    if (d->status == CC_OK)
+        cc_add_edge(t, from, to, 0);
 }
 
 static void read_constraint(cc_document *d, cc_topology *t, const json_t *constraint)
 {
+    cc_document_keys(d, constraint, "edges bound name");
+
     const json_t *pairs = cc_document_need(d, constraint, "edges");
     const double bound = cc_document_bandwidth(d, cc_document_need(d, constraint, "bound"));
     int *edges = cc_alloc(cc_document_length(d, pairs), sizeof *edges), count = 0;
-
     for (size_t i = 0; i < cc_document_length(d, pairs); i++) {
         const json_t *pair = json_array_get(pairs, i);
 
@@ -71,9 +89,16 @@ static void read_constraint(cc_document *d, cc_topology *t, const json_t *constr
 
         const int from = device_of(d, t, json_array_get(pair, 0)),
                   to = device_of(d, t, json_array_get(pair, 1));
-        if (d->status == CC_OK && from != to && (edges[count++] = cc_edge_between(t, from, to)) < 0)
+        if (d->status != CC_OK || from == to)
+            continue;
+        edges[count] = cc_edge_between(t, from, to);
+        if (edges[count] < 0)
             cc_document_refuse(d, pair, "no edge leads from '%s' to '%s'", t->devices[from].name,
                                t->devices[to].name);
+        for (int k = 0; k < count; k++)
+            if (edges[k] == edges[count])
+                cc_document_refuse(d, pair, "the constraint has this edge twice");
+        count++;
     }
     if (d->status == CC_OK && count == 1 && t->edges[*edges].bandwidth == 0)
         t->edges[*edges].bandwidth = bound;
@@ -82,14 +107,23 @@ static void read_constraint(cc_document *d, cc_topology *t, const json_t *constr
     free(edges);
 }
 
+static void check_expansion(cc_document *d, const json_t *expansion)
+{
+    const json_t *params = json_object_get(expansion, "params");
+
+    cc_document_keys(d, expansion, "type params");
+    if (json_object_get(expansion, "type") && !cc_json_is(expansion, "type", "multirail"))
+        cc_document_refuse(d, expansion, "the only expansion is multirail");
+    if (params)
+        cc_document_keys(d, params, "connection_bw");
+}
+
 static void expand(cc_document *d, const cc_topology_facts *facts, cc_topology *t)
 {
     const json_t *expansion = json_object_get(d->root, "expansion"), *nics = json_object_get(d->root, "nics");
     const json_t *given = json_object_get(json_object_get(expansion, "params"), "connection_bw");
     double *bandwidths = cc_alloc((size_t)t->device_count, sizeof *bandwidths);
 
-    if (json_object_get(expansion, "type") && !cc_json_is(expansion, "type", "multirail"))
-        cc_document_refuse(d, expansion, "the only expansion is multirail");
     if (!given && facts->nic < 0)
         cc_document_refuse(d, expansion ? expansion : d->root,
                            "the file has no connection_bw; give --nic-bandwidth");
@@ -110,16 +144,13 @@ void cc_read_optccl_topology(cc_document *d, const cc_topology_facts *facts, cc_
                  *edges = json_object_get(d->root, "edges");
     const json_t *constraints = json_object_get(d->root, "bandwidth_constraints");
 
+    cc_document_keys(d, d->root, "components edges bandwidth_constraints nics expansion format name");
+    if (json_object_get(d->root, "expansion"))
+        check_expansion(d, json_object_get(d->root, "expansion"));
     for (size_t i = 0; i < cc_document_length(d, components); i++)
         read_component(d, t, json_array_get(components, i));
-    for (size_t i = 0; i < cc_document_length(d, edges); i++) {
-        const json_t *edge = json_array_get(edges, i);
-        const int from = device_of(d, t, cc_document_need(d, edge, "src")),
-                  to = device_of(d, t, cc_document_need(d, edge, "dst"));
-
-        if (d->status == CC_OK)
-            cc_add_edge(t, from, to, 0);
-    }
+    for (size_t i = 0; i < cc_document_length(d, edges); i++)
+        read_edge(d, t, json_array_get(edges, i));
     for (size_t i = 0; i < cc_document_length(d, constraints); i++)
         read_constraint(d, t, json_array_get(constraints, i));
     if (facts->hosts > 1)

@@ -96,12 +96,4 @@ extern const cc_table cc_builtin_topologies;
 /* A built-in name or a file, not yet finished. Whatever the status, the caller ends with cc_topology_free. */
 cc_status cc_topology_load(const char *word, const cc_topology_facts *facts, cc_topology *t, cc_error *err);
 
-/* For use inside synth/. An OptCCL id is a word, or a list of words; the caller frees the name. */
-cc_status cc_builtin_topology(const char *word, int hosts, cc_topology *t, cc_error *err);
-cc_status cc_read_nccl_topology(const char *path, const cc_topology_facts *facts, cc_topology *t,
-                                cc_error *err);
-void cc_read_optccl_topology(cc_document *d, const cc_topology_facts *facts, cc_topology *t);
-char *cc_optccl_name(cc_document *d, const json_t *id);
-double cc_document_bandwidth(cc_document *d, const json_t *value);
-
 #endif

@@ -77,6 +77,14 @@ class Findings(ScheduleTest):
         self.assertEqual(self.prove(*ring, "msccl")["verdict"], "pass")
         self.assertIn("rccl takes at most 64", self.prove(*ring, "rccl")["findings"][0]["message"])
 
+    def test_a_runtime_takes_only_its_own_spelling(self):
+        self.assertEqual(self.prove(self.file(RIGHT.replace('_chunks="0"', '_chunks="1"')), "--runtime", "msccl")["findings"], [])
+        for old, new, words in (('"rrc"', '"RRC"', "value of type"), ('"Simple"', '"simple"', "value of proto"),
+                                ('"s" srcbuf="i" srcoff="0" dstbuf="o"', '"s" srcbuf="i" srcoff="0"', "needs the attribute dstbuf")):
+            path = self.file(RIGHT.replace(old, new))
+            self.assertEqual(self.prove(path)["verdict"], "pass")
+            self.assertIn(words, self.prove(path, "--runtime", "msccl")["findings"][0]["message"])
+
 
 class Sources(ScheduleTest):
     def test_every_generator_on_any_number_of_ranks(self):
@@ -96,12 +104,17 @@ class Sources(ScheduleTest):
                      RIGHT.encode("utf-16"), '<?xml version="1.0"?>' + RIGHT.replace('"', "'")):
             self.assertEqual(self.prove(self.file(text))["digest"], digest)
 
+    def test_an_unknown_attribute_gets_a_note(self):
+        self.assertEqual(self.prove(self.file(RIGHT.replace("<tb", '<tb warps="2"')))["notes"],
+                         ["Unknown XML attributes are ignored; the first is warps, on line 3."])
+
     def test_bad_files_are_refused_with_their_line(self):
         bomb = '<!DOCTYPE a [<!ENTITY a "aaaaaaaaaa">' + "".join(f'<!ENTITY {"a" * (i + 1)} "{("&" + "a" * i + ";") * 10}">' for i in range(1, 12))
         for text, words in ((RIGHT[:260], ":4: the file ends too soon"), ("", ":1: not XML"), (bomb + "]>" + RIGHT, ":1: a DOCTYPE"),
                             (RIGHT.replace("</tb>", "</b>"), ":6: not well-formed"), ("<html/>", ":1: not an MSCCL schedule"),
                             (RIGHT.replace('cnt="1"', 'cnt="99999999999999999999"'), ":4: cnt="),
                             (RIGHT.replace('ngpus="2"', 'ngpus="2000000000"'), ":1: ngpus="),
+                            (RIGHT.replace("inplace", "inPlace"), ":1: unknown attribute 'inPlace'; did you mean 'inplace'?"),
                             (algo(4096, lambda rank: [], chunks=1 << 22), ":1: the schedule is too large"),
                             (RIGHT.replace('ngpus="2"', 'ngpus="3"'), ":1: ngpus is 3"), (RIGHT.replace('"rrc"', '"rcc"'), ":5: unknown step type"),
                             (RIGHT.replace('s="1" type', 's="2" type'), ":5: s must be 1"), (RIGHT.replace('tb id="0"', 'tb id="1"'), ":3: a GPU")):
@@ -110,6 +123,7 @@ class Sources(ScheduleTest):
 
     def test_a_folder_gives_case_records(self):
         self.file(RIGHT, "a.xml")
+        self.file("", "plan.json.bak")
         self.file(swap(step("s"), step("r")), "b.xml")
         results = self.collcheck(self.folder, command="prove", status=1)
         self.assertEqual([(case["id"], case["verdict"]) for case in results.cases],

@@ -178,6 +178,29 @@ class Plans(SynthTest):
                 findings = self.prove(self.file(plan, "plan.json"), status=1)["findings"]
                 self.assertEqual([finding["kind"] for finding in findings], ["certificate"])
 
+    def test_one_collective_of_a_plan_is_held_to_the_certificate(self):
+        workload = {"topology": "ring:3", "collectives": [{"collective": "allgather", "name": "a#1"}, {"collective": "bcast", "name": "b"}]}
+        self.solve("--workload", self.file(workload), "--out", "#plan.json")
+        proof = self.prove("#plan.json#a#1", "--msccl", "a.xml")
+        self.assertEqual((proof["collective"], proof["optimal"]), ("allgather", True))
+        self.assertEqual(self.prove("a.xml")["digest"], proof["digest"])
+        self.assertIn("choose from a#1, b", self.execute(COLLCHECK, "prove", "#plan.json#c", status=2))
+        boastful = json.loads((self.folder / "#plan.json").read_text()) | {"seconds": 1e-9}
+        self.assertEqual(self.prove(self.file(boastful, "plan.json") + "#b", status=1)["finding_counts"], {"certificate": 1})
+
+    def test_nothing_in_a_plan_is_ignored(self):
+        honest = json.dumps(self.plan("ring:3", "allreduce"))
+        for old, new, words in (('"slices"', '"slice": 1, "slices"', ": unknown key 'slice'"),
+                                ('"slices"', '"slices": 1, "slices"', ":1: duplicate object key"),
+                                ('"outward"', '"outwards"', ", in 'routes': unknown key 'outwards'"),
+                                ('"prices"', '"cuts": [], "prices"', ", in 'certificate': unknown key 'cuts'"),
+                                ("[-1, 0, 1]", "[-1, 0, 1, 1]", ", in 'routes': each entry of a tree"),
+                                ('"symmetry": [[', '"symmetry": [[0, ', ", in 'symmetry': each generator must list all 3"),
+                                ('"layers": 0', '"layers": null', ": 'layers' must be a whole number"),
+                                ('{"format"', '// mine\n{"format"', ":1: '[' or '{' expected")):
+            with self.subTest(new):
+                self.assertIn("plan.json" + words, self.execute(COLLCHECK, "prove", self.file(honest.replace(old, new), "plan.json"), status=2))
+
     def test_each_collective_is_proved_and_runs(self):
         topology = random_topology(11)
         for i, collective in enumerate(COLLECTIVES):
@@ -201,6 +224,11 @@ class Files(SynthTest):
         <pci busid="0:3" class="0x020700" link_speed="16 GT/s" link_width="16"><nic><net speed="100000"/></nic></pci>
         </cpu></system>"""
 
+    OPTCCL = json.dumps({"components": [{"id": ["g", 1], "type": "gpu"}, {"id": ["g", 2], "capabilities": ["gpu"]}],
+                         "edges": [{"src": ["g", 1], "dst": ["g", 2], "cost": 1}],
+                         "bandwidth_constraints": [{"name": "nv", "edges": [[["g", 1], ["g", 2]]], "bound": 50}],
+                         "expansion": {"type": "multirail", "params": {"connection_bw": 25}}})
+
     def refusal(self, text, *words):
         return self.execute(COLLCHECK, "synth", "--topology", self.file(text), "--collective", "bcast", *words, status=2)
 
@@ -219,6 +247,28 @@ class Files(SynthTest):
         given = [self.file(self.NCCL), "bcast", "--nvlink-bandwidth", "25"]
         self.assert_optimum(self.synth(*given), 100 + 32 * 128 / 130)
         self.assert_optimum(self.synth(*given, "--hosts", "2"), 12.5)
+
+    def test_nccl_xml_loses_no_link(self):
+        self.assertIn(":3: <nvlink> needs a count", self.refusal(self.NCCL.replace("count", "Count"), "--nvlink-bandwidth", "25"))
+        placeholders = self.NCCL.replace('target="0:', 'target="9:')
+        self.assert_optimum(self.synth(self.file(placeholders), "bcast", "--nvlink-bandwidth", "25", "--nvlink-peers", "1,0"),
+                            100 + 32 * 128 / 130)
+        for peers in ("1", "1,0,3", "1x,0", "0,1"):
+            self.assertIn("for each of the 2 GPUs", self.refusal(placeholders, "--nvlink-bandwidth", "25", "--nvlink-peers", peers))
+
+    def test_nothing_in_optccl_files_is_ignored(self):
+        self.assert_optimum(self.synth(self.file(self.OPTCCL), "bcast"), 50)
+        edge = '[["g", 1], ["g", 2]]'
+        for old, new, words in (('"cost"', '"bandwidth"', "unknown key 'bandwidth'"), ('"expansion"', '"expand"', "unknown key 'expand'"),
+                                ('"name"', '"duplex"', "unknown key 'duplex'"), ("connection_bw", "bw", "unknown key 'bw'"),
+                                ('"type": "gpu"', '"type": "gpu", "capabilities": []', "not both"), (edge, f"{edge}, {edge}", "edge twice")):
+            with self.subTest(new):
+                self.assertIn(words, self.refusal(self.OPTCCL.replace(old, new)))
+        entry = {"type": "all_gather", "participants": ["g0", "g1"], "demand": 1}
+        for workload, words in (({"collectives": [entry | {"source": "g0"}]}, "unknown key 'source'"),
+                                ({"collectives": [entry | {"demand": "8 Gb/s"}]}, "a demand is a number of GB"),
+                                ({"collectives": [entry], "hosts": 2, "num_nodes": 4}, "give one")):
+            self.assertIn(words, self.execute(COLLCHECK, "synth", "--topology", "doe", "--workload", self.file(workload), status=2))
 
 
 @unittest.skipUnless(DATA.is_dir(), "no reference data")
