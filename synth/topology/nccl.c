@@ -39,11 +39,13 @@ typedef struct {
     int *listed_peers; /* by GPU, from --nvlink-peers; or NULL */
 } reader;
 
+/* "" if there is none. What is unknown is passed over, so letter case must not make a name unknown. */
 static const char *attribute(const cc_xml_element *element, const char *name)
 {
-    const char *text = cc_xml_attribute(element, name);
-
-    return text ? text : "";
+    for (const char *const *pair = element->attributes; *pair; pair += 2)
+        if (strcasecmp(pair[0], name) == 0)
+            return pair[1];
+    return "";
 }
 
 static double positive(const cc_xml_element *element, const char *name)
@@ -112,25 +114,25 @@ static cc_status visit(void *context, const cc_xml_element *element, cc_error *e
     int owner = r->open[element->depth];
     cc_status status = CC_OK;
 
-    if (!element->depth && strcmp(name, "system") != 0)
+    if (!element->depth && strcasecmp(name, "system") != 0)
         return cc_fail(err, CC_ERR_INPUT, "not an NCCL topology: the root is <%.40s>, not <system>", name);
     if (r->count == CC_MOST_DEVICES - 1)
         return cc_fail(err, CC_ERR_INPUT, "a topology has at most %d nodes", CC_MOST_DEVICES);
-    if (strcmp(name, "cpu") == 0) {
+    if (strcasecmp(name, "cpu") == 0) {
         owner = add_part(r, element, CPU, "");
-    } else if (owner >= 0 && strcmp(name, "pci") == 0) {
+    } else if (owner >= 0 && strcasecmp(name, "pci") == 0) {
         owner = add_pci(r, element);
-    } else if (owner >= 0 && strcmp(name, "gpu") == 0 && r->parts[owner].on_bus) {
+    } else if (owner >= 0 && strcasecmp(name, "gpu") == 0 && r->parts[owner].on_bus) {
         r->parts[owner].kind = GPU;
         if (*attribute(element, "rank") && strcmp(attribute(element, "rank"), "-1") != 0)
             status = read_whole(element, "rank", &r->parts[owner].rank, err);
-    } else if (owner >= 0 && strcmp(name, "nic") == 0) {
+    } else if (owner >= 0 && strcasecmp(name, "nic") == 0) {
         owner = r->parts[owner].on_bus ? owner : add_part(r, element, NIC, "");
         r->parts[owner].kind = NIC;
-    } else if (owner >= 0 && strcmp(name, "net") == 0) {
+    } else if (owner >= 0 && strcasecmp(name, "net") == 0) {
         r->parts[owner].net_bandwidth += positive(element, "speed") / 8000; /* from Mb/s */
     } else if (owner >= 0 && r->parts[owner].kind == GPU &&
-               (strcmp(name, "nvlink") == 0 || strcmp(name, "xgmi") == 0)) {
+               (strcasecmp(name, "nvlink") == 0 || strcasecmp(name, "xgmi") == 0)) {
         const int link = add_part(r, element, FAST_LINK, attribute(element, "target"));
 
         status = read_whole(element, "count", &r->parts[link].count, err);
@@ -278,6 +280,8 @@ cc_status cc_read_nccl_topology(const char *path, const cc_topology_facts *facts
     cc_status status = cc_xml_read(path, visit, &r, err);
     const int gpus = status == CC_OK ? add_devices(&r) : 0;
 
+    if (status == CC_OK && !gpus)
+        status = cc_fail(err, CC_ERR_INPUT, "%s has no GPU: no <pci> of that class is inside a <cpu>", path);
     if (status == CC_OK && facts->nvlink_peers)
         status = read_listed_peers(&r, gpus, err);
     if (status == CC_OK)

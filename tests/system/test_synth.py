@@ -249,7 +249,9 @@ class Files(SynthTest):
         self.assert_optimum(self.synth(*given, "--hosts", "2"), 12.5)
 
     def test_nccl_xml_loses_no_link(self):
-        self.assertIn(":3: <nvlink> needs a count", self.refusal(self.NCCL.replace("count", "Count"), "--nvlink-bandwidth", "25"))
+        self.assertIn(":3: <nvlink> needs a count", self.refusal(self.NCCL.replace("count", "cont"), "--nvlink-bandwidth", "25"))
+        self.assertIn("has no GPU", self.refusal(self.NCCL.replace("cpu", "socket")))
+        self.assert_optimum(self.synth(self.file(self.NCCL.upper()), "bcast", "--nvlink-bandwidth", "25"), 100 + 32 * 128 / 130)
         placeholders = self.NCCL.replace('target="0:', 'target="9:')
         self.assert_optimum(self.synth(self.file(placeholders), "bcast", "--nvlink-bandwidth", "25", "--nvlink-peers", "1,0"),
                             100 + 32 * 128 / 130)
