@@ -58,14 +58,14 @@ cc_status cc_set_schedule(void *target, const char *value, cc_error *err)
     if (request->schedule)
         return cc_fail(err, CC_ERR_INPUT, "a run takes one schedule");
     request->schedule =
-        generator ? cc_copy_string(((const cc_label *)generator)->name) : cc_absolute_path(value);
+        generator ? cc_copy_string(cc_generator_label(generator)->name) : cc_absolute_path(value);
     add_to_rerun(request, "--schedule", "", request->schedule);
     return status;
 }
 
 static cc_status settle_generator(const cc_selection *selection, const cc_generator *generator, cc_error *err)
 {
-    const cc_label *label = (const cc_label *)generator;
+    const cc_label *label = cc_generator_label(generator);
     bool any = !selection->collectives;
 
     for (cc_collective collective = 0; collective < CC_COLLECTIVE_COUNT; collective++)
@@ -82,7 +82,7 @@ static cc_status settle_generator(const cc_selection *selection, const cc_genera
 /* Would it hang, or be refused, at any size? */
 static bool cannot_finish(const cc_schedule *s)
 {
-    const cc_findings findings = {s, json_array(), json_object(), NULL};
+    const cc_findings findings = cc_findings_new(s);
     cc_graph graph;
     const bool sound = cc_graph_make(&graph, s, &findings);
 
@@ -92,8 +92,7 @@ static bool cannot_finish(const cc_schedule *s)
     const bool stuck = !sound || json_object_get(findings.totals, "deadlock") ||
                        json_object_get(findings.totals, "unmatched");
     cc_graph_free(&graph);
-    json_decref(findings.list);
-    json_decref(findings.totals);
+    cc_findings_free(&findings);
     return stuck;
 }
 

@@ -3,6 +3,7 @@
 #include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
+#include "synth/source.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -109,10 +110,11 @@ char *cc_worker_path(const cc_run_request *request)
     return worker;
 }
 
+/* For hosts that may not have the file. */
 static void enclose_schedule(const char *word, json_t *layer)
 {
-    const char *part = access(word, F_OK) == 0 || !strchr(word, '#') ? "" : strrchr(word, '#');
-    char *path = cc_format("%.*s", (int)(strlen(word) - strlen(part)), word), *text = NULL;
+    const char *part = cc_schedule_part(word);
+    char *path = cc_format("%.*s", (int)(part - word), word), *text = NULL;
     FILE *file = fopen(path, "re");
     size_t capacity = 0;
 

@@ -1,4 +1,4 @@
-"""Every command in the docs. A long run is only planned, unless the test is thorough or a later command needs its results."""
+"""Every command in the docs. Unless the test is thorough, a long run takes only a shard of its cases."""
 
 import os
 import re
@@ -13,10 +13,23 @@ THREE_HOSTS = str(SOURCE / "tests/system/three-hosts")
 STAND_IN = BUILD / "tests/libstand_in.so"
 # These build collcheck. ci/test is running now, and with --thorough it runs the others.
 BUILDING = ("ci/", "cmake ")
+# What these show depends on all their cases.
+WHOLE = "suite.yaml"
+CASES_A_SHARD = 3
 
 
-class Docs(SystemTest):
-    def furnish(self):
+def commands_of(page):
+    """Each with its exit status, which is 0 unless a remark says otherwise."""
+    for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S):
+        for line in block.splitlines():
+            command, _, remark = line.partition("   #")
+            if command and not command.startswith(BUILDING):
+                yield command.strip(), int("exit 1" in remark)
+
+
+class DocsTest(SystemTest):
+    def setUp(self):
+        super().setUp()
         shutil.copytree(SOURCE / "examples/gate", self.folder, dirs_exist_ok=True)
         shutil.copytree(SOURCE / "examples", self.folder / "PREFIX/share/collcheck/examples")
         shutil.copytree(SOURCE / "include", self.folder / "PREFIX/include")
@@ -27,32 +40,42 @@ class Docs(SystemTest):
             os.symlink(target, self.folder / name)
         self.environment.update(LAUNCH, PATH=f"{self.folder}:{BUILD}/bin:{os.environ['PATH']}")
 
-    def words_for(self, command, is_needed):
-        on_hosts = "--host" in command
-        if on_hosts and subprocess.run([THREE_HOSTS, "true"], capture_output=True, check=False).returncode or \
-                "nccl" in command and not STAND_IN.exists():
-            self.skipTest("this machine cannot run it")
-        if "nccl" in command:
-            command += f" --preload {STAND_IN}"
-        if re.search(r"collcheck (run|audit)[^&]*$", command) and (on_hosts or not (THOROUGH or is_needed)):
-            command += " --dry-run"
-        return [THREE_HOSTS] * on_hosts + ["sh", "-c", command]
+    def shell(self, command, status):
+        return self.execute(*[THREE_HOSTS] * ("--host" in command), "sh", "-c", command, status=status)
 
+    def shortened(self, command):
+        if "--duration" in command:
+            command += " --duration 1s"
+        if THOROUGH or WHOLE in command or not re.search(r"collcheck (run|audit)[^&]*$", command):
+            return command
+        cases = len(re.findall(r"^\S+/\S+$", self.shell(command + " --dry-run", 0), re.M))
+        return command + f" --shard 1/{min(cases // CASES_A_SHARD, 10000)}" * (cases >= 2 * CASES_A_SHARD)
+
+    def try_pages(self, pages):
+        commands = [(page, *command) for page in pages for command in commands_of(page)]
+        self.assertTrue(commands)
+        for page, command, status in commands:
+            with self.subTest(f"{page.name}: {command}"):
+                if "--host" in command and subprocess.run([THREE_HOSTS, "true"], capture_output=True, check=False).returncode:
+                    self.skipTest("network namespaces cannot be made here")
+                if "nccl" in command and not STAND_IN.exists():
+                    self.skipTest("this build has no nccl backend")
+                self.shell(self.shortened(command + f" --preload {STAND_IN}" * ("nccl" in command)), status)
+
+
+class Readme(DocsTest):
     def test_every_command_does_as_it_says(self):
-        self.furnish()
-        count = 0
-        for page in PAGES:
-            for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S):
-                for line in block.splitlines():
-                    command, _, remark = line.partition("   #")
-                    if command and not command.startswith(BUILDING):
-                        count += 1
-                        with self.subTest(f"{page.name}: {command}"):
-                            is_needed = "--out" in command and page.name == "gating.md"
-                            if command.startswith(("collcheck compare", "collcheck report")) and page.name == "README.md" and not THOROUGH:
-                                continue
-                            self.execute(*self.words_for(command.strip(), is_needed), status=int("exit 1" in remark))
-        self.assertGreater(count, 50)
+        self.try_pages(PAGES[:1])
+
+    def test_the_excerpt_is_what_its_rerun_command_prints(self):
+        excerpt = re.search(r"```text\n(.*?)```", PAGES[0].read_text(), re.S)[1].replace("/opt/new.so", PLANTED)
+        self.environment["PLANTED_BUG"] = "allreduce_loses_last_rank"
+        self.assertIn(excerpt, self.shell(re.search(r"rerun +(.*)", excerpt)[1], 1))
+
+
+class Manual(DocsTest):
+    def test_every_command_does_as_it_says(self):
+        self.try_pages(PAGES[1:])
 
     def test_links_lead_somewhere(self):
         for page in PAGES:

@@ -3,7 +3,7 @@
 import os
 import unittest
 
-from system import COLLCHECK, SystemTest
+from system import COLLCHECK, THOROUGH, SystemTest
 
 ALGO = '<algo name="x" proto="Simple" coll="allreduce" inplace="0" nchannels="1" ngpus="{}" nchunksperloop="{}"></algo>'
 
@@ -27,6 +27,12 @@ class Limits(SystemTest):
                 (["run", "--np", "4097"], "4096"), (["run", "--count", "999999999G"], "--count")):
             with self.subTest(words[-1]):
                 self.assertIn(advice, self.execute("sh", "-c", 'ulimit -v 400000 && ulimit -t 5 && exec "$@"', "sh", COLLCHECK, *words, status=2))
+
+    @unittest.skipUnless(THOROUGH, "counting the cases takes seconds")
+    def test_too_many_cases(self):
+        counts = ",".join(map(str, range(1, 10000)))
+        self.assertIn("2 million cases", self.execute("sh", "-c", 'ulimit -v 400000 && ulimit -t 20 && exec "$@"', "sh", COLLCHECK, "run",
+                                                      "--count", counts, status=2))
 
 
 if __name__ == "__main__":
