@@ -98,6 +98,8 @@ typedef enum { CC_INVALID_ARGUMENT, CC_BUFFER_CHANGED, CC_REQUEST_LOST } cc_watc
 /* Calls are numbered from 1 on each channel. */
 typedef struct {
     uint32_t seat;
+    uint32_t
+        channel; /* its low bits: a request can outlast its communicator, whose seat then goes to another */
     uint64_t number;
 } cc_call_place;
 
@@ -112,7 +114,7 @@ typedef struct {
 
 typedef enum {
     CC_AWAITS_CALLS,   /* all of `awaited` */
-    CC_AWAITS_MESSAGE, /* from rank `peer` of the channel at awaited[0].seat, or if that is -1 from anyone */
+    CC_AWAITS_MESSAGE, /* from rank `peer` of the channel of awaited[0], or if that is -1 from anyone */
     CC_AWAITS_PEER,    /* the same, but it may be sending */
     CC_AWAITS_ANY,     /* one of `awaited`, or some point-to-point request */
     CC_AWAITS_UNKNOWN,

@@ -49,11 +49,11 @@ static MPI_Comm two_groups(int split)
     return both;
 }
 
-static void start(int *argc, char ***argv)
+static void start(int threads)
 {
     int level;
 
-    MPI_Init_thread(argc, argv, MPI_THREAD_MULTIPLE, &level);
+    MPI_Init_thread(NULL, NULL, threads, &level);
     MPI_Comm_rank(WORLD, &rank);
     odd = rank == 2;
     request = MPI_REQUEST_NULL;

@@ -1,7 +1,12 @@
-/* Legal MPI that looks wrong. With no argument it runs all of it; "slow" runs what only takes its time. */
+/* Legal MPI that looks wrong. With no argument it runs all that is quick; "slow" and "long_waits" run what
+ * only takes its time. */
 #include "tests/programs/common.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+
+enum { LONG_WAIT_MICROSECONDS = 1300000 };
 
 static void *sum_often(void *handle)
 {
@@ -356,6 +361,39 @@ static void be_slow(void)
     }
 }
 
+/* The new communicator takes the freed one's seat with the monitor. */
+static void wait_beyond_a_communicator(void)
+{
+    MPI_Request holder; /* without it, Open MPI 4 frees the communicator too early */
+
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Recv_init(in, 1, MPI_INT, 0, 0, comm, &holder);
+    usleep(odd ? LONG_WAIT_MICROSECONDS : 0);
+    MPI_Ibarrier(comm, &request);
+    MPI_Comm_free(&comm);
+    MPI_Comm_dup(MPI_COMM_SELF, &comm);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Request_free(&holder);
+}
+
+/* A pipe stands for a slow disk. */
+static void wait_for_a_file(void)
+{
+    MPI_File file;
+
+    if (odd && mkfifo("pipe", 0600) == 0) {
+        if (!fork()) {
+            usleep(LONG_WAIT_MICROSECONDS);
+            _exit(write(open("pipe", O_WRONLY), in, sizeof *in) < 0);
+        }
+        MPI_File_open(MPI_COMM_SELF, "pipe", MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+        MPI_File_iread_at(file, 0, out, 1, MPI_INT, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        MPI_File_close(&file);
+    }
+    MPI_Barrier(WORLD);
+}
+
 static int finish_request(MPI_Comm handle, int keyval, void *pending, void *state)
 {
     (void)handle, (void)keyval, (void)state;
@@ -427,18 +465,30 @@ static void (*const programs[])(void) = {vector_against_elements,
                                          grid_that_is_too_large,
                                          finished_by_callbacks};
 
-int main(int argc, char **argv)
+static void run_all(void)
 {
-    const size_t count = argc > 1 ? 0 : sizeof programs / sizeof *programs;
-    char line[64] = "";
+    const size_t count = sizeof programs / sizeof *programs;
+    char line[64];
 
-    start(&argc, &argv);
-    if (!count)
-        be_slow();
     for (size_t i = 0; i < count; i++)
         programs[i]();
     if (rank == 0)
         printf("ran %zu programs, and read '%s'\n", count,
                fgets(line, sizeof line, stdin) ? line : "nothing");
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        start(MPI_THREAD_MULTIPLE);
+        run_all();
+    } else if (strcmp(argv[1], "slow") == 0) {
+        start(MPI_THREAD_MULTIPLE);
+        be_slow();
+    } else {
+        start(MPI_THREAD_SINGLE);
+        wait_beyond_a_communicator();
+        wait_for_a_file();
+    }
     return MPI_Finalize();
 }

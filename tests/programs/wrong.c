@@ -258,6 +258,14 @@ static void null_comm(void)
     MPI_Barrier(comm);
 }
 
+static void null_comm_again(void)
+{
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    for (int i = 0; odd && i < 3; i++)
+        MPI_Barrier(MPI_COMM_NULL);
+}
+
 static void op_for_other_type(void)
 {
     MPI_Allreduce(in, out, 8, MPI_FLOAT, odd ? MPI_BAND : MPI_SUM, WORLD);
@@ -312,6 +320,14 @@ static void receive_instead(void)
 {
     if (odd)
         MPI_Recv(in, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+}
+
+static void posted_receive_instead(void)
+{
+    if (odd)
+        MPI_Irecv(in, 1, MPI_INT, 0, 0, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Barrier(WORLD);
 }
 
@@ -403,6 +419,8 @@ static const struct {
     {"crossed", crossed, "deadlock order 0 1 2 3"},
     {"crossed_waits", crossed_waits, "deadlock order 0 1 2 3"},
     {"receive_instead", receive_instead, "deadlock order 0 1 2 3"},
+    {"posted_receive_instead", posted_receive_instead, "deadlock order 0 1 2 3"},
+    {"null_comm_again", null_comm_again, "invalid-argument communicator 2"},
 #ifdef PERSISTENT
     {"persistent_op", persistent_op, "mismatch op 2"},
     {"start_skipped", start_skipped, "mismatch presence 2"},
@@ -419,7 +437,7 @@ int main(int argc, char **argv)
         if (argc < 2) {
             printf("%s %s\n", programs[i].name, programs[i].finding);
         } else if (strcmp(argv[1], programs[i].name) == 0) {
-            start(&argc, &argv);
+            start(MPI_THREAD_MULTIPLE);
             MPI_Barrier(WORLD);
             programs[i].run();
             MPI_Finalize();

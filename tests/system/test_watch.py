@@ -100,6 +100,11 @@ class NoFalseAlarms(WatchTest):
         self.assertIn("rank 2: waits in call 3 on world", words)
         self.assertIn("given up", self.mpi(LEGAL, "slow", status=3, options=("--give-up", "0.7")).output)
 
+    @unittest.skipUnless(DEBIANS_MPI, "its MPI-IO reads from a pipe")
+    def test_long_waits_that_end(self):
+        results = self.mpi(LEGAL, "long_waits", status=0, options=("--timeout", "0.4"))
+        self.assertIn("rank 2: waits in MPI_Wait", results.output)
+
     def test_jobs_one_after_another_and_side_by_side(self):
         job = f"{MPIEXEC} -n 2 {STEPS}"
         results = self.watch("sh", "-c", f"{job}; mkdir a; TMPDIR=$PWD/a {job} & {job}; wait", status=0)

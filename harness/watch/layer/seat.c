@@ -57,6 +57,11 @@ void cc_shape_start(cc_news_shape *shape, const char *name, uint64_t site)
     memcpy(shape->name, name, strnlen(name, sizeof shape->name - 1));
 }
 
+cc_call_place cc_seat_place(const cc_seat *seat, uint64_t number)
+{
+    return (cc_call_place){seat->is.seat, (uint32_t)seat->is.channel, number};
+}
+
 cc_call_place cc_seat_call(cc_seat *seat, const cc_news_shape *shape, const cc_payload *payloads,
                            const cc_news_after *after)
 {
@@ -65,7 +70,7 @@ cc_call_place cc_seat_call(cc_seat *seat, const cc_news_shape *shape, const cc_p
 
     atomic_store_explicit(&seat->calls, number, memory_order_relaxed);
     cc_outbox_call(seat->is.seat, shape, payloads, after);
-    return (cc_call_place){seat->is.seat, number};
+    return cc_seat_place(seat, number);
 }
 
 cc_news_fault cc_fault_origin(const cc_seat *seat, uint64_t number, const char *name, uint64_t site)
@@ -74,7 +79,7 @@ cc_news_fault cc_fault_origin(const cc_seat *seat, uint64_t number, const char *
 
     memcpy(origin.name, name, strnlen(name, sizeof origin.name - 1));
     if (seat) {
-        origin.place = (cc_call_place){seat->is.seat, number};
+        origin.place = cc_seat_place(seat, number);
         origin.rank = seat->is.rank;
         memcpy(origin.channel, seat->is.name, sizeof origin.channel);
     }

@@ -21,6 +21,8 @@ void cc_seat_name(cc_seat *seat, const char *format, ...) CC_PRINTF(2, 3);
 /* A present, blocking call with no data. */
 void cc_shape_start(cc_news_shape *shape, const char *name, uint64_t site);
 
+cc_call_place cc_seat_place(const cc_seat *seat, uint64_t number);
+
 /* Reports the seat's next call. */
 cc_call_place cc_seat_call(cc_seat *seat, const cc_news_shape *shape, const cc_payload *payloads,
                            const cc_news_after *after);

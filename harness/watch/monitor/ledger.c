@@ -21,6 +21,13 @@ cc_member *cc_member_at(const cc_process *p, uint32_t seat)
     return seat < p->seat_capacity ? p->seats[seat] : NULL;
 }
 
+const cc_member *cc_member_for(const cc_process *p, cc_call_place place)
+{
+    const cc_member *member = cc_member_at(p, place.seat);
+
+    return member && (uint32_t)member->channel->key == place.channel ? member : NULL;
+}
+
 const cc_logged_call *cc_call_at(const cc_member *member, uint64_t number)
 {
     return number > member->dropped && number <= member->calls ? &member->log[number & (member->capacity - 1)]

@@ -121,6 +121,7 @@ void cc_ledger_free(cc_monitor *m);
 
 /* NULL if there is none. */
 cc_member *cc_member_at(const cc_process *p, uint32_t seat);
+const cc_member *cc_member_for(const cc_process *p, cc_call_place place);
 const cc_logged_call *cc_call_at(const cc_member *member, uint64_t number);
 
 void cc_shape_release(cc_call_shape *shape);

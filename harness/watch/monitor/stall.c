@@ -23,7 +23,7 @@ typedef enum { ALL_HAVE_ENTERED, SOME_MAY_COME, NONE_CAN_COME } prospect;
 
 static prospect prospect_of(const cc_process *p, cc_call_place place)
 {
-    const cc_member *own = cc_member_at(p, place.seat);
+    const cc_member *own = cc_member_for(p, place);
     prospect found = own ? ALL_HAVE_ENTERED : SOME_MAY_COME;
 
     for (int rank = 0; own && rank < own->channel->size; rank++) {
@@ -52,7 +52,7 @@ static bool may_serve(const cc_process *peer, bool needs_sender)
 
 static const cc_process *peer_of(const cc_process *p, const cc_wait_need *need)
 {
-    const cc_member *own = cc_member_at(p, need->awaited[0].seat);
+    const cc_member *own = cc_member_for(p, need->awaited[0]);
 
     return own && need->peer >= 0 && need->peer < own->channel->size
                ? own->channel->members[need->peer].process
@@ -139,7 +139,7 @@ static char *describe_wait(const cc_process *p, const cc_wait *wait)
 
     cc_text_add(&text, "waits in %s", wait->name);
     for (int i = 0; need->awaits != CC_AWAITS_UNKNOWN && i < need->count; i++) {
-        const cc_member *own = cc_member_at(p, need->awaited[i].seat);
+        const cc_member *own = cc_member_for(p, need->awaited[i]);
         const cc_logged_call *call = own ? cc_call_at(own, need->awaited[i].number) : NULL;
 
         if (call && strcmp(call->shape->is.name, wait->name) == 0)

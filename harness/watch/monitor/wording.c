@@ -3,7 +3,6 @@
 
 #include "support/json.h"
 #include "support/memory.h"
-#include "support/numbers.h"
 
 #include <stdlib.h>
 
@@ -184,32 +183,34 @@ void cc_find_mismatch(cc_monitor *m, const cc_channel *channel, uint64_t number,
     cc_text_free(&text);
 }
 
-static void sort_ranks(json_t *object, const char *key)
+static bool lists_rank(const json_t *ranks, int rank)
 {
-    const size_t count = json_array_size(json_object_get(object, key));
-    int *ranks = cc_json_to_ints(json_object_get(object, key));
-
-    cc_sort_ints(ranks, count);
-    json_object_set_new(object, key, cc_json_ints(ranks, (int)count));
-    free(ranks);
+    for (size_t i = 0; i < json_array_size(ranks); i++)
+        if (json_integer_value(json_array_get(ranks, i)) == rank)
+            return true;
+    return false;
 }
 
-void cc_find_fault(cc_monitor *m, const cc_process *p, const cc_news_fault *fault, const char *sentence)
+static void insert_rank(json_t *ranks, int rank)
+{
+    size_t at = json_array_size(ranks);
+
+    while (at && json_integer_value(json_array_get(ranks, at - 1)) > rank)
+        at--;
+    json_array_insert_new(ranks, at, json_integer(rank));
+}
+
+/* Ranks that commit the same fault share a finding. NULL if there is no room for another. */
+static json_t *finding_for(cc_monitor *m, const cc_news_fault *fault, int rank, const char *sentence)
 {
     static const cc_kind kinds[] = {[CC_INVALID_ARGUMENT] = CC_KIND_INVALID_ARGUMENT,
                                     [CC_BUFFER_CHANGED] = CC_KIND_BUFFER_CHANGED,
                                     [CC_REQUEST_LOST] = CC_KIND_LOST_REQUEST};
-    const cc_member *member = fault->place.number ? cc_member_at(p, fault->place.seat) : NULL;
-    const cc_logged_call *call = member && strcmp(member->channel->name, fault->channel) == 0
-                                     ? cc_call_at(member, fault->place.number)
-                                     : NULL;
-    const int rank = fault->rank >= 0 ? fault->rank : cc_process_rank(p);
     json_t *finding = fault->place.number
                           ? cc_finding(kinds[fault->fault], rank, "call %llu on %s: %s",
                                        (unsigned long long)fault->place.number, fault->channel, sentence)
-                          : cc_finding(kinds[fault->fault], rank, "%s", sentence),
-           *same = NULL;
-    cc_text what = {0};
+                          : cc_finding(kinds[fault->fault], rank, "%s", sentence);
+    json_t *same = NULL;
 
     for (size_t i = 0; !same && i < json_array_size(m->findings); i++)
         if (cc_json_is(json_array_get(m->findings, i), "message", cc_json_get_text(finding, "message")))
@@ -221,14 +222,24 @@ void cc_find_fault(cc_monitor *m, const cc_process *p, const cc_news_fault *faul
         json_array_append(m->findings, same = finding);
     }
     json_decref(finding);
-    if (!same || json_array_size(json_object_get(same, "ranks")) >= m->process_count)
+    return same;
+}
+
+void cc_find_fault(cc_monitor *m, const cc_process *p, const cc_news_fault *fault, const char *sentence)
+{
+    const cc_member *member = cc_member_for(p, fault->place);
+    const cc_logged_call *call = member ? cc_call_at(member, fault->place.number) : NULL;
+    const int rank = fault->rank >= 0 ? fault->rank : cc_process_rank(p);
+    json_t *finding = finding_for(m, fault, rank, sentence);
+    cc_text what = {0};
+
+    if (!finding || lists_rank(json_object_get(finding, "ranks"), rank))
         return;
     if (call)
         describe_shape(call->shape, member->channel, &what);
     else
         cc_text_add(&what, "%s(...)", fault->name);
-    json_array_append_new(json_object_get(same, "ranks"), json_integer(rank));
-    sort_ranks(same, "ranks");
-    cc_add_party(json_object_get(same, "calls"), p, rank, what.bytes, fault->site,
+    insert_rank(json_object_get(finding, "ranks"), rank);
+    cc_add_party(json_object_get(finding, "calls"), p, rank, what.bytes, fault->site,
                  call ? call->order : UINT64_MAX);
 }

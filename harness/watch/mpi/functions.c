@@ -85,8 +85,25 @@ static const function functions[] = {
     {"recv", "r..p.M", cc_watch_message},
     {"probe", "p.M", cc_watch_message},
     {"mprobe", "p.M", cc_watch_message},
-    {"sendrecv", "s", cc_watch_message},
-    {"sendrecv_replace", "s", cc_watch_message},
+    {"sendrecv", "s.........M", cc_watch_message},
+    {"sendrecv_replace", "s......M", cc_watch_message},
+
+    {"file_iread", "", cc_watch_outsider},
+    {"file_iread_at", "", cc_watch_outsider},
+    {"file_iread_all", "", cc_watch_outsider},
+    {"file_iread_at_all", "", cc_watch_outsider},
+    {"file_iread_shared", "", cc_watch_outsider},
+    {"file_iwrite", "", cc_watch_outsider},
+    {"file_iwrite_at", "", cc_watch_outsider},
+    {"file_iwrite_all", "", cc_watch_outsider},
+    {"file_iwrite_at_all", "", cc_watch_outsider},
+    {"file_iwrite_shared", "", cc_watch_outsider},
+    {"grequest_start", "", cc_watch_outsider},
+    {"comm_spawn", "", cc_watch_outsider},
+    {"comm_spawn_multiple", "", cc_watch_outsider},
+    {"comm_connect", "", cc_watch_outsider},
+    {"comm_accept", "", cc_watch_outsider},
+    {"comm_join", "", cc_watch_outsider},
 };
 // clang-format on
 

@@ -239,15 +239,14 @@ int cc_watch_neighbours(const cc_visit *visit, const cc_meaning *meaning)
 /* Messages are not matched. It matters only where a rank waits, and for whom. */
 int cc_watch_message(const cc_visit *visit, const cc_meaning *meaning)
 {
-    const cc_watched_comm *comm =
-        meaning->places['M'] ? cc_watched(cc_handle_of(visit, meaning, 'M').comm) : NULL;
-    const int peer = cc_argument_of(visit, meaning, 'p').narrow;
+    const cc_watched_comm *comm = cc_watched(cc_handle_of(visit, meaning, 'M').comm);
+    const int peer = meaning->places['p'] ? cc_argument_of(visit, meaning, 'p').narrow : -1;
     cc_wait_need need = {.awaits = meaning->places['s'] ? CC_AWAITS_PEER : CC_AWAITS_MESSAGE, .peer = -1};
 
     if (comm && peer >= 0 && peer < comm->peers) {
         need.peer = peer + (comm->seat.is.rank < comm->seat.is.split ? comm->seat.is.split : 0);
-        need.awaited[0].seat = comm->seat.is.seat;
-    } else if (meaning->places['M'] && !comm) {
+        need.awaited[0] = cc_seat_place(&comm->seat, 0);
+    } else if (!comm) {
         need.awaits = CC_AWAITS_UNKNOWN;
     }
     cc_thread_enters(visit->entry->name, cc_site_of(visit->caller), &need);

@@ -25,7 +25,7 @@ const cc_meaning *cc_meaning_of(cc_entry_point *entry);
 
 cc_handler cc_watch_keyval, cc_watch_init, cc_watch_finalize, cc_watch_collective, cc_watch_neighbours,
     cc_watch_creation, cc_watch_free, cc_watch_message, cc_watch_start, cc_watch_completion,
-    cc_watch_request_free;
+    cc_watch_request_free, cc_watch_outsider;
 
 /* All zero if the function has no such argument. */
 static inline cc_argument cc_argument_of(const cc_visit *visit, const cc_meaning *meaning, char letter)

@@ -26,6 +26,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static tracked *buckets[BUCKETS];
 static _Atomic size_t tracked_count;
 
+/* A disk, the program itself or another job may complete a request that is not tracked. */
+static _Atomic bool has_outsiders;
+
 static tracked **bucket_of(MPI_Request handle)
 {
     return &buckets[cc_mix((uintptr_t)handle, 0) % BUCKETS];
@@ -165,6 +168,13 @@ static bool has_completed(const cc_visit *visit, const cc_meaning *meaning, int 
     return !count;
 }
 
+int cc_watch_outsider(const cc_visit *visit, const cc_meaning *meaning)
+{
+    (void)meaning;
+    has_outsiders = true;
+    return cc_proceed_with(visit, NULL, (cc_call_place){0}, cc_site_of(visit->caller), false);
+}
+
 static cc_wait_need need_of(tracked *const *claimed, int count, bool needs_all)
 {
     cc_wait_need need = {.peer = -1};
@@ -172,7 +182,10 @@ static cc_wait_need need_of(tracked *const *claimed, int count, bool needs_all)
     for (int i = 0; i < count && need.count < CC_MOST_AWAITED; i++)
         if (claimed[i] && claimed[i]->active)
             need.awaited[need.count++] = claimed[i]->posted.origin.place;
-    need.awaits = need.count && needs_all ? CC_AWAITS_CALLS : CC_AWAITS_ANY;
+    if (need.count && needs_all)
+        need.awaits = CC_AWAITS_CALLS;
+    else
+        need.awaits = has_outsiders ? CC_AWAITS_UNKNOWN : CC_AWAITS_ANY;
     return need;
 }
 

@@ -16,12 +16,13 @@
 #endif
 
 #ifdef CC_HAVE_MPI_LARGE_COUNTS
-#define LARGE(stem, posted) ENTRY(MPI_##stem##_c) ENTRY(MPI_##posted##_c) ENTRY(MPI_##stem##_init_c)
+#define LARGE(stem) ENTRY(MPI_##stem##_c)
 #else
-#define LARGE(stem, posted)
+#define LARGE(stem)
 #endif
 
-#define COLLECTIVE(stem, posted) ENTRY(MPI_##stem) ENTRY(MPI_##posted) PERSISTENT(stem) LARGE(stem, posted)
+#define BOTH_WIDTHS(stem) ENTRY(MPI_##stem) LARGE(stem)
+#define COLLECTIVE(stem, posted) BOTH_WIDTHS(stem) BOTH_WIDTHS(posted) PERSISTENT(stem) LARGE(stem##_init)
 
 ENTRY(MPI_Barrier)
 ENTRY(MPI_Ibarrier)
@@ -83,13 +84,30 @@ ENTRY(MPI_Testall)
 ENTRY(MPI_Testany)
 ENTRY(MPI_Testsome)
 
-ENTRY(MPI_Send)
-ENTRY(MPI_Ssend)
-ENTRY(MPI_Recv)
+BOTH_WIDTHS(Send)
+BOTH_WIDTHS(Ssend)
+BOTH_WIDTHS(Recv)
 ENTRY(MPI_Probe)
 ENTRY(MPI_Mprobe)
-ENTRY(MPI_Sendrecv)
-ENTRY(MPI_Sendrecv_replace)
+BOTH_WIDTHS(Sendrecv)
+BOTH_WIDTHS(Sendrecv_replace)
+
+BOTH_WIDTHS(File_iread)
+BOTH_WIDTHS(File_iread_at)
+BOTH_WIDTHS(File_iread_all)
+BOTH_WIDTHS(File_iread_at_all)
+BOTH_WIDTHS(File_iread_shared)
+BOTH_WIDTHS(File_iwrite)
+BOTH_WIDTHS(File_iwrite_at)
+BOTH_WIDTHS(File_iwrite_all)
+BOTH_WIDTHS(File_iwrite_at_all)
+BOTH_WIDTHS(File_iwrite_shared)
+ENTRY(MPI_Grequest_start)
+ENTRY(MPI_Comm_spawn)
+ENTRY(MPI_Comm_spawn_multiple)
+ENTRY(MPI_Comm_connect)
+ENTRY(MPI_Comm_accept)
+ENTRY(MPI_Comm_join)
 
 #ifdef CC_HAVE_MPI_INIT_CALLS
 ENTRY(MPI_Comm_idup_with_info)
