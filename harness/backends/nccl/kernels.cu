@@ -89,6 +89,20 @@ __global__ void pass_time(unsigned long long nanoseconds)
         __nanosleep(1000);
 }
 
+/* A launch in chevrons leaves its outcome to cudaGetLastError, which would take and clear a watched program's
+ * own. */
+template <typename... Parameters, typename... Arguments>
+cudaError_t launch(void (*kernel)(Parameters...), unsigned blocks, unsigned block_threads,
+                   cudaStream_t stream, Arguments... arguments)
+{
+    cudaLaunchConfig_t config = {};
+
+    config.gridDim = dim3(blocks);
+    config.blockDim = dim3(block_threads);
+    config.stream = stream;
+    return cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
 cudaError_t load()
 {
     const void *const kernels[] = {
@@ -106,35 +120,31 @@ cudaError_t load()
 cudaError_t draw(cudaStream_t stream, const cc_element_recipe *recipe, uint32_t first, uint32_t count,
                  void *out)
 {
-    draw_elements<<<blocks_for(count), threads, 0, stream>>>(*recipe, first, count, out);
-    return cudaGetLastError();
+    return launch(draw_elements, blocks_for(count), threads, stream, *recipe, first, count, out);
 }
 
 cudaError_t screen(cudaStream_t stream, const cc_element_recipe *terms, int term_count, uint32_t first,
                    uint32_t count, const void *results, uint64_t place, cc_screening *screening)
 {
-    screen_elements<<<blocks_for(count), threads, 0, stream>>>(terms, term_count, first, count, results,
-                                                               place, screening);
-    return cudaGetLastError();
+    return launch(screen_elements, blocks_for(count), threads, stream, terms, term_count, first, count,
+                  results, place, screening);
 }
 
 cudaError_t combine(cudaStream_t stream, cc_arithmetic arithmetic, const cc_plain_type *type,
                     const void *left, const void *right, void *out, size_t count)
 {
-    combine_elements<<<blocks_for(count), threads, 0, stream>>>(arithmetic, *type, left, right, out, count);
-    return cudaGetLastError();
+    return launch(combine_elements, blocks_for(count), threads, stream, arithmetic, *type, left, right, out,
+                  count);
 }
 
 cudaError_t delay(cudaStream_t stream, double seconds)
 {
-    pass_time<<<1, 1, 0, stream>>>(static_cast<unsigned long long>(1e9 * seconds));
-    return cudaGetLastError();
+    return launch(pass_time, 1, 1, stream, static_cast<unsigned long long>(1e9 * seconds));
 }
 
 cudaError_t digest(cudaStream_t stream, const void *elements, int size, size_t count, uint64_t *sum)
 {
-    digest_elements<<<blocks_for(count), threads, 0, stream>>>(elements, size, count, sum);
-    return cudaGetLastError();
+    return launch(digest_elements, blocks_for(count), threads, stream, elements, size, count, sum);
 }
 
 } // namespace

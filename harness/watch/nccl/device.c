@@ -92,18 +92,28 @@ static bool fetch(cudaStream_t stream, const void *from, void *to, delivery what
     return false;
 }
 
+static bool queue_digest(workspace *w, const cc_device_buffer *buffer, cc_bytes_receiver *receive,
+                         void *context)
+{
+    const unsigned i = w->next++ % SUMS;
+
+    if (atomic_exchange(&w->busy[i], true))
+        return false;
+    if (cudaMemsetAsync(&w->sums[i], 0, sizeof *w->sums, buffer->stream) == cudaSuccess &&
+        (!buffer->count || cc_device_kernels()->digest(buffer->stream, buffer->data, (int)buffer->type->size,
+                                                       buffer->count, &w->sums[i]) == cudaSuccess) &&
+        fetch(buffer->stream, &w->sums[i], &w->host->sums[i],
+              (delivery){receive, context, NULL, sizeof *w->sums, &w->busy[i]}))
+        return true;
+    w->busy[i] = false;
+    return false;
+}
+
 static bool digest(const cc_device_buffer *buffer, cc_bytes_receiver *receive, void *context)
 {
     const int before = switch_to(buffer->device);
     workspace *w = workspace_for(buffer);
-    const unsigned i = w ? w->next++ % SUMS : 0;
-    const bool queued =
-        w && !atomic_exchange(&w->busy[i], true) &&
-        cudaMemsetAsync(&w->sums[i], 0, sizeof *w->sums, buffer->stream) == cudaSuccess &&
-        (!buffer->count || cc_device_kernels()->digest(buffer->stream, buffer->data, (int)buffer->type->size,
-                                                       buffer->count, &w->sums[i]) == cudaSuccess) &&
-        fetch(buffer->stream, &w->sums[i], &w->host->sums[i],
-              (delivery){receive, context, NULL, sizeof *w->sums, &w->busy[i]});
+    const bool queued = w && queue_digest(w, buffer, receive, context);
 
     switch_to(before);
     return queued;
