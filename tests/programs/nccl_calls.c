@@ -1,5 +1,5 @@
-/* An NCCL program for 3 ranks, as a module: `run(fault)` takes its rank from $RANK. Rank 2 commits the fault.
- */
+/* An NCCL program for 3 ranks, as a module. `run(mode)` takes its rank from $RANK. A mode is a legal way to
+ * call NCCL, or a fault that rank 2 commits. */
 #include <nccl.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -8,12 +8,21 @@
 
 enum { RANKS = 3, COUNT = 8 };
 
-static const char *fault;
+static const char *mode;
 static int rank;
+static ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+static ncclComm_t comms[2];
+static cudaStream_t stream;
+static float *in, *out;
 
-static bool commits(const char *name)
+static bool mode_is(const char *name)
 {
-    return rank == 2 && strcmp(fault, name) == 0;
+    return strcmp(mode, name) == 0;
+}
+
+static bool commits(const char *fault)
+{
+    return rank == 2 && mode_is(fault);
 }
 
 static void settle(ncclComm_t comm)
@@ -22,35 +31,18 @@ static void settle(ncclComm_t comm)
         ncclCommGetAsyncError(comm, &state);
 }
 
-static void exchange(ncclComm_t comm, const float *in, float *out, cudaStream_t stream)
+static void start(void)
 {
-    ncclGroupStart();
-    ncclSend(in, COUNT, commits("message") ? ncclInt32 : ncclFloat, (rank + 1) % RANKS, comm, stream);
-    ncclRecv(out, COUNT, ncclFloat, (rank + RANKS - 1) % RANKS, comm, stream);
-    ncclGroupEnd();
-    settle(comm);
-}
-
-int run(const char *chosen);
-
-int run(const char *chosen)
-{
-    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     ncclUniqueId id = {"1.0"};
-    ncclComm_t comms[2];
-    cudaStream_t stream;
-    float host[COUNT] = {0}, *in, *out;
+    float host[COUNT] = {(float)rank + (commits("input") ? 0.5F : 0)};
 
-    fault = chosen;
-    rank = (int)strtol(getenv("RANK"), NULL, 10);
-    host[0] = (float)rank + (commits("input") ? 0.5F : 0);
-    config.blocking = strcmp(fault, "blocking") == 0;
+    config.blocking = mode_is("blocking");
     cudaSetDevice(rank);
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     cudaMalloc((void **)&in, sizeof host);
     cudaMalloc((void **)&out, sizeof host);
     cudaMemcpyAsync(in, host, sizeof host, cudaMemcpyHostToDevice, stream);
-    if (strcmp(fault, "grouped") == 0) {
+    if (mode_is("grouped")) {
         ncclGroupStart();
         ncclCommInitRank(&comms[0], RANKS, id, rank);
         ncclGroupEnd();
@@ -61,37 +53,106 @@ int run(const char *chosen)
     ncclCommSplit(comms[0], 0, rank, &comms[1], &config);
     settle(comms[0]);
     settle(comms[1]);
+}
 
-    ncclAllReduce(in, out, commits("count") ? COUNT / 2 : COUNT, ncclFloat, commits("op") ? ncclMax : ncclSum,
-                  comms[0], stream);
-    settle(comms[0]);
-    cudaMemcpyAsync(host, out, sizeof host, cudaMemcpyDeviceToHost, stream);
-    if (rank == 1)
-        ncclAllReduce(in, out, 0, ncclFloat, ncclSum, comms[0], stream);
-    settle(comms[0]);
-    exchange(comms[0], in, out, stream);
-    if (strcmp(fault, "receive_first") == 0) {
-        ncclRecv(out, COUNT, ncclFloat, (rank + RANKS - 1) % RANKS, comms[0], stream);
-        settle(comms[0]);
-        ncclSend(in, COUNT, ncclFloat, (rank + 1) % RANKS, comms[0], stream);
-        settle(comms[0]);
-    }
-    for (int i = 0; strcmp(fault, "order") == 0 && i < 2;
-         i++) { /* connects them, so that the next calls return */
-        ncclBroadcast(in, out, COUNT, ncclFloat, 0, comms[i], stream);
-        settle(comms[i]);
-    }
-    for (int i = 0; i < 2; i++) {
-        ncclBroadcast(in, out, COUNT, commits("type") ? ncclInt32 : ncclFloat, commits("root") && i,
-                      comms[i ^ commits("order")], stream);
-        settle(comms[i ^ commits("order")]);
-    }
-    if (!commits("skip"))
-        ncclAllReduce(in, out, COUNT, ncclFloat, ncclSum, comms[1], stream);
-    settle(comms[1]);
+static void sum(ncclComm_t comm, size_t count, ncclRedOp_t op)
+{
+    ncclAllReduce(in, out, count, ncclFloat, op, comm, stream);
+    settle(comm);
+}
+
+static void broadcast(ncclComm_t comm, ncclDataType_t type, int root)
+{
+    ncclBroadcast(in, out, COUNT, type, root, comm, stream);
+    settle(comm);
+}
+
+static void exchange(ncclComm_t comm)
+{
+    ncclGroupStart();
+    ncclSend(in, COUNT, commits("message") ? ncclInt32 : ncclFloat, (rank + 1) % RANKS, comm, stream);
+    ncclRecv(out, COUNT, ncclFloat, (rank + RANKS - 1) % RANKS, comm, stream);
+    ncclGroupEnd();
+    settle(comm);
+}
+
+static void receive_before_sending(ncclComm_t comm)
+{
+    ncclRecv(out, COUNT, ncclFloat, (rank + RANKS - 1) % RANKS, comm, stream);
+    settle(comm);
+    ncclSend(in, COUNT, ncclFloat, (rank + 1) % RANKS, comm, stream);
+    settle(comm);
+}
+
+static void drain(void)
+{
     while (cudaStreamQuery(stream) == cudaErrorNotReady)
         continue;
-    printf("sum %g\n", (double)host[0]);
+}
+
+static void go_on_after_a_refusal(ncclComm_t comm)
+{
+    if (rank == 2)
+        ncclAllReduce(in, out, 0, ncclNumTypes, ncclSum, comm, stream);
+    exchange(comm);
+}
+
+static void sum_without(int excluded, ncclComm_t parent, int flags)
+{
+    ncclComm_t rest;
+
+    if (rank == excluded)
+        return;
+    ncclCommShrink(parent, &excluded, 1, &rest, &config, flags);
+    settle(parent);
+    settle(rest);
+    sum(rest, COUNT, ncclSum);
+    drain();
+    ncclCommDestroy(rest);
+}
+
+static void shrink_from_a_stuck_call(ncclComm_t parent)
+{
+    cudaStream_t stuck;
+
+    cudaStreamCreateWithFlags(&stuck, cudaStreamNonBlocking);
+    if (rank == 0)
+        ncclAllReduce(in, out, COUNT, ncclFloat, ncclSum, parent, stuck);
+    settle(parent);
+    sum_without(2, parent, NCCL_SHRINK_ABORT);
+}
+
+int run(const char *chosen);
+
+int run(const char *chosen)
+{
+    float result = 0;
+
+    mode = chosen;
+    rank = (int)strtol(getenv("RANK"), NULL, 10);
+    start();
+    sum(comms[0], commits("count") ? COUNT / 2 : COUNT, commits("op") ? ncclMax : ncclSum);
+    cudaMemcpyAsync(&result, out, sizeof result, cudaMemcpyDeviceToHost, stream);
+    if (rank == 1)
+        sum(comms[0], 0, ncclSum);
+    exchange(comms[0]);
+    if (mode_is("receive_first"))
+        receive_before_sending(comms[0]);
+    /* This connects them, so that the crossed calls return. */
+    for (int i = 0; mode_is("order") && i < 2; i++)
+        broadcast(comms[i], ncclFloat, 0);
+    for (int i = 0; i < 2; i++)
+        broadcast(comms[i ^ commits("order")], commits("type") ? ncclInt32 : ncclFloat, commits("root") && i);
+    if (!commits("skip"))
+        sum(comms[1], COUNT, ncclSum);
+    if (mode_is("refusal"))
+        go_on_after_a_refusal(comms[0]);
+    for (int excluded = 1; mode_is("shrinks") && excluded < RANKS; excluded++)
+        sum_without(excluded, comms[1], NCCL_SHRINK_DEFAULT);
+    if (mode_is("shrink_aborts"))
+        shrink_from_a_stuck_call(comms[1]);
+    drain();
+    printf("sum %g\n", (double)result);
     ncclCommDestroy(comms[1]);
     ncclCommDestroy(comms[0]);
     return 0;

@@ -96,20 +96,19 @@ ncclResult_t ncclCommInitRank(ncclComm_t *comm, int nranks, ncclUniqueId commId,
     return group_depth ? ncclSuccess : in_progress(*comm);
 }
 
-static void name_child(ncclComm_t comm, int detail, ncclUniqueId *id)
+static ncclUniqueId child_id(ncclComm_t comm, const char *how, int number, int detail)
 {
-    snprintf(id->internal, sizeof id->internal, "%llx.%d.%d", (unsigned long long)cc_key_of(comm->name),
-             comm->children, detail);
+    ncclUniqueId id = {{0}};
+
+    snprintf(id.internal, sizeof id.internal, "%llx.%s.%d.%d", (unsigned long long)cc_key_of(comm->name), how,
+             number, detail);
+    return id;
 }
 
 /* The handle is filled in only when the parent has been polled. */
-static ncclResult_t bear_child(ncclComm_t comm, int detail, int size, int rank, ncclComm_t *newcomm,
+static ncclResult_t bear_child(ncclComm_t comm, ncclUniqueId id, int size, int rank, ncclComm_t *newcomm,
                                const ncclConfig_t *config)
 {
-    ncclUniqueId id;
-
-    name_child(comm, detail, &id);
-    comm->children++;
     *newcomm = NULL;
     comm->child = rank < 0 ? NULL : new_comm(id.internal, size, rank, config);
     comm->child_handle = newcomm;
@@ -129,7 +128,8 @@ ncclResult_t ncclCommSplit(ncclComm_t comm, int color, int key, ncclComm_t *newc
         rank += colors[other] == color &&
                 (keys[other] < keys[comm->rank] || (keys[other] == keys[comm->rank] && other < comm->rank));
     }
-    return bear_child(comm, color, size, color < 0 ? -1 : rank, newcomm, config);
+    return bear_child(comm, child_id(comm, "split", comm->children++, color), size, color < 0 ? -1 : rank,
+                      newcomm, config);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): as nccl.h declares it
@@ -137,28 +137,35 @@ ncclResult_t ncclCommShrink(ncclComm_t comm, int *excludeRanksList, int excludeR
                             ncclComm_t *newcomm, ncclConfig_t *config, int shrinkFlags)
 {
     const int size = comm->size - excludeRanksCount;
-    int rank = comm->rank;
+    int rank = comm->rank, excluded = 0;
 
     (void)shrinkFlags;
     for (int i = 0; i < excludeRanksCount; i++) {
         if (excludeRanksList[i] == comm->rank)
             misuse("an excluded rank called ncclCommShrink");
         rank -= excludeRanksList[i] < comm->rank;
+        excluded |= 1 << excludeRanksList[i];
     }
-    return bear_child(comm, -1, size, bug_is("shrink_reverses") ? size - 1 - rank : rank, newcomm, config);
+
+    const int number = (int)++*cc_map_at(&comm->shrinks, (uint64_t)excluded);
+    return bear_child(comm, child_id(comm, "shrink", number, excluded), size,
+                      bug_is("shrink_reverses") ? size - 1 - rank : rank, newcomm, config);
 }
 
 ncclResult_t ncclCommGetUniqueId(ncclComm_t comm, ncclUniqueId *uniqueId)
 {
-    name_child(comm, -1, uniqueId);
+    *uniqueId = child_id(comm, "grow", comm->children, 0);
     return ncclSuccess;
 }
 
 ncclResult_t ncclCommGrow(ncclComm_t comm, int nRanks, const ncclUniqueId *uniqueId, int rank,
                           ncclComm_t *newcomm, ncclConfig_t *config)
 {
+    if (comm && rank != -1)
+        return ncclInvalidArgument;
     if (comm)
-        return rank == -1 ? bear_child(comm, -1, nRanks, comm->rank, newcomm, config) : ncclInvalidArgument;
+        return bear_child(comm, child_id(comm, "grow", comm->children++, 0), nRanks, comm->rank, newcomm,
+                          config);
     *newcomm = new_comm(uniqueId->internal, nRanks, rank, config);
     return in_progress(*newcomm);
 }

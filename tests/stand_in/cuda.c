@@ -139,11 +139,8 @@ cudaError_t cudaStreamQuery(cudaStream_t stream)
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
-    if (!setting("STAND_IN_MAY_BLOCK", 0))
-        misuse("a blind wait");
-    while (cudaStreamQuery(stream) != cudaSuccess)
-        sched_yield();
-    return cudaSuccess;
+    (void)stream;
+    misuse("a blind wait");
 }
 
 cudaError_t cudaDeviceSynchronize(void)

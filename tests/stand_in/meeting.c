@@ -20,7 +20,7 @@ typedef struct {
 } pipe_of_pair;
 
 struct meeting {
-    _Atomic int joined, left, pids[MOST_RANKS], numbers[SLOTS][MOST_RANKS];
+    _Atomic int joined, pids[MOST_RANKS], numbers[SLOTS][MOST_RANKS];
     _Atomic bool aborted[MOST_RANKS], asked[SLOTS][MOST_RANKS], ends[2][MOST_RANKS][MOST_RANKS];
     pipe_of_pair pipes[]; /* by sender, then receiver */
 };

@@ -3,12 +3,17 @@
  * It is preloaded over the real libraries. Work runs only when somebody waits for its stream, the host cannot
  * read device pointers, and nonblocking communicators take their time. It is for one thread.
  *
- *   STAND_IN_DEVICES   how many (default 8)     STAND_IN_VERSION   as ncclGetVersion gives it
- *   STAND_IN_BUG       a planted bug's name     STAND_IN_ABORTS    a file that gets a line for each abort */
+ *   STAND_IN_DEVICES      how many (default 8)
+ *   STAND_IN_CAPABILITY   their major compute capability (default 9)
+ *   STAND_IN_VERSION      as ncclGetVersion gives it
+ *   STAND_IN_BUG          a planted bug's name
+ *   STAND_IN_DOUBTS       if 1, screening doubts some right elements too
+ *   STAND_IN_ABORTS       a file that gets a line for each abort */
 #ifndef CC_TESTS_STAND_IN_H
 #define CC_TESTS_STAND_IN_H
 
 #include "oracles/types.h"
+#include "support/map.h"
 
 #include <nccl.h>
 #include <stdbool.h>
@@ -38,6 +43,7 @@ struct ncclComm {
     char algorithm[64];
     struct call *deferred; /* not yet on their streams */
     ncclComm_t child, *child_handle;
+    cc_map shrinks; /* how many, by the set of excluded ranks */
     uint64_t scalars[64];
     int scalar_count;
 };

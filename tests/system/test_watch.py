@@ -182,14 +182,19 @@ class Nccl(WatchTest):
     """The stand-in is a dependency of a module that Python opens locally, as NCCL is of PyTorch. It refuses any
     wait for the device."""
 
-    def nccl(self, fault, **rest):
-        script = f"import ctypes; ctypes.CDLL('{BUILD}/tests/libnccl_calls.so').run(b'{fault}')"
+    def nccl(self, mode, **rest):
+        script = f"import ctypes; ctypes.CDLL('{BUILD}/tests/libnccl_calls.so').run(b'{mode}')"
         return self.watch("sh", "-c", f'export TMPDIR=$(mktemp -d -p .); for r in 0 1 2; do RANK=$r {PYTHON} -c "{script}" & done; wait', **rest)
 
     def test_right_calls(self):
         for style in ("nonblocking", "blocking", "grouped"):
             results = self.nccl(style, status=0)
             self.assertEqual((results.printed, results.case["matched_calls"]), ("sum 3\n" * 3, 8))
+
+    def test_recoveries(self):
+        for mode in ("refusal", "shrinks", "shrink_aborts"):
+            with self.subTest(mode):
+                self.assertEqual(self.nccl(mode, status=0).printed, "sum 3\n" * 3)
 
     def test_wrong_calls(self):
         for fault, field, ranks in (("count", "count", [2]), ("type", "type", [2]), ("op", "op", [2]), ("root", "root", [2]),

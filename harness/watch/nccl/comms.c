@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { SHRINK_ABORTS_PARENT = 1 }; /* NCCL_SHRINK_ABORT, which older headers lack */
+
 typedef ncclResult_t query(ncclComm_t, void *);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -137,6 +139,23 @@ cc_seat *cc_nccl_message_seat(cc_nccl_comm *comm, int peer, bool sends)
     return *seat;
 }
 
+static void leave_seats(cc_nccl_comm *comm, const char *by, uint64_t site, bool abandoned)
+{
+    if (!comm || !comm->joined)
+        return;
+    cc_seat_leave(&comm->seat, by, site, abandoned);
+    for (int i = 0; i < 2 * comm->seat.is.size; i++)
+        if (comm->messages[i])
+            cc_seat_leave(comm->messages[i], by, site, abandoned);
+}
+
+void cc_nccl_give_up(ncclComm_t handle, const char *by, uint64_t site)
+{
+    pthread_mutex_lock(&lock);
+    leave_seats(*link_to(handle), by, site, true);
+    pthread_mutex_unlock(&lock);
+}
+
 static cc_nccl_comm *new_comm(uint64_t channel, const ncclComm_t *place)
 {
     cc_nccl_comm *comm = cc_alloc(1, sizeof *comm);
@@ -169,16 +188,23 @@ static int proceed(const cc_visit *visit)
     return result;
 }
 
+/* Takes `child`. */
+static int bear(const cc_visit *visit, cc_nccl_comm *child)
+{
+    const int result = proceed(visit);
+
+    expect(child, result);
+    return result;
+}
+
 /* The first argument is where the handle goes. */
 static int init_from_id(const cc_visit *visit, const void *id)
 {
     cc_nccl_comm *comm =
         new_comm(id ? cc_digest_bytes(id, sizeof(ncclUniqueId)).low : 0, visit->arguments[0].pointer);
-    const int result = proceed(visit);
 
     cc_seat_name(&comm->seat, "nccl%u", ++roots_made);
-    expect(comm, result);
-    return result;
+    return bear(visit, comm);
 }
 
 int cc_nccl_init_rank(const cc_visit *visit)
@@ -207,47 +233,43 @@ int cc_nccl_init_all(const cc_visit *visit)
     return result;
 }
 
-/* `detail` tells apart the children of one call. */
-static int bear_child(const cc_visit *visit, const char *how, uint64_t detail, const ncclComm_t *place,
-                      bool by_whole_parent)
+int cc_nccl_split(const cc_visit *visit)
 {
     cc_nccl_comm *parent = cc_nccl_watched(visit->arguments[0].pointer);
+    const int colour = visit->arguments[1].narrow;
     cc_news_shape shape;
 
     if (!parent)
         return proceed(visit);
     cc_shape_start(&shape, visit->entry->name, cc_site_of(visit->caller));
-    snprintf(shape.other, sizeof shape.other, "comm_%s", how);
+    snprintf(shape.other, sizeof shape.other, "comm_split");
 
-    const uint64_t number =
-        by_whole_parent ? cc_seat_call(&parent->seat, &shape, NULL, NULL).number : ++parent->shrinks;
-    cc_nccl_comm *comm =
-        new_comm(cc_mix(cc_mix(parent->seat.is.channel + by_whole_parent, number), detail), place);
-    cc_seat_name(&comm->seat, "%s/%s#%llu", parent->seat.is.name, how, (unsigned long long)number);
-    if (by_whole_parent)
-        cc_seat_name(&comm->seat, "%s@%llu", comm->seat.is.name, (unsigned long long)detail);
-
-    const int result = proceed(visit);
-    expect(comm, result);
-    return result;
+    const uint64_t number = cc_seat_call(&parent->seat, &shape, NULL, NULL).number;
+    cc_nccl_comm *child = new_comm(cc_mix(cc_mix(parent->seat.is.channel + 1, number), (uint64_t)colour),
+                                   colour < 0 ? NULL : visit->arguments[3].pointer);
+    cc_seat_name(&child->seat, "%s/split#%llu@%d", parent->seat.is.name, (unsigned long long)number, colour);
+    return bear(visit, child);
 }
 
-int cc_nccl_split(const cc_visit *visit)
-{
-    const int colour = visit->arguments[1].narrow;
-
-    return bear_child(visit, "split", (uint64_t)colour, colour < 0 ? NULL : visit->arguments[3].pointer,
-                      true);
-}
-
+/* The excluded ranks make no call, so members agree only on how often they have excluded just these. */
 int cc_nccl_shrink(const cc_visit *visit)
 {
+    cc_nccl_comm *parent = cc_nccl_watched(visit->arguments[0].pointer);
     const int *excluded = visit->arguments[1].pointer;
     uint64_t who = 0;
 
+    if (!parent)
+        return proceed(visit);
     for (int i = 0; excluded && i < visit->arguments[2].narrow; i++)
         who += cc_mix(0, (uint64_t)excluded[i]);
-    return bear_child(visit, "shrink", who, visit->arguments[3].pointer, false);
+
+    const uint64_t times = ++*cc_map_at(&parent->shrinks_without, who);
+    cc_nccl_comm *child =
+        new_comm(cc_mix(cc_mix(parent->seat.is.channel, times), who), visit->arguments[3].pointer);
+    cc_seat_name(&child->seat, "%s/shrink#%llu", parent->seat.is.name, (unsigned long long)++parent->shrinks);
+    if (visit->arguments[5].narrow & SHRINK_ABORTS_PARENT)
+        cc_nccl_give_up(parent->handle, visit->entry->name, cc_site_of(visit->caller));
+    return bear(visit, child);
 }
 
 /* Members and newcomers share no argument that could name the channel. */
@@ -255,6 +277,18 @@ int cc_nccl_grow(const cc_visit *visit)
 {
     cc_outbox_unwatched("calls on communicators from ncclCommGrow");
     return proceed(visit);
+}
+
+static void forget(cc_nccl_comm **link)
+{
+    cc_nccl_comm *comm = *link;
+
+    *link = comm->next;
+    for (int i = 0; comm->joined && i < 2 * comm->seat.is.size; i++)
+        free(comm->messages[i]);
+    cc_map_free(&comm->shrinks_without);
+    free(comm->messages);
+    free(comm);
 }
 
 static int end_comm(const cc_visit *visit, bool abandoned)
@@ -265,20 +299,10 @@ static int end_comm(const cc_visit *visit, bool abandoned)
     cc_nccl_watched(abandoned ? NULL : handle);
     pthread_mutex_lock(&lock);
 
-    cc_nccl_comm **link = link_to(handle), *comm = handle ? *link : NULL;
-    if (comm && comm->joined) {
-        cc_seat_leave(&comm->seat, visit->entry->name, site, abandoned);
-        for (int i = 0; i < 2 * comm->seat.is.size; i++)
-            if (comm->messages[i])
-                cc_seat_leave(comm->messages[i], visit->entry->name, site, abandoned);
-    }
-    /* A revoked handle lives on. */
-    if (comm && strcmp(visit->entry->name, "ncclCommRevoke") != 0) {
-        *link = comm->next;
-        for (int i = 0; comm->joined && i < 2 * comm->seat.is.size; i++)
-            free(comm->messages[i]);
-        free(comm->messages);
-        free(comm);
+    cc_nccl_comm **link = link_to(handle);
+    if (handle && *link) {
+        leave_seats(*link, visit->entry->name, site, abandoned);
+        forget(link);
     }
     pthread_mutex_unlock(&lock);
     cc_contents_settled(handle, ncclInvalidUsage);
@@ -293,4 +317,12 @@ int cc_nccl_destroy(const cc_visit *visit)
 int cc_nccl_abort(const cc_visit *visit)
 {
     return end_comm(visit, true);
+}
+
+/* The handle lives on. */
+int cc_nccl_revoke(const cc_visit *visit)
+{
+    cc_nccl_give_up(visit->arguments[0].pointer, visit->entry->name, cc_site_of(visit->caller));
+    cc_contents_settled(visit->arguments[0].pointer, ncclInvalidUsage);
+    return proceed(visit);
 }

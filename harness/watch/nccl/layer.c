@@ -17,6 +17,19 @@ typedef struct {
     cc_collective collective;
 } function;
 
+/* The arguments of a call that moves data. Those that it lacks are zero. */
+typedef struct {
+    const char *name;
+    uint64_t site;
+    cc_collective collective;
+    bool is_message, sends;
+    const void *send, *receive;
+    int64_t count;
+    int type, op, root, peer;
+    ncclComm_t comm;
+    void *stream;
+} data_call;
+
 typedef struct {
     const void *stream;
     int device;
@@ -34,6 +47,26 @@ static cc_argument argument(const cc_visit *visit, char letter)
     if (!place && (letter == 's' || letter == 'r'))
         place = strchr(f->letters, 'b');
     return place ? visit->arguments[place - f->letters] : (cc_argument){0};
+}
+
+static data_call read_call(const cc_visit *visit)
+{
+    const function *f = visit->entry->meaning;
+
+    return (data_call){.name = visit->entry->name,
+                       .site = cc_site_of(visit->caller),
+                       .collective = f->collective,
+                       .is_message = strchr(f->letters, 'p') != NULL,
+                       .sends = strchr(f->letters, 's') != NULL,
+                       .send = argument(visit, 's').pointer,
+                       .receive = argument(visit, 'r').pointer,
+                       .count = argument(visit, 'c').wide,
+                       .type = argument(visit, 't').narrow,
+                       .op = argument(visit, 'o').narrow,
+                       .root = argument(visit, 'R').narrow,
+                       .peer = argument(visit, 'p').narrow,
+                       .comm = argument(visit, 'M').pointer,
+                       .stream = argument(visit, 'S').pointer};
 }
 
 static int launch(const cc_visit *visit, uint64_t site)
@@ -61,111 +94,121 @@ static stream_state *state_of(const void *stream, int device)
     return state;
 }
 
-static const char *check(const cc_visit *visit, const cc_nccl_comm *comm, char *why, size_t capacity)
+/* Returns the field that is invalid, or NULL. */
+static const char *check(const data_call *call, int size, cc_text *why)
 {
-    const int type = argument(visit, 't').narrow, size = comm->seat.is.size;
-    const int rank = argument(visit, 'R').narrow + argument(visit, 'p').narrow;
+    const int rank = call->is_message ? call->peer : call->root;
 
     if (rank < 0 || rank >= size) {
-        snprintf(why, capacity, "it names rank %d, and there are %d ranks", rank, size);
+        cc_text_add(why, "it names rank %d, and there are %d ranks", rank, size);
         return "root";
     }
-    if (type < 0 || argument(visit, 'c').wide < 0) {
-        snprintf(why, capacity, "the %s is negative", type < 0 ? "type" : "count");
-        return type < 0 ? "type" : "count";
-    }
-    return NULL;
+
+    const char *negative = call->type < 0 ? "type" : call->count < 0 ? "count" : NULL;
+    if (negative)
+        cc_text_add(why, "the %s is negative", negative);
+    return negative;
 }
 
-static void note_contents(const cc_visit *visit, const cc_nccl_comm *comm, const cc_news_fault *origin,
-                          const cc_type *type)
-{
-    const cc_collective_contract *contract =
-        cc_contract_of(((const function *)visit->entry->meaning)->collective);
-    cc_nccl_call call = {.origin = *origin, .comm = comm->handle};
-
-    for (int side = 0; side < 2; side++) {
-        const cc_role role = side ? contract->receives : contract->sends;
-        const size_t blocks = !cc_takes_part(role.who, origin->rank, argument(visit, 'R').narrow) ? 0
-                              : role.per_peer ? (size_t)comm->seat.is.size
-                                              : 1;
-
-        call.buffers[side] = (cc_device_buffer){comm->device, argument(visit, 'S').pointer,
-                                                argument(visit, side ? 'r' : 's').pointer, type,
-                                                blocks * (size_t)argument(visit, 'c').wide};
-    }
-    cc_contents_note(&call);
-}
-
-/* Returns the type; NULL for one of a later release. */
-static const cc_type *describe(const cc_visit *visit, cc_news_shape *shape, cc_payload payloads[2])
+/* NULL for one of a later release. */
+static const cc_type *type_of(const data_call *call)
 {
     static _Atomic(const cc_type *) types[CC_COUNT_OF(cc_nccl_type_names)];
-    const size_t type = (size_t)argument(visit, 't').narrow, op = (size_t)argument(visit, 'o').narrow;
+    const size_t type = (size_t)call->type;
 
-    shape->head.collective = ((const function *)visit->entry->meaning)->collective;
-    shape->head.root = argument(visit, 'R').narrow;
-    shape->head.op = (int)cc_op_index(
-        cc_op_named(op < CC_COUNT_OF(cc_nccl_op_names) ? cc_nccl_op_names[op] : "premul_sum"));
     if (type >= CC_COUNT_OF(types))
         return NULL;
     if (!types[type])
         types[type] = cc_type_named(cc_nccl_type_names[type]);
-    payloads[0] = payloads[1] =
-        (cc_payload){(uint64_t)argument(visit, 'c').wide, cc_signature_of(types[type])};
-    shape->blocks[0] = shape->blocks[1] = 1;
     return types[type];
 }
 
-static void report(const cc_visit *visit, cc_nccl_comm *comm, uint64_t site)
+static cc_call_place report_on(cc_seat *seat, const data_call *call, const stream_state *stream)
 {
-    const char *letters = ((const function *)visit->entry->meaning)->letters;
-    char why[128];
-    const char *field = check(visit, comm, why, sizeof why);
+    const size_t op = (size_t)call->op;
+    const cc_type *type = type_of(call);
     cc_payload payloads[2];
     cc_news_shape shape;
 
-    cc_shape_start(&shape, visit->entry->name, site);
-
-    const cc_type *type = describe(visit, &shape, payloads);
-    if (field) {
-        cc_report_fault(cc_fault_origin(&comm->seat, comm->seat.calls + 1, shape.name, site),
-                        CC_INVALID_ARGUMENT, field, why);
-    } else if (strchr(letters, 'p')) {
-        stream_state *stream = state_of(argument(visit, 'S').pointer, comm->device);
-        cc_seat *seat = cc_nccl_message_seat(comm, argument(visit, 'p').narrow, letters[0] == 's');
-        const cc_call_place place = cc_seat_call(seat, &shape, payloads, &stream->launched);
-
-        /* A send may end before its receive begins, so it holds nothing up. */
-        if (letters[0] == 'r' && argument(visit, 'c').wide)
-            stream->latest = (cc_news_after){seat->is.channel, place.number};
-    } else if (argument(visit, 'c').wide) { /* NCCL drops an empty collective without meeting any peer */
-        stream_state *stream = state_of(argument(visit, 'S').pointer, comm->device);
-        const cc_call_place place = cc_seat_call(&comm->seat, &shape, payloads, &stream->launched);
-        const cc_news_fault origin = cc_fault_origin(&comm->seat, place.number, shape.name, site);
-
-        stream->latest = (cc_news_after){comm->seat.is.channel, place.number};
-        if (type)
-            note_contents(visit, comm, &origin, type);
+    cc_shape_start(&shape, call->name, call->site);
+    shape.head.collective = call->collective;
+    shape.head.root = call->root;
+    shape.head.op = (int)cc_op_index(
+        cc_op_named(op < CC_COUNT_OF(cc_nccl_op_names) ? cc_nccl_op_names[op] : "premul_sum"));
+    if (type) {
+        payloads[0] = payloads[1] = (cc_payload){(uint64_t)call->count, cc_signature_of(type)};
+        shape.blocks[0] = shape.blocks[1] = 1;
     }
+    return cc_seat_call(seat, &shape, payloads, &stream->launched);
+}
+
+static cc_device_buffer buffer_of(const data_call *call, const cc_nccl_comm *comm, cc_role role,
+                                  const void *data)
+{
+    const size_t blocks = !cc_takes_part(role.who, comm->seat.is.rank, call->root) ? 0
+                          : role.per_peer ? (size_t)comm->seat.is.size
+                                          : 1;
+
+    return (cc_device_buffer){comm->device, call->stream, data, type_of(call), blocks * (size_t)call->count};
+}
+
+static void report_collective(const data_call *call, cc_nccl_comm *comm)
+{
+    const cc_collective_contract *contract = cc_contract_of(call->collective);
+    stream_state *stream = state_of(call->stream, comm->device);
+    const uint64_t number = report_on(&comm->seat, call, stream).number;
+
+    stream->latest = (cc_news_after){comm->seat.is.channel, number};
+    if (type_of(call))
+        cc_contents_note(&(cc_nccl_call){cc_fault_origin(&comm->seat, number, call->name, call->site),
+                                         call->comm,
+                                         {buffer_of(call, comm, contract->sends, call->send),
+                                          buffer_of(call, comm, contract->receives, call->receive)}});
+}
+
+static void report_message(const data_call *call, cc_nccl_comm *comm)
+{
+    stream_state *stream = state_of(call->stream, comm->device);
+    cc_seat *seat = cc_nccl_message_seat(comm, call->peer, call->sends);
+    const uint64_t number = report_on(seat, call, stream).number;
+
+    /* A send may end before its receive begins, so it holds nothing up. */
+    if (!call->sends && call->count)
+        stream->latest = (cc_news_after){seat->is.channel, number};
+}
+
+static void report(const data_call *call, cc_nccl_comm *comm)
+{
+    cc_text why = {0};
+    const char *field = check(call, comm->seat.is.size, &why);
+
+    if (field)
+        cc_report_fault(cc_fault_origin(&comm->seat, comm->seat.calls + 1, call->name, call->site),
+                        CC_INVALID_ARGUMENT, field, cc_text_string(&why));
+    else if (call->is_message)
+        report_message(call, comm);
+    else if (call->count) /* NCCL drops an empty collective without meeting any peer */
+        report_collective(call, comm);
+    cc_text_free(&why);
 }
 
 static int moves_data(const cc_visit *visit)
 {
-    const uint64_t site = cc_site_of(visit->caller);
-    cc_nccl_comm *comm = cc_nccl_watched(argument(visit, 'M').pointer);
+    const data_call call = read_call(visit);
+    cc_nccl_comm *comm = cc_nccl_watched(call.comm);
 
     if (comm)
-        report(visit, comm, site);
-    else if (!argument(visit, 'M').pointer)
-        cc_report_fault(cc_fault_origin(NULL, 0, visit->entry->name, site), CC_INVALID_ARGUMENT,
-                        "communicator", "the communicator is null");
+        report(&call, comm);
+    else if (!call.comm)
+        cc_report_fault(cc_fault_origin(NULL, 0, call.name, call.site), CC_INVALID_ARGUMENT, "communicator",
+                        "the communicator is null");
     else
-        cc_outbox_unwatched("calls on communicators whose making was not seen");
+        cc_outbox_unwatched(
+            "calls on communicators whose making was not seen, or on which a call has failed");
 
-    const int result = launch(visit, site);
+    const int result = launch(visit, call.site);
     if (comm && result != ncclSuccess && result != ncclInProgress)
-        cc_seat_leave(&comm->seat, visit->entry->name, site, true);
+        cc_nccl_give_up(call.comm, call.name, call.site);
     return result;
 }
 
@@ -221,7 +264,7 @@ static const function functions[] = {
     {.name = "ncclCommGrow", cc_nccl_grow},
     {.name = "ncclCommDestroy", cc_nccl_destroy},
     {.name = "ncclCommAbort", cc_nccl_abort},
-    {.name = "ncclCommRevoke", cc_nccl_abort},
+    {.name = "ncclCommRevoke", cc_nccl_revoke},
 };
 // clang-format on
 

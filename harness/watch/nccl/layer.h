@@ -7,6 +7,7 @@
 #include "harness/watch/layer/seat.h"
 #include "harness/watch/nccl/device.h"
 #include "harness/watch/visit.h"
+#include "support/map.h"
 
 #include <nccl.h>
 
@@ -17,6 +18,7 @@ typedef struct cc_nccl_comm {
     bool joined;             /* its rank and size are known, and the monitor has them */
     int device;
     uint64_t shrinks;
+    cc_map shrinks_without; /* the same, by who was excluded */
     cc_seat seat;
     cc_seat **messages; /* for each peer: to it, and from it */
 } cc_nccl_comm;
@@ -29,12 +31,15 @@ bool cc_nccl_start(void *library);
 /* NULL if it is not watched. */
 cc_nccl_comm *cc_nccl_watched(ncclComm_t handle);
 
+/* After an error its ranks may be out of step. Another thread may have aborted it meanwhile. */
+void cc_nccl_give_up(ncclComm_t handle, const char *by, uint64_t site);
+
 /* The channel of messages with one peer. The sender is its rank 0. */
 cc_seat *cc_nccl_message_seat(cc_nccl_comm *comm, int peer, bool sends);
 
 typedef int cc_nccl_handler(const cc_visit *visit);
 cc_nccl_handler cc_nccl_init_rank, cc_nccl_init_scalable, cc_nccl_init_all, cc_nccl_split, cc_nccl_shrink,
-    cc_nccl_grow, cc_nccl_destroy, cc_nccl_abort;
+    cc_nccl_grow, cc_nccl_destroy, cc_nccl_abort, cc_nccl_revoke;
 
 /* contents.c */
 
