@@ -1,7 +1,5 @@
 #include "harness/backends/mpi/algorithms.h"
 
-#include "harness/backends/mpi/tunables.h"
-
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,15 +9,10 @@ static void list_choices(const cc_mpi_tuner *tuner, cc_collective collective, bo
 {
     char *variable = tuner->algorithm_variable(collective, blocking);
     cc_choice choices[CC_MOST_CHOICES];
-    const int count = cc_tunable_choices(variable, choices);
+    const int count = tuner->choices(variable, choices);
 
     for (int i = 0; i < count && contract->algorithm_count < CC_MOST_ALGORITHMS; i++) {
-        /* Both leave the choice to the library. */
-        if (choices[i].value == 0 || strcmp(choices[i].name, "sched_auto") == 0)
-            continue;
-        /* MPICH's call the same collective within a host, where they need the fallback that forcing turns
-         * off. */
-        if (strstr(choices[i].name, "smp"))
+        if (choices[i].value == 0 || (tuner->cannot_force && tuner->cannot_force(choices[i].name)))
             continue;
 
         cc_algorithm *algorithm = &contract->algorithms[contract->algorithm_count++];
@@ -69,7 +62,7 @@ cc_status cc_mpi_force(const cc_mpi_tuner *tuner, const cc_forcing *forcing, cc_
 {
     char *variable = tuner->algorithm_variable(forcing->collective, forcing->form == CC_BLOCKING);
     cc_choice choices[CC_MOST_CHOICES];
-    const int count = cc_tunable_choices(variable, choices);
+    const int count = tuner->choices(variable, choices);
     cc_status status = CC_OK;
 
     *before = (cc_mpi_forced){0, (int)forcing->segment};

@@ -2,7 +2,7 @@
 #ifndef CC_HARNESS_BACKENDS_MPI_ALGORITHMS_H
 #define CC_HARNESS_BACKENDS_MPI_ALGORITHMS_H
 
-#include "scenarios/backend.h"
+#include "harness/backends/mpi/tunables.h"
 
 /* How one library does it. */
 typedef struct {
@@ -12,16 +12,25 @@ typedef struct {
     /* After MPI_Init: refuses settings under which a forced algorithm would not run. */
     cc_status (*check)(cc_error *err);
 
-    /* The names of the control variables; the caller frees them. No segment variable is NULL. */
+    /* The names of the control variables; the caller frees them. The second is NULL for an algorithm without
+     * segments. */
     char *(*algorithm_variable)(cc_collective collective, bool blocking);
     char *(*segment_variable)(cc_collective collective, bool blocking, const char *algorithm);
 
+    /* An algorithm variable's named values, of which 0 leaves the choice to the library. Returns how many. */
+    int (*choices)(const char *variable, cc_choice choices[CC_MOST_CHOICES]);
+
+    /* NULL, or: must this one be left out, since forcing it would not test it? */
+    bool (*cannot_force)(const char *algorithm);
+
     /* Sets a variable. False if the library refused. */
     bool (*set)(const char *name, int value);
+
     /* A blocking call's variables are read when its communicator is made, not when it is called. */
     bool binds_to_comm;
 
-    /* They bracket a forced call. `seen` gives the algorithm that really ran, or NULL if that is unknown. */
+    /* They bracket a forced call; `watch` may be NULL. `seen` gives the algorithm that really ran, or NULL if
+     * that is unknown. */
     void (*watch)(const cc_forcing *forcing);
     const char *(*seen)(const cc_forcing *forcing);
 

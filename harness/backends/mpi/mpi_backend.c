@@ -169,7 +169,7 @@ static cc_status post(cc_backend *backend, cc_request *request, cc_error *err)
 {
     const cc_mpi_tuner *tuner = request->forcing ? ((mpi_backend *)backend)->tuner : NULL;
 
-    if (tuner)
+    if (tuner && tuner->watch)
         tuner->watch(request->forcing);
 
     int code = request->arguments.form == CC_PERSISTENT
@@ -272,7 +272,7 @@ static const cc_mpi_tuner *identify(json_t *library)
     banner[name_length] = '\0';
     cc_json_set_text(library, "name", banner);
     for (size_t i = 0; i < CC_COUNT_OF(known); i++) {
-        if (strncmp(banner, known[i].name, strlen(known[i].name)) == 0) {
+        if (cc_starts_with(banner, known[i].name)) {
             cc_json_set_text(library, "name", known[i].name);
             tuner = known[i].tuner;
         }

@@ -1,12 +1,8 @@
 #include "harness/backends/mpi/tunables.h"
 
 #include "support/memory.h"
-#include "support/text.h"
 
 #include <mpi.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { LONGEST_TEXT = 8192 };
 
@@ -81,67 +77,25 @@ bool cc_tunable_set(const char *name, int value)
     return find(name, &found) && found.type == MPI_INT && transfer(&found, &value, 1, true);
 }
 
-static int enumerated_choices(MPI_T_enum enumeration, cc_choice *choices)
+int cc_tunable_choices(const char *name, cc_choice choices[CC_MOST_CHOICES])
 {
     int count = 0, length = 0;
+    variable found;
 
-    MPI_T_enum_get_info(enumeration, &count, NULL, &length);
+    if (!find(name, &found) || found.enumeration == MPI_T_ENUM_NULL)
+        return 0;
+    MPI_T_enum_get_info(found.enumeration, &count, NULL, &length);
     count = count < CC_MOST_CHOICES ? count : CC_MOST_CHOICES;
     for (int i = 0; i < count; i++) {
         length = CC_NAME_SIZE;
-        MPI_T_enum_get_item(enumeration, i, &choices[i].value, choices[i].name, &length);
+        MPI_T_enum_get_item(found.enumeration, i, &choices[i].value, choices[i].name, &length);
     }
     return count;
 }
 
-static int described_choices(char *description, cc_choice *choices)
-{
-    int count = 0;
-
-    for (char *line; count < CC_MOST_CHOICES && (line = strsep(&description, "\n"));) {
-        line += strspn(line, " ");
-
-        size_t length = strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789_");
-        if (!length || length >= CC_NAME_SIZE || line[length + strspn(line + length, " ")] != '-')
-            continue;
-        choices[count] = (cc_choice){"", count};
-        memcpy(choices[count++].name, line, length);
-    }
-    return count;
-}
-
-/* MPICH 4.0 joins the lines: "nb - Force nonblocking algorithmsmp - Force smp algorithm". Each dash is one
- * choice, so an ending that is not known here spoils a name but no value. */
-static int run_on_choices(const char *description, cc_choice *choices)
-{
-    static const char *const line_endings[] = {"algorithm", "Tree", "Allgather", "phase", "receives"};
-    int count = 0;
-
-    for (const char *dash = description; count < CC_MOST_CHOICES && (dash = strstr(dash, " - ")); dash++) {
-        const char *end = dash, *name;
-
-        while (end > description && end[-1] == ' ')
-            end--;
-        for (name = end; name > description && name[-1] != ' ' && name[-1] != ')';)
-            name--;
-        for (size_t i = 0; i < CC_COUNT_OF(line_endings); i++)
-            if (cc_starts_with(name, line_endings[i]))
-                name += strlen(line_endings[i]);
-        name += cc_starts_with(name, "ssched_"); /* the plural of the first ending */
-        choices[count] = (cc_choice){"", count};
-        snprintf(choices[count++].name, CC_NAME_SIZE, "%.*s", (int)(end - name), name);
-    }
-    return count;
-}
-
-int cc_tunable_choices(const char *name, cc_choice choices[CC_MOST_CHOICES])
+char *cc_tunable_description(const char *name)
 {
     variable found;
 
-    if (!find(name, &found))
-        return 0;
-    if (found.enumeration != MPI_T_ENUM_NULL)
-        return enumerated_choices(found.enumeration, choices);
-    return strchr(found.description, '\n') ? described_choices(found.description, choices)
-                                           : run_on_choices(found.description, choices);
+    return cc_copy_string(find(name, &found) ? found.description : "");
 }

@@ -7,8 +7,9 @@
 /* `fallback` if there is no such variable. For ints, enumerations and booleans. */
 int cc_tunable_number(const char *name, int fallback);
 
-/* "" if there is no such variable. The caller frees it. */
+/* "" if there is no such variable. The caller frees both. */
 char *cc_tunable_text(const char *name);
+char *cc_tunable_description(const char *name);
 
 bool cc_tunable_exists(const char *name);
 
@@ -22,8 +23,7 @@ typedef struct {
 
 enum { CC_MOST_CHOICES = 32 };
 
-/* The variable's named values, from its enumeration or else from lines of its description that read
- * "name - meaning". Returns how many. */
+/* The values of the variable's enumeration, if it has one. Returns how many. */
 int cc_tunable_choices(const char *name, cc_choice choices[CC_MOST_CHOICES]);
 
 #endif

@@ -1,10 +1,11 @@
 /* MPICH can be told to return an error instead of falling back, so a call that succeeds is confirmed. */
 #include "harness/backends/mpi/algorithms.h"
 
-#include "harness/backends/mpi/tunables.h"
 #include "support/memory.h"
+#include "support/text.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -58,9 +59,65 @@ static char *segment_variable(cc_collective collective, bool blocking, const cha
     return strstr(algorithm, "ring") ? variable(collective, blocking, "RING_CHUNK_SIZE") : NULL;
 }
 
-static void watch(const cc_forcing *forcing)
+/* Lines that read "name - meaning". */
+static int described_choices(char *description, cc_choice *choices)
 {
-    (void)forcing;
+    int count = 0;
+
+    for (char *line; count < CC_MOST_CHOICES && (line = strsep(&description, "\n"));) {
+        line += strspn(line, " ");
+
+        size_t length = strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789_");
+        if (!length || length >= CC_NAME_SIZE || line[length + strspn(line + length, " ")] != '-')
+            continue;
+        choices[count] = (cc_choice){"", count};
+        memcpy(choices[count++].name, line, length);
+    }
+    return count;
+}
+
+/* MPICH 4.0 joins the lines: "nb - Force nonblocking algorithmsmp - Force smp algorithm". Each dash is one
+ * choice, so an ending that is not known here spoils a name but no value. */
+static int run_on_choices(const char *description, cc_choice *choices)
+{
+    static const char *const line_endings[] = {"algorithm", "Tree", "Allgather", "phase", "receives"};
+    int count = 0;
+
+    for (const char *dash = description; count < CC_MOST_CHOICES && (dash = strstr(dash, " - ")); dash++) {
+        const char *end = dash, *name;
+
+        while (end > description && end[-1] == ' ')
+            end--;
+        for (name = end; name > description && name[-1] != ' ' && name[-1] != ')';)
+            name--;
+        for (size_t i = 0; i < CC_COUNT_OF(line_endings); i++)
+            if (cc_starts_with(name, line_endings[i]))
+                name += strlen(line_endings[i]);
+        name += cc_starts_with(name, "ssched_"); /* the plural of the first ending */
+        choices[count] = (cc_choice){"", count};
+        snprintf(choices[count++].name, CC_NAME_SIZE, "%.*s", (int)(end - name), name);
+    }
+    return count;
+}
+
+/* Without an enumeration, the description lists the values in their order. */
+static int list_choices(const char *name, cc_choice choices[CC_MOST_CHOICES])
+{
+    char *description = cc_tunable_description(name);
+    int count = cc_tunable_choices(name, choices);
+
+    if (!count)
+        count = strchr(description, '\n') ? described_choices(description, choices)
+                                          : run_on_choices(description, choices);
+    free(description);
+    return count;
+}
+
+/* The first leaves the choice to the library. The smp ones call the same collective within a host, where they
+ * need the fallback that forcing turns off. */
+static bool cannot_force(const char *algorithm)
+{
+    return strcmp(algorithm, "sched_auto") == 0 || strstr(algorithm, "smp");
 }
 
 static const char *seen(const cc_forcing *forcing)
@@ -74,5 +131,12 @@ static bool declines(int error_class, const char *message)
     return strstr(message, "collective algorithm is not usable") != NULL;
 }
 
-const cc_mpi_tuner cc_mpich_tuner = {
-    prepare, check, algorithm_variable, segment_variable, cc_tunable_set, false, watch, seen, declines};
+const cc_mpi_tuner cc_mpich_tuner = {.prepare = prepare,
+                                     .check = check,
+                                     .algorithm_variable = algorithm_variable,
+                                     .segment_variable = segment_variable,
+                                     .choices = list_choices,
+                                     .cannot_force = cannot_force,
+                                     .set = cc_tunable_set,
+                                     .seen = seen,
+                                     .declines = declines};

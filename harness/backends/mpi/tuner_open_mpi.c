@@ -4,8 +4,8 @@
  * ours the algorithm's function shows on the stack. */
 #include "harness/backends/mpi/algorithms.h"
 
-#include "harness/backends/mpi/tunables.h"
 #include "support/memory.h"
+#include "support/text.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -147,7 +147,7 @@ static const char *function_at(void *address)
 
 static const char *after(const char *text, const char *prefix)
 {
-    return text && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+    return text && cc_starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
 /* The listed name of the algorithm that a function implements, or the function's own ending. */
@@ -199,5 +199,13 @@ static bool declines(int error_class, const char *message)
     return error_class == MPI_ERR_UNSUPPORTED_OPERATION;
 }
 
-const cc_mpi_tuner cc_open_mpi_tuner = {
-    prepare, check, algorithm_variable, segment_variable, set, true, watch, seen, declines};
+const cc_mpi_tuner cc_open_mpi_tuner = {.prepare = prepare,
+                                        .check = check,
+                                        .algorithm_variable = algorithm_variable,
+                                        .segment_variable = segment_variable,
+                                        .choices = cc_tunable_choices,
+                                        .set = set,
+                                        .binds_to_comm = true,
+                                        .watch = watch,
+                                        .seen = seen,
+                                        .declines = declines};
