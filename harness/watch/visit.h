@@ -31,11 +31,12 @@ typedef struct cc_visit {
     cc_argument arguments[CC_MOST_ARGUMENTS]; /* those past the call's own hold anything */
     int (*proceed)(const struct cc_visit *);  /* makes the real call */
     cc_function *real;
-    bool (*set_inside)(
-        bool inside); /* are this thread's MPI calls the library's own? Returns the old answer */
+
+    /* Says whether this thread's MPI calls are the library's own. Returns the old answer. */
+    bool (*set_inside)(bool inside);
 } cc_visit;
 
 /* What a layer exports, as `cc_watch_layer`. It returns the call's result. `library` is for dlsym. */
-typedef int cc_layer(const cc_visit *visit, void *library);
+typedef int cc_layer_entry(const cc_visit *visit, void *library);
 
 #endif

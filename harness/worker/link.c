@@ -2,6 +2,7 @@
 
 #include "harness/address.h"
 #include "harness/roster.h"
+#include "reports/overview.h"
 #include "support/clock.h"
 #include "support/memory.h"
 
@@ -16,7 +17,7 @@
 #include <unistd.h>
 
 enum {
-    ORPHANED = 3,
+    ORPHANED = CC_EXIT_NO_VERDICT,
     PROGRESS_MILLISECONDS = 1,
     BEAT_MILLISECONDS = 20,
     BEATS_A_SLOW_PULSE = 10,

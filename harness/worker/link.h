@@ -7,6 +7,7 @@
 
 #include "harness/board.h"
 #include "harness/wire.h"
+
 #include <pthread.h>
 
 typedef struct {

@@ -46,11 +46,12 @@ static int add_library(struct dl_phdr_info *info, size_t size, void *libraries)
     cc_text id = {0};
 
     (void)size;
-    for (int i = 0; i < info->dlpi_phnum; i++)
-        if (info->dlpi_phdr[i].p_type ==
-            PT_NOTE) // NOLINTNEXTLINE(performance-no-int-to-ptr): as the loader gives it
-            add_build_id((const char *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr),
-                         info->dlpi_phdr[i].p_memsz, &id);
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *part = &info->dlpi_phdr[i];
+
+        if (part->p_type == PT_NOTE) // NOLINTNEXTLINE(performance-no-int-to-ptr): as the loader gives it
+            add_build_id((const char *)(info->dlpi_addr + part->p_vaddr), part->p_memsz, &id);
+    }
     cc_json_set_text(library, "path", path ? path : info->dlpi_name);
     cc_json_set_text(library, "build_id", cc_text_string(&id));
     json_array_append_new(libraries, library);
@@ -74,7 +75,7 @@ static bool can_take_part(const char *path)
     const char *slash = strrchr(path, '/');
 
     for (size_t i = 0; slash && i < CC_COUNT_OF(prefixes); i++)
-        if (strncmp(slash + 1, prefixes[i], strlen(prefixes[i])) == 0)
+        if (cc_starts_with(slash + 1, prefixes[i]))
             return true;
     return false;
 }

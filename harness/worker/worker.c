@@ -3,6 +3,7 @@
 #include "harness/backends/layers/layer.h"
 #include "harness/worker/link.h"
 #include "harness/worker/loaded.h"
+#include "reports/overview.h"
 #include "scenarios/scenario.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -151,20 +152,20 @@ int cc_worker_main(int argc, char **argv, cc_backend_opener *open_backend, cc_li
 
     if (argc != 2) {
         fprintf(stderr, "%s: collcheck starts this program; use 'collcheck run'\n", argv[0]);
-        return 2;
+        return CC_EXIT_USAGE;
     }
     if (strcmp(argv[1], "--version") == 0)
         return print_library(describe);
     if (cc_link_open(&link, argv[1], &err) != CC_OK) {
         fprintf(stderr, "%s: %s\n", argv[0], err.message);
-        return 3;
+        return CC_EXIT_NO_VERDICT;
     }
 
     cc_status status = start(&link, &rank, open_backend, &err);
     if (status != CC_OK) {
         cc_link_send(&link, CC_SAY_REFUSAL, &status, sizeof status, err.message, strlen(err.message));
         cc_link_receive(&link); /* exiting first would bury the reason under the launcher's complaints */
-        _exit(3);
+        _exit(CC_EXIT_NO_VERDICT);
     }
 
     cc_message message;

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SLOTS = 8, LONGEST_STALL = 24, WORTH_NO_COPY = 256 << 10 };
+enum { MOST_SLOTS = 8, STEPS_FOR_A_STALL = 8, LONGEST_STALL = 24, WORTH_NO_COPY = 256 << 10 };
 
 /* How long a large receive waits for its step, so as to land in place, before it takes a slot after all. */
 #define PATIENCE 0.02
@@ -24,7 +24,7 @@ typedef struct {
     char *landing[MOST_SLOTS];
     double deferred_since; /* or 0 */
     bool worked;           /* on the current step, which now only waits for its send */
-    uint32_t stall;
+    uint32_t stall;        /* turns to sit out, so that the order of lanes varies */
 } lane_run;
 
 typedef struct {
@@ -171,7 +171,7 @@ static cc_status advance_lane(execution *e, lane_run *run, cc_error *err)
         run->worked = false;
         run->done++;
         run->consumed += cc_meaning(&e->base.graph->s->steps[at])->receives;
-        run->stall = draw(e, 8) ? 0 : draw(e, LONGEST_STALL);
+        run->stall = draw(e, STEPS_FOR_A_STALL) ? 0 : draw(e, LONGEST_STALL);
         status = fill_fifo(e, run, err);
     }
     return status;
@@ -183,11 +183,12 @@ static cc_status send_what_is_ready(execution *e, cc_error *err)
     cc_status status = CC_OK;
 
     for (lane_run *run = e->lanes; status == CC_OK && run < e->lanes + e->count; run++) {
-        const uint32_t at = run->lane->first_step + run->done;
+        if (run->done == run->lane->steps || run->worked)
+            continue;
 
-        if (run->done < run->lane->steps && !run->worked &&
-            !cc_meaning(&e->base.graph->s->steps[at])->writes &&
-            !cc_meaning(&e->base.graph->s->steps[at])->receives)
+        const uint32_t at = run->lane->first_step + run->done;
+        const cc_step_meaning *meaning = cc_meaning(&e->base.graph->s->steps[at]);
+        if (!meaning->writes && !meaning->receives)
             status = try_work(e, run, at, err);
     }
     return status;

@@ -113,8 +113,10 @@ static cc_status buffer_open(cc_backend *backend, cc_buffer *buffer, size_t byte
 
 static void buffer_close(cc_backend *backend, cc_buffer *buffer)
 {
-    (hides_device(backend) ? cc_close_host_buffer : below(backend)->ops->buffer_close)(below(backend),
-                                                                                       buffer);
+    if (hides_device(backend))
+        cc_close_host_buffer(backend, buffer);
+    else
+        below(backend)->ops->buffer_close(below(backend), buffer);
 }
 
 static cc_status upload(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err)

@@ -39,10 +39,9 @@ typedef struct {
     cc_status (*advance)(cc_task *task, bool *complete, cc_error *err);
     void (*release)(cc_task *task);
 
-    /* These may be NULL. */
+    /* These may be NULL. `adopt` is for a new communicator, and `forget` for its end. */
     const cc_tree *(*tree_of)(cc_task *task, size_t element, size_t *end);
-    cc_status (*adopt)(cc_layer *layer, cc_layer_comm *comm,
-                       cc_error *err); /* collective, for a new communicator */
+    cc_status (*adopt)(cc_layer *layer, cc_layer_comm *comm, cc_error *err); /* collective */
     void (*forget)(cc_layer *layer, cc_layer_comm *comm, bool aborted);
 } cc_layer_ops;
 

@@ -177,7 +177,12 @@ static void forget(cc_layer *layer, cc_layer_comm *comm, bool aborted)
     free(comm->own);
 }
 
-static const cc_layer_ops ops = {prepare, start, advance, release, NULL, adopt, forget};
+static const cc_layer_ops ops = {.prepare = prepare,
+                                 .start = start,
+                                 .advance = advance,
+                                 .release = release,
+                                 .adopt = adopt,
+                                 .forget = forget};
 
 /* Leaves `*set` alone for NULL. */
 static cc_status read_names(const char *list, const cc_table *table, cc_set *set, cc_error *err)

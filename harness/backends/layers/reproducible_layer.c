@@ -125,7 +125,8 @@ static void release(cc_task *task)
 
 cc_status cc_open_reproducible_layer(cc_backend **backend, json_t *about)
 {
-    static const cc_layer_ops ops = {prepare, start, advance, release, NULL, NULL, NULL};
+    static const cc_layer_ops ops = {
+        .prepare = prepare, .start = start, .advance = advance, .release = release};
     cc_layer *layer = cc_alloc(1, sizeof *layer);
     cc_backend_contract *contract = &layer->base.contract;
 

@@ -10,6 +10,8 @@
 
 #include <stdlib.h>
 
+enum { STARTS_FOR_A_LATE_ONE = 8, LATE_MICROSECOND_BITS = 7 };
+
 typedef struct loaded {
     struct loaded *next;
     cc_schedule s;
@@ -117,9 +119,8 @@ static cc_status start(cc_task *task, cc_error *err)
     (void)err;
     execution->jitter = cc_mix(
         cc_mix(cc_mix(layer->seed, (uint64_t)task->call->rank), execution->frame.elements), own->starts++);
-    /* Now and then a rank is late. */
-    if (execution->jitter % 8 == 0)
-        cc_sleep(1e-6 * (double)(execution->jitter >> 57));
+    if (execution->jitter % STARTS_FOR_A_LATE_ONE == 0)
+        cc_sleep(1e-6 * (double)(execution->jitter >> (64 - LATE_MICROSECOND_BITS)));
     cc_frame_load(&execution->frame);
     layer->executor->start(execution);
     return CC_OK;
@@ -181,7 +182,8 @@ static const cc_tree *tree_of(cc_task *task, size_t element, size_t *end)
     return &own->tree;
 }
 
-static const cc_layer_ops ops = {prepare, start, advance, release, tree_of, NULL, NULL};
+static const cc_layer_ops ops = {
+    .prepare = prepare, .start = start, .advance = advance, .release = release, .tree_of = tree_of};
 
 static cc_status load_file(schedule_layer *layer, const char *path, json_t *about, cc_error *err)
 {

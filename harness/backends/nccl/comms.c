@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { SCOPED_SETTINGS_VERSION = 22400 };
+
 typedef struct {
     ncclResult_t code;
     ncclUniqueId id;
@@ -119,32 +121,38 @@ static char *swap_variable(const char *name, const char *value)
     return before;
 }
 
+/* The setting for one collective, or in older releases for all. The caller frees it. */
+static char *setting_for(const cc_gpu *gpu, cc_collective collective, const char *choice)
+{
+    const char *scope = collective == CC_BCAST            ? "broadcast"
+                        : collective == CC_REDUCE_SCATTER ? "reducescatter"
+                                                          : cc_contract_of(collective)->label.name;
+
+    return gpu->version >= SCOPED_SETTINGS_VERSION ? cc_format("%s:%s", scope, choice)
+                                                   : cc_copy_string(choice);
+}
+
 /* NCCL reads these as it makes a communicator. A name is "ring", or "ring_ll128". */
 static cc_status make_with_algorithm(making *m, cc_error *err)
 {
     static const char *const variables[] = {"NCCL_ALGO", "NCCL_PROTO"};
-    const cc_forcing *forcing = &m->comm->forcing;
-    const char *scope = forcing->collective == CC_BCAST ? "broadcast"
-                        : forcing->collective == CC_REDUCE_SCATTER
-                            ? "reducescatter"
-                            : cc_contract_of(forcing->collective)->label.name;
-    char *name = cc_copy_string(forcing->name), *rest = name, *before[2] = {NULL, NULL};
-    int count = 0;
+    char *name = cc_copy_string(m->comm->forcing.name), *rest = *name ? name : NULL;
+    char *before[CC_COUNT_OF(variables)] = {NULL};
+    size_t count = 0;
 
-    for (; count < 2 && *name && rest; count++) {
-        char *value = cc_format("%s%s%s", m->gpu->version >= 22400 ? scope : "",
-                                m->gpu->version >= 22400 ? ":" : "", strsep(&rest, "_"));
+    for (; count < CC_COUNT_OF(variables) && rest; count++) {
+        char *value = setting_for(m->gpu, m->comm->forcing.collective, strsep(&rest, "_"));
 
         before[count] = swap_variable(variables[count], value);
         free(value);
     }
 
     const cc_status status = wait_until_made(m, make(m), err);
-    for (int i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         free(swap_variable(variables[i], before[i]));
         free(before[i]);
     }
-    m->own->is_forced = count;
+    m->own->is_forced = count > 0;
     free(name);
     return status;
 }

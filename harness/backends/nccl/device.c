@@ -50,12 +50,16 @@ static void pose_as_own_host(int process)
 
 static json_t *describe(int index, const struct cudaDeviceProp *properties)
 {
+    static const int group_bytes[] = {4, 2, 2, 2, 6};
+    const char *byte = properties->uuid.bytes;
     cc_text uuid = {0};
 
     cc_text_add(&uuid, "GPU");
-    for (int i = 0; i < 16; i++)
-        cc_text_add(&uuid, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
-                    (unsigned char)properties->uuid.bytes[i]);
+    for (size_t group = 0; group < CC_COUNT_OF(group_bytes); group++) {
+        cc_text_add(&uuid, "-");
+        for (int i = 0; i < group_bytes[group]; i++)
+            cc_text_add(&uuid, "%02x", (unsigned char)*byte++);
+    }
 
     json_t *device =
         json_pack("{si ss so}", "index", index, "uuid", uuid.bytes, "name", cc_json_text(properties->name));

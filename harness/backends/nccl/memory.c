@@ -148,6 +148,12 @@ void cc_gpu_offer_memory(cc_backend_ops *ops, cc_device_ops *device)
     ops->buffer_close = buffer_close;
     ops->upload = upload;
     ops->download = download;
-    *device =
-        (cc_device_ops){copy, combine, delay, order_side, finish_side, device->group, set, draw, screen};
+    device->copy = copy;
+    device->combine = combine;
+    device->delay = delay;
+    device->order_side = order_side;
+    device->finish_side = finish_side;
+    device->set = set;
+    device->draw = draw;
+    device->screen = screen;
 }

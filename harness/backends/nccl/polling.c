@@ -1,4 +1,7 @@
+/* Waiting for NCCL and CUDA, and noticing their errors. */
 #include "harness/backends/nccl/gpu.h"
+
+#include "reports/overview.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -27,7 +30,7 @@ void cc_gpu_pause(cc_gpu *gpu)
     if (control && control->is_abandoned(control)) {
         for (cc_gpu_comm *comm = gpu->comms; comm; comm = comm->next)
             cc_gpu_abort(comm);
-        _exit(3);
+        _exit(CC_EXIT_NO_VERDICT);
     }
     sched_yield();
 }

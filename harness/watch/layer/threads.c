@@ -11,7 +11,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 1024 };
+enum { MOST_THREADS = 1024, FUTEX_TIMEOUT_ARGUMENT = 3 };
 
 /* Only its thread writes it. `steps` is odd inside a call, and then the rest holds still. */
 typedef struct {
@@ -46,6 +46,14 @@ static void make_key(void)
     pthread_key_create(&ending, free_state);
 }
 
+static void raise_threads_used(size_t least)
+{
+    size_t used = threads_used;
+
+    while (used < least && !atomic_compare_exchange_weak(&threads_used, &used, least))
+        continue;
+}
+
 static thread_state *own_state(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -56,9 +64,7 @@ static thread_state *own_state(void)
 
         if (!atomic_compare_exchange_strong(&threads[i].id, &none, (int)gettid()))
             continue;
-        for (size_t used = threads_used;
-             used <= i && !atomic_compare_exchange_weak(&threads_used, &used, i + 1);)
-            continue;
+        raise_threads_used(i + 1);
         own = &threads[i];
         pthread_once(&once, make_key);
         pthread_setspecific(ending, own);
@@ -170,7 +176,7 @@ static bool is_parked(int id)
     read_about(id, "syscall", text, sizeof text);
     if (strtol(text, &rest, 10) != SYS_futex)
         return false;
-    for (int argument = 0; argument < 4; argument++)
+    for (int argument = 0; argument <= FUTEX_TIMEOUT_ARGUMENT; argument++)
         limit = strtoull(rest, &rest, 16);
     return !limit;
 }

@@ -2,13 +2,14 @@
 #include "harness/watch/monitor/monitor.h"
 
 #include "oracles/hash.h"
-#include "support/json.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
 
 /* Past this many calls, a member that has never shown itself is not waited for. */
 enum { MOST_BACKLOG = 1 << 18 };
+
+enum { FIRST_LOG_CAPACITY = 8 }; /* a power of two */
 
 void cc_shape_release(cc_call_shape *shape)
 {
@@ -44,10 +45,16 @@ static cc_channel **link_to(cc_monitor *m, int world, uint64_t id)
     return link;
 }
 
-static void drop_calls(cc_member *member, uint64_t through)
+cc_channel *cc_find_channel(cc_monitor *m, int world, uint64_t id)
 {
-    while (member->dropped < through && member->dropped < member->calls)
-        cc_shape_release(member->log[++member->dropped & (member->capacity - 1)].shape);
+    return *link_to(m, world, id);
+}
+
+void cc_drop_calls(cc_channel *channel, uint64_t through)
+{
+    for (cc_member *member = channel->members; member < channel->members + channel->size; member++)
+        while (member->dropped < through && member->dropped < member->calls)
+            cc_shape_release(member->log[++member->dropped & (member->capacity - 1)].shape);
 }
 
 static void remove_channel(cc_channel **link)
@@ -55,10 +62,9 @@ static void remove_channel(cc_channel **link)
     cc_channel *channel = *link;
 
     *link = channel->next;
-    for (int rank = 0; rank < channel->size; rank++) {
-        drop_calls(&channel->members[rank], UINT64_MAX);
+    cc_drop_calls(channel, UINT64_MAX);
+    for (int rank = 0; rank < channel->size; rank++)
         free(channel->members[rank].log);
-    }
     free(channel);
 }
 
@@ -148,43 +154,19 @@ static bool judge_next(cc_monitor *m, cc_channel *channel)
     return true;
 }
 
-/* The member whose stream has an earlier call that cannot run yet, and that call's channel. */
-static const cc_member *holder_of(cc_monitor *m, const cc_channel *channel, cc_channel **earlier)
-{
-    for (int rank = 0; channel->book == CC_NCCL_RULES && rank < channel->size; rank++) {
-        const cc_logged_call *call = cc_call_at(&channel->members[rank], channel->launched + 1);
-
-        *earlier = call && call->after.number ? *link_to(m, 0, call->after.channel) : NULL;
-        if (*earlier && (*earlier)->launched < call->after.number && !(*earlier)->abandoned)
-            return &channel->members[rank];
-    }
-    return NULL;
-}
-
-static bool launch(cc_monitor *m, cc_channel *channel)
-{
-    const uint64_t before = channel->launched;
-    cc_channel *earlier;
-
-    while (channel->launched < channel->matched && !holder_of(m, channel, &earlier))
-        channel->launched++;
-    m->holds_calls |= channel->launched < channel->matched;
-    for (int rank = 0; channel->launched > CC_HISTORY && rank < channel->size; rank++)
-        drop_calls(&channel->members[rank], channel->launched - CC_HISTORY);
-    return channel->launched > before;
-}
-
+/* Is there a next call, and nobody to wait for? `latest` has just made a call, or left. */
 static bool is_due(const cc_channel *channel, const cc_member *latest)
 {
     if (channel->ahead == channel->size || !channel->ahead)
-        return channel->ahead;
-    if (!channel->gone && latest->calls - channel->matched < MOST_BACKLOG)
+        return channel->ahead > 0;
+
+    const bool is_far_ahead = latest->calls >= channel->matched + MOST_BACKLOG;
+    if (!channel->gone && !is_far_ahead)
         return false;
     for (int rank = 0; rank < channel->size; rank++) {
         const cc_member *member = &channel->members[rank];
 
-        if (member->calls <= channel->matched && !member->left &&
-            (member->process || latest->calls - channel->matched < MOST_BACKLOG))
+        if (member->calls <= channel->matched && !member->left && (member->process || !is_far_ahead))
             return false;
     }
     return true;
@@ -198,13 +180,13 @@ static void advance(cc_monitor *m, cc_channel *channel, const cc_member *latest)
         channel->ahead = 0;
         for (int rank = 0; rank < channel->size; rank++)
             channel->ahead += channel->members[rank].calls > channel->matched;
-        launch(m, channel);
+        cc_streams_launch(m, channel);
     }
 }
 
 static void grow_log(cc_member *member)
 {
-    const uint64_t capacity = member->capacity ? 2 * member->capacity : 8;
+    const uint64_t capacity = member->capacity ? 2 * member->capacity : FIRST_LOG_CAPACITY;
     cc_logged_call *log = cc_alloc(capacity, sizeof *log);
 
     for (uint64_t number = member->dropped + 1; number <= member->calls; number++)
@@ -250,64 +232,6 @@ void cc_ledger_leave(cc_monitor *m, cc_member *member, const cc_news_leave *leav
         remove_channel(link);
 }
 
-static void find_crossed_order(cc_monitor *m, cc_channel *start)
-{
-    json_t
-        *finding = cc_finding(
-            CC_KIND_DEADLOCK, -1,
-            "ranks put calls of different communicators on their streams in orders that wait for each other"),
-        *parties = json_array(), *ranks = json_array();
-    cc_channel *earlier = NULL;
-
-    for (cc_channel *channel = start; channel && !channel->condemned; channel = earlier) {
-        const cc_member *member = holder_of(m, channel, &earlier);
-        const cc_logged_call *call = member ? cc_call_at(member, channel->launched + 1) : NULL;
-        cc_text what = {0};
-
-        if (!call)
-            break;
-        cc_describe_logged(member, channel->launched + 1, &what);
-        cc_text_add(&what, ", behind call %llu on %s", (unsigned long long)call->after.number, earlier->name);
-        cc_add_party(parties, member->process, cc_process_rank(member->process), what.bytes,
-                     call->shape->is.site, call->order);
-        json_array_append_new(ranks, json_integer(cc_process_rank(member->process)));
-        channel->condemned = true;
-    }
-    json_object_update_new(finding,
-                           json_pack("{ss so so}", "field", "order", "ranks", ranks, "calls", parties));
-    json_array_append_new(m->findings, finding);
-}
-
-static cc_channel *held_by(cc_monitor *m, const cc_channel *channel)
-{
-    cc_channel *earlier = NULL;
-
-    return channel && !channel->condemned && channel->launched < channel->matched &&
-                   holder_of(m, channel, &earlier)
-               ? earlier
-               : NULL;
-}
-
-static void review_streams(cc_monitor *m)
-{
-    for (bool moved = true; moved && m->holds_calls;) {
-        moved = m->holds_calls = false;
-        CC_EACH_CHANNEL (m, channel)
-            moved |= launch(m, channel);
-    }
-    CC_EACH_CHANNEL (m, channel) {
-        /* Floyd's search for a cycle. */
-        cc_channel *slow = held_by(m, channel), *fast = held_by(m, slow);
-
-        while (fast && fast != slow) {
-            slow = held_by(m, slow);
-            fast = held_by(m, held_by(m, fast));
-        }
-        if (fast)
-            find_crossed_order(m, fast);
-    }
-}
-
 static void review_overdue(cc_monitor *m, cc_channel *channel)
 {
     uint64_t most = 0, second = 0;
@@ -319,14 +243,14 @@ static void review_overdue(cc_monitor *m, cc_channel *channel)
         most = calls > most ? calls : most;
     }
     /* A call that only one has made can still be at odds with itself, or with a member that has left. */
-    for (uint64_t number = channel->matched + 1;
-         number <= most && number <= second + 1 && judge(m, channel, number);)
-        number++;
+    for (uint64_t number = channel->matched + 1; number <= most && number <= second + 1; number++)
+        if (!judge(m, channel, number))
+            break;
 }
 
 void cc_ledger_review(cc_monitor *m, double patience)
 {
-    review_streams(m);
+    cc_streams_review(m);
     CC_EACH_CHANNEL (m, channel) {
         if (!channel->ahead || channel->seen_matched != channel->matched + 1) {
             channel->seen_matched = channel->ahead ? channel->matched + 1 : 0;

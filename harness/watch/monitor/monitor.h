@@ -120,16 +120,27 @@ void cc_ledger_review(cc_monitor *m, double patience);
 void cc_ledger_free(cc_monitor *m);
 
 /* NULL if there is none. */
+cc_channel *cc_find_channel(cc_monitor *m, int world, uint64_t id);
 cc_member *cc_member_at(const cc_process *p, uint32_t seat);
 const cc_member *cc_member_for(const cc_process *p, cc_call_place place);
 const cc_logged_call *cc_call_at(const cc_member *member, uint64_t number);
 
+/* Forgets the members' calls up to this number. */
+void cc_drop_calls(cc_channel *channel, uint64_t through);
 void cc_shape_release(cc_call_shape *shape);
+
+/* streams.c */
+
+/* Counts the matched calls that no stream holds back as launched. Returns whether there were any. */
+bool cc_streams_launch(cc_monitor *m, cc_channel *channel);
+
+/* Does that for all channels, and adds a finding for each cycle among the rest. */
+void cc_streams_review(cc_monitor *m);
 
 /* stall.c */
 
-/* For when no process has made progress for a while. Adds a finding if some can never go on; else returns new
- * lines that say where all stand. */
+/* For when no process has made progress for a while. If some can never go on, adds a finding and returns
+ * NULL. Otherwise returns a new array like a finding's `calls`, which says where all stand. */
 json_t *cc_examine_stall(cc_monitor *m);
 
 /* wording.c */
@@ -137,6 +148,7 @@ json_t *cc_examine_stall(cc_monitor *m);
 /* Each adds a finding. */
 void cc_find_mismatch(cc_monitor *m, const cc_channel *channel, uint64_t number, const cc_mismatch *mismatch);
 void cc_find_fault(cc_monitor *m, const cc_process *p, const cc_news_fault *fault, const char *sentence);
+void cc_find_deadlock(cc_monitor *m, const char *sentence, json_t *ranks, json_t *parties); /* takes both */
 
 /* Adds to a finding's `calls`, or to the entry that says the same of other ranks. Takes `what`. The history
  * ends before the call `order`. */

@@ -87,7 +87,9 @@ static bool hear_hello(cc_monitor *m, cc_process *p, cc_message *message)
         (hello->book != CC_NCCL_RULES && (hello->book != CC_MPI_RULES || hello->rank < 0 ||
                                           hello->rank >= hello->size || hello->size > MOST_RANKS)))
         return false;
-    TERMINATE(hello->host), TERMINATE(hello->library), TERMINATE(hello->version);
+    TERMINATE(hello->host);
+    TERMINATE(hello->library);
+    TERMINATE(hello->version);
     p->world = hello->book == CC_MPI_RULES ? world_for(m, hello) : 0;
     return p->greeted = true;
 }
@@ -119,30 +121,44 @@ static bool hear_join(cc_monitor *m, cc_process *p, cc_message *message)
     return true;
 }
 
+static bool take_leave(cc_message *message, cc_news_leave *leaving)
+{
+    if (!cc_message_take(message, leaving, sizeof *leaving))
+        return false;
+    TERMINATE(leaving->by);
+    return true;
+}
+
 static bool hear_leave(cc_monitor *m, cc_process *p, cc_message *message)
 {
-    const bool all = message->say == (cc_say)CC_NEWS_END;
     cc_news_leave leaving;
 
-    if (!cc_message_take(message, &leaving, sizeof leaving))
+    if (!take_leave(message, &leaving))
         return false;
-    TERMINATE(leaving.by);
-    for (uint32_t seat = all ? 0 : leaving.seat; seat < p->seat_capacity && (all || seat == leaving.seat);
-         seat++) {
-        cc_member *member = p->seats[seat];
 
-        if (!all)
-            p->seats[seat] = NULL;
-        else if (member)
-            member->channel->kept = true;
-        if (member && !member->left)
+    cc_member *member = cc_member_at(p, leaving.seat);
+    if (member) {
+        p->seats[leaving.seat] = NULL;
+        if (!member->left)
             cc_ledger_leave(m, member, &leaving);
     }
-    if (all) {
-        p->ended = true;
-        p->end = leaving;
-        m->progress_at = m->now;
+    return true;
+}
+
+static bool hear_end(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    if (!take_leave(message, &p->end))
+        return false;
+    for (size_t seat = 0; seat < p->seat_capacity; seat++) {
+        cc_member *member = p->seats[seat];
+
+        if (member && !member->left) {
+            member->channel->kept = true;
+            cc_ledger_leave(m, member, &p->end);
+        }
     }
+    p->ended = true;
+    m->progress_at = m->now;
     return true;
 }
 
@@ -150,10 +166,13 @@ static bool is_sound(const cc_call_shape *shape)
 {
     const cc_call_head *head = &shape->is.head;
 
-    for (int i = 0; i < shape->is.blocks[0] + shape->is.blocks[1]; i++)
-        if (shape->payloads[i].item.element >= (int64_t)cc_types.count ||
-            shape->payloads[i].item.element < -(shape->payloads[i].item.length != 1))
+    for (int i = 0; i < shape->is.blocks[0] + shape->is.blocks[1]; i++) {
+        const cc_signature *item = &shape->payloads[i].item;
+        const bool is_mixed = item->element == CC_MIXED_ELEMENTS && item->length != 1;
+
+        if (!is_mixed && (uint64_t)item->element >= cc_types.count)
             return false;
+    }
     return (unsigned)head->collective < CC_COLLECTIVE_COUNT && (unsigned)head->form <= CC_PERSISTENT &&
            (head->user_op || (size_t)head->op < cc_ops.count);
 }
@@ -167,7 +186,8 @@ static bool hear_define(cc_monitor *m, cc_process *p, cc_message *message)
         !cc_message_take(message, &is, sizeof is) || is.blocks[0] < 0 || is.blocks[1] < 0 ||
         message->length != ((size_t)is.blocks[0] + (size_t)is.blocks[1]) * sizeof(cc_payload))
         return false;
-    TERMINATE(is.name), TERMINATE(is.other);
+    TERMINATE(is.name);
+    TERMINATE(is.other);
 
     cc_call_shape *shape = cc_alloc(1, sizeof *shape + message->length);
     *shape = (cc_call_shape){1, ++m->shapes_made, is};
@@ -199,7 +219,9 @@ static bool hear_fault(cc_monitor *m, cc_process *p, cc_message *message)
 
     if (!cc_message_take(message, &fault, sizeof fault) || (unsigned)fault.fault > CC_REQUEST_LOST)
         return false;
-    TERMINATE(fault.name), TERMINATE(fault.field), TERMINATE(fault.channel);
+    TERMINATE(fault.name);
+    TERMINATE(fault.field);
+    TERMINATE(fault.channel);
 
     char *sentence = cc_message_text(message);
     cc_find_fault(m, p, &fault, sentence);
@@ -233,7 +255,8 @@ static bool hear_contents(cc_monitor *m, cc_process *p, cc_message *message)
 
     if (!cc_message_take(message, &contents, sizeof contents))
         return false;
-    TERMINATE(contents.channel), TERMINATE(contents.name);
+    TERMINATE(contents.channel);
+    TERMINATE(contents.name);
     cc_record_contents(m->recordings, p, &contents);
     return true;
 }
@@ -267,7 +290,7 @@ void cc_monitor_hear(cc_monitor *m, cc_process *p)
         [CC_NEWS_DEFINE] = hear_define,       [CC_NEWS_CALL] = hear_call,
         [CC_NEWS_FAULT] = hear_fault,         [CC_NEWS_STATUS] = hear_status,
         [CC_NEWS_CONTENTS] = hear_contents,   [CC_NEWS_CAPTURE] = hear_capture,
-        [CC_NEWS_UNWATCHED] = hear_unwatched, [CC_NEWS_END] = hear_leave};
+        [CC_NEWS_UNWATCHED] = hear_unwatched, [CC_NEWS_END] = hear_end};
     cc_message message;
 
     while (cc_line_next(&p->line, &message)) {

@@ -4,11 +4,9 @@
 #include "harness/address.h"
 #include "harness/supervisor/launch.h"
 #include "support/files.h"
-#include "support/memory.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Ours goes first. */
 static void prepend(json_t *environment, const char *name, const char *value)
@@ -20,16 +18,9 @@ static void prepend(json_t *environment, const char *name, const char *value)
     free(setting);
 }
 
-/* Only Open MPI's launcher holds variables back from other hosts. Its -x also lets the user's own hide ours.
- */
-static void pass_through_open_mpi(json_t *words, const char *shim, bool remote)
+/* A setting on the command line, as with env or mpirun -x, would hide ours. */
+static void join_own_preloads(json_t *words, const char *shim)
 {
-    const char *launcher = basename(json_string_value(json_array_get(words, 0)));
-    const bool is_open_mpi = strcmp(CC_MPI_FLAVOUR, "open-mpi") == 0 && !strstr(launcher, "hydra") &&
-                             !strstr(launcher, "mpich") &&
-                             (cc_starts_with(launcher, "mpirun") || cc_starts_with(launcher, "mpiexec"));
-    bool passed = !remote || !is_open_mpi;
-
     for (size_t i = 1; i < json_array_size(words); i++) {
         const char *word = json_string_value(json_array_get(words, i));
 
@@ -40,10 +31,23 @@ static void pass_through_open_mpi(json_t *words, const char *shim, bool remote)
             free(both);
         }
     }
-    for (size_t i = 0; !passed && i < json_array_size(words); i++) {
+}
+
+static bool is_open_mpi_launcher(const char *path)
+{
+    const char *name = basename(path);
+
+    return strcmp(CC_MPI_FLAVOUR, "open-mpi") == 0 && !strstr(name, "hydra") && !strstr(name, "mpich") &&
+           (cc_starts_with(name, "mpirun") || cc_starts_with(name, "mpiexec"));
+}
+
+/* Only Open MPI's launcher holds variables back from other hosts. Each of its programs needs its own -x. */
+static void forward_preload(json_t *words)
+{
+    for (size_t i = 0; i < json_array_size(words); i++) {
         if (i == 0 || strcmp(json_string_value(json_array_get(words, i)), ":") == 0) {
-            json_array_insert_new(words, i + 1, json_string("LD_PRELOAD"));
             json_array_insert_new(words, i + 1, json_string("-x"));
+            json_array_insert_new(words, i + 2, json_string("LD_PRELOAD"));
         }
     }
 }
@@ -64,7 +68,9 @@ cc_status cc_watch_launch(const cc_watch_request *request, const char *folder, c
     prepend(*environment, "LD_PRELOAD", shim);
     /* Otherwise a program built with ASan refuses any preload. */
     prepend(*environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    pass_through_open_mpi(*words, shim, *secret);
+    join_own_preloads(*words, shim);
+    if (*secret && is_open_mpi_launcher(json_string_value(json_array_get(*words, 0))))
+        forward_preload(*words);
     free(shim);
     free(path);
     free(relative);

@@ -110,10 +110,14 @@ void cc_record_capture(cc_recordings *r, const cc_news_capture *capture, const v
     }
 
     FILE *file = open_file(r, name, capture->done ? "ae" : "we");
-    if (file && ((fwrite(cc_text_string(&header), 1, header.length, file) + fwrite(bytes, 1, length, file) !=
-                  header.length + length) |
-                 (fclose(file) != 0)))
-        note_problem(r, name);
+    if (file) {
+        fwrite(cc_text_string(&header), 1, header.length, file);
+        fwrite(bytes, 1, length, file);
+
+        const bool failed = ferror(file);
+        if (fclose(file) != 0 || failed)
+            note_problem(r, name);
+    }
     r->captured_type = type;
     cc_text_free(&header);
     free(name);

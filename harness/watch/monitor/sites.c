@@ -21,7 +21,6 @@ void cc_site_add(cc_process *p, const cc_news_site *site, const char *path)
         json_pack("{so sI}", "path", json_string_nocheck(path), "offset", (json_int_t)site->offset));
 }
 
-/* libdw's standard search would also ask debuginfod servers. */
 static const Dwfl_Callbacks local_files = {.find_elf = dwfl_build_id_find_elf,
                                            .find_debuginfo = dwfl_standard_find_debuginfo,
                                            .section_address = dwfl_offline_section_address};
@@ -43,7 +42,7 @@ static const char *find_line(Dwfl_Module *module, Dwarf_Addr address, int *numbe
 
 static char *look_up(const char *path, uint64_t offset)
 {
-    unsetenv("DEBUGINFOD_URLS");
+    unsetenv("DEBUGINFOD_URLS"); /* or libdw would ask those servers for what it lacks */
 
     Dwfl *files = dwfl_begin(&local_files);
     Dwfl_Module *module = files ? dwfl_report_elf(files, path, path, -1, 0, true) : NULL;

@@ -1,7 +1,6 @@
 /* Who waits for whom. A process is stuck only if everyone that could release it is stuck too. */
 #include "harness/watch/monitor/monitor.h"
 
-#include "support/json.h"
 #include "support/memory.h"
 #include "support/numbers.h"
 
@@ -78,18 +77,16 @@ static bool may_end(const cc_monitor *m, const cc_process *p, const cc_wait_need
     return !p->world || m->worlds[p->world - 1].joined < m->worlds[p->world - 1].size;
 }
 
-/* Returns whether a living process is stuck. */
-static bool mark_stuck(const cc_monitor *m)
+/* Starts from all that wait, and clears each that a cleared one could release. */
+static void mark_stuck(const cc_monitor *m)
 {
-    bool any = false;
-
     for (size_t i = 0; i < m->process_count; i++) {
         cc_process *p = m->processes[i];
 
         p->stuck = is_gone(p) || (p->status.all_waiting && !is_silent(m, p));
     }
     for (bool changed = true; changed;) {
-        changed = any = false;
+        changed = false;
         for (size_t i = 0; i < m->process_count; i++) {
             cc_process *p = m->processes[i];
 
@@ -97,14 +94,12 @@ static bool mark_stuck(const cc_monitor *m)
                 p->stuck = !may_end(m, p, &p->status.waits[k].need);
                 changed |= !p->stuck;
             }
-            any |= p->stuck && !is_gone(p);
         }
     }
-    return any;
 }
 
-/* "call 3 on world, MPI_Barrier(), for ranks 1, 2". Returns whether anyone is absent. */
-static bool describe_awaited(const cc_member *own, uint64_t number, cc_text *text)
+/* "call 3 on world, MPI_Barrier(), for ranks 1, 2". */
+static void describe_awaited(const cc_member *own, uint64_t number, cc_text *text)
 {
     const cc_channel *channel = own->channel;
     int *absent = cc_alloc((size_t)channel->size, sizeof *absent), unseen = 0;
@@ -128,29 +123,42 @@ static bool describe_awaited(const cc_member *own, uint64_t number, cc_text *tex
     if (!count && !unseen)
         cc_text_add(text, ", which all have entered");
     free(absent);
-    return count || unseen;
+}
+
+/* Is it a wait in the very call that it awaits, and not in MPI_Wait or the like? */
+static bool is_in_awaited_call(const cc_process *p, const cc_wait *wait)
+{
+    const cc_member *own = cc_member_for(p, wait->need.awaited[0]);
+    const cc_logged_call *call = own ? cc_call_at(own, wait->need.awaited[0].number) : NULL;
+
+    return call && strcmp(call->shape->is.name, wait->name) == 0;
 }
 
 static char *describe_wait(const cc_process *p, const cc_wait *wait)
 {
     const cc_wait_need *need = &wait->need;
-    const cc_process *peer = need->awaits == CC_AWAITS_UNKNOWN ? NULL : peer_of(p, need);
-    cc_text text = {0};
+    cc_text calls = {0}, text = {0};
 
-    cc_text_add(&text, "waits in %s", wait->name);
-    for (int i = 0; need->awaits != CC_AWAITS_UNKNOWN && i < need->count; i++) {
+    if (need->awaits == CC_AWAITS_UNKNOWN)
+        return cc_format("waits in %s", wait->name);
+    for (int i = 0; i < need->count; i++) {
         const cc_member *own = cc_member_for(p, need->awaited[i]);
-        const cc_logged_call *call = own ? cc_call_at(own, need->awaited[i].number) : NULL;
 
-        if (call && strcmp(call->shape->is.name, wait->name) == 0)
-            text.length = strlen("waits in");
-        if (own) {
-            cc_text_add(&text, "%s", text.length == strlen("waits in") ? " " : i ? "; and on " : ", on ");
-            describe_awaited(own, need->awaited[i].number, &text);
-        }
+        if (own && calls.length)
+            cc_text_add(&calls, "; and on ");
+        if (own)
+            describe_awaited(own, need->awaited[i].number, &calls);
     }
+    if (is_in_awaited_call(p, wait))
+        cc_text_add(&text, "waits in %s", cc_text_string(&calls));
+    else
+        cc_text_add(&text, "waits in %s%s%s", wait->name, calls.length ? ", on " : "",
+                    cc_text_string(&calls));
+
+    const cc_process *peer = peer_of(p, need);
     if (peer)
         cc_text_add(&text, ", for rank %d", cc_process_rank(peer));
+    cc_text_free(&calls);
     return text.bytes;
 }
 
@@ -187,38 +195,49 @@ static bool world_is_over(const cc_monitor *m, int world)
 
 static int by_rank(const void *a, const void *b)
 {
-    return cc_process_rank(*(cc_process *const *)a) - cc_process_rank(*(cc_process *const *)b);
+    const int first = cc_process_rank(*(cc_process *const *)a),
+              second = cc_process_rank(*(cc_process *const *)b);
+
+    return (first > second) - (first < second);
+}
+
+static void add_whereabouts(json_t *parties, const cc_monitor *m, const cc_process *p)
+{
+    const int rank = cc_process_rank(p), waits = is_gone(p) || is_silent(m, p) ? 0 : p->status.wait_count;
+
+    if (p->ended)
+        cc_add_party(parties, p, rank, cc_format("has come to %s", p->end.by), p->end.site, UINT64_MAX);
+    else if (!waits)
+        cc_add_party(parties, p, rank, describe_absence(m, p), p->status.last.site, UINT64_MAX);
+    for (const cc_wait *wait = p->status.waits; wait < p->status.waits + waits; wait++)
+        cc_add_party(parties, p, rank, describe_wait(p, wait), wait->site,
+                     wait->need.awaits == CC_AWAITS_CALLS ? p->calls : UINT64_MAX);
 }
 
 json_t *cc_examine_stall(cc_monitor *m)
 {
-    const bool deadlock = mark_stuck(m);
     json_t *parties = json_array(), *stuck = json_array();
 
+    mark_stuck(m);
     qsort(m->processes, m->process_count, sizeof(cc_process *), by_rank);
     for (size_t i = 0; i < m->process_count; i++) {
         const cc_process *p = m->processes[i];
-        const int rank = cc_process_rank(p), waits = is_gone(p) || is_silent(m, p) ? 0 : p->status.wait_count;
 
-        if (p->ended && !world_is_over(m, p->world))
-            cc_add_party(parties, p, rank, cc_format("has come to %s", p->end.by), p->end.site, UINT64_MAX);
-        else if (!waits && p->greeted && !world_is_over(m, p->world))
-            cc_add_party(parties, p, rank, describe_absence(m, p), p->status.last.site, UINT64_MAX);
-        for (int k = 0; k < waits; k++)
-            cc_add_party(parties, p, rank, describe_wait(p, &p->status.waits[k]), p->status.waits[k].site,
-                         p->status.waits[k].need.awaits == CC_AWAITS_CALLS ? p->calls : UINT64_MAX);
+        if (p->greeted && !world_is_over(m, p->world))
+            add_whereabouts(parties, m, p);
         if (p->stuck && !is_gone(p))
-            json_array_append_new(stuck, json_integer(rank));
+            json_array_append_new(stuck, json_integer(cc_process_rank(p)));
     }
-    if (!deadlock) {
+
+    const size_t count = json_array_size(stuck);
+    if (!count) {
         json_decref(stuck);
         return parties;
     }
 
-    json_t *finding = cc_finding(CC_KIND_DEADLOCK, -1, "%zu rank%s for others that can never come",
-                                 json_array_size(stuck), json_array_size(stuck) == 1 ? " waits" : "s wait");
-    json_object_update_new(finding,
-                           json_pack("{ss so so}", "field", "order", "ranks", stuck, "calls", parties));
-    json_array_append_new(m->findings, finding);
+    char *sentence =
+        cc_format("%zu rank%s for others that can never come", count, count == 1 ? " waits" : "s wait");
+    cc_find_deadlock(m, sentence, stuck, parties);
+    free(sentence);
     return NULL;
 }

@@ -20,8 +20,14 @@
 
 enum { INTERRUPT, COMMAND, DOOR, FIRST_PROCESS };
 
-/* In seconds. The grace lets the other ranks get to a wrong call, so that the report has them all. */
-static const double TICK = 0.1, OVERDUE = 1, GRACE = 0.3, TO_END = 3;
+/* In seconds. */
+static const double TICK = 0.1, BETWEEN_REVIEWS = 0.2;
+static const double LONGEST_STEP =
+    0.4; /* of the monitor's clock, so that time in which we were stopped does not count */
+static const double OVERDUE = 1; /* a call is then judged without those that have not come to it */
+static const double GRACE =
+    0.3; /* lets the other ranks get to a wrong call, so that the report has them all */
+static const double TO_END = 3, TO_DRAIN = 4;
 
 typedef struct {
     const cc_watch_request *request;
@@ -87,8 +93,7 @@ static void hear(watcher *w, cc_process *p)
     cc_line_close(&p->line);
 }
 
-/* Waits for at most `seconds`. Returns whether any process had news. Time in which we were stopped does not
- * count. */
+/* Waits for at most `seconds`. Returns whether any process had news. */
 static bool listen_to_all(watcher *w, double seconds)
 {
     cc_monitor *m = w->monitor;
@@ -104,7 +109,7 @@ static bool listen_to_all(watcher *w, double seconds)
     poll(w->events, FIRST_PROCESS + count, (int)(1000 * seconds));
 
     const double passed = cc_now() - w->clock;
-    m->now += passed < 4 * TICK ? passed : 4 * TICK;
+    m->now += passed < LONGEST_STEP ? passed : LONGEST_STEP;
     w->clock += passed;
     for (size_t i = 0; i < count; i++) {
         if (w->events[FIRST_PROCESS + i].revents) {
@@ -130,16 +135,17 @@ static bool any_is_running(const cc_monitor *m)
     return false;
 }
 
-static void show(const char *heading, double seconds, json_t *parties)
+static void warn_of_stall(double seconds, json_t *parties)
 {
     json_t *blocks = json_array();
 
-    cc_block_heading(blocks, "collcheck: %s for %.3g s. This is no finding: a rank may only be slow.",
-                     heading, seconds);
+    cc_block_heading(blocks,
+                     "collcheck: WARNING: no rank has made progress for %.3g s. This is no finding: a rank "
+                     "may only be slow.",
+                     seconds);
     cc_party_blocks(parties, false, blocks);
     cc_print_blocks(stderr, blocks);
     json_decref(blocks);
-    json_decref(parties);
 }
 
 static void check_progress(watcher *w)
@@ -156,20 +162,20 @@ static void check_progress(watcher *w)
     if (parties && (w->warned_for != m->progress_at || w->ending.gave_up)) {
         w->warned_for = m->progress_at;
         w->ending.warnings++;
-        show("WARNING: no rank has made progress", still, parties);
-    } else {
-        json_decref(parties);
+        warn_of_stall(still, parties);
     }
+    json_decref(parties);
 }
 
 static void attend(watcher *w)
 {
     cc_monitor *m = w->monitor;
+    double reviewed = 0;
 
-    for (double reviewed = 0; !w->ending.command_ended && !w->ending.interrupted && !w->ending.gave_up &&
-                              !json_array_size(m->findings);) {
+    while (!w->ending.command_ended && !w->ending.interrupted && !w->ending.gave_up &&
+           !json_array_size(m->findings)) {
         listen_to_all(w, TICK);
-        if (m->now - reviewed >= 2 * TICK) {
+        if (m->now - reviewed >= BETWEEN_REVIEWS) {
             reviewed = m->now;
             cc_ledger_review(m, OVERDUE);
             check_progress(w);
@@ -192,14 +198,23 @@ static void end_job(watcher *w)
         cc_keeper_signal(&w->keeper, SIGTERM);
         wait_for_command(w, TO_END);
     }
-    for (const double end = w->monitor->now + OVERDUE; listen_to_all(w, 0) && w->monitor->now < end + TO_END;)
+}
+
+static void hear_last_news(watcher *w)
+{
+    cc_monitor *m = w->monitor;
+    const double drained_by = m->now + TO_DRAIN;
+
+    while (listen_to_all(w, 0) && m->now < drained_by)
         continue;
-    for (const double end = w->monitor->now + GRACE; any_is_running(w->monitor) && w->monitor->now < end;)
+
+    const double ended_by = m->now + GRACE;
+    while (any_is_running(m) && m->now < ended_by)
         listen_to_all(w, TICK);
-    for (size_t i = 0; i < w->monitor->process_count; i++)
-        if (w->monitor->processes[i]->line.fd >= 0)
-            read_journal(w, w->monitor->processes[i]);
-    cc_ledger_review(w->monitor, 0);
+    for (size_t i = 0; i < m->process_count; i++)
+        if (m->processes[i]->line.fd >= 0)
+            read_journal(w, m->processes[i]);
+    cc_ledger_review(m, 0);
 }
 
 static cc_status run_command(watcher *w, cc_error *err)
@@ -218,6 +233,7 @@ static cc_status run_command(watcher *w, cc_error *err)
         cc_allow_descriptors();
         attend(w);
         end_job(w);
+        hear_last_news(w);
     }
     cc_keeper_end(&w->keeper);
     cc_door_close(&w->door);

@@ -35,11 +35,15 @@ static void describe_side(const cc_payload *payloads, int count, const char *ver
         cc_text_add(text, " | ...");
 }
 
+static bool carries_messages(const cc_channel *channel)
+{
+    return strstr(channel->name, "->");
+}
+
 static void describe_shape(const cc_call_shape *shape, const cc_channel *channel, cc_text *text)
 {
     const cc_news_shape *is = &shape->is;
-    const bool one_count = channel->book == CC_NCCL_RULES,
-               is_message = one_count && strstr(channel->name, "->");
+    const bool one_count = channel->book == CC_NCCL_RULES;
     const bool two_sides = !one_count && !cc_reduces(is->head.collective) && is->head.collective != CC_BCAST;
     cc_text arguments = {0};
 
@@ -49,7 +53,7 @@ static void describe_shape(const cc_call_shape *shape, const cc_channel *channel
     if (cc_reduces(is->head.collective))
         cc_text_add_item(&arguments, ", ", "%s",
                          is->head.user_op ? "a user op" : cc_op_at((size_t)is->head.op)->label.name);
-    if (cc_is_rooted(is->head.collective) && is->head.root >= 0 && !is_message)
+    if (cc_is_rooted(is->head.collective) && is->head.root >= 0 && !carries_messages(channel))
         cc_text_add_item(&arguments, ", ", "root %d", is->head.root);
     else if (is->head.root < 0)
         cc_text_add_item(&arguments, ", ", "%s", is->head.root == CC_IS_ROOT ? "MPI_ROOT" : "MPI_PROC_NULL");
@@ -165,7 +169,7 @@ void cc_find_mismatch(cc_monitor *m, const cc_channel *channel, uint64_t number,
     if (channel->split)
         cc_text_add(&text, ". Ranks count on through both groups, and the second starts at %d",
                     channel->split);
-    if (strstr(channel->name, "->"))
+    if (carries_messages(channel))
         cc_text_add(&text, ". Here the sender is rank 0, and the receiver rank 1");
     for (int rank = 0; rank < channel->size; rank++) {
         add_member(parties, &channel->members[rank], rank, number);
@@ -181,6 +185,15 @@ void cc_find_mismatch(cc_monitor *m, const cc_channel *channel, uint64_t number,
                            json_array_get(minority, 0), "ranks", minority, "calls", parties));
     json_array_append_new(m->findings, finding);
     cc_text_free(&text);
+}
+
+void cc_find_deadlock(cc_monitor *m, const char *sentence, json_t *ranks, json_t *parties)
+{
+    json_t *finding = cc_finding(CC_KIND_DEADLOCK, -1, "%s", sentence);
+
+    json_object_update_new(finding,
+                           json_pack("{ss so so}", "field", "order", "ranks", ranks, "calls", parties));
+    json_array_append_new(m->findings, finding);
 }
 
 static bool lists_rank(const json_t *ranks, int rank)

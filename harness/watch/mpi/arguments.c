@@ -6,13 +6,13 @@ enum { SEND, RECEIVE };
 // NOLINTNEXTLINE(performance-no-int-to-ptr): the libraries define it so
 static const void *const in_place_mark = MPI_IN_PLACE;
 
-static bool is_inter(const cc_mpi_call *call)
+static bool is_inter(const cc_watched_call *call)
 {
     return call->comm->seat.is.split;
 }
 
 /* `letters` are those of the count, counts, displacements, type and types. */
-static void read_side(cc_mpi_side *side, const cc_visit *visit, const cc_meaning *meaning,
+static void read_side(cc_watched_side *side, const cc_visit *visit, const cc_meaning *meaning,
                       const char *letters)
 {
     const cc_argument count = cc_argument_of(visit, meaning, letters[0]);
@@ -25,26 +25,29 @@ static void read_side(cc_mpi_side *side, const cc_visit *visit, const cc_meaning
     side->types = cc_argument_of(visit, meaning, letters[4]).pointer;
 }
 
-static int blocks_of(const cc_mpi_call *call, cc_role role)
+static bool takes_part(const cc_watched_call *call, cc_who who)
 {
-    const bool is_root = is_inter(call) ? call->root == MPI_ROOT : call->root == call->comm->rank;
-    const bool takes_part = role.who == CC_NOBODY ? false
-                            : role.who == CC_ROOT ? is_root
-                            : is_inter(call)
-                                ? !cc_is_rooted(call->collective) || (!is_root && call->root != MPI_PROC_NULL)
-                                : role.who == CC_EVERYONE || !is_root;
-
-    return !takes_part                    ? 0
-           : !role.per_peer               ? 1
-           : cc_reduces(call->collective) ? call->comm->size
-                                          : call->comm->peers;
+    if (!is_inter(call))
+        return cc_takes_part(who, call->comm->rank, call->root);
+    if (who == CC_NOBODY || !cc_is_rooted(call->collective))
+        return who != CC_NOBODY;
+    return who == CC_ROOT ? call->root == MPI_ROOT : call->root != MPI_ROOT && call->root != MPI_PROC_NULL;
 }
 
-void cc_read_call(cc_mpi_call *call, const cc_visit *visit, const cc_meaning *meaning,
+static int blocks_of(const cc_watched_call *call, cc_role role)
+{
+    if (!takes_part(call, role.who))
+        return 0;
+    if (!role.per_peer)
+        return 1;
+    return cc_reduces(call->collective) ? call->comm->size : call->comm->peers;
+}
+
+void cc_read_call(cc_watched_call *call, const cc_visit *visit, const cc_meaning *meaning,
                   const cc_watched_comm *comm)
 {
     const cc_collective_contract *contract = cc_contract_of(meaning->collective);
-    cc_mpi_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
+    cc_watched_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
 
     call->collective = meaning->collective;
     call->comm = comm;
@@ -54,14 +57,14 @@ void cc_read_call(cc_mpi_call *call, const cc_visit *visit, const cc_meaning *me
     if (contract->reach == CC_MOVES && call->collective != CC_BCAST)
         read_side(receive, visit, meaning, "CVDTW");
     else
-        *receive = (cc_mpi_side){.count = send->counts ? cc_count_at(send, comm->rank) : send->count,
-                                 .type = send->type};
+        *receive = (cc_watched_side){.count = send->counts ? cc_count_at(send, comm->rank) : send->count,
+                                     .type = send->type};
     send->buffer = cc_argument_of(visit, meaning, 's').pointer;
     receive->buffer = cc_argument_of(visit, meaning, call->collective == CC_BCAST ? 's' : 'r').pointer;
     send->blocks = blocks_of(call, contract->sends);
     receive->blocks = blocks_of(call, contract->receives);
 
-    cc_mpi_side *marked = contract->sends.who == CC_ROOT ? receive : send;
+    cc_watched_side *marked = contract->sends.who == CC_ROOT ? receive : send;
     call->in_place = marked->blocks && marked->buffer == in_place_mark && cc_has_in_place(call->collective) &&
                      !is_inter(call);
     if (call->in_place && contract->reach == CC_MOVES)
@@ -70,27 +73,27 @@ void cc_read_call(cc_mpi_call *call, const cc_visit *visit, const cc_meaning *me
         send->buffer = receive->blocks ? receive->buffer : NULL;
 }
 
-int64_t cc_count_at(const cc_mpi_side *side, int block)
+int64_t cc_count_at(const cc_watched_side *side, int block)
 {
     return !side->counts ? side->count
            : side->large ? ((const MPI_Count *)side->counts)[block]
                          : ((const int *)side->counts)[block];
 }
 
-MPI_Datatype cc_type_at_block(const cc_mpi_side *side, int block)
+MPI_Datatype cc_type_at_block(const cc_watched_side *side, int block)
 {
     return side->types ? side->types[block] : side->type;
 }
 
 /* How many of a side's blocks can differ. */
-static int distinct_blocks(const cc_mpi_side *side)
+static int distinct_blocks(const cc_watched_side *side)
 {
     return side->counts || !side->blocks ? side->blocks : 1;
 }
 
-static const char *check_side(const cc_mpi_call *call, int which, cc_text *why)
+static const char *check_side(const cc_watched_call *call, int which, cc_text *why)
 {
-    const cc_mpi_side *side = &call->sides[which];
+    const cc_watched_side *side = &call->sides[which];
     const cc_collective_contract *contract = cc_contract_of(call->collective);
     const char *name = call->collective == CC_BCAST ? "" : which == SEND ? "send " : "receive ";
 
@@ -125,9 +128,9 @@ static const char *check_side(const cc_mpi_call *call, int which, cc_text *why)
     return NULL;
 }
 
-static const char *check_op(const cc_mpi_call *call, cc_text *why)
+static const char *check_op(const cc_watched_call *call, cc_text *why)
 {
-    const cc_mpi_side *send = &call->sides[SEND];
+    const cc_watched_side *send = &call->sides[SEND];
 
     if (!call->op || call->op == MPI_OP_NULL || call->op == MPI_REPLACE || call->op == MPI_NO_OP) {
         cc_text_add(why, "the op is null, or one for one-sided calls");
@@ -146,9 +149,9 @@ static const char *check_op(const cc_mpi_call *call, cc_text *why)
     return "op";
 }
 
-static bool buffers_are_aliased(const cc_mpi_call *call)
+static bool buffers_are_aliased(const cc_watched_call *call)
 {
-    const cc_mpi_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
+    const cc_watched_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
 
     return send->buffer == receive->buffer && send->blocks && receive->blocks && !call->in_place &&
            !cc_contract_of(call->collective)->variable && send->count && receive->count &&
@@ -156,7 +159,7 @@ static bool buffers_are_aliased(const cc_mpi_call *call)
            cc_facts_of(receive->type)->dense && !(call->collective == CC_EXSCAN && call->comm->rank == 0);
 }
 
-const char *cc_check_call(const cc_mpi_call *call, cc_text *why)
+const char *cc_check_call(const cc_watched_call *call, cc_text *why)
 {
     const bool root_fits = (call->root >= 0 && call->root < call->comm->peers) ||
                            (is_inter(call) && (call->root == MPI_ROOT || call->root == MPI_PROC_NULL));
@@ -181,7 +184,7 @@ const char *cc_check_call(const cc_mpi_call *call, cc_text *why)
 }
 
 /* Returns how many there are; none if they cannot be compared. */
-static int add_payloads(const cc_mpi_side *side, cc_payload *payloads)
+static int add_payloads(const cc_watched_side *side, cc_payload *payloads)
 {
     const int count = distinct_blocks(side);
 
@@ -199,9 +202,9 @@ static int add_payloads(const cc_mpi_side *side, cc_payload *payloads)
     return count;
 }
 
-void cc_describe_call(const cc_mpi_call *call, cc_news_shape *shape, cc_payload *payloads)
+void cc_describe_call(const cc_watched_call *call, cc_news_shape *shape, cc_payload *payloads)
 {
-    const cc_mpi_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
+    const cc_watched_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
 
     shape->head.collective = call->collective;
     shape->head.in_place = call->in_place;

@@ -10,6 +10,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+enum { WORLD_CHANNEL = 1, SELF_CHANNELS };
+
 static int key = MPI_KEYVAL_INVALID;
 static cc_watched_comm *world;
 static MPI_Group world_group;
@@ -52,11 +54,11 @@ void cc_comms_start(void)
     PMPI_Comm_group(MPI_COMM_WORLD, &world_group);
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
-    world = new_comm(1, rank, size);
+    world = new_comm(WORLD_CHANNEL, rank, size);
     cc_seat_name(&world->seat, "world");
     cc_seat_join(&world->seat);
 
-    cc_watched_comm *self = new_comm(cc_mix(2, (uint64_t)rank), 0, 1);
+    cc_watched_comm *self = new_comm(cc_mix(SELF_CHANNELS, (uint64_t)rank), 0, 1);
     cc_seat_name(&self->seat, "self@%d", rank);
     cc_seat_join(&self->seat);
     cc_comm_attach(MPI_COMM_SELF, self);
@@ -89,7 +91,6 @@ cc_watched_comm *cc_watched_for(const cc_visit *visit, const cc_meaning *meaning
 /* Frees the group. The size is 0 if a member is not of this world. */
 static membership members_of(MPI_Group group)
 {
-    membership m = {0};
     int size = 0;
 
     PMPI_Group_size(group, &size);
@@ -98,7 +99,8 @@ static membership members_of(MPI_Group group)
     for (int i = 0; i < size; i++)
         ranks[i] = i;
     PMPI_Group_translate_ranks(group, size, ranks, world_group, in_world);
-    m = (membership){0, size, in_world[0]};
+
+    membership m = {0, size, in_world[0]};
     for (int i = 0; i < size; i++) {
         m.hash = cc_mix(m.hash, (uint64_t)in_world[i]);
         m.size = in_world[i] == MPI_UNDEFINED ? 0 : m.size;
@@ -157,7 +159,7 @@ static cc_watched_comm *join_child(const cc_visit *visit, const cc_meaning *mean
                                    const cc_watched_comm *parent, uint64_t number, MPI_Comm like)
 {
     const char *how = meaning->stem + (cc_starts_with(meaning->stem, "comm_") ? strlen("comm_") : 0);
-    const bool joins_groups = meaning->places['p'];
+    const bool joins_groups = cc_has_argument(meaning, 'p'), by_group = cc_has_argument(meaning, 'g');
     int leader = 0;
     cc_watched_comm *comm = like == MPI_COMM_NULL ? NULL : examine(like, &leader);
 
@@ -165,14 +167,13 @@ static cc_watched_comm *join_child(const cc_visit *visit, const cc_meaning *mean
         return NULL;
 
     uint64_t channel = cc_mix(comm->seat.is.channel, joins_groups ? 0 : parent->seat.is.channel);
-    channel =
-        cc_mix(channel, meaning->places['g'] ? 1 + (uint64_t)cc_argument_of(visit, meaning, 'g').narrow : 0);
-    if (joins_groups || meaning->places['g'])
+    channel = cc_mix(channel, by_group ? 1 + (uint64_t)cc_argument_of(visit, meaning, 'g').narrow : 0);
+    if (joins_groups || by_group)
         number = times_made(channel);
     comm->seat.is.channel = cc_mix(channel, number);
     if (joins_groups)
         cc_seat_name(&comm->seat, "intercomm#%llu@%d", (unsigned long long)number, leader);
-    else if (comm->seat.is.size == parent->seat.is.size && !meaning->places['g'])
+    else if (comm->seat.is.size == parent->seat.is.size && !by_group)
         cc_seat_name(&comm->seat, "%s/%s#%llu", parent->seat.is.name, how, (unsigned long long)number);
     else
         cc_seat_name(&comm->seat, "%s/%s#%llu@%d", parent->seat.is.name, how, (unsigned long long)number,
@@ -184,7 +185,7 @@ static cc_watched_comm *join_child(const cc_visit *visit, const cc_meaning *mean
 int cc_watch_creation(const cc_visit *visit, const cc_meaning *meaning)
 {
     const uint64_t site = cc_site_of(visit->caller);
-    const bool by_whole_parent = !meaning->places['g'], posted = meaning->places['q'];
+    const bool by_whole_parent = !cc_has_argument(meaning, 'g'), posted = cc_has_argument(meaning, 'q');
     const MPI_Comm *made = cc_argument_of(visit, meaning, 'N').pointer;
     cc_watched_comm *parent = cc_watched_for(visit, meaning, site);
     cc_call_place place = {0};
@@ -221,5 +222,5 @@ int cc_watch_free(const cc_visit *visit, const cc_meaning *meaning)
 
     if (comm && comm != world)
         cc_seat_leave(&comm->seat, visit->entry->name, site, false);
-    return cc_proceed_with(visit, NULL, (cc_call_place){0}, site, false);
+    return cc_proceed_unmatched(visit, site);
 }

@@ -36,7 +36,7 @@ static const char *pointer_to(uintptr_t address)
     return (const char *)address; // NOLINT(performance-no-int-to-ptr): MPI_BOTTOM makes addresses of numbers
 }
 
-static void add_block(pieces *list, const cc_mpi_side *side, int block, int64_t first)
+static void add_block(pieces *list, const cc_watched_side *side, int block, int64_t first)
 {
     const int64_t count = cc_count_at(side, block);
     const cc_type_facts *facts = count ? cc_facts_of(cc_type_at_block(side, block)) : NULL;
@@ -59,7 +59,7 @@ static void add_block(pieces *list, const cc_mpi_side *side, int block, int64_t 
 }
 
 /* `only` is one block, or -1 for all. */
-static void add_side(pieces *list, const cc_mpi_side *side, int only)
+static void add_side(pieces *list, const cc_watched_side *side, int only)
 {
     int64_t first = 0;
 
@@ -68,7 +68,7 @@ static void add_side(pieces *list, const cc_mpi_side *side, int only)
             add_block(list, side, block, first);
 }
 
-cc_buffers *cc_buffers_of(const cc_mpi_call *call)
+cc_buffers *cc_buffers_of(const cc_watched_call *call)
 {
     const cc_collective_contract *contract = cc_contract_of(call->collective);
     cc_buffers *buffers = cc_alloc(1, sizeof *buffers);
@@ -95,17 +95,19 @@ void cc_buffers_free(cc_buffers *buffers)
     free(buffers);
 }
 
+static bool piece_is_readable(const piece *p)
+{
+    char byte;
+
+    return cc_peek(pointer_to(p->address + (uintptr_t)p->facts.true_lower_bound), &byte, 1) &&
+           (p->facts.dense || p->facts.size <= INT_MAX);
+}
+
+/* A look costs a system call, so the first and the last piece stand for all. */
 static bool is_readable(const pieces *list)
 {
-    for (size_t i = 0; i < list->count; i += cc_max_size(list->count - 1, 1)) {
-        const piece *p = &list->at[i];
-        char byte;
-
-        if (!cc_peek(pointer_to(p->address + (uintptr_t)p->facts.true_lower_bound), &byte, 1) ||
-            (!p->facts.dense && p->facts.size > INT_MAX))
-            return false;
-    }
-    return true;
+    return !list->count || (piece_is_readable(&list->at[0]) &&
+                            (list->count == 1 || piece_is_readable(&list->at[list->count - 1])));
 }
 
 typedef void chunk_visitor(void *context, const char *bytes, size_t length);

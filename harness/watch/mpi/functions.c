@@ -4,7 +4,8 @@
  *   t T  type                      w W  types        (the capitals are the receive side's)
  *   o    op       R  root          M    communicator N    the new one  p    peer
  *   n    how many requests         q    requests     f    flag         i    index
- *   k    how many indices          I    indices      g    tag          .    anything else
+ *   k    how many indices          I    indices      g    tag          Q    a request, by value
+ *   .    anything else
  *
  * A nonblocking form has a request after these, and a persistent one has an info and a request. */
 #include "harness/watch/mpi/layer.h"
@@ -70,7 +71,7 @@ static const function functions[] = {
     {"start", "q", cc_watch_start},
     {"startall", "nq", cc_watch_start},
     {"request_free", "q", cc_watch_request_free},
-    {"request_get_status", ".f", cc_watch_completion},
+    {"request_get_status", "Qf", cc_watch_completion},
     {"wait", "q", cc_watch_completion},
     {"waitall", "nq", cc_watch_completion},
     {"waitany", "nqi", cc_watch_completion},
@@ -140,15 +141,13 @@ const cc_meaning *cc_meaning_of(cc_entry_point *entry)
     const int collective = cc_table_index(&cc_collectives, f->stem);
     const size_t count = strlen(f->letters);
     cc_meaning *meaning = cc_alloc(1, sizeof *meaning);
-    *meaning = (cc_meaning){f->stem,
-                            f->letters,
-                            f->handle,
-                            collective < 0 ? CC_BARRIER : (cc_collective)collective,
-                            persistent ? CC_PERSISTENT
-                            : plain    ? CC_BLOCKING
-                                       : CC_NONBLOCKING,
-                            large,
-                            {0}};
+    *meaning = (cc_meaning){.stem = f->stem,
+                            .handle = f->handle,
+                            .collective = collective < 0 ? CC_BARRIER : (cc_collective)collective,
+                            .form = persistent ? CC_PERSISTENT
+                                    : plain    ? CC_BLOCKING
+                                               : CC_NONBLOCKING,
+                            .large = large};
     for (size_t i = 0; i < count; i++)
         meaning->places[(int)f->letters[i]] = (signed char)(i + 1);
     if (meaning->form != CC_BLOCKING)

@@ -12,13 +12,12 @@ typedef int cc_handler(const cc_visit *visit, const cc_meaning *meaning);
 
 /* What an entry point does. */
 struct cc_meaning {
-    const char *stem;    /* its name, without what says the form or the width of counts */
-    const char *letters; /* one for each argument; functions.c has the key */
+    const char *stem; /* its name, without what says the form or the width of counts */
     cc_handler *handle;
     cc_collective collective; /* CC_BARRIER for what cc_collectives lacks */
     cc_form form;
     bool large;              /* counts are MPI_Count */
-    signed char places[128]; /* by letter: 1 more than the argument's index, or 0 */
+    signed char places[128]; /* by a letter of functions.c: 1 more than the argument's index, or 0 */
 };
 
 const cc_meaning *cc_meaning_of(cc_entry_point *entry);
@@ -26,6 +25,11 @@ const cc_meaning *cc_meaning_of(cc_entry_point *entry);
 cc_handler cc_watch_keyval, cc_watch_init, cc_watch_finalize, cc_watch_collective, cc_watch_neighbours,
     cc_watch_creation, cc_watch_free, cc_watch_message, cc_watch_start, cc_watch_completion,
     cc_watch_request_free, cc_watch_outsider;
+
+static inline bool cc_has_argument(const cc_meaning *meaning, char letter)
+{
+    return meaning->places[(int)letter];
+}
 
 /* All zero if the function has no such argument. */
 static inline cc_argument cc_argument_of(const cc_visit *visit, const cc_meaning *meaning, char letter)
@@ -41,6 +45,7 @@ typedef union {
     MPI_Comm comm;
     MPI_Datatype type;
     MPI_Op op;
+    MPI_Request request;
 } cc_handle;
 
 static inline cc_handle cc_handle_of(const cc_visit *visit, const cc_meaning *meaning, char letter)
@@ -57,9 +62,6 @@ typedef struct {
 
 void cc_comms_start(void);
 
-/* Tells the monitor, if MPI_Finalize is under way and it has not been told. */
-void cc_end_if_finalizing(void);
-
 /* NULL if it is not watched. */
 cc_watched_comm *cc_watched(MPI_Comm handle);
 
@@ -69,9 +71,19 @@ cc_watched_comm *cc_watched_for(const cc_visit *visit, const cc_meaning *meaning
 /* Takes `comm`. */
 void cc_comm_attach(MPI_Comm handle, cc_watched_comm *comm);
 
+/* layer.c */
+
 /* Makes the real call, as one that waits for the others if it is blocking. */
 int cc_proceed_with(const cc_visit *visit, cc_watched_comm *comm, cc_call_place place, uint64_t site,
                     bool blocking);
+
+/* The same for a call that is on no channel. */
+int cc_proceed_unmatched(const cc_visit *visit, uint64_t site);
+
+/* lifetime.c */
+
+/* Tells the monitor, if MPI_Finalize is under way and it has not been told. */
+void cc_end_if_finalizing(void);
 
 /* types.c */
 
@@ -100,34 +112,34 @@ typedef struct {
     const MPI_Datatype *types;   /* or NULL */
     MPI_Datatype type;
     bool large;
-} cc_mpi_side;
+} cc_watched_side;
 
 typedef struct {
     cc_collective collective;
     const cc_watched_comm *comm;
-    cc_mpi_side sides[2]; /* send, and receive */
+    cc_watched_side sides[2]; /* send, and receive */
     int root;
     bool in_place;
     MPI_Op op;
-} cc_mpi_call;
+} cc_watched_call;
 
-void cc_read_call(cc_mpi_call *call, const cc_visit *visit, const cc_meaning *meaning,
+void cc_read_call(cc_watched_call *call, const cc_visit *visit, const cc_meaning *meaning,
                   const cc_watched_comm *comm);
-int64_t cc_count_at(const cc_mpi_side *side, int block);
-MPI_Datatype cc_type_at_block(const cc_mpi_side *side, int block);
+int64_t cc_count_at(const cc_watched_side *side, int block);
+MPI_Datatype cc_type_at_block(const cc_watched_side *side, int block);
 
 /* The field that is invalid, or NULL. */
-const char *cc_check_call(const cc_mpi_call *call, cc_text *why);
+const char *cc_check_call(const cc_watched_call *call, cc_text *why);
 
 /* Adds to the shape. `payloads` has room for two for each peer. */
-void cc_describe_call(const cc_mpi_call *call, cc_news_shape *shape, cc_payload *payloads);
+void cc_describe_call(const cc_watched_call *call, cc_news_shape *shape, cc_payload *payloads);
 
 /* contents.c */
 
 /* A call's buffers, in a form that outlasts its arguments. */
 typedef struct cc_buffers cc_buffers;
 
-cc_buffers *cc_buffers_of(const cc_mpi_call *call);
+cc_buffers *cc_buffers_of(const cc_watched_call *call);
 void cc_buffers_free(cc_buffers *buffers);
 
 /* Around a call, or each start of it. These see to digests, captures, and inputs that must not change. */

@@ -117,10 +117,15 @@ static void start(tracked *t, const char *name, uint64_t site)
         cc_buffers_before(t->posted.buffers, &t->posted.origin, true);
 }
 
+static int request_count(const cc_visit *visit, const cc_meaning *meaning)
+{
+    return cc_has_argument(meaning, 'n') ? cc_argument_of(visit, meaning, 'n').narrow : 1;
+}
+
 int cc_watch_start(const cc_visit *visit, const cc_meaning *meaning)
 {
     const MPI_Request *requests = cc_argument_of(visit, meaning, 'q').pointer;
-    const int count = meaning->places['n'] ? cc_argument_of(visit, meaning, 'n').narrow : 1;
+    const int count = request_count(visit, meaning);
     const uint64_t site = cc_site_of(visit->caller);
 
     for (int i = 0; requests && i < count; i++) {
@@ -131,7 +136,7 @@ int cc_watch_start(const cc_visit *visit, const cc_meaning *meaning)
         if (t)
             release(t, false);
     }
-    return cc_proceed_with(visit, NULL, (cc_call_place){0}, site, false);
+    return cc_proceed_unmatched(visit, site);
 }
 
 int cc_watch_request_free(const cc_visit *visit, const cc_meaning *meaning)
@@ -172,7 +177,7 @@ int cc_watch_outsider(const cc_visit *visit, const cc_meaning *meaning)
 {
     (void)meaning;
     has_outsiders = true;
-    return cc_proceed_with(visit, NULL, (cc_call_place){0}, cc_site_of(visit->caller), false);
+    return cc_proceed_unmatched(visit, cc_site_of(visit->caller));
 }
 
 static cc_wait_need need_of(tracked *const *claimed, int count, bool needs_all)
@@ -191,10 +196,11 @@ static cc_wait_need need_of(tracked *const *claimed, int count, bool needs_all)
 
 static int await(const cc_visit *visit, const cc_meaning *meaning, tracked *const *claimed, int count)
 {
-    const bool waits = meaning->stem[0] == 'w';
+    const bool waits = cc_starts_with(meaning->stem, "wait");
 
     if (waits) {
-        const cc_wait_need need = need_of(claimed, count, !meaning->places['i'] && !meaning->places['k']);
+        const cc_wait_need need =
+            need_of(claimed, count, !cc_has_argument(meaning, 'i') && !cc_has_argument(meaning, 'k'));
 
         cc_thread_enters(visit->entry->name, cc_site_of(visit->caller), &need);
     }
@@ -210,11 +216,10 @@ static int await(const cc_visit *visit, const cc_meaning *meaning, tracked *cons
 
 int cc_watch_completion(const cc_visit *visit, const cc_meaning *meaning)
 {
+    const cc_handle by_value = cc_handle_of(visit, meaning, 'Q');
     const MPI_Request *requests =
-        meaning->places['q'] ? cc_argument_of(visit, meaning, 'q').pointer : (const void *)visit->arguments;
-    const int count = !tracked_count || (meaning->places['q'] && !requests) ? 0
-                      : meaning->places['n'] ? cc_argument_of(visit, meaning, 'n').narrow
-                                             : 1;
+        cc_has_argument(meaning, 'Q') ? &by_value.request : cc_argument_of(visit, meaning, 'q').pointer;
+    const int count = tracked_count && requests ? request_count(visit, meaning) : 0;
     tracked *few[FEW_REQUESTS],
         **claimed = count > FEW_REQUESTS ? cc_alloc((size_t)count, sizeof(tracked *)) : few;
 

@@ -40,8 +40,10 @@ static void measure(MPI_Datatype type, cc_type_facts *facts)
 static void add_named(MPI_Datatype handle, const cc_type *type, uint64_t times, bool is_c)
 {
     const size_t place = place_of(handle);
-    cc_type_facts facts = {
-        cc_signature_repeat(cc_signature_of(type), times), true, true, false, is_c ? type : NULL, 0, 0, 0};
+    cc_type_facts facts = {.signature = cc_signature_repeat(cc_signature_of(type), times),
+                           .comparable = true,
+                           .predefined = true,
+                           .named = is_c ? type : NULL};
 
     if (handle == MPI_DATATYPE_NULL || named[place].handle)
         return;

@@ -268,7 +268,7 @@ static const function functions[] = {
 };
 // clang-format on
 
-__attribute__((visibility("default"))) cc_layer cc_watch_layer;
+__attribute__((visibility("default"))) cc_layer_entry cc_watch_layer;
 
 int cc_watch_layer(const cc_visit *visit, void *library)
 {

@@ -20,13 +20,14 @@ static int proceed_with_id(const cc_visit *visit)
 static int pass_with_id(cc_entry_point *entry, const void *caller, void *comm, int size, unique_id *id,
                         int rank, void *config)
 {
-    cc_visit visit = {
-        entry,
-        caller,
-        {{.pointer = comm}, {.narrow = size}, {.pointer = id}, {.narrow = rank}, {.pointer = config}},
-        proceed_with_id,
-        0,
-        0};
+    cc_visit visit = {.entry = entry,
+                      .caller = caller,
+                      .arguments = {{.pointer = comm},
+                                    {.narrow = size},
+                                    {.pointer = id},
+                                    {.narrow = rank},
+                                    {.pointer = config}},
+                      .proceed = proceed_with_id};
 
     return cc_shim_pass(CC_NCCL_LIBRARY, &visit);
 }

@@ -15,7 +15,7 @@ typedef struct {
     const char *profile; /* what turns a name into its profiling name */
     _Atomic bool settled;
     void *handle;
-    cc_layer *layer;
+    cc_layer_entry *layer;
 } library_state;
 
 static library_state libraries[] = {
@@ -46,10 +46,10 @@ static void *find_probe(const library_state *library, const void *caller)
     return probe;
 }
 
-static cc_layer *load_layer(const char *flavour)
+static cc_layer_entry *load_layer(const char *flavour)
 {
     char self[PATH_MAX], path[PATH_MAX + 64];
-    cc_layer *layer = NULL;
+    cc_layer_entry *layer = NULL;
     Dl_info about;
 
     if (!dladdr(libraries, &about) || !realpath(about.dli_fname, self))

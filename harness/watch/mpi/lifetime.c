@@ -1,0 +1,112 @@
+/* The start and the end of MPI, and which job this process is of. */
+#include "harness/watch/mpi/layer.h"
+
+#include "harness/watch/layer/program.h"
+#include "harness/watch/layer/threads.h"
+#include "oracles/digest.h"
+#include "support/memory.h"
+
+#include <stdlib.h>
+#include <sys/socket.h>
+
+/* Hydra names its job only on its proxies' command lines. */
+static uint64_t hydra_job(void)
+{
+    const char *fd = getenv("PMI_FD");
+    struct ucred proxy = {0};
+    socklen_t length = sizeof proxy;
+    char path[64], words[4096] = "";
+
+    if (!fd || getsockopt((int)strtol(fd, NULL, 10), SOL_SOCKET, SO_PEERCRED, &proxy, &length) != 0)
+        return 0;
+    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)proxy.pid);
+
+    FILE *file = fopen(path, "re");
+    const size_t got = file ? fread(words, 1, sizeof words - 2, file) : 0;
+    if (file)
+        fclose(file);
+    for (const char *word = words; word < words + got; word += strlen(word) + 1)
+        if (strcmp(word, "--control-port") == 0)
+            return cc_key_of(word + strlen(word) + 1);
+    return 0;
+}
+
+/* From the launcher, since a call of our own would hang if some rank were not watched. */
+static uint64_t job_key(void)
+{
+    static const char *const names[] = {"PMIX_NAMESPACE", "SLURM_STEP_ID"};
+    const uint64_t hydra = hydra_job();
+
+    for (size_t i = 0; !hydra && i < CC_COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+
+        if (value)
+            return cc_key_of(value);
+    }
+    return hydra;
+}
+
+/* False for a library whose handles and constants may not be those that we were built with. */
+static bool name_library(cc_news_hello *hello)
+{
+    static const char *const kin[] = {"Open MPI", "MVAPICH", "Intel(R) MPI", "MPICH"};
+    static char text[16384]; /* more than any library's MPI_MAX_LIBRARY_VERSION_STRING */
+    int length = 0;
+
+    PMPI_Get_library_version(text, &length);
+
+    const char *digits = text + strcspn(text, "0123456789");
+    snprintf(hello->version, sizeof hello->version, "%.*s", (int)strspn(digits, "0123456789."), digits);
+    for (size_t i = 0; i < CC_COUNT_OF(kin); i++) {
+        if (strstr(text, kin[i])) {
+            snprintf(hello->library, sizeof hello->library, "%s", kin[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
+int cc_watch_init(const cc_visit *visit, const cc_meaning *meaning)
+{
+    cc_news_hello hello = {.book = CC_MPI_RULES, .job = job_key()};
+    int level = MPI_THREAD_MULTIPLE;
+
+    (void)meaning;
+    cc_threads_before_start();
+
+    const int result = visit->proceed(visit);
+    if (result != MPI_SUCCESS || !name_library(&hello))
+        return result;
+    PMPI_Query_thread(&level);
+    cc_threads_after_start(level == MPI_THREAD_MULTIPLE);
+    PMPI_Comm_rank(MPI_COMM_WORLD, &hello.rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &hello.size);
+    if (cc_outbox_open(&hello)) {
+        cc_types_start();
+        cc_comms_start();
+        cc_thread_passes(visit->entry->name, cc_site_of(visit->caller));
+    }
+    return result;
+}
+
+static const cc_visit *finalizing;
+
+void cc_end_if_finalizing(void)
+{
+    if (!finalizing)
+        return;
+    cc_requests_report_pending();
+    cc_outbox_end(finalizing->entry->name, cc_site_of(finalizing->caller));
+    finalizing = NULL;
+}
+
+/* The program's callbacks on MPI_COMM_SELF may still make calls. Ours was set first, so it runs last. */
+int cc_watch_finalize(const cc_visit *visit, const cc_meaning *meaning)
+{
+    (void)meaning;
+    finalizing = visit;
+
+    const int result = visit->proceed(visit);
+    cc_end_if_finalizing();
+    return result;
+}
