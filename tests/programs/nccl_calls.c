@@ -104,7 +104,9 @@ static void sum_without(int excluded, ncclComm_t parent, int flags)
     if (rank == excluded)
         return;
     ncclCommShrink(parent, &excluded, 1, &rest, &config, flags);
-    settle(parent);
+    /* A stuck call may give the parent an error first. */
+    for (ncclResult_t state; !rest;)
+        ncclCommGetAsyncError(parent, &state);
     settle(rest);
     sum(rest, COUNT, ncclSum);
     drain();
@@ -115,6 +117,7 @@ static void shrink_from_a_stuck_call(ncclComm_t parent)
 {
     cudaStream_t stuck;
 
+    drain();
     cudaStreamCreateWithFlags(&stuck, cudaStreamNonBlocking);
     if (rank == 0)
         ncclAllReduce(in, out, COUNT, ncclFloat, ncclSum, parent, stuck);
