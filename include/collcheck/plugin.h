@@ -1,8 +1,8 @@
 /* collcheck/plugin.h - put your own collectives under collcheck's scenarios.
  *
- * Build a shared library that defines collcheck_plugin_entry, and run `collcheck run --backend
- * plugin:LIB.so`. It needs nothing else from collcheck. Each rank is a process, and calls the plugin from one
- * thread.
+ * Build a shared library that defines collcheck_plugin_entry, and run
+ *     collcheck run --backend plugin:LIB.so
+ * It needs nothing else from collcheck. Each rank is a process, and calls the plugin from one thread.
  *
  * A later version only adds members at the ends of these structures, and collcheck keeps loading older
  * plugins. */
@@ -58,7 +58,9 @@ struct collcheck_call {
     char error[256]; /* say here why you failed or declined */
     void *data;      /* yours */
 
-    /* collcheck's services, if you want them. `out` = `left` op `right`; it may be either of them. */
+    /* collcheck's services, if you want them. `out` = `left` op `right`; it may be either of them.
+     * For avg and premul_sum it only adds. The scalar of premul_sum is 0.75 for floats, and 3 for integers.
+     */
     void (*reduce)(const collcheck_call *call, const void *left, const void *right, void *out, size_t count);
 
     /* Messages of this call alone, in order for each peer and tag (0 to 1023). A send is done only once its
