@@ -97,6 +97,13 @@ static void go_on_after_a_refusal(ncclComm_t comm)
     exchange(comm);
 }
 
+/* Settling would not do, since a stuck call may give the parent an error first. */
+static void wait_for_child(ncclComm_t parent, const ncclComm_t *child)
+{
+    for (ncclResult_t state; !*child;)
+        ncclCommGetAsyncError(parent, &state);
+}
+
 static void sum_without(int excluded, ncclComm_t parent, int flags)
 {
     ncclComm_t rest;
@@ -104,9 +111,7 @@ static void sum_without(int excluded, ncclComm_t parent, int flags)
     if (rank == excluded)
         return;
     ncclCommShrink(parent, &excluded, 1, &rest, &config, flags);
-    /* A stuck call may give the parent an error first. */
-    for (ncclResult_t state; !rest;)
-        ncclCommGetAsyncError(parent, &state);
+    wait_for_child(parent, &rest);
     settle(rest);
     sum(rest, COUNT, ncclSum);
     drain();
