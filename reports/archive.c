@@ -59,8 +59,7 @@ static void add_up(json_t *total, const json_t *part, const char *key)
     else if (json_is_array(value))
         json_array_extend(json_object_get(total, key), (json_t *)value);
     else if (value)
-        cc_json_set_seconds(total, key,
-                            json_number_value(json_object_get(total, key)) + json_number_value(value));
+        cc_json_set_seconds(total, key, cc_json_get_number(total, key) + json_number_value(value));
 }
 
 static long shard_count(const json_t *run)

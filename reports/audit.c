@@ -7,29 +7,21 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double number(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 void cc_describe_witness(const json_t *record, cc_text *text)
 {
     const json_t *w = json_object_get(record, "witness"), *addends = json_object_get(w, "addends");
+    const bool counts_a_block = cc_starts_with(cc_json_get_text(record, "collective"), "reduce_scatter");
+    const json_int_t elements =
+        cc_json_get_integer(record, "count") * (counts_a_block ? cc_json_get_integer(record, "np") : 1);
 
     if (!w)
         return;
     cc_text_add(text, "%s, element %lld of %lld is %s (%s), not %s (%s)", cc_json_get_text(w, "how"),
-                cc_json_get_integer(w, "index"),
-                cc_json_get_integer(record, "count") *
-                    (cc_starts_with(cc_json_get_text(record, "collective"), "reduce_scatter")
-                         ? cc_json_get_integer(record, "np")
-                         : 1),
-                cc_json_get_text(w, "after"), cc_json_get_text(w, "after_bits"),
-                cc_json_get_text(w, "before"), cc_json_get_text(w, "before_bits"));
+                cc_json_get_integer(w, "index"), elements, cc_json_get_text(w, "after"),
+                cc_json_get_text(w, "after_bits"), cc_json_get_text(w, "before"),
+                cc_json_get_text(w, "before_bits"));
     for (size_t i = 0; i < json_array_size(addends); i++)
-        cc_text_add(text, "%s %s", i ? "," : ". Its terms:",
-                    json_is_string(json_array_get(addends, i)) ? json_string_value(json_array_get(addends, i))
-                                                               : "?");
+        cc_text_add(text, "%s %s", i ? "," : ". Its terms:", cc_json_text_at(addends, i));
 }
 
 /* One factor, over all counts. */
@@ -58,10 +50,14 @@ static evidence weigh(const json_t *records, const char *factor)
         e.required |= json_is_true(json_object_get(record, "required"));
         if (!json_object_get(record, "outcome") || cc_json_is(record, "outcome", "same"))
             continue;
-        *(cc_json_is(record, "outcome", "unstable") ? &e.unstable : &e.changed) = true;
-        e.share = fmax(e.share, number(record, "changed_share"));
-        e.ulps = fmax(e.ulps, number(record, "largest_ulps"));
-        e.example = !e.example || number(record, "count") < number(e.example, "count") ? record : e.example;
+        if (cc_json_is(record, "outcome", "unstable"))
+            e.unstable = true;
+        else
+            e.changed = true;
+        e.share = fmax(e.share, cc_json_get_number(record, "changed_share"));
+        e.ulps = fmax(e.ulps, cc_json_get_number(record, "largest_ulps"));
+        if (!e.example || cc_json_get_integer(record, "count") < cc_json_get_integer(e.example, "count"))
+            e.example = record;
         cc_text_add_item(&e.counts, ", ", "%lld", cc_json_get_integer(record, "count"));
     }
     return e;
@@ -130,19 +126,23 @@ static void add_factors(const json_t *records, json_t *blocks, cc_text *sentence
                  ". That is evidence for this library, machine and data, and no promise.");
 }
 
+/* Names the call that the record is about. The caller frees it. */
 static char *title_of(const json_t *record)
 {
-    const char *algorithm = cc_json_get_text(record, "algorithm");
+    const json_int_t ranks = cc_json_get_integer(record, "np");
+    cc_text title = {0};
 
-    return cc_format("%s%s%s (%s) of %s %s on %lld rank%s%s%s%s%s",
-                     cc_json_is(record, "form", "blocking") ? "" : cc_json_get_text(record, "form"),
-                     cc_json_is(record, "form", "blocking") ? "" : " ",
-                     cc_json_get_text(record, "collective"), cc_json_get_text(record, "op"),
-                     cc_json_is(record, "inputs", "data") ? "your" : cc_json_get_text(record, "inputs"),
-                     cc_json_get_text(record, "type"), cc_json_get_integer(record, "np"),
-                     cc_plural((unsigned long long)cc_json_get_integer(record, "np")),
-                     *algorithm ? ", forced to " : "", algorithm,
-                     json_object_get(record, "job") ? ", in the job " : "", cc_json_get_text(record, "job"));
+    if (!cc_json_is(record, "form", "blocking"))
+        cc_text_add(&title, "%s ", cc_json_get_text(record, "form"));
+    cc_text_add(&title, "%s (%s) of %s %s on %lld rank%s", cc_json_get_text(record, "collective"),
+                cc_json_get_text(record, "op"),
+                cc_json_is(record, "inputs", "data") ? "your" : cc_json_get_text(record, "inputs"),
+                cc_json_get_text(record, "type"), ranks, cc_plural((unsigned long long)ranks));
+    if (json_object_get(record, "algorithm"))
+        cc_text_add(&title, ", forced to %s", cc_json_get_text(record, "algorithm"));
+    if (json_object_get(record, "job"))
+        cc_text_add(&title, ", in the job %s", cc_json_get_text(record, "job"));
+    return title.bytes;
 }
 
 static void add_accuracy(const json_t *record, json_t *rows)
@@ -155,10 +155,10 @@ static void add_accuracy(const json_t *record, json_t *rows)
                   json_object_get(record, "algorithm") ? cc_json_get_text(record, "algorithm") : "default");
     cc_block_cell(row, "%s", cc_json_get_text(record, "type"));
     cc_block_cell(row, "%s", cc_json_get_text(record, "inputs"));
-    cc_block_cell(row, "%.3g", number(record, "median_condition"));
-    cc_block_cell(row, "%.3g", number(record, "median_ulps"));
-    cc_block_cell(row, "%.3g", number(record, "worst_ulps"));
-    cc_block_cell(row, "%.0f%%%s", 100 * number(record, "bound_share"),
+    cc_block_cell(row, "%.3g", cc_json_get_number(record, "median_condition"));
+    cc_block_cell(row, "%.3g", cc_json_get_number(record, "median_ulps"));
+    cc_block_cell(row, "%.3g", cc_json_get_number(record, "worst_ulps"));
+    cc_block_cell(row, "%.0f%%%s", 100 * cc_json_get_number(record, "bound_share"),
                   json_is_true(json_object_get(record, "emulated_by_user_op")) ? " (collcheck's op)" : "");
 }
 

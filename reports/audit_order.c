@@ -21,7 +21,10 @@ static void add_regions(const json_t *record, json_t *rows)
         const json_t *region = json_array_get(trees, i);
         json_t *row = cc_block_row(rows);
 
-        cc_block_cell(row, "%.*lld", !i, i ? 0 : cc_json_get_integer(record, "count"));
+        if (i == 0)
+            cc_block_cell(row, "%lld", cc_json_get_integer(record, "count"));
+        else
+            cc_block_cell(row, "%s", "");
         if (i == MOST_SHOWN_REGIONS) {
             cc_block_cell(row, "and so on: %lld regions, with %lld different trees", regions,
                           cc_json_get_integer(record, "distinct_trees"));
@@ -50,13 +53,22 @@ static bool gave_way(const json_t *record, const json_t *found)
            !cc_json_is(found, "algorithm_seen", cc_json_get_text(record, "algorithm"));
 }
 
+/* Of the range at `index` in the record's switches. */
+static json_int_t last_count(const json_t *record, size_t index)
+{
+    const json_t *next = json_array_get(json_object_get(record, "switches"), index + 1);
+
+    return next ? cc_json_get_integer(next, "from_count") - 1
+                : cc_json_get_integer(record, "searched_to_count");
+}
+
 static void add_switches(const json_t *record, json_t *blocks)
 {
     const json_t *ranges = json_object_get(record, "switches");
     json_t *rows = cc_block_table(blocks, "counts|order");
 
     for (size_t i = 0; i < json_array_size(ranges); i++) {
-        const json_t *range = json_array_get(ranges, i), *next = json_array_get(ranges, i + 1);
+        const json_t *range = json_array_get(ranges, i);
         const json_int_t trees = cc_json_get_integer(range, "distinct_trees");
         json_t *row = cc_block_row(rows);
         cc_text order = {0};
@@ -66,9 +78,7 @@ static void add_switches(const json_t *record, json_t *blocks)
         cc_text_add(&order, "%s", trees ? cc_json_get_text(range, "tree") : instead_of_trees(range));
         if (gave_way(record, range))
             cc_text_add(&order, ", by %s", cc_json_get_text(range, "algorithm_seen"));
-        cc_block_cell(row, "%lld-%lld", cc_json_get_integer(range, "from_count"),
-                      next ? cc_json_get_integer(next, "from_count") - 1
-                           : cc_json_get_integer(record, "searched_to_count"));
+        cc_block_cell(row, "%lld-%lld", cc_json_get_integer(range, "from_count"), last_count(record, i));
         cc_block_cell(row, "%s", cc_text_string(&order));
         cc_text_free(&order);
     }
@@ -90,12 +100,14 @@ void cc_order_blocks(const json_t *records, json_t *blocks)
         cc_block_heading(blocks, "Its order of additions");
         json_array_extend(blocks, table);
     }
-    for (size_t i = 0; i < json_array_size(records); i++)
-        if (json_object_get(json_array_get(records, i), "trees"))
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i);
+
+        if (json_object_get(record, "trees"))
             cc_block_figure(blocks, "trees",
-                            json_pack("{sO* sO}", "count",
-                                      json_object_get(json_array_get(records, i), "count"), "trees",
-                                      json_object_get(json_array_get(records, i), "trees")));
+                            json_pack("{sO* sO}", "count", json_object_get(record, "count"), "trees",
+                                      json_object_get(record, "trees")));
+    }
     if (replayed)
         cc_block_text(blocks, NULL, "These trees gave %lld other results bit for bit.", replayed);
     for (size_t i = 0; i < json_array_size(records); i++) {
@@ -128,9 +140,7 @@ static void add_giving_way(const json_t *record, cc_text *text)
 
         if (gave_way(record, range))
             say_once(text, cc_format("At counts from %lld to %lld, the forced algorithm gave way to %s.",
-                                     cc_json_get_integer(range, "from_count"),
-                                     next ? cc_json_get_integer(next, "from_count") - 1
-                                          : cc_json_get_integer(record, "searched_to_count"),
+                                     cc_json_get_integer(range, "from_count"), last_count(record, i),
                                      cc_json_get_text(range, "algorithm_seen")));
         else if (next && !json_object_get(range, "algorithm_seen"))
             say_once(text, cc_format("The order switches although the algorithm is forced, so at some counts "

@@ -1,18 +1,18 @@
 #include "reports/blocks.h"
 
-#include "reports/terminal.h"
+#include "reports/lines.h"
 #include "support/json.h"
 #include "support/memory.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 
-enum { WIDTH = 100, INDENT = 13, MOST_COLUMNS = 16 };
+enum { MOST_COLUMNS = 16 };
 
-static json_t *formatted(const char *format, va_list arguments)
+CC_PRINTF(1, 0) static json_t *formatted(const char *format, va_list arguments)
 {
-    char *text = NULL;
-    json_t *value = cc_json_text(vasprintf(&text, format, arguments) < 0 ? (text = NULL, "") : text);
+    char *text = cc_vformat(format, arguments);
+    json_t *value = cc_json_text(text);
 
     free(text);
     return value;
@@ -36,10 +36,12 @@ json_t *cc_block_text(json_t *blocks, const char *label, const char *format, ...
     json_t *block = json_pack("{so so*}", "text", formatted(format, arguments), "label",
                               label ? cc_json_text(label) : NULL);
     va_end(arguments);
-    if (*cc_json_get_text(block, "text") && json_array_append_new(blocks, block) == 0)
-        return block;
-    json_decref(block);
-    return NULL;
+    if (!*cc_json_get_text(block, "text")) {
+        json_decref(block);
+        return NULL;
+    }
+    json_array_append_new(blocks, block);
+    return block;
 }
 
 void cc_block_code(json_t *blocks, const char *label, const char *code)
@@ -51,8 +53,12 @@ json_t *cc_block_table(json_t *blocks, const char *columns)
 {
     json_t *rows = json_array(), *names = cc_block_row(rows);
 
-    for (size_t length; *columns; columns += length + (columns[length] == '|'))
-        json_array_append_new(names, json_stringn(columns, length = strcspn(columns, "|")));
+    while (*columns) {
+        const size_t length = strcspn(columns, "|");
+
+        json_array_append_new(names, json_stringn(columns, length));
+        columns += length + (columns[length] == '|');
+    }
     json_array_append_new(blocks, json_pack("{so}", "rows", rows));
     return rows;
 }
@@ -93,20 +99,9 @@ static void print_rows(FILE *out, const json_t *rows)
 
         for (size_t k = 0; k < json_array_size(row) && k < MOST_COLUMNS; k++)
             cc_text_add(&line, "  %-*s", k + 1 < json_array_size(row) ? (int)widths[k] : 0,
-                        json_string_value(json_array_get(row, k)));
+                        cc_json_text_at(row, k));
         cc_print_line(out, "%s", cc_text_string(&line));
         cc_text_free(&line);
-    }
-}
-
-static void print_paragraph(FILE *out, const char *text)
-{
-    while (*text) {
-        const char *space = strlen(text) > WIDTH - 2 ? memrchr(text, ' ', WIDTH - 1) : NULL;
-        const size_t length = space ? (size_t)(space - text) : strlen(text);
-
-        cc_print_line(out, "  %.*s", (int)length, text);
-        text += length + strspn(text + length, " ");
     }
 }
 
@@ -121,10 +116,10 @@ void cc_print_blocks(FILE *out, const json_t *blocks)
         else if (json_array_size(json_object_get(block, "rows")) > 1)
             print_rows(out, json_object_get(block, "rows"));
         else if (json_object_get(block, "code"))
-            cc_print_line(out, "  %-*s %s", INDENT - 3, cc_json_get_text(block, "label"), text);
+            cc_print_unwrapped(out, cc_json_get_text(block, "label"), text);
         else if (json_object_get(block, "label"))
             cc_print_wrapped(out, cc_json_get_text(block, "label"), text);
         else
-            print_paragraph(out, text);
+            cc_print_paragraph(out, text);
     }
 }

@@ -23,8 +23,7 @@ json_t *cc_block_table(json_t *blocks, const char *columns);
 json_t *cc_block_row(json_t *rows);
 void cc_block_cell(json_t *row, const char *format, ...) CC_PRINTF(2, 3);
 
-/* Takes the reference to the data, and adds nothing if that is NULL. reports/page/figures.js has the kinds.
- */
+/* Takes the reference to the data; NULL adds nothing. reports/page/figures.js has the kinds. */
 void cc_block_figure(json_t *blocks, const char *kind, json_t *data);
 
 void cc_print_blocks(FILE *out, const json_t *blocks);

@@ -138,8 +138,8 @@ static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
                     {"median_ulps", "ulps in the median", 0.25}};
 
     for (size_t i = 0; i < CC_COUNT_OF(measures) && json_object_get(old, measures[i].key); i++) {
-        const double before = json_number_value(json_object_get(old, measures[i].key)),
-                     after = json_number_value(json_object_get(new, measures[i].key));
+        const double before = cc_json_get_number(old, measures[i].key),
+                     after = cc_json_get_number(new, measures[i].key);
 
         if (after > c->gate->error_growth * fmax(before, measures[i].floor)) {
             note(c, CC_CHANGE_WORSE_ACCURACY, new,
@@ -153,10 +153,9 @@ static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
 /* Each run gets the benefit of half its spread. */
 static void compare_speed(comparer *c, const json_t *old, const json_t *new)
 {
-    const double before = json_number_value(json_object_get(old, "busbw")),
-                 after = json_number_value(json_object_get(new, "busbw")),
-                 old_spread = json_number_value(json_object_get(old, "spread")),
-                 new_spread = json_number_value(json_object_get(new, "spread"));
+    const double before = cc_json_get_number(old, "busbw"), after = cc_json_get_number(new, "busbw"),
+                 old_spread = cc_json_get_number(old, "spread"),
+                 new_spread = cc_json_get_number(new, "spread");
 
     if (c->gate->slowdown <= 0 || before <= 0 || after <= 0)
         return;

@@ -71,5 +71,5 @@ void cc_comparison_blocks(const json_t *comparison, json_t *blocks)
         cc_plural((unsigned long long)cc_json_get_integer(comparison, "common")),
         cc_json_get_integer(comparison, "compared_bits"));
     for (size_t i = 0; i < json_array_size(doubts); i++)
-        cc_block_text(blocks, "but", "%s", json_string_value(json_array_get(doubts, i)));
+        cc_block_text(blocks, "but", "%s", cc_json_text_at(doubts, i));
 }

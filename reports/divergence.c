@@ -36,10 +36,12 @@ typedef void line_visitor(search *s, json_t *line);
 static cc_status read_file(const char *path, line_visitor *visit, search *s, cc_error *err)
 {
     FILE *file = fopen(path, "re");
-    cc_status status = file ? CC_OK : cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    cc_status status = CC_OK;
     size_t capacity = 0;
     char *text = NULL;
 
+    if (!file)
+        return cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
     for (size_t number = 1; status == CC_OK && cc_read_line(file, &text, &capacity, CC_LONGEST_RECORD);
          number++) {
         json_t *line = json_loads(text, 0, NULL);
@@ -50,8 +52,9 @@ static cc_status read_file(const char *path, line_visitor *visit, search *s, cc_
             status = cc_fail(err, CC_ERR_INPUT, "%s:%zu: this is no line of digests", path, number);
         json_decref(line);
     }
-    if (file)
-        fclose(file);
+    if (status == CC_OK && ferror(file))
+        status = cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    fclose(file);
     free(text);
     return status;
 }
@@ -100,7 +103,7 @@ static difference compare(search *s, const json_t *line)
 
 static void propose(search *s, json_t *line, const char *time)
 {
-    const double at = json_number_value(json_object_get(line, time));
+    const double at = cc_json_get_number(line, time);
 
     if (!s->first || at < s->first_at) {
         json_decref(s->first);

@@ -40,8 +40,8 @@ static void visit_if_case(void *context, json_t *record)
 void cc_each_case(cc_rendering *rendering, cc_record_visitor *visit, void *context)
 {
     for (size_t i = 0; rendering->status == CC_OK && i < json_array_size(rendering->places); i++)
-        rendering->status = cc_results_read(json_string_value(json_array_get(rendering->places, i)),
-                                            visit_if_case, &(case_filter){visit, context}, rendering->err);
+        rendering->status = cc_results_read(cc_json_text_at(rendering->places, i), visit_if_case,
+                                            &(case_filter){visit, context}, rendering->err);
 }
 
 typedef struct {

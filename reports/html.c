@@ -59,7 +59,8 @@ static void put_header(FILE *out, const cc_overview *overview)
 {
     static const char *const moods[] = {
         [CC_EXIT_HELD] = "pass", [CC_EXIT_FAILED] = "fail", [CC_EXIT_NO_VERDICT] = "known"};
-    char *heading = cc_run_heading(overview->run), *closing = cc_closing_line(overview);
+    char *heading = cc_run_heading(overview->run), *closing = cc_closing_line(overview),
+         *tally = cc_tally(overview);
     json_t *blocks = json_array();
 
     fprintf(out,
@@ -69,8 +70,7 @@ static void put_header(FILE *out, const cc_overview *overview)
             "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
             "<title>collcheck %s</title>\n<style>%s</style>\n<header "
             "class=%s><small>collcheck</small><h1>%s</h1><p>%s</p>\n",
-            closing, cc_page_style, moods[cc_final_status(overview)], cc_verdict_word(overview),
-            strchr(closing, ':') + 2);
+            closing, cc_page_style, moods[cc_final_status(overview)], cc_verdict_word(overview), tally);
     cc_block_text(blocks, NULL, "%s", heading);
     cc_note_blocks(overview, blocks);
     cc_html_blocks(out, blocks);
@@ -78,6 +78,7 @@ static void put_header(FILE *out, const cc_overview *overview)
     json_decref(blocks);
     free(heading);
     free(closing);
+    free(tally);
 }
 
 static void put_findings(FILE *out, const cc_overview *overview, const cc_groups *groups)
@@ -209,8 +210,7 @@ static void put_cases(cc_rendering *rendering, const cc_groups *groups, FILE *ou
 
     for (size_t i = 0; i < groups->count; i++)
         for (size_t k = 0; k < json_array_size(groups->at[i].ids); k++)
-            cc_json_set_integer(l.group_of, json_string_value(json_array_get(groups->at[i].ids, k)),
-                                (json_int_t)i);
+            cc_json_set_integer(l.group_of, cc_json_text_at(groups->at[i].ids, k), (json_int_t)i);
     fputs("<script type=application/json id=data>{\"rows\":[", out);
     cc_each_case(rendering, put_case, &l);
     fputs("],\"words\":", out);

@@ -3,6 +3,7 @@
 #include "reports/markup.h"
 #include "reports/story.h"
 #include "support/json.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
 
@@ -35,13 +36,13 @@ static void put_case(void *out, json_t *record)
     cc_text text = {0};
 
     cc_text_add(&text, "collcheck");
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    for (size_t i = 0; i < CC_COUNT_OF(parts); i++)
         if (*cc_json_get_text(record, parts[i]))
             cc_text_add(&text, ".%s", cc_json_get_text(record, parts[i]));
     fputs("<testcase", out);
     put_attribute(out, "classname", cc_text_string(&text));
     put_attribute(out, "name", cc_json_get_text(record, "id"));
-    fprintf(out, " time=\"%.6f\">", json_number_value(json_object_get(record, "seconds")));
+    fprintf(out, " time=\"%.6f\">", cc_json_get_number(record, "seconds"));
     cc_text_free(&text);
     if (verdict == CC_FAIL) {
         json_t *blocks = json_array();
@@ -69,8 +70,7 @@ static void put_counts(FILE *out, const char *element, const cc_overview *overvi
             "<%s name=\"collcheck\" tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%zu\" "
             "time=\"%.3f\">\n",
             element, overview->judged.cases + counts[CC_SKIP] + undecided, counts[CC_FAIL], undecided,
-            counts[CC_KNOWN] + counts[CC_SKIP],
-            json_number_value(json_object_get(overview->summary, "seconds")));
+            counts[CC_KNOWN] + counts[CC_SKIP], cc_json_get_number(overview->summary, "seconds"));
 }
 
 void cc_render_junit(cc_rendering *rendering, FILE *out)

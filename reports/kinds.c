@@ -1,6 +1,7 @@
 #include "reports/kinds.h"
 
 #include "support/json.h"
+#include "support/text.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -48,15 +49,13 @@ const cc_table cc_kinds = CC_TABLE("kind", kinds);
 json_t *cc_finding(cc_kind kind, int rank, const char *format, ...)
 {
     json_t *finding = json_object();
-    char *message = NULL;
     va_list arguments;
 
     va_start(arguments, format);
-    if (vasprintf(&message, format, arguments) < 0)
-        message = NULL;
+    char *message = cc_vformat(format, arguments);
     va_end(arguments);
     cc_json_set_text(finding, "kind", kinds[kind].name);
-    cc_json_set_text(finding, "message", message ? message : kinds[kind].help);
+    cc_json_set_text(finding, "message", message);
     if (rank >= 0)
         cc_json_set_integer(finding, "rank", rank);
     free(message);

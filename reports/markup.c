@@ -1,17 +1,13 @@
 #include "reports/markup.h"
 
 #include "reports/blocks.h"
+#include "reports/lines.h"
 #include "support/json.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
 
 enum { MOST_MARKDOWN_ROWS = 60 };
-
-static bool is_control(char letter)
-{
-    return ((unsigned char)letter < ' ' && letter != '\n' && letter != '\t') || letter == '\x7f';
-}
 
 void cc_put_xml(FILE *out, const char *text)
 {
@@ -23,7 +19,7 @@ void cc_put_xml(FILE *out, const char *text)
         } else if (strchr("<>&\"'", *text)) {
             fprintf(out, "&#%d;", *text);
         } else {
-            putc(is_control(*text) ? '?' : *text, out);
+            putc(cc_printable(*text), out);
         }
     }
 }
@@ -43,11 +39,6 @@ void cc_put_script_json(FILE *out, const json_t *value)
     json_dump_callback(value, put_without_tags, out, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
 }
 
-static const char *cell_at(const json_t *row, size_t index)
-{
-    return json_string_value(json_array_get(row, index));
-}
-
 static void put_html_table(FILE *out, const json_t *rows)
 {
     const size_t columns = json_array_size(json_array_get(rows, 0));
@@ -58,14 +49,14 @@ static void put_html_table(FILE *out, const json_t *rows)
 
         fputs("<tr>", out);
         for (size_t k = 0; k < json_array_size(row); k++) {
-            const bool stands_out =
-                strcmp(cell_at(row, k), "CHANGED") == 0 || strstr(cell_at(row, k), "silently wrong");
+            const bool stands_out = strcmp(cc_json_text_at(row, k), "CHANGED") == 0 ||
+                                    strstr(cc_json_text_at(row, k), "silently wrong");
 
             fprintf(out, "<t%c%s", i ? 'd' : 'h', stands_out ? " class=alarm" : "");
             if (k + 1 == json_array_size(row) && k + 1 < columns)
                 fprintf(out, " colspan=%zu", columns - k);
             putc('>', out);
-            cc_put_xml(out, cell_at(row, k));
+            cc_put_xml(out, cc_json_text_at(row, k));
         }
         putc('\n', out);
     }
@@ -106,7 +97,7 @@ void cc_html_blocks(FILE *out, const json_t *blocks)
 
 static char on_one_line(char letter)
 {
-    return (char)(letter == '\n' ? ' ' : is_control(letter) ? '?' : letter);
+    return (char)(letter == '\n' ? ' ' : cc_printable(letter));
 }
 
 static void put_markdown(FILE *out, const char *text)
@@ -142,7 +133,7 @@ static void put_markdown_table(FILE *out, const json_t *rows)
 
         for (size_t k = 0; k < json_array_size(row); k++) {
             fputs("| ", out);
-            put_markdown(out, cell_at(row, k));
+            put_markdown(out, cc_json_text_at(row, k));
             putc(' ', out);
         }
         fputs("|\n", out);
@@ -163,7 +154,10 @@ static void put_markdown_item(FILE *out, const json_t *block)
     fputs(*label ? "- **" : "- ", out);
     put_markdown(out, label);
     fputs(*label ? "** " : "", out);
-    (json_object_get(block, "code") ? put_code_span : put_markdown)(out, cc_json_get_text(block, "text"));
+    if (json_object_get(block, "code"))
+        put_code_span(out, cc_json_get_text(block, "text"));
+    else
+        put_markdown(out, cc_json_get_text(block, "text"));
     putc('\n', out);
 }
 
@@ -201,8 +195,10 @@ char *cc_blocks_as_text(const json_t *blocks)
 static void put_encoded(FILE *out, const char *text, const char *special)
 {
     for (; *text; text++)
-        fprintf(out, strchr(special, *text) ? "%%%02X" : "%c",
-                is_control(*text) && *text != '\r' ? '?' : *text);
+        if (strchr(special, *text))
+            fprintf(out, "%%%02X", *text);
+        else
+            putc(cc_printable(*text), out);
 }
 
 void cc_put_annotation(FILE *out, const char *level, const char *title, const json_t *blocks)

@@ -33,10 +33,11 @@ void cc_overview_add(cc_overview *overview, json_t *record)
 
     if (strcmp(type, "run") == 0)
         keep(&overview->run, record);
-    if (strcmp(type, "summary") == 0)
+    if (strcmp(type, "summary") == 0) {
         keep(&overview->summary, record);
-    if (strcmp(type, "summary") == 0 && json_is_array(json_object_get(record, "doubts")))
-        keep(&overview->doubts, json_object_get(record, "doubts"));
+        if (json_is_array(json_object_get(record, "doubts")))
+            keep(&overview->doubts, json_object_get(record, "doubts"));
+    }
     if (strcmp(type, "case") != 0 || verdict < 0)
         return;
     overview->counts[verdict]++;
@@ -99,37 +100,49 @@ cc_exit_status cc_final_status(const cc_overview *overview)
     return overview->summary || overview->counts[CC_FAIL] ? cc_overview_status(overview) : CC_EXIT_NO_VERDICT;
 }
 
-/* Every title that the record could go under, the likeliest first. A small case can fit several causes. */
+/* Of a failure that has no listed defect. Takes the reference to the title. */
+static void add_failure_title(json_t *titles, const json_t *record, json_t *title)
+{
+    if (json_object_get(record, "where"))
+        json_array_append_new(
+            titles, json_sprintf("%s on %s", json_string_value(title), cc_json_get_text(record, "where")));
+    else
+        json_array_append(titles, title);
+    json_decref(title);
+}
+
+/* A new string, for a failure that no cause explains. */
+static json_t *causeless_title(const json_t *record)
+{
+    const char *kind = cc_json_get_text(record, "kind");
+
+    if (cc_json_is(record, "scenario", "watch"))
+        return json_sprintf("%s (%s)", kind, cc_json_get_text(record, "field"));
+    if (json_object_get(record, "outcome"))
+        return json_sprintf("%s (%s)", kind, cc_json_get_text(record, "situation"));
+    return json_sprintf(
+        "%s in %s", kind,
+        cc_json_get_text(record, json_object_get(record, "collective") ? "collective" : "scenario"));
+}
+
+/* A new array: every title that the record could go under, the likeliest first. A small case can fit several
+ * causes. */
 static json_t *titles_of(const json_t *record)
 {
-    const char *kind = cc_json_get_text(record, "kind"), *defect = cc_json_get_text(record, "defect");
     const json_t *causes = json_object_get(record, "causes");
-    json_t *titles = json_array();
 
     if (cc_verdict_of(record) == CC_SKIP)
-        json_array_append_new(titles, json_string(cc_json_get_text(record, "reason")));
-    else if (*defect)
-        json_array_append_new(titles, json_string(defect));
-    else if (cc_json_is(record, "scenario", "watch"))
-        json_array_append_new(titles, json_sprintf("%s (%s)", kind, cc_json_get_text(record, "field")));
-    else if (json_object_get(record, "outcome") && !json_array_size(causes))
-        json_array_append_new(titles, json_sprintf("%s (%s)", kind, cc_json_get_text(record, "situation")));
-    else if (!json_array_size(causes))
-        json_array_append_new(
-            titles,
-            json_sprintf(
-                "%s in %s", kind,
-                cc_json_get_text(record, json_object_get(record, "collective") ? "collective" : "scenario")));
-    else
-        for (size_t i = 0; i < json_array_size(causes); i++)
-            json_array_append_new(titles, json_sprintf("%s (%s)", kind,
-                                                       json_is_string(json_array_get(causes, i))
-                                                           ? json_string_value(json_array_get(causes, i))
-                                                           : "?"));
-    for (size_t i = 0; json_object_get(record, "where") && !*defect && i < json_array_size(titles); i++)
-        json_array_set_new(titles, i,
-                           json_sprintf("%s on %s", json_string_value(json_array_get(titles, i)),
-                                        cc_json_get_text(record, "where")));
+        return json_pack("[s]", cc_json_get_text(record, "reason"));
+    if (*cc_json_get_text(record, "defect"))
+        return json_pack("[s]", cc_json_get_text(record, "defect"));
+
+    json_t *titles = json_array();
+    if (!json_array_size(causes))
+        add_failure_title(titles, record, causeless_title(record));
+    for (size_t i = 0; i < json_array_size(causes); i++)
+        add_failure_title(
+            titles, record,
+            json_sprintf("%s (%s)", cc_json_get_text(record, "kind"), cc_json_text_at(causes, i)));
     return titles;
 }
 
@@ -142,7 +155,7 @@ static char *widest_title(json_t **titles, size_t count)
 
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < json_array_size(titles[i]); k++) {
-            const char *title = json_string_value(json_array_get(titles[i], k));
+            const char *title = cc_json_text_at(titles[i], k);
             /* Among causes that fit the same cases, the likelier wins. */
             const double total = json_real_value(json_object_get(votes, title)) + 1 - 1e-3 * (double)k;
 
@@ -160,7 +173,7 @@ static char *widest_title(json_t **titles, size_t count)
 /* Lower is better: the diagnosis is the group's own, with few rivals, and the case is small and plain. */
 static double example_cost(const json_t *record, const json_t *titles, const char *title)
 {
-    const bool leads = strcmp(json_string_value(json_array_get(titles, 0)), title) == 0;
+    const bool leads = strcmp(cc_json_text_at(titles, 0), title) == 0;
     const size_t rivals = cc_min_size(json_array_size(json_object_get(record, "causes")), 3);
 
     return (leads ? 0 : 1e6) +

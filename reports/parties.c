@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_PARTIES = 16, MOST_HISTORIES = 4 };
+enum { MOST_PARTIES = 16, MOST_HISTORIES = 4, MOST_HOSTS = 4 };
 
 static void add_ranks(const json_t *list, cc_text *text)
 {
@@ -20,12 +20,14 @@ static void add_ranks(const json_t *list, cc_text *text)
 
 static bool spans_hosts(const json_t *parties)
 {
-    for (size_t i = 0; i < json_array_size(parties); i++)
-        if (json_array_size(json_object_get(json_array_get(parties, i), "hosts")) > 1 ||
-            (json_array_size(json_object_get(json_array_get(parties, i), "hosts")) &&
-             !json_equal(json_object_get(json_array_get(parties, i), "hosts"),
-                         json_object_get(json_array_get(parties, 0), "hosts"))))
+    const json_t *first = json_object_get(json_array_get(parties, 0), "hosts");
+
+    for (size_t i = 0; i < json_array_size(parties); i++) {
+        const json_t *hosts = json_object_get(json_array_get(parties, i), "hosts");
+
+        if (json_array_size(hosts) > 1 || (json_array_size(hosts) && !json_equal(hosts, first)))
             return true;
+    }
     return false;
 }
 
@@ -47,13 +49,12 @@ void cc_party_blocks(const json_t *parties, bool with_history, json_t *blocks)
         }
         if (names_hosts) {
             cc_text_add(&who, " on ");
-            cc_add_cell(json_object_get(party, "hosts"), MOST_HISTORIES, &who);
+            cc_add_cell(json_object_get(party, "hosts"), MOST_HOSTS, &who);
         }
         cc_block_text(blocks, "who", "%s: %s", who.bytes, cc_json_get_text(party, "call"));
         cc_block_code(blocks, "  in", cc_json_get_text(party, "site"));
         for (size_t k = 0; with_history && i < MOST_HISTORIES && k < json_array_size(before); k++)
-            if (json_is_string(json_array_get(before, k)))
-                cc_block_code(blocks, k ? "" : "  after", json_string_value(json_array_get(before, k)));
+            cc_block_code(blocks, k ? "" : "  after", cc_json_text_at(before, k));
         cc_text_free(&who);
     }
     if (json_array_size(parties) > MOST_PARTIES)

@@ -2,6 +2,12 @@
 
 #include "support/memory.h"
 
+enum {
+    TELLING_CASES = 3, /* fewer, for each value, share it by chance */
+    ELEMENT_BYTES = 8, /* a size up to this is no threshold, but one element of the type */
+    FAR_BELOW = 1024   /* as a factor */
+};
+
 static void add_value(cc_spread *spread, json_t *value)
 {
     const json_int_t number = json_integer_value(value);
@@ -74,9 +80,9 @@ static void describe_range(const cc_trait *trait, const cc_spread *part, const c
                            cc_text *text)
 {
     /* Sizes are drawn, so the largest that failed says little unless it is far from the largest that ran. */
-    const bool from =
-        part->least > whole->least && (part->least > 8 || !cc_same_name(trait->label.name, "bytes"));
-    const bool to = part->most < whole->most / 1024;
+    const bool from = part->least > whole->least &&
+                      (part->least > ELEMENT_BYTES || !cc_same_name(trait->label.name, "bytes"));
+    const bool to = part->most < whole->most / FAR_BELOW;
 
     if (from && to)
         cc_text_add_item(text, "; ", "%s %lld to %lld", trait->label.name, part->least, part->most);
@@ -90,14 +96,13 @@ void cc_profile_describe(const cc_profile *part, const cc_profile *whole, cc_tex
     for (size_t i = 0; i < CC_TRAIT_COUNT; i++) {
         const cc_trait *trait = &cc_trait_rows[i];
         const cc_spread *mine = &part->traits[i], *all = &whole->traits[i];
-        /* A few cases have few values by chance. */
         const bool telling = mine->distinct < all->distinct && mine->distinct <= CC_FEW_VALUES &&
-                             mine->cases >= 3 * mine->distinct;
+                             mine->cases >= TELLING_CASES * mine->distinct;
         if (trait->redundant || mine->cases < part->cases)
             continue;
         if (telling && (trait->type != CC_TRAIT_NUMBER || mine->distinct <= 2))
             describe_values(trait, mine, text);
-        else if (trait->type == CC_TRAIT_NUMBER && mine->cases >= 3)
+        else if (trait->type == CC_TRAIT_NUMBER && mine->cases >= TELLING_CASES)
             describe_range(trait, mine, all, text);
     }
 }

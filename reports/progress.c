@@ -1,6 +1,6 @@
 #include "reports/progress.h"
 
-#include "reports/terminal.h"
+#include "reports/lines.h"
 #include "support/clock.h"
 #include "support/json.h"
 
@@ -10,6 +10,9 @@
 #include <unistd.h>
 
 #define CLEAR_LINE "\r\033[K"
+
+/* Between two lines of progress. */
+static const double seconds_on_terminal = 0.1, seconds_in_log = 10;
 
 void cc_progress_start(cc_progress *progress, FILE *out)
 {
@@ -70,7 +73,8 @@ static void show(cc_progress *progress, const cc_overview *overview, const json_
 void cc_progress_step(cc_progress *progress, const cc_overview *overview, const json_t *record)
 {
     const bool announced = cc_verdict_of(record) == CC_FAIL && announce(progress, record);
-    const bool due = cc_now() - progress->shown >= (progress->on_terminal ? 0.1 : 10);
+    const bool due =
+        cc_now() - progress->shown >= (progress->on_terminal ? seconds_on_terminal : seconds_in_log);
 
     if (due || (announced && progress->on_terminal))
         show(progress, overview, record);

@@ -1,11 +1,11 @@
 #include "reports/proofs.h"
 
 #include "reports/kinds.h"
-#include "reports/terminal.h"
+#include "reports/lines.h"
 #include "support/json.h"
 #include "support/text.h"
 
-enum { TREES_SHOWN = 4, LONGEST_TREE = 400 };
+enum { TREES_SHOWN = 4, FINDINGS_SHOWN = 3, LONGEST_TREE = 400 };
 
 static void print_trees(FILE *out, const json_t *proof, bool all)
 {
@@ -16,12 +16,16 @@ static void print_trees(FILE *out, const json_t *proof, bool all)
         const json_t *entry = json_array_get(trees, i);
         const json_int_t first = cc_json_get_integer(entry, "first_chunk"),
                          last = cc_json_get_integer(entry, "last_chunk");
+        const char *tree = cc_json_get_text(entry, "tree");
         cc_text line = {0};
 
         if (!shared)
             cc_text_add(&line, "rank %lld, ", cc_json_get_integer(entry, "rank"));
         cc_text_add(&line, first == last ? "chunk %lld" : "chunks %lld-%lld", first, last);
-        cc_text_add(&line, ": %.*s", all ? -1 : LONGEST_TREE, cc_json_get_text(entry, "tree"));
+        if (all || strlen(tree) <= LONGEST_TREE)
+            cc_text_add(&line, ": %s", tree);
+        else
+            cc_text_add(&line, ": %.*s...", LONGEST_TREE, tree);
         cc_print_wrapped(out, i ? "" : "trees", line.bytes);
         cc_text_free(&line);
     }
@@ -40,7 +44,7 @@ static void print_findings(FILE *out, const json_t *proof)
 
         cc_print_line(out, "  %s%s", kind,
                       cc_json_is(proof, "verdict", "pass") ? " (a failure with --mode bitwise)" : "");
-        for (size_t i = 0; i < json_array_size(findings) && shown < 3; i++) {
+        for (size_t i = 0; i < json_array_size(findings) && shown < FINDINGS_SHOWN; i++) {
             if (cc_json_is(json_array_get(findings, i), "kind", kind)) {
                 cc_print_wrapped(out, "  -", cc_json_get_text(json_array_get(findings, i), "message"));
                 shown++;
@@ -51,38 +55,52 @@ static void print_findings(FILE *out, const json_t *proof)
     }
 }
 
-void cc_print_proof(FILE *out, const json_t *proof, bool all_trees)
+static void print_schedule(FILE *out, const json_t *proof)
 {
-    const json_t *placements = json_object_get(proof, "placements"), *notes = json_object_get(proof, "notes");
-    const json_t *safe = json_object_get(proof, "safe_if_not_commutative");
+    const json_t *placements = json_object_get(proof, "placements");
+    const json_int_t ranks = cc_json_get_integer(proof, "np");
     cc_text text = {0};
 
-    cc_print_line(out, "%s  %s", cc_json_is(proof, "verdict", "pass") ? "PASS" : "FAIL",
-                  cc_json_get_text(proof, "source"));
-    cc_text_add(&text, "%s on %lld ranks", cc_json_get_text(proof, "collective"),
-                cc_json_get_integer(proof, "np"));
+    cc_text_add(&text, "%s on %lld rank%s", cc_json_get_text(proof, "collective"), ranks,
+                cc_plural((unsigned long long)ranks));
     if (json_object_get(proof, "root"))
         cc_text_add(&text, ", root %lld", cc_json_get_integer(proof, "root"));
     if (json_object_get(proof, "steps"))
         cc_text_add(&text, ", %s, %lld steps", cc_json_get_text(proof, "protocol"),
                     cc_json_get_integer(proof, "steps"));
     for (size_t i = 0; i < json_array_size(placements); i++)
-        cc_text_add(&text, "%s%s", i ? ", " : "; ", json_string_value(json_array_get(placements, i)));
+        cc_text_add(&text, "%s%s", i ? ", " : "; ", cc_json_text_at(placements, i));
     cc_print_wrapped(out, "schedule", text.bytes);
     cc_text_free(&text);
-    if (json_object_get(proof, "optimal")) {
-        cc_text_add(&text, "%s: its routes take %.7g s, and none can take under %.7g s",
-                    json_is_true(json_object_get(proof, "optimal")) ? "optimal" : "not shown to be optimal",
-                    json_number_value(json_object_get(proof, "seconds_of_plan")),
-                    json_number_value(json_object_get(proof, "lower_bound_seconds")));
-        if (cc_json_get_integer(proof, "collectives_of_plan") > 1)
-            cc_text_add(&text, ", for all %lld collectives together",
-                        cc_json_get_integer(proof, "collectives_of_plan"));
-        if (json_object_get(proof, "scope"))
-            cc_text_add(&text, ", among %s", cc_json_get_text(proof, "scope"));
-        cc_print_wrapped(out, "plan", text.bytes);
-        cc_text_free(&text);
-    }
+}
+
+static void print_plan(FILE *out, const json_t *proof)
+{
+    cc_text text = {0};
+
+    cc_text_add(&text, "%s: its routes take %.7g s, and none can take under %.7g s",
+                json_is_true(json_object_get(proof, "optimal")) ? "optimal" : "not shown to be optimal",
+                cc_json_get_number(proof, "seconds_of_plan"),
+                cc_json_get_number(proof, "lower_bound_seconds"));
+    if (cc_json_get_integer(proof, "collectives_of_plan") > 1)
+        cc_text_add(&text, ", for all %lld collectives together",
+                    cc_json_get_integer(proof, "collectives_of_plan"));
+    if (json_object_get(proof, "scope"))
+        cc_text_add(&text, ", among %s", cc_json_get_text(proof, "scope"));
+    cc_print_wrapped(out, "plan", text.bytes);
+    cc_text_free(&text);
+}
+
+void cc_print_proof(FILE *out, const json_t *proof, bool all_trees)
+{
+    const json_t *notes = json_object_get(proof, "notes"),
+                 *safe = json_object_get(proof, "safe_if_not_commutative");
+
+    cc_print_line(out, "%s  %s", cc_json_is(proof, "verdict", "pass") ? "PASS" : "FAIL",
+                  cc_json_get_text(proof, "source"));
+    print_schedule(out, proof);
+    if (json_object_get(proof, "optimal"))
+        print_plan(out, proof);
     print_findings(out, proof);
     if (json_is_true(json_object_get(proof, "same_bits_on_all_ranks")))
         cc_print_wrapped(out, "bits", "the same on every rank");
@@ -92,7 +110,7 @@ void cc_print_proof(FILE *out, const json_t *proof, bool all_trees)
                                             : "reordered, so the op must be commutative");
     print_trees(out, proof, all_trees);
     for (size_t i = 0; i < json_array_size(notes); i++)
-        cc_print_wrapped(out, "note", json_string_value(json_array_get(notes, i)));
+        cc_print_wrapped(out, "note", cc_json_text_at(notes, i));
 }
 
 json_t *cc_proof_record(const json_t *proof, const char *id, const char *rerun)

@@ -9,7 +9,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { MOST_NAMED_GPUS = 4 };
+enum { MOST_NAMED_GPUS = 4, SHORT_LIST = 4, LONG_LIST = 8 };
 
 static char *subject_of(const json_t *job)
 {
@@ -38,7 +38,7 @@ char *cc_run_heading(const json_t *run)
                     cc_plural(planned), cc_json_get_text(run, "mode"), cc_json_get_integer(run, "seed"));
     if (heading.length && json_array_size(json_object_get(run, "hosts")) > 1) {
         cc_text_add(&heading, ", on ");
-        cc_add_cell(json_object_get(run, "hosts"), 4, &heading);
+        cc_add_cell(json_object_get(run, "hosts"), SHORT_LIST, &heading);
     }
     if (heading.length && json_object_get(run, "shard"))
         cc_text_add(&heading, ", shard %s", cc_json_get_text(run, "shard"));
@@ -56,28 +56,38 @@ char *cc_group_heading(const cc_group *group)
                            cases, cc_plural(cases));
 }
 
-const char *cc_verdict_word(const cc_overview *overview)
+const char *cc_status_word(cc_exit_status status)
 {
-    static const char *const words[] = {
-        [CC_EXIT_HELD] = "PASSED", [CC_EXIT_FAILED] = "FAILED", [CC_EXIT_NO_VERDICT] = "NO VERDICT"};
-
-    return overview->summary ? words[cc_overview_status(overview)] : "INCOMPLETE";
+    return status == CC_EXIT_HELD ? "PASSED" : status == CC_EXIT_FAILED ? "FAILED" : "NO VERDICT";
 }
 
-char *cc_closing_line(const cc_overview *overview)
+const char *cc_verdict_word(const cc_overview *overview)
+{
+    return overview->summary ? cc_status_word(cc_overview_status(overview)) : "INCOMPLETE";
+}
+
+char *cc_tally(const cc_overview *overview)
 {
     const size_t *counts = overview->counts;
     const json_int_t not_run = cc_json_get_integer(overview->run, "planned") -
                                (json_int_t)(overview->judged.cases + counts[CC_SKIP]);
     cc_text line = {0};
 
-    cc_text_add(&line, "%s: %zu passed, %zu failed, %zu known, %zu skipped", cc_verdict_word(overview),
-                counts[CC_PASS], counts[CC_FAIL], counts[CC_KNOWN], counts[CC_SKIP]);
+    cc_text_add(&line, "%zu passed, %zu failed, %zu known, %zu skipped", counts[CC_PASS], counts[CC_FAIL],
+                counts[CC_KNOWN], counts[CC_SKIP]);
     if (not_run > 0)
         cc_text_add(&line, ", %lld not run", not_run);
     if (overview->summary)
-        cc_text_add(&line, " in %.1f s", json_number_value(json_object_get(overview->summary, "seconds")));
+        cc_text_add(&line, " in %.1f s", cc_json_get_number(overview->summary, "seconds"));
     return line.bytes;
+}
+
+char *cc_closing_line(const cc_overview *overview)
+{
+    char *tally = cc_tally(overview), *line = cc_format("%s: %s", cc_verdict_word(overview), tally);
+
+    free(tally);
+    return line;
 }
 
 json_t *cc_jobs_of(const json_t *run)
@@ -89,22 +99,23 @@ json_t *cc_jobs_of(const json_t *run)
 
 static void add_whereabouts(const json_t *record, json_t *blocks)
 {
-    const json_t *gpus = json_object_get(record, "gpus");
-    cc_text hosts = {0};
+    const json_t *gpus = json_object_get(record, "gpus"), *hosts = json_object_get(record, "hosts");
+    const size_t named_gpus = json_array_size(gpus) <= MOST_NAMED_GPUS ? json_array_size(gpus) : 0;
+    cc_text names = {0};
 
-    if (json_array_size(json_object_get(record, "hosts")))
-        cc_add_cell(json_object_get(record, "hosts"), 8, &hosts);
-    cc_block_text(blocks, "seen on", "%s",
-                  json_array_size(gpus) && json_array_size(gpus) <= MOST_NAMED_GPUS ? ""
-                                                                                    : cc_text_string(&hosts));
-    for (size_t i = 0; json_array_size(gpus) <= MOST_NAMED_GPUS && i < json_array_size(gpus); i++)
-        cc_block_text(blocks, i ? "" : "seen on", "GPU %lld of %s (%s)",
-                      cc_json_get_integer(json_array_get(gpus, i), "index"),
-                      cc_json_get_text(json_array_get(gpus, i), "host"),
-                      cc_json_get_text(json_array_get(gpus, i), "uuid"));
+    for (size_t i = 0; i < named_gpus; i++) {
+        const json_t *gpu = json_array_get(gpus, i);
+
+        cc_block_text(blocks, i ? "" : "seen on", "GPU %lld of %s (%s)", cc_json_get_integer(gpu, "index"),
+                      cc_json_get_text(gpu, "host"), cc_json_get_text(gpu, "uuid"));
+    }
+    if (!named_gpus && json_array_size(hosts)) {
+        cc_add_cell(hosts, LONG_LIST, &names);
+        cc_block_text(blocks, "seen on", "%s", cc_text_string(&names));
+    }
     cc_block_text(blocks, "isolated", "%s", cc_json_get_text(record, "isolation"));
     cc_block_code(blocks, "", cc_json_get_text(record, "isolated_rerun"));
-    cc_text_free(&hosts);
+    cc_text_free(&names);
 }
 
 void cc_case_blocks(const json_t *record, json_t *blocks)
@@ -170,7 +181,9 @@ void cc_job_blocks(const cc_overview *overview, json_t *blocks)
 static void add_table(const cc_report_table *table, const json_t *records, json_t *blocks)
 {
     /* A lone record is something that the user asked about, so it is shown whole. */
-    const size_t most_items = json_array_size(records) == 1 ? SIZE_MAX : table->parts ? 8 : 4;
+    const size_t most_items = json_array_size(records) == 1 ? SIZE_MAX
+                              : table->parts                ? LONG_LIST
+                                                            : SHORT_LIST;
     json_t *sources = cc_table_rows(table, records), *rows = NULL;
     cc_text text = {0};
 

@@ -5,12 +5,16 @@
 #include "reports/blocks.h"
 #include "reports/overview.h"
 
-/* The caller frees these three. The heading says what is tested, and is "" if no library was asked. */
+/* The caller frees these four. The heading says what is tested, and is "" if no library was asked. */
 char *cc_run_heading(const json_t *run);
 char *cc_group_heading(const cc_group *group);
-char *cc_closing_line(const cc_overview *overview);
+char *cc_tally(const cc_overview *overview);        /* "3 passed, 1 failed, ..." */
+char *cc_closing_line(const cc_overview *overview); /* the verdict, and the tally */
 
-/* PASSED, FAILED, NO VERDICT or INCOMPLETE. */
+/* PASSED, FAILED or NO VERDICT. */
+const char *cc_status_word(cc_exit_status status);
+
+/* One of those, or INCOMPLETE. */
 const char *cc_verdict_word(const cc_overview *overview);
 
 /* A new array: the records that say how each job ran. A run that is no suite is its own one job. */

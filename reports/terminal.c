@@ -3,43 +3,7 @@
 #include "reports/story.h"
 #include "support/json.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum { WIDTH = 100, INDENT = 13 };
-
-void cc_print_line(FILE *out, const char *format, ...)
-{
-    char *line = NULL;
-    va_list arguments;
-
-    va_start(arguments, format);
-    int length = vasprintf(&line, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        return;
-    for (char *letter = line; *letter; letter++)
-        if (((unsigned char)*letter < ' ' && *letter != '\n' && *letter != '\t') || *letter == '\x7f')
-            *letter = '?';
-    fprintf(out, "%s\n", line);
-    free(line);
-}
-
-void cc_print_wrapped(FILE *out, const char *label, const char *text)
-{
-    for (; *text; label = "") {
-        size_t length = strlen(text);
-
-        if (length > WIDTH - INDENT) {
-            const char *space = memrchr(text, ' ', WIDTH - INDENT + 1);
-
-            length = space ? (size_t)(space - text) : strcspn(text, " ");
-        }
-        cc_print_line(out, "  %-*s %.*s", INDENT - 3, label, (int)length, text);
-        text += length + strspn(text + length, " ");
-    }
-}
 
 void cc_print_heading(FILE *out, const json_t *run)
 {

@@ -2,20 +2,13 @@
 #ifndef CC_REPORTS_TERMINAL_H
 #define CC_REPORTS_TERMINAL_H
 
+#include "reports/lines.h"
 #include "reports/overview.h"
-
-#include <stdio.h>
 
 /* One line on what is tested, from the run record. */
 void cc_print_heading(FILE *out, const json_t *run);
 
 /* The groups, the notes and the closing line. */
 void cc_print_overview(FILE *out, const cc_overview *overview, bool with_tables);
-
-/* An indented paragraph, with a short label beside its first line. */
-void cc_print_wrapped(FILE *out, const char *label, const char *text);
-
-/* Prints a line. Control characters, which could drive the terminal, become '?'. */
-void cc_print_line(FILE *out, const char *format, ...) CC_PRINTF(2, 3);
 
 #endif

@@ -7,9 +7,12 @@
 #include "support/text.h"
 #include "support/yaml_file.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { LARGEST_JSON_BYTES = 256000000, MOST_KEYS = 16 };
 
 uint32_t cc_document_line(cc_document *d, const json_t *value)
 {
@@ -105,28 +108,36 @@ cc_document cc_document_open(const char *path, cc_error *err)
     return d;
 }
 
+static cc_status load_json(const char *path, json_t **root, cc_error *err)
+{
+    if (cc_file_is_over(path, LARGEST_JSON_BYTES))
+        return cc_fail(err, CC_ERR_INPUT, "%s: the file is over 256 MB", path);
+
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
+
+    char start[4] = "";
+    json_error_t problem;
+    if (cc_is_regular_file(path) && fgets(start, sizeof start, file))
+        fseek(file, (long)cc_byte_order_mark_length(start), SEEK_SET);
+    *root = json_loadf(file, JSON_REJECT_DUPLICATES, &problem);
+
+    cc_status status = CC_OK;
+    if (ferror(file))
+        status = cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    else if (!*root)
+        status =
+            cc_fail(err, CC_ERR_INPUT, "%s:%d: %s", path, problem.line > 0 ? problem.line : 1, problem.text);
+    fclose(file);
+    return status;
+}
+
 cc_document cc_document_open_json(const char *path, cc_error *err)
 {
     cc_document d = {.path = path, .err = err};
-    FILE *file = fopen(path, "re");
-    json_error_t problem = {.text = "cannot read it"};
-    char start[3] = "";
 
-    if (cc_file_is_over(path, 256e6)) {
-        d.status = cc_fail(err, CC_ERR_INPUT, "%s: the file is over 256 MB", path);
-        if (file)
-            fclose(file);
-        return d;
-    }
-    if (file && (fread(start, 1, sizeof start, file) != sizeof start ||
-                 memcmp(start, "\xEF\xBB\xBF", sizeof start) != 0))
-        rewind(file);
-    d.root = file ? json_loadf(file, JSON_REJECT_DUPLICATES, &problem) : NULL;
-    if (!d.root)
-        d.status =
-            cc_fail(err, CC_ERR_INPUT, "%s:%d: %s", path, problem.line > 0 ? problem.line : 1, problem.text);
-    if (file)
-        fclose(file);
+    d.status = load_json(path, &d.root, err);
     return d;
 }
 
@@ -140,7 +151,7 @@ cc_status cc_document_close(cc_document *d)
 
 void cc_document_keys(cc_document *d, const json_t *mapping, const char *keys)
 {
-    cc_label labels[16];
+    cc_label labels[MOST_KEYS];
     cc_table table = {"key", labels, 0, sizeof *labels};
     char *copy = cc_copy_string(keys), *rest = copy;
     const char *key;
@@ -207,6 +218,8 @@ int64_t cc_document_whole(cc_document *d, const json_t *scalar, int64_t least, i
     if (json_is_integer(scalar) && ((int64_t)value < least || (int64_t)value > most))
         cc_document_refuse(d, scalar, "%lld is not from %lld to %lld", (long long)value, (long long)least,
                            (long long)most);
+    if (json_is_real(scalar))
+        cc_document_refuse(d, scalar, "expected a whole number, with no point or exponent");
     if (scalar && !json_is_integer(scalar) && *cc_document_text(d, scalar))
         cc_document_check(d, scalar,
                           cc_parse_whole(json_string_value(scalar), least < 0 ? 0 : (uint64_t)least,

@@ -27,6 +27,7 @@ cc_document cc_document_open_json(const char *path, cc_error *err);
 /* Returns the status. */
 cc_status cc_document_close(cc_document *d);
 
+/* From 1, or 0 if it is not known. */
 uint32_t cc_document_line(cc_document *d, const json_t *value);
 
 /* From now on, errors about `value` have the line of `source`. */
@@ -37,7 +38,7 @@ void cc_document_refuse(cc_document *d, const json_t *where, const char *format,
 /* Takes on a status whose message is already in d->err. */
 void cc_document_check(cc_document *d, const json_t *where, cc_status status);
 
-/* Refuses anything but a mapping with only these keys, which have spaces between them. */
+/* Refuses anything but a mapping with only these keys: at most 16, with spaces between them. */
 void cc_document_keys(cc_document *d, const json_t *mapping, const char *keys);
 
 /* A key that must be there. */

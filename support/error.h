@@ -25,8 +25,7 @@ cc_status cc_fail(cc_error *err, cc_status status, const char *format, ...) CC_P
 /* Local. Puts "PLACE: " before the message that `err` holds, and returns `status`. */
 cc_status cc_fail_at(cc_error *err, cc_status status, const char *place_format, ...) CC_PRINTF(3, 4);
 
-/* The analyser cannot see that these return their status, and would follow paths on which a failure succeeds.
- */
+/* The analyser cannot see that these return their status, and would follow paths where a failure succeeds. */
 #ifdef __clang_analyzer__
 #define cc_fail(err, status, ...) (cc_fail(err, status, __VA_ARGS__), (cc_status)(status))
 #define cc_fail_at(err, status, ...) (cc_fail_at(err, status, __VA_ARGS__), (cc_status)(status))

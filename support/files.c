@@ -13,6 +13,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_OPEN_FOLDERS = 16, LONGEST_ENTRY = 64 << 10 };
+
+bool cc_is_folder(const char *path)
+{
+    struct stat about;
+
+    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+bool cc_is_regular_file(const char *path)
+{
+    struct stat about;
+
+    return stat(path, &about) == 0 && S_ISREG(about.st_mode);
+}
+
 cc_status cc_make_folders(const char *path, cc_error *err)
 {
     char *partial = cc_copy_string(path);
@@ -41,7 +57,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 void cc_remove_tree(const char *path)
 {
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    nftw(path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 bool cc_write_all(int fd, const void *bytes, size_t length)
@@ -74,16 +90,23 @@ ssize_t cc_read_line(FILE *file, char **line, size_t *capacity, size_t most)
     return (ssize_t)length;
 }
 
+size_t cc_byte_order_mark_length(const char *text)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+
+    return cc_starts_with(text, mark) ? strlen(mark) : 0;
+}
+
 static cc_status visit_lines(FILE *file, const char *path, cc_entry_visitor *visit, void *context,
                              cc_error *err)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF", blanks[] = " \t\r\n";
+    static const char blanks[] = " \t\r\n";
     size_t capacity = 0, number = 0, entries = 0;
     cc_status status = CC_OK;
     char *line = NULL;
 
-    for (ssize_t length; status == CC_OK && (length = cc_read_line(file, &line, &capacity, 1 << 16));) {
-        char *entry = line + (!number++ && strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0);
+    for (ssize_t length; status == CC_OK && (length = cc_read_line(file, &line, &capacity, LONGEST_ENTRY));) {
+        char *entry = line + (++number == 1 ? cc_byte_order_mark_length(line) : 0);
 
         if (length == CC_LINE_TOO_LONG)
             status = cc_fail(err, CC_ERR_INPUT, "the line is over 64 KiB");
@@ -115,6 +138,16 @@ cc_status cc_read_list(const char *path, cc_entry_visitor *visit, void *context,
     cc_status status = visit_lines(file, path, visit, context, err);
     fclose(file);
     return status;
+}
+
+char *cc_pattern_under(const char *folder, const char *pattern)
+{
+    cc_text whole = {0};
+
+    for (const char *letter = folder; *letter; letter++)
+        cc_text_add(&whole, "%s%c", strchr("*?[{\\", *letter) ? "\\" : "", *letter);
+    cc_text_add(&whole, "/%s", pattern);
+    return whole.bytes;
 }
 
 char *cc_path_beside_program(const char *relative)
@@ -165,8 +198,7 @@ bool cc_file_is_over(const char *path, double bytes)
 
 char cc_first_character(const char *path)
 {
-    struct stat about;
-    FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "re") : NULL;
+    FILE *file = cc_is_regular_file(path) ? fopen(path, "re") : NULL;
     int letter = 0;
 
     while (file && (letter = fgetc(file)) != EOF && (letter <= ' ' || letter > '~'))

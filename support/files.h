@@ -1,4 +1,4 @@
-/* support/files.h - folders and whole writes. All functions are Local. */
+/* support/files.h - folders, lines, lists and whole writes. All functions are Local. */
 #ifndef CC_SUPPORT_FILES_H
 #define CC_SUPPORT_FILES_H
 
@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <sys/types.h>
+
+bool cc_is_folder(const char *path);
+bool cc_is_regular_file(const char *path);
 
 /* Makes `path` and any missing parents. */
 cc_status cc_make_folders(const char *path, cc_error *err);
@@ -22,6 +25,9 @@ bool cc_write_all(int fd, const void *bytes, size_t length);
 enum { CC_LINE_TOO_LONG = -1 };
 ssize_t cc_read_line(FILE *file, char **line, size_t *capacity, size_t most);
 
+/* Of the byte order mark that Windows editors put before UTF-8: 3 if `text` starts with one, or else 0. */
+size_t cc_byte_order_mark_length(const char *text);
+
 typedef cc_status cc_entry_visitor(void *context, const char *entry, cc_error *err);
 
 /* Visits each line of a text file, trimmed, but for blank lines and those that start with '#'. An error
@@ -32,11 +38,15 @@ cc_status cc_read_list(const char *path, cc_entry_visitor *visit, void *context,
 cc_status cc_replace_file(const char *path, void (*write)(const void *context, FILE *out),
                           const void *context, cc_error *err);
 
+/* False for a file that is missing, or has no size, as a pipe. */
 bool cc_file_is_over(const char *path, double bytes);
 
-/* The first ASCII character that is not blank, to tell XML from JSON; 0 if there is none, or no regular file.
- */
+/* To tell XML from JSON: the first ASCII character that is not blank; 0 for none, or for no regular file. */
 char cc_first_character(const char *path);
+
+/* A pattern for glob, with or without GLOB_BRACE: `pattern` below `folder`, whose name is taken literally.
+ * The caller frees it. */
+char *cc_pattern_under(const char *folder, const char *pattern);
 
 /* `relative`, taken from the folder of the running program. The caller frees it. */
 char *cc_path_beside_program(const char *relative);

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+#define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
+
 /* The length of the character at `text`, or 0 if none starts there. */
 static size_t character_length(const char *text)
 {
@@ -33,7 +35,7 @@ json_t *cc_json_text(const char *text)
         if (length)
             cc_text_append(&mended, text, length);
         else
-            cc_text_add(&mended, "\xEF\xBF\xBD");
+            cc_text_add(&mended, REPLACEMENT_CHARACTER);
         text += length ? length : 1;
     }
     string = json_string(cc_text_string(&mended));
@@ -66,6 +68,18 @@ const char *cc_json_get_text(const json_t *object, const char *key)
 json_int_t cc_json_get_integer(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));
+}
+
+double cc_json_get_number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+const char *cc_json_text_at(const json_t *array, size_t index)
+{
+    const char *text = json_string_value(json_array_get(array, index));
+
+    return text ? text : "";
 }
 
 bool cc_json_lists(const json_t *array, const char *text)

@@ -20,6 +20,10 @@ void cc_json_set_seconds(json_t *object, const char *key, double seconds);
 /* "" and 0 when the key is missing or holds another type. */
 const char *cc_json_get_text(const json_t *object, const char *key) __attribute__((returns_nonnull));
 json_int_t cc_json_get_integer(const json_t *object, const char *key);
+double cc_json_get_number(const json_t *object, const char *key);
+
+/* The same for an item of an array. */
+const char *cc_json_text_at(const json_t *array, size_t index) __attribute__((returns_nonnull));
 
 /* A new array; and back, as an array that the caller frees. */
 json_t *cc_json_ints(const int *values, int count);

@@ -1,7 +1,7 @@
 /* support/memory.h - allocation for the harness's own small structures.
  *
  * These never return NULL: without memory the process says so and exits with "no verdict".
- * Buffers whose size the user chooses do not come from here. */
+ * Buffers whose size the user chooses do not come from here. The caller frees what it gets. All are Local. */
 #ifndef CC_SUPPORT_MEMORY_H
 #define CC_SUPPORT_MEMORY_H
 
@@ -9,10 +9,10 @@
 
 #define CC_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Local. Zeroed. The caller frees what all three return. */
+/* Zeroed. */
 void *cc_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 
-/* Local. Makes room for `needed` items in an array of `*capacity` items, and returns the array. */
+/* Makes room for `needed` items in an array of `*capacity` items, and returns the array. */
 void *cc_reserve(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
 
 char *cc_copy_string(const char *text) __attribute__((returns_nonnull));

@@ -84,23 +84,31 @@ static size_t edit_distance(const char *a, const char *b)
     return cost[rows][columns];
 }
 
+/* To the label's name or one of its aliases. An alias that was only cut short is nearest of all. */
+static size_t distance_to(const cc_label *label, const char *name)
+{
+    size_t distance = edit_distance(name, label->name);
+    char alias[LONGEST_COMPARED];
+
+    for (const char *rest = label->alias; next_alias(&rest, alias);) {
+        if (strlen(name) > 2 && strncasecmp(alias, name, strlen(name)) == 0)
+            return 0;
+        distance = cc_min_size(distance, edit_distance(name, alias));
+    }
+    return distance;
+}
+
+/* NULL if none is near enough to be what was meant. */
 static const char *nearest_name(const cc_table *table, const char *name)
 {
-    size_t best = strlen(name) / 3 + 2;
+    size_t best = cc_min_size(strlen(name) / 3 + 2, strlen(name));
     const char *nearest = NULL;
 
     for (size_t i = 0; i < table->count; i++) {
         const cc_label *label = cc_table_label(table, i);
-        size_t distance = edit_distance(name, label->name);
+        const size_t distance = distance_to(label, name);
 
-        char alias[LONGEST_COMPARED];
-
-        /* A name that was only cut short is nearest of all. */
-        for (const char *rest = label->alias; next_alias(&rest, alias);)
-            distance = strlen(name) > 2 && strncasecmp(alias, name, strlen(name)) == 0
-                           ? 0
-                           : cc_min_size(distance, edit_distance(name, alias));
-        if (distance < best && distance < strlen(name)) {
+        if (distance < best) {
             best = distance;
             nearest = label->name;
         }

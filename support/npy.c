@@ -5,7 +5,10 @@
 
 static const char magic[] = "\x93NUMPY";
 
-enum { MAGIC_BYTES = sizeof magic - 1, LONGEST_HEADER = 65536 };
+/* A file has the magic, a version, the length of the header (shorter in version 1), the header, and the data.
+ */
+enum { MAGIC_BYTES = sizeof magic - 1, VERSION_BYTES = 2, SHORT_LENGTH_BYTES = 2, LONG_LENGTH_BYTES = 4 };
+enum { LONGEST_HEADER = 65536, LARGEST_ITEM = 32, WRITTEN_DATA_OFFSET = 128 };
 
 bool cc_is_npy(const char *bytes, size_t length)
 {
@@ -27,7 +30,7 @@ static cc_status read_type(const char *descr, cc_npy *npy, cc_error *err)
 
     if (length >= 3 && strchr("<>|=", descr[0]) && strchr("fciubV", descr[1]))
         npy->item_bytes = strtoul(descr + 2, &end, 10);
-    if (end != descr + length || !npy->item_bytes || npy->item_bytes > 32)
+    if (end != descr + length || !npy->item_bytes || npy->item_bytes > LARGEST_ITEM)
         return cc_fail(err, CC_ERR_INPUT,
                        "its dtype is no plain number; save it with astype('float32') or the like");
     if (descr[0] == '>' && npy->item_bytes > 1)
@@ -62,8 +65,9 @@ static cc_status read_shape(const char *header, cc_npy *npy, cc_error *err)
 
 cc_status cc_npy_read(const char *bytes, size_t length, cc_npy *npy, cc_error *err)
 {
-    const size_t size_bytes = length > MAGIC_BYTES && bytes[MAGIC_BYTES] == 1 ? 2 : 4,
-                 start = MAGIC_BYTES + 2 + size_bytes;
+    const bool is_version_1 = length > MAGIC_BYTES && bytes[MAGIC_BYTES] == 1;
+    const size_t size_bytes = is_version_1 ? SHORT_LENGTH_BYTES : LONG_LENGTH_BYTES,
+                 start = MAGIC_BYTES + VERSION_BYTES + size_bytes;
     uint32_t header_length = 0;
 
     *npy = (cc_npy){0};
@@ -90,13 +94,13 @@ cc_status cc_npy_read(const char *bytes, size_t length, cc_npy *npy, cc_error *e
 
 void cc_npy_write_header(char kind, size_t item_bytes, uint64_t elements, cc_text *out)
 {
-    enum { LENGTH = 128 - MAGIC_BYTES - 4 };
+    enum { LENGTH = WRITTEN_DATA_OFFSET - MAGIC_BYTES - VERSION_BYTES - SHORT_LENGTH_BYTES };
     char *header =
         cc_format("{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%llu,), }",
                   item_bytes == 1 || kind == 'V' ? '|' : '<', kind, item_bytes, (unsigned long long)elements);
 
     cc_text_append(out, magic, MAGIC_BYTES);
-    cc_text_append(out, (const char[]){1, 0, LENGTH, 0}, 4);
+    cc_text_append(out, (const char[]){1, 0, LENGTH, 0}, VERSION_BYTES + SHORT_LENGTH_BYTES);
     cc_text_add(out, "%-*s\n", LENGTH - 1, header);
     free(header);
 }

@@ -103,13 +103,20 @@ void cc_text_free(cc_text *text)
     *text = (cc_text){0};
 }
 
-char *cc_format(const char *format, ...)
+char *cc_vformat(const char *format, va_list arguments)
 {
     cc_text text = {0};
+
+    add_formatted(&text, format, arguments);
+    return text.bytes;
+}
+
+char *cc_format(const char *format, ...)
+{
     va_list arguments;
 
     va_start(arguments, format);
-    add_formatted(&text, format, arguments);
+    char *text = cc_vformat(format, arguments);
     va_end(arguments);
-    return text.bytes;
+    return text;
 }

@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -34,8 +35,9 @@ const char *cc_text_string(const cc_text *text) __attribute__((returns_nonnull))
 
 void cc_text_free(cc_text *text);
 
-/* The caller frees the result. */
+/* The caller frees what these two return. */
 char *cc_format(const char *format, ...) CC_PRINTF(1, 2) __attribute__((returns_nonnull));
+char *cc_vformat(const char *format, va_list arguments) CC_PRINTF(1, 0) __attribute__((returns_nonnull));
 
 static inline bool cc_starts_with(const char *text, const char *prefix)
 {

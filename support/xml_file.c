@@ -1,4 +1,5 @@
 #include "support/xml_file.h"
+
 #include "support/files.h"
 
 #include <errno.h>

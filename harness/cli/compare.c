@@ -2,8 +2,8 @@
 
 #include "harness/cli/parser.h"
 #include "reports/compare.h"
+#include "reports/lines.h"
 #include "reports/markup.h"
-#include "reports/terminal.h"
 
 #include <stdlib.h>
 
