@@ -2,13 +2,16 @@
 
 #include "reports/compare.h"
 #include "reports/story.h"
+#include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
 
 #include <glob.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+/* Past this many letters, no more missing shards are named. */
+enum { LONGEST_COMPLAINT = 500 };
 
 typedef struct {
     cc_archive *archive;
@@ -17,37 +20,48 @@ typedef struct {
     json_int_t cases;
     json_t *shards; /* "2/4", and so on */
     char *repeated; /* a case that is there twice; or NULL */
-    bool lacks_summary, is_gathered;
+    bool lacks_summary;
+    bool is_gathered; /* from a folder of result folders */
 } reader;
 
+/* The file `name` in the folder of the results. The caller frees it. */
 static char *beside(const char *place, const char *name)
 {
-    struct stat about;
+    char *results = cc_results_path(place),
+         *path = cc_format("%.*s%s", (int)(basename(results) - results), results, basename(name));
 
-    return stat(place, &about) == 0 && S_ISDIR(about.st_mode)
-               ? cc_format("%s/%s", place, basename(name))
-               : cc_format("%.*s%s", (int)(basename(place) - place), place, basename(name));
+    free(results);
+    return path;
+}
+
+static void add_case(reader *r, json_t *record)
+{
+    cc_archive *a = r->archive;
+    const char *id = cc_json_get_text(record, "id"), *digests = cc_json_get_text(record, "digests_file");
+    const json_t *earlier = json_object_get(a->cases, id);
+
+    r->cases++;
+    if (*digests && !a->digests)
+        a->digests = beside(r->place, digests);
+    if (earlier && !r->repeated)
+        r->repeated = cc_copy_string(id);
+    /* A second record of a case must not hide its failure. */
+    if (cc_verdict_of(earlier) != CC_FAIL)
+        json_object_set(a->cases, id, a->visit ? json_null() : record);
+    if (a->visit)
+        a->visit(a->context, record);
 }
 
 static void add_record(void *context, json_t *record)
 {
     reader *r = context;
-    const char *id = cc_json_get_text(record, "id");
 
-    if (cc_json_is(record, "record", "run"))
+    if (cc_json_is(record, "record", "case"))
+        add_case(r, record);
+    else if (cc_json_is(record, "record", "run"))
         r->run = json_incref(record);
-    if (cc_json_is(record, "record", "summary") && !r->summary)
+    else if (!r->summary)
         r->summary = json_incref(record);
-    if (!cc_json_is(record, "record", "case"))
-        return;
-    r->cases++;
-    if (*cc_json_get_text(record, "digests_file") && !r->archive->digests)
-        r->archive->digests = beside(r->place, cc_json_get_text(record, "digests_file"));
-    if (json_object_get(r->archive->cases, id) && !r->repeated)
-        r->repeated = cc_copy_string(id);
-    json_object_set(r->archive->cases, id, r->archive->visit ? json_null() : record);
-    if (r->archive->visit)
-        r->archive->visit(r->archive->context, record);
 }
 
 static void add_up(json_t *total, const json_t *part, const char *key)
@@ -69,20 +83,25 @@ static long shard_count(const json_t *run)
     return slash ? strtol(slash + 1, NULL, 10) : 0;
 }
 
-/* The values that are no paths, since those differ from machine to machine. The caller frees it. */
+static bool says_where_to_run(const char *option)
+{
+    return strcmp(option, "hosts") == 0 || strcmp(option, "hostfile") == 0 ||
+           strcmp(option, "ranks-per-host") == 0;
+}
+
+/* The options, less the hosts and paths, which differ from machine to machine. The caller frees it. */
 static char *choices_of(const json_t *run)
 {
     json_t *jobs = cc_jobs_of(run), *values;
     cc_text text = {0};
-    const char *key;
+    const char *option;
 
     for (size_t i = 0; i < json_array_size(jobs); i++) {
-        json_object_foreach (json_object_get(json_array_get(jobs, i), "options"), key, values) {
-            cc_text_add(&text, "\n%zu %s", i, key);
-            for (size_t k = 0; !strstr(key, "host") && k < json_array_size(values); k++)
-                if (json_is_string(json_array_get(values, k)) &&
-                    !strchr(json_string_value(json_array_get(values, k)), '/'))
-                    cc_text_add(&text, " %s", json_string_value(json_array_get(values, k)));
+        json_object_foreach (json_object_get(json_array_get(jobs, i), "options"), option, values) {
+            cc_text_add(&text, "\n%zu %s", i, option);
+            for (size_t k = 0; !says_where_to_run(option) && k < json_array_size(values); k++)
+                if (!strchr(cc_json_text_at(values, k), '/'))
+                    cc_text_add(&text, " %s", cc_json_text_at(values, k));
         }
     }
     json_decref(jobs);
@@ -92,25 +111,21 @@ static char *choices_of(const json_t *run)
 /* Only shards must agree; folders that the user lists may hold different things. */
 static cc_status check_shard_fits(const json_t *first, const json_t *run, const char *place, cc_error *err)
 {
+    const unsigned own_to_a_shard = CC_SETTING_SHARD | CC_SETTING_HOSTS | CC_SETTING_LAUNCHER |
+                                    CC_SETTING_PATHS | CC_SETTING_VISIBLE_DEVICES | CC_SETTING_VARIABLES;
+
     if (!json_object_get(first, "shard") || !json_object_get(run, "shard"))
         return CC_OK;
 
-    json_t *differences = cc_compare_settings(first, run);
+    json_t *differences = cc_compare_settings_except(first, run, own_to_a_shard);
     char *ours = choices_of(first), *theirs = choices_of(run);
-    const char *flaw = strcmp(ours, theirs) != 0                ? "options"
-                       : shard_count(first) != shard_count(run) ? "number of shards"
-                                                                : NULL;
-    for (size_t i = 0; !flaw && i < json_array_size(differences); i++) {
-        const char *what = cc_json_get_text(json_array_get(differences, i), "what");
-
-        if (!strstr(what, "shard") && !strstr(what, "hosts") && !strstr(what, "path") &&
-            !strstr(what, "launcher") && !strchr(what, '$'))
-            flaw = what;
-    }
-
+    const char *flaw = strcmp(ours, theirs) != 0 ? "options"
+                       : shard_count(first) != shard_count(run)
+                           ? "number of shards"
+                           : cc_json_get_text(json_array_get(differences, 0), "what");
     const cc_status status =
-        flaw ? cc_fail(err, CC_ERR_INPUT, "%s is a shard of another run: it differs in the %s", place, flaw)
-             : CC_OK;
+        *flaw ? cc_fail(err, CC_ERR_INPUT, "%s is a shard of another run: it differs in the %s", place, flaw)
+              : CC_OK;
     json_decref(differences);
     free(ours);
     free(theirs);
@@ -119,7 +134,6 @@ static cc_status check_shard_fits(const json_t *first, const json_t *run, const 
 
 static cc_status merge(reader *r, const char *place, cc_error *err)
 {
-    static const char *const shared[] = {"seed", "data"};
     cc_archive *a = r->archive;
 
     if (!r->summary || r->cases < cc_json_get_integer(r->run, "planned"))
@@ -138,11 +152,9 @@ static cc_status merge(reader *r, const char *place, cc_error *err)
         a->summary = json_incref(r->summary);
         return CC_OK;
     }
-    for (size_t i = 0; i < CC_COUNT_OF(shared); i++)
-        if (json_object_get(a->run, shared[i]) && json_object_get(r->run, shared[i]) &&
-            !json_equal(json_object_get(a->run, shared[i]), json_object_get(r->run, shared[i])))
-            return cc_fail(err, CC_ERR_INPUT, "%s cannot be merged with the others: its %s differs", place,
-                           shared[i]);
+    if (cc_inputs_differ(a->run, r->run))
+        return cc_fail(err, CC_ERR_INPUT, "%s cannot be merged with the others: its %s differs", place,
+                       cc_json_differ(a->run, r->run, "seed") ? "seed" : "data");
     if (check_shard_fits(a->run, r->run, place, err) != CC_OK)
         return CC_ERR_INPUT;
     add_up(a->run, r->run, "planned");
@@ -168,28 +180,35 @@ static cc_status read_one(reader *r, const char *place, cc_error *err)
     return status;
 }
 
-static cc_status read_place(reader *r, const char *place, cc_error *err)
+static cc_status read_gathered(reader *r, const char *place, const glob_t *found, cc_error *err)
 {
-    char *own = cc_format("%s/results.jsonl", place);
-    cc_text pattern = {0};
-    glob_t found = {0};
+    const size_t shards_before = json_array_size(r->shards);
     cc_status status = CC_OK;
 
-    for (const char *letter = place; *letter; letter++)
-        cc_text_add(&pattern, "%s%c", strchr("*?[\\", *letter) ? "\\" : "", *letter);
-    cc_text_add(&pattern, "/*/results.jsonl");
-    if (access(own, F_OK) == 0 || !*place || glob(pattern.bytes, 0, NULL, &found) != 0)
-        status = read_one(r, place, err);
-    for (size_t i = 0; status == CC_OK && i < found.gl_pathc; i++)
-        status = read_one(r, found.gl_pathv[i], err);
-    /* A folder of earlier runs is no run, and the newest must not hide behind the others. */
-    if (status == CC_OK && found.gl_pathc > 1 && json_array_size(r->shards) < found.gl_pathc)
-        status = cc_fail(err, CC_ERR_INPUT,
-                         "%s holds %zu runs that are not shards; name one, or several with commas", place,
-                         found.gl_pathc);
-    r->is_gathered |= found.gl_pathc > 0;
+    r->is_gathered = true;
+    for (size_t i = 0; status == CC_OK && i < found->gl_pathc; i++) {
+        status = read_one(r, found->gl_pathv[i], err);
+        /* A folder of earlier runs is no run, and the newest must not hide behind the others. */
+        if (status == CC_OK && found->gl_pathc > 1 && json_array_size(r->shards) - shards_before <= i)
+            return cc_fail(err, CC_ERR_INPUT,
+                           "%s holds %zu runs that are not shards; name one, or several with commas", place,
+                           found->gl_pathc);
+    }
+    return status;
+}
+
+static cc_status read_place(reader *r, const char *place, cc_error *err)
+{
+    if (!*place)
+        return cc_fail(err, CC_ERR_INPUT, "the name of a result folder is empty");
+
+    char *own = cc_results_path(place), *pattern = cc_pattern_under(place, "*/" CC_RESULTS_FILE);
+    glob_t found = {0};
+    const bool holds_runs = access(own, F_OK) != 0 && glob(pattern, 0, NULL, &found) == 0;
+    const cc_status status = holds_runs ? read_gathered(r, place, &found, err) : read_one(r, place, err);
+
     globfree(&found);
-    cc_text_free(&pattern);
+    free(pattern);
     free(own);
     return status;
 }
@@ -202,7 +221,7 @@ static void check_shards(const reader *r)
     if (json_array_size(r->shards) < (r->is_gathered ? 1 : 2))
         return;
     json_object_del(r->archive->run, "shard");
-    for (long shard = 1; shard <= count && shard <= 10000 && r->archive->incomplete.length < 500; shard++) {
+    for (long shard = 1; shard <= count && r->archive->incomplete.length < LONGEST_COMPLAINT; shard++) {
         char *name = cc_format("%ld/%ld", shard, count);
 
         if (!cc_json_lists(r->shards, name))

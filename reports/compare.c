@@ -8,25 +8,24 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-static const cc_label changes[] = {
-    [CC_CHANGE_NEW_FAILURE] = {"new-failure", "New failures", NULL},
-    [CC_CHANGE_VANISHED] = {"vanished", "Cases that are gone", NULL},
-    [CC_CHANGE_SKIPPED] = {"skipped", "Cases that are now skipped", NULL},
-    [CC_CHANGE_SLOWER] = {"slower", "Lower bandwidth", NULL},
-    [CC_CHANGE_WORSE_ACCURACY] = {"worse-accuracy", "Worse accuracy", NULL},
-    [CC_CHANGE_LESS_REPRODUCIBLE] = {"less-reproducible", "Factors that now change the bits", NULL},
-    [CC_CHANGE_CHANGED_TREE] = {"changed-tree", "Changed order of additions", NULL},
-    [CC_CHANGE_CHANGED_BITS] = {"changed-bits", "Changed bits", NULL},
-    [CC_CHANGE_STILL_FAILING] = {"still-failing", "Failures that were there before", NULL},
-    [CC_CHANGE_FIXED] = {"fixed", "Fixed", NULL},
-    [CC_CHANGE_ADDED] = {"added", "Cases that are newly judged", NULL},
+const cc_change_row cc_change_rows[] = {
+    [CC_CHANGE_NEW_FAILURE] = {"new-failure", "New failures", CC_REGRESSION},
+    [CC_CHANGE_VANISHED] = {"vanished", "Cases that are gone", CC_REGRESSION},
+    [CC_CHANGE_SKIPPED] = {"skipped", "Cases that are now skipped", CC_REGRESSION},
+    [CC_CHANGE_SLOWER] = {"slower", "Lower bandwidth", CC_REGRESSION},
+    [CC_CHANGE_WORSE_ACCURACY] = {"worse-accuracy", "Worse accuracy", CC_REGRESSION},
+    [CC_CHANGE_LESS_REPRODUCIBLE] = {"less-reproducible", "Factors that now change the bits",
+                                     CC_REGRESSION_IF_BITWISE},
+    [CC_CHANGE_CHANGED_TREE] = {"changed-tree", "Changed order of additions", CC_REGRESSION_IF_BITWISE},
+    [CC_CHANGE_CHANGED_BITS] = {"changed-bits", "Changed bits", CC_REGRESSION_IF_BITWISE},
+    [CC_CHANGE_STILL_FAILING] = {"still-failing", "Failures that were there before", CC_HARMLESS},
+    [CC_CHANGE_FIXED] = {"fixed", "Fixed", CC_HARMLESS},
+    [CC_CHANGE_ADDED] = {"added", "Cases that are newly judged", CC_HARMLESS},
 };
-
-const cc_table cc_changes_of_case = CC_TABLE("change", changes);
 
 typedef struct {
     const cc_gate *gate;
-    json_t *changes;
+    json_t *changes, *doubts;
     const json_t *old_run, *new_run;
     bool other_inputs; /* in some case that has bits */
     json_int_t common, with_bits, timed, unclear, regressions;
@@ -35,10 +34,11 @@ typedef struct {
 /* Takes the reference to the details, which may be NULL. */
 static void note(comparer *c, cc_change kind, const json_t *record, json_t *details)
 {
+    const cc_change_row *row = &cc_change_rows[kind];
     const bool regression =
-        kind <= CC_CHANGE_WORSE_ACCURACY || (kind <= CC_CHANGE_CHANGED_BITS && c->gate->bitwise);
-    json_t *entry = json_pack("{ss ss sb}", "change", changes[kind].name, "id",
-                              cc_json_get_text(record, "id"), "regression", regression);
+        row->gravity == CC_REGRESSION || (row->gravity == CC_REGRESSION_IF_BITWISE && c->gate->bitwise);
+    json_t *entry = json_pack("{ss ss sb}", "change", row->name, "id", cc_json_get_text(record, "id"),
+                              "regression", regression);
 
     json_object_update_new(entry, details);
     json_array_append_new(c->changes, entry);
@@ -56,22 +56,24 @@ static json_t *both(const json_t *old, const json_t *new, const char *key)
     return json_pack("{sO* sO*}", "old", json_object_get(old, key), "new", json_object_get(new, key));
 }
 
-static bool differ(const json_t *old, const json_t *new, const char *key)
+/* Takes both references. */
+static json_t *old_and_new(json_t *old, json_t *new)
 {
-    return json_object_get(old, key) && json_object_get(new, key) &&
-           !json_equal(json_object_get(old, key), json_object_get(new, key));
+    return json_pack("{so so}", "old", old, "new", new);
 }
 
 /* Each entry of a list holds from the end of the one before. An audit's are by element or count, a proof's by
  * chunk. */
 static json_int_t end_of(const json_t *list, size_t i)
 {
+    enum { CHUNK_BITS = 40 };
     const json_t *entry = json_array_get(list, i), *next = json_array_get(list, i + 1);
 
     if (json_object_get(entry, "from_count"))
         return next ? cc_json_get_integer(next, "from_count") : INT64_MAX;
+    /* A proof lists one rank after another. */
     return 1 + cc_json_get_integer(entry, "last") + cc_json_get_integer(entry, "last_chunk") +
-           (cc_json_get_integer(entry, "rank") << 40);
+           (cc_json_get_integer(entry, "rank") << CHUNK_BITS);
 }
 
 static json_t *describe_tree(const json_t *record, const json_t *entry)
@@ -89,43 +91,53 @@ static json_t *describe_tree(const json_t *record, const json_t *entry)
                         cc_json_get_integer(entry, "last") + cc_json_get_integer(entry, "last_chunk"), tree);
 }
 
+static bool same_order(const json_t *a, const json_t *b)
+{
+    return !cc_json_differ(a, b, "tree") && !cc_json_differ(a, b, "order") &&
+           !cc_json_differ(a, b, "distinct_trees");
+}
+
 /* Shows the first place at which the trees differ. */
 static void compare_trees(comparer *c, const json_t *old, const json_t *new)
 {
     const char *key = json_object_get(new, "switches") ? "switches" : "trees";
-    const json_t *before = json_object_get(old, key), *after = json_object_get(new, key), *a, *b;
+    const json_t *before = json_object_get(old, key), *after = json_object_get(new, key);
     size_t i = 0, k = 0;
 
-    while ((a = json_array_get(before, i), b = json_array_get(after, k), a && b) && !differ(a, b, "tree") &&
-           !differ(a, b, "order") && !differ(a, b, "distinct_trees")) {
+    while (i < json_array_size(before) && k < json_array_size(after) &&
+           same_order(json_array_get(before, i), json_array_get(after, k))) {
         const json_int_t old_end = end_of(before, i), new_end = end_of(after, k);
 
         i += old_end <= new_end;
         k += new_end <= old_end;
     }
+
+    const json_t *a = json_array_get(before, i), *b = json_array_get(after, k);
+    /* A list holds only the first regions, so where both end alike, the rest shows in their number. */
+    const bool changed = a || b ? before && after : cc_json_differ(old, new, "regions");
     c->with_bits += before && after;
-    if (a || b ? before && after : differ(old, new, "regions"))
-        note(c, CC_CHANGE_CHANGED_TREE, new,
-             json_pack("{so so}", "old", describe_tree(old, a), "new", describe_tree(new, b)));
-    else if (differ(old, new, "order"))
+    if (changed)
+        note(c, CC_CHANGE_CHANGED_TREE, new, old_and_new(describe_tree(old, a), describe_tree(new, b)));
+    else if (cc_json_differ(old, new, "order"))
         note(c, CC_CHANGE_CHANGED_TREE, new, both(old, new, "order"));
+}
+
+static json_t *describe_arithmetic(const json_t *record)
+{
+    return json_sprintf("%lld bits, subnormals %s", cc_json_get_integer(record, "accumulator_bits"),
+                        cc_json_get_text(record, "subnormals"));
 }
 
 static void compare_arithmetic(comparer *c, const json_t *old, const json_t *new)
 {
-    const json_int_t before = cc_json_get_integer(old, "accumulator_bits"),
-                     after = cc_json_get_integer(new, "accumulator_bits");
+    const bool narrower = cc_json_get_integer(new, "accumulator_bits") <
+                          cc_json_get_integer(old, "accumulator_bits"),
+               newly_flushed =
+                   cc_json_differ(old, new, "subnormals") && cc_json_is(new, "subnormals", "flushed");
 
-    if (differ(old, new, "subnormals") || differ(old, new, "accumulator_bits"))
-        note(c,
-             after < before || (differ(old, new, "subnormals") && cc_json_is(new, "subnormals", "flushed"))
-                 ? CC_CHANGE_WORSE_ACCURACY
-                 : CC_CHANGE_CHANGED_TREE,
-             new,
-             json_pack("{so so}", "old",
-                       json_sprintf("%lld bits, subnormals %s", before, cc_json_get_text(old, "subnormals")),
-                       "new",
-                       json_sprintf("%lld bits, subnormals %s", after, cc_json_get_text(new, "subnormals"))));
+    if (cc_json_differ(old, new, "subnormals") || cc_json_differ(old, new, "accumulator_bits"))
+        note(c, narrower || newly_flushed ? CC_CHANGE_WORSE_ACCURACY : CC_CHANGE_CHANGED_TREE, new,
+             old_and_new(describe_arithmetic(old), describe_arithmetic(new)));
 }
 
 static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
@@ -142,31 +154,37 @@ static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
                      after = cc_json_get_number(new, measures[i].key);
 
         if (after > c->gate->error_growth * fmax(before, measures[i].floor)) {
-            note(c, CC_CHANGE_WORSE_ACCURACY, new,
-                 json_pack("{so so}", "old", json_sprintf("%.3g %s", before, measures[i].words), "new",
-                           json_sprintf("%.3g", after)));
+            note(
+                c, CC_CHANGE_WORSE_ACCURACY, new,
+                old_and_new(json_sprintf("%.3g %s", before, measures[i].words), json_sprintf("%.3g", after)));
             return;
         }
     }
 }
 
-/* Each run gets the benefit of half its spread. */
+static json_t *describe_speed(const json_t *record)
+{
+    return json_sprintf("%.4g GB/s, spread %.0f%%", cc_json_get_number(record, "busbw"),
+                        100 * cc_json_get_number(record, "spread"));
+}
+
 static void compare_speed(comparer *c, const json_t *old, const json_t *new)
 {
-    const double before = cc_json_get_number(old, "busbw"), after = cc_json_get_number(new, "busbw"),
-                 old_spread = cc_json_get_number(old, "spread"),
-                 new_spread = cc_json_get_number(new, "spread");
+    /* Noise may excuse a time of up to this many times the limit. */
+    const double most_excused = 1.5;
+    const double before = cc_json_get_number(old, "busbw"), after = cc_json_get_number(new, "busbw");
 
     if (c->gate->slowdown <= 0 || before <= 0 || after <= 0)
         return;
+
+    /* Each run gets the benefit of half its spread. */
+    const double least_before = before / (1 + cc_json_get_number(old, "spread") / 2),
+                 most_after = after * (1 + cc_json_get_number(new, "spread") / 2);
     c->timed++;
-    /* Noise may excuse a little, but not just anything. */
-    c->unclear += before > 1.5 * c->gate->slowdown * after &&
-                  before / (1 + old_spread / 2) <= c->gate->slowdown * after * (1 + new_spread / 2);
-    if (before / (1 + old_spread / 2) > c->gate->slowdown * after * (1 + new_spread / 2))
-        note(c, CC_CHANGE_SLOWER, new,
-             json_pack("{so so}", "old", json_sprintf("%.4g GB/s, spread %.0f%%", before, 100 * old_spread),
-                       "new", json_sprintf("%.4g GB/s, spread %.0f%%", after, 100 * new_spread)));
+    if (least_before > c->gate->slowdown * most_after)
+        note(c, CC_CHANGE_SLOWER, new, old_and_new(describe_speed(old), describe_speed(new)));
+    else if (before > most_excused * c->gate->slowdown * after)
+        c->unclear++;
 }
 
 /* The record that says how the case was run. */
@@ -182,10 +200,8 @@ static const json_t *job_of(const json_t *run, const json_t *record)
 
 static bool have_same_inputs(const comparer *c, const json_t *old, const json_t *new)
 {
-    const json_t *before = job_of(c->old_run, old), *after = job_of(c->new_run, new);
-
-    return !differ(before, after, "seed") && !differ(old, new, "seed") &&
-           !differ(json_object_get(before, "data"), json_object_get(after, "data"), "digest");
+    return !cc_json_differ(old, new, "seed") &&
+           !cc_inputs_differ(job_of(c->old_run, old), job_of(c->new_run, new));
 }
 
 static void compare_results(comparer *c, const json_t *old, const json_t *new)
@@ -194,7 +210,7 @@ static void compare_results(comparer *c, const json_t *old, const json_t *new)
     compare_accuracy(c, old, new);
     compare_arithmetic(c, old, new);
     compare_trees(c, old, new);
-    if (cc_json_is(old, "outcome", "same") && differ(old, new, "outcome"))
+    if (cc_json_is(old, "outcome", "same") && cc_json_differ(old, new, "outcome"))
         note(c, CC_CHANGE_LESS_REPRODUCIBLE, new, both(old, new, "outcome"));
     /* A proof's digest is of its steps, and its trees say what matters. */
     if (!json_object_get(old, "digest") || !json_object_get(new, "digest") ||
@@ -205,7 +221,7 @@ static void compare_results(comparer *c, const json_t *old, const json_t *new)
         return;
     }
     c->with_bits += !json_object_get(new, "trees"); /* those are counted already */
-    if (differ(old, new, "digest"))
+    if (cc_json_differ(old, new, "digest"))
         note(c, CC_CHANGE_CHANGED_BITS, new, both(old, new, "digest"));
 }
 
@@ -220,7 +236,8 @@ static void compare_case(comparer *c, const json_t *old, const json_t *new)
     c->common += before != CC_SKIP && after != CC_SKIP;
     if (after == CC_FAIL)
         note(c,
-             before == CC_FAIL && !differ(old, new, "kind") ? CC_CHANGE_STILL_FAILING : CC_CHANGE_NEW_FAILURE,
+             before == CC_FAIL && !cc_json_differ(old, new, "kind") ? CC_CHANGE_STILL_FAILING
+                                                                    : CC_CHANGE_NEW_FAILURE,
              new, failure_details(new));
     else if (after == CC_KNOWN && before == CC_PASS)
         note(c, CC_CHANGE_NEW_FAILURE, new, failure_details(new));
@@ -236,8 +253,7 @@ static void compare_case(comparer *c, const json_t *old, const json_t *new)
         compare_results(c, old, new);
 }
 
-/* A new object. By the id without its algorithm: the one case that the other run lacks, or null for several.
- */
+/* A new object. By the id less its algorithm: the one case that the other run lacks, or null for several. */
 static json_t *lone_cases(json_t *cases, const json_t *others)
 {
     json_t *lone = json_object(), *record;
@@ -283,7 +299,12 @@ static json_t *paired_cases(const cc_archive *old, const cc_archive *new, json_t
     return cases;
 }
 
-static void compare_digests(comparer *c, const cc_archive *old, const cc_archive *new, json_t *doubts)
+static void doubt(comparer *c, const char *sentence)
+{
+    json_array_append_new(c->doubts, cc_json_text(sentence));
+}
+
+static void compare_digests(comparer *c, const cc_archive *old, const cc_archive *new)
 {
     const json_t *record = json_object_get(new->cases, "watch/calls");
     json_t *divergence = NULL;
@@ -293,15 +314,47 @@ static void compare_digests(comparer *c, const cc_archive *old, const cc_archive
         return;
     c->with_bits += cc_json_get_integer(record, "digests") > 0;
     if (cc_find_divergence(old->digests, new->digests, &divergence, &err) != CC_OK)
-        json_array_append_new(doubts, cc_json_text(err.message));
+        doubt(c, err.message);
     if (divergence)
         note(c, CC_CHANGE_CHANGED_BITS, record, divergence);
 }
 
+static void doubt_if_incomplete(comparer *c, const char *side, const cc_archive *run)
+{
+    char *sentence = cc_format("the %s run is incomplete: %s", side, cc_text_string(&run->incomplete));
+
+    if (run->incomplete.length)
+        doubt(c, sentence);
+    free(sentence);
+}
+
+/* A gate that could not look at what it was asked to must not pass. */
+static void doubt_what_was_not_compared(comparer *c)
+{
+    if (c->gate->slowdown > 0 && !c->timed)
+        doubt(c, "no case that passes in both runs has a bandwidth; the suite qualify measures it");
+    if (c->unclear)
+        json_array_append_new(c->doubts,
+                              json_sprintf("far lower bandwidth in %lld of the cases, but their "
+                                           "repeats vary too much to tell; measure on an idle system",
+                                           c->unclear));
+    if (!c->common)
+        doubt(c, "the runs have no judged case in common");
+    else if (c->gate->bitwise && c->other_inputs)
+        doubt(c, "the runs differ in seed or data, so their bits cannot be compared");
+    else if (c->gate->bitwise && !c->with_bits)
+        doubt(c, "no case that passes in both runs has bits to compare; those of float reductions do, and of "
+                 "watch --digests");
+}
+
 json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *gate)
 {
-    comparer c = {.gate = gate, .changes = json_array(), .old_run = old->run, .new_run = new->run};
-    json_t *doubts = json_array(), *differences = cc_compare_settings(old->run, new->run),
+    comparer c = {.gate = gate,
+                  .changes = json_array(),
+                  .doubts = json_array(),
+                  .old_run = old->run,
+                  .new_run = new->run};
+    json_t *differences = cc_compare_settings(old->run, new->run),
            *old_cases = paired_cases(old, new, differences), *record;
     const char *id;
 
@@ -311,38 +364,16 @@ json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *
         if (!json_object_get(new->cases, id))
             compare_case(&c, record, NULL);
     json_decref(old_cases);
-    compare_digests(&c, old, new, doubts);
-    for (int side = 0; side < 2; side++) {
-        char *doubt = cc_format("the %s run is incomplete: %s", side ? "new" : "old",
-                                cc_text_string(&(side ? new : old)->incomplete));
+    compare_digests(&c, old, new);
+    doubt_if_incomplete(&c, "old", old);
+    doubt_if_incomplete(&c, "new", new);
+    doubt_what_was_not_compared(&c);
 
-        if ((side ? new : old)->incomplete.length)
-            json_array_append_new(doubts, cc_json_text(doubt));
-        free(doubt);
-    }
-    if (gate->slowdown > 0 && !c.timed)
-        json_array_append_new(
-            doubts,
-            json_string("no case that passes in both runs has a bandwidth; the suite qualify measures it"));
-    if (c.unclear)
-        json_array_append_new(doubts, json_sprintf("far lower bandwidth in %lld of the cases, but their "
-                                                   "repeats vary too much to tell; measure on an idle system",
-                                                   c.unclear));
-    if (!c.common)
-        json_array_append_new(doubts, json_string("the runs have no judged case in common"));
-    else if (gate->bitwise && (c.other_inputs || !c.with_bits))
-        json_array_append_new(
-            doubts, json_string(!c.other_inputs
-                                    ? "no case that passes in both runs has bits to compare; those of "
-                                      "float reductions do, and of watch --digests"
-                                    : "the runs differ in seed or data, so their bits cannot be compared"));
-    return json_pack("{ss ss sI sI sI so so so}", "verdict",
-                     c.regressions             ? "fail"
-                     : json_array_size(doubts) ? "none"
-                                               : "pass",
-                     "mode", gate->bitwise ? "bitwise" : "tolerance", "common", c.common, "compared_bits",
-                     c.with_bits, "regressions", c.regressions, "doubts", doubts, "differences", differences,
-                     "changes", c.changes);
+    const char *verdict = c.regressions ? "fail" : json_array_size(c.doubts) ? "none" : "pass";
+    return json_pack("{ss ss sI sI sI so so so}", "verdict", verdict, "mode",
+                     gate->bitwise ? "bitwise" : "tolerance", "common", c.common, "compared_bits",
+                     c.with_bits, "regressions", c.regressions, "doubts", c.doubts, "differences",
+                     differences, "changes", c.changes);
 }
 
 cc_exit_status cc_comparison_status(const json_t *comparison)

@@ -23,11 +23,17 @@ typedef enum {
     CC_CHANGE_CHANGED_BITS,
     CC_CHANGE_STILL_FAILING,
     CC_CHANGE_FIXED,
-    CC_CHANGE_ADDED
+    CC_CHANGE_ADDED,
+    CC_CHANGE_COUNT
 } cc_change;
 
-/* The ways in which a case can change. A label's help is its heading. */
-extern const cc_table cc_changes_of_case;
+/* A way in which a case can change. */
+typedef struct {
+    const char *name, *heading;
+    enum { CC_HARMLESS, CC_REGRESSION_IF_BITWISE, CC_REGRESSION } gravity;
+} cc_change_row;
+
+extern const cc_change_row cc_change_rows[CC_CHANGE_COUNT];
 
 /* A new object, as docs/comparing.md describes it. */
 json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *gate);
@@ -38,7 +44,23 @@ void cc_comparison_blocks(const json_t *comparison, json_t *blocks);
 /* A new object of strings: the libraries and environment of a run record. */
 json_t *cc_flat_settings(const json_t *run);
 
+/* Of two run records, or two jobs: in seed or data. Where the data lies does not count. */
+bool cc_inputs_differ(const json_t *a, const json_t *b);
+
+/* The settings that can differ between parts of one run, as bits of a mask. */
+enum {
+    CC_SETTING_HOSTS = 1 << 0,
+    CC_SETTING_LAUNCHER = 1 << 1,
+    CC_SETTING_SHARD = 1 << 2,
+    CC_SETTING_PATHS = 1 << 3,           /* of the library and the data; their contents still count */
+    CC_SETTING_VISIBLE_DEVICES = 1 << 4, /* $CUDA_VISIBLE_DEVICES */
+    CC_SETTING_VARIABLES = 1 << 5        /* the rest of the environment */
+};
+
 /* A new array: {what, old, new} for each difference between two run records. */
 json_t *cc_compare_settings(const json_t *old, const json_t *new);
+
+/* The same, but for the settings in the mask `ignored`, in every job. */
+json_t *cc_compare_settings_except(const json_t *old, const json_t *new, unsigned ignored);
 
 #endif

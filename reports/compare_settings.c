@@ -5,16 +5,36 @@
 #include "support/json.h"
 #include "support/memory.h"
 
+#include <stdint.h>
 #include <stdlib.h>
+
+/* By the names that flatten_job gives them. */
+static const struct {
+    const char *name;
+    unsigned bit;
+} ignorable[] = {
+    {"hosts", CC_SETTING_HOSTS},        {"launcher", CC_SETTING_LAUNCHER},
+    {"shard", CC_SETTING_SHARD},        {"library path", CC_SETTING_PATHS},
+    {"data pattern", CC_SETTING_PATHS}, {"$CUDA_VISIBLE_DEVICES", CC_SETTING_VISIBLE_DEVICES},
+};
+
+static unsigned bit_of(const char *name)
+{
+    for (size_t i = 0; i < CC_COUNT_OF(ignorable); i++)
+        if (strcmp(name, ignorable[i].name) == 0)
+            return ignorable[i].bit;
+    return *name == '$' ? CC_SETTING_VARIABLES : 0;
+}
 
 static void set_flat(json_t *flat, const char *prefix, const char *key, const json_t *value)
 {
+    if (!value || json_is_object(value))
+        return;
+
     char *name = cc_format("%s%s", prefix, key);
     cc_text text = {0};
-
-    cc_add_cell(value, 8, &text);
-    if (value && !json_is_object(value))
-        cc_json_set_text(flat, name, cc_text_string(&text));
+    cc_add_cell(value, SIZE_MAX, &text);
+    cc_json_set_text(flat, name, cc_text_string(&text));
     cc_text_free(&text);
     free(name);
 }
@@ -28,12 +48,13 @@ static void add_members(json_t *flat, const char *prefix, json_t *object)
         set_flat(flat, prefix, key, value);
 }
 
-static json_t *flatten_job(const json_t *run)
+static json_t *flatten_job(const json_t *run, unsigned ignored)
 {
     static const char *const plain[] = {"collcheck", "backend",  "mode",  "seed",  "repeat",
                                         "strict",    "launcher", "hosts", "shard", "share_device"};
     const json_t *libraries = json_object_get(run, "libraries");
-    json_t *flat = json_object(), *library = json_object_get(run, "library");
+    json_t *flat = json_object(), *kept = json_object(), *library = json_object_get(run, "library"), *value;
+    const char *name;
 
     add_members(flat, "library ", library);
     add_members(flat, "layer ", json_object_get(library, "layer"));
@@ -44,18 +65,22 @@ static json_t *flatten_job(const json_t *run)
         set_flat(flat, "", plain[i], json_object_get(run, plain[i]));
     add_members(flat, "data ", json_object_get(run, "data"));
     add_members(flat, "$", json_object_get(run, "environment"));
-    return flat;
+    json_object_foreach (flat, name, value)
+        if (!(bit_of(name) & ignored))
+            json_object_set(kept, name, value);
+    json_decref(flat);
+    return kept;
 }
 
 /* Of a suite's jobs, only what sets each apart from the first. */
-json_t *cc_flat_settings(const json_t *run)
+static json_t *flatten_run(const json_t *run, unsigned ignored)
 {
     const json_t *jobs = json_object_get(run, "jobs");
-    json_t *flat = flatten_job(run), *value;
+    json_t *flat = flatten_job(run, ignored), *value;
     const char *key;
 
     for (size_t i = 0; i < json_array_size(jobs); i++) {
-        json_t *own = flatten_job(json_array_get(jobs, i));
+        json_t *own = flatten_job(json_array_get(jobs, i), ignored);
         char *prefix = cc_format("job %s: ", cc_json_get_text(json_array_get(jobs, i), "name"));
 
         json_object_foreach (own, key, value)
@@ -67,9 +92,25 @@ json_t *cc_flat_settings(const json_t *run)
     return flat;
 }
 
+bool cc_inputs_differ(const json_t *a, const json_t *b)
+{
+    return cc_json_differ(a, b, "seed") ||
+           cc_json_differ(json_object_get(a, "data"), json_object_get(b, "data"), "digest");
+}
+
+json_t *cc_flat_settings(const json_t *run)
+{
+    return flatten_run(run, 0);
+}
+
 json_t *cc_compare_settings(const json_t *old, const json_t *new)
 {
-    json_t *before = cc_flat_settings(old), *after = cc_flat_settings(new), *both = json_copy(before),
+    return cc_compare_settings_except(old, new, 0);
+}
+
+json_t *cc_compare_settings_except(const json_t *old, const json_t *new, unsigned ignored)
+{
+    json_t *before = flatten_run(old, ignored), *after = flatten_run(new, ignored), *both = json_copy(before),
            *differences = json_array(), *value;
     const char *key;
 

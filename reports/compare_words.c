@@ -1,9 +1,15 @@
 /* A comparison, for people. */
 #include "reports/compare.h"
 
+#include "reports/story.h"
 #include "support/json.h"
 
 enum { MOST_SHOWN = 5, MOST_SETTINGS = 24 };
+
+static const char *side_of(const json_t *difference, const char *side)
+{
+    return json_is_null(json_object_get(difference, side)) ? "(none)" : cc_json_get_text(difference, side);
+}
 
 static void add_settings(const json_t *differences, json_t *blocks)
 {
@@ -13,61 +19,72 @@ static void add_settings(const json_t *differences, json_t *blocks)
         const json_t *difference = json_array_get(differences, i);
 
         cc_block_text(blocks, NULL, "%s: %s -> %s", cc_json_get_text(difference, "what"),
-                      json_is_null(json_object_get(difference, "old")) ? "(none)"
-                                                                       : cc_json_get_text(difference, "old"),
-                      json_is_null(json_object_get(difference, "new")) ? "(none)"
-                                                                       : cc_json_get_text(difference, "new"));
+                      side_of(difference, "old"), side_of(difference, "new"));
     }
     if (json_array_size(differences) > MOST_SETTINGS)
         cc_block_text(blocks, NULL, "and %zu more; --json has all",
                       json_array_size(differences) - MOST_SETTINGS);
 }
 
-static void add_changes(const json_t *all, cc_change kind, json_t *blocks)
+static void add_change(const json_t *entry, cc_change kind, bool is_first, json_t *blocks)
 {
-    json_t *shown = json_array();
-    size_t count = 0;
-    bool regression = false;
-
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        const json_t *entry = json_array_get(all, i);
-
-        if (!cc_json_is(entry, "change", cc_table_label(&cc_changes_of_case, kind)->name) ||
-            count++ >= (kind == CC_CHANGE_ADDED ? 0 : MOST_SHOWN))
-            continue;
-        regression = json_is_true(json_object_get(entry, "regression"));
-        cc_block_code(shown, "case", cc_json_get_text(entry, "id"));
-        cc_block_text(shown, "", "%s", cc_json_get_text(entry, "message"));
-        cc_block_code(shown, "old", kind == CC_CHANGE_CHANGED_BITS ? "" : cc_json_get_text(entry, "old"));
-        cc_block_code(shown, "new", kind == CC_CHANGE_CHANGED_BITS ? "" : cc_json_get_text(entry, "new"));
-        cc_block_code(shown, "rerun",
-                      kind == CC_CHANGE_NEW_FAILURE && count == 1 ? cc_json_get_text(entry, "rerun") : "");
+    cc_block_code(blocks, "case", cc_json_get_text(entry, "id"));
+    cc_block_text(blocks, "", "%s", cc_json_get_text(entry, "message"));
+    /* Two digests would tell the reader nothing. */
+    if (kind != CC_CHANGE_CHANGED_BITS) {
+        cc_block_code(blocks, "old", cc_json_get_text(entry, "old"));
+        cc_block_code(blocks, "new", cc_json_get_text(entry, "new"));
     }
-    if (count)
-        cc_block_heading(blocks, "%s%s: %zu case%s%s", regression ? "REGRESSION  " : "",
-                         cc_table_label(&cc_changes_of_case, kind)->help, count, cc_plural(count),
-                         !regression && kind <= CC_CHANGE_CHANGED_BITS ? " (a regression with --mode bitwise)"
-                                                                       : "");
-    json_array_extend(blocks, shown);
-    if (count > MOST_SHOWN && kind != CC_CHANGE_ADDED)
+    if (kind == CC_CHANGE_NEW_FAILURE && is_first)
+        cc_block_code(blocks, "rerun", cc_json_get_text(entry, "rerun"));
+}
+
+/* A new array. */
+static json_t *changes_of_kind(const json_t *all, cc_change kind)
+{
+    json_t *chosen = json_array();
+
+    for (size_t i = 0; i < json_array_size(all); i++)
+        if (cc_json_is(json_array_get(all, i), "change", cc_change_rows[kind].name))
+            json_array_append(chosen, json_array_get(all, i));
+    return chosen;
+}
+
+static void add_changes(const json_t *entries, cc_change kind, json_t *blocks)
+{
+    const cc_change_row *row = &cc_change_rows[kind];
+    const bool regression = json_is_true(json_object_get(json_array_get(entries, 0), "regression")),
+               tolerated = !regression && row->gravity == CC_REGRESSION_IF_BITWISE;
+    const size_t count = json_array_size(entries);
+
+    cc_block_heading(blocks, "%s%s: %zu case%s%s", regression ? "REGRESSION  " : "", row->heading, count,
+                     cc_plural(count), tolerated ? " (a regression with --mode bitwise)" : "");
+    if (kind == CC_CHANGE_ADDED)
+        return;
+    for (size_t i = 0; i < count && i < MOST_SHOWN; i++)
+        add_change(json_array_get(entries, i), kind, i == 0, blocks);
+    if (count > MOST_SHOWN)
         cc_block_text(blocks, "", "and %zu more; --json has all", count - MOST_SHOWN);
-    json_decref(shown);
 }
 
 void cc_comparison_blocks(const json_t *comparison, json_t *blocks)
 {
-    static const char *const words[] = {
-        [CC_EXIT_HELD] = "PASSED", [CC_EXIT_FAILED] = "FAILED", [CC_EXIT_NO_VERDICT] = "NO VERDICT"};
     const json_t *doubts = json_object_get(comparison, "doubts");
     const json_int_t regressions = cc_json_get_integer(comparison, "regressions");
 
     add_settings(json_object_get(comparison, "differences"), blocks);
-    for (cc_change kind = 0; kind <= CC_CHANGE_ADDED; kind++)
-        add_changes(json_object_get(comparison, "changes"), kind, blocks);
+    for (cc_change kind = 0; kind < CC_CHANGE_COUNT; kind++) {
+        json_t *entries = changes_of_kind(json_object_get(comparison, "changes"), kind);
+
+        if (json_array_size(entries))
+            add_changes(entries, kind, blocks);
+        json_decref(entries);
+    }
     cc_block_heading(
         blocks, "%s: %lld regression%s in %s mode; %lld case%s in common, %lld with bits or trees to compare",
-        words[cc_comparison_status(comparison)], regressions, cc_plural((unsigned long long)regressions),
-        cc_json_get_text(comparison, "mode"), cc_json_get_integer(comparison, "common"),
+        cc_status_word(cc_comparison_status(comparison)), regressions,
+        cc_plural((unsigned long long)regressions), cc_json_get_text(comparison, "mode"),
+        cc_json_get_integer(comparison, "common"),
         cc_plural((unsigned long long)cc_json_get_integer(comparison, "common")),
         cc_json_get_integer(comparison, "compared_bits"));
     for (size_t i = 0; i < json_array_size(doubts); i++)

@@ -6,7 +6,6 @@
 #include "support/memory.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static void render_terminal(cc_rendering *rendering, FILE *out)
 {
@@ -15,11 +14,11 @@ static void render_terminal(cc_rendering *rendering, FILE *out)
 }
 
 static const cc_format_choice formats[] = {
-    {{"html", "one page that needs no other file", NULL}, cc_render_html},
-    {{"junit", "JUnit XML, with a test for each case", "xml"}, cc_render_junit},
-    {{"markdown", "a summary, for a job's page or a review", "md"}, cc_render_markdown},
-    {{"github", "annotations for GitHub Actions", NULL}, cc_render_github},
-    {{"terminal", "as the run printed it, with all tables", "text"}, render_terminal},
+    {{"html", "one page that needs no other file", "htm"}, cc_render_html, true},
+    {{"junit", "JUnit XML, with a test for each case", "xml"}, cc_render_junit, true},
+    {{"markdown", "a summary, for a job's page or a review", "md"}, cc_render_markdown, false},
+    {{"github", "annotations for GitHub Actions", NULL}, cc_render_github, false},
+    {{"terminal", "as the run printed it, with all tables", "text"}, render_terminal, false},
 };
 
 const cc_table cc_formats = CC_TABLE("format", formats);
@@ -56,15 +55,35 @@ static void fill_order(const void *context, FILE *out)
     o->render(o->rendering, out);
 }
 
+static cc_status check_readable_again(const json_t *places, const char *format, cc_error *err)
+{
+    cc_status status = CC_OK;
+
+    for (size_t i = 0; status == CC_OK && i < json_array_size(places); i++) {
+        char *path = cc_results_path(cc_json_text_at(places, i));
+
+        if (!cc_is_regular_file(path))
+            status = cc_fail(err, CC_ERR_INPUT,
+                             "%s can be read only once, and the format %s needs it twice; save it to a file",
+                             path, format);
+        free(path);
+    }
+    return status;
+}
+
 cc_status cc_render(const cc_overview *overview, const json_t *places, int format, const char *path,
                     cc_error *err)
 {
+    const cc_format_choice *choice = &formats[format];
     cc_rendering rendering = {overview, places, CC_OK, err};
-    const order o = {&rendering, formats[format].render};
-    const cc_status status = path ? cc_replace_file(path, fill_order, &o, err) : CC_OK;
+    cc_status status = choice->lists_cases ? check_readable_again(places, choice->label.name, err) : CC_OK;
 
-    if (!path)
-        fill_order(&o, stdout);
+    if (status != CC_OK)
+        return status;
+    if (path)
+        status = cc_replace_file(path, fill_order, &(order){&rendering, choice->render}, err);
+    else
+        choice->render(&rendering, stdout);
     return status == CC_OK ? rendering.status : status;
 }
 
@@ -72,9 +91,8 @@ cc_status cc_write_reports(const cc_overview *overview, const cc_results *result
 {
     json_t *places = json_array();
     cc_status status = CC_OK;
-    struct stat about;
     /* What went into a pipe cannot be read again. */
-    const bool stored = stat(results->path, &about) == 0 && S_ISREG(about.st_mode);
+    const bool stored = cc_is_regular_file(results->path);
 
     json_array_append_new(places, json_string_nocheck(results->path));
     for (int i = 0; stored && status == CC_OK && i < CC_REPORT_FILE_COUNT; i++) {

@@ -8,9 +8,8 @@
 
 typedef struct {
     const cc_overview *overview;
-    const json_t
-        *places; /* the result files or folders, which are read again for a format that lists each case */
-    cc_status status; /* of that reading */
+    const json_t *places; /* the result files or folders, which cc_each_case reads again */
+    cc_status status;     /* of that reading */
     cc_error *err;
 } cc_rendering;
 
@@ -19,6 +18,7 @@ typedef void cc_renderer(cc_rendering *rendering, FILE *out);
 typedef struct {
     cc_label label;
     cc_renderer *render;
+    bool lists_cases; /* so it calls cc_each_case */
 } cc_format_choice;
 
 /* The first ones are those of cc_report_files. */

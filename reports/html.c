@@ -60,7 +60,7 @@ static void put_header(FILE *out, const cc_overview *overview)
     static const char *const moods[] = {
         [CC_EXIT_HELD] = "pass", [CC_EXIT_FAILED] = "fail", [CC_EXIT_NO_VERDICT] = "known"};
     char *heading = cc_run_heading(overview->run), *closing = cc_closing_line(overview),
-         *tally = cc_tally(overview);
+         *counts = cc_count_line(overview);
     json_t *blocks = json_array();
 
     fprintf(out,
@@ -70,7 +70,7 @@ static void put_header(FILE *out, const cc_overview *overview)
             "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
             "<title>collcheck %s</title>\n<style>%s</style>\n<header "
             "class=%s><small>collcheck</small><h1>%s</h1><p>%s</p>\n",
-            closing, cc_page_style, moods[cc_final_status(overview)], cc_verdict_word(overview), tally);
+            closing, cc_page_style, moods[cc_final_status(overview)], cc_verdict_word(overview), counts);
     cc_block_text(blocks, NULL, "%s", heading);
     cc_note_blocks(overview, blocks);
     cc_html_blocks(out, blocks);
@@ -78,7 +78,7 @@ static void put_header(FILE *out, const cc_overview *overview)
     json_decref(blocks);
     free(heading);
     free(closing);
-    free(tally);
+    free(counts);
 }
 
 static void put_findings(FILE *out, const cc_overview *overview, const cc_groups *groups)

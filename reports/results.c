@@ -31,7 +31,12 @@ void cc_set_verdict(json_t *record, cc_verdict verdict)
 
 int cc_verdict_of(const json_t *record)
 {
-    return cc_table_index(&cc_verdicts, cc_json_get_text(record, "verdict"));
+    const char *name = cc_json_get_text(record, "verdict");
+
+    for (int verdict = 0; verdict < CC_VERDICT_COUNT; verdict++)
+        if (strcmp(name, verdicts[verdict].name) == 0)
+            return verdict;
+    return -1;
 }
 
 static cc_status cannot_write(const char *path, cc_error *err)
@@ -58,7 +63,7 @@ static cc_status keep_older_results(const cc_results *results, cc_error *err)
 
 static cc_status hold_folder(cc_results *results, const char *folder, cc_error *err)
 {
-    *results = (cc_results){cc_copy_string(folder), cc_format("%s/results.jsonl", folder), NULL, -1, -1};
+    *results = (cc_results){cc_copy_string(folder), cc_format("%s/" CC_RESULTS_FILE, folder), NULL, -1, -1};
 
     const cc_status status = cc_make_folders(folder, err);
     if (status != CC_OK)
@@ -86,21 +91,29 @@ cc_status cc_results_create(cc_results *results, const char *folder, cc_error *e
     return results->fd < 0 ? cannot_write(results->path, err) : CC_OK;
 }
 
-/* Where the last whole line ends that is no summary. */
+static bool is_blank(const char *line, ssize_t length)
+{
+    return strspn(line, " \t\r\n") == (size_t)length;
+}
+
+/* Where the last whole record ends that is no summary; or 0 if a line is too long to tell. */
 static off_t end_of_cases(FILE *file)
 {
     size_t capacity = 0;
     char *line = NULL;
+    ssize_t length;
     off_t end = 0;
 
-    for (ssize_t length; (length = getline(&line, &capacity, file)) > 0 && line[length - 1] == '\n';) {
+    while ((length = cc_read_line(file, &line, &capacity, CC_LONGEST_RECORD)) > 0 &&
+           line[length - 1] == '\n') {
         json_t *record = strstr(line, "\"summary\"") ? json_loads(line, 0, NULL) : NULL;
 
-        end = cc_json_is(record, "record", "summary") ? end : ftello(file);
+        if (!is_blank(line, length) && !cc_json_is(record, "record", "summary"))
+            end = ftello(file);
         json_decref(record);
     }
     free(line);
-    return end;
+    return length == CC_LINE_TOO_LONG ? 0 : end;
 }
 
 cc_status cc_results_reopen(cc_results *results, const char *folder, cc_error *err)
@@ -183,32 +196,33 @@ static cc_status check_record(const json_t *record, bool first, cc_error *err)
     if (!first && strcmp(type, "case") != 0 && strcmp(type, "summary") != 0)
         return cc_fail(err, CC_ERR_INPUT, "the line needs a 'record' field of \"case\" or \"summary\"");
     if (strcmp(type, "case") == 0 && (!*cc_json_get_text(record, "id") || cc_verdict_of(record) < 0))
-        return cc_fail(err, CC_ERR_INPUT, "a case needs an 'id' and a 'verdict'");
+        return cc_fail(err, CC_ERR_INPUT,
+                       "a case needs an 'id', and a 'verdict' of pass, fail, known or skip");
     return CC_OK;
 }
 
 static cc_status read_lines(FILE *file, const char *path, cc_record_visitor *visit, void *context,
                             cc_error *err)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     cc_status status = CC_OK;
     size_t capacity = 0, number = 0, records = 0;
     char *line = NULL;
 
     for (ssize_t length;
          status == CC_OK && (length = cc_read_line(file, &line, &capacity, CC_LONGEST_RECORD));) {
-        const size_t skipped = !number++ && strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0;
+        const size_t skipped = ++number == 1 ? cc_byte_order_mark_length(line) : 0;
         json_error_t problem;
 
         if (length == CC_LINE_TOO_LONG) {
             status = cc_fail(err, CC_ERR_INPUT, "%s:%zu: the line is over 64 MiB", path, number);
             break;
         }
-        if (strspn(line, " \t\r\n") == (size_t)length)
+        if (is_blank(line, length))
             continue;
 
         json_t *record = json_loadb(line + skipped, (size_t)length - skipped, 0, &problem);
-        if (!record && records && line[length - 1] != '\n')
+        const bool is_cut_off = !record && records && line[length - 1] != '\n';
+        if (is_cut_off)
             break;
         status = record ? check_record(record, !records++, err)
                         : cc_fail(err, CC_ERR_INPUT, "not JSON: %s", problem.text);
@@ -224,11 +238,14 @@ static cc_status read_lines(FILE *file, const char *path, cc_record_visitor *vis
     return status == CC_OK && !records ? cc_fail(err, CC_ERR_INPUT, "%s: the file is empty", path) : status;
 }
 
+char *cc_results_path(const char *place)
+{
+    return cc_is_folder(place) ? cc_format("%s/" CC_RESULTS_FILE, place) : cc_copy_string(place);
+}
+
 cc_status cc_results_read(const char *place, cc_record_visitor *visit, void *context, cc_error *err)
 {
-    struct stat about;
-    char *path = stat(place, &about) == 0 && S_ISDIR(about.st_mode) ? cc_format("%s/results.jsonl", place)
-                                                                    : cc_copy_string(place);
+    char *path = cc_results_path(place);
     FILE *file = fopen(path, "re");
     cc_status status = file ? read_lines(file, path, visit, context, err)
                             : cc_fail(err, CC_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));

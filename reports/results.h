@@ -6,6 +6,8 @@
 
 #include <jansson.h>
 
+#define CC_RESULTS_FILE "results.jsonl"
+
 enum { CC_RESULTS_FORMAT = 1, CC_LONGEST_RECORD = 64 << 20 };
 
 typedef enum { CC_PASS, CC_FAIL, CC_KNOWN, CC_SKIP, CC_VERDICT_COUNT } cc_verdict;
@@ -37,6 +39,9 @@ cc_status cc_results_create(cc_results *results, const char *folder, cc_error *e
 cc_status cc_results_reopen(cc_results *results, const char *folder, cc_error *err);
 cc_status cc_results_append(cc_results *results, const json_t *record, cc_error *err);
 void cc_results_close(cc_results *results);
+
+/* The file that `place`, a result folder or its file, stands for. The caller frees it. */
+char *cc_results_path(const char *place);
 
 /* `record` is borrowed. */
 typedef void cc_record_visitor(void *context, json_t *record);

@@ -66,7 +66,7 @@ const char *cc_verdict_word(const cc_overview *overview)
     return overview->summary ? cc_status_word(cc_overview_status(overview)) : "INCOMPLETE";
 }
 
-char *cc_tally(const cc_overview *overview)
+char *cc_count_line(const cc_overview *overview)
 {
     const size_t *counts = overview->counts;
     const json_int_t not_run = cc_json_get_integer(overview->run, "planned") -
@@ -84,9 +84,9 @@ char *cc_tally(const cc_overview *overview)
 
 char *cc_closing_line(const cc_overview *overview)
 {
-    char *tally = cc_tally(overview), *line = cc_format("%s: %s", cc_verdict_word(overview), tally);
+    char *counts = cc_count_line(overview), *line = cc_format("%s: %s", cc_verdict_word(overview), counts);
 
-    free(tally);
+    free(counts);
     return line;
 }
 

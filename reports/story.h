@@ -8,8 +8,8 @@
 /* The caller frees these four. The heading says what is tested, and is "" if no library was asked. */
 char *cc_run_heading(const json_t *run);
 char *cc_group_heading(const cc_group *group);
-char *cc_tally(const cc_overview *overview);        /* "3 passed, 1 failed, ..." */
-char *cc_closing_line(const cc_overview *overview); /* the verdict, and the tally */
+char *cc_count_line(const cc_overview *overview);   /* "3 passed, 1 failed, ..." */
+char *cc_closing_line(const cc_overview *overview); /* the verdict, and the counts */
 
 /* PASSED, FAILED or NO VERDICT. */
 const char *cc_status_word(cc_exit_status status);

@@ -116,6 +116,13 @@ bool cc_json_is(const json_t *object, const char *key, const char *text)
     return strcmp(cc_json_get_text(object, key), text) == 0;
 }
 
+bool cc_json_differ(const json_t *a, const json_t *b, const char *key)
+{
+    const json_t *left = json_object_get(a, key), *right = json_object_get(b, key);
+
+    return left && right && !json_equal(left, right);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): as deep as values that we built
 json_t *cc_json_valid_copy(json_t *value)
 {

@@ -32,6 +32,9 @@ int *cc_json_to_ints(const json_t *array);
 /* Does the key hold this string? */
 bool cc_json_is(const json_t *object, const char *key, const char *text);
 
+/* Do both objects have the key, with other values? */
+bool cc_json_differ(const json_t *a, const json_t *b, const char *key);
+
 /* Is the string `text` one of the array's values? */
 bool cc_json_lists(const json_t *array, const char *text);
 

@@ -30,6 +30,7 @@ static cc_status add_place(void *target, const char *word, cc_error *err)
 
 static cc_status set_mode(void *target, const char *value, cc_error *err)
 {
+    /* Exactness is a matter of one run, so that mode is left out. */
     const cc_table modes = {cc_modes.noun, cc_modes.rows, CC_EXACT, cc_modes.row_size};
     int index = 0;
     const cc_status status = cc_table_find(&modes, value, &index, err);
@@ -41,8 +42,9 @@ static cc_status set_mode(void *target, const char *value, cc_error *err)
 static cc_status set_factor(void *target, const char *value, cc_error *err)
 {
     char *end;
-    const double factor = *(double *)target = strtod(value, &end);
+    const double factor = strtod(value, &end);
 
+    *(double *)target = factor;
     return !*end && factor >= 1 ? CC_OK
                                 : cc_fail(err, CC_ERR_INPUT, "'%s' is not a factor of 1 or more", value);
 }
@@ -52,9 +54,10 @@ static cc_status set_slowdown(void *target, const char *value, cc_error *err)
     char *end;
     const double number = strtod(value, &end);
     const bool is_share = strcmp(end, "%") == 0 && end > value;
+    const double factor = is_share ? 1 + number / 100 : number;
 
-    *(double *)target = is_share ? 1 + number / 100 : number;
-    return (is_share || !*end) && *(double *)target >= 1
+    *(double *)target = factor;
+    return (is_share || !*end) && factor >= 1
                ? CC_OK
                : cc_fail(err, CC_ERR_INPUT, "'%s' is neither a share such as 10%% nor a factor such as 1.1",
                          value);
@@ -62,8 +65,10 @@ static cc_status set_slowdown(void *target, const char *value, cc_error *err)
 
 static cc_status set_format(void *target, const char *value, cc_error *err)
 {
-    static const cc_label names[] = {
-        {"terminal", "", "text"}, {"json", "", NULL}, {"markdown", "", "md"}, {"github", "", NULL}};
+    static const cc_label names[] = {[TERMINAL] = {"terminal", "", "text"},
+                                     [JSON] = {"json", "", NULL},
+                                     [MARKDOWN] = {"markdown", "", "md"},
+                                     [GITHUB] = {"github", "", NULL}};
     static const cc_table formats = CC_TABLE("format", names);
 
     return cc_table_find(&formats, value ? value : "json", target, err);
@@ -87,10 +92,9 @@ static const cc_table option_table = CC_TABLE("option", options);
 void cc_help_compare(FILE *out)
 {
     cc_print_options(out, &option_table);
-    fputs(
-        "\nThe exit status is 1 for a regression. Otherwise it is 3 if a run is incomplete or the two have\n"
-        "nothing in common.\n",
-        out);
+    fputs("\nThe exit status is 1 for a regression. Otherwise it is 3 if a run is incomplete, or if the two\n"
+          "lack the cases, bits or bandwidths that were to be compared.\n",
+          out);
 }
 
 static cc_exit_status show(const request *r, const cc_archive *old, const cc_archive *new)

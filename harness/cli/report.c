@@ -43,9 +43,8 @@ static const cc_table option_table = CC_TABLE("option", options);
 void cc_help_report(FILE *out)
 {
     cc_print_options(out, &option_table);
-    fputs("\nDIR is a result folder, its results.jsonl, or a folder of shards. The exit status is that of "
-          "the run;\n"
-          "an incomplete run has no verdict unless a case had failed.\n",
+    fputs("\nDIR is a result folder, its results.jsonl, or a folder of shards. The exit status is that of\n"
+          "the run; an incomplete run has no verdict unless a case had failed.\n",
           out);
 }
 
@@ -60,6 +59,14 @@ static int format_of(const request *r)
     const int format = r->format >= 0 ? r->format : ending ? cc_table_index(&cc_formats, ending + 1) : -1;
 
     return format >= 0 ? format : cc_table_index(&cc_formats, "terminal");
+}
+
+/* Is it plain why this is no pass? One run that was cut off, had doubts or stopped at a failure shows that.
+ */
+static bool explains_itself(const cc_archive *archive, const cc_overview *overview)
+{
+    return json_array_size(archive->places) == 1 &&
+           (!archive->summary || overview->doubts || overview->counts[CC_FAIL]);
 }
 
 cc_status cc_command_report(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
@@ -77,9 +84,7 @@ cc_status cc_command_report(int argc, char **argv, cc_exit_status *verdict, cc_e
     if (status == CC_OK) {
         cc_overview_add(&overview, archive.run);
         cc_overview_add(&overview, archive.summary);
-        /* A run that stopped at a failure says so itself. */
-        if (archive.incomplete.length && (json_array_size(archive.places) > 1 ||
-                                          (archive.summary && !overview.doubts && !overview.counts[CC_FAIL])))
+        if (archive.incomplete.length && !explains_itself(&archive, &overview))
             cc_overview_doubt(&overview, cc_json_text(cc_text_string(&archive.incomplete)));
         if (!json_object_get(archive.run, "shard"))
             cc_doubt_idle_jobs(&overview);

@@ -52,6 +52,12 @@ class Formats(SystemTest):
         place = self.write("odd.jsonl", lines([RECORDS[0], {**RECORDS[1], "record": "Case"}]))
         self.assertIn("odd.jsonl:2: the line needs", self.render("terminal", place, 2))
 
+    def test_a_pipe_serves_the_formats_that_read_it_once(self):
+        piped = f'cat "$0" | {COLLCHECK} report /dev/stdin "$@"'
+        self.assertIn("FAILED", self.execute("sh", "-c", piped, STORED, status=1))
+        self.assertIn("can be read only once", self.execute("sh", "-c", piped, STORED, "--out", "junit.xml", status=2))
+        self.assertFalse((self.folder / "junit.xml").exists())
+
     def test_text_stays_text(self):
         place = self.write("nasty.jsonl", lines(nasty_records()))
         self.assertEqual(ElementTree.fromstring(self.render("junit", place)).find(".//failure").get("message"),
@@ -60,6 +66,50 @@ class Formats(SystemTest):
         self.assertEqual([line[:14] for line in self.render("github", place).splitlines()], ["::error title="] * 2)
         prose = re.sub(r"`` .*? ``", "", self.render("markdown", place))
         self.assertNotRegex(prose, r"(?<!\\)(<img|</script|\[a|`\|)")
+
+
+class Stored(SystemTest):
+    """Merging and comparing, on runs that are made up."""
+
+    def store(self, name, verdicts, **run):
+        cases = [{"record": "case", "id": case, "verdict": verdict} for case, verdict in verdicts]
+        self.write(f"{name}/results.jsonl", lines([{"record": "run", "format": 1, "planned": len(cases), **run}, *cases, {"record": "summary"}]))
+        return name
+
+    def merge(self, first, second, status):
+        self.store("[shärds] {1}/1", [("a", "pass")], shard="1/2", **first)
+        self.store("[shärds] {1}/2", [("b", "pass")], shard="2/2", **second)
+        return self.execute(COLLCHECK, "report", "[shärds] {1}", status=status)
+
+    def test_shards_may_differ_in_where_they_ran(self):
+        def on(host):
+            return {"hosts": [host], "launcher": f"/{host}/mpirun", "library": {"path": f"/{host}/libmpi.so"},
+                    "data": {"pattern": f"/{host}/{{rank}}.npy", "digest": "1"}, "environment": {"UCX_NET_DEVICES": host}}
+        self.assertIn("PASSED: 2 passed", self.merge(on("a"), on("b"), 0))
+
+    def test_shards_of_two_builds_do_not_merge_whatever_their_names(self):
+        def library(build):
+            return {"libraries": [{"path": "/lib/libfastpath.so", "build_id": build}]}
+
+        def job(version):
+            return {"jobs": [{"name": "first"}, {"name": "two-hosts", "library": {"version": version}}]}
+        self.assertIn("differs in the build of libfastpath.so", self.merge(library("1"), library("2"), 2))
+        self.assertIn("differs in the job two-hosts: library version", self.merge(job("1"), job("2"), 2))
+
+    def test_runs_that_are_no_shards_are_not_gathered(self):
+        for name in ("monday", "tuesday"):
+            self.store(f"runs/{name}", [("a", "pass")])
+        self.assertIn("2 runs that are not shards", self.execute(COLLCHECK, "report", "runs", status=2))
+
+    def test_every_host_is_compared(self):
+        hosts = [f"node{number}" for number in range(20)]
+        old, new = self.store("old", [("a", "pass")], hosts=hosts), self.store("new", [("a", "pass")], hosts=hosts[:-1] + ["spare"])
+        comparison = json.loads(self.execute(COLLCHECK, "compare", old, new, "--json", status=0))
+        self.assertEqual([difference["what"] for difference in comparison["differences"]], ["hosts"])
+
+    def test_a_second_record_does_not_hide_a_failure(self):
+        old, new = self.store("old", [("a", "pass")]), self.store("new", [("a", "fail"), ("a", "pass")])
+        self.assertIn("New failures: 1 case", self.execute(COLLCHECK, "compare", old, new, status=1))
 
 
 @unittest.skipUnless(shutil.which("chromium"), "needs Chromium")

@@ -46,12 +46,13 @@ static void count_record(void *count, json_t *record)
 #define RUN "{\"record\":\"run\",\"format\":1}\n"
 #define CASE "{\"record\":\"case\",\"id\":\"a\",\"verdict\":\"pass\"}\n"
 
-TEST(only_a_last_line_may_be_cut_off)
+TEST(a_result_file_must_be_sound_but_for_a_last_line)
 {
     static const struct {
         const char *text, *complaint;
     } files[] = {{RUN CASE "{\"record\":\"ca", NULL},
                  {RUN "{\"record\":\"ca\n" CASE, ":2: not JSON"},
+                 {RUN "{\"record\":\"case\",\"id\":\"a\",\"verdict\":\"FAIL\"}\n", ":2: a case needs"},
                  {CASE, ":1: not a result file"},
                  {"{\"record\":\"run\",\"format\":2}\n", "later collcheck"},
                  {"", "empty"}};
@@ -76,7 +77,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thousand_cases_with_one_cause_are_one_finding),
-        cmocka_unit_test(only_a_last_line_may_be_cut_off),
+        cmocka_unit_test(a_result_file_must_be_sound_but_for_a_last_line),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "oracles/collectives.h"
+#include "support/document.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/numbers.h"
@@ -91,6 +92,29 @@ TEST(a_list_ignores_layout_and_names_the_bad_line)
     free(path);
 }
 
+TEST(json_may_have_a_byte_order_mark_and_a_missing_file_says_so)
+{
+    char *path = temporary_file("\xEF\xBB\xBF[7]");
+    cc_error err;
+    cc_document d = cc_document_open_json(path, &err);
+
+    assert_int_equal(cc_document_whole(&d, json_array_get(d.root, 0), 0, 9), 7);
+    assert_int_equal(cc_document_close(&d), CC_OK);
+    unlink(path);
+    d = cc_document_open_json(path, &err);
+    assert_int_equal(cc_document_close(&d), CC_ERR_INPUT);
+    assert_contains(err.message, "No such file");
+    free(path);
+}
+
+TEST(a_folder_in_a_pattern_is_taken_literally)
+{
+    char *pattern = cc_pattern_under("a[1]/{b}*", "{c,d}/*");
+
+    assert_string_equal(pattern, "a\\[1]/\\{b}\\*/{c,d}/*");
+    free(pattern);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -101,6 +125,8 @@ int main(void)
         cmocka_unit_test(shell_words_and_ranges_read_back),
         cmocka_unit_test(text_that_is_not_utf8_survives_as_json),
         cmocka_unit_test(a_list_ignores_layout_and_names_the_bad_line),
+        cmocka_unit_test(json_may_have_a_byte_order_mark_and_a_missing_file_says_so),
+        cmocka_unit_test(a_folder_in_a_pattern_is_taken_literally),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
