@@ -1,6 +1,7 @@
 /* One page. Its words need no script; the figures and the map of cases do. */
+#include "reports/html.h"
+
 #include "reports/compare.h"
-#include "reports/formats.h"
 #include "reports/markup.h"
 #include "reports/page.h"
 #include "reports/story.h"
@@ -9,11 +10,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_DETAILED = 2000, MOST_TIMELINES = 24, MOST_OPEN_GROUPS = 8, MOST_BARS = 200 };
-
-/* reports/page/cases.js has the same list. */
-static const char *const facets[] = {"verdict", "job", "scenario", "collective",
-                                     "type",    "op",  "form",     "algorithm"};
+enum { MOST_TIMELINES = 24, MOST_OPEN_GROUPS = 8, MOST_BARS = 200 };
 
 /* A new object, with the fields that have spaces between their names. */
 static json_t *pick(const json_t *record, const char *names)
@@ -33,7 +30,7 @@ static void add_timeline(const json_t *record, json_t *blocks)
                     json_object_get(record, "history") ? pick(record, "id history") : NULL);
 }
 
-static void add_case_figures(const json_t *record, json_t *blocks)
+void cc_case_figures(const json_t *record, json_t *blocks)
 {
     if (json_object_get(record, "ranks") || json_object_get(record, "inside"))
         cc_block_figure(blocks, "ranks", pick(record, "np comm ranks inside returned not_entered"));
@@ -100,7 +97,7 @@ static void put_findings(FILE *out, const cc_overview *overview, const cc_groups
         fputs("</summary>\n", out);
         if (group->verdict != CC_SKIP) {
             cc_group_blocks(group, overview, blocks);
-            add_case_figures(group->example, blocks);
+            cc_case_figures(group->example, blocks);
         }
         cc_html_blocks(out, blocks);
         fputs("</details>\n", out);
@@ -165,61 +162,6 @@ static json_t *setting(const json_t *run)
     return blocks;
 }
 
-typedef struct {
-    FILE *out;
-    json_t *words;    /* by text: its number */
-    json_t *group_of; /* by id */
-    size_t count, detailed[CC_VERDICT_COUNT];
-} lister;
-
-static json_int_t number_of(json_t *words, const char *word)
-{
-    if (!json_object_get(words, word))
-        cc_json_set_integer(words, word, (json_int_t)json_object_size(words));
-    return cc_json_get_integer(words, word);
-}
-
-/* A row is the id, np, bytes, group, the facets, and perhaps blocks. */
-static void put_case(void *context, json_t *record)
-{
-    lister *l = context;
-    const int verdict = cc_verdict_of(record);
-    const json_t *group = json_object_get(l->group_of, cc_json_get_text(record, "id"));
-
-    fputs(l->count++ ? ",\n[" : "[", l->out);
-    cc_put_script_json(l->out, json_object_get(record, "id"));
-    fprintf(l->out, ",%lld,%lld,%lld", cc_json_get_integer(record, "np"),
-            cc_json_get_integer(record, "bytes"), group ? json_integer_value(group) : -1);
-    for (size_t i = 0; i < CC_COUNT_OF(facets); i++)
-        fprintf(l->out, ",%lld", number_of(l->words, cc_json_get_text(record, facets[i])));
-    if ((verdict == CC_FAIL || verdict == CC_KNOWN) && l->detailed[verdict]++ < MOST_DETAILED) {
-        json_t *blocks = json_array();
-
-        cc_case_blocks(record, blocks);
-        add_case_figures(record, blocks);
-        putc(',', l->out);
-        cc_put_script_json(l->out, blocks);
-        json_decref(blocks);
-    }
-    putc(']', l->out);
-}
-
-static void put_cases(cc_rendering *rendering, const cc_groups *groups, FILE *out)
-{
-    lister l = {.out = out, .words = json_object(), .group_of = json_object()};
-
-    for (size_t i = 0; i < groups->count; i++)
-        for (size_t k = 0; k < json_array_size(groups->at[i].ids); k++)
-            cc_json_set_integer(l.group_of, cc_json_text_at(groups->at[i].ids, k), (json_int_t)i);
-    fputs("<script type=application/json id=data>{\"rows\":[", out);
-    cc_each_case(rendering, put_case, &l);
-    fputs("],\"words\":", out);
-    cc_put_script_json(out, l.words);
-    fputs("}</script>\n", out);
-    json_decref(l.words);
-    json_decref(l.group_of);
-}
-
 void cc_render_html(cc_rendering *rendering, FILE *out)
 {
     const cc_overview *overview = rendering->overview;
@@ -241,7 +183,7 @@ void cc_render_html(cc_rendering *rendering, FILE *out)
     put_section(out, "timelines", "Fault timelines", timelines(overview->tabulated));
     put_section(out, "setting", "Libraries and environment", setting(overview->run));
     fputs("</main>\n", out);
-    put_cases(rendering, &groups, out);
+    cc_put_case_data(rendering, &groups, out);
     fprintf(out, "<script>%s</script>\n</html>\n", cc_page_script);
     cc_groups_free(&groups);
 }

@@ -186,8 +186,10 @@ static cc_status check_record(const json_t *record, bool first, cc_error *err)
     const char *type = cc_json_get_text(record, "record");
     const json_int_t format = cc_json_get_integer(record, "format");
 
-    if (first && (strcmp(type, "run") != 0 || format < 1))
+    if (first && strcmp(type, "run") != 0)
         return cc_fail(err, CC_ERR_INPUT, "not a result file: it must start with a run record");
+    if (first && format < 1)
+        return cc_fail(err, CC_ERR_INPUT, "the run record needs a whole number for its 'format', such as 1");
     if (first && format > CC_RESULTS_FORMAT)
         return cc_fail(err, CC_ERR_INPUT, "format %lld is from a later collcheck; this one reads up to %d",
                        format, CC_RESULTS_FORMAT);

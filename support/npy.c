@@ -88,7 +88,7 @@ cc_status cc_npy_read(const char *bytes, size_t length, cc_npy *npy, cc_error *e
     if (status == CC_OK && needed != present)
         return cc_fail(err, CC_ERR_INPUT,
                        "it is %s: the shape %s needs %.0f bytes of data, and there are %.0f",
-                       present < needed ? "truncated" : "more than one array", npy->shape, needed, present);
+                       present < needed ? "truncated" : "longer than one array", npy->shape, needed, present);
     return status;
 }
 

@@ -1,35 +1,59 @@
 // The map of cases, its filters, and the list below it.
 
-/** reports/html.c has the same list, and writes the rows. */
-const FACETS = ['verdict', 'job', 'scenario', 'collective', 'type', 'op', 'form', 'algorithm'];
-const FIRST_FACET = 4, PAGE = 50;
+const FIRST_SHOWN = 10, MORE_SHOWN = 50;
 const WORST_FIRST = ['fail', 'known', 'pass', 'skip'];
 /** @type {Record<string, string>} So that colour is not the only sign. */
 const SIGNS = { fail: '×', known: '!', pass: '', skip: '–' };
-const SIZES = ['0 B', 'to 64 B', 'to 1 KiB', 'to 16 KiB', 'to 256 KiB', 'to 4 MiB', 'to 64 MiB', 'larger'];
 
-/** @typedef {{id: string, group: number, blocks?: Block[], traits: Record<string, string>}} Case */
+/**
+ * A case, as reports/html_cases.c writes it: the id, the group or -1, the blocks or null, and a code for each facet.
+ * Rows are used as they come, since an object for each of 100,000 takes too long to make.
+ * @typedef {any[]} Row
+ */
+const ID = 0, GROUP = 1, BLOCKS = 2, FIRST_CODE = 3;
+/** The value of a facet that a case lacks. */
+const NONE = 'none';
 
-/** @param {{rows: any[][], words: Record<string, number>}} data @returns {Case[]} */
-function readCases({ rows, words }) {
-  /** @type {string[]} */
-  const texts = [];
-  for (const [text, number] of Object.entries(words)) texts[number] = text;
-  return rows.map((row) => {
-    const size = row[2] ? Math.min(Math.max(Math.ceil((Math.log2(row[2]) - 2) / 4), 1), SIZES.length - 1) : 0;
-    /** @type {Record<string, string>} */
-    const traits = { np: row[1] ? String(row[1]) : '', size: SIZES[size] };
-    for (let i = 0; i < FACETS.length; i++) traits[FACETS[i]] = texts[row[FIRST_FACET + i]];
-    traits.collective ||= traits.scenario;
-    return { id: row[0], group: row[3], blocks: row[FIRST_FACET + FACETS.length], traits };
-  });
+/** @param {number} bytes */
+function sizeClass(bytes) {
+  const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'], unit = Math.floor(Math.log2(bytes) / 10);
+  return bytes ? `to ${bytes / 1024 ** unit} ${units[unit]}` : '0 B';
 }
 
-/** @param {Case[]} cases @param {string} trait */
-function valuesOf(cases, trait) {
-  const values = new Set();
-  for (const one of cases) values.add(one.traits[trait]);
-  return trait === 'size' ? SIZES.filter((size) => values.has(size)) : [...values].sort(new Intl.Collator('en', { numeric: true }).compare);
+/** A field by which cases are filtered. */
+class Facet {
+  /** @param {string} name @param {Record<string, number>} codes by value @param {number} column in a row */
+  constructor(name, codes, column) {
+    const values = Object.keys(codes).filter((value) => value !== NONE).sort(new Intl.Collator('en', { numeric: true }).compare);
+    if (NONE in codes) values.push(NONE);
+    this.column = column;
+    /** All codes, in the order in which they are shown. */
+    this.codes = values.map((value) => codes[value]);
+    /** @type {string[]} By code. */
+    this.texts = [];
+    for (const value of values) this.texts[codes[value]] = name === 'size' && value !== NONE ? sizeClass(Number(value)) : value;
+    this.select = html('select', { name, 'aria-label': name }, html('option', { value: '' }, `any ${name}`),
+      ...this.codes.map((code) => html('option', { value: code }, this.texts[code])));
+    this.select.hidden = values.length < 2;
+  }
+
+  /** @param {Row} row */
+  textOf(row) {
+    return this.texts[row[this.column]];
+  }
+
+  /** @param {Row[]} rows @returns {Row[]} Those with the selected value. */
+  filter(rows) {
+    const code = Number(this.select.value);
+    return this.select.value ? rows.filter((row) => row[this.column] === code) : rows;
+  }
+
+  /** @param {Row[]} rows @returns {Row[][]} By code. */
+  split(rows) {
+    const parts = this.codes.map(() => /** @type {Row[]} */ ([]));
+    for (const row of rows) parts[row[this.column]].push(row);
+    return parts;
+  }
 }
 
 /** @param {Block} block */
@@ -38,32 +62,27 @@ function showBlock(block) {
     : html('div', { class: 'line' }, html('b', {}, block.label ?? ''), html(block.code ? 'code' : 'span', {}, block.text ?? ''));
 }
 
-/** @param {Case} one */
-function showCase(one) {
-  const name = [html('span', { class: `badge ${one.traits.verdict}` }, one.traits.verdict), html('code', {}, one.id)];
-  if (one.group < 0) return html('div', {}, ...name);
+/** @param {Row} row @param {string} verdict */
+function showCase(row, verdict) {
+  const name = [html('span', { class: `badge ${verdict}` }, verdict), html('code', {}, row[ID])];
+  if (row[GROUP] < 0 && !row[BLOCKS]) return html('div', {}, ...name);
   const entry = html('details', {}, html('summary', {}, ...name));
-  const finding = document.querySelector(`[data-group="${one.group}"] summary`)?.textContent ?? '';
-  entry.addEventListener('toggle', () => entry.append(...(one.blocks ?? [{ label: 'one of', text: finding }]).map(showBlock)), { once: true });
+  const finding = document.querySelector(`[data-group="${row[GROUP]}"] summary`)?.textContent ?? '';
+  entry.addEventListener('toggle', () => entry.append(...(row[BLOCKS] ?? [{ label: 'one of', text: finding }]).map(showBlock)), { once: true });
   return entry;
 }
 
 class CaseView {
-  /** @param {Element} place @param {Case[]} cases */
-  constructor(place, cases) {
-    this.cases = cases;
-    /** @type {Map<string, HTMLSelectElement>} */
-    this.selects = new Map();
+  /** @param {Element} place @param {{rows: Row[], facets: Record<string, Record<string, number>>}} data */
+  constructor(place, { rows, facets }) {
+    this.rows = rows;
+    this.facets = Object.fromEntries(Object.entries(facets).map(([name, codes], i) => [name, new Facet(name, codes, FIRST_CODE + i)]));
     this.search = html('input', { type: 'search', placeholder: 'part of an id', 'aria-label': 'part of an id' });
+    this.controls = [...Object.values(this.facets).map((facet) => facet.select), this.search];
     this.results = html('div');
     this.group = -1;
 
-    for (const trait of [...FACETS, 'np', 'size']) {
-      const values = valuesOf(cases, trait).filter(Boolean);
-      this.selects.set(trait, html('select', { name: trait, 'aria-label': trait, ...(values.length > 1 ? {} : { hidden: '' }) },
-        html('option', { value: '' }, `any ${trait}`), ...values.map((value) => html('option', { value }, value))));
-    }
-    const clear = html('button', {}, 'Clear'), filters = html('div', { class: 'filters' }, ...this.selects.values(), this.search, clear);
+    const clear = html('button', {}, 'Clear'), filters = html('div', { class: 'filters' }, ...this.controls, clear);
     clear.addEventListener('click', () => this.showGroup(-1));
     filters.addEventListener('input', () => this.show());
     place.append(filters, this.results);
@@ -75,63 +94,73 @@ class CaseView {
    * @param {number} group or -1 for all
    */
   showGroup(group) {
-    for (const control of [...this.selects.values(), this.search]) control.value = '';
+    for (const control of this.controls) control.value = '';
     this.group = group;
     this.show();
   }
 
-  show() {
-    const wanted = [...this.selects].map(([trait, select]) => [trait, select.value]).filter(([, value]) => value);
+  chosen() {
     const part = this.search.value.trim();
-    const chosen = this.cases.filter((one) => (this.group < 0 || one.group === this.group) && one.id.includes(part) &&
-      wanted.every(([trait, value]) => one.traits[trait] === value));
-    this.results.replaceChildren(html('div', { class: 'gallery' }, this.map(chosen, 'type'), this.map(chosen, 'size')),
+    let rows = this.rows;
+    for (const facet of Object.values(this.facets)) rows = facet.filter(rows);
+    if (this.group >= 0) rows = rows.filter((row) => row[GROUP] === this.group);
+    return part ? rows.filter((row) => row[ID].includes(part)) : rows;
+  }
+
+  show() {
+    const rows = this.chosen(), byCollective = this.facets.collective.split(rows);
+    this.results.replaceChildren(
+      html('div', { class: 'gallery' }, this.map(byCollective, this.facets.type), this.map(byCollective, this.facets.size)),
       html('p', { class: 'hint' }, 'A square shows its worst verdict: × failed, ! known defect, green passed, – skipped. Click one for its cases.'),
-      html('h3', { id: 'shown' }, counted(chosen.length, 'case') + (this.group < 0 ? '' : ' of one finding')), this.list(chosen));
+      html('h3', { id: 'shown' }, counted(rows.length, 'case') + (this.group < 0 ? '' : ' of one finding')),
+      this.list(rows));
+  }
+
+  /** @param {Row[]} rows @returns {{verdict: string, rows: Row[]}[]} For the verdicts that occur, the worst first. */
+  byVerdict(rows) {
+    const { verdict: facet } = this.facets, parts = facet.split(rows);
+    return WORST_FIRST.map((verdict) => ({ verdict, rows: parts[facet.texts.indexOf(verdict)] ?? [] })).filter((part) => part.rows.length);
   }
 
   /**
-   * Collectives down, and the trait across.
-   * @param {Case[]} cases @param {string} trait
+   * Collectives down, and a facet across.
+   * @param {Row[][]} byCollective @param {Facet} across
    */
-  map(cases, trait) {
-    /** @type {Map<string, Map<string, Record<string, number>>>} */
-    const rows = new Map();
-    for (const { traits } of cases) {
-      const row = rows.get(traits.collective) ?? new Map(), counts = row.get(traits[trait]) ?? {};
-      counts[traits.verdict] = (counts[traits.verdict] ?? 0) + 1;
-      rows.set(traits.collective, row.set(traits[trait], counts));
-    }
-    const columns = valuesOf(cases, trait);
+  map(byCollective, across) {
+    const down = this.facets.collective, cells = byCollective.map((rows) => across.split(rows));
+    const lines = down.codes.filter((line) => byCollective[line].length);
+    const columns = across.codes.filter((column) => lines.some((line) => cells[line][column].length));
     return html('div', { class: 'scroll' }, html('table', { class: 'map' },
-      html('tr', {}, html('td'), ...columns.map((value) => html('th', { scope: 'col' }, html('span', {}, value || 'none')))),
-      ...[...rows.keys()].sort().map((collective) => html('tr', {}, html('th', { scope: 'row' }, collective),
-        ...columns.map((value) => html('td', {}, this.square({ collective, [trait]: value }, rows.get(collective)?.get(value))))))));
+      html('tr', {}, html('td'), ...columns.map((column) => html('th', { scope: 'col' }, html('span', {}, across.texts[column])))),
+      ...lines.map((line) => html('tr', {}, html('th', { scope: 'row' }, down.texts[line]),
+        ...columns.map((column) => html('td', {}, this.square(cells[line][column], [down, across])))))));
   }
 
-  /** @param {Record<string, string>} traits @param {Record<string, number> | undefined} counts */
-  square(traits, counts) {
-    if (!counts) return '';
-    const verdicts = WORST_FIRST.filter((verdict) => counts[verdict]);
-    const title = `${Object.values(traits).join(' ')}: ${verdicts.map((verdict) => `${counts[verdict]} ${verdict}`).join(', ')}`;
-    const button = html('button', { class: verdicts[0], title, 'aria-label': title }, SIGNS[verdicts[0]]);
+  /** @param {Row[]} rows @param {Facet[]} shared in which they are all alike */
+  square(rows, shared) {
+    if (!rows.length) return '';
+    const parts = this.byVerdict(rows), worst = parts[0].verdict;
+    const counts = parts.map((part) => `${part.rows.length} ${part.verdict}`).join(', ');
+    const title = `${shared.map((facet) => facet.textOf(rows[0])).join(' ')}: ${counts}`;
+    const button = html('button', { class: worst, title, 'aria-label': title }, SIGNS[worst]);
     button.addEventListener('click', () => {
-      for (const [trait, select] of this.selects) select.value = traits[trait] ?? select.value;
+      for (const facet of shared) facet.select.value = String(rows[0][facet.column]);
       this.show();
     });
     return button;
   }
 
-  /** @param {Case[]} cases */
-  list(cases) {
-    const sorted = WORST_FIRST.flatMap((verdict) => cases.filter((one) => one.traits.verdict === verdict));
+  /** @param {Row[]} rows */
+  list(rows) {
+    const sorted = /** @type {Row[]} */ ([]).concat(...this.byVerdict(rows).map((part) => part.rows));
     const list = html('div', { class: 'list' }), more = html('button', {}, 'More');
     const extend = (/** @type {number} */ count) => {
-      list.append(...sorted.slice(list.children.length, list.children.length + count).map(showCase));
+      const next = sorted.slice(list.children.length, list.children.length + count);
+      list.append(...next.map((row) => showCase(row, this.facets.verdict.textOf(row))));
       more.hidden = list.children.length === sorted.length;
     };
-    more.addEventListener('click', () => extend(PAGE));
-    extend(10);
+    more.addEventListener('click', () => extend(MORE_SHOWN));
+    extend(FIRST_SHOWN);
     return html('div', {}, list, more);
   }
 }

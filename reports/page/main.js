@@ -8,7 +8,7 @@ for (const data of document.querySelectorAll('figure > script'))
 
 {
   const place = /** @type {Element} */ (document.querySelector('#cases .card'));
-  const view = new CaseView(place, readCases(JSON.parse(document.getElementById('data')?.textContent ?? '')));
+  const view = new CaseView(place, JSON.parse(document.getElementById('data')?.textContent ?? ''));
 
   for (const finding of document.querySelectorAll('[data-group]')) {
     const button = html('button', {}, 'Show its cases');

@@ -12,8 +12,11 @@ function hopsBetween(count, links) {
   return neighbours.map((_, start) => {
     const hops = Array(count).fill(0), queue = [start];
     for (const node of queue)
-      for (const next of neighbours[node])
-        if (next !== start && !hops[next]) hops[next] = hops[node] + 1, queue.push(next);
+      for (const next of neighbours[node]) {
+        if (next === start || hops[next]) continue;
+        hops[next] = hops[node] + 1;
+        queue.push(next);
+      }
     return hops;
   });
 }

@@ -2,15 +2,17 @@
 
 /** @typedef {{time: number, event: string, process?: number, generation?: number, step?: number, rank?: number, route?: string, fault?: string}} DrillEvent */
 
+const MOST_EVENTS = 2000, LONG_WAIT = 0.05; // in seconds
 /** @type {Record<string, [mark: string, colour: string]>} */
 const MARKS = {
   completed: ['•', 'pass'], finished: ['■', 'pass'], joined: ['◆', 'accent'], ready: ['◇', 'accent'], fault: ['▼', 'fail'],
   lost: ['×', 'fail'], killed: ['×', 'fail'], expelled: ['×', 'fail'], crashed: ['×', 'fail'],
 };
+const LEGEND = ['◆ joins, with its rank', '• completes a step', '▼ fault', '× gone', '! interrupted or refused', '◇ ready to recover', '■ done'];
 
 /** @param {{id: string, history: DrillEvent[]}} data */
 function drawTimeline({ id, history }) {
-  const events = history.slice(0, 2000), left = 76, top = 30, lane = 22, step = 12;
+  const events = history.slice(0, MOST_EVENTS), left = 76, top = 30, lane = 22, step = 12;
   const processes = [...new Set(events.flatMap((event) => event.process ?? []))].sort((a, b) => a - b);
   const bottom = top + processes.length * lane, marks = svg('g'), lanes = svg('g');
   /** @type {Map<number, {from: number, to: number}>} */
@@ -22,11 +24,11 @@ function drawTimeline({ id, history }) {
   for (const event of events) {
     const wait = event.time - before.time, [mark, colour] = MARKS[event.event] ?? ['!', 'known'];
     if (event.event === 'go') continue;
-    if (taken.has(event.process) || event.event !== before.event || event.step !== before.step || wait > 0.05) {
+    if (taken.has(event.process) || event.event !== before.event || event.step !== before.step || wait > LONG_WAIT) {
       x += step;
       taken.clear();
     }
-    if (wait > 0.05) {
+    if (wait > LONG_WAIT) {
       lanes.append(svg('rect', { x, y: top, width: 40, height: bottom - top, fill: 'var(--shade)' }), words(x + 20, bottom + 9, `${wait.toFixed(2)} s`));
       x += 40 + step;
     }
@@ -48,6 +50,5 @@ function drawTimeline({ id, history }) {
     const y = top + (row + 0.5) * lane, life = lives.get(process) ?? { from: left, to: left };
     lanes.append(words(0, y, `process ${process}`, { 'text-anchor': 'start' }), stroke(life.from, y, life.to, y, { stroke: 'var(--rule)', 'stroke-width': 2 }));
   });
-  return [html('code', {}, id), caption('◆ joins, with its rank   • completes a step   ▼ fault   × gone   ! interrupted or refused   ◇ ready to recover   ■ done'.replace(/ {3}/g, '\u2003')),
-    fill(canvas(x + 90, bottom + 18, 'The events of each process'), {}, [lanes, marks])];
+  return [html('code', {}, id), caption(LEGEND.join('\u2003')), fill(canvas(x + 90, bottom + 18, 'The events of each process'), {}, [lanes, marks])];
 }

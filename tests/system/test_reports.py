@@ -127,19 +127,32 @@ class Page(SystemTest):
         return json.loads(html.unescape(re.search("<body>(.*)</body>", done.stdout, re.S)[1]))
 
     def test_figures_and_filters(self):
-        figures, broken, everything, failing, images, listed = self.look(RECORDS[:-1] + nasty_records()[1:], """
-            const before = all('#shown')[0].textContent, verdict = all('select[name=verdict]')[0];
-            verdict.value = 'fail';
+        untyped = {"record": "case", "id": "untyped", "verdict": "pass", "collective": "allreduce", "bytes": 1025}
+        seen = self.look([*RECORDS[:-1], untyped, *nasty_records()[1:]], """
+            const seen = {}, shown = () => all('#shown')[0].textContent, listed = () => all('.list code').map((id) => id.textContent);
+            const square = (title) => all('.map button').find((button) => button.title.startsWith(title));
+            seen.everything = shown();
+            square('allreduce none:').click();
+            seen.untyped = [listed(), all('.map button').map((button) => button.title)];
+            all('.filters button')[0].click();
+
+            const verdict = all('select[name=verdict]')[0];
+            verdict.selectedIndex = [...verdict.options].findIndex((option) => option.text === 'fail');
             verdict.dispatchEvent(new Event('input', {bubbles: true}));
-            const failing = all('#shown')[0].textContent;
-            all('.map button')[0].click();
+            seen.failing = shown();
+            square('<').click();
+            seen.nasty = listed();
             all('.list details').forEach((entry) => entry.dispatchEvent(new Event('toggle')));
-            [all('svg').map((picture) => picture.getAttribute('aria-label')), document.body.innerText.includes('cannot be drawn'),
-             before, failing, all('img').length, all('.list summary code').map((id) => id.textContent)]""")
+
+            seen.figures = all('svg').map((picture) => picture.getAttribute('aria-label'));
+            seen.broken = document.body.innerText.includes('cannot be drawn');
+            seen.images = all('img').length;
+            seen""")
         self.assertLessEqual({"The ranks", "Where the output is wrong", "The error against the bound", "Shares of the bound",
-                              "The topology", "The events of each process", "(0+1)+2"}, set(figures))
-        self.assertEqual((broken, everything, failing), (False, f"{RECORDS[-1]['cases'] + 1} cases", f"{RECORDS[-1]['fail'] + 1} cases"))
-        self.assertEqual((images, listed), (0, [NASTY]))
+                              "The topology", "The events of each process", "(0+1)+2"}, set(seen.pop("figures")))
+        self.assertEqual(seen, {"everything": f"{RECORDS[-1]['cases'] + 2} cases", "failing": f"{RECORDS[-1]['fail'] + 1} cases",
+                                "untyped": [["untyped"], ["allreduce none: 1 pass", "allreduce to 16 KiB: 1 pass"]],
+                                "nasty": [NASTY], "broken": False, "images": 0})
 
 
 if __name__ == "__main__":

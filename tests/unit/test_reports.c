@@ -55,6 +55,7 @@ TEST(a_result_file_must_be_sound_but_for_a_last_line)
                  {RUN "{\"record\":\"case\",\"id\":\"a\",\"verdict\":\"FAIL\"}\n", ":2: a case needs"},
                  {CASE, ":1: not a result file"},
                  {"{\"record\":\"run\",\"format\":2}\n", "later collcheck"},
+                 {"{\"record\":\"run\",\"format\":1.0}\n", "whole number"},
                  {"", "empty"}};
 
     for (size_t i = 0; i < CC_COUNT_OF(files); i++) {
