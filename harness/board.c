@@ -2,6 +2,7 @@
 
 #include "scenarios/case.h"
 #include "scenarios/drill/fault.h"
+#include "support/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,12 +12,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { CACHE_LINE = 64 };
-
 /* One word holds a whole phase, so that a reader never sees half of a change. */
 struct cc_board {
     struct {
-        _Alignas(CACHE_LINE) _Atomic uint64_t word;
+        _Alignas(CC_CACHE_LINE) _Atomic uint64_t word;
         _Atomic uint32_t pulse;
     } phases[CC_MOST_PROCESSES + CC_MOST_FAULTS];
     _Atomic bool abandoned;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { SCRATCH_BYTES = CC_KERNEL_BLOCK * CC_LARGEST_ELEMENT, CACHE_LINE = 64 };
+enum { SCRATCH_BYTES = CC_KERNEL_BLOCK * CC_LARGEST_ELEMENT };
 
 static void note_mistake(cc_judge *judge, const cc_evidence *evidence)
 {
@@ -51,7 +51,7 @@ static void prefetch(const cc_type *type, const cc_shape *shape, const char *ite
         return;
 
     const char *block = items + cc_shape_offset(shape, type, first);
-    for (size_t at = 0; at < (end - first) * type->size; at += CACHE_LINE)
+    for (size_t at = 0; at < (end - first) * type->size; at += CC_CACHE_LINE)
         __builtin_prefetch(block + at, 0, 2);
 }
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 24 << 10, SHORTEST_BLOCK = 64, CACHE_LINE = 64 };
+enum { BLOCK_BYTES = 24 << 10, SHORTEST_BLOCK = 64 };
 
 static bool is_small_float(const cc_type *type)
 {
@@ -16,7 +16,7 @@ static bool is_small_float(const cc_type *type)
 /* An odd number of cache lines, so that a column's elements do not share one cache set. */
 static size_t row_bytes(size_t bytes)
 {
-    return ((bytes + CACHE_LINE - 1) / CACHE_LINE | 1) * CACHE_LINE;
+    return ((bytes + CC_CACHE_LINE - 1) / CC_CACHE_LINE | 1) * CC_CACHE_LINE;
 }
 
 void cc_screen_init(cc_screen *screen, const cc_inputs *inputs, int contributors, size_t longest)

@@ -72,11 +72,17 @@ static json_t *flatten_job(const json_t *run, unsigned ignored)
     return kept;
 }
 
+static bool is_of_whole_run(const char *name)
+{
+    return strcmp(name, "collcheck") == 0 || strcmp(name, "shard") == 0;
+}
+
 /* Of a suite's jobs, only what sets each apart from the first. */
 static json_t *flatten_run(const json_t *run, unsigned ignored)
 {
     const json_t *jobs = json_object_get(run, "jobs");
-    json_t *flat = flatten_job(run, ignored), *value;
+    json_t *first = flatten_job(run, ignored), *flat = json_copy(first), *none = json_string("(none)"),
+           *value;
     const char *key;
 
     for (size_t i = 0; i < json_array_size(jobs); i++) {
@@ -84,11 +90,16 @@ static json_t *flatten_run(const json_t *run, unsigned ignored)
         char *prefix = cc_format("job %s: ", cc_json_get_text(json_array_get(jobs, i), "name"));
 
         json_object_foreach (own, key, value)
-            if (!json_equal(value, json_object_get(flat, key)))
+            if (!json_equal(value, json_object_get(first, key)))
                 set_flat(flat, prefix, key, value);
+        json_object_foreach (first, key, value)
+            if (!json_object_get(own, key) && !is_of_whole_run(key))
+                set_flat(flat, prefix, key, none);
         json_decref(own);
         free(prefix);
     }
+    json_decref(first);
+    json_decref(none);
     return flat;
 }
 

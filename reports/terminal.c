@@ -27,7 +27,9 @@ void cc_print_overview(FILE *out, const cc_overview *overview, bool with_tables)
         char *heading = cc_group_heading(&groups.at[i]);
 
         cc_block_heading(blocks, "%s", heading);
-        cc_group_blocks(&groups.at[i], overview, blocks);
+        /* Their details would push the failures off the screen. The other reports have them. */
+        if (groups.at[i].verdict != CC_KNOWN || !overview->counts[CC_FAIL])
+            cc_group_blocks(&groups.at[i], overview, blocks);
         free(heading);
     }
     cc_print_blocks(out, blocks);

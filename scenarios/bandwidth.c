@@ -6,6 +6,7 @@
 #include "scenarios/figures.h"
 #include "support/clock.h"
 #include "support/memory.h"
+#include "support/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -11,13 +11,3 @@ void cc_set_figure(json_t *object, const char *key, long double value)
     json_object_set_new(object, key,
                         isfinite((double)value) ? json_real(strtod(digits, NULL)) : json_string(digits));
 }
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-void cc_sort_doubles(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, ascending);
-}

@@ -7,7 +7,4 @@
 /* With four digits, which is as many as mean anything in a report. What is not finite becomes a string. */
 void cc_set_figure(json_t *object, const char *key, long double value);
 
-/* Ascending, for medians. None may be a NaN. */
-void cc_sort_doubles(double *values, size_t count);
-
 #endif

@@ -81,8 +81,8 @@ static cc_status settle_type(data_file *file, const cc_type *given, cc_error *er
     file->type = holds_bits ? given : own;
     if (!file->type)
         return cc_fail(err, CC_ERR_INPUT,
-                       "its dtype %c%zu names no type; give a --type of %zu bytes, such as bf16 for 2",
-                       npy->kind, npy->item_bytes, npy->item_bytes);
+                       "its dtype %c%zu does not say which type it holds; give a --type of %zu byte%s",
+                       npy->kind, npy->item_bytes, npy->item_bytes, cc_plural(npy->item_bytes));
     if (given && file->type != given)
         return cc_fail(err, CC_ERR_INPUT, "it holds %s, and --type says %s", file->type->label.name,
                        given->label.name);

@@ -76,19 +76,24 @@ static void link_children(cc_document *d, const yaml_node_t *node, json_t **valu
         if (json_object_get(value, key))
             cc_document_refuse(d, values[pair->key - 1], "'%s' is given twice", key);
         json_object_set(value, key, child_of(d, values, number, pair->value));
+        /* A block starts on the line after its key, and it is the key that an error is about. */
+        if (!json_is_string(values[pair->value - 1]))
+            cc_document_adopt(d, values[pair->value - 1], values[pair->key - 1]);
     }
 }
 
 cc_document cc_document_open(const char *path, cc_error *err)
 {
-    cc_yaml_file file;
+    yaml_document_t file;
     cc_document d = {.path = path, .status = cc_yaml_open(&file, path, err), .err = err};
 
     if (d.status != CC_OK)
         return d;
 
-    const yaml_node_t *nodes = file.document.nodes.start;
-    const int count = cc_yaml_root(&file) ? (int)(file.document.nodes.top - nodes) : 0;
+    const yaml_node_t *nodes = file.nodes.start;
+    const bool is_empty =
+        file.nodes.top == nodes || (nodes->type == YAML_SCALAR_NODE && !nodes->data.scalar.length);
+    const int count = is_empty ? 0 : (int)(file.nodes.top - nodes);
     json_t **values = cc_alloc((size_t)count, sizeof(json_t *));
     for (int i = 0; i < count; i++) {
         values[i] = nodes[i].type == YAML_SCALAR_NODE ? cc_json_text((const char *)nodes[i].data.scalar.value)
@@ -104,7 +109,7 @@ cc_document cc_document_open(const char *path, cc_error *err)
     for (int i = 0; i < count; i++)
         json_decref(values[i]);
     free(values);
-    cc_yaml_close(&file);
+    yaml_document_delete(&file);
     return d;
 }
 
@@ -149,26 +154,44 @@ cc_status cc_document_close(cc_document *d)
     return d->status;
 }
 
-void cc_document_keys(cc_document *d, const json_t *mapping, const char *keys)
+void cc_document_fields(cc_document *d, const json_t *mapping, const cc_table *keys, json_t **values)
 {
-    cc_label labels[MOST_KEYS];
-    cc_table table = {"key", labels, 0, sizeof *labels};
-    char *copy = cc_copy_string(keys), *rest = copy;
     const char *key;
     json_t *value;
 
-    do
-        labels[table.count++] = (cc_label){strsep(&rest, " "), "", NULL};
-    while (rest && table.count < CC_COUNT_OF(labels));
+    memset(values, 0, keys->count * sizeof(json_t *));
     if (!json_is_object(mapping))
-        cc_document_refuse(d, mapping, "expected 'key: value' pairs, such as '%s: ...'", labels[0].name);
+        cc_document_refuse(d, mapping, "expected 'key: value' pairs, such as '%s: ...'",
+                           cc_table_label(keys, 0)->name);
     json_object_foreach ((json_t *)mapping, key, value) {
         int index = 0;
 
         if (d->status == CC_OK)
-            cc_document_check(d, value, cc_table_find(&table, key, &index, d->err));
-        if (d->status == CC_OK && strcmp(key, labels[index].name) != 0)
-            cc_document_refuse(d, value, "unknown key '%s'; did you mean '%s'?", key, labels[index].name);
+            cc_document_check(d, value, cc_table_find(keys, key, &index, d->err));
+        if (values[index])
+            cc_document_refuse(d, value, "'%s' is given twice", key);
+        if (d->status == CC_OK)
+            values[index] = value;
+    }
+}
+
+void cc_document_keys(cc_document *d, const json_t *mapping, const char *keys)
+{
+    cc_label labels[MOST_KEYS];
+    json_t *values[MOST_KEYS], *value;
+    cc_table table = {"key", labels, 0, sizeof *labels};
+    char *copy = cc_copy_string(keys), *rest = copy;
+    const char *key;
+
+    do
+        labels[table.count++] = (cc_label){strsep(&rest, " "), "", NULL};
+    while (rest && table.count < CC_COUNT_OF(labels));
+    cc_document_fields(d, mapping, &table, values);
+    json_object_foreach ((json_t *)mapping, key, value) {
+        const char *known = d->status == CC_OK ? labels[cc_table_index(&table, key)].name : key;
+
+        if (strcmp(key, known) != 0)
+            cc_document_refuse(d, value, "unknown key '%s'; did you mean '%s'?", key, known);
     }
     free(copy);
 }

@@ -38,7 +38,11 @@ void cc_document_refuse(cc_document *d, const json_t *where, const char *format,
 /* Takes on a status whose message is already in d->err. */
 void cc_document_check(cc_document *d, const json_t *where, cc_status status);
 
-/* Refuses anything but a mapping with only these keys: at most 16, with spaces between them. */
+/* Sets values[i] to the value of key i, in any spelling, or to NULL. An unknown or repeated key is an error.
+ */
+void cc_document_fields(cc_document *d, const json_t *mapping, const cc_table *keys, json_t **values);
+
+/* Refuses anything but a mapping with only these keys, spelled so: at most 16, with spaces between them. */
 void cc_document_keys(cc_document *d, const json_t *mapping, const char *keys);
 
 /* A key that must be there. */

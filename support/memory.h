@@ -7,6 +7,8 @@
 
 #include <stddef.h>
 
+enum { CC_CACHE_LINE = 64 };
+
 #define CC_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Zeroed. */

@@ -1,5 +1,7 @@
 #include "support/numbers.h"
 
+#include "support/memory.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -27,17 +29,6 @@ cc_status cc_parse_whole(const char *text, uint64_t least, uint64_t most, uint64
         return cc_fail(err, CC_ERR_INPUT, "%s is out of range: it must be from %" PRIu64 " to %" PRIu64, text,
                        least, most);
     *value = number;
-    return CC_OK;
-}
-
-cc_status cc_parse_seconds(const char *text, double *seconds, cc_error *err)
-{
-    const double year = 365 * 24 * 3600.0;
-    char *end;
-
-    *seconds = strtod(text, &end);
-    if (end == text || (*end && strcmp(end, "s") != 0) || !(*seconds > 0 && *seconds <= year))
-        return cc_fail(err, CC_ERR_INPUT, "'%s' is not a number of seconds above 0 and within a year", text);
     return CC_OK;
 }
 
@@ -97,11 +88,34 @@ cc_status cc_parse_bytes(const char *text, double *bytes, cc_error *err)
     return status == CC_OK && *bytes < 1 ? cc_fail(err, CC_ERR_INPUT, "a size is at least 1 byte") : status;
 }
 
+static cc_status parse_time(const char *text, const char *example, double *seconds, cc_error *err)
+{
+    static const unit units[] = {{"", 1},   {"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"sec", 1},
+                                 {"m", 60}, {"min", 60},  {"h", 3600},  {"hr", 3600}, {NULL, 0}};
+    char *lower = cc_copy_string(text);
+
+    for (char *letter = lower; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+
+    const cc_status status = parse_quantity(lower, units, example, seconds, err);
+    free(lower);
+    return status;
+}
+
 cc_status cc_parse_duration(const char *text, double *seconds, cc_error *err)
 {
-    static const unit units[] = {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}, {NULL, 0}};
+    return parse_time(text, "a time such as 2us or 0.5ms", seconds, err);
+}
 
-    return parse_quantity(text, units, "a time such as 2us or 0.5ms", seconds, err);
+cc_status cc_parse_seconds(const char *text, double *seconds, cc_error *err)
+{
+    const double year = 365 * 24 * 3600.0;
+    const cc_status status =
+        parse_time(text, "a number of seconds, or a time such as 30m or 8h", seconds, err);
+
+    if (status == CC_OK && !(*seconds > 0 && *seconds <= year))
+        return cc_fail(err, CC_ERR_INPUT, "'%s' is not above 0 and within a year", text);
+    return status;
 }
 
 static unsigned long next_part(const char **version)
@@ -132,4 +146,14 @@ static int by_value(const void *a, const void *b)
 void cc_sort_ints(int *values, size_t count)
 {
     qsort(values, count, sizeof *values, by_value);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void cc_sort_doubles(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
 }

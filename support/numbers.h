@@ -10,7 +10,7 @@
 /* Decimal digits, and optionally K, M or G (or Ki, Mi, Gi) for powers of 1024. */
 cc_status cc_parse_whole(const char *text, uint64_t least, uint64_t most, uint64_t *value, cc_error *err);
 
-/* A positive, finite number of seconds. */
+/* A positive time of at most a year: in seconds, or with a unit such as ms, m or h. */
 cc_status cc_parse_seconds(const char *text, double *seconds, cc_error *err);
 
 /* A finite number that is not negative, with an optional unit. A bare bandwidth is in GB/s, and so is the
@@ -23,5 +23,8 @@ cc_status cc_parse_duration(const char *text, double *seconds, cc_error *err);
 int cc_compare_versions(const char *a, const char *b);
 
 void cc_sort_ints(int *values, size_t count);
+
+/* Ascending, for medians. None may be a NaN. */
+void cc_sort_doubles(double *values, size_t count);
 
 #endif

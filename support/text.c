@@ -50,7 +50,7 @@ void cc_text_add_item(cc_text *text, const char *separator, const char *format, 
 
 void cc_text_add_shell_word(cc_text *text, const char *word)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@";
+    static const char plain[] = CC_ALPHANUMERIC "_-+=/.,:@";
 
     if (*word && strspn(word, plain) == strlen(word)) {
         cc_text_add_item(text, " ", "%s", word);

@@ -9,6 +9,9 @@
 #include <stddef.h>
 #include <string.h>
 
+/* For strspn. */
+#define CC_ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
 /* Starts as {0}; ends with cc_text_free. */
 typedef struct {
     char *bytes;

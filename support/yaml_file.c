@@ -81,94 +81,21 @@ static cc_status check_outline(const char *path, const cc_text *content, cc_erro
     return status;
 }
 
-cc_status cc_yaml_open(cc_yaml_file *file, const char *path, cc_error *err)
+cc_status cc_yaml_open(yaml_document_t *document, const char *path, cc_error *err)
 {
     cc_text content = {0};
     cc_status status = read_whole(path, &content, err);
 
-    file->path = path;
     if (status == CC_OK)
         status = check_outline(path, &content, err);
     if (status == CC_OK) {
         yaml_parser_t parser;
 
         start_parser(&parser, &content);
-        if (!yaml_parser_load(&parser, &file->document))
+        if (!yaml_parser_load(&parser, document))
             status = syntax_error(path, &content, &parser, err);
         yaml_parser_delete(&parser);
     }
     cc_text_free(&content);
     return status;
-}
-
-void cc_yaml_close(cc_yaml_file *file)
-{
-    yaml_document_delete(&file->document);
-}
-
-yaml_node_t *cc_yaml_root(cc_yaml_file *file)
-{
-    yaml_node_t *root = yaml_document_get_root_node(&file->document);
-
-    return root && root->type == YAML_SCALAR_NODE && !root->data.scalar.length ? NULL : root;
-}
-
-cc_status cc_yaml_blame(const cc_yaml_file *file, const yaml_node_t *node, cc_error *err)
-{
-    cc_fail_at(err, CC_ERR_INPUT, "%s:%zu", file->path, node->start_mark.line + 1);
-    return CC_ERR_INPUT;
-}
-
-cc_status cc_yaml_scalar(const cc_yaml_file *file, const yaml_node_t *node, const char **text, cc_error *err)
-{
-    if (node->type != YAML_SCALAR_NODE || !node->data.scalar.length) {
-        cc_fail(err, CC_ERR_INPUT, "%s",
-                node->type == YAML_SCALAR_NODE ? "a value is missing" : "expected a single value");
-        return cc_yaml_blame(file, node, err);
-    }
-    *text = (const char *)node->data.scalar.value;
-    return CC_OK;
-}
-
-cc_status cc_yaml_mapping(cc_yaml_file *file, const yaml_node_t *node, const cc_table *keys,
-                          yaml_node_t **values, cc_error *err)
-{
-    for (size_t i = 0; i < keys->count; i++)
-        values[i] = NULL;
-    if (node->type != YAML_MAPPING_NODE) {
-        cc_fail(err, CC_ERR_INPUT, "expected 'key: value' pairs, such as '%s: ...'",
-                cc_table_label(keys, 0)->name);
-        return cc_yaml_blame(file, node, err);
-    }
-    for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top;
-         pair++) {
-        yaml_node_t *key = yaml_document_get_node(&file->document, pair->key);
-        const char *name;
-        int index;
-
-        if (cc_yaml_scalar(file, key, &name, err) != CC_OK)
-            return CC_ERR_INPUT;
-        if (cc_table_find(keys, name, &index, err) != CC_OK)
-            return cc_yaml_blame(file, key, err);
-        if (values[index]) {
-            cc_fail(err, CC_ERR_INPUT, "'%s' is given twice", name);
-            return cc_yaml_blame(file, key, err);
-        }
-        values[index] = yaml_document_get_node(&file->document, pair->value);
-    }
-    return CC_OK;
-}
-
-size_t cc_yaml_item_count(const yaml_node_t *node)
-{
-    if (node->type != YAML_SEQUENCE_NODE)
-        return 1;
-    return (size_t)(node->data.sequence.items.top - node->data.sequence.items.start);
-}
-
-yaml_node_t *cc_yaml_item(cc_yaml_file *file, yaml_node_t *node, size_t index)
-{
-    if (node->type != YAML_SEQUENCE_NODE)
-        return node;
-    return yaml_document_get_node(&file->document, node->data.sequence.items.start[index]);
 }

@@ -65,16 +65,14 @@ void cc_add_finding(const cc_findings *findings, const char *kind, cc_site site,
 
     json_t *finding = json_pack("{ss}", "kind", kind);
     cc_text message = {0};
-    char *detail = NULL;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&detail, format, arguments) < 0)
-        detail = NULL;
+    char *detail = cc_vformat(format, arguments);
     va_end(arguments);
     cc_describe_site(findings->s, site, &message);
     if (findings->placement)
         cc_text_add(&message, ", %s", findings->placement);
-    cc_text_add(&message, ": %s", detail ? detail : kind);
+    cc_text_add(&message, ": %s", detail);
     cc_json_set_text(finding, "message", message.bytes);
     if (site.rank >= 0)
         cc_json_set_integer(finding, "rank", site.rank);

@@ -94,7 +94,7 @@ static cc_status check_job_names(const assembly *a, cc_error *err)
     cc_status status = CC_OK;
 
     for (size_t i = 0; status == CC_OK && i < json_array_size(a->suite.chosen_jobs); i++)
-        status = check_job_name(&a->suite, json_string_value(json_array_get(a->suite.chosen_jobs, i)), err);
+        status = check_job_name(&a->suite, cc_json_text_at(a->suite.chosen_jobs, i), err);
     for (size_t i = 0; status == CC_OK && i < json_array_size(ids); i++) {
         char *name = job_in(json_array_get(ids, i));
 
@@ -107,7 +107,7 @@ static cc_status check_job_names(const assembly *a, cc_error *err)
 static bool is_chosen(const cc_suite *suite, const cc_suite_job *job)
 {
     for (size_t i = 0; job->name && i < json_array_size(suite->chosen_jobs); i++)
-        if (cc_same_name(json_string_value(json_array_get(suite->chosen_jobs, i)), job->name))
+        if (cc_same_name(cc_json_text_at(suite->chosen_jobs, i), job->name))
             return true;
     return !suite->chosen_jobs;
 }
@@ -118,7 +118,7 @@ static json_t *ids_for(const cc_suite_job *job, const json_t *ids)
     json_t *own = json_array();
 
     for (size_t i = 0; i < json_array_size(ids); i++) {
-        const char *id = json_string_value(json_array_get(ids, i));
+        const char *id = cc_json_text_at(ids, i);
         char *name = job_in(json_array_get(ids, i));
 
         if (!*name || (job->name && cc_same_name(name, job->name)))

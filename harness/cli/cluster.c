@@ -1,6 +1,7 @@
 #include "harness/cli/cluster.h"
 
 #include "harness/supervisor/launch.h"
+#include "support/json.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -153,7 +154,7 @@ static cc_status add_host_fault(cc_run_request *request, const char *fault, cons
 cc_status cc_settle_host_faults(cc_run_request *request, cc_error *err)
 {
     for (size_t i = 0; i < json_array_size(request->host_faults); i++) {
-        const char *fault = json_string_value(json_array_get(request->host_faults, i));
+        const char *fault = cc_json_text_at(request->host_faults, i);
         const cc_status status = add_host_fault(request, fault, strcasestr(fault, "host="), err);
 
         if (status != CC_OK)

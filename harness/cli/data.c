@@ -13,7 +13,7 @@ static bool is_data_case(const char *id)
 static cc_status read_cases(const cc_run_request *request, json_t *about, cc_error *err)
 {
     for (size_t i = 0; i < json_array_size(request->case_ids); i++) {
-        const char *id = json_string_value(json_array_get(request->case_ids, i));
+        const char *id = cc_json_text_at(request->case_ids, i);
         const cc_scenario *scenario;
         cc_outline outline = {0};
 

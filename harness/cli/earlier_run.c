@@ -51,7 +51,7 @@ static cc_status recall_jobs(const json_t *run, cc_suite *suite, cc_error *err)
 cc_status cc_prepare_resume(cc_suite *suite, const json_t *typed, cc_error *err)
 {
     const bool has_options = suite->jobs || json_object_size(typed);
-    char *file = cc_format("%s/results.jsonl", suite->resume);
+    char *file = cc_format("%s/" CC_RESULTS_FILE, suite->resume);
     const bool exists = access(file, F_OK) == 0;
     cc_status status = exists || !has_options ? read_run_record(file, &suite->earlier, err) : CC_OK;
 

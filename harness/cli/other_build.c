@@ -6,6 +6,7 @@
 #include "harness/supervisor/keeper.h"
 #include "harness/supervisor/launch.h"
 #include "reports/terminal.h"
+#include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
 
@@ -74,16 +75,12 @@ static cc_status check_library(const cc_run_request *request, const char *name, 
 /* Of the files under the prefix that fit, the first; or NULL. The caller frees it. */
 static char *find_under(const char *prefix, const char *pattern)
 {
-    cc_text whole = {0};
+    char *whole = cc_pattern_under(prefix, pattern);
     glob_t found = {0};
 
-    for (const char *letter = prefix; *letter; letter++)
-        cc_text_add(&whole, "%s%c", strchr("*?[{\\", *letter) ? "\\" : "", *letter);
-    cc_text_add(&whole, "/%s", pattern);
-
-    char *first = glob(whole.bytes, GLOB_BRACE, NULL, &found) == 0 ? cc_copy_string(found.gl_pathv[0]) : NULL;
+    char *first = glob(whole, GLOB_BRACE, NULL, &found) == 0 ? cc_copy_string(found.gl_pathv[0]) : NULL;
     globfree(&found);
-    cc_text_free(&whole);
+    free(whole);
     return first;
 }
 

@@ -1,6 +1,7 @@
 #include "harness/cli/parser.h"
 
 #include "support/memory.h"
+#include "support/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -54,6 +55,11 @@ cc_status cc_set_text(void *target, const char *value, cc_error *err)
     free(*(char **)target);
     *(char **)target = cc_copy_string(value);
     return CC_OK;
+}
+
+cc_status cc_set_seconds(void *seconds, const char *value, cc_error *err)
+{
+    return cc_parse_seconds(value, seconds, err);
 }
 
 static char *path_from(const char *folder, const char *path)

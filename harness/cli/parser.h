@@ -58,8 +58,8 @@ json_t *cc_anchored_value(const cc_option *option, const char *value, const char
 
 void cc_print_options(FILE *out, const cc_table *options);
 
-/* For setters to pass on to: their targets are a bool, and a string that is freed first. */
-cc_setter cc_set_true, cc_set_text;
+/* For setters to pass on to: their targets are a bool, a string that is freed first, and a double. */
+cc_setter cc_set_true, cc_set_text, cc_set_seconds;
 
 /* For setters. `name` can be "all". */
 cc_status cc_add_row(cc_set *set, const cc_table *table, const char *name, cc_error *err);

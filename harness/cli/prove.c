@@ -335,7 +335,7 @@ cc_status cc_command_prove(int argc, char **argv, cc_exit_status *verdict, cc_er
     cc_status status = cc_prove_request_parse(&request, argc, argv, err);
 
     for (size_t i = 0; status == CC_OK && i < json_array_size(request.sources); i++)
-        status = prove_source(&s, json_string_value(json_array_get(request.sources, i)), err);
+        status = prove_source(&s, cc_json_text_at(request.sources, i), err);
     if (status == CC_OK && request.json)
         print_json(&s);
     else if (status == CC_OK && json_array_size(s.proofs) > 1)

@@ -129,11 +129,6 @@ cc_status cc_add_to_list(void *text, const char *value, cc_error *err)
     return CC_OK;
 }
 
-cc_status cc_set_seconds(void *seconds, const char *value, cc_error *err)
-{
-    return cc_parse_seconds(value, seconds, err);
-}
-
 cc_status cc_set_seconds_or_zero(void *seconds, const char *value, cc_error *err)
 {
     *(double *)seconds = 0;
@@ -224,7 +219,7 @@ cc_status cc_add_faults(void *target, const char *value, cc_error *err)
 cc_status cc_add_variable(void *target, const char *value, cc_error *err)
 {
     cc_run_request *request = target;
-    const size_t length = strspn(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    const size_t length = strspn(value, CC_ALPHANUMERIC "_");
 
     if (!length || value[length] != '=' || isdigit((unsigned char)*value))
         return cc_fail(err, CC_ERR_INPUT, "'%s' is not NAME=VALUE", value);
@@ -264,21 +259,4 @@ cc_status cc_set_shard(void *target, const char *value, cc_error *err)
                ? CC_OK
                : cc_fail(err, CC_ERR_INPUT, "'%s' is not K/N, as in 2/4, with K from 1 to N and N at most %d",
                          value, MOST_SHARDS);
-}
-
-cc_status cc_set_duration(void *target, const char *value, cc_error *err)
-{
-    static const cc_label units[] = {{"s", "", "sec"}, {"m", "", "min"}, {"h", "", "hr"}};
-    static const cc_table table = CC_TABLE("unit", units);
-    char *unit;
-    double *seconds = target;
-
-    *seconds = strtod(value, &unit);
-    unit += strspn(unit, " ");
-
-    const int index = *unit ? cc_table_index(&table, unit) : 0;
-    *seconds *= index == 2 ? 3600 : index == 1 ? 60 : 1;
-    return index >= 0 && *seconds > 0 && *seconds < 1e9
-               ? CC_OK
-               : cc_fail(err, CC_ERR_INPUT, "'%s' is not a time such as 90s, 30m or 8h", value);
 }

@@ -19,7 +19,7 @@ cc_setter cc_add_word;
 cc_setter cc_add_to_list;
 
 /* A double. */
-cc_setter cc_set_seconds, cc_set_seconds_or_zero, cc_set_duration;
+cc_setter cc_set_seconds_or_zero;
 
 /* A cc_run_request. */
 cc_setter cc_set_mode, cc_set_recovery, cc_set_repeat, cc_set_trials, cc_set_seed, cc_set_campaign,

@@ -129,8 +129,7 @@ static void add_job(const reader *r, const char *name, json_t *mapping)
 {
     json_t *own = read_choices(r, mapping), *choices = json_copy(r->shared);
 
-    if (!*name || strlen(name) > LONGEST_NAME ||
-        name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")])
+    if (!*name || strlen(name) > LONGEST_NAME || name[strspn(name, CC_ALPHANUMERIC "_-")])
         cc_document_refuse(r->d, mapping, "a job needs a 'name' of at most %d letters, digits, '-' and '_'",
                            LONGEST_NAME);
     for (const cc_suite_job *job = r->suite->jobs; job; job = job->next)

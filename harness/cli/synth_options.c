@@ -37,11 +37,6 @@ static cc_status set_duration(void *target, const char *value, cc_error *err)
                : status;
 }
 
-static cc_status set_seconds(void *target, const char *value, cc_error *err)
-{
-    return cc_parse_seconds(value, target, err);
-}
-
 static cc_status set_count(int *count, const char *value, uint64_t most, cc_error *err)
 {
     uint64_t number = 0;
@@ -100,7 +95,7 @@ static const cc_option options[] = {
     {{"--method", "trees (default) or flow", NULL}, "NAME", 0, set_method, AT(solver.method)},
     {{"--layers", "the most hops from rank to rank (default: no limit)", NULL}, "L", 0, set_layers, AT(layers)},
     {{"--no-symmetry", "solve the whole problem", NULL}, NULL, 0, cc_set_true, AT(solver.without_symmetry)},
-    {{"--time-limit", "end the search after this long", NULL}, "SECONDS", 0, set_seconds, AT(time_limit)},
+    {{"--time-limit", "end the search after this long", NULL}, "SECONDS", 0, cc_set_seconds, AT(time_limit)},
     {{"--json", "print JSON", NULL}, NULL, 0, cc_set_true, AT(json)},
     {{"--out", "write the plan, for prove and run --schedule", NULL}, "PLAN.json", 0, cc_set_text, AT(out)},
     {{"--msccl", "write MSCCL XML within the runtime's limits", NULL}, "FILE.xml", 0, cc_set_text, AT(msccl)},

@@ -1,5 +1,6 @@
 #include "harness/cli/synth.h"
 
+#include "support/json.h"
 #include "support/memory.h"
 #include "synth/routing/workload.h"
 
@@ -10,12 +11,12 @@
 static cc_status apply_changes(const cc_synth_request *request, cc_topology *t, cc_error *err)
 {
     for (size_t i = 0; i < json_array_size(request->degraded); i++)
-        if (cc_degrade(t, json_string_value(json_array_get(request->degraded, i)), err) != CC_OK)
+        if (cc_degrade(t, cc_json_text_at(request->degraded, i), err) != CC_OK)
             return cc_fail_at(err, CC_ERR_INPUT, "--degrade");
     for (size_t i = 0; i < json_array_size(request->removed); i++) {
         int device;
 
-        if (cc_find_device(t, json_string_value(json_array_get(request->removed, i)), &device, err) != CC_OK)
+        if (cc_find_device(t, cc_json_text_at(request->removed, i), &device, err) != CC_OK)
             return cc_fail_at(err, CC_ERR_INPUT, "--remove-rank");
         t->devices[device].removed = true;
     }
@@ -46,8 +47,7 @@ static cc_status pose_one(const cc_synth_request *request, cc_problem *p, cc_err
 
     demand.name = demand.group = (char *)(pair ? "p2p" : cc_contract_of(demand.collective)->label.name);
     for (size_t i = 0; status == CC_OK && i < json_array_size(request->ranks); i++)
-        status = cc_add_members(p->t, json_string_value(json_array_get(request->ranks, i)), demand.members,
-                                &demand.count, err);
+        status = cc_add_members(p->t, cc_json_text_at(request->ranks, i), demand.members, &demand.count, err);
     if (!json_array_size(request->ranks))
         cc_add_all_ranks(p->t, &demand);
     if (status == CC_OK && request->root && cc_choose_root(p->t, request->root, &demand, err) != CC_OK)

@@ -8,11 +8,6 @@
 
 #include <stdlib.h>
 
-static cc_status set_seconds(void *target, const char *value, cc_error *err)
-{
-    return cc_parse_seconds(value, target, err);
-}
-
 static cc_status set_capture(void *target, const char *value, cc_error *err)
 {
     cc_watch_settings *settings = target;
@@ -28,9 +23,9 @@ static cc_status set_capture(void *target, const char *value, cc_error *err)
 // clang-format off
 static const cc_option options[] = {
     {{"--timeout", "after so long without progress, show who waits for whom (default: 30)", NULL},
-     "SECONDS", CC_RERUN, set_seconds, AT(timeout)},
+     "SECONDS", CC_RERUN, cc_set_seconds, AT(timeout)},
     {{"--give-up", "after so long without progress, end the job with no verdict (default: never)", NULL},
-     "SECONDS", CC_RERUN, set_seconds, AT(give_up)},
+     "SECONDS", CC_RERUN, cc_set_seconds, AT(give_up)},
     {{"--digests", "record digests of each call's input and output, for 'collcheck compare'", NULL},
      NULL, 0, cc_set_true, AT(settings.digests)},
     {{"--capture", "save the buffers of call N, on world or the first NCCL communicator by default", NULL},

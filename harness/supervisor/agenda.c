@@ -104,8 +104,7 @@ static cc_status check_algorithm_names(const cc_selection *selection, const cc_b
             names[table.count++] = (cc_label){algorithm->name, "", NULL};
     }
     for (size_t i = 0; status == CC_OK && i < json_array_size(selection->algorithms); i++)
-        status =
-            cc_table_find(&table, json_string_value(json_array_get(selection->algorithms, i)), &index, err);
+        status = cc_table_find(&table, cc_json_text_at(selection->algorithms, i), &index, err);
     return status == CC_OK ? CC_OK : cc_fail_at(err, status, "--algorithm");
 }
 
@@ -163,7 +162,7 @@ static void offer_cases(const cc_run_request *request, const cc_backend_contract
             cc_plan_add(plan, json_object_iter_key(at));
     else if (json_array_size(request->case_ids))
         for (size_t i = 0; i < json_array_size(request->case_ids); i++)
-            cc_plan_add(plan, json_string_value(json_array_get(request->case_ids, i)));
+            cc_plan_add(plan, cc_json_text_at(request->case_ids, i));
     else
         for (size_t i = 0; i < cc_scenarios.count; i++)
             if (request->selection.scenarios & CC_MEMBER(i))

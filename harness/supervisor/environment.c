@@ -36,14 +36,9 @@ static void add_owned(json_t *array, char *text)
     free(text);
 }
 
-static const char *text_at(const json_t *array, size_t index)
-{
-    return json_string_value(json_array_get(array, index));
-}
-
 char *cc_plain_path(const char *path, const char *folder, size_t number)
 {
-    if (!folder || !path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-")])
+    if (!folder || !path[strspn(path, CC_ALPHANUMERIC "/._+-")])
         return cc_copy_string(path);
 
     char *link = cc_format("%s/link%zu", folder, number);
@@ -82,7 +77,7 @@ json_t *cc_launcher_environment(const cc_run_request *request, const char *folde
 const char *cc_value_in_ranks(const cc_run_request *request, const char *name)
 {
     for (size_t i = json_array_size(request->environment); i-- > 0;) {
-        const char *setting = text_at(request->environment, i);
+        const char *setting = cc_json_text_at(request->environment, i);
 
         if (cc_starts_with(setting, name) && setting[strlen(name)] == '=')
             return setting + strlen(name) + 1;
@@ -97,7 +92,8 @@ json_t *cc_preloads_of(const cc_run_request *request, const char *folder)
     json_t *preloads = json_array();
 
     for (size_t i = 0; i < json_array_size(request->preloads); i++)
-        add_owned(preloads, cc_plain_path(text_at(request->preloads, i), folder, CC_FIRST_PRELOAD_LINK + i));
+        add_owned(preloads,
+                  cc_plain_path(cc_json_text_at(request->preloads, i), folder, CC_FIRST_PRELOAD_LINK + i));
     if (request->library)
         add_owned(preloads, cc_plain_path(request->library, folder, CC_LIBRARY_LINK));
     return preloads;
@@ -110,7 +106,7 @@ static void add_search_path(const cc_run_request *request, const char *name, con
     cc_text value = {0};
 
     for (size_t i = 0; i < json_array_size(paths); i++)
-        cc_text_add_item(&value, ":", "%s", text_at(paths, i));
+        cc_text_add_item(&value, ":", "%s", cc_json_text_at(paths, i));
     if (value.length)
         add_owned(settings, cc_format("%s=%s%s%s", name, value.bytes, *others ? ":" : "", others));
     cc_text_free(&value);
@@ -160,7 +156,7 @@ json_t *cc_relevant_environment(const cc_run_request *request)
                 record_setting(object, *setting);
     json_array_extend(ours, request->environment);
     for (size_t i = 0; i < json_array_size(ours); i++)
-        record_setting(object, text_at(ours, i));
+        record_setting(object, cc_json_text_at(ours, i));
     json_decref(ours);
     return object;
 }

@@ -19,7 +19,7 @@ static void append(cc_hosts *hosts, const char *name, int slots)
 static cc_status add_host(cc_hosts *hosts, const char *name, int slots, cc_error *err)
 {
     if (!isalnum((unsigned char)*name) || strlen(name) > CC_LONGEST_HOST_NAME ||
-        name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-")])
+        name[strspn(name, CC_ALPHANUMERIC "._-")])
         return cc_fail(err, CC_ERR_INPUT, "'%.300s' is no host name", name);
     for (cc_host *host = hosts->at; host && host < hosts->at + hosts->count; host++) {
         if (strcasecmp(host->name, name) == 0) {

@@ -65,9 +65,9 @@ static void conclude(const search *s, const char *sets, bool are_all_tried, json
     for (size_t i = 0; i < failed && i < MOST_NAMED; i++) {
         const json_t *set = json_array_get(s->failing, i);
 
-        cc_text_add_item(&list, ", ", "%s", json_string_value(json_array_get(set, 0)));
+        cc_text_add_item(&list, ", ", "%s", cc_json_text_at(set, 0));
         if (json_array_size(set) > 1)
-            cc_text_add(&list, " with %s", json_string_value(json_array_get(set, 1)));
+            cc_text_add(&list, " with %s", cc_json_text_at(set, 1));
     }
     if (!failed)
         cc_text_add(&words, "it fails on no single host, and on none of %zu pairs", s->tried);

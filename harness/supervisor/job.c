@@ -37,7 +37,7 @@ static cc_status open_log(cc_job *job, const char *folder, cc_error *err)
 static bool forces_algorithms(const cc_run_request *request)
 {
     for (size_t i = 0; i < json_array_size(request->case_ids); i++)
-        if (strstr(json_string_value(json_array_get(request->case_ids, i)), "/alg="))
+        if (strstr(cc_json_text_at(request->case_ids, i), "/alg="))
             return true;
     return request->selection.algorithms != NULL;
 }

@@ -94,7 +94,7 @@ static void add_rank_environment(cc_launch *launch, const cc_run_request *reques
         add_word(launch, cc_copy_string("env"));
     json_array_extend(launch->words, settings);
     for (size_t i = 0; i < json_array_size(settings); i++) {
-        const char *setting = json_string_value(json_array_get(settings, i));
+        const char *setting = cc_json_text_at(settings, i);
 
         json_array_append_new(launch->forwarded, json_stringn(setting, strcspn(setting, "=")));
     }

@@ -87,21 +87,18 @@ static json_t *run_record(const run *r)
 /* Half a run on one build and half on another would be a verdict on neither. */
 static cc_status check_unchanged(const json_t *earlier, const json_t *now, cc_error *err)
 {
-    json_t *differences = cc_compare_settings(earlier, now);
+    /* A job that is queued again gets another machine, which matters where the hosts are what is tested. */
+    const bool tests_hosts = strstr(cc_json_get_text(now, "launcher"), "{host");
+    json_t *differences = cc_compare_settings_except(
+        earlier, now, CC_SETTING_VISIBLE_DEVICES | (tests_hosts ? 0 : CC_SETTING_HOSTS));
+    const json_t *first = json_array_get(differences, 0);
     cc_status status = CC_OK;
 
-    for (size_t i = 0; status == CC_OK && i < json_array_size(differences); i++) {
-        const json_t *difference = json_array_get(differences, i);
-        const char *what = cc_json_get_text(difference, "what");
-
-        /* A job that is queued again gets another machine, which matters where the hosts are what is tested.
-         */
-        if ((!strstr(what, "hosts") || strstr(cc_json_get_text(now, "launcher"), "{host")) &&
-            !strstr(what, "CUDA_VISIBLE_DEVICES"))
-            status = cc_fail(err, CC_ERR_INPUT, "--resume: the %s was '%s', and is now '%s'", what,
-                             cc_json_get_text(difference, "old"), cc_json_get_text(difference, "new"));
-    }
-    if (status == CC_OK && cc_json_get_integer(earlier, "planned") != cc_json_get_integer(now, "planned"))
+    if (first)
+        status = cc_fail(err, CC_ERR_INPUT, "--resume: the %s was '%s', and is now '%s'",
+                         cc_json_get_text(first, "what"), cc_json_get_text(first, "old"),
+                         cc_json_get_text(first, "new"));
+    else if (cc_json_get_integer(earlier, "planned") != cc_json_get_integer(now, "planned"))
         status = cc_fail(err, CC_ERR_INPUT, "--resume: that run had %lld cases, and this one has %lld",
                          cc_json_get_integer(earlier, "planned"), cc_json_get_integer(now, "planned"));
     json_decref(differences);

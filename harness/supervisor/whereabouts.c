@@ -15,7 +15,7 @@ bool cc_find_unreachable(const cc_job *job, cc_outcome *outcome)
     for (size_t i = 0;
          outcome->ending != CC_ALL_DONE && outcome->ending != CC_SPENT && i < json_array_size(job->hosts);
          i++) {
-        const char *host = json_string_value(json_array_get(job->hosts, i));
+        const char *host = cc_json_text_at(job->hosts, i);
         size_t count = 0;
         bool silent = true;
         cc_text list = {0};

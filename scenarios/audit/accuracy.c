@@ -4,6 +4,7 @@
 #include "oracles/ulps.h"
 #include "scenarios/figures.h"
 #include "support/memory.h"
+#include "support/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>

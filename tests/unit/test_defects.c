@@ -65,6 +65,8 @@ TEST(a_bad_entry_is_named_by_its_line)
         {ENTRY("{np: 2}", "predicts: {kind: wrong-result}"), ":7: 'cause' is missing"},
         {ENTRY("{np: 2}", "predicts: {kind: hang, cause: stale}"), ":7: a finding of kind hang"},
         {ENTRY("{np: 2}", "cpu: avx"), ":2: an entry needs either"},
+        {ENTRY("{np: 2, NP: 3}", "predicts: {kind: hang}"), ":6: 'NP' is given twice"},
+        {ENTRY("{np: 2}", "predics:\n    kind: hang"), ":7: unknown key 'predics'"},
         {"format: 2\ndefects: []\n", ":1: this collcheck reads format 1"},
     };
 

@@ -28,6 +28,8 @@ TEST(seconds_are_positive_and_finite)
 
     assert_int_equal(cc_parse_seconds("0.5", &seconds, &err), CC_OK);
     assert_true(seconds == 0.5);
+    assert_int_equal(cc_parse_seconds("1.5 H", &seconds, &err), CC_OK);
+    assert_true(seconds == 5400);
     for (size_t i = 0; i < CC_COUNT_OF(bad); i++)
         assert_int_equal(cc_parse_seconds(bad[i], &seconds, &err), CC_ERR_INPUT);
 }

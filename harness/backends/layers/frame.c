@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* As a float it is huge, so a chunk that was never written spoils whatever it enters. */
-enum { UNWRITTEN = 0x7B, CACHE_LINE = 64 };
+enum { UNWRITTEN = 0x7B };
 
 /* The caller's blocks of the input or of the output. */
 typedef struct {
@@ -86,8 +86,9 @@ cc_status cc_frame_open(cc_frame *frame, const cc_schedule *s, const cc_task *ta
     for (cc_store store = 0; store < CC_STORE_COUNT; store++) {
         starts[store] = bytes;
         if (!frame->stores[store] && !(frame->together && store == part))
-            bytes += ((size_t)cc_store_chunks(s, call->rank, store) * frame->chunk_bytes / CACHE_LINE + 1) *
-                     CACHE_LINE;
+            bytes +=
+                ((size_t)cc_store_chunks(s, call->rank, store) * frame->chunk_bytes / CC_CACHE_LINE + 1) *
+                CC_CACHE_LINE;
     }
 
     const cc_status status =

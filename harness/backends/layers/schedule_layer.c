@@ -38,7 +38,7 @@ typedef struct {
 
 static void add_loaded(schedule_layer *layer, loaded *l)
 {
-    const cc_findings findings = {&l->s, json_array(), json_object(), NULL};
+    const cc_findings findings = cc_findings_new(&l->s);
     const bool sound = cc_graph_make(&l->graph, &l->s, &findings);
     const bool unmatched = json_object_get(findings.totals, "unmatched");
 
@@ -47,8 +47,7 @@ static void add_loaded(schedule_layer *layer, loaded *l)
     if (!sound || (layer->executor == &cc_round_executor && (unmatched || !l->graph.order)))
         l->flaw = cc_copy_string(
             cc_json_get_text(json_array_get(findings.list, json_array_size(findings.list) - 1), "message"));
-    json_decref(findings.list);
-    json_decref(findings.totals);
+    cc_findings_free(&findings);
     l->next = layer->all;
     layer->all = l;
 }
@@ -79,14 +78,13 @@ static cc_symbolic *proof_of(loaded *l, cc_arrangement arrangement)
 /* A wrong schedule is run, to show what it does; only one that is right for commutative ops is refused. */
 static bool reorders_operands(loaded *l)
 {
-    const cc_findings unheard = {&l->s, json_array(), json_object(), NULL};
+    const cc_findings unheard = cc_findings_new(&l->s);
     bool reorders = false;
 
     for (cc_arrangement arrangement = 0; l->graph.order && arrangement < CC_ARRANGEMENTS; arrangement++)
         reorders |= cc_declares(&l->s, arrangement) && !cc_keeps_rank_order(proof_of(l, arrangement)) &&
                     cc_check_contents(proof_of(l, arrangement), &unheard);
-    json_decref(unheard.list);
-    json_decref(unheard.totals);
+    cc_findings_free(&unheard);
     return reorders;
 }
 

@@ -2,7 +2,7 @@
 #include "harness/watch/monitor/watch.h"
 
 #include "harness/address.h"
-#include "harness/supervisor/launch.h"
+#include "harness/supervisor/environment.h"
 #include "support/files.h"
 
 #include <errno.h>
