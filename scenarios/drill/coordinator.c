@@ -7,6 +7,7 @@
  * Where that cannot work, the job is ended, and the next generation starts in a new one. */
 #include "scenarios/drill/coordinator.h"
 
+#include "reports/kinds.h"
 #include "support/clock.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -433,8 +434,23 @@ static void hear_member(cc_coordinator *c, participant *p, json_t *event)
     c->troubled |= cc_json_is(event, "event", "rejected") || cc_json_is(event, "event", "interrupted");
 }
 
+/* A library can damage a worker's memory. The replay takes the process, the generation and views on trust. */
+static bool is_garbled(const cc_coordinator *c, const json_t *event)
+{
+    const json_int_t generation = cc_json_get_integer(event, "generation");
+
+    return !*cc_json_get_text(event, "event") || cc_json_is(event, "event", "view") ||
+           json_object_get(event, "process") || generation < 0 || generation > c->generation ||
+           (cc_json_is(event, "event", "rejected") && cc_kind_of(json_object_get(event, "finding")) < 0);
+}
+
 void cc_coordinator_hear(cc_coordinator *c, int seat, json_t *event)
 {
+    if (is_garbled(c, event)) {
+        json_decref(event);
+        event = json_pack("{ss}", "event", "garbled");
+    }
+
     const int process = process_at(c, seat);
     json_t *entry = note(c, "", process, event);
 

@@ -250,6 +250,9 @@ static void replay_complaint(const replay *r, const json_t *event)
         report(r, event, "only-victims-die",
                cc_finding(CC_KIND_CRASH, -1, "process %d died of signal %lld", process,
                           cc_json_get_integer(event, "signal")));
+    if (cc_json_is(event, "event", "garbled"))
+        report(r, event, "only-victims-die",
+               cc_finding(CC_KIND_CRASH, -1, "a report of process %d was garbled", process));
     if (cc_json_is(event, "event", "stuck"))
         report(r, event, "teardown",
                cc_finding(CC_KIND_HANG, -1, "process %d did not finish shutting the library down", process));

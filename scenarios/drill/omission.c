@@ -23,6 +23,8 @@ static void check_absences(const cc_history *history, json_t *findings)
                                   cc_finding(CC_KIND_HANG, -1, "the other ranks never all entered the call"));
     if (cc_find_event(history, "lost", -1) || cc_find_event(history, "crashed", -1))
         json_array_append_new(findings, cc_finding(CC_KIND_CRASH, -1, "a process died while it waited"));
+    if (cc_find_event(history, "garbled", -1))
+        json_array_append_new(findings, cc_finding(CC_KIND_CRASH, -1, "a process's report was garbled"));
 }
 
 /* Returns what became of the ranks that needed an absent one. */

@@ -9,6 +9,8 @@
 #include "harness/watch/monitor/monitor.h"
 #include "reports/compare.h"
 #include "reports/formats.h"
+#include "scenarios/drill/coordinator.h"
+#include "scenarios/drill/history.h"
 #include "support/files.h"
 #include "support/memory.h"
 #include "support/npy.h"
@@ -206,6 +208,85 @@ TARGET(read_control)
     return status;
 }
 
+static void ignore_notice(cc_stage *stage, int seat, const json_t *notice)
+{
+    (void)stage, (void)seat, (void)notice;
+}
+
+static bool pretend_to_kill(cc_stage *stage, int seat)
+{
+    (void)stage, (void)seat;
+    return true;
+}
+
+/* Returns the seats. */
+static int start_job(cc_coordinator *coordinator)
+{
+    const int seats = cc_coordinator_seats(coordinator);
+
+    for (int seat = 0; seat < seats; seat++)
+        cc_coordinator_greet(coordinator, seat);
+    return seats;
+}
+
+/* A line is a seat's digit, and then an event, or 'x' for its loss, or 'z' for its silence. */
+static void play(cc_coordinator *coordinator, char *lines)
+{
+    int seats = start_job(coordinator);
+
+    for (const char *line; seats && (line = strsep(&lines, "\n")) && *line;) {
+        const int seat = (*line & 0xF) % seats;
+
+        if (line[1] == 'x')
+            cc_coordinator_lose(coordinator, seat);
+        else if (line[1] == 'z')
+            cc_coordinator_silence(coordinator, seat, 60);
+        else
+            cc_coordinator_hear(coordinator, seat, json_loads(line + 1, 0, NULL));
+        if (cc_coordinator_need(coordinator) == CC_NEW_JOB)
+            seats = start_job(coordinator);
+    }
+}
+
+/* What the members of a drill say. The first byte picks the drill and the route. */
+TARGET(read_events)
+{
+    static const char *const ids[] = {
+        "faults/injected/kill:rank=1,call=2/allreduce/np3/f32/sum/n8/witness/nonblocking",
+        "faults/injected/stop:rank=0,call=1+kill:rank=1,call=3/replace/bcast/np3/f32/n8/root1/nonblocking",
+        "membership/omission/absent1/allreduce/np3/f32/sum/n8/witness"};
+    static const cc_recovery routes[] = {CC_BY_SURVIVORS, CC_BY_ULFM, CC_BY_RELAUNCH};
+    const cc_settings settings = {.seed = 1, .repeat = 2, .patience = 1};
+    const unsigned choice = (unsigned char)*bytes;
+    const char *id = ids[choice % CC_COUNT_OF(ids)];
+    const cc_scenario *scenario;
+    cc_outline outline = {0};
+
+    if (!length || cc_scenario_of(id, &scenario, err) != CC_OK ||
+        scenario->inspect(id, &settings, NULL, &outline, NULL, err) != CC_OK)
+        return CC_ERR_INPUT;
+
+    cc_stage stage = {ignore_notice, pretend_to_kill};
+    cc_coordinator *coordinator = cc_coordinator_new(
+        &outline.drill, routes[choice / CC_COUNT_OF(ids) % CC_COUNT_OF(routes)], 1, "", &stage);
+    const cc_history history = {&outline.drill, &settings, cc_coordinator_history(coordinator)};
+    json_t *findings = json_array(), *facts = json_object();
+    char *lines = cc_copy_string(bytes + 1);
+
+    play(coordinator, lines);
+    if (outline.drill.omission) {
+        cc_check_omission(&history, findings, facts);
+    } else {
+        cc_summarise_drill(&history, facts);
+        cc_check_invariants(&history, findings);
+    }
+    cc_coordinator_free(coordinator);
+    json_decref(findings);
+    json_decref(facts);
+    free(lines);
+    return CC_OK;
+}
+
 /* What a watched process says. */
 TARGET(read_news)
 {
@@ -233,7 +314,7 @@ static const cc_fuzz_target targets[] = {
     {{"schedule", "", NULL}, read_schedule}, {{"plan", "", NULL}, read_plan},         {{"topology", "", NULL}, read_topology},
     {{"workload", "", NULL}, read_workload}, {{"defects", "", NULL}, read_defects},   {{"suite", "", NULL}, read_suite},
     {{"results", "", NULL}, read_results},   {{"npy", "", NULL}, read_npy},           {{"control", "", NULL}, read_control},
-    {{"news", "", NULL}, read_news},
+    {{"news", "", NULL}, read_news},         {{"events", "", NULL}, read_events},
 };
 // clang-format on
 

@@ -99,6 +99,7 @@ TEST(each_invariant_has_a_history_that_breaks_it)
     assert_breaks("right-result", START "{'event':'rejected','process':0,'step':1,'finding':{}}]");
     assert_breaks("right-result", START "{'event':'completed','process':0,'step':1,'checksum':7}]");
     assert_breaks("only-victims-die", START "{'event':'lost','process':1}]");
+    assert_breaks("only-victims-die", START "{'event':'garbled','process':1}]");
     assert_breaks("patience", START "{'event':'expelled','process':1}]");
     assert_breaks("teardown", START "{'event':'stuck','process':1}]");
     assert_breaks("finishes", START "{'event':'finished','process':0},{'event':'finished','process':1}]");

@@ -1,6 +1,8 @@
 #include "tests/unit/unit.h"
 
+#include "reports/compare.h"
 #include "reports/overview.h"
+#include "support/json.h"
 
 static void add_case(cc_overview *overview, const char *verdict, const char *type, int bytes, json_t *causes)
 {
@@ -74,11 +76,28 @@ TEST(a_result_file_must_be_sound_but_for_a_last_line)
     }
 }
 
+TEST(a_setting_that_only_a_later_job_loses_is_a_difference)
+{
+    json_t *old = json_pack("{s{ss} s[{ss s{ss}} {ss s{ss}}]}", "environment", "X", "1", "jobs", "name", "a",
+                            "environment", "X", "1", "name", "b", "environment", "X", "1");
+    json_t *new = json_deep_copy(old);
+
+    json_object_del(json_array_get(json_object_get(new, "jobs"), 1), "environment");
+
+    json_t *differences = cc_compare_settings(old, new);
+    assert_int_equal(json_array_size(differences), 1);
+    assert_string_equal(cc_json_get_text(json_array_get(differences, 0), "what"), "job b: $X");
+    json_decref(differences);
+    json_decref(old);
+    json_decref(new);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thousand_cases_with_one_cause_are_one_finding),
         cmocka_unit_test(a_result_file_must_be_sound_but_for_a_last_line),
+        cmocka_unit_test(a_setting_that_only_a_later_job_loses_is_a_difference),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
