@@ -1,0 +1,37 @@
+"""ci/check-includes, on a copy of the source with a wrong include planted."""
+
+import shutil
+import unittest
+
+from system import SOURCE, SystemTest
+
+WRONG = {
+    "support/error.c": '"oracles/collectives.h"',
+    "oracles/collectives.c": '"synth/schedule.h"',
+    "reports/formats.c": '"scenarios/case.h"',
+    "synth/prove.c": '"../scenarios/case.h"',
+    "scenarios/case.c": '"harness/wire.h"',
+    "scenarios/checked.c": "<mpi.h>",
+    "harness/wire.c": '"harness/worker/loaded.h"',
+    "harness/supervisor/verdict.c": '"harness/cli/options.h"',
+    "harness/worker/worker.c": '"harness/supervisor/request.h"',
+    "synth/schedule.h": '"synth/prove.h"',  # a cycle
+}
+
+
+class Includes(SystemTest):
+    def test_each_wrong_include_is_named(self):
+        for name in ("support", "reproducible", "oracles", "reports", "synth", "scenarios", "harness"):
+            shutil.copytree(SOURCE / name, self.folder / name)
+        check = (str(SOURCE / "ci/check-includes"), str(self.folder))
+        self.assertEqual(self.execute(*check, status=0), "")
+        for name, header in WRONG.items():
+            with self.subTest(name):
+                clean = (self.folder / name).read_text()
+                self.write(name, f"{clean}#include {header}\n")
+                self.assertIn(name, self.execute(*check, status=1))
+                self.write(name, clean)
+
+
+if __name__ == "__main__":
+    unittest.main()
