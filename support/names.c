@@ -118,9 +118,12 @@ static const char *nearest_name(const cc_table *table, const char *name)
 
 cc_status cc_table_find(const cc_table *table, const char *name, int *index, cc_error *err)
 {
-    *index = cc_table_index(table, name);
-    if (*index >= 0)
+    const int found = cc_table_index(table, name);
+
+    if (found >= 0) {
+        *index = found;
         return CC_OK;
+    }
 
     const char *nearest = nearest_name(table, without_prefix(name));
     if (nearest)

@@ -33,7 +33,7 @@ bool cc_same_name(const char *a, const char *b);
 /* The row's index, or -1. A leading "MPI_" does not count either. */
 int cc_table_index(const cc_table *table, const char *name);
 
-/* Like cc_table_index, but a miss is an error that suggests the nearest name or lists them all. */
+/* A miss leaves `index` alone, and is an error that suggests the nearest name or lists them all. */
 cc_status cc_table_find(const cc_table *table, const char *name, int *index, cc_error *err);
 
 #endif

@@ -30,6 +30,8 @@ TEST(seconds_are_positive_and_finite)
     assert_true(seconds == 0.5);
     assert_int_equal(cc_parse_seconds("1.5 H", &seconds, &err), CC_OK);
     assert_true(seconds == 5400);
+    assert_int_equal(cc_parse_seconds("1Q", &seconds, &err), CC_ERR_INPUT);
+    assert_contains(err.message, "'1Q'");
     for (size_t i = 0; i < CC_COUNT_OF(bad); i++)
         assert_int_equal(cc_parse_seconds(bad[i], &seconds, &err), CC_ERR_INPUT);
 }
@@ -50,6 +52,7 @@ TEST(a_mistyped_name_gets_a_suggestion)
     assert_int_equal(index, CC_ALLREDUCE);
     assert_int_equal(cc_table_find(&cc_collectives, "alreduce", &index, &err), CC_ERR_INPUT);
     assert_contains(err.message, "'allreduce'");
+    assert_int_equal(index, CC_ALLREDUCE);
 }
 
 TEST(shell_words_and_ranges_read_back)
