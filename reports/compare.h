@@ -52,7 +52,7 @@ enum {
     CC_SETTING_HOSTS = 1 << 0,
     CC_SETTING_LAUNCHER = 1 << 1,
     CC_SETTING_SHARD = 1 << 2,
-    CC_SETTING_PATHS = 1 << 3,           /* of the library and the data; their contents still count */
+    CC_SETTING_PATHS = 1 << 3,           /* of the library, a plugin and the data, but not their contents */
     CC_SETTING_VISIBLE_DEVICES = 1 << 4, /* $CUDA_VISIBLE_DEVICES */
     CC_SETTING_VARIABLES = 1 << 5        /* the rest of the environment */
 };

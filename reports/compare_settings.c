@@ -13,9 +13,13 @@ static const struct {
     const char *name;
     unsigned bit;
 } ignorable[] = {
-    {"hosts", CC_SETTING_HOSTS},        {"launcher", CC_SETTING_LAUNCHER},
-    {"shard", CC_SETTING_SHARD},        {"library path", CC_SETTING_PATHS},
-    {"data pattern", CC_SETTING_PATHS}, {"$CUDA_VISIBLE_DEVICES", CC_SETTING_VISIBLE_DEVICES},
+    {"hosts", CC_SETTING_HOSTS},
+    {"launcher", CC_SETTING_LAUNCHER},
+    {"shard", CC_SETTING_SHARD},
+    {"library path", CC_SETTING_PATHS},
+    {"layer path", CC_SETTING_PATHS},
+    {"data pattern", CC_SETTING_PATHS},
+    {"$CUDA_VISIBLE_DEVICES", CC_SETTING_VISIBLE_DEVICES},
 };
 
 static unsigned bit_of(const char *name)

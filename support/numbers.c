@@ -1,7 +1,5 @@
 #include "support/numbers.h"
 
-#include "support/memory.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -37,15 +35,18 @@ typedef struct {
     double factor;
 } unit;
 
-/* `units` ends with one that has no name. Letter case counts: Gb is not GB. */
-static cc_status parse_quantity(const char *text, const unit *units, const char *example, double *value,
-                                cc_error *err)
+/* strcmp where letter case counts, as between Gb and GB; or strcasecmp. */
+typedef int comparison(const char *typed, const char *name);
+
+/* `units` ends with one that has no name. */
+static cc_status parse_quantity(const char *text, const unit *units, comparison *compare, const char *example,
+                                double *value, cc_error *err)
 {
     char *end;
     const double number = strtod(text, &end);
 
     for (; end != text && number >= 0 && number <= 1e18 && !strpbrk(text, "xX") && units->name; units++) {
-        if (strcmp(end + strspn(end, " "), units->name) == 0) {
+        if (compare(end + strspn(end, " "), units->name) == 0) {
             *value = number * units->factor;
             return CC_OK;
         }
@@ -73,7 +74,7 @@ cc_status cc_parse_bandwidth(const char *text, double *gigabytes_per_second, cc_
                                  {"Tbit/s", 125},
                                  {NULL, 0}};
 
-    return parse_quantity(text, units, "a bandwidth such as 25, '25 GB/s' or '200 Gb/s'",
+    return parse_quantity(text, units, strcmp, "a bandwidth such as 25, '25 GB/s' or '200 Gb/s'",
                           gigabytes_per_second, err);
 }
 
@@ -83,7 +84,8 @@ cc_status cc_parse_bytes(const char *text, double *bytes, cc_error *err)
                                  {"MB", 1e6},     {"GB", 1e9},     {"TB", 1e12},    {"K", 0x1p10},
                                  {"M", 0x1p20},   {"G", 0x1p30},   {"KiB", 0x1p10}, {"MiB", 0x1p20},
                                  {"GiB", 0x1p30}, {"TiB", 0x1p40}, {NULL, 0}};
-    const cc_status status = parse_quantity(text, units, "a size such as 4096, 16MiB or 1GB", bytes, err);
+    const cc_status status =
+        parse_quantity(text, units, strcmp, "a size such as 4096, 16MiB or 1GB", bytes, err);
 
     return status == CC_OK && *bytes < 1 ? cc_fail(err, CC_ERR_INPUT, "a size is at least 1 byte") : status;
 }
@@ -92,14 +94,8 @@ static cc_status parse_time(const char *text, const char *example, double *secon
 {
     static const unit units[] = {{"", 1},   {"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"sec", 1},
                                  {"m", 60}, {"min", 60},  {"h", 3600},  {"hr", 3600}, {NULL, 0}};
-    char *lower = cc_copy_string(text);
 
-    for (char *letter = lower; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-
-    const cc_status status = parse_quantity(lower, units, example, seconds, err);
-    free(lower);
-    return status;
+    return parse_quantity(text, units, strcasecmp, example, seconds, err);
 }
 
 cc_status cc_parse_duration(const char *text, double *seconds, cc_error *err)

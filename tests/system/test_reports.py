@@ -83,7 +83,8 @@ class Stored(SystemTest):
 
     def test_shards_may_differ_in_where_they_ran(self):
         def on(host):
-            return {"hosts": [host], "launcher": f"/{host}/mpirun", "library": {"path": f"/{host}/libmpi.so"},
+            return {"hosts": [host], "launcher": f"/{host}/mpirun",
+                    "library": {"path": f"/{host}/libmpi.so", "layer": {"path": f"/{host}/plugin.so", "build_id": "1"}},
                     "data": {"pattern": f"/{host}/{{rank}}.npy", "digest": "1"}, "environment": {"UCX_NET_DEVICES": host}}
         self.assertIn("PASSED: 2 passed", self.merge(on("a"), on("b"), 0))
 
@@ -94,6 +95,7 @@ class Stored(SystemTest):
         def job(version):
             return {"jobs": [{"name": "first"}, {"name": "two-hosts", "library": {"version": version}}]}
         self.assertIn("differs in the build of libfastpath.so", self.merge(library("1"), library("2"), 2))
+        self.assertIn("differs in the layer build_id", self.merge(*({"library": {"layer": {"build_id": build}}} for build in "12"), 2))
         self.assertIn("differs in the job two-hosts: library version", self.merge(job("1"), job("2"), 2))
 
     def test_runs_that_are_no_shards_are_not_gathered(self):
