@@ -7,6 +7,7 @@
 #include "support/text.h"
 #include "support/xml_file.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,13 +56,14 @@ static double positive(const cc_xml_element *element, const char *name)
     return value >= 1 && value < 1e7 ? value : 0;
 }
 
-static cc_status read_whole(const cc_xml_element *element, const char *name, int *value, cc_error *err)
+static cc_status read_whole(const cc_xml_element *element, const char *name, int most, int *value,
+                            cc_error *err)
 {
     uint64_t whole;
 
-    if (cc_parse_whole(attribute(element, name), 0, CC_MOST_DEVICES, &whole, err) != CC_OK)
+    if (cc_parse_whole(attribute(element, name), 0, (uint64_t)most, &whole, err) != CC_OK)
         return cc_fail(err, CC_ERR_INPUT, "<%s> needs a %s from 0 to %d, not '%.40s'", element->name, name,
-                       CC_MOST_DEVICES, attribute(element, name));
+                       most, attribute(element, name));
     *value = (int)whole;
     return CC_OK;
 }
@@ -125,7 +127,7 @@ static cc_status visit(void *context, const cc_xml_element *element, cc_error *e
     } else if (owner >= 0 && strcasecmp(name, "gpu") == 0 && r->parts[owner].on_bus) {
         r->parts[owner].kind = GPU;
         if (*attribute(element, "rank") && strcmp(attribute(element, "rank"), "-1") != 0)
-            status = read_whole(element, "rank", &r->parts[owner].rank, err);
+            status = read_whole(element, "rank", INT_MAX, &r->parts[owner].rank, err);
     } else if (owner >= 0 && strcasecmp(name, "nic") == 0) {
         owner = r->parts[owner].on_bus ? owner : add_part(r, element, NIC, "");
         r->parts[owner].kind = NIC;
@@ -135,7 +137,7 @@ static cc_status visit(void *context, const cc_xml_element *element, cc_error *e
                (strcasecmp(name, "nvlink") == 0 || strcasecmp(name, "xgmi") == 0)) {
         const int link = add_part(r, element, FAST_LINK, attribute(element, "target"));
 
-        status = read_whole(element, "count", &r->parts[link].count, err);
+        status = read_whole(element, "count", CC_MOST_DEVICES, &r->parts[link].count, err);
         r->parts[link].to_switch = strcasecmp(attribute(element, "tclass"), SWITCH_CLASS) == 0;
     }
     r->open[element->depth + 1] = owner;
@@ -171,15 +173,24 @@ static void add_device(const reader *r, part *p, int *numbers)
     free(name);
 }
 
+/* Or -1. The ranks are those of a whole job, so one host's may be large and far apart. */
+static int lowest_rank_above(const reader *r, int rank)
+{
+    int lowest = -1;
+
+    for (const part *p = r->parts; p < r->parts + r->count; p++)
+        if (p->rank > rank && (lowest < 0 || p->rank < lowest))
+            lowest = p->rank;
+    return lowest;
+}
+
 /* GPUs come first: by their ranks, and otherwise in the file's order. Returns how many there are. */
 static int add_devices(const reader *r)
 {
     part *const end = r->parts + r->count;
-    int numbers[FAST_LINK] = {0}, last_rank = -1;
+    int numbers[FAST_LINK] = {0};
 
-    for (const part *p = r->parts; p < end; p++)
-        last_rank = p->rank > last_rank ? p->rank : last_rank;
-    for (int rank = 0; rank <= last_rank; rank++)
+    for (int rank = lowest_rank_above(r, -1); rank >= 0; rank = lowest_rank_above(r, rank))
         for (part *p = r->parts; p < end; p++)
             if (p->kind == GPU && p->rank == rank)
                 add_device(r, p, numbers);

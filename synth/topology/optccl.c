@@ -145,7 +145,8 @@ void cc_read_optccl_topology(cc_document *d, const cc_topology_facts *facts, cc_
     const json_t *constraints = json_object_get(d->root, "bandwidth_constraints");
 
     cc_document_keys(d, d->root, "components edges bandwidth_constraints nics expansion format name");
-    if (json_object_get(d->root, "expansion"))
+    /* OptCCL takes null for the default. */
+    if (json_object_get(d->root, "expansion") && !cc_json_is(d->root, "expansion", "null"))
         check_expansion(d, json_object_get(d->root, "expansion"));
     for (size_t i = 0; i < cc_document_length(d, components); i++)
         read_component(d, t, json_array_get(components, i));

@@ -258,6 +258,13 @@ class Files(SynthTest):
         for peers in ("1", "1,0,3", "1x,0", "0,1"):
             self.assertIn("for each of the 2 GPUs", self.refusal(placeholders, "--nvlink-bandwidth", "25", "--nvlink-peers", peers))
 
+    def test_nccl_xml_from_one_host_of_a_large_job(self):
+        late = self.NCCL.replace('rank="0"', 'rank="100008"').replace('rank="1"', 'rank="100000"')
+        self.assert_optimum(self.synth(self.file(late), "bcast", "--nvlink-bandwidth", "25"), 100 + 32 * 128 / 130)
+
+    def test_optccl_expansion_may_be_null(self):
+        self.assert_optimum(self.synth(self.file(json.dumps(json.loads(self.OPTCCL) | {"expansion": None})), "bcast"), 50)
+
     def test_nothing_in_optccl_files_is_ignored(self):
         self.assert_optimum(self.synth(self.file(self.OPTCCL), "bcast"), 50)
         edge = '[["g", 1], ["g", 2]]'
