@@ -2,7 +2,10 @@
  *
  * A process never waits for a peer or for a verdict. It describes each kind of call once, and then names it
  * by a slot. A seat is a process's place in a channel: a communicator, the starts of one persistent request,
- * or NCCL's messages from one rank to another. */
+ * or NCCL's messages from one rank to another.
+ *
+ * Truth values in news are bytes: a program can overwrite its journal, and only 0 and 1 are valid in a bool.
+ */
 #ifndef CC_HARNESS_WATCH_PROTOCOL_H
 #define CC_HARNESS_WATCH_PROTOCOL_H
 
@@ -71,7 +74,7 @@ typedef struct {
 
 typedef struct {
     uint32_t seat;
-    bool abandoned; /* after an error, so the others may lack calls too */
+    uint8_t abandoned; /* after an error, so the others may lack calls too */
     uint64_t site;
     char by[CC_NAME_BYTES];
 } cc_news_leave;
@@ -80,7 +83,7 @@ typedef struct {
     uint64_t site;
     char name[CC_NAME_BYTES], other[CC_NAME_BYTES]; /* the function; and as in cc_description, or "" */
     cc_call_head head;
-    bool invalid;
+    uint8_t invalid;
     int blocks[2]; /* of the send side, and of the receive side */
 } cc_news_shape;
 
@@ -133,9 +136,9 @@ typedef struct {
 } cc_wait;
 
 typedef struct {
-    uint64_t progress; /* grows with each call that begins or ends */
-    bool all_waiting;  /* no other thread could make a call */
-    cc_wait last;      /* the latest call that has returned */
+    uint64_t progress;   /* grows with each call that begins or ends */
+    uint8_t all_waiting; /* no other thread could make a call */
+    cc_wait last;        /* the latest call that has returned */
     int wait_count;
     cc_wait waits[CC_MOST_WAITS];
 } cc_news_status;
@@ -150,7 +153,7 @@ typedef struct {
 
 typedef struct {
     int rank;
-    bool output;
+    uint8_t output;
     int64_t element;      /* as in cc_signature */
     uint64_t bytes, done; /* in all, and before this message */
 } cc_news_capture;

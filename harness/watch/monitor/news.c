@@ -162,6 +162,11 @@ static bool hear_end(cc_monitor *m, cc_process *p, cc_message *message)
     return true;
 }
 
+static bool is_truth_value(const bool *received)
+{
+    return *(const unsigned char *)received <= 1;
+}
+
 static bool is_sound(const cc_call_shape *shape)
 {
     const cc_call_head *head = &shape->is.head;
@@ -173,8 +178,9 @@ static bool is_sound(const cc_call_shape *shape)
         if (!is_mixed && (uint64_t)item->element >= cc_types.count)
             return false;
     }
-    return (unsigned)head->collective < CC_COLLECTIVE_COUNT && (unsigned)head->form <= CC_PERSISTENT &&
-           (head->user_op || (size_t)head->op < cc_ops.count);
+    return is_truth_value(&head->present) && is_truth_value(&head->user_op) &&
+           is_truth_value(&head->in_place) && (unsigned)head->collective < CC_COLLECTIVE_COUNT &&
+           (unsigned)head->form <= CC_PERSISTENT && (head->user_op || (size_t)head->op < cc_ops.count);
 }
 
 static bool hear_define(cc_monitor *m, cc_process *p, cc_message *message)
