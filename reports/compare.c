@@ -149,6 +149,9 @@ static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
     } measures[] = {{"bound_share", "of the bound at worst", 0.05},
                     {"median_ulps", "ulps in the median", 0.25}};
 
+    /* These are exact in an order that adds neighbours first, so their error tells of the order alone. */
+    if (cc_json_is(new, "inputs", "cancelling"))
+        return;
     for (size_t i = 0; i < CC_COUNT_OF(measures) && json_object_get(old, measures[i].key); i++) {
         const double before = cc_json_get_number(old, measures[i].key),
                      after = cc_json_get_number(new, measures[i].key);
@@ -328,9 +331,21 @@ static void doubt_if_incomplete(comparer *c, const char *side, const cc_archive 
     free(sentence);
 }
 
+static bool lacks_other_shards(const comparer *c)
+{
+    const char *shard = cc_json_get_text(c->new_run, "shard");
+
+    return *shard && !cc_json_is(c->new_run, "shard", "1/1") && !cc_json_is(c->old_run, "shard", shard);
+}
+
 /* A gate that could not look at what it was asked to must not pass. */
 static void doubt_what_was_not_compared(comparer *c)
 {
+    if (lacks_other_shards(c))
+        json_array_append_new(c->doubts,
+                              json_sprintf("the new run is only shard %s; compare a folder of all "
+                                           "shards, or this one with the same shard of the old run",
+                                           cc_json_get_text(c->new_run, "shard")));
     if (c->gate->slowdown > 0 && !c->timed)
         doubt(c, "no case that passes in both runs has a bandwidth; the suite qualify measures it");
     if (c->unclear)
@@ -361,7 +376,7 @@ json_t *cc_compare(const cc_archive *old, const cc_archive *new, const cc_gate *
     json_object_foreach (new->cases, id, record)
         compare_case(&c, json_object_get(old_cases, id), record);
     json_object_foreach (old_cases, id, record)
-        if (!json_object_get(new->cases, id))
+        if (!json_object_get(new->cases, id) && !lacks_other_shards(&c))
             compare_case(&c, record, NULL);
     json_decref(old_cases);
     compare_digests(&c, old, new);

@@ -4,6 +4,7 @@
 #include "reports/compare.h"
 #include "reports/lines.h"
 #include "reports/markup.h"
+#include "support/json.h"
 
 #include <stdlib.h>
 
@@ -120,6 +121,36 @@ static cc_exit_status show(const request *r, const cc_archive *old, const cc_arc
     return verdict;
 }
 
+/* A new array. */
+static json_t *real_paths_of(const cc_archive *run)
+{
+    json_t *paths = json_array();
+
+    for (size_t i = 0; i < json_array_size(run->places); i++) {
+        char *file = cc_results_path(cc_json_text_at(run->places, i)), *real = realpath(file, NULL);
+
+        json_array_append_new(paths, json_string_nocheck(real));
+        free(real);
+        free(file);
+    }
+    return paths;
+}
+
+/* A run that was written over its baseline would pass, whatever it found. */
+static cc_status check_apart(const cc_archive *old, const cc_archive *new, cc_error *err)
+{
+    json_t *before = real_paths_of(old), *after = real_paths_of(new);
+    cc_status status = CC_OK;
+
+    for (size_t i = 0; status == CC_OK && i < json_array_size(after); i++)
+        if (cc_json_lists(before, cc_json_text_at(after, i)))
+            status = cc_fail(err, CC_ERR_INPUT, "%s is both the old and the new results",
+                             cc_json_text_at(after, i));
+    json_decref(before);
+    json_decref(after);
+    return status;
+}
+
 cc_status cc_command_compare(int argc, char **argv, cc_exit_status *verdict, cc_error *err)
 {
     request r = {.gate.error_growth = 2};
@@ -132,6 +163,8 @@ cc_status cc_command_compare(int argc, char **argv, cc_exit_status *verdict, cc_
         return cc_fail(err, CC_ERR_INPUT, "compare takes two result folders: the old, and the new");
     for (int i = 0; status == CC_OK && i < 2; i++)
         status = cc_archive_read(&runs[i], r.places[i], err);
+    if (status == CC_OK)
+        status = check_apart(&runs[0], &runs[1], err);
     if (status == CC_OK)
         *verdict = show(&r, &runs[0], &runs[1]);
     cc_archive_free(&runs[0]);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import struct
 import unittest
 
@@ -156,13 +157,18 @@ class OwnData(AuditTest):
 class Baselines(AuditTest):
     def test_compare_shows_both_trees(self):
         old, new = (self.audit("--schedule", name, *QUICK, "--only", "order,position").folder for name in ("binomial_tree", "ring"))
-        self.execute(COLLCHECK, "compare", old, old, "--mode", "bitwise", status=0)
+        self.execute(COLLCHECK, "compare", old, shutil.copytree(old, self.folder / "copy"), "--mode", "bitwise", status=0)
         self.execute(COLLCHECK, "compare", old, new, status=0)
         output = self.execute(COLLCHECK, "compare", old, new, "--mode", "bitwise", status=1)
         for words in ("layer name: binomial_tree -> ring", "elements 0-499: (0+1)+(2+3)", "elements 0-124: ", "Changed bits",
                       "Factors that now change the bits"):
             self.assertIn(words, output)
         self.assertIn("share the case", self.execute(COLLCHECK, "compare", old, f"{new},{old}", status=2))
+
+    def test_another_order_is_no_loss_of_accuracy(self):
+        old, new = (self.audit("--schedule", name, "--np", "4", "--type", "f32", "--only", "accuracy") for name in ("binomial_tree", "ring"))
+        self.assertEqual([results.having(inputs="cancelling")[0]["median_ulps"] > 100 for results in (old, new)], [False, True])
+        self.execute(COLLCHECK, "compare", old.folder, new.folder, status=0)
 
     def test_compare_pairs_forced_algorithms_and_sees_arithmetic(self):
         plain, flush, ring = (self.audit("--np", "3", "--count", "999", "--only", "order", *more).folder

@@ -54,6 +54,7 @@ class Recipes(SystemTest):
         self.assertIn("::error title=collcheck compare", gate("new", "reordered.xml", 1))
         self.assertIn("`elements 0-6: (0+2)+1`", (self.folder / "summary").read_text())
         gate("new", "none.xml", 2)
+        self.assertIn("would replace the baseline", gate("baseline/", "star.xml", 2))
 
 
 if __name__ == "__main__":
