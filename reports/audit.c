@@ -116,10 +116,16 @@ static void add_factors(const json_t *records, json_t *blocks, cc_text *sentence
                   (factor == CC_FACTOR_REPEAT || factor == CC_FACTOR_ARRIVAL || factor == CC_FACTOR_RELAUNCH);
         cc_text_free(&e.counts);
     }
+
+    const bool has_remedy = changed.length && cc_json_is(json_array_get(records, 0), "op", "sum");
     if (drifts)
         cc_text_add(sentences, "Running the same program again can give other bits.");
     add_sentence(sentences, "The bits changed with", &changed, "and",
                  ", so do not rely on them when that varies.");
+    if (has_remedy)
+        cc_text_add_item(sentences, " ",
+                         "collcheck_allreduce is a sum whose bits depend only on the addends; --backend "
+                         "reproducible audits it.");
     add_sentence(sentences, "The bits changed by themselves, so nothing can be said of", &unstable, "or",
                  ".");
     add_sentence(sentences, "No trial showed a change with", &same, "or",

@@ -41,6 +41,7 @@ void cc_overview_add(cc_overview *overview, json_t *record)
     if (strcmp(type, "case") != 0 || verdict < 0)
         return;
     overview->counts[verdict]++;
+    cc_campaign_add(&overview->campaign, record);
     if (json_object_get(record, "job"))
         count_for_job(overview, record);
     if (verdict != CC_SKIP) {
@@ -84,6 +85,7 @@ void cc_overview_free(cc_overview *overview)
     json_decref(overview->unpassed);
     json_decref(overview->tabulated);
     cc_profile_free(&overview->judged);
+    cc_campaign_free(&overview->campaign);
 }
 
 cc_exit_status cc_overview_status(const cc_overview *overview)

@@ -2,6 +2,7 @@
 #ifndef CC_REPORTS_OVERVIEW_H
 #define CC_REPORTS_OVERVIEW_H
 
+#include "reports/campaign.h"
 #include "reports/profile.h"
 #include "reports/results.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     json_t *tabulated;           /* the records that tables.h has a row for */
     json_t *job_counts;          /* by job, and then by verdict; or NULL */
     cc_profile judged;
+    cc_campaign campaign;
 } cc_overview;
 
 /* Takes any record, and may keep a reference to it. */

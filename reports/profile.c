@@ -8,6 +8,15 @@ enum {
     FAR_BELOW = 1024   /* as a factor */
 };
 
+/* Among those that it has kept. */
+static bool has_value(const cc_spread *spread, const json_t *value)
+{
+    for (size_t i = 0; i < cc_min_size(spread->distinct, CC_FEW_VALUES); i++)
+        if (json_equal(spread->values[i], value))
+            return true;
+    return false;
+}
+
 static void add_value(cc_spread *spread, json_t *value)
 {
     const json_int_t number = json_integer_value(value);
@@ -15,11 +24,8 @@ static void add_value(cc_spread *spread, json_t *value)
     spread->least = !spread->cases || number < spread->least ? number : spread->least;
     spread->most = !spread->cases || number > spread->most ? number : spread->most;
     spread->cases++;
-    if (spread->distinct > CC_FEW_VALUES)
+    if (spread->distinct > CC_FEW_VALUES || has_value(spread, value))
         return;
-    for (size_t i = 0; i < spread->distinct; i++)
-        if (json_equal(spread->values[i], value))
-            return;
     if (spread->distinct++ < CC_FEW_VALUES)
         spread->values[spread->distinct - 1] = json_incref(value);
 }
@@ -56,6 +62,31 @@ bool cc_profile_covers(const cc_profile *profile, const json_t *record)
             return false;
     }
     return profile->cases > 0;
+}
+
+bool cc_profile_may_have(const cc_profile *profile, const json_t *wanted)
+{
+    for (size_t i = 0; i < CC_TRAIT_COUNT; i++) {
+        const cc_spread *spread = &profile->traits[i];
+        const json_t *value = json_object_get(wanted, cc_trait_rows[i].label.name);
+        const bool knows_all = spread->cases == profile->cases && spread->distinct <= CC_FEW_VALUES;
+
+        if (value && knows_all && !has_value(spread, value))
+            return false;
+    }
+    return true;
+}
+
+/* As when 3, 5 and 6 ranks fail, but 4 pass. A range would hide that clue. */
+static bool skips_a_number(const cc_spread *part, const cc_spread *whole)
+{
+    for (size_t i = 0; i < cc_min_size(whole->distinct, CC_FEW_VALUES); i++) {
+        const json_int_t number = json_integer_value(whole->values[i]);
+
+        if (number > part->least && number < part->most && !has_value(part, whole->values[i]))
+            return true;
+    }
+    return false;
 }
 
 static void describe_values(const cc_trait *trait, const cc_spread *spread, cc_text *text)
@@ -100,7 +131,7 @@ void cc_profile_describe(const cc_profile *part, const cc_profile *whole, cc_tex
                              mine->cases >= TELLING_CASES * mine->distinct;
         if (trait->redundant || mine->cases < part->cases)
             continue;
-        if (telling && (trait->type != CC_TRAIT_NUMBER || mine->distinct <= 2))
+        if (telling && (trait->type != CC_TRAIT_NUMBER || mine->distinct <= 2 || skips_a_number(mine, all)))
             describe_values(trait, mine, text);
         else if (trait->type == CC_TRAIT_NUMBER && mine->cases >= TELLING_CASES)
             describe_range(trait, mine, all, text);

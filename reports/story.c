@@ -2,6 +2,7 @@
 
 #include "reports/audit.h"
 #include "reports/parties.h"
+#include "reports/preloads.h"
 #include "reports/tables.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -20,6 +21,7 @@ static char *subject_of(const json_t *job)
         cc_text_add(&subject, "the %s '%s' over ", cc_json_get_text(layer, "kind"),
                     cc_json_get_text(layer, "name"));
     cc_text_add(&subject, "%s %s", cc_json_get_text(library, "name"), cc_json_get_text(library, "version"));
+    cc_name_preloads(job, &subject);
     return subject.bytes;
 }
 
@@ -213,6 +215,7 @@ void cc_table_blocks(const cc_overview *overview, json_t *blocks)
 {
     for (const cc_report_table *table = cc_report_tables; table->title; table++)
         add_table(table, overview->tabulated, blocks);
+    cc_campaign_blocks(&overview->campaign, blocks);
     cc_audit_blocks(overview->tabulated, blocks);
 }
 
@@ -256,8 +259,10 @@ void cc_note_blocks(const cc_overview *overview, json_t *blocks)
                       "The forced algorithm was confirmed in %zu case%s, and only requested in %zu.",
                       overview->confirmed, cc_plural(overview->confirmed), overview->requested);
     json_array_extend(notes, json_object_get(overview->summary, "notes"));
-    for (size_t i = 0; i < json_array_size(jobs); i++)
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
         add_caveats(json_array_get(jobs, i), notes);
+        cc_note_idle_preloads(json_array_get(jobs, i), &overview->judged, notes);
+    }
     add_each_once(notes, "NOTE", blocks);
     add_each_once(overview->doubts, "BUT", blocks);
     json_decref(notes);

@@ -69,7 +69,7 @@ const cc_report_table cc_report_tables[] = {
      omitted_ranks,
      {"situation", "collective", "form", "available", "majority", "required", "call_outcome"},
      .footnote = "why"},
-    {"Recoveries from faults. The steps go on after the one shown; a dash means that none was needed.",
+    {"Recoveries from faults. The steps go on after the one shown; with no route, none was needed.",
      had_faults,
      {"situation", "route", "members", "step", "detect_seconds", "recover_seconds", "detected_cause",
       "unfired"},

@@ -98,22 +98,17 @@ static size_t distance_to(const cc_label *label, const char *name)
     return distance;
 }
 
-/* NULL if none is near enough to be what was meant. */
-static const char *nearest_name(const cc_table *table, const char *name)
+/* Adds each that is nearest, unless none is near enough to be what was meant. */
+static void add_nearest_names(const cc_table *table, const char *name, cc_text *names)
 {
-    size_t best = cc_min_size(strlen(name) / 3 + 2, strlen(name));
-    const char *nearest = NULL;
+    const size_t too_far = cc_min_size(strlen(name) / 3 + 2, strlen(name));
+    size_t best = too_far;
 
-    for (size_t i = 0; i < table->count; i++) {
-        const cc_label *label = cc_table_label(table, i);
-        const size_t distance = distance_to(label, name);
-
-        if (distance < best) {
-            best = distance;
-            nearest = label->name;
-        }
-    }
-    return nearest;
+    for (size_t i = 0; i < table->count; i++)
+        best = cc_min_size(best, distance_to(cc_table_label(table, i), name));
+    for (size_t i = 0; best < too_far && i < table->count; i++)
+        if (distance_to(cc_table_label(table, i), name) == best)
+            cc_text_add_item(names, " or ", "'%s'", cc_table_label(table, i)->name);
 }
 
 cc_status cc_table_find(const cc_table *table, const char *name, int *index, cc_error *err)
@@ -125,14 +120,16 @@ cc_status cc_table_find(const cc_table *table, const char *name, int *index, cc_
         return CC_OK;
     }
 
-    const char *nearest = nearest_name(table, without_prefix(name));
-    if (nearest)
-        return cc_fail(err, CC_ERR_INPUT, "unknown %s '%s'; did you mean '%s'?", table->noun, name, nearest);
-
-    cc_text all = {0};
-    for (size_t i = 0; i < table->count; i++)
-        cc_text_add_item(&all, ", ", "%s", cc_table_label(table, i)->name);
-    cc_fail(err, CC_ERR_INPUT, "unknown %s '%s'; choose from %s", table->noun, name, cc_text_string(&all));
-    cc_text_free(&all);
+    cc_text names = {0};
+    add_nearest_names(table, without_prefix(name), &names);
+    if (names.length) {
+        cc_fail(err, CC_ERR_INPUT, "unknown %s '%s'; did you mean %s?", table->noun, name, names.bytes);
+    } else {
+        for (size_t i = 0; i < table->count; i++)
+            cc_text_add_item(&names, ", ", "%s", cc_table_label(table, i)->name);
+        cc_fail(err, CC_ERR_INPUT, "unknown %s '%s'; choose from %s", table->noun, name,
+                cc_text_string(&names));
+    }
+    cc_text_free(&names);
     return CC_ERR_INPUT;
 }

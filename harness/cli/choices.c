@@ -87,6 +87,15 @@ void cc_drop_choices_with(const cc_table *options, json_t *choices, unsigned fla
             json_object_del(choices, key);
 }
 
+/* A new array. */
+static json_t *joined(json_t *first, json_t *second)
+{
+    json_t *both = json_copy(first);
+
+    json_array_extend(both, second);
+    return both;
+}
+
 void cc_merge_choices(const cc_table *options, json_t *choices, json_t *later)
 {
     const char *key;
@@ -95,10 +104,13 @@ void cc_merge_choices(const cc_table *options, json_t *choices, json_t *later)
     if (cc_has_choice_with(options, later, CC_NAMES_HOSTS))
         cc_drop_choices_with(options, choices, CC_NAMES_HOSTS);
     json_object_foreach (later, key, values) {
-        json_t *both = flags_of(options, key) & CC_ADDS ? json_copy(json_object_get(choices, key)) : NULL;
+        const unsigned flags = flags_of(options, key);
+        json_t *earlier = flags & CC_ADDS ? json_object_get(choices, key) : NULL;
 
-        json_array_extend(both, values);
-        json_object_set_new(choices, key, both ? both : json_incref(values));
+        json_object_set_new(choices, key,
+                            !earlier                ? json_incref(values)
+                            : flags & CC_FIRST_WINS ? joined(values, earlier)
+                                                    : joined(earlier, values));
     }
 }
 

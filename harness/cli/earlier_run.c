@@ -147,9 +147,9 @@ static cc_status harvest_failures(harvest *h, const char *place, cc_error *err)
         status = recall_jobs(first.run, h->suite, err);
     for (cc_suite_job *job = h->suite->jobs; job; job = job->next)
         job->request.reruns = json_object();
-    h->suite->note =
-        json_sprintf("Only failures were run again, and not the %zu cases that were skipped%s.", h->skipped,
-                     first.incomplete.length ? ", or those that the earlier run never came to" : "");
+    h->suite->note = json_sprintf(
+        "Only failures were run again, and not the %zu skipped case%s%s.", h->skipped, cc_plural(h->skipped),
+        first.incomplete.length ? ", or those that the earlier run never came to" : "");
     cc_archive_free(&first);
     if (status == CC_OK)
         status = cc_archive_read(&second, place, err);

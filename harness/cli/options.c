@@ -27,7 +27,7 @@ enum {
 
 // clang-format off
 static const cc_option options[] = {
-    {{"--np", "rank counts (default: 1,2,3,4,5,8; in an audit, 6)", NULL}, "N,...", LIST | NARROWS, cc_add_np, AT(selection.processes)},
+    {{"--np", "rank counts, such as 2-4,8 (default: 1,2,3,4,5,8; in an audit, 6)", "--ranks -n"}, "N,...", LIST | NARROWS, cc_add_np, AT(selection.processes)},
     {{"--backend", "what is tested: mpi (default), nccl, reproducible, or plugin:LIB.so", NULL}, "NAME", ADDS | CC_PREFIXED_PATH, cc_set_backend, 0},
     {{"--mpi", "test the build of the MPI library that is installed here", NULL}, "PREFIX", PATH | RERUN, cc_set_text, AT(mpi_prefix)},
     {{"--nccl", "test this build of libnccl.so; chooses --backend nccl", NULL}, "LIB", PATH | RERUN, cc_set_text, AT(nccl_library)},
@@ -73,7 +73,7 @@ static const cc_option options[] = {
     {{"--mode", "tolerance (default), bitwise or exact", NULL}, "NAME", RERUN, cc_set_mode, 0},
     {{"--repeat", "checked calls in each case (default: 2)", NULL}, "N", RUN | RERUN, cc_set_repeat, 0},
     {{"--seed", "changes the inputs, and a campaign's plans (default: 1)", NULL}, "N", 0, cc_set_seed, 0},
-    {{"--preload", "load this library into the ranks; can be repeated", NULL}, "LIB", PATH | RERUN | ADDS, cc_add_word, AT(preloads)},
+    {{"--preload", "load this library into the ranks; can be repeated", NULL}, "LIB", PATH | RERUN | ADDS | CC_FIRST_WINS, cc_add_word, AT(preloads)},
     {{"--env", "set this in the ranks; can be repeated", NULL}, "NAME=VALUE", RERUN | ADDS, cc_add_variable, 0},
     {{"--launcher", "how ranks start, such as 'srun -n {np}'", NULL}, "COMMAND", RERUN, cc_set_text, AT(launcher)},
     {{"--hosts", "run across these, such as a,b or node[1-4]:8 (default: a Slurm allocation's)", NULL}, "HOST,...", CC_REPEATS | CC_NAMES_HOSTS, cc_set_hosts, 0},

@@ -19,6 +19,7 @@ enum {
     CC_MAY_BE_PATH = 1 << 9,    /* the value can be a path, which its setter deals with */
     CC_PREFIXED_PATH = 1 << 10, /* likewise, but only after "plugin:" or "@" */
     CC_NAMES_HOSTS = 1 << 11,   /* replaces a suite's value of every option that does */
+    CC_FIRST_WINS = 1 << 12,    /* so what it adds goes before a suite's values */
 };
 
 /* `value` is NULL for a switch, and one item of a list. */

@@ -17,11 +17,21 @@ enum { MOST_REPEATS = 1000000000, MOST_TRIALS = 1000000, MOST_PLANS = 1000000, M
 #define LEAST_PATIENCE 0.2
 #define MOST_PATIENCE 1000.0
 
+/* The 000 of 10,000 would otherwise pass for another number of the list. */
+static cc_status parse_item(const char *text, uint64_t least, uint64_t most, uint64_t *value, cc_error *err)
+{
+    if (*text == '0' && isdigit((unsigned char)text[1]))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "'%s' starts with 0; commas part the items of a list, so write 10000 for 10,000",
+                       text);
+    return cc_parse_whole(text, least, most, value, err);
+}
+
 static cc_status add_distinct(cc_numbers *numbers, const char *text, uint64_t least, uint64_t most,
                               cc_error *err)
 {
     uint64_t value = 0;
-    const cc_status status = cc_parse_whole(text, least, most, &value, err);
+    const cc_status status = parse_item(text, least, most, &value, err);
 
     if (status == CC_OK)
         cc_numbers_add(numbers, value);
@@ -32,7 +42,7 @@ static cc_status add_distinct(cc_numbers *numbers, const char *text, uint64_t le
 static cc_status add_next(cc_numbers *numbers, const char *text, uint64_t most, cc_error *err)
 {
     numbers->at = cc_reserve(numbers->at, &numbers->capacity, numbers->count + 1, sizeof *numbers->at);
-    return cc_parse_whole(text, 0, most, &numbers->at[numbers->count++], err);
+    return parse_item(text, 0, most, &numbers->at[numbers->count++], err);
 }
 
 static cc_status set_positive(uint32_t *number, const char *text, uint32_t most, cc_error *err)
@@ -46,7 +56,21 @@ static cc_status set_positive(uint32_t *number, const char *text, uint32_t most,
 
 cc_status cc_add_np(void *numbers, const char *value, cc_error *err)
 {
-    return add_distinct(numbers, value, 1, CC_MOST_PROCESSES, err);
+    const char *dash = *value ? strchr(value + 1, '-') : NULL;
+
+    if (!dash)
+        return add_distinct(numbers, value, 1, CC_MOST_PROCESSES, err);
+
+    char *start = cc_format("%.*s", (int)(dash - value), value);
+    uint64_t first = 0, last = 0;
+    cc_status status = cc_parse_whole(start, 1, CC_MOST_PROCESSES, &first, err);
+
+    if (status == CC_OK)
+        status = cc_parse_whole(dash + 1, first, CC_MOST_PROCESSES, &last, err);
+    for (uint64_t count = first; status == CC_OK && count <= last; count++)
+        cc_numbers_add(numbers, count);
+    free(start);
+    return status;
 }
 
 cc_status cc_add_count(void *numbers, const char *value, cc_error *err)
@@ -79,6 +103,13 @@ cc_status cc_add_scenario(void *set, const char *value, cc_error *err)
 
 cc_status cc_add_collective(void *set, const char *value, cc_error *err)
 {
+    const char *name = value + (strncasecmp(value, "MPI_", strlen("MPI_")) == 0 ? strlen("MPI_") : 0);
+    const int blocking =
+        tolower((unsigned char)*name) == 'i' ? cc_table_index(&cc_collectives, name + 1) : -1;
+
+    if (blocking >= 0)
+        return cc_fail(err, CC_ERR_INPUT, "for %s, choose %s and add --form nonblocking", value,
+                       cc_contract_of((cc_collective)blocking)->label.name);
     return cc_add_row(set, &cc_collectives, value, err);
 }
 

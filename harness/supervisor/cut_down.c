@@ -130,8 +130,8 @@ static void note_smallest(const search *s, json_t *record)
                         ? cc_command_with(s->e->request, cc_json_get_text(s->smallest, "options"))
                         : cc_rerun_command(s->e->request, id);
 
-    /* A search that ran out of time, or was misled, says nothing. */
-    if (s->smallest != record || cc_now() <= s->end) {
+    /* A search that was interrupted, ran out of time or was misled says nothing. */
+    if (s->status == CC_OK && (s->smallest != record || cc_now() <= s->end)) {
         cc_json_set_text(record, "minimal_case", id);
         cc_json_set_text(record, "minimal_rerun", command);
     }

@@ -20,7 +20,8 @@ static void announce(cc_logbook *book)
     if (json_object_get(book->overview.run, "library"))
         cc_print_heading(stdout, book->overview.run);
     if (book->done)
-        cc_print_line(stdout, "Going on after %zu cases", json_object_size(book->done));
+        cc_print_line(stdout, "Going on after %zu case%s", json_object_size(book->done),
+                      cc_plural(json_object_size(book->done)));
     fflush(stdout);
     cc_progress_start(&book->progress, stdout);
 }

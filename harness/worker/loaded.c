@@ -5,20 +5,27 @@
 #include "support/text.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static cc_status explain_absence(const char *preload, cc_error *err)
+{
+    /* A path that LD_PRELOAD cannot hold comes as a link, whose name means nothing to the user. */
+    char target[PATH_MAX] = "";
+    const char *path = readlink(preload, target, sizeof target - 1) > 0 && *target == '/' ? target : preload;
+
+    return cc_fail(err, CC_ERR_SYSTEM, "the ranks did not load %s: %s", path,
+                   dlopen(path, RTLD_LAZY) ? "LD_PRELOAD did not reach them" : dlerror());
+}
 
 cc_status cc_check_preloads(const json_t *preloads, cc_error *err)
 {
-    for (size_t i = 0; i < json_array_size(preloads); i++) {
-        const char *path = json_string_value(json_array_get(preloads, i));
-
-        if (dlopen(path, RTLD_LAZY | RTLD_NOLOAD))
-            continue;
-        return cc_fail(err, CC_ERR_SYSTEM, "the ranks did not load %s: %s", path,
-                       dlopen(path, RTLD_LAZY) ? "LD_PRELOAD did not reach them" : dlerror());
-    }
+    for (size_t i = 0; i < json_array_size(preloads); i++)
+        if (!dlopen(cc_json_text_at(preloads, i), RTLD_LAZY | RTLD_NOLOAD))
+            return explain_absence(cc_json_text_at(preloads, i), err);
     return CC_OK;
 }
 
@@ -107,17 +114,36 @@ json_t *cc_loaded_libraries(const json_t *preloads)
     return chosen;
 }
 
-void cc_describe_library_of(const char *symbol, json_t *library)
+/* The real path of the library that calls of the symbol go to, or NULL. The caller frees it. */
+static char *owner_of(const char *symbol)
 {
     const void *address = dlsym(RTLD_DEFAULT, symbol);
     Dl_info owner;
 
-    if (!address || !dladdr(address, &owner))
-        return;
+    return address && dladdr(address, &owner) ? realpath(owner.dli_fname, NULL) : NULL;
+}
 
+void cc_describe_library_of(const char *symbol, json_t *library)
+{
+    char *owner = owner_of(symbol);
     json_t *all = all_libraries();
-    for (size_t i = 0; i < json_array_size(all); i++)
-        if (same_file(cc_json_get_text(json_array_get(all, i), "path"), owner.dli_fname))
+
+    for (size_t i = 0; owner && i < json_array_size(all); i++)
+        if (cc_json_is(json_array_get(all, i), "path", owner))
             json_object_update(library, json_array_get(all, i));
     json_decref(all);
+    free(owner);
+}
+
+void cc_note_if_replaced(json_t *library, const char *function, cc_collective collective, const char *form)
+{
+    char *owner = owner_of(function);
+
+    if (!json_object_get(library, "replaced"))
+        json_object_set_new(library, "replaced", json_object());
+    if (owner && !cc_json_is(library, "path", owner))
+        json_object_set_new(json_object_get(library, "replaced"), function,
+                            json_pack("{so ss ss*}", "by", cc_json_text(owner), "collective",
+                                      cc_contract_of(collective)->label.name, "form", form));
+    free(owner);
 }

@@ -2,6 +2,7 @@
 #ifndef CC_HARNESS_WORKER_LOADED_H
 #define CC_HARNESS_WORKER_LOADED_H
 
+#include "oracles/collectives.h"
 #include "support/error.h"
 
 #include <jansson.h>
@@ -14,5 +15,9 @@ json_t *cc_loaded_libraries(const json_t *preloads);
 
 /* Sets the path and build id of the library that defines `symbol`. */
 void cc_describe_library_of(const char *symbol, json_t *library);
+
+/* Notes in the described library's `replaced` if calls of the function go to another library. `form` is NULL
+ * if the function serves all. */
+void cc_note_if_replaced(json_t *library, const char *function, cc_collective collective, const char *form);
 
 #endif

@@ -113,8 +113,13 @@ static cc_status read_settings(cc_fault *fault, char *list, cc_error *err)
 
 static cc_status read_fault(cc_fault *fault, char *text, cc_error *err)
 {
+    const char *name = strsep(&text, ":");
     int kind = 0;
-    cc_status status = cc_table_find(&cc_fault_kinds, strsep(&text, ":"), &kind, err);
+    cc_status status = strchr(name, '=') ? cc_fail(err, CC_ERR_INPUT,
+                                                   "'%s' lacks a kind, as in kill:rank=2,call=7; in a "
+                                                   "suite's [list], put each fault in quotes",
+                                                   name)
+                                         : cc_table_find(&cc_fault_kinds, name, &kind, err);
 
     *fault = (cc_fault){.kind = (cc_fault_kind)kind, .rank = -1};
     if (status == CC_OK)

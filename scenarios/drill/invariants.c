@@ -236,12 +236,31 @@ static void replay_departure(const replay *r, const json_t *event, account *a)
                 process, patience));
 }
 
+/* A new finding. It says so if the call is wrong by itself, or the user would look for a fault in recovery.
+ */
+static json_t *finding_of_rejection(const cc_history *history, const json_t *rejection)
+{
+    json_t *finding = json_copy(json_object_get(rejection, "finding"));
+
+    for (size_t i = 0; i < json_array_size(history->events); i++) {
+        const cc_fault *fault = cc_event_fault(history, json_array_get(history->events, i));
+
+        if (fault && fault->call <= cc_json_get_integer(rejection, "step"))
+            return finding;
+    }
+    if (!cc_json_get_integer(rejection, "generation"))
+        json_object_set_new(
+            finding, "message",
+            json_sprintf("%s. No fault had struck yet", cc_json_get_text(finding, "message")));
+    return finding;
+}
+
 static void replay_complaint(const replay *r, const json_t *event)
 {
     const int process = cc_event_process(event);
 
     if (cc_json_is(event, "event", "rejected") && !is_explained(r->history, event))
-        report(r, event, "right-result", json_copy(json_object_get(event, "finding")));
+        report(r, event, "right-result", finding_of_rejection(r->history, event));
     if (json_object_get(event, "error") && !is_explained(r->history, event))
         report(r, event, "no-false-error",
                cc_finding(CC_KIND_ERROR, -1, "process %d, with every member alive: %s", process,

@@ -1,5 +1,6 @@
 """Membership changes and faults, on real processes."""
 
+import re
 import unittest
 
 from system import BUILD, COLLCHECK, SystemTest
@@ -97,7 +98,17 @@ class Options(SystemTest):
     def test_a_campaign_follows_its_seed(self):
         plans = [self.execute(COLLCHECK, "list", "cases", "--campaign", "40", "--seed", seed, status=0) for seed in "112"]
         self.assertEqual((len(plans[0].split()), plans[0] == plans[1], plans[0] == plans[2]), (40, True, False))
-        self.assertEqual(len(self.collcheck("--campaign", "4", "--np", "3", status=0).cases), 4)
+        results = self.collcheck("--campaign", "4", "--np", "3", status=0)
+        self.assertIn("the campaign's 4 drills", results.output)
+        kills = [event for case in results.cases for event in events(case, "fault") if event["fault"].startswith("kill:")]
+        self.assertRegex(results.output, rf"\n  kill +{len(kills)} ")
+        self.assertEqual(sum(map(int, re.findall(r"\n  (?:ulfm|survivors|relaunch) +(\d+) ", results.output))),
+                         sum(len(case["recoveries"]) for case in results.cases))
+
+    def test_a_call_that_is_wrong_by_itself_is_not_put_down_to_a_fault(self):
+        case = self.collcheck("--np", "3", "--inject", "kill:rank=1,call=3", "--form", "blocking", "--recovery", "relaunch",
+                              "--preload", BUILD / "tests/libhasty.so", status=1).cases[0]
+        self.assertIn("No fault had struck yet", case["message"])
 
     def test_a_relaunch_works_on_any_library(self):
         case = self.collcheck(*KILL, "--replace", "--recovery", "relaunch", status=0).cases[0]

@@ -33,7 +33,7 @@ class Formats(SystemTest):
         summary = RECORDS[-1]
         for form in ("terminal", "markdown", "html"):
             self.assertIn(f"{summary['pass']} passed, {summary['fail']} failed, {summary['known']} known", self.render(form))
-        comparison = json.loads(self.execute(COLLCHECK, "compare", STORED, STORED, "--mode", "bitwise", "--json", status=0))
+        comparison = json.loads(self.execute(COLLCHECK, "compare", STORED, shutil.copy(STORED, self.folder), "--mode", "bitwise", "--json", status=0))
         self.assertEqual(comparison["common"], summary["cases"] - summary["skip"])
 
     def test_junit_has_each_case(self):
@@ -71,8 +71,8 @@ class Formats(SystemTest):
 class Stored(SystemTest):
     """Merging and comparing, on runs that are made up."""
 
-    def store(self, name, verdicts, **run):
-        cases = [{"record": "case", "id": case, "verdict": verdict} for case, verdict in verdicts]
+    def store(self, name, verdicts, facts=None, **run):
+        cases = [{"record": "case", "id": case, "verdict": verdict, **(facts or {})} for case, verdict in verdicts]
         self.write(f"{name}/results.jsonl", lines([{"record": "run", "format": 1, "planned": len(cases), **run}, *cases, {"record": "summary"}]))
         return name
 
@@ -108,6 +108,27 @@ class Stored(SystemTest):
         old, new = self.store("old", [("a", "pass")], hosts=hosts), self.store("new", [("a", "pass")], hosts=hosts[:-1] + ["spare"])
         comparison = json.loads(self.execute(COLLCHECK, "compare", old, new, "--json", status=0))
         self.assertEqual([difference["what"] for difference in comparison["differences"]], ["hosts"])
+
+    def test_results_are_not_compared_with_themselves(self):
+        self.store("shards/1", [("a", "fail")], shard="1/1")
+        self.assertIn("both the old and the new", self.execute(COLLCHECK, "compare", "shards", "./shards/1/results.jsonl", status=2))
+
+    def test_one_shard_against_a_whole_run_has_no_verdict(self):
+        old = self.store("old", [("a", "pass"), ("b", "pass")])
+        self.assertIn("only shard 1/2", self.execute(COLLCHECK, "compare", old, self.store("one", [("a", "pass")], shard="1/2"), status=3))
+        self.execute(COLLCHECK, "compare", old, self.store("bad", [("a", "fail")], shard="1/2"), status=1)
+        self.assertIn("gone", self.execute(COLLCHECK, "compare", "one", self.store("lossy", [("c", "pass")], shard="1/2"), status=1))
+
+    def test_a_larger_error_is_a_regression(self):
+        old, new = (self.store(name, [("a", "pass")], {"bound_share": 0.3, "median_ulps": ulps}) for name, ulps in (("old", 0.5), ("new", 1.5)))
+        self.assertIn("Worse accuracy", self.execute(COLLCHECK, "compare", old, new, status=1))
+        self.execute(COLLCHECK, "compare", old, new, "--max-error-growth", "4", status=0)
+
+    def test_failures_that_skip_a_rank_count_are_not_given_as_a_range(self):
+        cases = [{"record": "case", "id": f"{np}/{n}", "np": np, "verdict": "pass" if np in (2, 4) else "fail", "kind": "hang"}
+                 for np in range(2, 7) for n in range(3)]
+        place = self.write("some.jsonl", lines([{"record": "run", "format": 1}, *cases]))
+        self.assertIn("only with  np 3, 5, 6\n", self.execute(COLLCHECK, "report", place, status=1))
 
     def test_a_second_record_does_not_hide_a_failure(self):
         old, new = self.store("old", [("a", "pass")]), self.store("new", [("a", "fail"), ("a", "pass")])

@@ -1,5 +1,6 @@
 """Options, modes, algorithms and users' lists of defects."""
 
+import re
 import unittest
 
 from system import BUILD, COLLCHECK, SystemTest, plant
@@ -14,12 +15,18 @@ class Usage(SystemTest):
                               (["--np", "0"], "--np"), (["--np", "2,"], "empty"), (["--count", "1000G"], "memory"),
                               (["--type", "f32", "--op", "band"], "no case"), (["--env", "A"], "NAME=VALUE"),
                               (["--case", LOSES, "--np", "2"], "cannot go with it"), (["--case", "x/y"], "scenario"),
-                              (["--known-defects", "none.yaml"], "none.yaml"),
+                              (["--known-defects", "none.yaml"], "none.yaml"), (["--count", "10,000"], "'000' starts with 0"),
+                              (["--np", "4-2"], "from 4 to"), (["--type", "fp8"], "'e5m2' or 'e4m3'"),
+                              (["--collective", "MPI_Iallreduce"], "choose allreduce and add --form nonblocking"),
                               (["--inject", "kill:rank=1", "--algorithm", "ring"], "add --scenario matched,faults")):
             with self.subTest(words):
                 results = self.collcheck(*words, "--launcher", "touch started", status=2)
                 self.assertIn(advice, results.output)
                 self.assertFalse(results.folder.exists() or (self.folder / "started").exists())
+
+    def test_rank_counts_take_ranges(self):
+        ids = self.execute(COLLCHECK, "list", "cases", "--collective", "barrier", "--ranks", "2-4,7", status=0).split()
+        self.assertEqual({case.split("/")[2] for case in ids}, {"np2", "np3", "np4", "np7"})
 
     def test_every_list_prints(self):
         for line in self.execute(COLLCHECK, "list", status=0).splitlines():
@@ -33,6 +40,26 @@ class Usage(SystemTest):
         self.execute("cmake", "--install", BUILD, "--prefix", self.folder / "here", status=0)
         (self.folder / "here").rename(self.folder / "over there")
         self.execute(self.folder / "over there/bin/collcheck", "run", "--case", LOSES, status=0)
+
+
+class Preloads(SystemTest):
+    HASTY = BUILD / "tests/libhasty.so"  # a wrong MPI_Allreduce
+    DRIFTING = BUILD / "tests/libdrifting.so"  # an MPI_Reduce
+    CAPRICIOUS = BUILD / "tests/libcapricious.so"  # a right MPI_Allreduce
+
+    def test_a_pass_says_when_the_preload_was_not_reached(self):
+        self.assertIn("libhasty.so replaces MPI_Allreduce, but no case",
+                      self.collcheck("--case", LOSES + "/nonblocking", "--preload", self.HASTY, status=0).output)
+        output = self.collcheck("--case", LOSES, "--preload", self.DRIFTING, "--preload", self.CAPRICIOUS, "--preload", self.HASTY,
+                                status=0).output
+        self.assertRegex(output, "^Checking .* with libdrifting.so, libcapricious.so, libhasty.so: 1 case")
+        self.assertEqual(re.findall(r"NOTE +(\S+ replaces \w+)", output), ["libdrifting.so replaces MPI_Reduce", "libhasty.so replaces no"])
+
+    def test_the_command_line_goes_before_a_suite_and_an_earlier_run(self):
+        suite = self.write("suite.yaml", f"case: {LOSES}\npreload: {self.CAPRICIOUS}\n")
+        broken = self.collcheck(suite, "--preload", self.HASTY, status=1)
+        self.assertEqual(broken.library["replaced"]["MPI_Allreduce"], {"by": str(self.HASTY), "collective": "allreduce", "form": "blocking"})
+        self.collcheck("--rerun-failed", broken.folder, "--preload", self.CAPRICIOUS, status=0)
 
 
 class Modes(SystemTest):

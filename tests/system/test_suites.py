@@ -43,6 +43,7 @@ class Files(SuiteTest):
                 ("np: 2\n\ntype: [f32,\n  bf61]\n", ":4: --type"), ("np: 2\nNP: 3\n", ":2: 'np' is given twice"),
                 ("mode: [exact, bitwise]\n", ":1: 'mode' takes one value"), ("np:\n", ":1: a value is missing"),
                 ("strict: perhaps\n", ":1: unknown truth value"), ("- np: 2\n", ":1: expected 'key: value'"),
+                ("inject: [kill:rank=2,call=7]\n", ":1: --inject: call=7: 'call=7' lacks a kind"),
                 ("jobs:\n  - np: 2\n", ":2: a job needs a 'name'"), ("jobs: []\n", ":1: 'jobs' is a list"),
                 ("jobs:\n  - name: a\n  - name: A\n", ":3: another job"), ("format: 2\n", ":1: this format is from a later"),
                 ("jobs:\n  - name: a\n    shard: 1/2\n", ":3: 'shard' is for the whole run"),

@@ -70,8 +70,8 @@ class Supervisor(SystemTest):
 
     def test_a_preload_must_load(self):
         (self.folder / "text.so").write_text("not a library")
-        for name in ("text.so", "./missing.so"):
-            self.assertIn("did not load", self.collcheck("--case", HOLDS, "--preload", name, status=3).output)
+        for name in ("text.so", "./missing.so", "./my lib/missing.so"):
+            self.assertIn(f"did not load {self.folder / name}", self.collcheck("--case", HOLDS, "--preload", name, status=3).output)
 
     def test_odd_paths_and_values_reach_the_ranks_and_the_rerun(self):
         odd = self.folder / "it's $(a) b:c.so"

@@ -294,6 +294,8 @@ cc_status cc_mpi_open(const json_t *setup, cc_backend **backend, json_t *library
     if (forces && !tuner)
         return cc_fail(err, CC_ERR_INPUT, "--algorithm works with Open MPI and MPICH, not with %s",
                        cc_json_get_text(library, "name"));
+    if (json_array_size(json_object_get(setup, "preload")))
+        cc_mpi_note_replacements(library);
     if (forces)
         tuner->prepare();
     MPI_Init(NULL, NULL);
