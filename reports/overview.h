@@ -3,8 +3,7 @@
 #define CC_REPORTS_OVERVIEW_H
 
 #include "reports/campaign.h"
-#include "reports/profile.h"
-#include "reports/results.h"
+#include "reports/groups.h"
 
 typedef enum { CC_EXIT_HELD, CC_EXIT_FAILED, CC_EXIT_USAGE, CC_EXIT_NO_VERDICT } cc_exit_status;
 
@@ -14,7 +13,8 @@ typedef struct {
     size_t counts[CC_VERDICT_COUNT];
     size_t confirmed, requested; /* judged cases that force an algorithm */
     json_t *doubts;              /* sentences that rule out a pass; or NULL */
-    json_t *unpassed;            /* the records of the other verdicts */
+    json_t *failures;            /* their records */
+    cc_groups excused;           /* known defects and skips */
     json_t *tabulated;           /* the records that tables.h has a row for */
     json_t *job_counts;          /* by job, and then by verdict; or NULL */
     cc_profile judged;
@@ -35,22 +35,7 @@ cc_exit_status cc_overview_status(const cc_overview *overview);
 /* The same for stored results, which cannot pass without their summary. */
 cc_exit_status cc_final_status(const cc_overview *overview);
 
-/* Cases of one verdict with one explanation: a kind and cause, a known defect, or a reason for skipping. */
-typedef struct {
-    cc_verdict verdict;
-    char *title;
-    const json_t *example; /* the simplest; the overview's */
-    json_t *ids;           /* of its cases */
-    cc_profile profile;
-} cc_group;
-
-typedef struct {
-    cc_group *at;
-    size_t count, capacity;
-} cc_groups;
-
 /* Failures first, and larger groups before smaller. The caller ends with cc_groups_free. */
 cc_groups cc_overview_groups(const cc_overview *overview);
-void cc_groups_free(cc_groups *groups);
 
 #endif

@@ -41,6 +41,14 @@ void cc_profile_add(cc_profile *profile, const json_t *record)
     }
 }
 
+cc_profile cc_profile_copy(const cc_profile *profile)
+{
+    for (size_t i = 0; i < CC_TRAIT_COUNT; i++)
+        for (size_t k = 0; k < cc_min_size(profile->traits[i].distinct, CC_FEW_VALUES); k++)
+            json_incref(profile->traits[i].values[k]);
+    return *profile;
+}
+
 void cc_profile_free(cc_profile *profile)
 {
     for (size_t i = 0; i < CC_TRAIT_COUNT; i++)

@@ -116,23 +116,44 @@ static int by_job(const void *a, const void *b)
                                              : left->processes - right->processes;
 }
 
-/* A new spool. Repeats are found by 64-bit keys, which is what keeps the ids out of memory. */
-static cc_spool distinct_in_shard(const cc_spool *ids, uint64_t shard, uint64_t shards)
+/* Sets a bit for each line that repeats an earlier one, among those whose key leaves this remainder. */
+static void mark_repeats(const cc_spool *ids, uint64_t remainder, uint64_t divisor, uint8_t *repeats)
 {
     cc_spool_reader reader = {.spool = ids};
-    cc_spool kept = {0};
     cc_map seen = {0};
+    size_t line = 0;
 
-    for (const char *id; (id = cc_spool_next(&reader));) {
+    for (const char *id; (id = cc_spool_next(&reader)); line++) {
         const uint64_t key = cc_key_of(id);
 
-        if (cc_mix(key, 0) % shards == shard - 1 && !cc_map_get(&seen, key)) {
-            *cc_map_at(&seen, key) = 1;
-            cc_spool_add(&kept, id);
-        }
+        if (key % divisor != remainder)
+            continue;
+        if (cc_map_get(&seen, key))
+            repeats[line / CHAR_BIT] |= 1U << line % CHAR_BIT;
+        *cc_map_at(&seen, key) = 1;
     }
     cc_map_free(&seen);
     cc_spool_reader_free(&reader);
+}
+
+/* A new spool. Repeats are found by 64-bit keys, a share of them at a time, to keep the memory small. */
+static cc_spool distinct_in_shard(const cc_spool *ids, uint64_t shard, uint64_t shards)
+{
+    enum { KEYS_A_PASS = 1 << 13, MOST_PASSES = 16 };
+    const size_t passes = cc_min_size(ids->lines / KEYS_A_PASS + 1, MOST_PASSES);
+    uint8_t *repeats = cc_alloc(ids->lines / CHAR_BIT + 1, 1);
+    cc_spool_reader reader = {.spool = ids};
+    cc_spool kept = {0};
+    size_t line = 0;
+
+    for (size_t pass = 0; pass < passes; pass++)
+        mark_repeats(ids, pass, passes, repeats);
+    for (const char *id; (id = cc_spool_next(&reader)); line++)
+        if (!(repeats[line / CHAR_BIT] >> line % CHAR_BIT & 1) &&
+            cc_mix(cc_key_of(id), 0) % shards == shard - 1)
+            cc_spool_add(&kept, id);
+    cc_spool_reader_free(&reader);
+    free(repeats);
     return kept;
 }
 

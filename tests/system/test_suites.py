@@ -71,6 +71,10 @@ class Files(SuiteTest):
 
 
 class Parts(SuiteTest):
+    def test_a_long_list_loses_its_repeats_and_keeps_its_order(self):
+        ids = [f"matched/allreduce/np2/f32/sum/n{count}/random" for count in range(10000, 0, -1)]
+        self.assertTrue(self.ids("--case", "@" + self.write("list", "\n".join(ids + ids[::-1]))) == ids)
+
     def test_shards_are_the_whole_and_merge(self):
         options = [*SMALL, "--count", "1,2,3,4,5,6,7,8"]
         whole = self.collcheck(*options, status=0)

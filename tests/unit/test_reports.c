@@ -39,6 +39,32 @@ TEST(a_thousand_cases_with_one_cause_are_one_finding)
     cc_overview_free(&overview);
 }
 
+TEST(known_defects_are_grouped_as_they_come_and_not_kept)
+{
+    cc_overview overview = {0};
+    json_t *first =
+        json_pack("{ss ss ss ss}", "record", "case", "verdict", "known", "id", "long", "defect", "rare");
+
+    cc_overview_add(&overview, first);
+    for (int i = 0; i < 100; i++) {
+        json_t *record = json_pack("{ss ss ss ss}", "record", "case", "verdict", "known", "id",
+                                   i == 50 ? "a" : "long", "defect", "common");
+
+        cc_overview_add(&overview, record);
+        assert_int_equal(record->refcount, i == 0 || i == 50 ? 2 : 1);
+        json_decref(record);
+    }
+
+    cc_groups groups = cc_overview_groups(&overview);
+    assert_int_equal(groups.count, 2);
+    assert_int_equal(groups.at[0].profile.cases, 100);
+    assert_string_equal(json_string_value(json_object_get(groups.at[0].example, "id")), "a");
+    assert_int_equal(cc_group_by_title(&groups, first), 1);
+    json_decref(first);
+    cc_groups_free(&groups);
+    cc_overview_free(&overview);
+}
+
 // NOLINTNEXTLINE(readability-non-const-parameter): the visitor's signature
 static void count_record(void *count, json_t *record)
 {
@@ -96,6 +122,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thousand_cases_with_one_cause_are_one_finding),
+        cmocka_unit_test(known_defects_are_grouped_as_they_come_and_not_kept),
         cmocka_unit_test(a_result_file_must_be_sound_but_for_a_last_line),
         cmocka_unit_test(a_setting_that_only_a_later_job_loses_is_a_difference),
     };
