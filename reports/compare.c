@@ -29,6 +29,7 @@ typedef struct {
     const json_t *old_run, *new_run;
     bool other_inputs; /* in some case that has bits */
     json_int_t common, with_bits, timed, unclear, regressions;
+    json_int_t cancelling; /* cases of accuracy that say nothing */
 } comparer;
 
 /* Takes the reference to the details, which may be NULL. */
@@ -150,8 +151,10 @@ static void compare_accuracy(comparer *c, const json_t *old, const json_t *new)
                     {"median_ulps", "ulps in the median", 0.25}};
 
     /* These are exact in an order that adds neighbours first, so their error tells of the order alone. */
-    if (cc_json_is(new, "inputs", "cancelling"))
+    if (cc_json_is(new, "inputs", "cancelling")) {
+        c->cancelling += cc_json_is(new, "situation", "accuracy");
         return;
+    }
     for (size_t i = 0; i < CC_COUNT_OF(measures) && json_object_get(old, measures[i].key); i++) {
         const double before = cc_json_get_number(old, measures[i].key),
                      after = cc_json_get_number(new, measures[i].key);
@@ -355,6 +358,8 @@ static void doubt_what_was_not_compared(comparer *c)
                                            c->unclear));
     if (!c->common)
         doubt(c, "the runs have no judged case in common");
+    else if (!c->gate->bitwise && c->cancelling == c->common)
+        doubt(c, "the error on cancelling inputs depends on the order alone; audit other inputs too");
     else if (c->gate->bitwise && c->other_inputs)
         doubt(c, "the runs differ in seed or data, so their bits cannot be compared");
     else if (c->gate->bitwise && !c->with_bits)

@@ -29,10 +29,23 @@ void cc_name_preloads(const json_t *job, cc_text *text)
     json_decref(paths);
 }
 
+/* Cases of these scenarios make other calls than the one in their record. */
+static bool may_have_other_calls(const cc_profile *judged)
+{
+    json_t *sorts =
+        json_pack("[{ss}{ss}{ss}]", "scenario", "audit", "scenario", "completion", "scenario", "mismatch");
+    bool may = false;
+
+    for (size_t i = 0; i < json_array_size(sorts); i++)
+        may |= cc_profile_may_have(judged, json_array_get(sorts, i));
+    json_decref(sorts);
+    return may;
+}
+
 static void note_if_idle(const char *path, json_t *replaced, const cc_profile *judged, json_t *notes)
 {
     cc_text functions = {0};
-    bool is_reached = false;
+    bool is_reached = may_have_other_calls(judged);
     const char *function;
     json_t *call;
 

@@ -241,11 +241,15 @@ static void replay_departure(const replay *r, const json_t *event, account *a)
 static json_t *finding_of_rejection(const cc_history *history, const json_t *rejection)
 {
     json_t *finding = json_copy(json_object_get(rejection, "finding"));
+    bool is_earlier = true;
 
+    /* Members can be at different steps, and their events can arrive out of turn. */
     for (size_t i = 0; i < json_array_size(history->events); i++) {
-        const cc_fault *fault = cc_event_fault(history, json_array_get(history->events, i));
+        const json_t *event = json_array_get(history->events, i);
+        const cc_fault *fault = cc_event_fault(history, event);
 
-        if (fault && fault->call <= cc_json_get_integer(rejection, "step"))
+        is_earlier &= event != rejection;
+        if (fault && (is_earlier || fault->call <= cc_json_get_integer(rejection, "step")))
             return finding;
     }
     if (!cc_json_get_integer(rejection, "generation"))

@@ -123,6 +123,8 @@ class Stored(SystemTest):
         old, new = (self.store(name, [("a", "pass")], {"bound_share": 0.3, "median_ulps": ulps}) for name, ulps in (("old", 0.5), ("new", 1.5)))
         self.assertIn("Worse accuracy", self.execute(COLLCHECK, "compare", old, new, status=1))
         self.execute(COLLCHECK, "compare", old, new, "--max-error-growth", "4", status=0)
+        old, new = (self.store(name, [("a", "pass")], {"situation": "accuracy", "inputs": "cancelling"}) for name in ("old", "new"))
+        self.assertIn("audit other inputs too", self.execute(COLLCHECK, "compare", old, new, status=3))
 
     def test_failures_that_skip_a_rank_count_are_not_given_as_a_range(self):
         cases = [{"record": "case", "id": f"{np}/{n}", "np": np, "verdict": "pass" if np in (2, 4) else "fail", "kind": "hang"}
