@@ -72,7 +72,7 @@ class Hosts(SystemTest):
         self.assertEqual((case["recoveries"][-1]["members"], case["unfired"]), ([0, 3], []))
 
     def test_a_program_is_watched(self):
-        self.environment.update(LAUNCH)
+        self.environment.update(LAUNCH, ASAN_OPTIONS="detect_leaks=0")
         case = self.across("--control-address", "cc-test", "--give-up", "20", command="watch", status=1,
                            after=("--", MPIEXEC, "--host", "node0:2,node1,node2", "-n", "4", BUILD / "tests/wrong", "changed_buffer")).cases[0]
         self.assertEqual((case["kind"], case["calls"][0]["hosts"]), ("buffer-changed", ["node1"]))

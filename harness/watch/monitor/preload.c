@@ -42,12 +42,12 @@ static bool is_open_mpi_launcher(const char *path)
 }
 
 /* Only Open MPI's launcher holds variables back from other hosts. Each of its programs needs its own -x. */
-static void forward_preload(json_t *words)
+static void forward(json_t *words, const char *variable)
 {
     for (size_t i = 0; i < json_array_size(words); i++) {
         if (i == 0 || strcmp(json_string_value(json_array_get(words, i)), ":") == 0) {
             json_array_insert_new(words, i + 1, json_string("-x"));
-            json_array_insert_new(words, i + 2, json_string("LD_PRELOAD"));
+            json_array_insert_new(words, i + 2, json_string(variable));
         }
     }
 }
@@ -69,8 +69,10 @@ cc_status cc_watch_launch(const cc_watch_request *request, const char *folder, c
     /* Otherwise a program built with ASan refuses any preload. */
     prepend(*environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     join_own_preloads(*words, shim);
-    if (*secret && is_open_mpi_launcher(json_string_value(json_array_get(*words, 0))))
-        forward_preload(*words);
+    if (*secret && is_open_mpi_launcher(json_string_value(json_array_get(*words, 0)))) {
+        forward(*words, "LD_PRELOAD");
+        forward(*words, "ASAN_OPTIONS");
+    }
     free(shim);
     free(path);
     free(relative);
