@@ -130,7 +130,8 @@ class Parts(SuiteTest):
         self.assertEqual(self.rerun(case["minimal_rerun"], status=1).cases[0]["cause"], "missing-rank")
 
     def test_later_rounds_record_their_seeds(self):
-        results = self.collcheck(*SMALL, "--count", "1000", "--duration", "2s", *plant("allreduce_loses_last_rank"), status=1)
+        # The seeds come from the clock, and a witness has too few values to differ with each.
+        results = self.collcheck(*SMALL[:-1], "random", "--count", "1000", "--duration", "2s", *plant("allreduce_loses_last_rank"), status=1)
         late = results.having(round=2, verdict="fail")[0]
         self.assertNotEqual(late["message"], results.having(id=late["id"].split(":")[1])[0]["message"])
         self.assertIn(f"--seed {late['seed']}", late["rerun"])
