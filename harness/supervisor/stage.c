@@ -52,6 +52,8 @@ static void serve(stage *s, int seat, cc_message message)
     int signal = 0;
 
     if (message.say == CC_SAY_EVENT) {
+        /* A process that wakes can speak before its pulse does. */
+        s->seats[seat].silence = 0;
         cc_coordinator_hear(s->coordinator, seat, cc_message_json(&message));
     } else if (message.say == CC_SAY_SIGNAL && cc_message_take(&message, &signal, sizeof signal)) {
         cc_coordinator_hear(s->coordinator, seat, json_pack("{ss si}", "event", "crashed", "signal", signal));
