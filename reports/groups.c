@@ -52,19 +52,25 @@ static json_t *titles_of(const json_t *record)
     return titles;
 }
 
-/* The title that most of the ungrouped records could go under, or NULL. The caller frees it. */
+/* The title that most of the ungrouped records could go under, or NULL. It is the likeliest for one of them
+ * at least, or a vague cause would gather the cases of several faults. The caller frees it. */
 static char *widest_title(json_t **titles, size_t count)
 {
     json_t *votes = json_object();
     const char *widest = NULL;
     double most = 0;
 
+    for (size_t i = 0; i < count; i++)
+        if (json_array_size(titles[i]))
+            json_object_set_new(votes, cc_json_text_at(titles[i], 0), json_real(0));
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < json_array_size(titles[i]); k++) {
             const char *title = cc_json_text_at(titles[i], k);
             /* Among causes that fit the same cases, the likelier wins. */
             const double total = json_real_value(json_object_get(votes, title)) + 1 - 1e-3 * (double)k;
 
+            if (!json_object_get(votes, title))
+                continue;
             json_object_set_new(votes, title, json_real(total));
             if (!widest || total > most) {
                 most = total;

@@ -39,6 +39,21 @@ TEST(a_thousand_cases_with_one_cause_are_one_finding)
     cc_overview_free(&overview);
 }
 
+TEST(a_cause_that_is_never_the_likeliest_joins_no_two_faults)
+{
+    cc_overview overview = {0};
+
+    add_case(&overview, "fail", "f32", 4, json_pack("[ss]", "signed-zero", "misplaced"));
+    add_case(&overview, "fail", "i64", 8, json_pack("[ss]", "signedness", "misplaced"));
+
+    cc_groups groups = cc_overview_groups(&overview);
+    assert_int_equal(groups.count, 2);
+    assert_string_equal(groups.at[0].title, "wrong-result (signed-zero)");
+    assert_string_equal(groups.at[1].title, "wrong-result (signedness)");
+    cc_groups_free(&groups);
+    cc_overview_free(&overview);
+}
+
 TEST(known_defects_are_grouped_as_they_come_and_not_kept)
 {
     cc_overview overview = {0};
@@ -122,6 +137,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thousand_cases_with_one_cause_are_one_finding),
+        cmocka_unit_test(a_cause_that_is_never_the_likeliest_joins_no_two_faults),
         cmocka_unit_test(known_defects_are_grouped_as_they_come_and_not_kept),
         cmocka_unit_test(a_result_file_must_be_sound_but_for_a_last_line),
         cmocka_unit_test(a_setting_that_only_a_later_job_loses_is_a_difference),
