@@ -137,7 +137,7 @@ static void mark_repeats(const cc_spool *ids, uint64_t remainder, uint64_t divis
 }
 
 /* A new spool. Repeats are found by 64-bit keys, a share of them at a time, to keep the memory small. */
-static cc_spool distinct_in_shard(const cc_spool *ids, uint64_t shard, uint64_t shards)
+static cc_spool without_repeats(const cc_spool *ids)
 {
     enum { KEYS_A_PASS = 1 << 13, MOST_PASSES = 16 };
     const size_t passes = cc_min_size(ids->lines / KEYS_A_PASS + 1, MOST_PASSES);
@@ -149,27 +149,42 @@ static cc_spool distinct_in_shard(const cc_spool *ids, uint64_t shard, uint64_t 
     for (size_t pass = 0; pass < passes; pass++)
         mark_repeats(ids, pass, passes, repeats);
     for (const char *id; (id = cc_spool_next(&reader)); line++)
-        if (!(repeats[line / CHAR_BIT] >> line % CHAR_BIT & 1) &&
-            cc_mix(cc_key_of(id), 0) % shards == shard - 1)
+        if (!(repeats[line / CHAR_BIT] >> line % CHAR_BIT & 1))
             cc_spool_add(&kept, id);
     cc_spool_reader_free(&reader);
     free(repeats);
     return kept;
 }
 
-static void sift(cc_agenda *agenda, uint64_t shard, uint64_t shards)
+/* A new spool. */
+static cc_spool share_of(const cc_spool *ids, uint64_t shard, uint64_t shards)
+{
+    cc_spool_reader reader = {.spool = ids};
+    cc_spool kept = {0};
+
+    for (const char *id; (id = cc_spool_next(&reader));)
+        if (cc_mix(cc_key_of(id), 0) % shards == shard - 1)
+            cc_spool_add(&kept, id);
+    cc_spool_reader_free(&reader);
+    return kept;
+}
+
+static void replace_ids(cc_batch *batch, cc_spool ids)
+{
+    cc_spool_free(&batch->ids);
+    batch->ids = ids;
+}
+
+/* Drops the batches that have no case left. */
+static void recount(cc_agenda *agenda)
 {
     size_t kept = 0;
 
     agenda->count = 0;
     for (size_t i = 0; i < agenda->batch_count; i++) {
-        cc_batch batch = agenda->batches[i];
-
-        batch.ids = distinct_in_shard(&batch.ids, shard, shards);
-        cc_spool_free(&agenda->batches[i].ids);
-        agenda->count += batch.ids.lines;
-        if (batch.ids.lines)
-            agenda->batches[kept++] = batch;
+        agenda->count += agenda->batches[i].ids.lines;
+        if (agenda->batches[i].ids.lines)
+            agenda->batches[kept++] = agenda->batches[i];
     }
     agenda->batch_count = kept;
 }
@@ -213,14 +228,19 @@ cc_status cc_agenda_make(cc_agenda *agenda, const cc_run_request *request,
                        "type and inputs that it applies to; most situations need two ranks, and some factors "
                        "of an audit an allreduce");
     qsort(agenda->batches, agenda->batch_count, sizeof *agenda->batches, by_job);
-    sift(agenda, 1, 1);
+    for (size_t i = 0; i < agenda->batch_count; i++)
+        replace_ids(&agenda->batches[i], without_repeats(&agenda->batches[i].ids));
+    recount(agenda);
     return CC_OK;
 }
 
 void cc_agenda_keep_shard(cc_agenda *agenda, uint64_t shard, uint64_t shards)
 {
-    if (shards)
-        sift(agenda, shard, shards);
+    if (!shards)
+        return;
+    for (size_t i = 0; i < agenda->batch_count; i++)
+        replace_ids(&agenda->batches[i], share_of(&agenda->batches[i].ids, shard, shards));
+    recount(agenda);
 }
 
 void cc_agenda_free(cc_agenda *agenda)
