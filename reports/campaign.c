@@ -7,25 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Makes it if it is missing. */
-static json_t *tally_named(json_t *tallies, const char *name)
-{
-    if (!json_object_get(tallies, name))
-        json_object_set_new_nocheck(tallies, name, json_object());
-    return json_object_get(tallies, name);
-}
-
-static void count(json_t *tally, const char *key)
-{
-    cc_json_set_integer(tally, key, cc_json_get_integer(tally, key) + 1);
-}
-
 /* `fault` is as --inject takes it. */
 static void count_fault(cc_campaign *campaign, const char *fault, const char *fate)
 {
     char *kind = cc_format("%.*s", (int)strcspn(fault, ":"), fault);
 
-    count(tally_named(campaign->faults, kind), fate);
+    cc_json_count(cc_json_object_at(campaign->faults, kind), fate);
     free(kind);
 }
 
@@ -37,11 +24,11 @@ static void add_time(json_t *times, double seconds)
 
 static void add_recovery(cc_campaign *campaign, const json_t *recovery)
 {
-    json_t *route = tally_named(campaign->routes, cc_json_get_text(recovery, "route"));
+    json_t *route = cc_json_object_at(campaign->routes, cc_json_get_text(recovery, "route"));
 
-    count(route, "recoveries");
-    add_time(tally_named(route, "detect"), cc_json_get_number(recovery, "detect_seconds"));
-    add_time(tally_named(route, "recover"), cc_json_get_number(recovery, "recover_seconds"));
+    cc_json_count(route, "recoveries");
+    add_time(cc_json_object_at(route, "detect"), cc_json_get_number(recovery, "detect_seconds"));
+    add_time(cc_json_object_at(route, "recover"), cc_json_get_number(recovery, "recover_seconds"));
 }
 
 void cc_campaign_add(cc_campaign *campaign, const json_t *record)

@@ -17,11 +17,7 @@ static void count_for_job(cc_overview *overview, const json_t *record)
     const char *job = cc_json_get_text(record, "job"), *verdict = cc_json_get_text(record, "verdict");
 
     overview->job_counts = overview->job_counts ? overview->job_counts : json_object();
-    if (!json_object_get(overview->job_counts, job))
-        json_object_set_new(overview->job_counts, job, json_object());
-
-    json_t *counts = json_object_get(overview->job_counts, job);
-    cc_json_set_integer(counts, verdict, cc_json_get_integer(counts, verdict) + 1);
+    cc_json_count(cc_json_object_at(overview->job_counts, job), verdict);
 }
 
 void cc_overview_add(cc_overview *overview, json_t *record)

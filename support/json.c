@@ -53,6 +53,18 @@ void cc_json_set_integer(json_t *object, const char *key, json_int_t value)
     json_object_set_new(object, key, json_integer(value));
 }
 
+void cc_json_count(json_t *object, const char *key)
+{
+    cc_json_set_integer(object, key, cc_json_get_integer(object, key) + 1);
+}
+
+json_t *cc_json_object_at(json_t *object, const char *key)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new_nocheck(object, key, json_object());
+    return json_object_get(object, key);
+}
+
 void cc_json_set_seconds(json_t *object, const char *key, double seconds)
 {
     json_object_set_new(object, key, json_real(round(seconds * 1e6) / 1e6));

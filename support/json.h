@@ -14,6 +14,12 @@ json_t *cc_json_valid_copy(json_t *value);
 void cc_json_set_text(json_t *object, const char *key, const char *text);
 void cc_json_set_integer(json_t *object, const char *key, json_int_t value);
 
+/* Adds 1 to the key's integer, which starts at 0. */
+void cc_json_count(json_t *object, const char *key);
+
+/* The object that the key holds, which is made if it is missing. */
+json_t *cc_json_object_at(json_t *object, const char *key);
+
 /* Rounded to microseconds, so that files stay short. */
 void cc_json_set_seconds(json_t *object, const char *key, double seconds);
 

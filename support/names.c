@@ -41,7 +41,7 @@ static bool next_alias(const char **rest, char alias[LONGEST_COMPARED])
     return true;
 }
 
-static const char *without_prefix(const char *name)
+const char *cc_without_mpi_prefix(const char *name)
 {
     return strncasecmp(name, "MPI_", 4) == 0 ? name + 4 : name;
 }
@@ -50,7 +50,7 @@ int cc_table_index(const cc_table *table, const char *name)
 {
     char alias[LONGEST_COMPARED];
 
-    name = without_prefix(name);
+    name = cc_without_mpi_prefix(name);
     for (size_t i = 0; i < table->count; i++)
         if (cc_same_name(cc_table_label(table, i)->name, name))
             return (int)i;
@@ -121,7 +121,7 @@ cc_status cc_table_find(const cc_table *table, const char *name, int *index, cc_
     }
 
     cc_text names = {0};
-    add_nearest_names(table, without_prefix(name), &names);
+    add_nearest_names(table, cc_without_mpi_prefix(name), &names);
     if (names.length) {
         cc_fail(err, CC_ERR_INPUT, "unknown %s '%s'; did you mean %s?", table->noun, name, names.bytes);
     } else {

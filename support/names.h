@@ -36,4 +36,7 @@ int cc_table_index(const cc_table *table, const char *name);
 /* A miss leaves `index` alone, and is an error that suggests the nearest name or lists them all. */
 cc_status cc_table_find(const cc_table *table, const char *name, int *index, cc_error *err);
 
+/* What follows a leading "MPI_" in any letter case; or the whole name. */
+const char *cc_without_mpi_prefix(const char *name);
+
 #endif

@@ -103,7 +103,7 @@ cc_status cc_add_scenario(void *set, const char *value, cc_error *err)
 
 cc_status cc_add_collective(void *set, const char *value, cc_error *err)
 {
-    const char *name = value + (strncasecmp(value, "MPI_", strlen("MPI_")) == 0 ? strlen("MPI_") : 0);
+    const char *name = cc_without_mpi_prefix(value);
     const int blocking =
         tolower((unsigned char)*name) == 'i' ? cc_table_index(&cc_collectives, name + 1) : -1;
 
