@@ -23,6 +23,11 @@ typedef enum {
     CC_REDUCE_SCATTER_BLOCK,
     CC_SCAN,
     CC_EXSCAN,
+    CC_NEIGHBOR_ALLGATHER,
+    CC_NEIGHBOR_ALLGATHERV,
+    CC_NEIGHBOR_ALLTOALL,
+    CC_NEIGHBOR_ALLTOALLV,
+    CC_NEIGHBOR_ALLTOALLW,
     CC_COLLECTIVE_COUNT
 } cc_collective;
 
@@ -40,7 +45,9 @@ typedef struct {
     cc_label label;
     cc_role sends, receives;
     cc_reach reach;
-    bool variable; /* the blocks may differ in length */
+    bool variable;      /* the blocks may differ in length */
+    bool typed_blocks;  /* and in type; their displacements are in bytes */
+    bool neighbourhood; /* the peers are the neighbours in the communicator's topology */
 } cc_collective_contract;
 
 extern const cc_table cc_collectives;
@@ -53,6 +60,8 @@ bool cc_is_rooted(cc_collective collective);
 bool cc_reduces(cc_collective collective);
 bool cc_scans(cc_collective collective);
 bool cc_has_in_place(cc_collective collective);
+bool cc_is_neighbourhood(cc_collective collective);
+bool cc_takes_intercomm(cc_collective collective);
 
 typedef enum { CC_BLOCKING, CC_NONBLOCKING, CC_PERSISTENT } cc_form;
 
@@ -68,6 +77,7 @@ typedef struct {
 typedef struct {
     cc_block *blocks;
     int block_count;
+    cc_block no_neighbour; /* the count and type of a side that is empty for want of neighbours; else zero */
 } cc_side;
 
 typedef struct {
@@ -76,10 +86,13 @@ typedef struct {
     const cc_type *type;
     const cc_op *op; /* NULL unless the collective reduces */
     int rank, size, root;
+    int first_group; /* of an intercommunicator, whose ranks are numbered through both groups; else 0 */
     /* In place, the receive buffer also holds this rank's inputs; at the root of a scatter, the send buffer
      * also holds its output. The sides still give the counts. */
     bool in_place;
     cc_side send, receive;
+    cc_side shares;   /* of a reduce_scatter on an intercommunicator: what each rank of this group gets */
+    bool large_count; /* through the function that takes 64-bit counts */
     bool second_op_handle; /* the same user op, but registered with the library once more */
     bool device_scalar;    /* a premul_sum's scalar is in device memory */
     uint64_t tag;          /* the logical step that the data belongs to */

@@ -1,57 +1,57 @@
 #include "harness/backends/mpi/calls.h"
 
 #include "harness/backends/mpi/datatypes.h"
+#include "harness/backends/mpi/functions.h"
+#include "harness/backends/mpi/signatures.h"
+#include "harness/worker/preloads.h"
 #include "support/memory.h"
 
+#include <ctype.h>
 #include <stdlib.h>
-
-/* Persistent collectives came with MPI 4. Open MPI 4 has them as an extension. */
-#if defined(CC_HAVE_MPI_INIT_CALLS)
-#define PERSISTENT(standard, extension, ...) standard(__VA_ARGS__, MPI_INFO_NULL, request)
-#elif defined(CC_HAVE_MPIX_INIT_CALLS)
-#include <mpi-ext.h>
-#define PERSISTENT(standard, extension, ...) extension(__VA_ARGS__, MPI_INFO_NULL, request)
-#else
-#define PERSISTENT(standard, extension, ...) MPI_ERR_UNSUPPORTED_OPERATION
-#endif
-
-bool cc_mpi_has_persistent_calls(void)
-{
-#if defined(CC_HAVE_MPI_INIT_CALLS) || defined(CC_HAVE_MPIX_INIT_CALLS)
-    return true;
-#else
-    return false;
-#endif
-}
 
 static cc_mpi_side translate_side(const cc_call *call, const cc_side *side, void *buffer)
 {
-    cc_mpi_side out = {buffer, 0, MPI_DATATYPE_NULL, NULL, NULL, NULL};
+    const cc_collective_contract *contract = cc_contract_of(call->collective);
+    const cc_block *first = side->block_count ? side->blocks : &side->no_neighbour;
+    cc_mpi_side out = {.buffer = buffer, .type = MPI_DATATYPE_NULL};
 
-    if (!side->block_count)
+    if (!first->datatype)
         return out;
-    out.count = (int)side->blocks[0].count;
-    out.type = cc_mpi_datatype(call->type, side->blocks[0].datatype);
-    if (!cc_contract_of(call->collective)->variable)
+    out.count = (MPI_Count)first->count;
+    out.type = cc_mpi_datatype(call->type, first->datatype);
+    if (!contract->variable)
         return out;
-    out.counts = cc_alloc((size_t)side->block_count, sizeof(int));
-    out.displacements = cc_alloc((size_t)side->block_count, sizeof(int));
-    out.types = cc_alloc((size_t)side->block_count, sizeof(MPI_Datatype));
-    for (int i = 0; i < side->block_count; i++) {
+    out.blocks = side->block_count;
+    out.counts = cc_alloc((size_t)out.blocks + 1, sizeof *out.counts);
+    out.displacements = cc_alloc((size_t)out.blocks + 1, sizeof *out.displacements);
+    out.types = cc_alloc((size_t)out.blocks + 1, sizeof(MPI_Datatype));
+    for (int i = 0; i < out.blocks; i++) {
         const cc_block *block = &side->blocks[i];
-        ptrdiff_t unit =
-            call->collective == CC_ALLTOALLW ? 1 : block->datatype->extent * (ptrdiff_t)call->type->size;
+        const ptrdiff_t unit =
+            contract->typed_blocks ? 1 : block->datatype->extent * (ptrdiff_t)call->type->size;
 
-        out.counts[i] = (int)block->count;
-        out.displacements[i] = (int)(block->offset / unit);
+        out.counts[i] = (MPI_Count)block->count;
+        out.displacements[i] = block->offset / unit;
         out.types[i] = cc_mpi_datatype(call->type, block->datatype);
     }
     return out;
 }
 
+/* On an intercommunicator, the other group names the root by its rank in its own group. */
+static int root_argument(const cc_call *call)
+{
+    const bool in_second = call->rank >= call->first_group, root_in_second = call->root >= call->first_group;
+
+    if (!call->first_group)
+        return call->root;
+    if (in_second == root_in_second)
+        return call->rank == call->root ? MPI_ROOT : MPI_PROC_NULL;
+    return call->root - (root_in_second ? call->first_group : 0);
+}
+
 void cc_mpi_call_init(cc_mpi_call *arguments, const cc_call *call, void *send, void *receive, MPI_Comm comm)
 {
-    static const cc_side ignored = {NULL, 0};
+    static const cc_side ignored = {0};
     void *const in_place = MPI_IN_PLACE; // NOLINT(performance-no-int-to-ptr): MPI's constant
     const bool keeps_own_block = call->in_place && cc_contract_of(call->collective)->sends.who == CC_ROOT;
     const bool sends_from_output = call->in_place && !keeps_own_block;
@@ -63,10 +63,41 @@ void cc_mpi_call_init(cc_mpi_call *arguments, const cc_call *call, void *send, v
                                              sends_from_output ? in_place : send),
                       .receive = translate_side(call, keeps_own_block ? &ignored : &call->receive,
                                                 keeps_own_block ? in_place : receive),
+                      .shares = translate_side(call, &call->shares, NULL),
+                      .large_count = call->large_count,
+                      .only_receives = call->collective == CC_BCAST && call->rank != call->root,
                       .op = call->op ? cc_mpi_op(call->op, call->type, call->second_op_handle) : MPI_OP_NULL,
-                      .root = call->root,
+                      .root = root_argument(call),
                       .comm = comm};
-    arguments->data = call->send.block_count ? arguments->send : arguments->receive;
+}
+
+/* The side that a signature's small letters stand for, or its capitals. */
+static cc_mpi_side *side_for(cc_mpi_call *a, bool is_capital)
+{
+    return is_capital || a->only_receives ? &a->receive : &a->send;
+}
+
+static cc_mpi_side *counted_side(cc_mpi_call *a, bool is_capital)
+{
+    return a->shares.type != MPI_DATATYPE_NULL ? &a->shares : side_for(a, is_capital);
+}
+
+void cc_mpi_call_finish(cc_mpi_call *arguments)
+{
+    for (int i = 0; i < 2 && !arguments->large_count; i++) {
+        const cc_mpi_side *side = counted_side(arguments, i);
+        cc_mpi_ints *ints = &arguments->ints[i];
+
+        ints->count = (int)side->count;
+        if (!side->blocks)
+            continue;
+        ints->counts = cc_alloc((size_t)side->blocks, sizeof(int));
+        ints->displacements = cc_alloc((size_t)side->blocks, sizeof(int));
+        for (int block = 0; block < side->blocks; block++) {
+            ints->counts[block] = (int)side->counts[block];
+            ints->displacements[block] = (int)side->displacements[block];
+        }
+    }
 }
 
 static void free_side(cc_mpi_side *side)
@@ -80,76 +111,59 @@ void cc_mpi_call_free(cc_mpi_call *arguments)
 {
     free_side(&arguments->send);
     free_side(&arguments->receive);
+    free_side(&arguments->shares);
+    for (size_t i = 0; i < CC_COUNT_OF(arguments->ints); i++) {
+        free(arguments->ints[i].counts);
+        free(arguments->ints[i].displacements);
+    }
 }
 
-#define IN_ITS_FORM(blocking, nonblocking, persistent, extension, ...) \
-    (a->form == CC_BLOCKING      ? blocking(__VA_ARGS__)               \
-     : a->form == CC_NONBLOCKING ? nonblocking(__VA_ARGS__, request)   \
-                                 : PERSISTENT(persistent, extension, __VA_ARGS__))
-
-int cc_mpi_call_make(const cc_mpi_call *a, MPI_Request *request)
+/* Where the value of a parameter is. An array with nothing to read is passed as it is, whatever its type. */
+static void *argument_for(cc_mpi_call *a, char letter)
 {
-    const cc_mpi_side *s = &a->send, *r = &a->receive, *d = &a->data;
+    const bool is_capital = isupper((unsigned char)letter);
+    cc_mpi_side *side = side_for(a, is_capital), *counted = counted_side(a, is_capital);
+    cc_mpi_ints *ints = &a->ints[is_capital];
 
-    switch (a->collective) {
-    case CC_BARRIER:
-        return IN_ITS_FORM(MPI_Barrier, MPI_Ibarrier, MPI_Barrier_init, MPIX_Barrier_init, a->comm);
-    case CC_BCAST:
-        return IN_ITS_FORM(MPI_Bcast, MPI_Ibcast, MPI_Bcast_init, MPIX_Bcast_init, d->buffer, d->count,
-                           d->type, a->root, a->comm);
-    case CC_REDUCE:
-        return IN_ITS_FORM(MPI_Reduce, MPI_Ireduce, MPI_Reduce_init, MPIX_Reduce_init, s->buffer, r->buffer,
-                           d->count, d->type, a->op, a->root, a->comm);
-    case CC_ALLREDUCE:
-        return IN_ITS_FORM(MPI_Allreduce, MPI_Iallreduce, MPI_Allreduce_init, MPIX_Allreduce_init, s->buffer,
-                           r->buffer, d->count, d->type, a->op, a->comm);
-    case CC_GATHER:
-        return IN_ITS_FORM(MPI_Gather, MPI_Igather, MPI_Gather_init, MPIX_Gather_init, s->buffer, s->count,
-                           s->type, r->buffer, r->count, r->type, a->root, a->comm);
-    case CC_GATHERV:
-        return IN_ITS_FORM(MPI_Gatherv, MPI_Igatherv, MPI_Gatherv_init, MPIX_Gatherv_init, s->buffer,
-                           s->count, s->type, r->buffer, r->counts, r->displacements, r->type, a->root,
-                           a->comm);
-    case CC_SCATTER:
-        return IN_ITS_FORM(MPI_Scatter, MPI_Iscatter, MPI_Scatter_init, MPIX_Scatter_init, s->buffer,
-                           s->count, s->type, r->buffer, r->count, r->type, a->root, a->comm);
-    case CC_SCATTERV:
-        return IN_ITS_FORM(MPI_Scatterv, MPI_Iscatterv, MPI_Scatterv_init, MPIX_Scatterv_init, s->buffer,
-                           s->counts, s->displacements, s->type, r->buffer, r->count, r->type, a->root,
-                           a->comm);
-    case CC_ALLGATHER:
-        return IN_ITS_FORM(MPI_Allgather, MPI_Iallgather, MPI_Allgather_init, MPIX_Allgather_init, s->buffer,
-                           s->count, s->type, r->buffer, r->count, r->type, a->comm);
-    case CC_ALLGATHERV:
-        return IN_ITS_FORM(MPI_Allgatherv, MPI_Iallgatherv, MPI_Allgatherv_init, MPIX_Allgatherv_init,
-                           s->buffer, s->count, s->type, r->buffer, r->counts, r->displacements, r->type,
-                           a->comm);
-    case CC_ALLTOALL:
-        return IN_ITS_FORM(MPI_Alltoall, MPI_Ialltoall, MPI_Alltoall_init, MPIX_Alltoall_init, s->buffer,
-                           s->count, s->type, r->buffer, r->count, r->type, a->comm);
-    case CC_ALLTOALLV:
-        return IN_ITS_FORM(MPI_Alltoallv, MPI_Ialltoallv, MPI_Alltoallv_init, MPIX_Alltoallv_init, s->buffer,
-                           s->counts, s->displacements, s->type, r->buffer, r->counts, r->displacements,
-                           r->type, a->comm);
-    case CC_ALLTOALLW:
-        return IN_ITS_FORM(MPI_Alltoallw, MPI_Ialltoallw, MPI_Alltoallw_init, MPIX_Alltoallw_init, s->buffer,
-                           s->counts, s->displacements, s->types, r->buffer, r->counts, r->displacements,
-                           r->types, a->comm);
-    case CC_REDUCE_SCATTER:
-        return IN_ITS_FORM(MPI_Reduce_scatter, MPI_Ireduce_scatter, MPI_Reduce_scatter_init,
-                           MPIX_Reduce_scatter_init, s->buffer, r->buffer, d->counts, d->type, a->op,
-                           a->comm);
-    case CC_REDUCE_SCATTER_BLOCK:
-        return IN_ITS_FORM(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, MPI_Reduce_scatter_block_init,
-                           MPIX_Reduce_scatter_block_init, s->buffer, r->buffer, d->count, d->type, a->op,
-                           a->comm);
-    case CC_SCAN:
-        return IN_ITS_FORM(MPI_Scan, MPI_Iscan, MPI_Scan_init, MPIX_Scan_init, s->buffer, r->buffer, d->count,
-                           d->type, a->op, a->comm);
-    case CC_EXSCAN:
-        return IN_ITS_FORM(MPI_Exscan, MPI_Iexscan, MPI_Exscan_init, MPIX_Exscan_init, s->buffer, r->buffer,
-                           d->count, d->type, a->op, a->comm);
+    switch (letter) {
+    case 'r':
+        return &a->receive.buffer;
+    case 's':
+        return &side->buffer;
+    case 'c':
+    case 'C':
+        return a->large_count ? (void *)&counted->count : &ints->count;
+    case 'v':
+    case 'V':
+        return ints->counts ? (void *)&ints->counts : &counted->counts;
+    case 'd':
+    case 'D':
+        return ints->displacements && a->collective != CC_NEIGHBOR_ALLTOALLW ? (void *)&ints->displacements
+                                                                             : &side->displacements;
+    case 't':
+    case 'T':
+        return &side->type;
+    case 'w':
+    case 'W':
+        return &side->types;
+    case 'o':
+        return &a->op;
+    case 'R':
+        return &a->root;
     default:
-        return MPI_ERR_UNSUPPORTED_OPERATION;
+        return &a->comm;
     }
+}
+
+int cc_mpi_call_make(cc_mpi_call *arguments, MPI_Request *request)
+{
+    void *values[CC_MOST_PARAMETERS], **next = values;
+    MPI_Info info = MPI_INFO_NULL;
+
+    for (const char *letter = cc_mpi_signature(arguments->collective); *letter; letter++)
+        *next++ = argument_for(arguments, *letter);
+    if (arguments->form == CC_PERSISTENT)
+        *next++ = &info;
+    *next = &request;
+    return cc_mpi_call_function(arguments->collective, arguments->form, arguments->large_count, values);
 }

@@ -9,17 +9,27 @@
 /* What MPI says it ignores is 0, NULL or MPI_DATATYPE_NULL, as in many programs. */
 typedef struct {
     void *buffer;
-    int count;
+    MPI_Count count;
     MPI_Datatype type;
-    int *counts, *displacements;
+    int blocks; /* the length of the arrays */
+    MPI_Count *counts;
+    MPI_Aint *displacements;
     MPI_Datatype *types;
 } cc_mpi_side;
+
+/* A side's numbers, for a function that takes ints. */
+typedef struct {
+    int count, *counts, *displacements;
+} cc_mpi_ints;
 
 typedef struct {
     cc_collective collective;
     cc_form form;
     cc_mpi_side send, receive;
-    cc_mpi_side data; /* of a reduction or a broadcast, which have one count and type; borrows its arrays */
+    cc_mpi_side shares; /* see cc_call */
+    bool large_count;
+    bool only_receives;  /* in a broadcast, whose one buffer is then the receive side's */
+    cc_mpi_ints ints[2]; /* of the two sides that are passed */
     MPI_Op op;
     int root;
     MPI_Comm comm;
@@ -27,12 +37,13 @@ typedef struct {
 
 /* Local. The caller ends with cc_mpi_call_free. */
 void cc_mpi_call_init(cc_mpi_call *arguments, const cc_call *call, void *send, void *receive, MPI_Comm comm);
+
+/* Local. Once, after the last change of the arguments and before the first call. */
+void cc_mpi_call_finish(cc_mpi_call *arguments);
 void cc_mpi_call_free(cc_mpi_call *arguments);
 
 /* Collective. Makes a blocking call, posts a nonblocking one, or creates a persistent one. Returns MPI's
  * error code. */
-int cc_mpi_call_make(const cc_mpi_call *arguments, MPI_Request *request);
-
-bool cc_mpi_has_persistent_calls(void);
+int cc_mpi_call_make(cc_mpi_call *arguments, MPI_Request *request);
 
 #endif

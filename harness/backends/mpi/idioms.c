@@ -47,12 +47,12 @@ static void *wild_pointer(void)
  * tools commonly ask for the size of any type that is not null. */
 static void fill_with_junk(cc_mpi_side *side, uint32_t variant)
 {
-    *side = (cc_mpi_side){is_in_place(side) ? side->buffer : wild_pointer(),
-                          variant % 2 ? -1 : 1 << 24,
-                          MPI_LONG_DOUBLE,
-                          wild_pointer(),
-                          wild_pointer(),
-                          wild_pointer()};
+    *side = (cc_mpi_side){.buffer = is_in_place(side) ? side->buffer : wild_pointer(),
+                          .count = variant % 2 ? -1 : 1 << 24,
+                          .type = MPI_LONG_DOUBLE,
+                          .counts = wild_pointer(),
+                          .displacements = wild_pointer(),
+                          .types = wild_pointer()};
 }
 
 static void pass_junk(const cc_call *call, cc_mpi_call *arguments)
@@ -68,23 +68,26 @@ static int pack(const cc_mpi_idiom *idiom, int room, int *bytes)
     const cc_mpi_side *data = &idiom->usual.send;
 
     *bytes = 0;
-    return MPI_Pack(data->buffer, data->count, data->type, idiom->packed, room, bytes, idiom->usual.comm);
+    return MPI_Pack(data->buffer, (int)data->count, data->type, idiom->packed, room, bytes,
+                    idiom->usual.comm);
 }
 
 /* MPI_Pack_size gives only an upper bound, so the count is known once something has been packed. */
 static int pass_packed(cc_mpi_idiom *idiom, cc_mpi_side *send)
 {
-    int room = 0;
+    int room = 0, bytes = 0;
 
     if (send->type == MPI_DATATYPE_NULL)
         return MPI_SUCCESS;
 
-    const int code = MPI_Pack_size(send->count, send->type, idiom->usual.comm, &room);
+    int code = MPI_Pack_size((int)send->count, send->type, idiom->usual.comm, &room);
     if (code != MPI_SUCCESS)
         return code;
     send->buffer = idiom->packed = cc_alloc((size_t)room + 1, 1);
     send->type = MPI_PACKED;
-    return pack(idiom, room, &send->count);
+    code = pack(idiom, room, &bytes);
+    send->count = bytes;
+    return code;
 }
 
 int cc_mpi_idiom_begin(cc_mpi_idiom *idiom, const cc_call *call, cc_mpi_call *arguments)
@@ -107,7 +110,6 @@ int cc_mpi_idiom_begin(cc_mpi_idiom *idiom, const cc_call *call, cc_mpi_call *ar
     idiom->handles = cc_mpi_handles_of(arguments);
     if (idiom->idiom == CC_IGNORED_JUNK)
         pass_junk(call, arguments);
-    arguments->data = call->send.block_count ? arguments->send : arguments->receive;
     return code;
 }
 
@@ -115,7 +117,7 @@ int cc_mpi_idiom_before_post(const cc_mpi_idiom *idiom, const cc_mpi_call *argum
 {
     int bytes;
 
-    return idiom->packed ? pack(idiom, arguments->send.count, &bytes) : MPI_SUCCESS;
+    return idiom->packed ? pack(idiom, (int)arguments->send.count, &bytes) : MPI_SUCCESS;
 }
 
 /* New types take the place of the freed ones, so that a library that still uses those goes wrong. */
@@ -149,5 +151,6 @@ void cc_mpi_idiom_end(cc_mpi_idiom *idiom, cc_mpi_call *arguments)
     if (idiom->op != MPI_OP_NULL)
         MPI_Op_free(&idiom->op);
     free(idiom->packed);
-    *arguments = idiom->usual;
+    arguments->send = idiom->usual.send;
+    arguments->receive = idiom->usual.receive;
 }

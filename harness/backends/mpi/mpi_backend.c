@@ -5,16 +5,15 @@
 #include "harness/backends/mpi/comm_constructors.h"
 #include "harness/backends/mpi/completion.h"
 #include "harness/backends/mpi/datatypes.h"
+#include "harness/backends/mpi/functions.h"
 #include "harness/backends/mpi/idioms.h"
-#include "harness/backends/mpi/interface.h"
+#include "harness/backends/mpi/library.h"
 #include "harness/backends/mpi/traffic.h"
 #include "harness/backends/mpi/ulfm.h"
 #include "harness/worker/evidence.h"
-#include "harness/worker/loaded.h"
 #include "reports/record/fields.h"
 #include "support/json.h"
 #include "support/memory.h"
-#include "support/numbers.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -162,6 +161,7 @@ static cc_status prepare(cc_backend *backend, const cc_comm *comm, const cc_call
 
     cc_status status = status_of(backend, cc_mpi_idiom_begin(&request->idiom, call, &request->arguments),
                                  "making the arguments", err);
+    cc_mpi_call_finish(&request->arguments);
     cc_expect_handles(request->idiom.handles);
     request->completion =
         (cc_mpi_completion){call->idiom == CC_OTHER_COMPLETION, call->variant + (uint32_t)call->rank, false};
@@ -276,41 +276,9 @@ static const cc_collective_ops collective_ops = {.prepare = prepare,
 static const cc_p2p_ops p2p_ops = {.start = traffic_start, .test = traffic_test};
 static const cc_recovery_ops recovery_ops = {.shrink = comm_shrink, .grow = comm_grow};
 
-/* Returns the library's algorithm control, or NULL. */
-static const cc_algorithm_control *identify(json_t *library)
-{
-    static const struct {
-        const char *name;
-        const cc_algorithm_control *algorithm_control;
-    } known[] = {{"Open MPI", &cc_open_mpi_algorithms}, {"MPICH", &cc_mpich_algorithms}};
-    char banner[MPI_MAX_LIBRARY_VERSION_STRING + 1] = "";
-    const cc_algorithm_control *algorithm_control = NULL;
-    int length;
-
-    MPI_Get_library_version(banner, &length);
-    banner[strcspn(banner, "\n,")] = '\0';
-
-    char *version = banner + strcspn(banner, "0123456789");
-    size_t name_length = (size_t)(version - banner);
-    while (name_length && strchr(" \t:", banner[name_length - 1]))
-        name_length--;
-    version[strcspn(version, " \t")] = '\0';
-    cc_json_set_text(library, CC_KEY_VERSION, version);
-    banner[name_length] = '\0';
-    cc_json_set_text(library, CC_KEY_NAME, banner);
-    for (size_t i = 0; i < CC_COUNT_OF(known); i++) {
-        if (cc_starts_with(banner, known[i].name)) {
-            cc_json_set_text(library, CC_KEY_NAME, known[i].name);
-            algorithm_control = known[i].algorithm_control;
-        }
-    }
-    cc_describe_library_of(cc_mpi_interface.probe, library);
-    return algorithm_control;
-}
-
 static void describe(json_t *library)
 {
-    identify(library);
+    cc_mpi_identify(library);
 }
 
 /* False only if threads were asked for, and the library has none. */
@@ -328,7 +296,7 @@ static bool initialize(bool has_threads)
 static cc_status open_backend(const json_t *setup, cc_backend **backend, json_t *library, cc_error *err)
 {
     const bool forces = json_is_true(json_object_get(setup, CC_KEY_FORCES_ALGORITHMS));
-    const cc_algorithm_control *algorithm_control = identify(library);
+    const cc_algorithm_control *algorithm_control = cc_mpi_identify(library);
 
     if (forces && !algorithm_control)
         return cc_fail(err, CC_ERR_INPUT, "--algorithm works with Open MPI and MPICH, not with %s",
@@ -355,20 +323,19 @@ static cc_status open_backend(const json_t *setup, cc_backend **backend, json_t 
     }
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_dup(MPI_COMM_WORLD, &mpi->parent);
+    cc_mpi_find_collectives();
 
-    capabilities->collectives = capabilities->datatypes = capabilities->layouts = CC_EVERYTHING;
-    capabilities->forms = CC_MEMBER(CC_BLOCKING) | CC_MEMBER(CC_NONBLOCKING) |
-                          (cc_mpi_has_persistent_calls() ? CC_MEMBER(CC_PERSISTENT) : 0);
+    capabilities->collectives = CC_MEMBER(CC_NEIGHBOR_ALLGATHER) - 1;
+    capabilities->datatypes = capabilities->layouts = CC_EVERYTHING;
+    capabilities->forms =
+        CC_MEMBER(CC_BLOCKING) | CC_MEMBER(CC_NONBLOCKING) |
+        (cc_mpi_has_function(CC_BARRIER, CC_PERSISTENT, false) ? CC_MEMBER(CC_PERSISTENT) : 0);
     capabilities->idioms = may_have_threads ? CC_EVERYTHING : ~CC_MEMBER(CC_THREADS);
     capabilities->largest_span = INT_MAX;
     capabilities->ranks_agree = true;
     capabilities->can_force = algorithm_control != NULL;
     capabilities->matching_rules = CC_MPI_RULES;
-    if (algorithm_control == &cc_open_mpi_algorithms)
-        capabilities->recoveries = cc_mpi_has_ulfm() ? CC_MEMBER(CC_RECOVER_ULFM)
-                                   : cc_compare_versions(cc_json_get_text(library, CC_KEY_VERSION), "5") < 0
-                                       ? CC_MEMBER(CC_RECOVER_SURVIVORS)
-                                       : 0;
+    capabilities->recoveries = cc_mpi_recoveries(library);
     cc_mpi_declare_types(capabilities);
     return forces ? cc_mpi_list_algorithms(algorithm_control, capabilities, err) : CC_OK;
 }

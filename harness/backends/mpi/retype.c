@@ -25,11 +25,12 @@ void cc_mpi_types_free(cc_mpi_types *types)
 /* Blocks of one side that share a type. The pointers lead into the call's arguments. */
 typedef struct {
     MPI_Datatype type;
-    int blocks, *counts;
-    int *displacements;     /* in extents; or NULL */
-    int *byte_displacement; /* of an alltoallw; or NULL */
-    bool is_tiled;          /* the one count holds for a block for each rank, and they follow each other */
-    bool is_variable;       /* the collective's blocks may differ in length */
+    int blocks;
+    MPI_Count *counts;
+    MPI_Aint *displacements;     /* in extents; or NULL */
+    MPI_Aint *byte_displacement; /* of a block with a type of its own; or NULL */
+    bool is_tiled;    /* the one count holds for a block for each rank, and they follow each other */
+    bool is_variable; /* the collective's blocks may differ in length */
     void **buffer;
 
     uint32_t variant;
@@ -65,7 +66,7 @@ static void enlarge_items(group *g)
     int unit = 0;
 
     for (int i = 0; i < g->blocks; i++)
-        unit = gcd(gcd(unit, g->counts[i]), g->displacements ? g->displacements[i] : 0);
+        unit = gcd(gcd(unit, (int)g->counts[i]), g->displacements ? (int)g->displacements[i] : 0);
     g->items = unit ? unit : 1;
     for (int i = 0; i < g->blocks; i++) {
         g->counts[i] /= g->items;
@@ -146,12 +147,12 @@ static MPI_Datatype backwards(group *g)
         return cc_mpi_reversed_row(g->type, g->items);
     }
 
-    const MPI_Aint to_last = (g->counts[0] - 1) * cc_mpi_extent_of(g->type);
+    const MPI_Aint to_last = (MPI_Aint)(g->counts[0] - 1) * cc_mpi_extent_of(g->type);
     if (g->displacements)
         for (int i = 0; i < g->blocks; i++)
-            g->displacements[i] = -(g->displacements[i] + (g->counts[i] ? g->counts[i] - 1 : 0));
+            g->displacements[i] = -(g->displacements[i] + (g->counts[i] ? (MPI_Aint)g->counts[i] - 1 : 0));
     else if (g->byte_displacement)
-        *g->byte_displacement += (int)to_last;
+        *g->byte_displacement += to_last;
     else
         *g->buffer = (char *)*g->buffer + to_last;
     return cc_mpi_descending(g->type);
@@ -208,17 +209,17 @@ static int retype_side(const cc_call *call, bool sending, cc_mpi_side *side, cc_
 
     if (side->type == MPI_DATATYPE_NULL)
         return 1;
-    if (call->collective == CC_ALLTOALLW) {
-        for (int i = 0; i < call->size; i++) {
+    if (contract->typed_blocks) {
+        for (int i = 0; i < side->blocks; i++) {
             g.type = side->types[i];
             g.counts = &side->counts[i];
             g.byte_displacement = &side->displacements[i];
             side->types[i] = retype_group(call, &g, made);
         }
-        side->type = side->types[0];
+        side->type = side->blocks ? side->types[0] : side->type;
     } else {
         if (per_peer && contract->variable) {
-            g.blocks = call->size;
+            g.blocks = side->blocks;
             g.counts = side->counts;
             g.displacements = side->displacements;
         }

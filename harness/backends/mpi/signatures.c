@@ -21,6 +21,11 @@ static const char *const signatures[CC_COLLECTIVE_COUNT] = {
     [CC_REDUCE_SCATTER_BLOCK] = "srctoM",
     [CC_SCAN] = "srctoM",
     [CC_EXSCAN] = "srctoM",
+    [CC_NEIGHBOR_ALLGATHER] = "sctrCTM",
+    [CC_NEIGHBOR_ALLGATHERV] = "sctrVDTM",
+    [CC_NEIGHBOR_ALLTOALL] = "sctrCTM",
+    [CC_NEIGHBOR_ALLTOALLV] = "svdtrVDTM",
+    [CC_NEIGHBOR_ALLTOALLW] = "svdwrVDWM",
 };
 // clang-format on
 

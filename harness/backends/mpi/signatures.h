@@ -6,7 +6,10 @@
  *   s r  buffer     c C  count     v V  counts     d D  displacements     t T  type     w W  types
  *   o    op         R    root      M    communicator
  *
- * A nonblocking form has a request after these, and a persistent one has an info and a request. */
+ * A nonblocking form has a request after these, and a persistent one has an info and a request.
+ *
+ * Counts and displacements are ints. In a large-count form they are MPI_Count and MPI_Aint, and so are the
+ * displacements of every neighbor_alltoallw. */
 #ifndef CC_HARNESS_BACKENDS_MPI_SIGNATURES_H
 #define CC_HARNESS_BACKENDS_MPI_SIGNATURES_H
 

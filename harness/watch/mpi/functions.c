@@ -94,7 +94,7 @@ static const function_row functions[] = {
 /* All NULL if there is none. */
 static function_row function_named(const char *name, size_t length)
 {
-    for (size_t i = 0; i < CC_COLLECTIVE_COUNT + CC_COUNT_OF(functions); i++) {
+    for (size_t i = CC_COLLECTIVE_COUNT + CC_COUNT_OF(functions); i--;) {
         const function_row row = i < CC_COLLECTIVE_COUNT
                                      ? (function_row){cc_contract_of((cc_collective)i)->label.name,
                                                       cc_mpi_signature((cc_collective)i), cc_watch_collective}
@@ -133,7 +133,8 @@ const cc_mpi_function *cc_mpi_function_of(cc_entry_point *entry)
     cc_mpi_function *function = cc_alloc(1, sizeof *function);
     *function = (cc_mpi_function){.stem = f.stem,
                                   .handle = f.handle,
-                                  .collective = collective < 0 ? CC_BARRIER : (cc_collective)collective,
+                                  .collective = f.handle != cc_watch_collective ? CC_BARRIER
+                                                                                : (cc_collective)collective,
                                   .form = persistent   ? CC_PERSISTENT
                                           : plain.stem ? CC_BLOCKING
                                                        : CC_NONBLOCKING,
