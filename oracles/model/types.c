@@ -8,12 +8,13 @@
 #include <string.h>
 #include <wchar.h>
 
-#define WHOLE(group, is_signed, c_type) group, is_signed, sizeof(c_type), sizeof(c_type), NULL, 0
+#define WHOLE(group, is_signed, c_type) group, is_signed, sizeof(c_type), sizeof(c_type), NULL, 0, false
 #define SIGNED(c_type) WHOLE(CC_INTEGER, true, c_type)
 #define UNSIGNED(c_type) WHOLE(CC_INTEGER, false, c_type)
-#define FLOAT(format, size) CC_FLOAT, true, size, size, format, 0
-#define COMPLEX(format, c_type) CC_COMPLEX, true, 2 * sizeof(c_type), sizeof(c_type), format, 0
-#define PAIR(format, c_type, pair) CC_PAIR, true, sizeof(pair), sizeof(c_type), format, offsetof(pair, index)
+#define FLOAT(format, size) CC_FLOAT, true, size, size, format, 0, false
+#define COMPLEX(format, c_type) CC_COMPLEX, true, 2 * sizeof(c_type), sizeof(c_type), format, 0, false
+#define PAIR(format, c_type, pair) \
+    CC_PAIR, true, sizeof(pair), sizeof(c_type), format, offsetof(pair, index), false
 
 // clang-format off
 typedef struct { float value; int index; } float_int;

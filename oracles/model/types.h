@@ -30,6 +30,7 @@ typedef struct {
     size_t scalar_size;            /* of the value, or of one half of a complex number */
     const cc_float_format *format; /* NULL unless that scalar is a float */
     size_t index_offset;           /* of a pair's int */
+    bool is_fortran;
 } cc_type;
 
 extern const cc_table cc_types;
