@@ -35,6 +35,10 @@ bool cc_backend_supports(const cc_capabilities *capabilities, const cc_pattern *
         cc_text_add(why, "the library has no in-place %s", cc_contract_of(pattern->collective)->label.name);
         return false;
     }
+    if (pattern->large_count && !capabilities->has_large_counts) {
+        cc_text_add(why, "the library has no large-count calls");
+        return false;
+    }
     return has(capabilities->collectives, &cc_collectives, pattern->collective, why) &&
            has(capabilities->forms, &cc_forms, pattern->form, why) &&
            has(capabilities->types, &cc_types, cc_type_index(pattern->type), why) &&

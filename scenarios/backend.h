@@ -30,6 +30,8 @@ extern const cc_table cc_recoveries;
 typedef struct {
     cc_set collectives, forms, types, ops, datatypes, layouts;
     cc_set idioms;         /* besides CC_NO_IDIOM */
+    cc_set comms;          /* besides CC_PLAIN_COMMS */
+    bool has_large_counts; /* see cc_call; largest_span does not bound those */
     cc_set emulated_types; /* reduced by a user op of ours, because the library lacks them */
     double largest_span;   /* the largest count or displacement */
     bool ranks_agree;      /* an allreduce promises every rank the same bits */
@@ -62,10 +64,11 @@ typedef struct {
     (CC_MEMBER(CC_CHANGING_COUNTS) | CC_MEMBER(CC_NEW_COMMS) | CC_MEMBER(CC_SAME_INPUTS) | \
      CC_MEMBER(CC_LONG_RUN))
 
-/* Local. Before any library has been asked there are no capabilities, and everything is possible. */
+/* Local. Before any library has been asked there are no capabilities, and everything is possible. Only the
+ * matched sweep has neighbourhood collectives, so they are not among these. */
 static inline cc_set cc_collectives_of(const cc_capabilities *capabilities)
 {
-    return capabilities ? capabilities->collectives : CC_EVERYTHING;
+    return (capabilities ? capabilities->collectives : CC_EVERYTHING) & ~CC_NEIGHBOURHOOD_COLLECTIVES;
 }
 
 /* Local. False, with the reason added to `why`, if the backend cannot make these calls. */
@@ -96,11 +99,19 @@ typedef enum {
 /* The ways to end a communicator on a device. Finalizing is followed by destroying. */
 typedef enum { CC_RELEASE_FINALIZE, CC_RELEASE_DESTROY, CC_RELEASE_ABORT } cc_release;
 
+/* What a communicator has besides its members. Only a library that declares it gets any of these. */
+typedef struct {
+    int first_group; /* see cc_call */
+    bool has_topology, from_session;
+    cc_process_topology topology;
+} cc_comm_structure;
+
 typedef struct cc_comm {
     int *members; /* processes, in rank order */
     int size, rank;
     uint64_t id;         /* the same on all members; 0 for the one that the job starts with */
     uint32_t generation; /* how often it has been replaced */
+    cc_comm_structure structure;
     cc_forced_algorithm forced;
     bool blocking; /* its calls return only once they are on the stream, and it is not polled for that */
     void *handle;  /* the backend's */

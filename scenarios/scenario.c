@@ -72,6 +72,10 @@ const char *cc_flaw_of(const cc_scenario_case *s)
     /* Where the id names no op, the scenario can say better what is wrong with the type. */
     const char *flaw = scenario->syntax.fixed_count ? NULL : cc_case_flaw(&s->c);
 
+    if (!flaw && s->scenario != CC_MATCHED && cc_is_neighbourhood(s->c.pattern.collective))
+        return "only the matched scenario has neighbourhood collectives";
+    if (!flaw && s->scenario != CC_MATCHED && !(CC_PLAIN_COMMS & CC_MEMBER(s->c.comm)))
+        return "only the matched scenario has that communicator";
     return flaw || !scenario->flaw ? flaw : scenario->flaw(s);
 }
 

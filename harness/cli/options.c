@@ -50,6 +50,8 @@ static const cc_option options[] = {
     {{"--form", "only blocking, nonblocking or persistent calls", NULL}, "NAME,...", LIST | NARROWS, cc_add_form, AT(selection.forms)},
     {{"--inputs", "only these input families, such as witness", NULL}, "NAME,...", LIST | NARROWS, cc_add_family, AT(selection.families)},
     {{"--idiom", "only calls that are made in these ways, such as none or bottom", NULL}, "NAME,...", RUN | LIST | NARROWS, cc_add_idiom, AT(selection.idioms)},
+    {{"--comm", "only these communicators, such as world or inter", NULL}, "NAME,...", RUN | LIST | NARROWS, cc_add_comm, AT(selection.comms)},
+    {{"--topology", "only neighbourhood collectives, on these topologies, such as torus", NULL}, "NAME,...", RUN | LIST | NARROWS, cc_add_process_topology, AT(selection.topologies)},
     {{"--algorithm", "force these algorithms of the library, or all", NULL},
      "NAME,...", LIST | NARROWS, cc_add_word, AT(selection.algorithms)},
     {{"--without", "leave these values out, such as shape=vector,negative or comm=split; can be repeated", NULL},

@@ -135,6 +135,16 @@ cc_status cc_add_idiom(void *set, const char *value, cc_error *err)
     return cc_add_row(set, &cc_idioms, value, err);
 }
 
+cc_status cc_add_comm(void *set, const char *value, cc_error *err)
+{
+    return cc_add_row(set, &cc_comm_kinds, value, err);
+}
+
+cc_status cc_add_process_topology(void *set, const char *value, cc_error *err)
+{
+    return cc_add_row(set, &cc_process_topologies, value, err);
+}
+
 cc_status cc_add_family(void *set, const char *value, cc_error *err)
 {
     return cc_add_row(set, &cc_families, value, err);

@@ -10,7 +10,7 @@ cc_setter cc_add_np, cc_add_count, cc_add_absent, cc_add_batch_size, cc_add_devi
 
 /* A cc_set. */
 cc_setter cc_add_scenario, cc_add_collective, cc_add_type, cc_add_op, cc_add_form, cc_add_family,
-    cc_add_idiom, cc_add_study;
+    cc_add_idiom, cc_add_comm, cc_add_process_topology, cc_add_study;
 
 /* A cc_exclusions. */
 cc_setter cc_add_exclusions;

@@ -186,6 +186,13 @@ cc_status cc_case_list_make(cc_case_list *case_list, const cc_run_config *config
             err, CC_ERR_INPUT,
             "no case has all the values asked for: each idiom goes only with some collectives, forms "
             "and counts, and none with a forced algorithm; docs/sweep.md lists them");
+    if (!case_list->group_count && (config->selection.comms || config->selection.topologies ||
+                                    config->selection.collectives & CC_NEIGHBOURHOOD_COLLECTIVES))
+        return cc_fail(
+            err, CC_ERR_INPUT,
+            "no case has all the values asked for: only the matched scenario has neighbourhood "
+            "collectives, which take no op; only they take a topology; an intercommunicator needs two "
+            "ranks, and takes no scan, neighbourhood collective or forced algorithm");
     if (!case_list->group_count)
         return cc_fail(err, CC_ERR_INPUT,
                        "no case has all the values asked for: an op needs a collective that reduces, and a "

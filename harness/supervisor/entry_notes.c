@@ -62,6 +62,8 @@ static void note_idle_options(const cc_entry_run *run)
     if (!(selection->scenarios & CC_MEMBER(CC_MATCHED)) || selection->has_data) {
         note_idle_option(run, selection->strength, "strength", no_sweep);
         note_idle_option(run, selection->idioms & ~CC_MEMBER(CC_NO_IDIOM), "idiom", no_sweep);
+        note_idle_option(run, selection->comms & ~CC_MEMBER(CC_WORLD), "comm", no_sweep);
+        note_idle_option(run, selection->topologies, "topology", no_sweep);
         note_idle_option(run, selection->largest && !(selection->scenarios & CC_MEMBER(CC_AUDIT)), "largest",
                          no_sweep);
     } else if (selection->counts.count || selection->algorithms) {

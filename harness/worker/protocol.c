@@ -95,6 +95,8 @@ static const field capability_fields[] = {
     CAPABILITY(datatypes, SET, &cc_datatype_pairs),
     CAPABILITY(layouts, SET, &cc_layouts),
     CAPABILITY(idioms, SET, &cc_idioms),
+    CAPABILITY(comms, SET, &cc_comm_kinds),
+    CAPABILITY(has_large_counts, FLAG, NULL),
     CAPABILITY(emulated_types, SET, &cc_types),
     CAPABILITY(largest_span, REAL, NULL),
     CAPABILITY(ranks_agree, FLAG, NULL),

@@ -86,8 +86,8 @@ void cc_copy_output(const cc_judged_call *call, void *copy);
 void cc_judge_repeat(const cc_judged_call *call, uint32_t number, const void *copy,
                      cc_finding_list *findings);
 
-/* Holds this rank's output element `index` to rank 0's. */
-void cc_judge_agreement(const cc_judged_call *call, size_t index, const void *own, const void *of_rank_0,
+/* Holds this rank's output element `index` to that of the first rank of its group. */
+void cc_judge_agreement(const cc_judged_call *call, size_t index, const void *own, const void *of_first_rank,
                         cc_finding_list *findings);
 
 #endif

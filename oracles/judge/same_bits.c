@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 static const cc_region *only_output(const cc_judged_call *call)
 {
@@ -142,15 +143,18 @@ void cc_judge_repeat(const cc_judged_call *call, uint32_t number, const void *co
     }
 }
 
-void cc_judge_agreement(const cc_judged_call *call, size_t index, const void *own, const void *of_rank_0,
+void cc_judge_agreement(const cc_judged_call *call, size_t index, const void *own, const void *of_first_rank,
                         cc_finding_list *findings)
 {
-    const int rank = call->placement->call.rank;
+    const cc_call *made = &call->placement->call;
+    const int rank = made->rank;
+    char *first = cc_format("rank %d has", cc_local_group(made->size, made->first_group, rank).first);
 
     CC_ASSERT(index < only_output(call)->elements);
-    if (memcmp(own, of_rank_0, call->inputs->type->size) != 0)
+    if (memcmp(own, of_first_rank, call->inputs->type->size) != 0)
         add_difference(
             call->inputs,
             cc_finding_new(CC_KIND_RANKS_DIFFER, rank, "output element %zu: rank %d has ", index, rank),
-            (cc_difference){call->inputs->type, index, of_rank_0, own, 0}, "rank 0 has", findings);
+            (cc_difference){call->inputs->type, index, of_first_rank, own, 0}, first, findings);
+    free(first);
 }

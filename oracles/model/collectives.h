@@ -31,6 +31,10 @@ typedef enum {
     CC_COLLECTIVE_COUNT
 } cc_collective;
 
+#define CC_NEIGHBOURHOOD_COLLECTIVES                                        \
+    (CC_MEMBER(CC_NEIGHBOR_ALLGATHER) | CC_MEMBER(CC_NEIGHBOR_ALLGATHERV) | \
+     CC_MEMBER(CC_NEIGHBOR_ALLTOALL) | CC_MEMBER(CC_NEIGHBOR_ALLTOALLV) | CC_MEMBER(CC_NEIGHBOR_ALLTOALLW))
+
 typedef enum { CC_NOBODY, CC_ROOT, CC_ALL_BUT_ROOT, CC_EVERYONE } cc_who;
 
 /* Whose inputs a reduction combines on a rank. */

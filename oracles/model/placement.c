@@ -13,7 +13,7 @@ static const struct {
     [CC_EVEN] = {{"even", "equal blocks, one after another", NULL}, false},
     [CC_UNEVEN] = {{"uneven", "blocks of different lengths", NULL}, false},
     [CC_EMPTY] = {{"empty", "every other block is empty, the first included", NULL}, false},
-    [CC_SINGLE] = {{"single", "all blocks are empty but the last rank's", NULL}, false},
+    [CC_SINGLE] = {{"single", "all blocks are empty but one rank's", NULL}, false},
     [CC_GAPPED] = {{"gapped", "uneven blocks, with a gap before each", NULL}, true},
     [CC_DESCENDING] = {{"descending", "gapped blocks, with the last rank's first in memory", NULL}, true},
 };
@@ -28,22 +28,68 @@ bool cc_layout_applies(cc_layout layout, cc_collective collective)
            (cc_contract_of(collective)->variable && (has_places || !layouts[layout].has_gaps));
 }
 
-static cc_neighbours neighbours_of(const cc_pattern *pattern, int rank)
+cc_peers cc_local_group(int size, int first_group, int rank)
 {
-    const cc_peers everyone = cc_peer_run(0, pattern->size);
-
-    return pattern->neighbours ? pattern->neighbours[rank] : (cc_neighbours){everyone, everyone};
+    return rank < first_group ? cc_peer_run(0, first_group) : cc_peer_run(first_group, size - first_group);
 }
 
-/* The most blocks that any rank has on a side with this role. */
+/* Those that a rank exchanges data with, unless the collective is among neighbours. */
+static cc_peers remote_group(const cc_pattern *pattern, int rank)
+{
+    return cc_local_group(pattern->size, pattern->first_group,
+                          rank < pattern->first_group ? pattern->size - 1 : 0);
+}
+
+/* Whom a rank has a block for, or from. */
+typedef struct {
+    int count;
+    cc_neighbours neighbours;
+    cc_peers group; /* of no ranks, in a neighbourhood collective */
+} peer_list;
+
+static peer_list peers_of(const cc_pattern *pattern, int rank, bool sending)
+{
+    peer_list peers = {0};
+
+    if (cc_is_neighbourhood(pattern->collective))
+        peers.neighbours = cc_neighbours_of(pattern->topology, pattern->size, rank, sending);
+    else
+        peers.group = remote_group(pattern, rank);
+    peers.count = peers.neighbours.count + peers.group.count;
+    return peers;
+}
+
+static int peer_at(const peer_list *peers, int place)
+{
+    return peers->group.count ? cc_peer_at(peers->group, place) : cc_neighbour_at(&peers->neighbours, place);
+}
+
+/* On an intercommunicator, the parts of a reduce-scatter must have the same total in both groups. So each two
+ * ranks of different groups add as many items to one's part as to the other's. */
+static bool has_shares(const cc_pattern *pattern)
+{
+    return pattern->first_group && pattern->op && cc_contract_of(pattern->collective)->sends.per_peer;
+}
+
+/* How many times the longest block a side with this role can hold. */
 static size_t most_blocks(const cc_pattern *pattern, cc_role role)
 {
-    size_t most = pattern->neighbours ? 0 : (size_t)pattern->size;
+    const size_t first = (size_t)pattern->first_group, second = (size_t)pattern->size - first;
 
-    for (int rank = 0; pattern->neighbours && rank < pattern->size; rank++)
-        most = cc_max_size(most, cc_max_size((size_t)pattern->neighbours[rank].sources.count,
-                                             (size_t)pattern->neighbours[rank].destinations.count));
-    return role.per_peer ? most : 1;
+    if (has_shares(pattern) && role.per_peer)
+        return first * second;
+    if (!role.per_peer && !has_shares(pattern))
+        return 1;
+    return cc_is_neighbourhood(pattern->collective)
+               ? (size_t)cc_most_neighbours(pattern->topology, pattern->size)
+               : cc_max_size(first, second);
+}
+
+size_t cc_most_blocks(const cc_pattern *pattern)
+{
+    const cc_collective_contract *contract = cc_contract_of(pattern->collective);
+
+    return cc_max_size(most_blocks(pattern, contract->sends), most_blocks(pattern, contract->receives));
 }
 
 size_t cc_elements_per_item(const cc_pattern *pattern)
@@ -58,25 +104,47 @@ static size_t uneven_items(size_t count, int mix)
     return count ? count - count * (size_t)(mix % 4) / 4 + (size_t)(mix % (MOST_EXTRA_ITEMS + 1)) : 0;
 }
 
+/* The one that sends in the single layout. The last rank of a topology may have no neighbour. */
+static int only_sender(const cc_pattern *pattern)
+{
+    return cc_is_neighbourhood(pattern->collective) ? 0 : pattern->size - 1;
+}
+
 /* Of the block that belongs to one rank: its only input, or its only output. */
 static size_t items_of_owner(const cc_pattern *pattern, int owner)
 {
     if (pattern->layout == CC_SINGLE)
-        return owner == pattern->size - 1 ? pattern->count : 0;
+        return owner == only_sender(pattern) ? pattern->count : 0;
     return pattern->layout == CC_EMPTY && owner % 2 == 0 ? 0 : uneven_items(pattern->count, owner);
 }
 
-/* Where every two ranks have a block of their own. In place, it has the same length in both directions. */
+/* Where every two ranks have a block of their own. In place and in a share, it has the same length in both
+ * directions. */
 static size_t items_of_pair(const cc_pattern *pattern, int from, int to)
 {
-    const int last = pattern->size - 1;
+    const int sender = only_sender(pattern);
+    const bool is_symmetric = pattern->in_place || has_shares(pattern);
 
+    if (pattern->layout == CC_EVEN)
+        return pattern->count;
+    if (pattern->layout == CC_SINGLE && cc_is_neighbourhood(pattern->collective))
+        return from == sender ? pattern->count : 0;
     if (pattern->layout == CC_SINGLE)
-        return (from == last && to == 0) || (pattern->in_place && from == 0 && to == last) ? pattern->count
-                                                                                           : 0;
+        return (from == sender && to == 0) || (is_symmetric && from == 0 && to == sender) ? pattern->count
+                                                                                          : 0;
     if (pattern->layout == CC_EMPTY && (from + to) % 2 == 0)
         return 0;
-    return uneven_items(pattern->count, pattern->in_place ? from + to : from + 2 * to);
+    return uneven_items(pattern->count, is_symmetric ? from + to : from + 2 * to);
+}
+
+static size_t items_of_share(const cc_pattern *pattern, int owner)
+{
+    const cc_peers others = remote_group(pattern, owner);
+    size_t items = 0;
+
+    for (int i = 0; i < others.count; i++)
+        items += items_of_pair(pattern, cc_peer_at(others, i), owner);
+    return items;
 }
 
 size_t cc_elements_between(const cc_pattern *pattern, int from, int to)
@@ -84,7 +152,12 @@ size_t cc_elements_between(const cc_pattern *pattern, int from, int to)
     const cc_collective_contract *contract = cc_contract_of(pattern->collective);
     size_t items;
 
-    if (pattern->layout == CC_EVEN)
+    /* A block with no neighbour is as long as the rank's own would be. */
+    from = from == CC_NO_NEIGHBOUR ? to : from;
+    to = to == CC_NO_NEIGHBOUR ? from : to;
+    if (has_shares(pattern))
+        items = items_of_share(pattern, to);
+    else if (pattern->layout == CC_EVEN)
         items = pattern->count;
     else if (contract->sends.per_peer && contract->receives.per_peer)
         items = items_of_pair(pattern, from, to);
@@ -93,34 +166,43 @@ size_t cc_elements_between(const cc_pattern *pattern, int from, int to)
     return items * cc_elements_per_item(pattern);
 }
 
-/* Where, in the input of `from`, its block for `to` starts, after `earlier` other blocks for that rank. */
-static uint64_t block_start(const cc_pattern *pattern, int from, int to, int earlier)
+/* Where the block that `to` receives at `place` starts, in the input of `from`. */
+static uint64_t block_start(const cc_pattern *pattern, int from, int to, int place)
 {
-    const cc_peers destinations = neighbours_of(pattern, from).destinations;
-    uint64_t start = 0;
-
     if (!cc_contract_of(pattern->collective)->sends.per_peer)
         return 0;
-    if (pattern->layout == CC_EVEN && !pattern->neighbours)
-        return (uint64_t)to * cc_elements_between(pattern, from, to);
-    for (int place = 0;; place++) {
-        CC_ASSERT(place < destinations.count);
 
-        const int peer = cc_peer_at(destinations, place);
-        if (peer == to && !earlier--)
-            return start;
-        start += cc_elements_between(pattern, from, peer);
-    }
+    const peer_list destinations = peers_of(pattern, from, true);
+    const int block = destinations.group.count
+                          ? cc_place_of_peer(destinations.group, to)
+                          : cc_block_sent_to(pattern->topology, pattern->size, to, place);
+    uint64_t start = 0;
+
+    if (pattern->layout == CC_EVEN)
+        return (uint64_t)block * cc_elements_between(pattern, from, to);
+    for (int i = 0; i < block; i++)
+        start += cc_elements_between(pattern, from, peer_at(&destinations, i));
+    return start;
 }
 
-/* How often the list names the rank at `place` before it. */
-static int earlier_mentions(cc_peers peers, int place)
+/* On an intercommunicator, data goes only between the root and the other group. */
+static bool is_in_roots_group(const cc_pattern *pattern, int rank)
 {
-    int mentions = 0;
+    return pattern->first_group && cc_is_rooted(pattern->collective) &&
+           (rank < pattern->first_group) == (pattern->root < pattern->first_group);
+}
 
-    for (int i = 0; peers.listed && i < place; i++)
-        mentions += peers.listed[i] == peers.listed[place];
-    return mentions;
+/* MPI does not say that the root's group may leave any argument out, so it passes them all. */
+static bool passes_side(const cc_pattern *pattern, cc_role role, int rank)
+{
+    return cc_takes_part(role.who, rank, pattern->root) ||
+           (is_in_roots_group(pattern, rank) && pattern->collective != CC_BCAST);
+}
+
+static bool gets_output(const cc_pattern *pattern, int rank)
+{
+    return !is_in_roots_group(pattern, rank) ||
+           (rank == pattern->root && cc_contract_of(pattern->collective)->receives.who == CC_ROOT);
 }
 
 /* Fills in one side of the call, and returns the bytes that it spans. */
@@ -130,17 +212,19 @@ static size_t lay_out_side(const cc_pattern *pattern, int rank, bool sending, cc
     const cc_role role = sending ? contract->sends : contract->receives;
     const cc_datatype *own_datatype = sending ? pattern->datatypes->send : pattern->datatypes->receive;
     const bool gaps = role.per_peer && layouts[pattern->layout].has_gaps;
-    const cc_neighbours neighbours = neighbours_of(pattern, rank);
-    const cc_peers peers = sending ? neighbours.destinations : neighbours.sources;
-    const bool mixed_types = pattern->collective == CC_ALLTOALLW;
+    const peer_list peers = peers_of(pattern, rank, sending);
+    const bool mixed_types = contract->typed_blocks;
     const ptrdiff_t size = (ptrdiff_t)pattern->type->size;
     ptrdiff_t end = mixed_types && own_datatype->lower_bound > 0 ? own_datatype->lower_bound * size : 0;
 
-    side->block_count = !cc_takes_part(role.who, rank, pattern->root) ? 0 : role.per_peer ? peers.count : 1;
+    side->block_count = !passes_side(pattern, role, rank) ? 0 : role.per_peer ? peers.count : 1;
     side->blocks = cc_alloc((size_t)side->block_count, sizeof *side->blocks);
+    if (contract->neighbourhood && !side->block_count)
+        side->no_neighbour = (cc_block){
+            pattern->count * cc_elements_per_item(pattern) / (size_t)own_datatype->elements, 0, own_datatype};
     for (int i = 0; i < side->block_count; i++) {
         int block = pattern->layout == CC_DESCENDING ? side->block_count - 1 - i : i;
-        int peer = role.per_peer ? cc_peer_at(peers, block) : pattern->root;
+        int peer = role.per_peer ? peer_at(&peers, block) : pattern->root;
         const cc_datatype *datatype = mixed_types && (rank + peer) % 3 == 2 ? CC_PLAIN : own_datatype;
         size_t elements =
             sending ? cc_elements_between(pattern, rank, peer) : cc_elements_between(pattern, peer, rank);
@@ -154,6 +238,17 @@ static size_t lay_out_side(const cc_pattern *pattern, int rank, bool sending, cc
         end += (ptrdiff_t)count * datatype->extent * size;
     }
     return (size_t)end;
+}
+
+static cc_side shares_of(const cc_pattern *pattern, int rank)
+{
+    const cc_peers group = cc_local_group(pattern->size, pattern->first_group, rank);
+    cc_side shares = {.blocks = cc_alloc((size_t)group.count, sizeof(cc_block)), .block_count = group.count};
+
+    for (int i = 0; i < group.count; i++)
+        shares.blocks[i] =
+            (cc_block){items_of_share(pattern, cc_peer_at(group, i)), 0, pattern->datatypes->send};
+    return shares;
 }
 
 static cc_region region_of(const cc_block *block, cc_buffer_id buffer)
@@ -192,26 +287,22 @@ static void place_inputs(cc_placement *placement)
     }
 }
 
-static cc_peers contributors_to(const cc_call *call, cc_peers sources, int block)
+static cc_peers contributors_to(const cc_call *call, const peer_list *sources, int block)
 {
     const cc_collective_contract *contract = cc_contract_of(call->collective);
 
     if (contract->reach == CC_MOVES)
-        return cc_peer_run(contract->receives.per_peer ? cc_peer_at(sources, block) : call->root, 1);
-    if (cc_scans(call->collective)) {
-        const int own_place = cc_place_of_peer(sources, call->rank);
-
-        CC_ASSERT(own_place >= 0);
-        sources.count = own_place + (contract->reach == CC_REDUCES_UP_TO_SELF);
-    }
-    return sources;
+        return cc_peer_run(contract->receives.per_peer ? peer_at(sources, block) : call->root, 1);
+    if (cc_scans(call->collective))
+        return cc_peer_run(0, call->rank + (contract->reach == CC_REDUCES_UP_TO_SELF));
+    return sources->group;
 }
 
 static void place_outputs(cc_placement *placement, const cc_pattern *pattern)
 {
     const cc_call *call = &placement->call;
     const cc_collective_contract *contract = cc_contract_of(call->collective);
-    const cc_peers sources = neighbours_of(pattern, call->rank).sources;
+    const peer_list sources = peers_of(pattern, call->rank, false);
     size_t position = 0;
 
     placement->outputs = (cc_regions){cc_alloc((size_t)call->receive.block_count, sizeof(cc_region)), 0};
@@ -219,13 +310,16 @@ static void place_outputs(cc_placement *placement, const cc_pattern *pattern)
         placement->buffer_bytes[CC_RECEIVE_BUFFER] = 0;
         return;
     }
-    for (int i = 0; i < call->receive.block_count; i++) {
+    for (int i = 0; i < call->receive.block_count && gets_output(pattern, call->rank); i++) {
         cc_region region = region_of(&call->receive.blocks[i], CC_RECEIVE_BUFFER);
 
-        region.contributors = contributors_to(call, sources, i);
+        region.contributors = contributors_to(call, &sources, i);
+        if (region.contributors.first == CC_NO_NEIGHBOUR) {
+            position += region.elements;
+            continue;
+        }
         if (region.contributors.count)
-            region.first_index = block_start(pattern, cc_peer_at(region.contributors, 0), call->rank,
-                                             earlier_mentions(sources, i));
+            region.first_index = block_start(pattern, cc_peer_at(region.contributors, 0), call->rank, i);
         region.position = position;
         if (call->in_place && (call->op || contract->sends.per_peer))
             region.overwritten = (int64_t)placement->inputs.at[i].first_index;
@@ -244,7 +338,8 @@ void cc_place(cc_placement *placement, const cc_pattern *pattern, int rank)
     const size_t blocks = most_blocks(pattern, cc_contract_of(pattern->collective)->sends);
     cc_call *call = &placement->call;
 
-    CC_ASSERT(rank >= 0 && rank < pattern->size && !(pattern->neighbours && pattern->in_place));
+    CC_ASSERT(rank >= 0 && rank < pattern->size && pattern->first_group < pattern->size);
+    CC_ASSERT(!pattern->first_group || (cc_takes_intercomm(pattern->collective) && !pattern->in_place));
     *call = (cc_call){.collective = pattern->collective,
                       .form = pattern->form,
                       .type = pattern->type,
@@ -252,7 +347,11 @@ void cc_place(cc_placement *placement, const cc_pattern *pattern, int rank)
                       .rank = rank,
                       .size = pattern->size,
                       .root = pattern->root,
-                      .in_place = in_place};
+                      .first_group = pattern->first_group,
+                      .in_place = in_place,
+                      .large_count = pattern->large_count};
+    if (has_shares(pattern))
+        call->shares = shares_of(pattern, rank);
     placement->buffer_bytes[CC_SEND_BUFFER] = lay_out_side(pattern, rank, true, &call->send);
     placement->buffer_bytes[CC_RECEIVE_BUFFER] = lay_out_side(pattern, rank, false, &call->receive);
     placement->longest_input = blocks *
@@ -266,6 +365,7 @@ void cc_placement_free(cc_placement *placement)
 {
     free(placement->call.send.blocks);
     free(placement->call.receive.blocks);
+    free(placement->call.shares.blocks);
     free(placement->inputs.at);
     free(placement->outputs.at);
 }

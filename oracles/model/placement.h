@@ -7,6 +7,7 @@
 
 #include "oracles/model/collectives.h"
 #include "oracles/model/peers.h"
+#include "oracles/model/topology.h"
 
 /* The lengths and places of the blocks of a variable collective. */
 typedef enum { CC_EVEN, CC_UNEVEN, CC_EMPTY, CC_SINGLE, CC_GAPPED, CC_DESCENDING } cc_layout;
@@ -14,12 +15,6 @@ typedef enum { CC_EVEN, CC_UNEVEN, CC_EMPTY, CC_SINGLE, CC_GAPPED, CC_DESCENDING
 extern const cc_table cc_layouts;
 
 bool cc_layout_applies(cc_layout layout, cc_collective collective);
-
-/* Whom one rank receives from and sends to, in the order of its blocks. Where a list names a rank twice, the
- * second block that is sent is the second that is received. A reduction combines the sources. */
-typedef struct {
-    cc_peers sources, destinations;
-} cc_neighbours;
 
 /* The same on every rank. */
 typedef struct {
@@ -32,8 +27,10 @@ typedef struct {
     size_t count; /* items in a block; a variable layout has at most 2 more */
     int size, root;
     bool in_place;
-    bool scatters_to_own_block;      /* see cc_capabilities */
-    const cc_neighbours *neighbours; /* borrowed, one for each rank; NULL if each has all ranks, in order */
+    bool scatters_to_own_block;   /* see cc_capabilities */
+    bool large_count;             /* see cc_call */
+    int first_group;              /* the same */
+    cc_process_topology topology; /* of a neighbourhood collective */
 } cc_pattern;
 
 typedef enum { CC_SEND_BUFFER, CC_RECEIVE_BUFFER, CC_BUFFER_COUNT } cc_buffer_id;
@@ -68,8 +65,14 @@ size_t cc_elements_per_item(const cc_pattern *pattern);
 /* How many elements go from one rank to another. */
 size_t cc_elements_between(const cc_pattern *pattern, int from, int to);
 
-/* 0 <= rank < size. Lists of neighbours must agree with each other, and rule out a call in place; in a scan
- * each rank is among its own sources. The caller ends with cc_placement_free. */
+/* The most blocks that a rank's buffer has. */
+size_t cc_most_blocks(const cc_pattern *pattern);
+
+/* The ranks of its own group, which are all of them but on an intercommunicator. */
+cc_peers cc_local_group(int size, int first_group, int rank);
+
+/* 0 <= rank < size. A call on an intercommunicator is no scan, and not in place. The caller ends with
+ * cc_placement_free. */
 void cc_place(cc_placement *placement, const cc_pattern *pattern, int rank);
 void cc_placement_free(cc_placement *placement);
 

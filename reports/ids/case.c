@@ -7,6 +7,9 @@ static const cc_label comm_kinds[CC_COMM_KIND_COUNT] = {
     [CC_REVERSED] = {"reversed", "every process, the last first", NULL},
     [CC_ROTATED] = {"rotated", "every process, starting from the second", NULL},
     [CC_SPLIT] = {"split", "the even and the odd processes, as two communicators at once", NULL},
+    [CC_INTER] = {"inter", "an intercommunicator: just over half of the processes, and the others", NULL},
+    [CC_INTER_SPLIT] = {"inter_split", "an intercommunicator: the even processes, and the odd ones", NULL},
+    [CC_SESSION] = {"session", "every process, from an MPI session", NULL},
 };
 
 const cc_table cc_comm_kinds = CC_TABLE("communicator", comm_kinds);

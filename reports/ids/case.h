@@ -16,7 +16,21 @@ enum { CC_USUAL_STRENGTH = 3, CC_USUAL_LARGEST = 32 << 20 };
 #define CC_LARGEST_COUNT (UINT64_C(1) << 48)
 #define CC_LARGEST_BATCH (UINT64_C(1) << 40)
 
-typedef enum { CC_WORLD, CC_REVERSED, CC_ROTATED, CC_SPLIT, CC_COMM_KIND_COUNT } cc_comm_kind;
+typedef enum {
+    CC_WORLD,
+    CC_REVERSED,
+    CC_ROTATED,
+    CC_SPLIT,
+    CC_INTER,
+    CC_INTER_SPLIT,
+    CC_SESSION,
+    CC_COMM_KIND_COUNT
+} cc_comm_kind;
+
+/* Those that are only lists of processes, and so need nothing of a library. */
+#define CC_PLAIN_COMMS \
+    (CC_MEMBER(CC_WORLD) | CC_MEMBER(CC_REVERSED) | CC_MEMBER(CC_ROTATED) | CC_MEMBER(CC_SPLIT))
+#define CC_INTERCOMMS (CC_MEMBER(CC_INTER) | CC_MEMBER(CC_INTER_SPLIT))
 
 /* What a library is told of a call's buffers beforehand. */
 typedef enum { CC_UNREGISTERED, CC_REGISTERED, CC_IN_WINDOW } cc_registration;
@@ -32,7 +46,7 @@ typedef struct {
 
 /* One collective call to check. */
 typedef struct {
-    cc_pattern pattern; /* its size is the number of processes; a split communicator has fewer ranks */
+    cc_pattern pattern; /* its size is the number of processes; `comm` says what groups they form */
     cc_family family;
     cc_comm_kind comm;
     bool misaligned;

@@ -154,12 +154,16 @@ static void write_call(const cc_case *c, cc_text *id)
         cc_text_add(id, "/inplace");
     if (c->comm != CC_WORLD)
         cc_text_add(id, "/comm=%s", name_in(&cc_comm_kinds, c->comm));
+    if (p->topology != CC_RING)
+        cc_text_add(id, "/topology=%s", name_in(&cc_process_topologies, p->topology));
     if (p->datatypes != cc_datatype_pair_at(0))
         cc_text_add(id, "/shape=%s", p->datatypes->label.name);
     if (p->layout != CC_EVEN)
         cc_text_add(id, "/layout=%s", name_in(&cc_layouts, p->layout));
     if (c->misaligned)
         cc_text_add(id, "/misaligned");
+    if (p->large_count)
+        cc_text_add(id, "/large_count");
     if (c->once)
         cc_text_add(id, "/once");
     if (c->idiom)
@@ -289,6 +293,7 @@ static void read_usage(reader *in, cc_case *c)
 {
     cc_gpu_usage *usage = &c->usage;
 
+    c->pattern.large_count = take_word(in, "large_count");
     c->once = take_word(in, "once");
     c->idiom = (cc_idiom)row_of(in, take(in, "idiom="), &cc_idioms);
     c->placement = (cc_rank_placement)row_of(in, take(in, "placement="), &cc_rank_placements);
@@ -305,6 +310,7 @@ static void read_options(reader *in, cc_case *c, bool with_usage)
         p->form = (cc_form)need_row(in, &cc_forms);
     p->in_place = take_word(in, "inplace");
     c->comm = (cc_comm_kind)row_of(in, take(in, "comm="), &cc_comm_kinds);
+    p->topology = (cc_process_topology)row_of(in, take(in, "topology="), &cc_process_topologies);
     p->datatypes = cc_datatype_pair_at((size_t)row_of(in, take(in, "shape="), &cc_datatype_pairs));
     p->layout = (cc_layout)row_of(in, take(in, "layout="), &cc_layouts);
     c->misaligned = take_word(in, "misaligned");

@@ -142,6 +142,7 @@
 #define CC_KEY_ID "id"
 #define CC_KEY_IDIOM "idiom"
 #define CC_KEY_IDIOMS "idioms"
+#define CC_KEY_SECONDARY "secondary"
 #define CC_KEY_IDIOMS_LEFT_OUT "idioms_left_out"
 #define CC_KEY_IMITATES "imitates"
 #define CC_KEY_IN_TURN_SECONDS "in_turn_seconds"

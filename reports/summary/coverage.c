@@ -104,21 +104,39 @@ static void add_lost_idioms(const json_t *left_out, cc_text *list)
     json_decref(names);
 }
 
+/* `values` has a list of names for each trait. */
+static void add_values(json_t *values, cc_text *list)
+{
+    const char *trait;
+    json_t *names;
+
+    json_object_foreach (values, trait, names) {
+        cc_text_add_item(list, ", ",
+                         json_array_size(names) > MOST_NAMES ? "some values of %s" : "%s=", trait);
+        for (size_t i = 0; json_array_size(names) <= MOST_NAMES && i < json_array_size(names); i++)
+            cc_text_add(list, "%s%s", i ? "," : "", cc_json_text_at(names, i));
+    }
+}
+
+static void add_secondary(const json_t *coverage, cc_text *text)
+{
+    const json_int_t strength = cc_json_get_integer(coverage, CC_KEY_STRENGTH);
+    cc_text list = {0};
+
+    add_values(json_object_get(coverage, CC_KEY_SECONDARY), &list);
+    if (list.length && strength > 1)
+        cc_text_add(text, " At strength %lld: %s.", strength - 1, list.bytes);
+    cc_text_free(&list);
+}
+
 static void add_left_out(const json_t *coverage, cc_text *text)
 {
     const json_t *narrowed = json_object_get(coverage, CC_KEY_NARROWED);
-    json_t *lacks = json_object_get(coverage, CC_KEY_LACKS), *names;
     cc_text list = {0}, lacking = {0};
-    const char *trait;
 
     add_lost_combinations(json_object_get(coverage, CC_KEY_LEFT_OUT), &list);
     add_lost_idioms(json_object_get(coverage, CC_KEY_IDIOMS_LEFT_OUT), &list);
-    json_object_foreach (lacks, trait, names) {
-        cc_text_add_item(&lacking, ", ",
-                         json_array_size(names) > MOST_NAMES ? "some values of %s" : "%s=", trait);
-        for (size_t i = 0; json_array_size(names) <= MOST_NAMES && i < json_array_size(names); i++)
-            cc_text_add(&lacking, "%s%s", i ? "," : "", cc_json_text_at(names, i));
-    }
+    add_values(json_object_get(coverage, CC_KEY_LACKS), &lacking);
     if (lacking.length)
         cc_text_add_item(&list, "; ", "%s, which the backend lacks", lacking.bytes);
     if (json_array_size(narrowed)) {
@@ -144,6 +162,7 @@ void cc_coverage_notes(const cc_overview *overview, json_t *blocks)
             cc_text_add(&text, "The entry %s. ", cc_json_get_text(coverage, CC_KEY_JOB));
         if (json_object_get(coverage, CC_KEY_COMBINATIONS)) {
             add_strength(coverage, &text);
+            add_secondary(coverage, &text);
             add_ranges(coverage, &text);
         } else {
             cc_text_add(

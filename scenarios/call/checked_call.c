@@ -28,6 +28,7 @@ void cc_checked_init(cc_checked *checked, cc_rank *rank, const cc_comm *comm, co
     cc_pattern pattern = c->pattern;
 
     pattern.size = comm->size;
+    pattern.first_group = comm->structure.first_group;
     pattern.scatters_to_own_block = rank->backend->capabilities.scatters_to_own_block;
     *checked = (cc_checked){.rank = rank,
                             .comm = comm,

@@ -59,15 +59,26 @@ typedef struct {
     unsigned char first_element[CC_LARGEST_ELEMENT];
 } account;
 
-/* Collective. Returns whether some rank's digest differs from rank 0's. */
+/* The ranks that share this one's result: all of them, or its group of an intercommunicator. */
+static cc_comm sharers_of(const cc_checked *checked)
+{
+    const cc_comm *comm = checked->comm;
+    const cc_peers group = cc_local_group(comm->size, comm->structure.first_group, comm->rank);
+
+    return (cc_comm){
+        .members = comm->members + group.first, .size = group.count, .rank = comm->rank - group.first};
+}
+
+/* Collective. Returns whether some rank's digest differs from the first one's. */
 static bool compare_accounts(const cc_checked *checked, const account *mine, account *all)
 {
     const double start = cc_checked_clock(checked);
+    const cc_comm sharers = sharers_of(checked);
 
-    cc_rank_exchange(checked->rank, checked->comm, mine, sizeof *mine, all);
+    cc_rank_exchange(checked->rank, &sharers, mine, sizeof *mine, all);
     checked->rank->measured.check_cpu_seconds -=
         cc_checked_clock(checked) - start; /* waiting is no checking */
-    for (int rank = 1; rank < checked->comm->size; rank++)
+    for (int rank = 1; rank < sharers.size; rank++)
         if (!cc_same_digest(all[rank].digest, all[0].digest))
             return true;
     return false;
@@ -112,14 +123,15 @@ static void report_disagreement(cc_checked *checked, account *all)
 
     const cc_judged_call call = cc_checked_as_judged(checked);
     cc_finding_list findings = {0};
-    cc_judge_agreement(&call, first, all[checked->comm->rank].first_element, all[0].first_element, &findings);
+    cc_judge_agreement(&call, first, all[sharers_of(checked).rank].first_element, all[0].first_element,
+                       &findings);
     report_all(checked, findings);
 }
 
 /* Collective. While the digests agree, one slice on each rank covers every rank's whole result. */
 static void check_shared_output(cc_checked *checked, const cc_first_pass *found)
 {
-    const int size = checked->comm->size;
+    const int size = sharers_of(checked).size;
     const bool must_agree =
         checked->rank->backend->capabilities.ranks_agree || checked->rank->settings.mode != CC_TOLERANCE;
     account *all = cc_alloc((size_t)size, sizeof *all);
@@ -150,7 +162,8 @@ static bool is_judged_apart(const cc_checked *checked)
 static void check_reduction(cc_checked *checked)
 {
     const cc_judged_call call = cc_checked_as_judged(checked);
-    const size_t size = (size_t)checked->comm->size, rank = (size_t)checked->comm->rank;
+    const cc_comm sharers = sharers_of(checked);
+    const size_t size = (size_t)sharers.size, rank = (size_t)sharers.rank;
     const bool is_shared = checked->placement.call.collective == CC_ALLREDUCE && size > 1 && !checked->alone;
     const bool compares = is_shared && !is_judged_apart(checked);
     const size_t total = is_shared ? checked->placement.outputs.at->elements : 0;

@@ -46,7 +46,10 @@ cc_status cc_rank_comm(cc_rank *rank, const cc_case *c, const cc_comm **comm, cc
 {
     cc_forced_algorithm forced = {"", c->pattern.collective, c->pattern.form, c->segment};
     const cc_device_ops *device = rank->backend->device;
-    cc_comm *kept = &rank->comms[c->comm];
+    const cc_comm_structure structure = {cc_first_group(c), cc_is_neighbourhood(c->pattern.collective),
+                                         c->comm == CC_SESSION, c->pattern.topology};
+    cc_comm *kept =
+        &rank->comms[c->comm + (structure.has_topology ? CC_COMM_KIND_COUNT * (1 + structure.topology) : 0)];
     int *members = cc_alloc((size_t)rank->backend->processes, sizeof *members);
     const int size = cc_comm_members(c->comm, rank->backend->processes, rank->backend->process, members);
     cc_status status = CC_OK;
@@ -59,7 +62,8 @@ cc_status cc_rank_comm(cc_rank *rank, const cc_case *c, const cc_comm **comm, cc
         memcmp(kept->members, members, (size_t)size * sizeof *members) != 0 ||
         (device && device->comm_is_spent(kept))) {
         cc_rank_close_comm(rank, kept);
-        *kept = (cc_comm){.id = c->comm, .forced = forced, .blocking = c->usage.blocking_comm};
+        *kept = (cc_comm){
+            .id = c->comm, .structure = structure, .forced = forced, .blocking = c->usage.blocking_comm};
         status = cc_rank_open_comm(rank, kept, members, size, err);
     }
     free(members);

@@ -30,7 +30,8 @@ typedef struct {
     cc_measured measured;
     cc_facts *facts;
 
-    cc_comm comms[CC_COMM_KIND_COUNT];
+    cc_comm comms[CC_COMM_KIND_COUNT *
+                  (1 + CC_PROCESS_TOPOLOGY_COUNT)]; /* by kind, and then with each topology */
     cc_buffer spares[CC_BUFFER_COUNT];
 } cc_rank;
 

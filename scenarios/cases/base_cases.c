@@ -73,7 +73,7 @@ static cc_cases product_of(const cc_selection *selection, const cc_capabilities 
     CC_ASSERT(usual->pattern.op);
     cc_cases_add(&list, usual);
     cross(&list, &space, CC_PARAMETER_NP, CC_EVERYTHING);
-    cross(&list, &space, CC_PARAMETER_COLLECTIVE, collectives);
+    cross(&list, &space, CC_PARAMETER_COLLECTIVE, collectives & ~CC_NEIGHBOURHOOD_COLLECTIVES);
     cross(&list, &space, CC_PARAMETER_FORM, forms);
     cross(&list, &space, CC_PARAMETER_TYPE, chosen_or_next(selection, *usual, CC_PARAMETER_TYPE));
     cross(&list, &space, CC_PARAMETER_OP, chosen_or_next(selection, *usual, CC_PARAMETER_OP));

@@ -10,10 +10,21 @@ int cc_comm_members(cc_comm_kind kind, int processes, int process, int *members)
             members[size++] = processes - 1 - i;
         else if (kind == CC_ROTATED)
             members[size++] = (i + 1) % processes;
-        else if (kind == CC_WORLD || i % 2 == process % 2)
+        else if (kind == CC_INTER_SPLIT)
+            members[size++] = 2 * i < processes ? 2 * i : 2 * (i - (processes + 1) / 2) + 1;
+        else if (kind != CC_SPLIT || i % 2 == process % 2)
             members[size++] = i;
     }
     return size;
+}
+
+int cc_first_group(const cc_case *c)
+{
+    const int processes = c->pattern.size;
+
+    if (c->comm == CC_INTER)
+        return processes > 2 ? processes / 2 + 1 : 1;
+    return c->comm == CC_INTER_SPLIT ? (processes + 1) / 2 : 0;
 }
 
 bool cc_needs_peer(const cc_pattern *pattern, int rank, int peer)

@@ -17,6 +17,10 @@ static inline int cc_smallest_comm(const cc_case *c)
     return c->comm == CC_SPLIT ? c->pattern.size / 2 : c->pattern.size;
 }
 
+/* How many ranks the first group of its intercommunicator has; 0 if it has none. The members of the second
+ * group follow them. */
+int cc_first_group(const cc_case *c);
+
 /* Can `rank` finish only after `peer` has entered? */
 bool cc_needs_peer(const cc_pattern *pattern, int rank, int peer);
 

@@ -42,7 +42,9 @@ void cc_cross(cc_combinations *combinations, cc_set parameters)
 void cc_cross_any(cc_combinations *combinations, int strength)
 {
     const cc_set varied = cc_varied_parameters(combinations->space);
-    const int width = __builtin_popcountll(varied) < strength ? __builtin_popcountll(varied) : strength;
+    const int width = strength < 0                              ? 0
+                      : __builtin_popcountll(varied) < strength ? __builtin_popcountll(varied)
+                                                                : strength;
     cc_set some = 0;
 
     do {

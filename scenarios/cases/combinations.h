@@ -28,7 +28,7 @@ typedef struct {
 void cc_cross(cc_combinations *combinations, cc_set parameters);
 
 /* Adds a crossing for every `strength` of the parameters that have several levels, or one of all if they are
- * fewer. */
+ * fewer. Below strength 1, it takes one case to cover that. */
 void cc_cross_any(cc_combinations *combinations, int strength);
 
 void cc_combinations_free(cc_combinations *combinations);

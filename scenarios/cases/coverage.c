@@ -37,6 +37,7 @@ struct cc_coverage {
     cc_numbers processes;
     double least_bytes, most_bytes;
     cc_set collectives_of_idiom[CC_IDIOM_COUNT];
+    cc_set secondary[CC_PARAMETER_COUNT]; /* levels that some collective has only at a strength less */
 };
 
 static tally *new_tally(const cc_coverage *coverage, cc_collective collective)
@@ -101,9 +102,24 @@ static void cover(const cc_coverage *coverage, const cc_case *c, size_t counts[S
             counts[strength] += cc_cover(&t->combinations[strength], &draft);
 }
 
+static const cc_parameter_row may_be_secondary[] = {CC_PARAMETER_COMM, CC_PARAMETER_TYPE};
+
+static void note_secondary(cc_coverage *coverage, const cc_case *c)
+{
+    const tally *t = coverage->tallies[c->pattern.collective];
+
+    for (size_t i = 0; t && i < CC_COUNT_OF(may_be_secondary); i++) {
+        const cc_parameter_row parameter = may_be_secondary[i];
+
+        coverage->secondary[parameter] |=
+            CC_MEMBER(cc_level_of(&cc_whole_space, c, parameter)) & ~cc_level_set(&t->space, parameter);
+    }
+}
+
 void cc_coverage_add_judged(cc_coverage *coverage, const cc_case *c)
 {
     cover(coverage, c, coverage->covered);
+    note_secondary(coverage, c);
     cc_numbers_add(&coverage->processes, (uint64_t)c->pattern.size);
     coverage->collectives_of_idiom[c->idiom] |= CC_MEMBER(c->pattern.collective);
     if (c->pattern.collective != CC_BARRIER) {
@@ -252,7 +268,16 @@ static void state_bounds_of_space(const cc_coverage *coverage, cc_facts *facts)
             cc_fact_text(narrowed, NULL, row->name);
         else if (lacking)
             state_names(row->names, lacking, cc_fact_list(lacks, row->name));
+        else if (parameter == CC_PARAMETER_LARGE_COUNT && !coverage->capabilities->has_large_counts)
+            cc_fact_text(cc_fact_list(lacks, row->name), NULL, "true");
     }
+}
+
+static void state_secondary(const cc_coverage *coverage, cc_facts *group)
+{
+    for (const cc_parameter *row = cc_parameters; row < cc_parameters + CC_PARAMETER_COUNT; row++)
+        if (coverage->secondary[row - cc_parameters])
+            state_names(row->names, coverage->secondary[row - cc_parameters], cc_fact_list(group, row->name));
 }
 
 static void state_rank_counts(cc_numbers processes, cc_facts *list)
@@ -287,7 +312,9 @@ void cc_state_coverage(cc_coverage *coverage, bool ran_every_case, cc_facts *fac
         cc_fact_integer(facts, CC_KEY_MOST_BYTES, (int64_t)coverage->most_bytes);
     }
     state_names(&cc_idioms, judged_idioms(coverage), cc_fact_list(facts, CC_KEY_IDIOMS));
-    if (coverage->is_whole)
+    if (coverage->is_whole) {
         state_idioms_left_out(coverage, cc_fact_list(facts, CC_KEY_IDIOMS_LEFT_OUT));
+        state_secondary(coverage, cc_fact_group(facts, CC_KEY_SECONDARY));
+    }
     state_bounds_of_space(coverage, facts);
 }

@@ -115,7 +115,8 @@ static void cover_combination(builder *b, const cc_crossing *crossing, size_t co
     cc_search search = {b->space, crossing->parameters, 0, score, b->plan->avoids ? finish : NULL, b};
 
     cc_take_combination(b->space, crossing, combination, &draft);
-    b->key = cc_mix(cc_mix(cc_mix(b->space->collective, crossing->parameters), combination), b->plan->count);
+    b->key = cc_mix(cc_mix(cc_mix(b->space->collective, crossing->parameters), combination),
+                    b->plan->key + b->plan->count);
 
     /* Scores cost more than the search does, so they wait until there is known to be a case. */
     cc_draft any = draft;

@@ -4,7 +4,8 @@
 #define SCATTERS (CC_MEMBER(CC_SCATTER) | CC_MEMBER(CC_SCATTERV))
 #define ALLGATHERS (CC_MEMBER(CC_ALLGATHER) | CC_MEMBER(CC_ALLGATHERV))
 #define ALLTOALLS (CC_MEMBER(CC_ALLTOALL) | CC_MEMBER(CC_ALLTOALLV) | CC_MEMBER(CC_ALLTOALLW))
-#define MOVES (CC_MEMBER(CC_BCAST) | GATHERS | SCATTERS | ALLGATHERS | ALLTOALLS)
+#define MOVES \
+    (CC_MEMBER(CC_BCAST) | GATHERS | SCATTERS | ALLGATHERS | ALLTOALLS | CC_NEIGHBOURHOOD_COLLECTIVES)
 #define WITH_DATA (~CC_MEMBER(CC_BARRIER))
 
 /* With a count above 0, every rank uses all the buffers that it passes to these. */
@@ -29,7 +30,8 @@ typedef struct {
 // clang-format off
 static const rule rules[CC_IDIOM_COUNT] = {
     [CC_NULL_BUFFERS] = {WITH_DATA, .only_empty = ALWAYS_FULL},
-    [CC_IGNORED_JUNK] = {(MOVES & ~CC_MEMBER(CC_BCAST)) | CC_MEMBER(CC_REDUCE) | CC_MEMBER(CC_EXSCAN),
+    [CC_IGNORED_JUNK] = {
+        GATHERS | SCATTERS | ALLGATHERS | ALLTOALLS | CC_MEMBER(CC_REDUCE) | CC_MEMBER(CC_EXSCAN),
         .only_in_place = ALLGATHERS | ALLTOALLS, .never_in_place = CC_MEMBER(CC_EXSCAN)},
     [CC_BOTTOM] = {MOVES, .derives_types = true},
     [CC_EMPTY_TYPES] = {WITH_DATA, .only_empty = CC_EVERYTHING, .derives_types = true},
@@ -50,6 +52,12 @@ static const rule rules[CC_IDIOM_COUNT] = {
     [CC_LONG_RUN] = {.collectives = CC_EVERYTHING},
 };
 // clang-format on
+
+/* The others change arguments by what one group knows of a call, or make communicators. */
+#define ON_INTERCOMMS                                                                     \
+    (CC_MEMBER(CC_OTHER_COMPLETION) | CC_MEMBER(CC_MIXED_FORMS) | CC_MEMBER(CC_THREADS) | \
+     CC_MEMBER(CC_REMAPPED) | CC_MEMBER(CC_CHANGING_COUNTS) | CC_MEMBER(CC_SAME_INPUTS) | \
+     CC_MEMBER(CC_LONG_RUN))
 
 static const char *in_place_flaw(const rule *r, const cc_pattern *p)
 {
@@ -102,6 +110,10 @@ const char *cc_idiom_flaw(const cc_case *c, cc_parameter_row parameter)
     case CC_PARAMETER_FORM:
         return r->never_forms & CC_MEMBER(p->form) ? "the idiom does not apply to this form of the call"
                                                    : NULL;
+    case CC_PARAMETER_COMM:
+        return cc_first_group(c) && !(ON_INTERCOMMS & CC_MEMBER(c->idiom))
+                   ? "the idiom does not go with an intercommunicator"
+                   : NULL;
     case CC_PARAMETER_IN_PLACE:
         return in_place_flaw(r, p);
     case CC_PARAMETER_DATATYPE:

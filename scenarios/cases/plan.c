@@ -2,6 +2,8 @@
 
 #include "scenarios/cases/requirements.h"
 
+#include <limits.h>
+
 void cc_plan_open_array(cc_plan *plan, cc_sweep_space space, void (*cross)(cc_combinations *, int),
                         int strength)
 {
@@ -34,6 +36,7 @@ void cc_plan_add(cc_plan *plan, const cc_case *c)
     plan->count++;
     plan->ruled_out += !is_clear;
     s.c.once = !plan->has_counts && cc_one_call_will_do(c, cc_case_bytes(c));
+    s.c.pattern.large_count |= plan->has_large_counts && cc_case_span(c) > INT_MAX;
     cc_offer(plan->sink, s);
 }
 

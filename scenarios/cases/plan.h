@@ -1,5 +1,5 @@
-/* scenarios/cases/plan.h - the sweep's cases of one collective, as they are listed. It keeps none of them,
- * only what they cover of each covering array. Local. */
+/* scenarios/cases/plan.h - the sweep's cases of one part of a collective, as they are listed. It keeps none
+ * of them, only what they cover of each covering array. Local. */
 #ifndef CC_SCENARIOS_CASES_PLAN_H
 #define CC_SCENARIOS_CASES_PLAN_H
 
@@ -12,10 +12,12 @@ typedef struct {
 
 enum { CC_MOST_ARRAYS = 6 };
 
-/* Starts zeroed but for the first two members; ends with cc_plan_free. */
+/* Starts zeroed but for the first four members; ends with cc_plan_free. */
 typedef struct {
     cc_case_sink *sink;
-    bool has_counts; /* the user's, which get their two calls whatever the size */
+    bool has_counts;       /* the user's, which get their two calls whatever the size */
+    bool has_large_counts; /* then a case that does not fit an int makes such a call */
+    uint64_t key;          /* for the choices that no combination decides */
 
     bool avoids;             /* take no case that meets a known defect */
     size_t count, ruled_out; /* cases so far, and those of them that meet one */

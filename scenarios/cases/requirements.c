@@ -24,17 +24,21 @@ bool cc_one_call_will_do(const cc_case *c, double block_bytes)
     return c->pattern.form == CC_BLOCKING && !c->idiom && block_bytes > CC_LARGE_BLOCK_BYTES;
 }
 
-static double blocks_in(cc_role role, double ranks)
+static double blocks_in(cc_role role, double ranks, double peers)
 {
-    return (role.who == CC_NOBODY ? 0 : role.who == CC_ROOT ? 1 : ranks) * (role.per_peer ? ranks : 1);
+    return (role.who == CC_NOBODY ? 0 : role.who == CC_ROOT ? 1 : ranks) * (role.per_peer ? peers : 1);
 }
 
 /* That are filled or judged, over all ranks. */
 static double blocks_of(const cc_pattern *p)
 {
     const cc_collective_contract *contract = cc_contract_of(p->collective);
-    const double ranks = p->size;
-    const double all = blocks_in(contract->sends, ranks) + blocks_in(contract->receives, ranks) +
+    /* The hub of a star is the only rank with many neighbours. */
+    const double ranks = p->size, peers = !contract->neighbourhood ? ranks
+                                          : p->topology == CC_STAR ? 2
+                                                                   : cc_most_neighbours(p->topology, p->size);
+    const double all = blocks_in(contract->sends, ranks, peers) +
+                       blocks_in(contract->receives, ranks, peers) +
                        (cc_scans(p->collective) ? ranks * ranks / 2 : 0);
 
     if (p->layout == CC_SINGLE)
@@ -87,6 +91,21 @@ double cc_usual_seconds(const cc_case *c, double block_bytes)
            1e-9;
 }
 
+static cc_pattern whole_pattern(const cc_case *c)
+{
+    cc_pattern pattern = c->pattern;
+
+    pattern.first_group = cc_first_group(c);
+    return pattern;
+}
+
+double cc_case_span(const cc_case *c)
+{
+    const cc_pattern p = whole_pattern(c);
+
+    return cc_pattern_span(&p) * (p.collective == CC_ALLTOALLW ? (double)p.type->size : 1);
+}
+
 void cc_case_requirements(const cc_case *c, double calls, const cc_capabilities *capabilities,
                           cc_requirements *requirements)
 {
@@ -95,18 +114,21 @@ void cc_case_requirements(const cc_case *c, double calls, const cc_capabilities 
     const double per_byte = 2e-8, per_term = 2e-6;
     /* In a long run the slow turns average out. */
     const double per_turn = cc_idiom_is_long(c->idiom) ? 0.002 : 0.02;
-    const cc_pattern *p = &c->pattern;
+    const cc_pattern whole = whole_pattern(c), *p = &whole;
     const bool slow = cc_is_costly_to_judge(p->type, p->op) || (p->op && !cc_family_is_plain(c->family));
     const double terms = cc_pattern_span(p) * p->size * (cc_scans(p->collective) ? p->size : 2);
 
     requirements->processes = p->size;
-    requirements->span = cc_pattern_span(p) * (p->collective == CC_ALLTOALLW ? (double)p->type->size : 1);
+    requirements->span = p->large_count ? 0 : cc_case_span(c);
     requirements->memory = cc_pattern_bytes(p) * p->size;
     requirements->seconds = calls * (p->size * per_turn + requirements->memory * per_byte +
                                      (!p->op ? 0 : terms * (slow ? per_term : per_byte)));
     if (!capabilities || !cc_backend_supports(capabilities, p, &requirements->unsupported))
         return;
-    if (c->family == CC_OVERFLOW && p->type->format && !cc_saturates(capabilities, p))
+    if (!((CC_PLAIN_COMMS | capabilities->comms) & CC_MEMBER(c->comm)))
+        cc_text_add(&requirements->unsupported, "the library has no communicator %s",
+                    cc_table_label(&cc_comm_kinds, c->comm)->name);
+    else if (c->family == CC_OVERFLOW && p->type->format && !cc_saturates(capabilities, p))
         cc_text_add(&requirements->unsupported,
                     "the library's fp8 does not saturate, so an overflow has no rule");
     else if (c->algorithm[0] && !has_algorithm(capabilities, c))

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     int processes;
     double memory;      /* bytes, over all processes */
-    double span;        /* the largest count or displacement that a call could pass */
+    double span;        /* the largest count or displacement that a call could pass, but as a large count */
     double seconds;     /* a generous estimate of the work, beyond the usual deadline */
     bool only_observes; /* the behaviour is undefined: nothing fails, and the case has a job to itself */
     int launches; /* if not 0, it runs so often, each time in a new job; the last gets `earlier_launches` */
@@ -31,6 +31,9 @@ typedef struct {
     cc_fault_case fault_case; /* with no steps, unless the supervisor must coordinate the case */
     cc_text unsupported;      /* why the backend cannot run it, or empty; the caller frees it */
 } cc_requirements;
+
+/* The largest count or displacement that the call could pass. */
+double cc_case_span(const cc_case *c);
 
 /* Those of `calls` checked calls of a valid case. `capabilities` may be NULL. */
 void cc_case_requirements(const cc_case *c, double calls, const cc_capabilities *capabilities,

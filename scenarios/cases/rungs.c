@@ -4,9 +4,7 @@
 
 size_t cc_rung_item_bytes(const cc_pattern *p)
 {
-    const cc_collective_contract *contract = cc_contract_of(p->collective);
-
-    return cc_item_bytes(p) * (contract->sends.per_peer || contract->receives.per_peer ? (size_t)p->size : 1);
+    return cc_item_bytes(p) * cc_max_size(cc_most_blocks(p), 1);
 }
 
 static bool ranks_divide(const cc_pattern *p, size_t count)

@@ -1,5 +1,7 @@
 #include "scenarios/cases/search.h"
 
+#include "support/memory.h"
+
 #include <math.h>
 
 static bool hides(const cc_sweep_space *space, const cc_draft *draft, cc_parameter_row parameter,
@@ -10,6 +12,11 @@ static bool hides(const cc_sweep_space *space, const cc_draft *draft, cc_paramet
 
     if (levels.count == 1)
         return false;
+    /* A library has code of its own for these, so they say nothing about its usual calls. */
+    if (parameter == CC_PARAMETER_LARGE_COUNT)
+        return level;
+    if (parameter == CC_PARAMETER_COMM && !(CC_PLAIN_COMMS & CC_MEMBER(level)))
+        return true;
     if (parameter == CC_PARAMETER_COMM)
         return level == CC_SPLIT &&
                (parameters & CC_MEMBER(CC_PARAMETER_NP) || space->levels[CC_PARAMETER_NP].count == 1);
@@ -19,9 +26,13 @@ static bool hides(const cc_sweep_space *space, const cc_draft *draft, cc_paramet
 
 cc_set cc_hiding_parameters(const cc_sweep_space *space, const cc_draft *draft, cc_set parameters)
 {
-    return (hides(space, draft, CC_PARAMETER_NP, parameters) ? CC_MEMBER(CC_PARAMETER_NP) : 0) |
-           (hides(space, draft, CC_PARAMETER_COMM, parameters) ? CC_MEMBER(CC_PARAMETER_COMM) : 0) |
-           (hides(space, draft, CC_PARAMETER_SIZE, parameters) ? CC_MEMBER(CC_PARAMETER_SIZE) : 0);
+    static const cc_parameter_row may_hide[] = {CC_PARAMETER_NP, CC_PARAMETER_COMM, CC_PARAMETER_SIZE,
+                                                CC_PARAMETER_LARGE_COUNT};
+    cc_set hiding = 0;
+
+    for (size_t i = 0; i < CC_COUNT_OF(may_hide); i++)
+        hiding |= hides(space, draft, may_hide[i], parameters) ? CC_MEMBER(may_hide[i]) : 0;
+    return hiding;
 }
 
 /* The level that comes after `last` by falling score, and by rising index among equals; or `count`. */

@@ -9,6 +9,10 @@ cc_set cc_named_levels(const cc_selection *selection, cc_parameter_row parameter
         return selection->idioms;
     case CC_PARAMETER_FORM:
         return selection->forms;
+    case CC_PARAMETER_COMM:
+        return selection->comms;
+    case CC_PARAMETER_TOPOLOGY:
+        return selection->topologies;
     case CC_PARAMETER_OP:
         return selection->ops;
     case CC_PARAMETER_TYPE:

@@ -25,7 +25,7 @@ enum { CC_MOST_STRENGTH = 6, CC_MOST_CASES = 2000000 };
 /* An empty set or list means that the user named none, and each scenario picks its own. */
 typedef struct {
     const cc_settings *settings;
-    cc_set scenarios, collectives, forms, types, ops, families, idioms, studies;
+    cc_set scenarios, collectives, forms, types, ops, families, idioms, comms, topologies, studies;
     cc_numbers processes, counts;
     cc_exclusions without;
     json_t *algorithms;     /* names, or "all" */

@@ -31,6 +31,11 @@ static bool is_variable(const cc_case *c)
     return cc_contract_of(c->pattern.collective)->variable;
 }
 
+static bool is_among_neighbours(const cc_case *c)
+{
+    return cc_is_neighbourhood(c->pattern.collective);
+}
+
 static bool is_forced(const cc_case *c)
 {
     return c->algorithm[0];
@@ -59,8 +64,15 @@ static const char *segment_flaw(const cc_case *c)
 
 static const char *comm_flaw(const cc_case *c)
 {
-    if (c->comm != CC_WORLD && c->pattern.size < (c->comm == CC_REVERSED ? 2 : 3))
+    static const int fewest_ranks[CC_COMM_KIND_COUNT] = {
+        [CC_REVERSED] = 2, [CC_ROTATED] = 3, [CC_SPLIT] = 3, [CC_INTER] = 2, [CC_INTER_SPLIT] = 3};
+
+    if (c->pattern.size < fewest_ranks[c->comm])
         return "that communicator needs more ranks";
+    if (cc_first_group(c) && !cc_takes_intercomm(c->pattern.collective))
+        return "the collective takes no intercommunicator";
+    if (cc_first_group(c) && is_forced(c))
+        return "a forced algorithm is for an intracommunicator";
     return NULL;
 }
 
@@ -75,6 +87,8 @@ static const char *in_place_flaw(const cc_case *c)
 {
     if (c->pattern.in_place && !cc_has_in_place(c->pattern.collective))
         return "the collective has no in-place form";
+    if (c->pattern.in_place && cc_first_group(c))
+        return "an intercommunicator takes no call in place";
     return NULL;
 }
 
@@ -133,6 +147,20 @@ static const char *device_scalar_flaw(const cc_case *c)
 {
     if (c->usage.device_scalar && (!c->pattern.op || c->pattern.op->arithmetic != CC_PREMUL_SUM))
         return "only premul_sum has a scalar";
+    return NULL;
+}
+
+static const char *topology_flaw(const cc_case *c)
+{
+    if (c->pattern.topology != CC_RING && !is_among_neighbours(c))
+        return "only a neighbourhood collective has a topology";
+    return NULL;
+}
+
+static const char *large_count_flaw(const cc_case *c)
+{
+    if (c->pattern.large_count && !moves_data(c))
+        return "a barrier has no count";
     return NULL;
 }
 
@@ -462,6 +490,30 @@ static size_t get_device_scalar(const cc_space *space, const cc_case *c)
     return c->usage.device_scalar;
 }
 
+static void set_topology(const cc_space *space, cc_case *c, size_t level)
+{
+    (void)space;
+    c->pattern.topology = (cc_process_topology)level;
+}
+
+static size_t get_topology(const cc_space *space, const cc_case *c)
+{
+    (void)space;
+    return c->pattern.topology;
+}
+
+static void set_large_count(const cc_space *space, cc_case *c, size_t level)
+{
+    (void)space;
+    c->pattern.large_count = level;
+}
+
+static size_t get_large_count(const cc_space *space, const cc_case *c)
+{
+    (void)space;
+    return c->pattern.large_count;
+}
+
 // clang-format off
 const cc_parameter cc_parameters[CC_PARAMETER_COUNT] = {
     [CC_PARAMETER_COLLECTIVE] = {"collective", CC_NAMED_LEVELS, .names = &cc_collectives,
@@ -479,7 +531,7 @@ const cc_parameter cc_parameters[CC_PARAMETER_COUNT] = {
         .set = set_form, .get = get_form},
     [CC_PARAMETER_COMM] = {"comm", CC_NAMED_LEVELS, .names = &cc_comm_kinds,
         .set = set_comm, .get = get_comm, .flaw = comm_flaw,
-        .depends_on = CC_MEMBER(CC_PARAMETER_NP)},
+        .depends_on = CC_MEMBER(CC_PARAMETER_NP) | CC_MEMBER(CC_PARAMETER_ALGORITHM)},
     [CC_PARAMETER_ROOT] = {"root", CC_NUMBER_LEVELS, .applies = is_rooted,
         .levels = root_levels, .set = set_root, .get = get_root, .flaw = root_flaw,
         .depends_on = CC_MEMBER(CC_PARAMETER_NP) | CC_MEMBER(CC_PARAMETER_COMM)},
@@ -487,7 +539,8 @@ const cc_parameter cc_parameters[CC_PARAMETER_COUNT] = {
         .set = set_placement, .get = get_placement, .flaw = cc_rank_placement_flaw,
         .depends_on = CC_MEMBER(CC_PARAMETER_NP) | CC_MEMBER(CC_PARAMETER_COMM)},
     [CC_PARAMETER_IN_PLACE] = {"in_place", CC_TRUTH_LEVELS, .applies = moves_data,
-        .set = set_in_place, .get = get_in_place, .flaw = in_place_flaw},
+        .set = set_in_place, .get = get_in_place, .flaw = in_place_flaw,
+        .depends_on = CC_MEMBER(CC_PARAMETER_COMM)},
     [CC_PARAMETER_LAYOUT] = {"layout", CC_NAMED_LEVELS, .names = &cc_layouts, .applies = is_variable,
         .set = set_layout, .get = get_layout, .flaw = layout_flaw},
     [CC_PARAMETER_MISALIGNED] = {"misaligned", CC_TRUTH_LEVELS, .applies = moves_data,
@@ -513,6 +566,10 @@ const cc_parameter cc_parameters[CC_PARAMETER_COUNT] = {
     [CC_PARAMETER_DEVICE_SCALAR] = {"device_scalar", CC_TRUTH_LEVELS, .is_rare = true, .applies = reduces,
         .set = set_device_scalar, .get = get_device_scalar, .flaw = device_scalar_flaw,
         .depends_on = CC_MEMBER(CC_PARAMETER_OP)},
+    [CC_PARAMETER_TOPOLOGY] = {"topology", CC_NAMED_LEVELS, .names = &cc_process_topologies,
+        .applies = is_among_neighbours, .set = set_topology, .get = get_topology, .flaw = topology_flaw},
+    [CC_PARAMETER_LARGE_COUNT] = {"large_count", CC_TRUTH_LEVELS, .is_rare = true, .applies = moves_data,
+        .set = set_large_count, .get = get_large_count, .flaw = large_count_flaw},
 };
 // clang-format on
 

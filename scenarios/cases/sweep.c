@@ -8,6 +8,7 @@
 #include "scenarios/cases/covering.h"
 #include "scenarios/cases/gpu_usage.h"
 #include "scenarios/cases/ladder.h"
+#include "scenarios/cases/parts.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -30,6 +31,7 @@ typedef struct {
     const cc_selection *selection;
     const cc_capabilities *capabilities;
     cc_collective collective;
+    const cc_sweep_part *part;
     cc_plan plan;
 } sweep;
 
@@ -42,11 +44,18 @@ static cc_set short_idioms(void)
     return idioms;
 }
 
+static cc_set main_idioms(const cc_selection *selection)
+{
+    return selection->idioms ? short_idioms() : CC_MEMBER(CC_NO_IDIOM);
+}
+
 cc_sweep_space cc_main_space(const cc_selection *selection, const cc_capabilities *capabilities,
                              cc_collective collective)
 {
-    return cc_sweep_space_of(selection, capabilities, collective,
-                             selection->idioms ? short_idioms() : CC_MEMBER(CC_NO_IDIOM));
+    cc_sweep_space space = cc_sweep_space_of(selection, capabilities, collective, main_idioms(selection));
+
+    cc_keep_full_strength(&space);
+    return space;
 }
 
 int cc_strength_of(const cc_selection *selection)
@@ -54,9 +63,17 @@ int cc_strength_of(const cc_selection *selection)
     return selection->strength ? (int)selection->strength : CC_USUAL_STRENGTH + selection->thorough;
 }
 
+static cc_sweep_space space_of_idioms(const sweep *s, cc_set idioms)
+{
+    cc_sweep_space space = cc_sweep_space_of(s->selection, s->capabilities, s->collective, idioms);
+
+    cc_keep_part(&space, s->part);
+    return space;
+}
+
 static cc_sweep_space main_space(const sweep *s)
 {
-    return cc_main_space(s->selection, s->capabilities, s->collective);
+    return space_of_idioms(s, main_idioms(s->selection));
 }
 
 static cc_sweep_space space_of_size(const sweep *s, cc_size_class class)
@@ -108,8 +125,7 @@ static void add_named_values(sweep *s)
 static void add_long_idioms(sweep *s)
 {
     enum { MOST_ITEMS = 1024 };
-    cc_sweep_space space = cc_sweep_space_of(s->selection, s->capabilities, s->collective,
-                                             s->selection->idioms & ~short_idioms());
+    cc_sweep_space space = space_of_idioms(s, s->selection->idioms & ~short_idioms());
     cc_numbers *counts = &space.levels[CC_PARAMETER_SIZE];
     const size_t named = s->selection->counts.count ? counts->count : 0;
 
@@ -205,17 +221,34 @@ static void cross_idioms(cc_combinations *combinations, int strength)
             cc_cross(combinations, IDIOM | CC_MEMBER(parameter));
 }
 
+static void cross_idioms_with_forms(cc_combinations *combinations, int strength)
+{
+    (void)strength;
+    cc_cross(combinations, IDIOM | FORM);
+}
+
 /* Threads need jobs of their own, so they get one rank count. */
 static void open_idiom_arrays(sweep *s)
 {
     const cc_set threads = CC_MEMBER(CC_THREADS),
                  others = short_idioms() & ~CC_MEMBER(CC_NO_IDIOM) & ~threads;
-    cc_sweep_space space = cc_sweep_space_of(s->selection, s->capabilities, s->collective, threads);
+    void (*const cross)(cc_combinations *, int) =
+        s->part->kind == CC_USUAL_CALLS ? cross_idioms : cross_idioms_with_forms;
+    cc_sweep_space space = space_of_idioms(s, threads);
 
     cc_keep_few_ranks(&space);
-    cc_plan_open_array(&s->plan, space, cross_idioms, 0);
-    cc_plan_open_array(&s->plan, cc_sweep_space_of(s->selection, s->capabilities, s->collective, others),
-                       cross_idioms, 0);
+    cc_plan_open_array(&s->plan, space, cross, 0);
+    cc_plan_open_array(&s->plan, space_of_idioms(s, others), cross, 0);
+}
+
+/* The library has a routine for each type and op. */
+static void cross_secondary_type(cc_combinations *combinations, int strength)
+{
+    cc_cross_any(combinations, strength);
+    if (strength) {
+        cc_cross(combinations, OP | FAMILY);
+        cc_cross(combinations, OP | FORM);
+    }
 }
 
 /* The slow sizes come first, each with an array of its own, so that they get as few cases as can be. With its
@@ -223,7 +256,8 @@ static void open_idiom_arrays(sweep *s)
 static void open_arrays(sweep *s)
 {
     const cc_selection *selection = s->selection;
-    const int strength = cc_strength_of(selection);
+    const int strength = s->part->strength;
+    const bool is_secondary = s->part->kind == CC_SECONDARY_TYPE;
     const bool has_counts = selection->counts.count, has_sizes = s->collective != CC_BARRIER;
     cc_sweep_space space;
 
@@ -235,12 +269,13 @@ static void open_arrays(sweep *s)
     } else if (has_sizes) {
         space = main_space(s);
         space.blocks = CC_LARGE_BLOCKS;
-        cc_plan_open_array(&s->plan, space, cc_cross_any, strength > 1 ? strength - 1 : 1);
+        cc_plan_open_array(&s->plan, space, cc_cross_any,
+                           strength > 1 || s->part->kind != CC_USUAL_CALLS ? strength - 1 : 1);
     }
     space = main_space(s);
     space.blocks = has_counts ? CC_SMALL_BLOCKS : CC_ANY_BLOCKS;
-    cc_plan_open_array(&s->plan, space, cc_cross_any, strength);
-    if (!selection->idioms && !selection->algorithms && !has_counts)
+    cc_plan_open_array(&s->plan, space, is_secondary ? cross_secondary_type : cc_cross_any, strength);
+    if (!is_secondary && !selection->idioms && !selection->algorithms && !has_counts)
         open_idiom_arrays(s);
 }
 
@@ -294,16 +329,36 @@ static void add_usual_calls(sweep *s)
 }
 
 /* Before the library is known, the list only has to show what is wrong with the options. */
-static void add_collective(sweep s)
+static void add_part(sweep s)
 {
     if (s.capabilities)
         open_arrays(&s);
-    add_named_values(&s);
-    add_long_idioms(&s);
-    if (s.capabilities && !s.selection->counts.count)
-        add_usual_calls(&s);
+    if (s.part->kind == CC_USUAL_CALLS) {
+        add_named_values(&s);
+        add_long_idioms(&s);
+        if (s.capabilities && !s.selection->counts.count)
+            add_usual_calls(&s);
+    }
     add_arrays(&s);
     cc_plan_free(&s.plan);
+}
+
+static void add_collective(const cc_selection *selection, const cc_capabilities *capabilities,
+                           cc_collective collective, cc_case_sink *sink)
+{
+    cc_sweep_space space = cc_sweep_space_of(selection, capabilities, collective, CC_EVERYTHING);
+    const cc_sweep_parts parts = cc_parts_of(&space, cc_strength_of(selection));
+
+    cc_sweep_space_free(&space);
+    for (const cc_sweep_part *part = parts.at; part < parts.at + parts.count && !sink->is_full; part++)
+        add_part((sweep){selection,
+                         capabilities,
+                         collective,
+                         part,
+                         {.sink = sink,
+                          .has_counts = selection->counts.count,
+                          .has_large_counts = capabilities && capabilities->has_large_counts,
+                          .key = part->key}});
 }
 
 /* Listing so many cases would take minutes, and there are about two for each combination of the largest
@@ -355,8 +410,9 @@ static void list_user_data(const cc_selection *selection, const cc_capabilities 
 
 void cc_sweep_cases(const cc_selection *selection, const cc_capabilities *capabilities, cc_case_sink *sink)
 {
-    const cc_set collectives =
-        selection->collectives ? selection->collectives : cc_collectives_of(capabilities);
+    const cc_set collectives = selection->collectives ? selection->collectives
+                               : capabilities         ? capabilities->collectives
+                                                      : CC_EVERYTHING;
 
     if (selection->has_data) {
         list_user_data(selection, capabilities, sink);
@@ -365,8 +421,7 @@ void cc_sweep_cases(const cc_selection *selection, const cc_capabilities *capabi
     sink->is_full = sink->is_full || has_too_many(selection, capabilities, collectives);
     for (cc_collective collective = 0; collective < CC_COLLECTIVE_COUNT && !sink->is_full; collective++)
         if (collectives & CC_MEMBER(collective))
-            add_collective((sweep){
-                selection, capabilities, collective, {.sink = sink, .has_counts = selection->counts.count}});
+            add_collective(selection, capabilities, collective, sink);
 
     cc_sweep_space space = cc_main_space(selection, capabilities, CC_ALLREDUCE);
     if (!selection->idioms || selection->idioms & CC_MEMBER(CC_NO_IDIOM))

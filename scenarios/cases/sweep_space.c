@@ -21,7 +21,9 @@ cc_set cc_offered_levels(const cc_capabilities *capabilities, cc_collective coll
     case CC_PARAMETER_FORM:
         return capabilities->forms;
     case CC_PARAMETER_COMM:
-        return capabilities->only_size ? ~CC_MEMBER(CC_SPLIT) : CC_EVERYTHING;
+        return (CC_PLAIN_COMMS | capabilities->comms) & ~(capabilities->only_size ? CC_MEMBER(CC_SPLIT) : 0);
+    case CC_PARAMETER_LARGE_COUNT:
+        return capabilities->has_large_counts ? CC_EVERYTHING : CC_MEMBER(false);
     case CC_PARAMETER_IN_PLACE:
         return capabilities->never_in_place & CC_MEMBER(collective) ? CC_MEMBER(false) : CC_EVERYTHING;
     case CC_PARAMETER_LAYOUT:
@@ -186,6 +188,11 @@ static void offer_parameter(cc_sweep_space *space, cc_parameter_row parameter)
         offer_first_levels(space, parameter,
                            space->selection->host_slots.count ? cc_rank_placements.count : 1);
         break;
+    case CC_PARAMETER_COMM:
+        offer_first_levels(space, parameter, cc_comm_kinds.count);
+        if (!cc_takes_intercomm(space->collective))
+            cc_keep_levels(space, parameter, ~CC_INTERCOMMS);
+        break;
     case CC_PARAMETER_IN_PLACE:
         offer_first_levels(space, parameter, cc_has_in_place(space->collective) ? 2 : 1);
         break;
@@ -237,6 +244,15 @@ void cc_keep_levels(cc_sweep_space *space, cc_parameter_row parameter, cc_set ke
     for (size_t i = 0; i < count; i++)
         if (kept & CC_MEMBER(levels->at[i]))
             levels->at[levels->count++] = levels->at[i];
+}
+
+cc_set cc_level_set(const cc_sweep_space *space, cc_parameter_row parameter)
+{
+    cc_set levels = 0;
+
+    for (size_t i = 0; i < space->levels[parameter].count; i++)
+        levels |= CC_MEMBER(space->levels[parameter].at[i]);
+    return levels;
 }
 
 void cc_prefer_random_inputs(cc_sweep_space *space)

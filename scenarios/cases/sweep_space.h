@@ -36,6 +36,9 @@ void cc_sweep_space_free(cc_sweep_space *space);
 /* Drops the other levels of a parameter that has fewer than 64, if the collective has it. */
 void cc_keep_levels(cc_sweep_space *space, cc_parameter_row parameter, cc_set kept);
 
+/* The levels of such a parameter. */
+cc_set cc_level_set(const cc_sweep_space *space, cc_parameter_row parameter);
+
 /* Witness inputs hide lost precision and a changed order. So if the first type is wide enough for its bounds
  * to show a lost rank, this puts random inputs before them. */
 void cc_prefer_random_inputs(cc_sweep_space *space);

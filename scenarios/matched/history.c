@@ -91,6 +91,7 @@ static cc_status open_comm(const cc_series *series, uint32_t call, cc_comm *comm
     for (int i = 0; i < parent->size; i++)
         members[i] = parent->members[cc_reverses_ranks(call) ? parent->size - 1 - i : i];
     *comm = (cc_comm){.id = CC_FIRST_FREE_COMM_ID,
+                      .structure = parent->structure,
                       .descent = CC_DIVIDED,
                       .parent = parent,
                       .variant = 1 + (uint16_t)series->data_set + call / 2};

@@ -13,6 +13,7 @@ static cc_case companion_of(const cc_series *series, uint32_t pair)
     cc_text why = {0};
 
     c.pattern.root = pair % 2 ? 0 : own->root;
+    c.pattern.topology = own->topology;
     if (!cc_backend_supports(&series->rank->backend->capabilities, &c.pattern, &why)) {
         c = *series->c;
         c.pattern.count = own->count < COUNT ? own->count : COUNT;

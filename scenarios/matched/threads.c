@@ -94,7 +94,7 @@ static cc_status check_calls(const cc_series *series, const cc_comm *second_comm
 cc_status cc_check_threads(const cc_series *series, cc_error *err)
 {
     cc_rank *rank = series->rank;
-    cc_comm second = {.id = CC_FIRST_FREE_COMM_ID};
+    cc_comm second = {.id = CC_FIRST_FREE_COMM_ID, .structure = series->comm->structure};
 
     /* Only a job that was started for threads knows. */
     if (!(rank->backend->capabilities.idioms & CC_MEMBER(CC_THREADS)))

@@ -28,6 +28,18 @@ cc_status cc_prepare_turns(cc_checked *checked, cc_error *err)
     return status == CC_OK ? cc_checked_prepare(checked, err) : status;
 }
 
+/* On an intercommunicator, a rank need not wait for its own group. */
+static int keep_other_group(const cc_comm *comm, int *ranks, int count)
+{
+    const cc_peers own = cc_local_group(comm->size, comm->structure.first_group, comm->rank);
+    int kept = 0;
+
+    for (int i = 0; i < count; i++)
+        if (cc_place_of_peer(own, ranks[i]) < 0)
+            ranks[kept++] = ranks[i];
+    return kept;
+}
+
 static void check_nobody_leaves(cc_checked *checked, double usual_seconds)
 {
     const cc_comm *comm = checked->comm;
@@ -35,6 +47,8 @@ static void check_nobody_leaves(cc_checked *checked, double usual_seconds)
     int count = cc_hold_back(checked->rank, comm, checked->fills, usual_seconds, returned);
     cc_text ranks = {0};
 
+    if (comm->structure.first_group)
+        count = keep_other_group(comm, returned, count);
     cc_text_add_ranges(&ranks, returned, (size_t)count);
     if (count)
         cc_checked_report(checked,

@@ -25,6 +25,7 @@ static cc_mpi_side translate_side(const cc_call *call, const cc_side *side, void
     out.counts = cc_alloc((size_t)out.blocks + 1, sizeof *out.counts);
     out.displacements = cc_alloc((size_t)out.blocks + 1, sizeof *out.displacements);
     out.types = cc_alloc((size_t)out.blocks + 1, sizeof(MPI_Datatype));
+    out.types[0] = out.type; /* so that there is one to tell the call by, even with no neighbour */
     for (int i = 0; i < out.blocks; i++) {
         const cc_block *block = &side->blocks[i];
         const ptrdiff_t unit =

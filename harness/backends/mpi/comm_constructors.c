@@ -1,5 +1,7 @@
 #include "harness/backends/mpi/comm_constructors.h"
 
+#include "harness/backends/mpi/sessions.h"
+#include "harness/backends/mpi/topologies.h"
 #include "support/assert.h"
 #include "support/memory.h"
 
@@ -63,7 +65,7 @@ static int as_ring(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
                                           false, handle);
 }
 
-int cc_mpi_derive_comm(const cc_comm *comm, MPI_Comm *handle)
+static int derive(const cc_comm *comm, MPI_Comm *handle)
 {
     static constructor *const reordering[] = {by_split, by_group}, *const copying[] = {by_dup, by_idup,
                                                                                        as_grid, as_ring};
@@ -73,7 +75,53 @@ int cc_mpi_derive_comm(const cc_comm *comm, MPI_Comm *handle)
     const bool copies = memcmp(comm->members, comm->parent->members, (size_t)comm->size * sizeof(int)) == 0;
     constructor *make = copies ? copying[comm->variant % CC_COUNT_OF(copying)]
                                : reordering[comm->variant % CC_COUNT_OF(reordering)];
-    const int code = make(comm, *(MPI_Comm *)comm->parent->handle, handle);
+    return make(comm, *(MPI_Comm *)comm->parent->handle, handle);
+}
 
+static int of_members(MPI_Comm everyone, const cc_comm *comm, MPI_Comm *handle)
+{
+    MPI_Group all, members;
+
+    MPI_Comm_group(everyone, &all);
+    MPI_Group_incl(all, comm->size, comm->members, &members);
+
+    const int code = MPI_Comm_create_group(everyone, members, (int)comm->generation, handle);
+    MPI_Group_free(&members);
+    MPI_Group_free(&all);
+    return code;
+}
+
+static int as_intercomm(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
+{
+    const bool in_first = comm->rank < comm->structure.first_group;
+    MPI_Comm group;
+    int code = MPI_Comm_split(parent, in_first, comm->rank, &group);
+
+    if (code != MPI_SUCCESS)
+        return code;
+    code = MPI_Intercomm_create(group, 0, parent, in_first ? comm->structure.first_group : 0, 0, handle);
+    MPI_Comm_free(&group);
+    return code;
+}
+
+static int returning_errors(int code, const MPI_Comm *handle)
+{
     return code == MPI_SUCCESS ? MPI_Comm_set_errhandler(*handle, MPI_ERRORS_RETURN) : code;
+}
+
+int cc_mpi_make_comm(MPI_Comm everyone, const cc_comm *comm, MPI_Comm *handle)
+{
+    const cc_comm_structure *structure = &comm->structure;
+    int code = returning_errors(comm->variant             ? derive(comm, handle)
+                                : structure->from_session ? cc_mpi_comm_from_session(comm, handle)
+                                                          : of_members(everyone, comm, handle),
+                                handle);
+
+    if (code != MPI_SUCCESS || (!structure->first_group && !structure->has_topology))
+        return code;
+
+    MPI_Comm plain = *handle;
+    code = (structure->first_group ? as_intercomm : cc_mpi_add_topology)(comm, plain, handle);
+    MPI_Comm_free(&plain);
+    return returning_errors(code, handle);
 }

@@ -1,4 +1,4 @@
-/* harness/backends/mpi/comm_constructors.h - MPI's ways to make a communicator of all its parent's ranks. */
+/* harness/backends/mpi/comm_constructors.h - MPI's ways to make a communicator. */
 #ifndef CC_HARNESS_BACKENDS_MPI_COMM_CONSTRUCTORS_H
 #define CC_HARNESS_BACKENDS_MPI_COMM_CONSTRUCTORS_H
 
@@ -6,8 +6,8 @@
 
 #include <mpi.h>
 
-/* Collective over the parent. comm->variant picks among the ways that give the ranks their order. Returns
- * MPI's error code. */
-int cc_mpi_derive_comm(const cc_comm *comm, MPI_Comm *handle);
+/* Collective over the members, who are ranks of `everyone`. If comm->variant is not 0 they are all of the
+ * parent's, and it picks among the ways that give them their order. Returns MPI's error code. */
+int cc_mpi_make_comm(MPI_Comm everyone, const cc_comm *comm, MPI_Comm *handle);
 
 #endif

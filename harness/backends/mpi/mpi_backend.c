@@ -8,6 +8,7 @@
 #include "harness/backends/mpi/functions.h"
 #include "harness/backends/mpi/idioms.h"
 #include "harness/backends/mpi/library.h"
+#include "harness/backends/mpi/sessions.h"
 #include "harness/backends/mpi/traffic.h"
 #include "harness/backends/mpi/ulfm.h"
 #include "harness/worker/evidence.h"
@@ -61,26 +62,14 @@ static bool is_world(const cc_backend *backend, const cc_comm *comm)
     for (int rank = 0; rank < comm->size; rank++)
         if (comm->members[rank] != rank)
             return false;
-    return comm->size == backend->processes && comm->id == 0 && comm->generation == 0;
+    return comm->size == backend->processes && comm->id == 0 && comm->generation == 0 &&
+           !comm->structure.has_topology;
 }
 
 static bool binds_to_comm(const cc_backend *backend, const cc_forced_algorithm *forced)
 {
     return forced->name[0] && forced->form == CC_BLOCKING &&
            ((const mpi_backend *)backend)->algorithm_control->binds_to_comm;
-}
-
-static int create_comm(const mpi_backend *mpi, const cc_comm *comm, MPI_Comm *handle)
-{
-    MPI_Group everyone, members;
-
-    MPI_Comm_group(mpi->parent, &everyone);
-    MPI_Group_incl(everyone, comm->size, comm->members, &members);
-
-    int code = MPI_Comm_create_group(mpi->parent, members, (int)comm->generation, handle);
-    MPI_Group_free(&members);
-    MPI_Group_free(&everyone);
-    return code == MPI_SUCCESS ? MPI_Comm_set_errhandler(*handle, MPI_ERRORS_RETURN) : code;
 }
 
 static cc_status comm_open(cc_backend *backend, cc_comm *comm, cc_error *err)
@@ -94,9 +83,8 @@ static cc_status comm_open(cc_backend *backend, cc_comm *comm, cc_error *err)
     if (status != CC_OK)
         return status;
     if (forces || !is_world(backend, comm))
-        status = status_of(
-            backend, comm->variant ? cc_mpi_derive_comm(comm, &handle) : create_comm(mpi, comm, &handle),
-            "making the communicator", err);
+        status =
+            status_of(backend, cc_mpi_make_comm(mpi->parent, comm, &handle), "making the communicator", err);
     if (forces)
         cc_mpi_unforce(mpi->algorithm_control, &comm->forced, &before);
     if (status == CC_OK)
@@ -258,6 +246,7 @@ static void close_backend(cc_backend *backend)
     mpi_backend *mpi = (mpi_backend *)backend;
 
     cc_mpi_free_types();
+    cc_mpi_end_session();
     MPI_Comm_free(&mpi->parent);
     if (mpi->algorithm_control)
         MPI_T_finalize();
@@ -325,8 +314,9 @@ static cc_status open_backend(const json_t *setup, cc_backend **backend, json_t 
     MPI_Comm_dup(MPI_COMM_WORLD, &mpi->parent);
     cc_mpi_find_collectives();
 
-    capabilities->collectives = CC_MEMBER(CC_NEIGHBOR_ALLGATHER) - 1;
-    capabilities->datatypes = capabilities->layouts = CC_EVERYTHING;
+    capabilities->collectives = capabilities->datatypes = capabilities->layouts = CC_EVERYTHING;
+    capabilities->comms = CC_INTERCOMMS | (cc_mpi_has_sessions() ? CC_MEMBER(CC_SESSION) : 0);
+    capabilities->has_large_counts = cc_mpi_has_function(CC_BCAST, CC_BLOCKING, true);
     capabilities->forms =
         CC_MEMBER(CC_BLOCKING) | CC_MEMBER(CC_NONBLOCKING) |
         (cc_mpi_has_function(CC_BARRIER, CC_PERSISTENT, false) ? CC_MEMBER(CC_PERSISTENT) : 0);

@@ -1,0 +1,52 @@
+#include "harness/backends/mpi/sessions.h"
+
+#include <dlfcn.h>
+
+/* An MPI 3 header has no MPI_Session, but all of a library's handles are alike. */
+typedef MPI_Group session_handle;
+
+static struct {
+    int (*init)(MPI_Info, MPI_Errhandler, session_handle *);
+    int (*group_from_set)(session_handle, const char *, MPI_Group *);
+    int (*comm_from_group)(MPI_Group, const char *, MPI_Info, MPI_Errhandler, MPI_Comm *);
+    int (*finalize)(session_handle *);
+    session_handle handle;
+    bool is_started;
+} session;
+
+bool cc_mpi_has_sessions(void)
+{
+    *(void **)&session.init = dlsym(RTLD_DEFAULT, "MPI_Session_init");
+    *(void **)&session.group_from_set = dlsym(RTLD_DEFAULT, "MPI_Group_from_session_pset");
+    *(void **)&session.comm_from_group = dlsym(RTLD_DEFAULT, "MPI_Comm_create_from_group");
+    *(void **)&session.finalize = dlsym(RTLD_DEFAULT, "MPI_Session_finalize");
+    return session.init && session.group_from_set && session.comm_from_group && session.finalize;
+}
+
+int cc_mpi_comm_from_session(const cc_comm *comm, MPI_Comm *handle)
+{
+    MPI_Group everyone, members;
+
+    if (!cc_mpi_has_sessions())
+        return MPI_ERR_UNSUPPORTED_OPERATION;
+
+    int code =
+        session.is_started ? MPI_SUCCESS : session.init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session.handle);
+    session.is_started = code == MPI_SUCCESS;
+    if (code == MPI_SUCCESS)
+        code = session.group_from_set(session.handle, "mpi://WORLD", &everyone);
+    if (code != MPI_SUCCESS)
+        return code;
+    MPI_Group_incl(everyone, comm->size, comm->members, &members);
+    code = session.comm_from_group(members, "collcheck", MPI_INFO_NULL, MPI_ERRORS_RETURN, handle);
+    MPI_Group_free(&members);
+    MPI_Group_free(&everyone);
+    return code;
+}
+
+void cc_mpi_end_session(void)
+{
+    if (session.is_started)
+        session.finalize(&session.handle);
+    session.is_started = false;
+}
