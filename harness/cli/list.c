@@ -86,9 +86,11 @@ static cc_status list_defects(cc_run_config *config, cc_error *err)
     for (size_t i = 0; status == CC_OK && i < defects.count; i++) {
         const cc_defect *defect = &defects.at[i];
 
-        cc_print_line(stdout, "%s\n  %s, %s to %s\n  %s", defect->id, defect->library,
-                      defect->first_version ? defect->first_version : "any version",
-                      defect->last_version ? defect->last_version : "the latest", defect->reason);
+        cc_print_line(stdout, "%s", defect->id);
+        for (const cc_releases *r = defect->releases; r < defect->releases + defect->release_count; r++)
+            cc_print_line(stdout, "  %s, %s to %s", r->library, r->first ? r->first : "any version",
+                          r->last ? r->last : "the latest");
+        cc_print_line(stdout, "  %s", defect->reason);
     }
     cc_defects_free(&defects);
     return status;

@@ -2,6 +2,7 @@
 #include "harness/supervisor/entry_run.h"
 
 #include "harness/supervisor/job/devices.h"
+#include "harness/supervisor/job/environment.h"
 #include "harness/supervisor/job/survival.h"
 #include "harness/supervisor/run_record.h"
 #include "reports/record/fields.h"
@@ -126,8 +127,12 @@ static cc_status ask_library(cc_entry_run *run, cc_error *err)
     runner->capabilities = runner->jobs.job.capabilities;
     runner->library = json_incref(json_object_get(runner->jobs.job.hello, CC_KEY_LIBRARY));
     /* The library's defects excuse nothing that is built on top of it. */
-    if (!cc_has_adapter(config))
-        cc_defects_select(&runner->defects, runner->library);
+    if (!cc_has_adapter(config)) {
+        json_t *environment = cc_relevant_environment(config);
+
+        cc_defects_select(&runner->defects, runner->library, environment);
+        json_decref(environment);
+    }
     return fit_to_devices(config, &runner->capabilities, err);
 }
 

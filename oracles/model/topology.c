@@ -118,6 +118,18 @@ cc_neighbours cc_neighbours_of(cc_process_topology topology, int size, int rank,
     }
 }
 
+/* Where any rank does, the first does. */
+bool cc_repeats_neighbour(cc_process_topology topology, int size)
+{
+    const cc_neighbours first = cc_neighbours_of(topology, size, 0, true);
+
+    for (int i = 0; !first.is_hub && i < first.count; i++)
+        for (int k = 0; k < i; k++)
+            if (first.listed[i] == first.listed[k] && first.listed[i] != CC_NO_NEIGHBOUR)
+                return true;
+    return false;
+}
+
 /* On a grid, what is sent in one direction arrives from the opposite one, even where both lead to the same
  * rank. In a graph, the edges between two ranks match in their order (MPI 4.1, section 8.6). */
 int cc_block_sent_to(cc_process_topology topology, int size, int rank, int place)

@@ -51,6 +51,9 @@ static inline int cc_neighbour_at(const cc_neighbours *neighbours, int place)
 /* Which block of its source a rank receives as block `place`, where it has a source there. */
 int cc_block_sent_to(cc_process_topology topology, int size, int rank, int place);
 
+/* Does some rank have one destination twice? */
+bool cc_repeats_neighbour(cc_process_topology topology, int size);
+
 /* No rank has more sources, or more destinations. */
 int cc_most_neighbours(cc_process_topology topology, int size);
 

@@ -315,6 +315,8 @@
 #define CC_KEY_SLICES "slices"
 #define CC_KEY_SLOTS "slots"
 #define CC_KEY_SMALLEST_COMM "smallest_comm"
+#define CC_KEY_ROOT_IN_GROUP "root_in_group"
+#define CC_KEY_REPEATED_NEIGHBOUR "repeated_neighbour"
 #define CC_KEY_SOURCE "source"
 #define CC_KEY_SPREAD "spread"
 #define CC_KEY_STALE_DEFECTS "stale_defects"

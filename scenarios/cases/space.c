@@ -642,6 +642,16 @@ void cc_case_traits(const cc_case *c, cc_facts *record)
             set_trait(&cc_parameters[parameter], c, level, record);
     }
     cc_fact_integer(record, CC_KEY_SMALLEST_COMM, cc_smallest_comm(c));
+    if (is_rooted(c) && cc_first_group(c))
+        cc_fact_integer(record, CC_KEY_ROOT_IN_GROUP,
+                        c->pattern.root -
+                            cc_local_group(c->pattern.size, cc_first_group(c), c->pattern.root).first);
+    /* The other half of a split is the larger one. */
+    if (is_among_neighbours(c))
+        cc_fact_flag(record, CC_KEY_REPEATED_NEIGHBOUR,
+                     cc_repeats_neighbour(c->pattern.topology, cc_smallest_comm(c)) ||
+                         (c->comm == CC_SPLIT &&
+                          cc_repeats_neighbour(c->pattern.topology, (c->pattern.size + 1) / 2)));
     if (moves_data(c))
         cc_fact_integer(record, CC_KEY_BYTES, (int64_t)cc_case_bytes(c));
 }

@@ -132,7 +132,7 @@ TARGET(read_defects)
     const cc_status status = cc_defects_read(&defects, path, err);
 
     if (status == CC_OK) {
-        cc_defects_select(&defects, record);
+        cc_defects_select(&defects, record, NULL);
         cc_defects_expect(&defects, record, NULL);
     }
     cc_defects_free(&defects);

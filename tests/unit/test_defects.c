@@ -30,7 +30,7 @@ static bool entry_excuses(const char *entry, const char *version, int bytes, con
     cc_error err;
 
     assert_int_equal(read_text(&defects, entry, &err), CC_OK);
-    cc_defects_select(&defects, library);
+    cc_defects_select(&defects, library, NULL);
     for (size_t i = 0; i < json_array_size(stored); i++)
         cc_finding_list_add(&findings, cc_finding_from_json(json_array_get(stored, i)));
 
@@ -140,7 +140,7 @@ TEST(a_split_item_narrows_the_counts)
     assert_int_equal(
         read_text(&defects, ENTRY("{np: 2}", "last_item_split_at: 64K\n  predicts: {kind: hang}"), &err),
         CC_OK);
-    cc_defects_select(&defects, library);
+    cc_defects_select(&defects, library, NULL);
     for (size_t i = 0; i < CC_COUNT_OF(cases); i++) {
         json_t *record =
             json_pack("{ss si ss ss ss si}", "collective", "allgatherv", "np", 2, "type", cases[i].type,
@@ -162,6 +162,78 @@ TEST(a_message_narrows_an_error)
     assert_false(entry_excuses(entry, "2.9", 1, "[{\"kind\": \"error\", \"message\": \"out of memory\"}]"));
 }
 
+static bool entry_applies(const char *heading, const char *name, const char *version, const char *value)
+{
+    char *text = cc_format(
+        "format: 1\ndefects:\n- id: a\n  %s\n  when: {np: 2}\n  predicts: {kind: hang}\n  reason: b\n",
+        heading);
+    json_t *library = json_pack("{ss ss}", "name", name, "version", version),
+           *environment = json_pack("{ss*}", "UCX_TLS", value);
+    cc_defects defects = {0};
+    cc_error err;
+
+    assert_int_equal(read_text(&defects, text, &err), CC_OK);
+    cc_defects_select(&defects, library, environment);
+
+    const bool applies = defects.at[0].applies;
+    cc_defects_free(&defects);
+    json_decref(library);
+    json_decref(environment);
+    free(text);
+    return applies;
+}
+
+TEST(an_entry_has_versions_for_each_of_its_libraries)
+{
+    static const char both[] = "libraries: {MPICH: {from: 4.0, to: 4.2.1}, Intel MPI: 2021.10}";
+
+    assert_true(entry_applies(both, "MPICH", "4.1", NULL));
+    assert_true(entry_applies(both, "Intel MPI", "2021.10.0", NULL));
+    assert_false(entry_applies(both, "Intel MPI", "2021.1", NULL));
+    assert_false(entry_applies(both, "Intel MPI", "4.1", NULL));
+    assert_false(entry_applies(both, "MVAPICH", "4.1", NULL));
+}
+
+TEST(an_entry_can_need_a_variable)
+{
+    static const char over_tcp[] = "libraries: {MPICH: 4.1}\n  environment: {UCX_TLS: tcp}";
+
+    assert_true(entry_applies(over_tcp, "MPICH", "4.1", "tcp"));
+    assert_false(entry_applies(over_tcp, "MPICH", "4.1", "sm"));
+    assert_false(entry_applies(over_tcp, "MPICH", "4.1", NULL));
+}
+
+TEST(libraries_need_versions_and_stand_alone)
+{
+    static const char *const bad[][2] = {
+        {"libraries: [MPICH, MVAPICH]", ":4: 'libraries' needs names with versions"},
+        {"libraries: {MPICH: }", ":4: "},
+        {"libraries: {MPICH: new}", ":4: 'new' is not a version"},
+        {"libraries: {MPICH: 4}\n  versions: 4", ":4: 'libraries' takes the place"},
+        {"libraries: {MPICH: 4}\n  environment: A=1", ":5: 'environment' needs"}};
+
+    for (size_t i = 0; i < CC_COUNT_OF(bad); i++) {
+        char *text = cc_format(
+            "format: 1\ndefects:\n- id: a\n  %s\n  when: {np: 2}\n  predicts: {kind: hang}\n  reason: b\n",
+            bad[i][0]);
+        cc_defects defects = {0};
+        cc_error err;
+
+        assert_int_equal(read_text(&defects, text, &err), CC_ERR_INPUT);
+        assert_non_null(strstr(err.message, bad[i][1]));
+        cc_defects_free(&defects);
+        free(text);
+    }
+}
+
+TEST(any_cause_excuses_wrong_results_only)
+{
+    static const char entry[] = ENTRY("{type: u8}", "predicts: {kind: wrong-result, cause: any}");
+
+    assert_true(entry_excuses(entry, "2.9", 1, "[{\"kind\": \"wrong-result\"}]"));
+    assert_false(entry_excuses(entry, "2.9", 1, "[{\"kind\": \"wrong-result\"}, {\"kind\": \"overrun\"}]"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +243,10 @@ int main(void)
         cmocka_unit_test(a_remainder_narrows_the_counts_and_the_elements),
         cmocka_unit_test(a_split_item_narrows_the_counts),
         cmocka_unit_test(a_message_narrows_an_error),
+        cmocka_unit_test(an_entry_has_versions_for_each_of_its_libraries),
+        cmocka_unit_test(an_entry_can_need_a_variable),
+        cmocka_unit_test(libraries_need_versions_and_stand_alone),
+        cmocka_unit_test(any_cause_excuses_wrong_results_only),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,18 +11,19 @@ static bool is_in_place(const cc_mpi_side *side)
     return side->buffer == MPI_IN_PLACE; // NOLINT(performance-no-int-to-ptr): MPI's constant
 }
 
+/* MPI does not say that a rank with no neighbour may pass a count with no buffer. */
 static bool is_empty(const cc_side *side)
 {
     for (int i = 0; i < side->block_count; i++)
         if (side->blocks[i].count)
             return false;
-    return true;
+    return !side->no_neighbour.count;
 }
 
 /* MPI says that an exscan's receive buffer is not significant on rank 0. */
 static bool ignores_receive_buffer(const cc_call *call)
 {
-    return !call->receive.block_count ||
+    return (!call->receive.block_count && !call->receive.no_neighbour.datatype) ||
            (call->collective == CC_EXSCAN && call->rank == 0 && !call->in_place);
 }
 

@@ -36,20 +36,36 @@ static bool same_library(const char *a, const char *b)
     }
 }
 
-void cc_defects_select(cc_defects *defects, const json_t *library)
+static bool is_among_releases(const json_t *library, const cc_releases *releases)
 {
     const char *version = cc_json_get_text(library, CC_KEY_VERSION),
                *imitated = cc_json_get_text(library, CC_KEY_IMITATES);
 
-    for (size_t i = 0; i < defects->count; i++) {
-        cc_defect *defect = &defects->at[i];
+    return (same_library(releases->library, cc_json_get_text(library, CC_KEY_NAME)) ||
+            (*imitated && same_library(releases->library, imitated))) &&
+           (!releases->first || cc_compare_versions(version, releases->first) >= 0) &&
+           (!releases->last || cc_compare_versions(version, releases->last) <= 0);
+}
 
-        defect->applies =
-            (same_library(defect->library, cc_json_get_text(library, CC_KEY_NAME)) ||
-             (*imitated && same_library(defect->library, imitated))) &&
-            (!defect->first_version || cc_compare_versions(version, defect->first_version) >= 0) &&
-            (!defect->last_version || cc_compare_versions(version, defect->last_version) <= 0) &&
-            (!defect->cpu || cpu_has(defect->cpu));
+static bool has_variables(const json_t *environment, json_t *needed)
+{
+    const char *name;
+    const json_t *value;
+
+    json_object_foreach (needed, name, value)
+        if (!json_equal(json_object_get(environment, name), value))
+            return false;
+    return true;
+}
+
+void cc_defects_select(cc_defects *defects, const json_t *library, const json_t *environment)
+{
+    for (cc_defect *defect = defects->at; defect < defects->at + defects->count; defect++) {
+        defect->applies = false;
+        for (size_t i = 0; i < defect->release_count; i++)
+            defect->applies |= is_among_releases(library, &defect->releases[i]);
+        defect->applies = defect->applies && (!defect->cpu || cpu_has(defect->cpu)) &&
+                          has_variables(environment, defect->environment);
     }
 }
 

@@ -21,11 +21,20 @@ typedef struct {
     char *message; /* words that it must have, which may be none */
 } cc_prediction;
 
+/* The releases of one library that have a defect. */
 typedef struct {
-    char *id, *place;                                   /* FILE:LINE */
-    char *library, *first_version, *last_version, *cpu; /* all but the first may be NULL */
-    json_t *when;      /* for each trait, an array of values, or of [least, most] for a number */
-    cc_set parameters; /* that those traits depend on */
+    char *library;
+    char *first, *last; /* NULL for no bound */
+} cc_releases;
+
+typedef struct {
+    char *id, *place; /* FILE:LINE */
+    cc_releases *releases;
+    size_t release_count;
+    char *cpu;           /* or NULL */
+    json_t *environment; /* the variables that the ranks must have, with their values; or NULL */
+    json_t *when;        /* for each trait, an array of values, or of [least, most] for a number */
+    cc_set parameters;   /* that those traits depend on */
     cc_set levels[CC_PARAMETER_COUNT]; /* that they allow, of each parameter with names or truths; else 0 */
     cc_prediction *predictions;
     size_t prediction_count, prediction_capacity;
@@ -50,8 +59,9 @@ cc_status cc_defects_load(cc_defects *defects, const cc_run_config *config, cc_e
 cc_status cc_defects_read(cc_defects *defects, const char *path, cc_error *err);
 void cc_defects_free(cc_defects *defects);
 
-/* `library` has a name and a version. A test double also has the name of what it `imitates`. */
-void cc_defects_select(cc_defects *defects, const json_t *library);
+/* `library` has a name and a version. A test double also has the name of what it `imitates`.
+ * `environment` has the ranks' variables, or is NULL. */
+void cc_defects_select(cc_defects *defects, const json_t *library, const json_t *environment);
 
 /* What the entries whose triggers a case meets, by its traits, lead one to expect. */
 typedef struct {

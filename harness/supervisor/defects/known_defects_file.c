@@ -135,6 +135,12 @@ static void find_parameters(cc_defect *defect)
     }
     if (json_object_get(defect->when, CC_KEY_SMALLEST_COMM))
         defect->parameters |= CC_MEMBER(CC_PARAMETER_NP) | CC_MEMBER(CC_PARAMETER_COMM);
+    if (json_object_get(defect->when, CC_KEY_ROOT_IN_GROUP))
+        defect->parameters |=
+            CC_MEMBER(CC_PARAMETER_NP) | CC_MEMBER(CC_PARAMETER_COMM) | CC_MEMBER(CC_PARAMETER_ROOT);
+    if (json_object_get(defect->when, CC_KEY_REPEATED_NEIGHBOUR))
+        defect->parameters |=
+            CC_MEMBER(CC_PARAMETER_NP) | CC_MEMBER(CC_PARAMETER_COMM) | CC_MEMBER(CC_PARAMETER_TOPOLOGY);
     if (defect->split_at)
         defect->parameters |= CC_MEMBER(CC_PARAMETER_NP) | CC_MEMBER(CC_PARAMETER_LAYOUT);
     if (json_object_get(defect->when, CC_KEY_BYTES) || defect->remainder.piece_bytes || defect->split_at)
@@ -144,9 +150,10 @@ static void find_parameters(cc_defect *defect)
 
 static void read_prediction(cc_document *d, const json_t *node, cc_defect *defect)
 {
-    static const cc_label keys[] = {{"kind", "see 'collcheck list kinds'", NULL},
-                                    {"cause", "this kind needs one; see 'collcheck list causes'", NULL},
-                                    {"message", "words that the finding's message must have", NULL}};
+    static const cc_label keys[] = {
+        {"kind", "see 'collcheck list kinds'", NULL},
+        {"cause", "this kind needs one, or any; see 'collcheck list causes'", NULL},
+        {"message", "words that the finding's message must have", NULL}};
     static const cc_table table = CC_TABLE("key", keys);
     json_t *values[CC_COUNT_OF(keys)];
 
@@ -164,7 +171,8 @@ static void read_prediction(cc_document *d, const json_t *node, cc_defect *defec
         cc_document_refuse(d, values[1], "a finding of kind %s has no cause", name);
 
     const cc_table *causes = cc_causes_of((cc_kind)kind);
-    const char *cause = read_name(d, values[1], causes);
+    const char *cause =
+        cc_same_name(cc_document_text(d, values[1]), "any") ? NULL : read_name(d, values[1], causes);
     defect->predictions = cc_reserve(defect->predictions, &defect->prediction_capacity,
                                      defect->prediction_count + 1, sizeof *defect->predictions);
     defect->predictions[defect->prediction_count++] =
@@ -200,24 +208,68 @@ static char *read_version(cc_document *d, const json_t *node)
     return read_text(d, node);
 }
 
-static void read_versions(cc_document *d, json_t *node, cc_defect *defect)
+/* Takes `library`. */
+static void read_releases(cc_document *d, char *library, json_t *versions, cc_defect *defect)
 {
+    cc_releases *releases = &defect->releases[defect->release_count++];
     json_t *ends[2];
 
-    read_ends(d, node, ends);
-    defect->first_version = read_version(d, ends[0]);
-    defect->last_version = read_version(d, ends[1]);
-    if (defect->first_version && defect->last_version)
-        check_order(d, node, cc_compare_versions(defect->first_version, defect->last_version) <= 0);
+    read_ends(d, versions, ends);
+    *releases = (cc_releases){library, read_version(d, ends[0]), read_version(d, ends[1])};
+    if (releases->first && releases->last)
+        check_order(d, versions, cc_compare_versions(releases->first, releases->last) <= 0);
+}
+
+static void read_libraries(cc_document *d, json_t *node, cc_defect *defect)
+{
+    const char *name;
+    json_t *versions;
+
+    if (!json_object_size(node))
+        cc_document_refuse(d, node,
+                           "'libraries' needs names with versions, as in {MPICH: 4.0.2, MVAPICH: 4.1}");
+    defect->releases = cc_alloc(json_object_size(node) + 1, sizeof *defect->releases);
+    json_object_foreach (node, name, versions) {
+        if (!*cc_document_text(d, json_is_object(versions) ? NULL : versions) && !json_is_object(versions))
+            cc_document_refuse(d, versions, "%s has no versions: give one, or {from: ..., to: ...}", name);
+        read_releases(d, cc_copy_string(name), versions, defect);
+    }
+}
+
+static json_t *read_environment(cc_document *d, json_t *node)
+{
+    json_t *environment = node ? json_object() : NULL, *value;
+    const char *name;
+
+    if (node && !json_object_size(node))
+        cc_document_refuse(d, node, "'environment' needs variables with values, as in {UCX_TLS: tcp}");
+    json_object_foreach (node, name, value)
+        cc_json_set_text(environment, name, cc_document_text(d, value));
+    return environment;
 }
 
 static void read_defect(cc_document *d, const json_t *node, cc_defects *defects)
 {
-    enum { ID, LIBRARY, VERSIONS, WHEN, REASON, PREDICTS, CORRUPTS, REMAINDER, SPLIT_AT, CPU, REFERENCE };
+    enum {
+        ID,
+        LIBRARY,
+        VERSIONS,
+        WHEN,
+        REASON,
+        LIBRARIES,
+        PREDICTS,
+        CORRUPTS,
+        REMAINDER,
+        SPLIT_AT,
+        CPU,
+        ENVIRONMENT,
+        REFERENCE
+    };
     static const cc_label keys[] = {
         [ID] = {"id", "a name for the defect", NULL},
         [LIBRARY] = {"library", "its name as results show it, such as Open MPI", NULL},
         [VERSIONS] = {"versions", "one, or {from: ..., to: ...}", "version"},
+        [LIBRARIES] = {"libraries", "in place of those two, the versions of each of several", NULL},
         [WHEN] = {"when", "the traits of the cases that trigger it", NULL},
         [PREDICTS] = {"predicts", "the kind and cause of the failure", NULL},
         [REASON] = {"reason", "what is wrong, in a sentence", NULL},
@@ -225,6 +277,7 @@ static void read_defect(cc_document *d, const json_t *node, cc_defects *defects)
         [REMAINDER] = {"remainder", "how a block is divided, if only what is left over is wrong", NULL},
         [SPLIT_AT] = {"last_item_split_at", "the bytes of the pieces in which a block is copied", NULL},
         [CPU] = {"cpu", "a flag of /proc/cpuinfo", NULL},
+        [ENVIRONMENT] = {"environment", "variables that the ranks must have", NULL},
         [REFERENCE] = {"reference", "where it is reported", NULL},
     };
     static const cc_table table = CC_TABLE("key", keys);
@@ -233,7 +286,10 @@ static void read_defect(cc_document *d, const json_t *node, cc_defects *defects)
     if (!read_mapping(d, node, &table, values))
         return;
     for (int key = ID; key <= REASON; key++)
-        require(d, node, values[key], &keys[key]);
+        if (!values[LIBRARIES] || (key != LIBRARY && key != VERSIONS))
+            require(d, node, values[key], &keys[key]);
+    if (values[LIBRARIES] && (values[LIBRARY] || values[VERSIONS]))
+        cc_document_refuse(d, values[LIBRARIES], "'libraries' takes the place of 'library' and 'versions'");
     defects->at = cc_reserve(defects->at, &defects->capacity, defects->count + 1, sizeof *defects->at);
 
     cc_defect *defect = &defects->at[defects->count++];
@@ -243,8 +299,13 @@ static void read_defect(cc_document *d, const json_t *node, cc_defects *defects)
     for (const cc_defect *other = defects->at; defect->id && other < defect; other++)
         if (strcmp(other->id, defect->id) == 0)
             cc_document_refuse(d, values[ID], "the id %s is already used at %s", defect->id, other->place);
-    defect->library = read_text(d, values[LIBRARY]);
-    read_versions(d, values[VERSIONS], defect);
+    if (values[LIBRARIES]) {
+        read_libraries(d, values[LIBRARIES], defect);
+    } else {
+        defect->releases = cc_alloc(1, sizeof *defect->releases);
+        read_releases(d, cc_copy_string(cc_document_text(d, values[LIBRARY])), values[VERSIONS], defect);
+    }
+    defect->environment = read_environment(d, values[ENVIRONMENT]);
     defect->cpu = read_text(d, values[CPU]);
     read_trigger(d, values[WHEN], defect->when);
     for (size_t i = 0; item_at(d, values[PREDICTS], i); i++)
@@ -294,11 +355,17 @@ void cc_defects_free(cc_defects *defects)
 {
     for (size_t i = 0; i < defects->count; i++) {
         cc_defect *d = &defects->at[i];
-        char *const texts[] = {d->id,           d->place, d->library, d->first_version,
-                               d->last_version, d->cpu,   d->reason,  d->reference};
+        char *const texts[] = {d->id, d->place, d->cpu, d->reason, d->reference};
 
         for (size_t k = 0; k < CC_COUNT_OF(texts); k++)
             free(texts[k]);
+        for (size_t k = 0; k < d->release_count; k++) {
+            free(d->releases[k].library);
+            free(d->releases[k].first);
+            free(d->releases[k].last);
+        }
+        free(d->releases);
+        json_decref(d->environment);
         json_decref(d->when);
         for (size_t k = 0; k < d->prediction_count; k++)
             free(d->predictions[k].message);
