@@ -13,7 +13,8 @@ jobs:
     form: blocking
     inputs: [witness, random]
     idiom: none
-    without: comm=split
+    comm: [world, reversed, rotated]
+    without: large_count=true
     repeat: 20
     optional: true
   - name: long

@@ -5,7 +5,7 @@ import itertools
 import operator
 import random
 
-from call_space import COLLECTIVES, SIZE_CLASSES, independent_choices, size_class
+from call_space import COLLECTIVES, PLAIN_COMMS, SIZE_CLASSES, independent_choices, primary_types, size_class
 
 EVERYDAY = ("allreduce", "reduce_scatter_block", "allgather", "bcast", "alltoall")
 HAS_A_BLOCK_FOR_EACH_RANK = ("gather", "scatter", "alltoall")
@@ -21,20 +21,30 @@ def usual_calls(cases):
 
 
 def must_be_named(case, traits, ranks):
-    """A case in which nothing travels, or with half the ranks, shows little of the other values."""
+    """A case in which nothing travels, with half the ranks, or that takes other code, shows little of the other
+    values."""
     return {
         *(["np"] if case["np"] == 1 and len(ranks) > 1 else []),
         *(["size"] if case.get("size") == "empty" else []),
         *(["comm"] if case["comm"] == "split" and ("np" in traits or len(ranks) == 1) else []),
+        *(["comm"] if case["comm"] not in PLAIN_COMMS else []),
+        *(["large_count"] if case["large_count"] else []),
     }
 
 
-def with_sizes(cases):
+def is_secondary(case):
+    return case["comm"] not in (*PLAIN_COMMS, "inter") or case.get("type", "f32") not in primary_types(
+        case["collective"]
+    )
+
+
+def with_sizes(cases, secondary=False):
     """By collective. Only blocks over 256 KiB count as larger, so any two values must meet in those too."""
     grouped = collections.defaultdict(list)
     for case in usual_calls(cases):
-        if not 64 << 10 <= case.get("bytes", 0) <= 256 << 10:
-            grouped[case["collective"]].append({**case, "size": size_class(case)} if "count" in case else case)
+        if not 64 << 10 <= case.get("bytes", 0) <= 256 << 10 and is_secondary(case) == secondary:
+            size = {"size": size_class(case)} if "count" in case else {}
+            grouped[case["collective"]].append({"large_count": False, **case, **size})
     return grouped
 
 
@@ -43,14 +53,14 @@ def recount(cases, ranks, collectives=COLLECTIVES, strength=3):
     of a known defect has either."""
     valid_count, missing, unexplained = 0, set(), set()
     grouped = with_sizes(cases)
+    has_large_counts = any("large_count" in case for case in cases)
     for collective in collectives:
-        choices = independent_choices(collective, ranks)
+        choices = independent_choices(collective, ranks, has_large_counts)
         varied = [trait for group in choices for trait in group[0] if len({choice[trait] for choice in group}) > 1]
         alike = collections.defaultdict(list)
         for case in grouped[collective]:
-            alike[
-                case["np"] == 1, case.get("size") == "empty", case["comm"] == "split", is_judged(case), "defect" in case
-            ].append(case)
+            hiding = (case["np"] == 1, case.get("size") == "empty", case["comm"], case["large_count"])
+            alike[*hiding, is_judged(case), "defect" in case].append(case)
         for traits in itertools.combinations(varied, min(strength, len(varied))):
             parts = [{tuple(choice[t] for t in traits if t in choice) for choice in group} for group in choices]
             valid = {sum(values, ()) for values in itertools.product(*parts)}
@@ -62,6 +72,19 @@ def recount(cases, ranks, collectives=COLLECTIVES, strength=3):
             missing |= {(collective, *zip(traits, values, strict=True)) for values in valid - judged}
             unexplained |= {(collective, *zip(traits, values, strict=True)) for values in valid - judged - ruled_out}
     return valid_count, missing, unexplained
+
+
+def missing_secondary_pairs(cases, ranks):
+    """Each secondary type must be listed with each value of every trait that does not depend on the type."""
+    missing = set()
+    for collective, some in with_sizes(cases, secondary=True).items():
+        choices = [choice for group in independent_choices(collective, ranks) for choice in group]
+        free = {item for choice in choices for item in choice.items() if item[0] not in ("type", "op", "inputs")}
+        free -= {("comm", "inter")} | {item for item in free if item[0] == "shape" and "op" in some[0]}
+        for element in {case.get("type", "f32") for case in some} - primary_types(collective):
+            met = {(trait, case[trait]) for case in some if case.get("type") == element for trait, _ in free}
+            missing |= {(collective, element, *item) for item in free - met}
+    return missing
 
 
 def generated_bugs(ranks, conditions, count=300):
@@ -91,7 +114,7 @@ def plain_calls(cases):
     return [
         case
         for case in usual_calls(cases)
-        if is_judged(case) and (case.get("shape"), case["comm"]) == ("plain", "world")
+        if is_judged(case) and (case.get("shape"), case["comm"], case.get("large_count")) == ("plain", "world", None)
     ]
 
 
@@ -108,6 +131,8 @@ def missing_everyday_calls(cases, ranks):
 
 
 def bytes_over_all_blocks(case):
+    if "topology" in case:
+        return case["bytes"] * (2 if case["topology"] == "ring" else 0)
     return case["bytes"] * (case["np"] if any(word in case["collective"] for word in HAS_A_BLOCK_FOR_EACH_RANK) else 1)
 
 

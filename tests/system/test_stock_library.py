@@ -4,7 +4,7 @@ import os
 import re
 import unittest
 
-from recount import MIB, gaps_in_ladders, missing_everyday_calls, recount, unmet_bugs
+from recount import MIB, gaps_in_ladders, missing_everyday_calls, missing_secondary_pairs, recount, unmet_bugs
 from reproducers import REPRODUCERS, assert_reproduces
 from system import COLLCHECK, LAUNCH, THOROUGH, SystemTest
 
@@ -41,6 +41,7 @@ class StockLibrary(SystemTest):
         self.assertEqual(sum(part["combinations"] for part in said["left_out"] if "defect" in part), len(missing))
         self.assertEqual((said["strength_reached"], said["np"]), (3, list(ranks)))
         self.assertEqual(missing_everyday_calls(results.cases, ranks[1:]), set())
+        self.assertEqual(missing_secondary_pairs(results.cases, ranks), set())
         self.assertEqual(gaps_in_ladders(results.cases, top, ranks), {})
         self.assertEqual(unmet_bugs(results.cases, ranks, (1, 2, 3, 3, 3)), [])
         print(f"{300 - len(unmet_bugs(results.cases, ranks, [4]))} of 300 bugs with four conditions are met")
