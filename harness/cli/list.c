@@ -86,6 +86,8 @@ static cc_status list_defects(cc_run_config *config, cc_error *err)
     for (size_t i = 0; status == CC_OK && i < defects.count; i++) {
         const cc_defect *defect = &defects.at[i];
 
+        if (defect->is_further_trigger)
+            continue;
         cc_print_line(stdout, "%s", defect->id);
         for (const cc_releases *r = defect->releases; r < defect->releases + defect->release_count; r++)
             cc_print_line(stdout, "  %s, %s to %s", r->library, r->first ? r->first : "any version",

@@ -234,6 +234,15 @@ TEST(any_cause_excuses_wrong_results_only)
     assert_false(entry_excuses(entry, "2.9", 1, "[{\"kind\": \"wrong-result\"}, {\"kind\": \"overrun\"}]"));
 }
 
+TEST(an_entry_can_have_several_triggers)
+{
+    static const char entry[] = ENTRY("[{type: u8, bytes: 1}, {bytes: 3}]", "predicts: {kind: hang}");
+
+    assert_true(entry_excuses(entry, "2.9", 1, "[{\"kind\": \"hang\"}]"));
+    assert_false(entry_excuses(entry, "2.9", 2, "[{\"kind\": \"hang\"}]"));
+    assert_true(entry_excuses(entry, "2.9", 3, "[{\"kind\": \"hang\"}]"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -243,6 +252,7 @@ int main(void)
         cmocka_unit_test(a_remainder_narrows_the_counts_and_the_elements),
         cmocka_unit_test(a_split_item_narrows_the_counts),
         cmocka_unit_test(a_message_narrows_an_error),
+        cmocka_unit_test(an_entry_can_have_several_triggers),
         cmocka_unit_test(an_entry_has_versions_for_each_of_its_libraries),
         cmocka_unit_test(an_entry_can_need_a_variable),
         cmocka_unit_test(libraries_need_versions_and_stand_alone),

@@ -295,8 +295,16 @@ void cc_defects_count(cc_defects *defects, const json_t *record, const json_t *l
 
 void cc_defects_list_stale(const cc_defects *defects, json_t *ids)
 {
-    for (const cc_defect *defect = defects->at; defect < defects->at + defects->count; defect++)
-        if (defect->triggered && !defect->reproduced && !defect->corrupts_memory &&
-            !cc_json_lists(ids, defect->id))
-            json_array_append_new(ids, cc_json_text(defect->id));
+    const cc_defect *const end = defects->at + defects->count;
+
+    for (const cc_defect *entry = defects->at, *next; entry < end; entry = next) {
+        size_t triggered = entry->triggered, reproduced = entry->reproduced;
+
+        for (next = entry + 1; next < end && next->is_further_trigger; next++) {
+            triggered += next->triggered;
+            reproduced += next->reproduced;
+        }
+        if (triggered && !reproduced && !entry->corrupts_memory && !cc_json_lists(ids, entry->id))
+            json_array_append_new(ids, cc_json_text(entry->id));
+    }
 }

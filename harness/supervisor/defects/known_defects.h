@@ -27,8 +27,10 @@ typedef struct {
     char *first, *last; /* NULL for no bound */
 } cc_releases;
 
+/* An entry, with one of its triggers. */
 typedef struct {
-    char *id, *place; /* FILE:LINE */
+    char *id, *place;        /* FILE:LINE */
+    bool is_further_trigger; /* of the entry before it */
     cc_releases *releases;
     size_t release_count;
     char *cpu;           /* or NULL */

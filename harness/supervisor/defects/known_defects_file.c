@@ -248,57 +248,47 @@ static json_t *read_environment(cc_document *d, json_t *node)
     return environment;
 }
 
-static void read_defect(cc_document *d, const json_t *node, cc_defects *defects)
-{
-    enum {
-        ID,
-        LIBRARY,
-        VERSIONS,
-        WHEN,
-        REASON,
-        LIBRARIES,
-        PREDICTS,
-        CORRUPTS,
-        REMAINDER,
-        SPLIT_AT,
-        CPU,
-        ENVIRONMENT,
-        REFERENCE
-    };
-    static const cc_label keys[] = {
-        [ID] = {"id", "a name for the defect", NULL},
-        [LIBRARY] = {"library", "its name as results show it, such as Open MPI", NULL},
-        [VERSIONS] = {"versions", "one, or {from: ..., to: ...}", "version"},
-        [LIBRARIES] = {"libraries", "in place of those two, the versions of each of several", NULL},
-        [WHEN] = {"when", "the traits of the cases that trigger it", NULL},
-        [PREDICTS] = {"predicts", "the kind and cause of the failure", NULL},
-        [REASON] = {"reason", "what is wrong, in a sentence", NULL},
-        [CORRUPTS] = {"corrupts_memory", "true, in place of a prediction", NULL},
-        [REMAINDER] = {"remainder", "how a block is divided, if only what is left over is wrong", NULL},
-        [SPLIT_AT] = {"last_item_split_at", "the bytes of the pieces in which a block is copied", NULL},
-        [CPU] = {"cpu", "a flag of /proc/cpuinfo", NULL},
-        [ENVIRONMENT] = {"environment", "variables that the ranks must have", NULL},
-        [REFERENCE] = {"reference", "where it is reported", NULL},
-    };
-    static const cc_table table = CC_TABLE("key", keys);
-    json_t *values[CC_COUNT_OF(keys)];
+enum {
+    ID,
+    LIBRARY,
+    VERSIONS,
+    WHEN,
+    REASON,
+    LIBRARIES,
+    PREDICTS,
+    CORRUPTS,
+    REMAINDER,
+    SPLIT_AT,
+    CPU,
+    ENVIRONMENT,
+    REFERENCE
+};
 
-    if (!read_mapping(d, node, &table, values))
-        return;
-    for (int key = ID; key <= REASON; key++)
-        if (!values[LIBRARIES] || (key != LIBRARY && key != VERSIONS))
-            require(d, node, values[key], &keys[key]);
-    if (values[LIBRARIES] && (values[LIBRARY] || values[VERSIONS]))
-        cc_document_refuse(d, values[LIBRARIES], "'libraries' takes the place of 'library' and 'versions'");
+static const cc_label entry_keys[] = {
+    [ID] = {"id", "a name for the defect", NULL},
+    [LIBRARY] = {"library", "its name as results show it, such as Open MPI", NULL},
+    [VERSIONS] = {"versions", "one, or {from: ..., to: ...}", "version"},
+    [LIBRARIES] = {"libraries", "in place of those two, the versions of each of several", NULL},
+    [WHEN] = {"when", "the traits of the cases that trigger it, or a list of such triggers", NULL},
+    [PREDICTS] = {"predicts", "the kind and cause of the failure", NULL},
+    [REASON] = {"reason", "what is wrong, in a sentence", NULL},
+    [CORRUPTS] = {"corrupts_memory", "true, in place of a prediction", NULL},
+    [REMAINDER] = {"remainder", "how a block is divided, if only what is left over is wrong", NULL},
+    [SPLIT_AT] = {"last_item_split_at", "the bytes of the pieces in which a block is copied", NULL},
+    [CPU] = {"cpu", "a flag of /proc/cpuinfo", NULL},
+    [ENVIRONMENT] = {"environment", "variables that the ranks must have", NULL},
+    [REFERENCE] = {"reference", "where it is reported", NULL},
+};
+
+static void read_defect(cc_document *d, const json_t *node, json_t **values, const json_t *when,
+                        cc_defects *defects)
+{
     defects->at = cc_reserve(defects->at, &defects->capacity, defects->count + 1, sizeof *defects->at);
 
     cc_defect *defect = &defects->at[defects->count++];
     *defect =
         (cc_defect){.place = cc_format("%s:%u", d->path, cc_document_line(d, node)), .when = json_object()};
     defect->id = read_text(d, values[ID]);
-    for (const cc_defect *other = defects->at; defect->id && other < defect; other++)
-        if (strcmp(other->id, defect->id) == 0)
-            cc_document_refuse(d, values[ID], "the id %s is already used at %s", defect->id, other->place);
     if (values[LIBRARIES]) {
         read_libraries(d, values[LIBRARIES], defect);
     } else {
@@ -307,7 +297,7 @@ static void read_defect(cc_document *d, const json_t *node, cc_defects *defects)
     }
     defect->environment = read_environment(d, values[ENVIRONMENT]);
     defect->cpu = read_text(d, values[CPU]);
-    read_trigger(d, values[WHEN], defect->when);
+    read_trigger(d, when, defect->when);
     for (size_t i = 0; item_at(d, values[PREDICTS], i); i++)
         read_prediction(d, item_at(d, values[PREDICTS], i), defect);
     defect->remainder = read_division(d, values[REMAINDER]);
@@ -319,6 +309,31 @@ static void read_defect(cc_document *d, const json_t *node, cc_defects *defects)
         cc_document_refuse(d, node, "an entry needs either 'predicts' or 'corrupts_memory: true'");
     defect->reason = read_text(d, values[REASON]);
     defect->reference = read_text(d, values[REFERENCE]);
+}
+
+static void read_entry(cc_document *d, const json_t *node, cc_defects *defects)
+{
+    static const cc_table table = CC_TABLE("key", entry_keys);
+    json_t *values[CC_COUNT_OF(entry_keys)];
+
+    if (!read_mapping(d, node, &table, values))
+        return;
+    for (int key = ID; key <= REASON; key++)
+        if (!values[LIBRARIES] || (key != LIBRARY && key != VERSIONS))
+            require(d, node, values[key], &entry_keys[key]);
+    if (values[LIBRARIES] && (values[LIBRARY] || values[VERSIONS]))
+        cc_document_refuse(d, values[LIBRARIES], "'libraries' takes the place of 'library' and 'versions'");
+    if (!item_at(d, values[WHEN], 0))
+        cc_document_refuse(d, values[WHEN], "'when' needs at least one trait");
+
+    const char *id = cc_document_text(d, values[ID]);
+    for (const cc_defect *other = defects->at; other < defects->at + defects->count; other++)
+        if (other->id && strcmp(other->id, id) == 0)
+            cc_document_refuse(d, values[ID], "the id %s is already used at %s", id, other->place);
+    for (size_t i = 0; item_at(d, values[WHEN], i); i++) {
+        read_defect(d, node, values, item_at(d, values[WHEN], i), defects);
+        defects->at[defects->count - 1].is_further_trigger = i > 0;
+    }
 }
 
 cc_status cc_defects_read(cc_defects *defects, const char *path, cc_error *err)
@@ -335,7 +350,7 @@ cc_status cc_defects_read(cc_defects *defects, const char *path, cc_error *err)
             cc_document_refuse(&d, values[VERSION], "this collcheck reads format %d only", FORMAT);
         require(&d, d.root, values[ENTRIES], &keys[ENTRIES]);
         for (size_t i = 0; item_at(&d, values[ENTRIES], i); i++)
-            read_defect(&d, item_at(&d, values[ENTRIES], i), defects);
+            read_entry(&d, item_at(&d, values[ENTRIES], i), defects);
     }
     return cc_document_close(&d);
 }
