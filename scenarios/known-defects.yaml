@@ -1037,7 +1037,7 @@ defects:
     versions: {from: 4.1.4, to: 5.0.11}
     when:
       idiom: mixed_empties
-      collective: [bcast, gather, scatter, allgather, allgatherv]
+      collective: [bcast, gather, scatter, allgather, allgatherv, neighbor_allgather]
       form: blocking
       np: {from: 2}
     corrupts_memory: true
@@ -1124,7 +1124,7 @@ defects:
     versions: {from: 4.1.4, to: 5.0.11}
     when:
       idiom: backwards
-      collective: [gather, scatter, allgather, alltoall]
+      collective: [gather, scatter, allgather, alltoall, neighbor_allgather, neighbor_alltoall]
       type: [i8, u8, signed_char, unsigned_char, bool, byte, char, e4m3, e5m2]
       shape: plain
       count: {from: 2}
@@ -1269,6 +1269,47 @@ defects:
     reason: >-
       On one rank, MPI_Alltoallw multiplies its byte displacements by the type's extent. A block that goes
       backwards has a displacement.
+
+  - id: open-mpi-inter-scatterv-mixes-types
+    library: Open MPI
+    versions: {from: 4.1.4, to: 5.0.11}
+    when:
+      collective: scatterv
+      form: blocking
+      comm: [inter, inter_split]
+      shape: [vector_to_plain, plain_to_vector]
+    corrupts_memory: true
+    reason: >-
+      On an intercommunicator, MPI_Scatterv takes the root's counts for items of the receive type, and sizes
+      its scratch memory by them.
+
+  - id: open-mpi-inter-ibarrier-ends-early
+    library: Open MPI
+    versions: {from: 4.1.4, to: 5.0.11}
+    when:
+      collective: barrier
+      form: [nonblocking, persistent]
+      comm: [inter, inter_split]
+      np: {from: 4}
+    predicts: {kind: left-early}
+    reason: >-
+      On an intercommunicator, a rank leaves MPI_Ibarrier once rank 0 of the other group has entered it,
+      whatever the rest of that group does.
+
+  - id: open-mpi-ineighbor-alltoall-swaps-directions
+    library: Open MPI
+    versions: {from: 4.1.4, to: 5.0.11}
+    when:
+      - collective: &neighbor_alltoalls [neighbor_alltoall, neighbor_alltoallv, neighbor_alltoallw]
+        form: [nonblocking, persistent]
+        topology: [ring, torus]
+        repeated_neighbour: true
+      - {collective: *neighbor_alltoalls, idiom: mixed_forms, topology: [ring, torus], repeated_neighbour: true}
+    predicts: {kind: wrong-result, cause: any}
+    reference: https://github.com/open-mpi/ompi/issues/14430
+    reason: >-
+      In a periodic dimension of one or two ranks, a nonblocking or persistent neighbour alltoall swaps the
+      blocks of the two directions.
 
   - id: mpich-testall-fails-on-persistent-collective
     library: MPICH

@@ -63,7 +63,9 @@ static cc_sweep_part *add_part(cc_sweep_parts *parts, cc_parameter_row parameter
     cc_sweep_part *part = &parts->at[parts->count++];
 
     *part = parts->at[0];
-    part->kind = CC_OTHER_CALLS;
+    part->kind = parameter == CC_PARAMETER_COMM   ? CC_OTHER_COMM
+                 : parameter == CC_PARAMETER_TYPE ? CC_SECONDARY_TYPE
+                                                  : CC_LARGE_COUNTS;
     part->strength -= is_primary || part->strength == 1 ? 1 : 2;
     part->key = cc_mix(parameter, level);
     return part;
@@ -85,14 +87,9 @@ cc_sweep_parts cc_parts_of(const cc_sweep_space *space, int strength)
         part->large_counts = CC_MEMBER(true);
         part->comms = primary;
     }
-    for (size_t type = 0; type < cc_types.count; type++) {
-        if (!(secondary & CC_MEMBER(type)))
-            continue;
-
-        cc_sweep_part *part = add_part(&parts, CC_PARAMETER_TYPE, type, false);
-        part->kind = CC_SECONDARY_TYPE;
-        part->types = CC_MEMBER(type);
-    }
+    for (size_t type = 0; type < cc_types.count; type++)
+        if (secondary & CC_MEMBER(type))
+            add_part(&parts, CC_PARAMETER_TYPE, type, false)->types = CC_MEMBER(type);
     return parts;
 }
 

@@ -8,7 +8,7 @@
 #include "scenarios/cases/sweep_space.h"
 
 typedef struct {
-    enum { CC_USUAL_CALLS, CC_OTHER_CALLS, CC_SECONDARY_TYPE } kind;
+    enum { CC_USUAL_CALLS, CC_OTHER_COMM, CC_LARGE_COUNTS, CC_SECONDARY_TYPE } kind;
     cc_set comms, large_counts, types; /* the levels that it has */
     int strength;
     uint64_t key; /* tells its choices from those of other parts */

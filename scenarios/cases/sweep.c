@@ -19,12 +19,14 @@ enum {
     ALGORITHM = 1 << CC_PARAMETER_ALGORITHM,
     SEGMENT = 1 << CC_PARAMETER_SEGMENT,
     FORM = 1 << CC_PARAMETER_FORM,
+    COMM = 1 << CC_PARAMETER_COMM,
     ROOT = 1 << CC_PARAMETER_ROOT,
     IN_PLACE = 1 << CC_PARAMETER_IN_PLACE,
     OP = 1 << CC_PARAMETER_OP,
     TYPE = 1 << CC_PARAMETER_TYPE,
     FAMILY = 1 << CC_PARAMETER_FAMILY,
     SIZE = 1 << CC_PARAMETER_SIZE,
+    TOPOLOGY = 1 << CC_PARAMETER_TOPOLOGY,
 };
 
 typedef struct {
@@ -118,6 +120,9 @@ static void add_named_values(sweep *s)
         (selection->types ? TYPE : 0) | (selection->ops ? OP : 0) | (selection->counts.count ? SIZE : 0);
     crossed |= selection->families || (selection->types && selection->ops) ? FAMILY : 0;
     crossed |= selection->forms || selection->algorithms ? FORM : 0;
+    crossed |= (selection->comms ? COMM : 0) | (selection->topologies ? TOPOLOGY : 0);
+    /* Some idioms need an empty call, which no case has unless its size is crossed. */
+    crossed |= selection->idioms && !s->capabilities ? SIZE : 0;
     add_product(s, main_space(s), crossed, 0);
 }
 
@@ -333,12 +338,12 @@ static void add_part(sweep s)
 {
     if (s.capabilities)
         open_arrays(&s);
-    if (s.part->kind == CC_USUAL_CALLS) {
+    if (s.part->kind == CC_USUAL_CALLS || (s.part->kind == CC_OTHER_COMM && s.selection->comms)) {
         add_named_values(&s);
         add_long_idioms(&s);
-        if (s.capabilities && !s.selection->counts.count)
-            add_usual_calls(&s);
     }
+    if (s.part->kind == CC_USUAL_CALLS && s.capabilities && !s.selection->counts.count)
+        add_usual_calls(&s);
     add_arrays(&s);
     cc_plan_free(&s.plan);
 }

@@ -1,9 +1,10 @@
 /* empty_items_do_not_match_no_items.c - a count of 0 does not match items of size 0, though both are empty.
  *
- * Shows: all four in Open MPI 4.1.4, and the broadcasts in 5.0.11; gatherv in MPICH 4.0.2 and 5.0.2, and
- * bcast in 5.0.2. When:  one rank of a call passes a count of 0, and another passes some items of a type of
- * size 0. Run:   mpicc empty_items_do_not_match_no_items.c && mpirun -n 2 ./a.out
- * bcast|ibcast|gatherv|ialltoallv Exits: 0 if the defect does not show. If it does, a rank hangs. */
+ * Shows: Open MPI 4.1.4 and 5.0.11, and MPICH 4.0.2 and 5.0.2, each in some of the calls.
+ * When:  one rank of a call passes a count of 0, and another passes some items of a type of size 0.
+ * Run:   mpicc empty_items_do_not_match_no_items.c && mpirun -n 2 ./a.out CALL
+ *        CALL is bcast, ibcast, gatherv, ialltoallv or neighbor_allgather.
+ * Exits: 0 if the defect does not show. If it does, a rank hangs. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,6 +16,7 @@ int main(int argc, char **argv)
     const char *call = argc > 1 ? argv[1] : "gatherv";
     int mine = 0, seen = 0, rank, size;
     MPI_Datatype empty;
+    MPI_Comm ring;
     MPI_Request request = MPI_REQUEST_NULL;
 
     MPI_Init(&argc, &argv);
@@ -22,6 +24,7 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (size != RANKS)
         MPI_Abort(MPI_COMM_WORLD, 2);
+    MPI_Cart_create(MPI_COMM_WORLD, 1, &size, (const int[]){1}, 0, &ring);
     MPI_Type_contiguous(0, MPI_INT, &empty);
     MPI_Type_commit(&empty);
 
@@ -37,6 +40,8 @@ int main(int argc, char **argv)
         MPI_Ibcast(&seen, count, type, 1, MPI_COMM_WORLD, &request);
     else if (strcmp(call, "ialltoallv") == 0)
         MPI_Ialltoallv(&mine, counts, places, type, &seen, counts, places, type, MPI_COMM_WORLD, &request);
+    else if (strcmp(call, "neighbor_allgather") == 0)
+        MPI_Neighbor_allgather(&mine, count, type, &seen, count, type, ring);
     else
         MPI_Gatherv(&mine, count, type, &seen, counts, places, type, 0, MPI_COMM_WORLD);
     MPI_Wait(&request, MPI_STATUS_IGNORE);

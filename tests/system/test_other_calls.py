@@ -69,6 +69,15 @@ class OtherCalls(SystemTest):
         }.items():
             self.assertIn(why, self.collcheck("--case", case, status=2).output)
 
+    def test_named_values_get_their_cases(self):
+        for words, part in {
+            "--collective bcast --idiom mixed_empties": "/idiom=mixed_empties",
+            "--collective bcast --comm split,inter": "/comm=inter",
+            "--topology star": "/topology=star",
+        }.items():
+            cases = self.execute(COLLCHECK, "list", "cases", "--np", "2", *words.split(), status=0).split()
+            self.assertEqual({part in case for case in cases}, {True}, words)
+
     def test_a_count_past_int_max_takes_the_large_count_form(self):
         has_form = "large_count" in self.execute(COLLCHECK, "list", "cases", "--collective", "bcast", status=0)
         words = ("--np", "1", "--collective", "bcast", "--type", "u8", "--count", "2G", "--strength", "1")
