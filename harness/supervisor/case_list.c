@@ -53,6 +53,8 @@ static void note_levels(cc_case_list *case_list, const cc_case *c)
     for (cc_parameter_row parameter = 0; parameter < CC_PARAMETER_COUNT; parameter++)
         if (cc_parameters[parameter].names && cc_has_parameter(c, parameter))
             case_list->levels[parameter] |= CC_MEMBER(cc_level_of(&cc_whole_space, c, parameter));
+    if (c->pattern.op && !c->pattern.op->user_defined)
+        case_list->reduced_types |= CC_MEMBER(cc_type_index(c->pattern.type));
 }
 
 /* A listed case is read back from its id like the user's own, since that is all that the ranks will get. */

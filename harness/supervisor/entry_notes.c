@@ -7,6 +7,8 @@
 #include "reports/summary/subjects.h"
 #include "support/json.h"
 
+#include <stdlib.h>
+
 /* The job at hand is the largest packed one, and a placement may reach further hosts. */
 static json_t *hosts_with_ranks(const cc_entry_run *run)
 {
@@ -94,6 +96,24 @@ static void note_missing_levels(const cc_entry_run *run)
     }
 }
 
+/* A pass of such a reduction says nothing of the library's arithmetic. */
+static void note_emulated_types(const cc_entry_run *run)
+{
+    const cc_set emulated = run->runner.capabilities.emulated_types & run->case_list.reduced_types;
+    cc_text names = {0};
+
+    for (size_t type = 0; type < cc_types.count; type++)
+        if (emulated & CC_MEMBER(type))
+            cc_text_add_item(&names, ", ", "%s", cc_type_at(type)->label.name);
+
+    char *note =
+        cc_format("A user op emulates the types that the library lacks: %s.", cc_text_string(&names));
+    if (emulated && !cc_json_lists(run->writer->notes, note))
+        json_array_append_new(run->writer->notes, json_string(note));
+    free(note);
+    cc_text_free(&names);
+}
+
 void cc_entry_run_note_gaps(const cc_entry_run *run)
 {
     const cc_set emptied = run->case_list.excluded & ~run->case_list.taken;
@@ -103,6 +123,7 @@ void cc_entry_run_note_gaps(const cc_entry_run *run)
             json_array_append_new(run->writer->notes,
                                   json_sprintf("--without leaves the scenario %s no case.",
                                                cc_scenario_at(scenario)->syntax.label.name));
+    note_emulated_types(run);
     /* What the command line adds to a suite need not suit each entry. */
     if (!run->entry->may_be_empty) {
         note_missing_levels(run);

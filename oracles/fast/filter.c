@@ -6,6 +6,7 @@
  * Source:  "The tuned path" in docs/oracles.md. */
 #include "oracles/fast/filter.h"
 
+#include "oracles/fast/binary128.h"
 #include "oracles/reference/exact.h"
 #include "support/assert.h"
 #include "support/memory.h"
@@ -48,7 +49,7 @@ static size_t row_bytes(size_t bytes)
 
 static size_t widened_row_bytes(const cc_type *type, size_t capacity)
 {
-    if (!has_floats(type) || is_native(type->format))
+    if (!has_floats(type) || is_native(type->format) || type->format == &cc_f128)
         return 0;
     return type->format == &cc_long_double ? 3 * row_bytes(capacity * cc_type_scalars(type) * sizeof(double))
                                            : row_bytes(capacity * sizeof(float));
@@ -149,7 +150,7 @@ static bool make_block(const cc_filter *filter, cc_term_block *block)
     if (is_native(format))
         return true;
 
-    bool is_readable = format != &cc_long_double || LDBL_MANT_DIG == 64;
+    bool is_readable = format != &cc_f128 && (format != &cc_long_double || LDBL_MANT_DIG == 64);
     block->terms = filter->widened;
     block->row_bytes = filter->widened_stride;
     for (int row = 0; is_readable && row < block->rows; row++)
@@ -314,11 +315,23 @@ static size_t list_unequal(const cc_filter *filter, const char *expected, const 
     return undecided_count;
 }
 
+static size_t filter_binary128(const cc_filter *filter, const cc_rule *rule, const char *results)
+{
+    size_t undecided_count = 0;
+
+    for (size_t i = 0; i < filter->count; i++)
+        if (!cc_binary128_is_right(rule, cc_filter_column(filter, i), results + i * rule->type->size))
+            filter->undecided[undecided_count++] = (uint32_t)i;
+    return undecided_count;
+}
+
 size_t cc_filter_results(cc_filter *filter, const cc_rule *rule, const void *results, bool searched,
                          size_t *unjudged)
 {
     if (!rule->op)
         return list_unequal(filter, filter->rows, results);
+    if (rule->type->format == &cc_f128)
+        return filter_binary128(filter, rule, results);
     if (has_floats(rule->type))
         return filter_floats(filter, rule, results, searched, unjudged);
     filter->kernels->fold(rule, filter->terms, filter->count, filter->scratch);
@@ -357,7 +370,7 @@ size_t cc_filter_exact_sums(cc_filter *filter, void *sums)
             cc_terms column = filter->terms;
 
             column.first += at;
-            cc_float_store(format, (char *)sums + at, cc_exact_sum(format, column));
+            cc_real_store(format, (char *)sums + at, cc_exact_sum(format, column));
         }
     }
     return asked;

@@ -104,7 +104,8 @@ CC_INLINED void combine_block(cc_arithmetic arithmetic, const cc_type *type, con
 void CC_TWIN(cc_combine_rows)(cc_arithmetic arithmetic, const cc_type *type, const void *left, void *right,
                               size_t count)
 {
-    if (type->group != CC_FLOAT || type->format == &cc_long_double || !cc_arithmetic_is_basic(arithmetic)) {
+    if (type->group != CC_FLOAT || type->format == &cc_long_double || type->format == &cc_f128 ||
+        !cc_arithmetic_is_basic(arithmetic)) {
         cc_combine(arithmetic, type, left, right, count);
         return;
     }

@@ -91,10 +91,10 @@ static void scale_sums(cc_arithmetic arithmetic, const cc_type *type, int terms,
 }
 
 /* The winner is picked word by word, which needs no branch. */
-#define COMBINE_PAIRS(number)                                                                                \
-    for (size_t at = 0, words = (sizeof(number) + sizeof(int) + 7) / 8; at < bytes; at += 8 * words) {       \
+#define COMBINE_PAIRS(number, index)                                                                         \
+    for (size_t at = 0, words = (sizeof(number) + sizeof(index) + 7) / 8; at < bytes; at += 8 * words) {     \
         number a, b;                                                                                         \
-        int i, j;                                                                                            \
+        index i, j;                                                                                          \
                                                                                                              \
         memcpy(&a, left + at, sizeof a);                                                                     \
         memcpy(&b, right + at, sizeof b);                                                                    \
@@ -114,16 +114,20 @@ static void combine_pairs(bool is_minimum, const cc_type *type, const char *rest
 {
     if (type->format == &cc_long_double)
         cc_combine(is_minimum ? CC_MINLOC : CC_MAXLOC, type, left, right, bytes / type->size);
+    else if (cc_pair_has_float_index(type) && type->format == &cc_f64)
+        COMBINE_PAIRS(double, double)
+    else if (cc_pair_has_float_index(type))
+        COMBINE_PAIRS(float, float)
     else if (type->format == &cc_f64)
-        COMBINE_PAIRS(double)
+        COMBINE_PAIRS(double, int)
     else if (type->format)
-        COMBINE_PAIRS(float)
+        COMBINE_PAIRS(float, int)
     else if (type->scalar_size == sizeof(short))
-        COMBINE_PAIRS(short)
+        COMBINE_PAIRS(short, int)
     else if (type->scalar_size == sizeof(int))
-        COMBINE_PAIRS(int)
+        COMBINE_PAIRS(int, int)
     else
-        COMBINE_PAIRS(long)
+        COMBINE_PAIRS(long, int)
 }
 
 void CC_TWIN(cc_fold_rows)(const cc_rule *rule, cc_terms terms, size_t count, void *out)

@@ -22,7 +22,8 @@ typedef enum {
     EXTREME_WITNESS
 } sort;
 
-/* A number's bits in its format. A long double is as x87 has it, with its sign and field in `head`. */
+/* A number's bits in its format. A long double or binary128 is as x87 has it, with its sign and field in
+ * `head`. */
 typedef struct {
     word head, bits;
 } number;
@@ -48,7 +49,7 @@ CC_INLINED number encode(const layout *l, word field, word fraction)
 
 static layout layout_of(const cc_float_format *format)
 {
-    layout l = {.is_extended = format == &cc_long_double,
+    layout l = {.is_extended = format == &cc_long_double || format == &cc_f128,
                 .precision = (word)format->precision,
                 .bias = (word)(1 - format->min_exponent),
                 .sign_place = 8 * (word)format->size - 1};
@@ -245,7 +246,7 @@ CC_INLINED number scalar_of(sort which, const layout *l, chance c, number part_o
     }
 }
 
-/* One part of each element: the real or the imaginary. `heads` is for long doubles only. */
+/* One part of each element: the real or the imaginary. `heads` is for extended formats only. */
 typedef struct {
     const cc_input_run *run;
     layout layout;
@@ -317,7 +318,7 @@ static void write_turns_or_roles(const cc_input_run *run, word *turns)
         write_roles(run, turns);
 }
 
-/* For every format but long double. */
+/* For every format but the extended ones. */
 static void draw_rounded_floats(const cc_input_run *run, void *out)
 {
     const size_t parts = cc_type_scalars(run->type), count = run->count;

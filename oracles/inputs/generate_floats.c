@@ -89,6 +89,8 @@ void cc_generate_floats(const cc_input_run *run, void *out)
         (run->family == CC_SPECIAL || run->family == CC_OVERFLOW || run->op->arithmetic == CC_PROD ||
          (run->family == CC_WITNESS && !cc_arithmetic_adds(run->op->arithmetic))))
         cc_generate_by_size(run, out);
+    else if (run->type->format == &cc_f128)
+        cc_generate_binary128(run, out);
     else
         draw_scalars(run, out);
 }

@@ -15,5 +15,6 @@ static inline void cc_generate_by_size(const cc_input_run *run, void *out)
 cc_float_recipe cc_float_recipe_of(const cc_input_run *run, const cc_float_format *format);
 
 void cc_generate_floats(const cc_input_run *run, void *out);
+void cc_generate_binary128(const cc_input_run *run, void *out);
 
 #endif

@@ -44,7 +44,7 @@ static void add_rare_floats(const cc_input_run *run, char *out)
     }
 }
 
-/* Any bits must survive a move, but a bool and a long double have patterns that are not values. */
+/* Any bits must survive a move, but a truth and a long double have patterns that are not values. */
 static void generate_moved(const cc_input_run *run, void *out)
 {
     const cc_type *type = run->type;
@@ -58,8 +58,8 @@ static void generate_moved(const cc_input_run *run, void *out)
     if (type->format)
         add_rare_floats(run, out);
     if (type->group == CC_LOGICAL)
-        for (size_t i = 0; i < run->count; i++)
-            ((unsigned char *)out)[i] &= 1;
+        for (size_t i = 0; i < run->count * type->size; i++)
+            ((unsigned char *)out)[i] &= (i & (type->size - 1)) == 0;
 }
 
 static bool takes_any_bits(cc_arithmetic arithmetic)

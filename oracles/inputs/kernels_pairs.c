@@ -76,6 +76,8 @@ void CC_TWIN(cc_draw_pairs)(const cc_input_run *run, void *out)
         return;
     }
     encode(type, scale, count, values);
+    if (cc_pair_has_float_index(type))
+        encode(type, 1, count, indices);
     if (type->size == sizeof(uint64_t)) {
         for (size_t i = 0; i < count; i++)
             words[i] = values[i] | indices[i] << 32;

@@ -2,6 +2,7 @@
 #include "oracles/judge/causes.h"
 
 #include "oracles/inputs/poison.h"
+#include "oracles/model/real.h"
 #include "oracles/reference/combine.h"
 #include "support/memory.h"
 
@@ -174,7 +175,7 @@ static bool overflowed(const cc_inquiry *inquiry, cc_guess guess)
 
 /* Does some float differ from the expected one, and does `holds` hold for each that does? */
 static bool each_wrong_scalar(const cc_inquiry *inquiry,
-                              bool (*holds)(const cc_inquiry *, size_t, long double, long double))
+                              bool (*holds)(const cc_inquiry *, size_t, cc_real, cc_real))
 {
     const cc_type *type = type_of(inquiry);
     bool some_differs = false;
@@ -182,10 +183,10 @@ static bool each_wrong_scalar(const cc_inquiry *inquiry,
     if (!(type->group & (CC_FLOAT | CC_COMPLEX)))
         return false;
     for (size_t at = 0; at < type->size; at += type->scalar_size) {
-        long double expected = cc_float_load(type->format, inquiry->evidence->expected->value + at);
-        long double observed = cc_float_load(type->format, inquiry->evidence->observed + at);
+        cc_real expected = cc_real_load(type->format, inquiry->evidence->expected->value + at);
+        cc_real observed = cc_real_load(type->format, inquiry->evidence->observed + at);
 
-        if (cc_float_same(expected, observed))
+        if (cc_real_same(expected, observed))
             continue;
         if (!holds(inquiry, at, expected, observed))
             return false;
@@ -194,51 +195,51 @@ static bool each_wrong_scalar(const cc_inquiry *inquiry,
     return some_differs;
 }
 
-static bool is_nan_lost(const cc_inquiry *inquiry, size_t at, long double expected, long double observed)
+static bool is_nan_lost(const cc_inquiry *inquiry, size_t at, cc_real expected, cc_real observed)
 {
     (void)inquiry, (void)at, (void)observed;
     return isnan(expected);
 }
 
-static bool is_other_zero(const cc_inquiry *inquiry, size_t at, long double expected, long double observed)
+static bool is_other_zero(const cc_inquiry *inquiry, size_t at, cc_real expected, cc_real observed)
 {
     (void)inquiry, (void)at;
     return expected == 0 && observed == 0;
 }
 
 /* Off by no more than the subnormals that could have been taken for zero. */
-static bool is_flushed(const cc_inquiry *inquiry, size_t at, long double expected, long double observed)
+static bool is_flushed(const cc_inquiry *inquiry, size_t at, cc_real expected, cc_real observed)
 {
     const cc_float_format *format = type_of(inquiry)->format;
     const cc_terms terms = inquiry->evidence->terms;
-    const long double smallest_normal = ldexpl(1, format->min_exponent);
-    bool subnormal_met = expected != 0 && fabsl(expected) < smallest_normal;
+    const cc_real smallest_normal = cc_real_ldexp(1, format->min_exponent);
+    bool subnormal_met = expected != 0 && cc_real_abs(expected) < smallest_normal;
 
     for (int i = 0; i < terms.count; i++) {
-        const long double term = cc_float_load(format, cc_term(terms, i) + at);
+        const cc_real term = cc_real_load(format, cc_term(terms, i) + at);
 
-        subnormal_met |= term != 0 && fabsl(term) < 2 * smallest_normal;
+        subnormal_met |= term != 0 && cc_real_abs(term) < 2 * smallest_normal;
     }
-    return subnormal_met && fabsl(expected - observed) <=
+    return subnormal_met && cc_real_abs(expected - observed) <=
                                 2 * terms.count * smallest_normal + inquiry->evidence->expected->bound;
 }
 
 /* As near as a much narrower format would come, or a cruder rounding where there is none narrower. */
-static bool is_imprecise(const cc_inquiry *inquiry, size_t at, long double expected, long double observed)
+static bool is_imprecise(const cc_inquiry *inquiry, size_t at, cc_real expected, cc_real observed)
 {
     const cc_float_format *format = type_of(inquiry)->format;
     const cc_terms terms = inquiry->evidence->terms;
     const cc_float_format *narrower = format->size > 4 ? &cc_f32 : format->size == 4 ? &cc_bf16 : format;
-    long double scale = fabsl(expected);
+    cc_real scale = cc_real_abs(expected);
 
     if (type_of(inquiry)->group == CC_COMPLEX && uses(inquiry, CC_PROD))
-        scale += fabsl(cc_float_load(format, inquiry->evidence->expected->value + (format->size - at)));
+        scale += cc_real_abs(cc_real_load(format, inquiry->evidence->expected->value + (format->size - at)));
     for (int i = 0; i < terms.count && cc_arithmetic_adds(inquiry->trial->rule.op->arithmetic); i++)
-        scale += fabsl(cc_float_load(format, cc_term(terms, i) + at));
+        scale += cc_real_abs(cc_real_load(format, cc_term(terms, i) + at));
     if (scale > narrower->largest && !isfinite(observed))
         return true;
-    return fabsl(expected - observed) <=
-           (terms.count + 1) * (ldexpl(scale, 1 - narrower->precision) + cc_float_tiniest(narrower));
+    return cc_real_abs(expected - observed) <=
+           (terms.count + 1) * (cc_real_ldexp(scale, 1 - narrower->precision) + cc_real_tiniest(narrower));
 }
 
 static bool nan_lost(const cc_inquiry *inquiry, cc_guess guess)

@@ -63,7 +63,7 @@ const cc_table *cc_causes_of(cc_kind kind);
 
 /* An element of any type, in digits that are enough to give it back. */
 typedef struct {
-    char value[96], bits[96];
+    char value[104], bits[96];
 } cc_shown_element;
 
 /* Where a process was, in the call at which a case ended. */

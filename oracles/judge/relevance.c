@@ -1,5 +1,6 @@
 #include "oracles/judge/relevance.h"
 
+#include "oracles/model/real.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -38,10 +39,10 @@ static bool is_equal(const cc_type *type, const void *a, const void *b)
     if (memcmp(a, b, type->size) == 0)
         return true;
     for (size_t at = 0; at < type->size; at += type->scalar_size) {
-        const long double x = cc_float_load(type->format, (const char *)a + at),
-                          y = cc_float_load(type->format, (const char *)b + at);
+        const cc_real x = cc_real_load(type->format, (const char *)a + at),
+                      y = cc_real_load(type->format, (const char *)b + at);
 
-        if (x != y && !cc_float_same(x, y))
+        if (x != y && !cc_real_same(x, y))
             return false;
     }
     return true;

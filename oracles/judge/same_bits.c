@@ -3,6 +3,7 @@
 
 #include "oracles/judge/explain.h"
 #include "oracles/judge/fp_env.h"
+#include "oracles/model/real.h"
 #include "support/assert.h"
 #include "support/memory.h"
 
@@ -27,8 +28,10 @@ static const char *read_output(const cc_judged_call *call, size_t first, size_t 
 
 static bool same_value(const cc_type *type, const char *a, const char *b)
 {
+    if (memcmp(a, b, type->size) == 0)
+        return true;
     for (size_t at = 0; at < type->size; at += type->scalar_size)
-        if (!cc_float_same(cc_float_load(type->format, a + at), cc_float_load(type->format, b + at)))
+        if (!cc_real_same(cc_real_load(type->format, a + at), cc_real_load(type->format, b + at)))
             return false;
     return true;
 }
@@ -91,7 +94,7 @@ static cc_set cause_of_difference(const cc_inputs *inputs, const char *a, const 
     if (inputs->op->arithmetic == CC_MIN || inputs->op->arithmetic == CC_MAX)
         return CC_MEMBER(CC_CAUSE_NAN_OR_ZERO);
     for (size_t at = 0; at < inputs->type->size; at += format->size) {
-        const long double x = cc_float_load(format, a + at), y = cc_float_load(format, b + at);
+        const cc_real x = cc_real_load(format, a + at), y = cc_real_load(format, b + at);
 
         if (x != y && !isnan(x) && !isnan(y))
             return CC_MEMBER(CC_CAUSE_ROUNDING_ORDER);

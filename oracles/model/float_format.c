@@ -22,6 +22,7 @@ const cc_float_format cc_long_double = {"long_double",
                                         LDBL_MAX_EXP - 1,
                                         LDBL_MAX,
                                         true};
+const cc_float_format cc_f128 = {"real16", 16, 16, 113, -16382, 16383, LDBL_MAX, true};
 
 static double power_of_two(int exponent)
 {
@@ -96,6 +97,7 @@ long double cc_float_load(const cc_float_format *format, const void *bits)
         float single;
         double wide;
         long double widest;
+        cc_real quadruple;
     } value;
 
     switch (format->size) {
@@ -111,6 +113,10 @@ long double cc_float_load(const cc_float_format *format, const void *bits)
         memcpy(&value.wide, bits, sizeof value.wide);
         return value.wide;
     default:
+        if (format == &cc_f128) {
+            memcpy(&value.quadruple, bits, sizeof value.quadruple);
+            return (long double)value.quadruple;
+        }
         memcpy(&value.widest, bits, sizeof value.widest);
         return value.widest;
     }
@@ -132,13 +138,16 @@ void cc_float_store(const cc_float_format *format, void *bits, long double value
         memcpy(bits, &(double){(double)value}, sizeof(double));
         break;
     default:
-        cc_long_double_store(bits, value);
+        if (format == &cc_f128)
+            memcpy(bits, &(cc_real){value}, sizeof(cc_real));
+        else
+            cc_long_double_store(bits, value);
     }
 }
 
 long double cc_float_round(const cc_float_format *format, long double value)
 {
-    unsigned char bits[sizeof(long double)];
+    unsigned char bits[sizeof(cc_real)];
 
     cc_float_store(format, bits, value);
     return cc_float_load(format, bits);

@@ -1,6 +1,7 @@
-/* oracles/model/float_format.h - binary floating-point formats, from 8 bits to long double.
+/* oracles/model/float_format.h - binary floating-point formats, from 8 bits to binary128.
  *
- * A long double holds every value of every format exactly, so it is the common currency.
+ * The functions here pass values as long doubles, which hold every format exactly but binary128. Whatever
+ * decides a verdict on that one uses real.h.
  * All functions are Local, and take pointers of any alignment. */
 #ifndef CC_ORACLES_MODEL_FLOAT_FORMAT_H
 #define CC_ORACLES_MODEL_FLOAT_FORMAT_H
@@ -13,19 +14,26 @@
 /* x87's 80 bits sit in 12 or 16 bytes. */
 #define CC_LONG_DOUBLE_VALUE_SIZE (LDBL_MANT_DIG == 64 ? 10 : sizeof(long double))
 
+#if LDBL_MANT_DIG == 113
+typedef long double cc_real;
+#else
+__extension__ typedef __float128 cc_real;
+#endif
+
 typedef struct {
     const char *name; /* also that of its real type */
     size_t size;
-    size_t value_size; /* the rest of `size` is padding */
-    int precision;     /* significand bits, the hidden one included */
-    int min_exponent;  /* of normal numbers: the smallest is 2^min_exponent */
-    int max_exponent;  /* of the largest */
-    long double largest;
-    bool has_infinity; /* without it, overflow gives NaN */
+    size_t value_size;   /* the rest of `size` is padding */
+    int precision;       /* significand bits, the hidden one included */
+    int min_exponent;    /* of normal numbers: the smallest is 2^min_exponent */
+    int max_exponent;    /* of the largest */
+    long double largest; /* of binary128, the largest long double */
+    bool has_infinity;   /* without it, overflow gives NaN */
 } cc_float_format;
 
-extern const cc_float_format cc_e5m2, cc_e4m3, cc_bf16, cc_f16, cc_f32, cc_f64, cc_long_double;
+extern const cc_float_format cc_e5m2, cc_e4m3, cc_bf16, cc_f16, cc_f32, cc_f64, cc_long_double, cc_f128;
 
+/* A binary128 is rounded. */
 long double cc_float_load(const cc_float_format *format, const void *bits);
 
 /* Rounds to nearest, ties to even. Padding becomes zero. */

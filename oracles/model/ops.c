@@ -57,6 +57,9 @@ bool cc_op_applies(const cc_op *op, const cc_type *type)
     /* In a narrower word too many orders would give the same map. */
     if (op->arithmetic == CC_COMPOSE && (type->is_signed || type->size < 4))
         return false;
+    /* Fortran programs fall back on a user op where a library cannot add one of their types. */
+    if (type->is_fortran && op->arithmetic == CC_SUM)
+        return NUMBERS & type->group;
     return op->groups & type->group;
 }
 

@@ -27,6 +27,10 @@ static cc_signature of_basic_type(const cc_type *type)
 
 static const cc_type *value_type_of(const cc_type *pair)
 {
+    if (pair->is_fortran)
+        return cc_type_named(!pair->format             ? "integer"
+                             : pair->format == &cc_f32 ? "real"
+                                                       : "double_precision");
     if (pair->format)
         return cc_type_named(pair->format->name);
     return cc_type_named(pair->scalar_size == sizeof(short) ? "short"
@@ -38,7 +42,10 @@ cc_signature cc_signature_of(const cc_type *type)
 {
     if (type->group != CC_PAIR)
         return of_basic_type(type);
-    return cc_signature_join(of_basic_type(value_type_of(type)), of_basic_type(cc_type_named("int")));
+
+    const cc_type *value = value_type_of(type);
+    return cc_signature_join(of_basic_type(value),
+                             of_basic_type(type->is_fortran ? value : cc_type_named("int")));
 }
 
 cc_signature cc_signature_join(cc_signature first, cc_signature second)

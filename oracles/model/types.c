@@ -1,5 +1,6 @@
 #include "oracles/model/types.h"
 
+#include "oracles/model/real.h"
 #include "support/assert.h"
 #include "support/memory.h"
 
@@ -15,6 +16,13 @@
 #define COMPLEX(format, c_type) CC_COMPLEX, true, 2 * sizeof(c_type), sizeof(c_type), format, 0, false
 #define PAIR(format, c_type, pair) \
     CC_PAIR, true, sizeof(pair), sizeof(c_type), format, offsetof(pair, index), false
+
+/* The default kinds have their usual sizes. A library that was built with others does not offer them. */
+#define FORTRAN_WHOLE(group, is_signed, size) group, is_signed, size, size, NULL, 0, true
+#define FORTRAN_INTEGER(size) FORTRAN_WHOLE(CC_ADDRESS, true, size)
+#define FORTRAN_REAL(format, size) CC_FLOAT, true, size, size, format, 0, true
+#define FORTRAN_COMPLEX(format, size) CC_COMPLEX, true, size, (size) / 2, format, 0, true
+#define FORTRAN_PAIR(format, half) CC_PAIR, true, (size_t)2 * (half), half, format, half, true
 
 // clang-format off
 typedef struct { float value; int index; } float_int;
@@ -67,7 +75,29 @@ static const cc_type types[] = {
     {{"short_int", "short and index", NULL}, PAIR(NULL, short, short_int)},
     {{"int_int", "int and index", "2int"}, PAIR(NULL, int, int_int)},
     {{"long_int", "long and index", NULL}, PAIR(NULL, long, long_int)},
+    {{"integer", "Fortran INTEGER", NULL}, FORTRAN_INTEGER(4)},
+    {{"real", "Fortran REAL", NULL}, FORTRAN_REAL(&cc_f32, 4)},
+    {{"double_precision", "Fortran DOUBLE PRECISION", NULL}, FORTRAN_REAL(&cc_f64, 8)},
+    {{"complex", "Fortran COMPLEX", NULL}, FORTRAN_COMPLEX(&cc_f32, 8)},
+    {{"double_complex", "Fortran DOUBLE COMPLEX", NULL}, FORTRAN_COMPLEX(&cc_f64, 16)},
+    {{"logical", "Fortran LOGICAL", NULL}, FORTRAN_WHOLE(CC_LOGICAL, false, 4)},
+    {{"character", "Fortran CHARACTER, moved but not reduced", NULL}, FORTRAN_WHOLE(CC_CHARACTER, false, 1)},
+    {{"integer1", "Fortran INTEGER*1", NULL}, FORTRAN_INTEGER(1)},
+    {{"integer2", "Fortran INTEGER*2", NULL}, FORTRAN_INTEGER(2)},
+    {{"integer4", "Fortran INTEGER*4", NULL}, FORTRAN_INTEGER(4)},
+    {{"integer8", "Fortran INTEGER*8", NULL}, FORTRAN_INTEGER(8)},
+    {{"real4", "Fortran REAL*4", NULL}, FORTRAN_REAL(&cc_f32, 4)},
+    {{"real8", "Fortran REAL*8", NULL}, FORTRAN_REAL(&cc_f64, 8)},
+    {{"real16", "Fortran REAL*16, IEEE binary128", NULL}, FORTRAN_REAL(&cc_f128, 16)},
+    {{"complex8", "Fortran COMPLEX*8", NULL}, FORTRAN_COMPLEX(&cc_f32, 8)},
+    {{"complex16", "Fortran COMPLEX*16", NULL}, FORTRAN_COMPLEX(&cc_f64, 16)},
+    {{"complex32", "Fortran COMPLEX*32", NULL}, FORTRAN_COMPLEX(&cc_f128, 32)},
+    {{"2real", "Fortran REAL value and index", NULL}, FORTRAN_PAIR(&cc_f32, 4)},
+    {{"2double_precision", "Fortran DOUBLE PRECISION value and index", NULL}, FORTRAN_PAIR(&cc_f64, 8)},
+    {{"2integer", "Fortran INTEGER value and index", NULL}, FORTRAN_PAIR(NULL, 4)},
 };
+
+_Static_assert(CC_COUNT_OF(types) < 8 * sizeof(cc_set), "a set of types is one word");
 
 const cc_table cc_types = CC_TABLE("type", types);
 
@@ -98,11 +128,14 @@ static size_t scalar_value_size(const cc_type *type)
     return type->format ? type->format->value_size : type->scalar_size;
 }
 
+size_t cc_pair_index_size(const cc_type *type)
+{
+    return type->group != CC_PAIR ? 0 : type->is_fortran ? type->scalar_size : sizeof(int);
+}
+
 bool cc_type_has_padding(const cc_type *type)
 {
-    size_t index_size = type->group == CC_PAIR ? sizeof(int) : 0;
-
-    return cc_type_scalars(type) * scalar_value_size(type) + index_size < type->size;
+    return cc_type_scalars(type) * scalar_value_size(type) + cc_pair_index_size(type) < type->size;
 }
 
 static inline void keep_bits(char *restrict bytes, const uint64_t *keep, size_t words)
@@ -126,8 +159,7 @@ void cc_type_clear_padding(const cc_type *type, void *elements, size_t count)
     CC_DEBUG_ASSERT(type->size % sizeof *keep == 0);
     for (size_t scalar = 0; scalar < cc_type_scalars(type); scalar++)
         memset((char *)keep + scalar * type->scalar_size, UCHAR_MAX, scalar_value_size(type));
-    if (type->group == CC_PAIR)
-        memset((char *)keep + type->index_offset, UCHAR_MAX, sizeof(int));
+    memset((char *)keep + type->index_offset, UCHAR_MAX, cc_pair_index_size(type));
     /* The mask is repeated to one length for all types, so that the loop over it can be vectorised. */
     for (size_t word = words; word < CC_COUNT_OF(keep); word++)
         keep[word] = keep[word - words];
@@ -162,10 +194,12 @@ long double cc_pair_value(const cc_type *type, const void *element)
     return type->format ? cc_float_load(type->format, element) : (int64_t)cc_integer_load(type, element);
 }
 
-int cc_pair_index(const cc_type *type, const void *element)
+double cc_pair_index(const cc_type *type, const void *element)
 {
     int index;
 
+    if (cc_pair_has_float_index(type))
+        return (double)cc_float_load(type->format, (const char *)element + type->index_offset);
     memcpy(&index, (const char *)element + type->index_offset, sizeof index);
     return index;
 }
@@ -176,9 +210,19 @@ static int digits_to_tell_apart(const cc_float_format *format)
     return format->precision * 301 / 1000 + 2;
 }
 
+static void describe_binary128(const void *scalar, cc_text *text)
+{
+    char digits[64];
+
+    cc_real_print(digits, sizeof digits, cc_real_load(&cc_f128, scalar));
+    cc_text_add(text, "%s", digits);
+}
+
 static void describe_scalar(const cc_type *type, const void *scalar, cc_text *text)
 {
-    if (type->format)
+    if (type->format == &cc_f128)
+        describe_binary128(scalar, text);
+    else if (type->format)
         cc_text_add(text, "%.*Lg", digits_to_tell_apart(type->format), cc_float_load(type->format, scalar));
     else if (type->is_signed)
         cc_text_add(text, "%" PRId64, (int64_t)cc_integer_load(type, scalar));
@@ -193,7 +237,7 @@ void cc_element_describe(const cc_type *type, const void *element, cc_text *text
     cc_text_add(text, "%s", two_parts ? "(" : "");
     describe_scalar(type, element, text);
     if (type->group == CC_PAIR) {
-        cc_text_add(text, " at %d)", cc_pair_index(type, element));
+        cc_text_add(text, " at %.17g)", cc_pair_index(type, element));
     } else if (type->group == CC_COMPLEX) {
         cc_text_add(text, ", ");
         describe_scalar(type, (const char *)element + type->scalar_size, text);
@@ -216,5 +260,5 @@ void cc_element_describe_bits(const cc_type *type, const void *element, cc_text 
     if (type->group == CC_COMPLEX)
         describe_hex(bytes + type->scalar_size, scalar_value_size(type), ":", text);
     if (type->group == CC_PAIR)
-        describe_hex(bytes + type->index_offset, sizeof(int), ":", text);
+        describe_hex(bytes + type->index_offset, cc_pair_index_size(type), ":", text);
 }

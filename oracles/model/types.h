@@ -8,17 +8,17 @@
 
 #include <stdint.h>
 
-enum { CC_LARGEST_ELEMENT = 2 * sizeof(long double) };
+enum { CC_LARGEST_ELEMENT = 2 * sizeof(cc_real) };
 
 /* The groups by which the MPI standard says which operations apply. */
 typedef enum {
     CC_INTEGER = 1 << 0,
-    CC_ADDRESS = 1 << 1, /* integers that take no logical operation */
+    CC_ADDRESS = 1 << 1, /* integers that take no logical operation: MPI's own, and Fortran's */
     CC_FLOAT = 1 << 2,
     CC_COMPLEX = 1 << 3,
     CC_LOGICAL = 1 << 4,
     CC_BYTE = 1 << 5,
-    CC_PAIR = 1 << 6, /* a value and an int */
+    CC_PAIR = 1 << 6, /* a value and an index: an int, or in Fortran another such value */
     CC_CHARACTER = 1 << 7,
 } cc_type_group;
 
@@ -29,7 +29,7 @@ typedef struct {
     size_t size;                   /* from one element to the next */
     size_t scalar_size;            /* of the value, or of one half of a complex number */
     const cc_float_format *format; /* NULL unless that scalar is a float */
-    size_t index_offset;           /* of a pair's int */
+    size_t index_offset;           /* of a pair's index */
     bool is_fortran;
 } cc_type;
 
@@ -57,7 +57,15 @@ void cc_integer_store(const cc_type *type, void *element, uint64_t value);
 uint64_t cc_integer_largest(const cc_type *type);
 
 long double cc_pair_value(const cc_type *type, const void *element);
-int cc_pair_index(const cc_type *type, const void *element);
+double cc_pair_index(const cc_type *type, const void *element);
+
+/* 0 unless the type is a pair. */
+size_t cc_pair_index_size(const cc_type *type);
+
+static inline bool cc_pair_has_float_index(const cc_type *type)
+{
+    return type->is_fortran && type->format;
+}
 
 /* The value as people read it, with digits enough to tell it from its neighbours. */
 void cc_element_describe(const cc_type *type, const void *element, cc_text *text);

@@ -95,6 +95,32 @@ static void multiply_complex(const cc_float_format *format, const char *left, ch
     cc_float_store(format, right + format->size, a * d + b * c);
 }
 
+static cc_real combine_reals(cc_arithmetic arithmetic, cc_real a, cc_real b)
+{
+    if (arithmetic != CC_MIN && arithmetic != CC_MAX)
+        return arithmetic == CC_PROD ? a * b : a + b;
+    if (isnan(a) || isnan(b))
+        return NAN;
+    return (a < b || (a == b && signbit(a))) == (arithmetic == CC_MIN) ? a : b;
+}
+
+/* Apart from the other formats, which its arithmetic in software would slow. */
+static void combine_binary128(cc_arithmetic arithmetic, const cc_type *type, const char *left, char *right)
+{
+    cc_real a[2] = {0}, b[2] = {0}, result[2] = {0};
+
+    memcpy(a, left, type->size);
+    memcpy(b, right, type->size);
+    if (type->group == CC_COMPLEX && arithmetic == CC_PROD) {
+        result[0] = a[0] * b[0] - a[1] * b[1];
+        result[1] = a[0] * b[1] + a[1] * b[0];
+    } else {
+        for (size_t i = 0; i < cc_type_scalars(type); i++)
+            result[i] = combine_reals(arithmetic, a[i], b[i]);
+    }
+    memcpy(right, result, type->size);
+}
+
 static void combine_pairs(cc_arithmetic arithmetic, const cc_type *type, const char *left, char *right)
 {
     long double a = cc_pair_value(type, left), b = cc_pair_value(type, right);
@@ -115,6 +141,9 @@ void cc_combine(cc_arithmetic arithmetic, const cc_type *type, const void *left,
     if (type->group == CC_PAIR) {
         for (size_t at = 0; at < bytes; at += type->size)
             combine_pairs(arithmetic, type, from + at, into + at);
+    } else if (format == &cc_f128) {
+        for (size_t at = 0; at < bytes; at += type->size)
+            combine_binary128(arithmetic, type, from + at, into + at);
     } else if (type->group == CC_COMPLEX && arithmetic == CC_PROD) {
         for (size_t at = 0; at < bytes; at += type->size)
             multiply_complex(format, from + at, into + at);

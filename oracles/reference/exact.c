@@ -2,16 +2,38 @@
 
 #include "support/memory.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { CARRY_BITS = 32, TERM_LIMBS = (LDBL_MANT_DIG + GMP_NUMB_BITS - 1) / GMP_NUMB_BITS };
+#if LDBL_MANT_DIG == 113
+#define mpfr_set_float128 mpfr_set_ld
+#define mpfr_get_float128 mpfr_get_ld
+#else /* mpfr.h declares these with a name for the type that Clang lacks */
+int mpfr_set_float128(mpfr_ptr number, cc_real value, mpfr_rnd_t rounding);
+cc_real mpfr_get_float128(mpfr_srcptr number, mpfr_rnd_t rounding);
+#endif
+
+enum { CARRY_BITS = 32, TERM_LIMBS = (CC_MOST_PRECISION + GMP_NUMB_BITS - 1) / GMP_NUMB_BITS };
 
 typedef struct {
     mpfr_t number;
     mp_limb_t limbs[TERM_LIMBS];
 } stored_term;
+
+void cc_exact_set(mpfr_ptr number, const cc_float_format *format, cc_real value)
+{
+    if (format == &cc_f128)
+        mpfr_set_float128(number, value, MPFR_RNDN);
+    else if (format == &cc_long_double)
+        mpfr_set_ld(number, (long double)value, MPFR_RNDN);
+    else
+        mpfr_set_d(number, (double)value, MPFR_RNDN);
+}
+
+cc_real cc_exact_get(const cc_float_format *format, mpfr_srcptr number, mpfr_rnd_t rounding)
+{
+    return format == &cc_f128 ? mpfr_get_float128(number, rounding) : mpfr_get_ld(number, rounding);
+}
 
 void cc_exact_terms_load(cc_exact_terms *exact, const cc_float_format *format, cc_terms terms)
 {
@@ -22,14 +44,13 @@ void cc_exact_terms_load(cc_exact_terms *exact, const cc_float_format *format, c
 
     *exact = (cc_exact_terms){.count = terms.count, .at = at};
     for (int i = 0; i < terms.count; i++) {
-        long double value = cc_float_load(format, cc_term(terms, i));
         mpfr_ptr term = at[i] = stored[i].number;
 
         (mpfr_custom_init_set)(term, MPFR_ZERO_KIND, 0, format->precision, stored[i].limbs);
-        if (format == &cc_long_double)
-            mpfr_set_ld(term, value, MPFR_RNDN);
+        if (format->size > sizeof(double))
+            cc_exact_set(term, format, cc_real_load(format, cc_term(terms, i)));
         else
-            mpfr_set_d(term, (double)value, MPFR_RNDN);
+            mpfr_set_d(term, (double)cc_float_load(format, cc_term(terms, i)), MPFR_RNDN);
         if (!mpfr_regular_p(term))
             continue;
 
@@ -48,7 +69,7 @@ void cc_exact_terms_free(cc_exact_terms *exact)
     free(exact->at);
 }
 
-long double cc_exact_round(const cc_float_format *format, mpfr_srcptr value)
+cc_real cc_exact_round(const cc_float_format *format, mpfr_srcptr value)
 {
     if (!mpfr_regular_p(value))
         return cc_float_round(format, mpfr_get_d(value, MPFR_RNDN));
@@ -62,13 +83,20 @@ long double cc_exact_round(const cc_float_format *format, mpfr_srcptr value)
     mpfr_rint(units, units, MPFR_RNDN);
     mpfr_mul_2si(units, units, last_place, MPFR_RNDN);
 
-    long double rounded =
-        format == &cc_long_double ? mpfr_get_ld(units, MPFR_RNDN) : mpfr_get_d(units, MPFR_RNDN);
+    /* The wide formats overflow as they are converted. */
+    if (format == &cc_long_double || format == &cc_f128) {
+        const cc_real wide = cc_exact_get(format, units, MPFR_RNDN);
+
+        mpfr_clear(units);
+        return wide;
+    }
+
+    const double rounded = mpfr_get_d(units, MPFR_RNDN);
     mpfr_clear(units);
-    return fabsl(rounded) > format->largest ? cc_float_round(format, rounded * INFINITY) : rounded;
+    return fabs(rounded) > format->largest ? cc_float_round(format, rounded * INFINITY) : rounded;
 }
 
-long double cc_exact_sum(const cc_float_format *format, cc_terms terms)
+cc_real cc_exact_sum(const cc_float_format *format, cc_terms terms)
 {
     cc_exact_terms exact;
     mpfr_t sum;
@@ -77,7 +105,7 @@ long double cc_exact_sum(const cc_float_format *format, cc_terms terms)
     mpfr_init2(sum, exact.sum_precision);
     mpfr_sum(sum, exact.at, (unsigned long)exact.count, MPFR_RNDN);
 
-    long double rounded = cc_exact_round(format, sum);
+    const cc_real rounded = cc_exact_round(format, sum);
     mpfr_clear(sum);
     cc_exact_terms_free(&exact);
     return rounded;
@@ -87,7 +115,7 @@ void cc_exact_reciprocal(mpfr_ptr reciprocal, const cc_float_format *format, int
 {
     mpfr_set_ui(reciprocal, 1, MPFR_RNDN);
     mpfr_div_si(reciprocal, reciprocal, n, MPFR_RNDN);
-    mpfr_set_ld(reciprocal, cc_exact_round(format, reciprocal), MPFR_RNDN);
+    cc_exact_set(reciprocal, format, cc_exact_round(format, reciprocal));
 }
 
 void cc_exact_reciprocal_error(mpfr_ptr error, mpfr_srcptr reciprocal, int n)
@@ -105,13 +133,24 @@ void cc_exact_compound(mpfr_ptr growth, mpfr_srcptr share, const cc_float_format
     mpfr_sub_ui(growth, growth, 1, MPFR_RNDU);
 }
 
-bool cc_exact_within(long double result, mpfr_srcptr exact, mpfr_srcptr bound)
+bool cc_exact_exceeds(const cc_float_format *format, mpfr_srcptr number)
+{
+    MPFR_DECL_INIT(largest, CC_MOST_PRECISION);
+
+    /* The test of the exponent only saves time. */
+    if (!mpfr_regular_p(number) || mpfr_get_exp(number) <= format->max_exponent)
+        return false;
+    cc_exact_set(largest, format, cc_real_largest(format));
+    return mpfr_cmpabs(number, largest) > 0;
+}
+
+bool cc_exact_within(const cc_float_format *format, cc_real result, mpfr_srcptr exact, mpfr_srcptr bound)
 {
     mpfr_t error;
 
     /* Rounding away from zero to the bound's precision cannot carry the error across the bound. */
-    mpfr_init2(error, mpfr_get_prec(bound) + LDBL_MANT_DIG);
-    mpfr_set_ld(error, result, MPFR_RNDN);
+    mpfr_init2(error, mpfr_get_prec(bound) + format->precision);
+    cc_exact_set(error, format, result);
     mpfr_sub(error, error, exact, MPFR_RNDA);
 
     bool within = mpfr_number_p(error) && mpfr_cmpabs(error, bound) <= 0;

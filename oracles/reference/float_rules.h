@@ -7,6 +7,7 @@
 #ifndef CC_ORACLES_REFERENCE_FLOAT_RULES_H
 #define CC_ORACLES_REFERENCE_FLOAT_RULES_H
 
+#include "oracles/model/real.h"
 #include "oracles/reference/ruling.h"
 
 typedef struct {
@@ -14,14 +15,14 @@ typedef struct {
     cc_arithmetic arithmetic;
     bool exact, saturates;
     cc_terms terms;
-    long double result;
+    cc_real result;
     long double scalar; /* of a pre-multiplied sum */
     bool may_search;    /* through the orders of a sum, where its bound is too wide */
 } cc_float_question;
 
 typedef struct {
     cc_ruling ruling;
-    long double rounded; /* the exact result, rounded once */
+    cc_real rounded; /* the exact result, rounded once */
     long double bound;
     bool has_range;
     cc_range range;
@@ -37,9 +38,9 @@ cc_ruling cc_rule_complex_product(const cc_float_format *format, bool exact, cc_
 cc_float_answer cc_rule_saturating(const cc_float_question *question, cc_float_answer plain);
 
 /* The answer when only `rounded` is right. */
-static inline cc_float_answer cc_require_value(const cc_float_question *question, long double rounded)
+static inline cc_float_answer cc_require_value(const cc_float_question *question, cc_real rounded)
 {
-    return (cc_float_answer){.ruling = cc_float_same(question->result, rounded) ? CC_RIGHT : CC_WRONG,
+    return (cc_float_answer){.ruling = cc_real_same(question->result, rounded) ? CC_RIGHT : CC_WRONG,
                              .rounded = rounded};
 }
 

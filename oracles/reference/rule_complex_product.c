@@ -9,7 +9,6 @@
 #include "oracles/reference/exact.h"
 #include "oracles/reference/float_rules.h"
 
-#include <float.h>
 #include <math.h>
 
 typedef struct {
@@ -22,13 +21,18 @@ typedef struct {
  * units that needs this many bits beyond the format's, so the product can be held exactly. */
 enum { PART_RANGE_BITS = 16 };
 
+static bool is_in_range(mpfr_srcptr part)
+{
+    return mpfr_zero_p(part) || (mpfr_regular_p(part) && mpfr_get_exp(part) > -PART_RANGE_BITS / 2 &&
+                                 mpfr_get_exp(part) <= PART_RANGE_BITS / 2);
+}
+
 static void multiply_complex(complex_product *p, const cc_float_format *format, cc_terms terms)
 {
     const mpfr_prec_t precision = (mpfr_prec_t)terms.count * (format->precision + PART_RANGE_BITS + 2);
-    const long double part_limit = ldexpl(1, PART_RANGE_BITS / 2);
-    long double high = 1, low = 1; /* limits on the modulus of any partial product */
-    MPFR_DECL_INIT(c, LDBL_MANT_DIG);
-    MPFR_DECL_INIT(d, LDBL_MANT_DIG);
+    cc_real high = 1, low = 1; /* limits on the modulus of any partial product */
+    MPFR_DECL_INIT(c, CC_MOST_PRECISION);
+    MPFR_DECL_INIT(d, CC_MOST_PRECISION);
     mpfr_t next_real;
 
     mpfr_inits2(precision, p->real, p->imaginary, next_real, (mpfr_ptr)NULL);
@@ -36,18 +40,19 @@ static void multiply_complex(complex_product *p, const cc_float_format *format, 
     mpfr_set_ui(p->imaginary, 0, MPFR_RNDN);
     p->in_range = p->small_whole = true;
     for (int i = 0; i < terms.count; i++) {
-        long double parts[] = {cc_float_load(format, cc_term(terms, i)),
-                               cc_float_load(format, cc_term(terms, i) + format->size)};
+        const cc_real parts[] = {cc_real_load(format, cc_term(terms, i)),
+                                 cc_real_load(format, cc_term(terms, i) + format->size)};
+        const cc_real x = cc_real_abs(parts[0]), y = cc_real_abs(parts[1]);
+        const cc_real most = x + y, least = x > y ? x : y; /* that the modulus can be */
 
-        for (int k = 0; k < 2; k++) {
-            p->in_range &=
-                parts[k] == 0 || (fabsl(parts[k]) < part_limit && fabsl(parts[k]) * part_limit >= 1);
-            p->small_whole &= parts[k] == rintl(parts[k]);
-        }
-        high *= fmaxl(1, fabsl(parts[0]) + fabsl(parts[1]));
-        low *= fminl(1, fmaxl(fabsl(parts[0]), fabsl(parts[1])));
-        mpfr_set_ld(c, parts[0], MPFR_RNDN);
-        mpfr_set_ld(d, parts[1], MPFR_RNDN);
+        if (most > 1)
+            high *= most;
+        if (least < 1)
+            low *= least;
+        cc_exact_set(c, format, parts[0]);
+        cc_exact_set(d, format, parts[1]);
+        p->in_range &= is_in_range(c) && is_in_range(d);
+        p->small_whole &= mpfr_integer_p(c) && mpfr_integer_p(d);
         mpfr_fmms(next_real, p->real, c, p->imaginary, d, MPFR_RNDN);
         mpfr_fmma(p->imaginary, p->real, d, p->imaginary, c, MPFR_RNDN);
         mpfr_swap(p->real, next_real);
@@ -58,7 +63,7 @@ static void multiply_complex(complex_product *p, const cc_float_format *format, 
 }
 
 static bool near_complex(const complex_product *p, const cc_float_format *format, int steps,
-                         const long double result[2], long double *shown_bound)
+                         const cc_real result[2], long double *shown_bound)
 {
     MPFR_DECL_INIT(bound, CC_BOUND_PRECISION);
     MPFR_DECL_INIT(x, CC_BOUND_PRECISION);
@@ -70,8 +75,8 @@ static bool near_complex(const complex_product *p, const cc_float_format *format
     mpfr_mul(bound, bound, x, MPFR_RNDU);
     *shown_bound = mpfr_get_ld(bound, MPFR_RNDU);
 
-    mpfr_set_ld(x, result[0], MPFR_RNDN);
-    mpfr_set_ld(y, result[1], MPFR_RNDN);
+    cc_exact_set(x, format, result[0]);
+    cc_exact_set(y, format, result[1]);
     mpfr_sub(x, x, p->real, MPFR_RNDA);
     mpfr_sub(y, y, p->imaginary, MPFR_RNDA);
     mpfr_hypot(x, x, y, MPFR_RNDU);
@@ -81,15 +86,15 @@ static bool near_complex(const complex_product *p, const cc_float_format *format
 cc_ruling cc_rule_complex_product(const cc_float_format *format, bool exact, cc_terms terms,
                                   const char *result, cc_expectation *expected)
 {
-    const long double got[] = {cc_float_load(format, result), cc_float_load(format, result + format->size)};
+    const cc_real got[] = {cc_real_load(format, result), cc_real_load(format, result + format->size)};
     complex_product p;
     cc_ruling ruling = CC_UNJUDGED;
 
     multiply_complex(&p, format, terms);
 
-    long double real = cc_exact_round(format, p.real), imaginary = cc_exact_round(format, p.imaginary);
-    cc_float_store(format, expected->value, real);
-    cc_float_store(format, expected->value + format->size, imaginary);
+    cc_real real = cc_exact_round(format, p.real), imaginary = cc_exact_round(format, p.imaginary);
+    cc_real_store(format, expected->value, real);
+    cc_real_store(format, expected->value + format->size, imaginary);
     if (p.in_range) { /* the sign of a zero part depends on the order, so == is the comparison */
         bool right = exact || p.small_whole
                          ? got[0] == real && got[1] == imaginary

@@ -10,14 +10,14 @@
 
 cc_float_answer cc_rule_extreme(const cc_float_question *question)
 {
-    long double best = NAN;
+    cc_real best = NAN;
     bool has_nan = false, result_is_a_term = false;
 
     for (int i = 0; i < question->terms.count; i++) {
-        long double term = cc_float_load(question->format, cc_term(question->terms, i));
+        cc_real term = cc_real_load(question->format, cc_term(question->terms, i));
 
         has_nan |= isnan(term) != 0;
-        result_is_a_term |= cc_float_same(term, question->result);
+        result_is_a_term |= cc_real_same(term, question->result);
         if (isnan(best) || (question->arithmetic == CC_MAX ? term > best : term < best))
             best = term;
     }

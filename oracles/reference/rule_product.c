@@ -43,7 +43,7 @@ static reach find_reach(const cc_exact_terms *terms, const cc_float_format *form
         else if (mpfr_regular_p(terms->at[i]))
             mpfr_mul(low, low, terms->at[i], MPFR_RNDZ);
     }
-    return (reach){.overflows = fabsl(mpfr_get_ld(high, MPFR_RNDA)) > format->largest,
+    return (reach){.overflows = cc_exact_exceeds(format, high),
                    .underflows = mpfr_get_exp(low) <= format->min_exponent};
 }
 
@@ -74,7 +74,7 @@ static cc_range find_range(mpfr_srcptr product, mpfr_srcptr growth)
 }
 
 static cc_float_answer rule_within_bound(const cc_float_question *question, const cc_exact_terms *terms,
-                                         mpfr_srcptr product, long double rounded)
+                                         mpfr_srcptr product, cc_real rounded)
 {
     const cc_float_format *format = question->format;
     const int roundings = count_roundings(terms, format, product);
@@ -91,10 +91,10 @@ static cc_float_answer rule_within_bound(const cc_float_question *question, cons
     mpfr_mul(bound, growth, product, MPFR_RNDA);
     mpfr_abs(bound, bound, MPFR_RNDU);
 
-    const cc_float_answer answer = {.ruling = cc_exact_within(question->result, product, bound) ? CC_RIGHT
-                                                                                                : CC_WRONG,
-                                    .rounded = rounded,
-                                    .bound = mpfr_get_ld(bound, MPFR_RNDU)};
+    const cc_float_answer answer = {
+        .ruling = cc_exact_within(format, question->result, product, bound) ? CC_RIGHT : CC_WRONG,
+        .rounded = rounded,
+        .bound = mpfr_get_ld(bound, MPFR_RNDU)};
     if (mpfr_cmp_ui(growth, 1) < 0)
         return answer;
     return cc_demand_range(question, answer, find_range(product, growth), CC_TOO_WIDE);
@@ -111,7 +111,7 @@ cc_float_answer cc_rule_product(const cc_float_question *question)
     for (int i = 0; i < terms.count; i++)
         mpfr_mul(product, product, terms.at[i], MPFR_RNDN);
 
-    long double rounded = cc_exact_round(question->format, product);
+    cc_real rounded = cc_exact_round(question->format, product);
     /* With two terms there is one order and one rounding, whatever the range. */
     cc_float_answer answer = question->exact || mpfr_nan_p(product) || terms.count <= 2
                                  ? cc_require_value(question, rounded)

@@ -91,7 +91,7 @@ static cc_float_answer rule_sum(const cc_float_question *question, const census 
 /* An infinite term may come back as the largest value. */
 static cc_float_answer rule_extreme(cc_float_question question, cc_float_answer plain)
 {
-    if (plain.ruling == CC_WRONG && fabsl(question.result) == question.format->largest) {
+    if (plain.ruling == CC_WRONG && cc_real_abs(question.result) == question.format->largest) {
         question.result *= INFINITY;
         plain.ruling = cc_rule_extreme(&question).ruling;
     }
@@ -108,10 +108,10 @@ cc_float_answer cc_rule_saturating(const cc_float_question *question, cc_float_a
     const bool has_infinity = c.positive.has_infinity || c.negative.has_infinity,
                multiplies = question->arithmetic == CC_PROD;
     /* Where overflow gives NaN, that NaN has the sign of the result. */
-    const cc_float_answer unjudged = {.ruling = CC_UNJUDGED,
-                                      .rounded = isfinite(plain.rounded) ? plain.rounded
-                                                                         : copysignl(largest, plain.rounded),
-                                      .bound = INFINITY};
+    const cc_float_answer unjudged = {
+        .ruling = CC_UNJUDGED,
+        .rounded = isfinite(plain.rounded) ? plain.rounded : copysignl(largest, (long double)plain.rounded),
+        .bound = INFINITY};
 
     if (c.has_nan || (has_infinity && plain.ruling == CC_RIGHT))
         return plain;
@@ -120,7 +120,7 @@ cc_float_answer cc_rule_saturating(const cc_float_question *question, cc_float_a
         return unjudged;
     if (question->exact || (multiplies && question->terms.count <= 2))
         return cc_require_value(question, unjudged.rounded);
-    if (has_infinity && (multiplies || cc_float_same(question->result, plain.rounded)))
+    if (has_infinity && (multiplies || cc_real_same(question->result, plain.rounded)))
         return unjudged;
     if (!has_infinity && plain.ruling != CC_UNJUDGED)
         return plain;

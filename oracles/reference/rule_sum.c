@@ -162,9 +162,7 @@ static bool can_overflow(const summation *s, mpfr_srcptr side, mpfr_srcptr sum_b
     MPFR_DECL_INIT(reach, CC_BOUND_PRECISION);
 
     mpfr_add(reach, side, sum_bound, MPFR_RNDU);
-    /* The test of the exponent only saves time. */
-    return mpfr_regular_p(reach) && mpfr_get_exp(reach) > 1 - s->question->format->min_exponent &&
-           mpfr_cmp_ld(reach, s->question->format->largest) > 0;
+    return cc_exact_exceeds(s->question->format, reach);
 }
 
 /* Would the bound accept zero, as well as the result? */
@@ -183,7 +181,7 @@ static cc_float_answer rule_by_orders(const cc_float_question *question, cc_floa
     return question->may_search ? cc_demand_orders(question, answer, cc_sum_range(question)) : answer;
 }
 
-static cc_float_answer rule_within_bound(const summation *s, long double rounded)
+static cc_float_answer rule_within_bound(const summation *s, cc_real rounded)
 {
     const cc_float_question *question = s->question;
     MPFR_DECL_INIT(bound, CC_BOUND_PRECISION);
@@ -199,10 +197,10 @@ static cc_float_answer rule_within_bound(const summation *s, long double rounded
     if (question->arithmetic != CC_SUM)
         bound_scaled_sum(s, bound);
 
-    const cc_float_answer answer = {.ruling = cc_exact_within(question->result, s->exact, bound) ? CC_RIGHT
-                                                                                                 : CC_WRONG,
-                                    .rounded = rounded,
-                                    .bound = mpfr_get_ld(bound, MPFR_RNDU)};
+    const cc_float_answer answer = {
+        .ruling = cc_exact_within(question->format, question->result, s->exact, bound) ? CC_RIGHT : CC_WRONG,
+        .rounded = rounded,
+        .bound = mpfr_get_ld(bound, MPFR_RNDU)};
     if (answer.ruling != CC_RIGHT)
         return answer;
     if (is_too_wide(s, bound))
@@ -218,7 +216,7 @@ cc_float_answer cc_rule_sum(const cc_float_question *question)
 
     start(&s, question);
 
-    long double rounded = cc_exact_round(question->format, s.exact);
+    cc_real rounded = cc_exact_round(question->format, s.exact);
     cc_float_answer answer = question->exact || mpfr_nan_p(s.exact) ? cc_require_value(question, rounded)
                                                                     : rule_within_bound(&s, rounded);
     finish(&s);

@@ -55,13 +55,13 @@ static cc_ruling rule_floats(const cc_rule *rule, cc_terms terms, size_t place, 
                                             .exact = rule->exact,
                                             .saturates = rule->saturates,
                                             .terms = {terms.first + at, terms.stride, terms.count},
-                                            .result = cc_float_load(format, result + at),
+                                            .result = cc_real_load(format, result + at),
                                             .scalar = cc_premul_scalar(rule->type),
                                             .may_search = place < cc_searched_elements(format, terms.count)};
         const cc_float_answer plain = rule_scalar(&question),
                               answer = rule->saturates ? cc_rule_saturating(&question, plain) : plain;
 
-        cc_float_store(format, expected->value + at, answer.rounded);
+        cc_real_store(format, expected->value + at, answer.rounded);
         if (gravity[answer.ruling] > gravity[worst] || at == 0) {
             expected->bound = answer.bound;
             expected->has_range = answer.has_range;
@@ -92,10 +92,10 @@ cc_ruling cc_rule_element_at(const cc_rule *rule, cc_terms terms, size_t place, 
     if (memcmp(expected->value, result, type->size) == 0)
         return CC_RIGHT;
 
-    /* A lone truth may come back as it was, or as 1. */
-    bool logical = rule->op && rule->op->groups & CC_LOGICAL;
-    if (logical && terms.count == 1 && cc_integer_load(type, terms.first) &&
-        cc_integer_load(type, result) == 1)
-        return CC_RIGHT;
-    return CC_WRONG;
+    if (!rule->op || !(rule->op->groups & CC_LOGICAL) || !cc_integer_load(type, expected->value))
+        return CC_WRONG;
+
+    /* A lone truth may come back as it was, or as 1. Some Fortran compilers set every bit of theirs. */
+    const uint64_t truth = cc_integer_load(type, result);
+    return truth == 1 || (type->is_fortran && truth == cc_integer_largest(type)) ? CC_RIGHT : CC_WRONG;
 }

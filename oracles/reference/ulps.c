@@ -23,8 +23,22 @@ static long double steps_up(const cc_float_format *format, long double low, long
            (in_ulps_of(format, high, last) - in_ulps_of(format, low, first));
 }
 
-double cc_ulps_between(const cc_float_format *format, long double a, long double b)
+/* Steps from zero, which the bits of a binary128 count. */
+__extension__ static __int128 ordinal_of(cc_real value)
 {
+    __int128 steps;
+
+    memcpy(&steps, &(cc_real){cc_real_abs(value)}, sizeof steps);
+    return value < 0 ? -steps : steps;
+}
+
+double cc_ulps_between(const cc_float_format *format, cc_real first, cc_real second)
+{
+    const long double a = (long double)first, b = (long double)second;
+
+    if (format == &cc_f128 && isfinite(first) && isfinite(second))
+        return (first < 0) != (second < 0) ? fabs((double)ordinal_of(first) - (double)ordinal_of(second))
+                                           : fabs((double)(ordinal_of(first) - ordinal_of(second)));
     if (!isfinite(a) || !isfinite(b))
         return 0;
     return (double)((a < 0) != (b < 0)
@@ -33,34 +47,38 @@ double cc_ulps_between(const cc_float_format *format, long double a, long double
 }
 
 /* Keeps a measure finite as a double. */
-static double capped(long double measure)
+static double capped(cc_real measure)
 {
-    return (double)fminl(measure, 1e300L);
+    return fmin((double)measure, 1e300);
 }
 
 bool cc_measure_sum(const cc_float_format *format, cc_terms terms, const void *result, cc_sum_error *error)
 {
-    const long double observed = cc_float_load(format, result);
-    long double magnitude = 0;
+    const cc_real observed = cc_real_load(format, result);
+    cc_real magnitude = 0;
     cc_exact_terms exact;
     mpfr_t sum, difference;
 
     for (int i = 0; i < terms.count; i++)
-        magnitude += fabsl(cc_float_load(format, cc_term(terms, i)));
+        magnitude += cc_real_abs(cc_real_load(format, cc_term(terms, i)));
     if (!isfinite(magnitude) || !isfinite(observed))
         return false;
     cc_exact_terms_load(&exact, format, terms);
     mpfr_inits2(exact.sum_precision + format->precision, sum, difference, (mpfr_ptr)NULL);
     mpfr_sum(sum, exact.at, (unsigned long)exact.count, MPFR_RNDN);
-    mpfr_set_ld(difference, observed, MPFR_RNDN);
+    cc_exact_set(difference, format, observed);
     mpfr_sub(difference, difference, sum, MPFR_RNDN);
 
-    const long double value = fabsl(mpfr_get_ld(sum, MPFR_RNDZ));
-    const long double off = fabsl(mpfr_get_ld(difference, MPFR_RNDN));
-    const long double bound = (terms.count - 1) * magnitude / (ldexpl(1, format->precision) + 1);
-    const long double size = value > 0 || !exact.nonzero ? fmaxl(value, cc_float_tiniest(format))
-                                                         : ldexpl(1, (int)exact.lowest_bit);
-    *error = (cc_sum_error){.ulps = capped(in_ulps_of(format, off, binade_of(format, size))),
+    const cc_real value = cc_real_abs(cc_exact_get(format, sum, MPFR_RNDZ));
+    const cc_real off = cc_real_abs(cc_exact_get(format, difference, MPFR_RNDN));
+    const cc_real bound = (terms.count - 1) * magnitude / (cc_real_ldexp(1, format->precision) + 1);
+    const cc_real size = value > 0       ? value
+                         : exact.nonzero ? cc_real_ldexp(1, (int)exact.lowest_bit)
+                                         : cc_real_tiniest(format);
+    const int binade =
+        cc_real_ilogb(size) < format->min_exponent ? format->min_exponent : cc_real_ilogb(size);
+
+    *error = (cc_sum_error){.ulps = capped(cc_real_ldexp(off, format->precision - 1 - binade)),
                             .of_bound = bound > 0 ? capped(off / bound) : 0,
                             .condition = capped(magnitude / size)};
     mpfr_clears(sum, difference, (mpfr_ptr)NULL);

@@ -1,6 +1,7 @@
 /* In what precision does the library add, and does it keep subnormals? */
 #include "scenarios/audit/baseline.h"
 
+#include "oracles/model/real.h"
 #include "oracles/reference/tree_recovery.h"
 #include "support/memory.h"
 
@@ -11,12 +12,12 @@ enum { WIDEST = 128 };
 
 /* Gives three neighbouring ranks these values, each in turn starting, and the others zero. Sets whether every
  * element then always has the `expected` sum. In any tree, one turn adds the first two values first. */
-static cc_status always_gives(cc_baseline *s, const long double three[3], long double expected, bool *holds,
+static cc_status always_gives(cc_baseline *s, const cc_real three[3], cc_real expected, bool *holds,
                               cc_error *err)
 {
     const cc_float_format *format = s->data.type->format;
     const int turns = s->comm.size < 3 ? s->comm.size : 3;
-    long double *values = cc_alloc((size_t)s->comm.size, sizeof *values);
+    cc_real *values = cc_alloc((size_t)s->comm.size, sizeof *values);
     const cc_inputs probe = cc_constant_inputs(s, values);
     cc_variant variant = cc_usual_variant(s);
     cc_status status = CC_OK;
@@ -31,7 +32,7 @@ static cc_status always_gives(cc_baseline *s, const long double three[3], long d
         status = cc_baseline_call(s, &variant, &result, err);
         if (result.contributors == s->comm.size)
             lost |=
-                cc_float_load(format, result.values) != expected ||
+                cc_real_load(format, result.values) != expected ||
                 memcmp(result.values, result.values + format->size, (result.count - 1) * format->size) != 0;
     }
     *holds = status == CC_OK && !cc_rank_any(s->rank, &s->comm, lost);
@@ -42,18 +43,18 @@ static cc_status always_gives(cc_baseline *s, const long double three[3], long d
 static cc_status find_precision(cc_baseline *s, int *precision, cc_error *err)
 {
     const cc_float_format *format = s->data.type->format;
-    const long double unit = cc_probe_unit(format);
-    const int range = ilogbl(format->largest) - format->min_exponent + 1,
+    const cc_real unit = cc_probe_unit(format);
+    const int range = cc_real_ilogb(format->largest) - format->min_exponent + 1,
               widest = range < WIDEST ? range : WIDEST;
     int too_many = widest + 1;
     cc_status status = CC_OK;
 
     for (*precision = 1; status == CC_OK && too_many - *precision > 1;) {
         const int bits = (*precision + too_many) / 2;
-        const long double big = ldexpl(unit, bits - 1);
+        const cc_real big = cc_real_ldexp(unit, bits - 1);
         bool holds = false;
 
-        status = always_gives(s, (long double[]){big, unit, -big}, unit, &holds, err);
+        status = always_gives(s, (cc_real[]){big, unit, -big}, unit, &holds, err);
         if (holds)
             *precision = bits;
         else
@@ -70,14 +71,14 @@ static cc_status find_precision(cc_baseline *s, int *precision, cc_error *err)
 
 cc_status cc_study_arithmetic(cc_baseline *s, int *precision, cc_error *err)
 {
-    const long double tiniest = cc_float_tiniest(s->data.type->format),
-                      normal = cc_probe_unit(s->data.type->format);
+    const cc_real tiniest = cc_real_tiniest(s->data.type->format),
+                  normal = cc_probe_unit(s->data.type->format);
     bool reads = false, writes = false;
-    cc_status status = always_gives(s, (long double[]){normal, tiniest, 0}, normal + tiniest, &reads, err);
+    cc_status status = always_gives(s, (cc_real[]){normal, tiniest, 0}, normal + tiniest, &reads, err);
 
     *precision = 0;
     if (status == CC_OK)
-        status = always_gives(s, (long double[]){normal + tiniest, -normal, 0}, tiniest, &writes, err);
+        status = always_gives(s, (cc_real[]){normal + tiniest, -normal, 0}, tiniest, &writes, err);
     cc_fact_text(s->rank->facts, CC_KEY_SUBNORMALS, reads && writes ? "kept" : "flushed");
     return status == CC_OK && s->comm.size >= 3 ? find_precision(s, precision, err) : status;
 }

@@ -1,5 +1,6 @@
 #include "scenarios/audit/baseline.h"
 
+#include "oracles/model/real.h"
 #include "oracles/reference/combine.h"
 #include "support/assert.h"
 #include "support/clock.h"
@@ -34,12 +35,12 @@ static void fill_constant(const cc_inputs *inputs, int contributor, uint64_t fir
 
     (void)first;
     if (count)
-        cc_float_store(inputs->type->format, out, ((const long double *)inputs->source_data)[contributor]);
+        cc_real_store(inputs->type->format, out, ((const cc_real *)inputs->source_data)[contributor]);
     for (size_t done = 1; done < count; done *= 2)
         memcpy((char *)out + done * size, out, cc_min_size(done, count - done) * size);
 }
 
-cc_inputs cc_constant_inputs(const cc_baseline *s, const long double *values)
+cc_inputs cc_constant_inputs(const cc_baseline *s, const cc_real *values)
 {
     cc_inputs inputs = s->data;
 

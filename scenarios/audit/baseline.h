@@ -82,7 +82,7 @@ int cc_baseline_reader(const cc_baseline *s);
 void cc_baseline_share(const cc_baseline *s, int process, void *bytes, size_t length);
 
 /* Local. Data in which every element of a process has one value. Borrows the values. */
-cc_inputs cc_constant_inputs(const cc_baseline *s, const long double *values);
+cc_inputs cc_constant_inputs(const cc_baseline *s, const cc_real *values);
 
 /* Each adds to the case's facts. */
 cc_status cc_vary_factor(cc_baseline *s, cc_study factor, cc_error *err);

@@ -1,5 +1,6 @@
 #include "scenarios/audit/changes.h"
 
+#include "oracles/model/real.h"
 #include "oracles/reference/ulps.h"
 #include "reports/record/audit_facts.h"
 #include "support/memory.h"
@@ -39,8 +40,8 @@ static void note_change(cc_changes *changes, size_t index, const char *after, co
         memcpy(witness->before, before, format->size);
         memcpy(witness->after, after, format->size);
     }
-    witness->largest_ulps = fmax(witness->largest_ulps, cc_ulps_between(format, cc_float_load(format, before),
-                                                                        cc_float_load(format, after)));
+    witness->largest_ulps = fmax(witness->largest_ulps, cc_ulps_between(format, cc_real_load(format, before),
+                                                                        cc_real_load(format, after)));
     changes->changed[index / 8] |= (unsigned char)(1 << index % 8);
 }
 

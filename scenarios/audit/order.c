@@ -2,6 +2,7 @@
 #include "scenarios/audit/survey.h"
 
 #include "oracles/fast/filter.h"
+#include "oracles/model/real.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -9,9 +10,9 @@
 enum { REPLAYS = 4, MOST_LISTED = 64 };
 
 /* An accumulator that starts at +0 changes the sign of a zero, and not the tree. */
-static bool same_sum(long double a, long double b)
+static bool same_sum(cc_real a, cc_real b)
 {
-    return a == b || cc_float_same(a, b);
+    return a == b || cc_real_same(a, b);
 }
 
 /* With the terms widened to the type in which the library adds, and the result narrowed again. */
@@ -38,8 +39,10 @@ static size_t count_misses(const cc_filter *filter, const cc_tree *tree, const c
     for (size_t i = 0; i < count; i++)
         misses += (wide->format != format ||
                    memcmp(sums + i * format->size, results + i * format->size, format->size) != 0) &&
-                  !same_sum(cc_float_round(format, cc_float_load(wide->format, sums + i * wide->size)),
-                            cc_float_load(format, results + i * format->size));
+                  !same_sum(wide->format == format
+                                ? cc_real_load(format, sums + i * format->size)
+                                : cc_float_round(format, cc_float_load(wide->format, sums + i * wide->size)),
+                            cc_real_load(format, results + i * format->size));
     free(rows);
     return misses;
 }

@@ -111,7 +111,7 @@ static cc_status probe_pair(cc_baseline *s, size_t count, int low, int high, cc_
                             cc_error *err)
 {
     const cc_float_format *format = s->data.type->format;
-    long double *values = cc_alloc((size_t)s->comm.size, sizeof *values);
+    cc_real *values = cc_alloc((size_t)s->comm.size, sizeof *values);
     const cc_inputs probe = cc_constant_inputs(s, values);
     cc_variant variant = cc_usual_variant(s);
 

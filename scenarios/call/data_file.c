@@ -52,6 +52,11 @@ static bool holds_bits_of(const cc_type *given, const cc_type *own, const cc_arr
 {
     if (given->size != array->item_bytes)
         return false;
+    /* NumPy's widest floats are C's long doubles. */
+    if (given->format == &cc_f128 && LDBL_MANT_DIG != cc_f128.precision)
+        return array->kind == 'V';
+    if (own && given->is_fortran && given->format)
+        return given->group == own->group && given->format == own->format;
     if (!own)
         return array->kind == 'V' || given->group == (array->kind == 'c' ? CC_COMPLEX : CC_FLOAT);
     return own->group == CC_INTEGER && (given->format ? given->size <= 2

@@ -32,7 +32,7 @@ static bool set_type(cc_script *script, size_t size, bool alike)
         const cc_type *type = cc_type_at(i);
 
         if (type != p->type && type->size == size && (!alike || type->group == p->type->group) &&
-            (!p->op || cc_op_applies(p->op, type))) {
+            (!type->is_fortran || p->type->is_fortran) && (!p->op || cc_op_applies(p->op, type))) {
             p->type = type;
             return true;
         }

@@ -42,7 +42,8 @@ static bool is_wanted(const cc_selection *selection, cc_training_situation situa
         return false;
     if (selection->types)
         return selection->types & CC_MEMBER(cc_type_index(type));
-    return situation == CC_TRAINED_MODEL ? type->size <= sizeof(float) : type->size == sizeof(float);
+    return !type->is_fortran &&
+           (situation == CC_TRAINED_MODEL ? type->size <= sizeof(float) : type->size == sizeof(float));
 }
 
 void cc_training_cases(const cc_selection *selection, const cc_capabilities *capabilities, cc_case_sink *sink)

@@ -4,20 +4,28 @@
 
 #include "tests/unit/unit.h"
 
+#include "oracles/model/real.h"
 #include "oracles/reference/combine.h"
 #include "oracles/reference/ruling.h"
 
 enum { MOST_TERMS = 40 };
 
-static inline void scale(const cc_type *type, void *element, long double factor)
+static inline void scale(const cc_type *type, void *element, cc_real factor)
 {
-    cc_float_store(type->format, element,
-                   cc_float_load(type->format, element) * cc_float_round(type->format, factor));
+    if (type->format == &cc_f128)
+        cc_real_store(&cc_f128, element, cc_real_load(&cc_f128, element) * factor);
+    else
+        cc_float_store(type->format, element,
+                       cc_float_load(type->format, element) *
+                           cc_float_round(type->format, (long double)factor));
 }
 
 static inline void divide(const cc_type *type, void *element, int divisor)
 {
-    cc_float_store(type->format, element, cc_float_load(type->format, element) / divisor);
+    if (type->format == &cc_f128)
+        cc_real_store(&cc_f128, element, cc_real_load(&cc_f128, element) / divisor);
+    else
+        cc_float_store(type->format, element, cc_float_load(type->format, element) / divisor);
 }
 
 /* Combines neighbours at random, after a shuffle if the op commutes. */
@@ -27,7 +35,7 @@ static inline void reduce_somehow(const cc_rule *rule, cc_terms terms, uint64_t 
     const cc_arithmetic arithmetic = rule->op->arithmetic;
     const bool scaled = type->format && (arithmetic == CC_AVG || arithmetic == CC_PREMUL_SUM);
     const bool scale_first = next_random(seed) & 1, divides = arithmetic == CC_AVG && next_random(seed) & 1;
-    const long double factor = arithmetic == CC_AVG ? 1.0L / terms.count : cc_premul_scalar(type);
+    const cc_real factor = arithmetic == CC_AVG ? (cc_real)1 / terms.count : cc_premul_scalar(type);
     char values[MOST_TERMS][CC_LARGEST_ELEMENT];
 
     memset(values, 0, (size_t)terms.count * sizeof *values);

@@ -129,8 +129,8 @@ static void move_to_edge(trial *t, size_t element)
     if (expected.has_range)
         cc_float_store(format, result_at(t, element), up ? expected.range.most : expected.range.least);
     else if (isfinite(expected.bound))
-        cc_float_store(format, result_at(t, element),
-                       cc_float_load(format, expected.value) + (up ? expected.bound : -expected.bound));
+        cc_real_store(format, result_at(t, element),
+                      cc_real_load(format, expected.value) + (up ? expected.bound : -expected.bound));
 }
 
 static void spoil_all(trial *t)
@@ -315,6 +315,16 @@ TEST(the_filter_agrees_with_the_rules_on_awkward_values)
     for_every_reduction(try_other_data);
 }
 
+/* What the filter of binary128 is for. */
+static bool is_ordinary(const cc_inputs *inputs, bool exact)
+{
+    const cc_arithmetic arithmetic = inputs->op->arithmetic;
+
+    return (arithmetic == CC_SUM || arithmetic == CC_MIN || arithmetic == CC_MAX) &&
+           (inputs->family == CC_WITNESS ||
+            (!exact && (inputs->family == CC_RANDOM || inputs->family == CC_GRADIENT)));
+}
+
 static void count_undecided(const cc_inputs *given, uint64_t *seed)
 {
     static const int contributors[] = {1, 2, 3, 4, 8, 11};
@@ -329,6 +339,8 @@ static void count_undecided(const cc_inputs *given, uint64_t *seed)
             const bool exact = mode & 1;
             size_t undecided_count = 0;
 
+            if (inputs.type->format == &cc_f128 && !is_ordinary(&inputs, exact))
+                continue;
             for (size_t i = 0; i < CC_COUNT_OF(contributors); i++) {
                 trial t;
 

@@ -160,20 +160,21 @@ TEST(inputs_are_frozen)
     assert_int_equal(cc_mix(all, cc_key_of("matched/allreduce/np4")), 0x291ce0a19e79d9dd);
 }
 
-static uint64_t all_inputs;
+static uint64_t all_inputs[2]; /* of the other types, and of Fortran's */
 
 static void add_to_all_inputs(const cc_inputs *inputs)
 {
     char *values = cc_alloc(LENGTH, inputs->type->size);
+    uint64_t *all = &all_inputs[inputs->type->is_fortran];
     cc_inputs other = *inputs;
 
-    other.data_set = all_inputs;
+    other.data_set = *all;
     cc_inputs_fill(&other, inputs->contributors / 2, (UINT64_C(1) << CC_EPOCH_BITS) - 50, LENGTH, values);
-    all_inputs = cc_mix(all_inputs, cc_digest_bytes(values, LENGTH * inputs->type->size).low);
+    *all = cc_mix(*all, cc_digest_bytes(values, LENGTH * inputs->type->size).low);
     free(values);
 }
 
-/* The digest is that of release 0.1.0. */
+/* The first digest is that of release 0.1.0. */
 TEST(the_inputs_of_every_type_op_and_family_are_frozen)
 {
     static const int ranks[] = {1, 2, 3, 7, 40, 1500};
@@ -182,7 +183,8 @@ TEST(the_inputs_of_every_type_op_and_family_are_frozen)
         skip();
     for (size_t i = 0; i < CC_COUNT_OF(ranks); i++)
         for_every_family(add_to_all_inputs, ranks[i]);
-    assert_int_equal(all_inputs, 0x96ad71857b9cfa99);
+    assert_int_equal(all_inputs[0], 0x96ad71857b9cfa99);
+    assert_int_equal(all_inputs[1], 0xF0F0);
 }
 
 int main(void)

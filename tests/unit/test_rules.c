@@ -163,6 +163,55 @@ TEST(special_values_follow_ieee)
     assert_int_equal(rule_floats("max", false, (const float[]){NAN, 1}, 2, 2), CC_WRONG);
 }
 
+TEST(fortrans_types_take_the_standards_ops)
+{
+    static const char *const taken[][2] = {{"integer", "sum prod min max band bor bxor user_sum "},
+                                           {"logical", "land lor lxor "},
+                                           {"complex32", "sum prod user_sum "},
+                                           {"2real", "minloc maxloc "},
+                                           {"character", ""}};
+
+    for (size_t i = 0; i < CC_COUNT_OF(taken); i++) {
+        cc_text names = {0};
+
+        for (size_t o = 0; o < cc_ops.count; o++)
+            if (cc_op_applies(cc_op_at(o), cc_type_named(taken[i][0])))
+                cc_text_add(&names, "%s ", cc_op_at(o)->label.name);
+        assert_string_equal(cc_text_string(&names), taken[i][1]);
+        cc_text_free(&names);
+    }
+}
+
+static cc_ruling rule_two(const char *type, const char *op, const void *terms, const void *result)
+{
+    const cc_rule rule = {.type = cc_type_named(type), .op = cc_op_named(op)};
+
+    return cc_rule_element(&rule, (cc_terms){terms, rule.type->size, 2}, result, &(cc_expectation){0});
+}
+
+TEST(only_a_fortran_truth_may_have_every_bit_set)
+{
+    const int32_t terms[] = {1, 0};
+
+    assert_int_equal(rule_two("logical", "lor", terms, &(int32_t){1}), CC_RIGHT);
+    assert_int_equal(rule_two("logical", "lor", terms, &(int32_t){-1}), CC_RIGHT);
+    assert_int_equal(rule_two("logical", "lor", terms, &(int32_t){2}), CC_WRONG);
+    assert_int_equal(rule_two("logical", "lor", terms, &(int32_t){0}), CC_WRONG);
+    assert_int_equal(rule_two("logical", "land", terms, &(int32_t){-1}), CC_WRONG);
+    assert_int_equal(rule_two("u32", "lor", terms, &(int32_t){-1}), CC_WRONG);
+}
+
+TEST(a_fortran_pair_compares_indices_in_the_type_of_its_value)
+{
+    const float reals[] = {5, -1, 5, -2};
+    const double doubles[] = {5, 3, 5, 2};
+
+    assert_int_equal(rule_two("2real", "maxloc", reals, reals + 2), CC_RIGHT);
+    assert_int_equal(rule_two("2real", "maxloc", reals, reals), CC_WRONG);
+    assert_int_equal(rule_two("2double_precision", "minloc", doubles, doubles + 2), CC_RIGHT);
+    assert_int_equal(rule_two("2double_precision", "minloc", doubles, doubles), CC_WRONG);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +222,9 @@ int main(void)
         cmocka_unit_test(a_product_is_unjudged_only_if_its_order_matters),
         cmocka_unit_test(only_correct_rounding_fixes_the_sign_of_a_zero_sum),
         cmocka_unit_test(special_values_follow_ieee),
+        cmocka_unit_test(fortrans_types_take_the_standards_ops),
+        cmocka_unit_test(only_a_fortran_truth_may_have_every_bit_set),
+        cmocka_unit_test(a_fortran_pair_compares_indices_in_the_type_of_its_value),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 #include "harness/backends/mpi/datatypes.h"
 
 #include "harness/backends/mpi/handles.h"
+#include "harness/backends/mpi/optional_types.h"
 #include "oracles/fast/kernels.h"
 #include "oracles/judge/fp_env.h"
 #include "support/memory.h"
@@ -13,6 +14,7 @@ enum { MOST_TYPES = 64, SCRATCH_ELEMENTS = 256 };
 /* MPI gives a user function no context, so it finds the element type and the datatype here, by the handle. */
 static MPI_Datatype datatypes[MOST_TYPES][CC_DATATYPE_COUNT];
 static MPI_Op user_ops[2 * CC_ARITHMETIC_COUNT];
+static cc_set emulated;
 
 static struct {
     MPI_Datatype handle;
@@ -23,7 +25,7 @@ static struct {
 
 static bool is_emulated(const cc_type *type)
 {
-    return type->group == CC_FLOAT && type->size < sizeof(float);
+    return emulated & CC_MEMBER(cc_type_index(type));
 }
 
 static bool has_our_size(MPI_Datatype handle, const cc_type *type)
@@ -41,14 +43,17 @@ void cc_mpi_declare_types(cc_capabilities *capabilities)
 
         for (size_t datatype = 0; datatype < CC_DATATYPE_COUNT; datatype++)
             datatypes[i][datatype] = datatype ? MPI_DATATYPE_NULL : cc_mpi_predefined_type(type);
-        if (is_emulated(type)) {
+        if (datatypes[i][0] == MPI_DATATYPE_NULL)
+            datatypes[i][0] = cc_mpi_optional_type(type);
+        if (datatypes[i][0] == MPI_DATATYPE_NULL && type->group == CC_FLOAT && type->size < sizeof(float)) {
             MPI_Type_contiguous(1, type->size == 1 ? MPI_UINT8_T : MPI_UINT16_T, &datatypes[i][0]);
             MPI_Type_commit(&datatypes[i][0]);
-            capabilities->emulated_types |= CC_MEMBER(i);
+            emulated |= CC_MEMBER(i);
         }
         if (has_our_size(datatypes[i][0], type))
             capabilities->types |= CC_MEMBER(i);
     }
+    capabilities->emulated_types = emulated;
     for (size_t i = 0; i < cc_ops.count; i++)
         if (cc_op_at(i)->user_defined || cc_mpi_predefined_op(cc_op_at(i)->arithmetic) != MPI_OP_NULL)
             capabilities->ops |= CC_MEMBER(i);

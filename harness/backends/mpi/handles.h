@@ -6,6 +6,7 @@
 
 #include <mpi.h>
 
+/* Only C's, which every library has. The others are in optional_types.h. */
 MPI_Datatype cc_mpi_predefined_type(const cc_type *type);
 MPI_Op cc_mpi_predefined_op(cc_arithmetic arithmetic);
 

@@ -153,7 +153,8 @@ static bool splits_last_item(size_t piece_bytes, const json_t *record)
                           .layout = (cc_layout)row_of(record, CC_PARAMETER_LAYOUT),
                           .count = (size_t)cc_json_get_integer(record, CC_KEY_COUNT),
                           .size = (int)cc_json_get_integer(record, CC_KEY_NP)};
-    const size_t packed = p.type->group == CC_PAIR ? p.type->scalar_size + sizeof(int) : p.type->size;
+    const size_t packed =
+        p.type->group == CC_PAIR ? p.type->scalar_size + cc_pair_index_size(p.type) : p.type->size;
 
     for (int rank = 0; rank < p.size; rank++) {
         const size_t bytes = cc_elements_between(&p, rank, rank) * packed, last_piece = bytes % piece_bytes;

@@ -1,5 +1,6 @@
 #include "harness/backends/adapters/schedule/frame.h"
 
+#include "oracles/model/real.h"
 #include "oracles/reference/combine.h"
 #include "support/memory.h"
 
@@ -156,7 +157,10 @@ static void scale_floats(const cc_frame *frame, cc_store store, long double fact
 
     for (size_t at = 0; at < (size_t)cc_store_chunks(frame->s, 0, store) * frame->chunk_bytes;
          at += format->size)
-        cc_float_store(format, values + at, cc_float_load(format, values + at) * factor / divisor);
+        if (format == &cc_f128)
+            cc_real_store(format, values + at, cc_real_load(format, values + at) * factor / divisor);
+        else
+            cc_float_store(format, values + at, cc_float_load(format, values + at) * factor / divisor);
 }
 
 /* Only for a copy on the host, of an input that the schedule must leave alone; otherwise zero. */

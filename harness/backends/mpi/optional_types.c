@@ -1,0 +1,147 @@
+#include "harness/backends/mpi/optional_types.h"
+
+#include "support/memory.h"
+#include "support/text.h"
+
+#include <dlfcn.h>
+
+static MPI_Datatype fortran_handle(const cc_type *type)
+{
+    // clang-format off
+    const struct { const char *name; MPI_Datatype handle; } named[] = {
+        {"integer", MPI_INTEGER}, {"real", MPI_REAL}, {"double_precision", MPI_DOUBLE_PRECISION},
+        {"complex", MPI_COMPLEX}, {"logical", MPI_LOGICAL}, {"character", MPI_CHARACTER},
+        {"2real", MPI_2REAL}, {"2double_precision", MPI_2DOUBLE_PRECISION}, {"2integer", MPI_2INTEGER},
+#ifdef MPI_DOUBLE_COMPLEX
+        {"double_complex", MPI_DOUBLE_COMPLEX},
+#endif
+#ifdef MPI_INTEGER1
+        {"integer1", MPI_INTEGER1},
+#endif
+#ifdef MPI_INTEGER2
+        {"integer2", MPI_INTEGER2},
+#endif
+#ifdef MPI_INTEGER4
+        {"integer4", MPI_INTEGER4},
+#endif
+#ifdef MPI_INTEGER8
+        {"integer8", MPI_INTEGER8},
+#endif
+#ifdef MPI_REAL4
+        {"real4", MPI_REAL4},
+#endif
+#ifdef MPI_REAL8
+        {"real8", MPI_REAL8},
+#endif
+#ifdef MPI_REAL16
+        {"real16", MPI_REAL16},
+#endif
+#ifdef MPI_COMPLEX8
+        {"complex8", MPI_COMPLEX8},
+#endif
+#ifdef MPI_COMPLEX16
+        {"complex16", MPI_COMPLEX16},
+#endif
+#ifdef MPI_COMPLEX32
+        {"complex32", MPI_COMPLEX32},
+#endif
+    };
+    // clang-format on
+
+    for (size_t i = 0; i < CC_COUNT_OF(named); i++)
+        if (cc_same_name(named[i].name, type->label.name))
+            return named[i].handle;
+    return MPI_DATATYPE_NULL;
+}
+
+#if defined(MPI_ABI_VERSION) || defined(MPICH)
+static bool is_intel_mpi(void)
+{
+    char banner[MPI_MAX_LIBRARY_VERSION_STRING + 1] = "";
+    int length;
+
+    MPI_Get_library_version(banner, &length);
+    return cc_starts_with(banner, "Intel");
+}
+#endif
+
+/* Where the library would have its f16 or bf16. The numbers are those of its own mpi.h, which need not be
+ * the one that this was compiled with. */
+static MPI_Datatype half_handle(bool is_bf16)
+{
+#if defined(MPI_ABI_VERSION)
+    /* The standard has neither, so a number means something only in the library that chose it. */
+    return !is_intel_mpi() ? MPI_DATATYPE_NULL : is_bf16 ? (MPI_Datatype)0x2f9 : (MPI_Datatype)0x2f8;
+#elif defined(MPICH)
+    int version = 0, subversion = 0;
+
+    if (!is_bf16)
+        return 0x4c000246;
+    if (is_intel_mpi())
+        return 0x4c000247;
+    /* An older MPICH does not check that a number lies within its table of datatypes. */
+    MPI_Get_version(&version, &subversion);
+    return version >= 5 ? 0x4c00024c : MPI_DATATYPE_NULL;
+#elif defined(OPEN_MPI)
+    MPI_Datatype handle = is_bf16 ? NULL : dlsym(RTLD_DEFAULT, "ompi_mpi_short_float");
+
+    return handle ? handle : MPI_DATATYPE_NULL;
+#else
+    (void)is_bf16;
+    return MPI_DATATYPE_NULL;
+#endif
+}
+
+/* For a type that it was built without, Open MPI has a handle of size 0, and MPICH one with no name. */
+static bool exists(MPI_Datatype handle, const cc_type *type, char name[MPI_MAX_OBJECT_NAME])
+{
+    int size = 0, length = 0;
+
+    return handle != MPI_DATATYPE_NULL && MPI_Type_size(handle, &size) == MPI_SUCCESS &&
+           (size_t)size == type->size && MPI_Type_get_name(handle, name, &length) == MPI_SUCCESS && length;
+}
+
+static bool names_format(const char *name, const cc_float_format *format)
+{
+    return format == &cc_bf16 ? cc_same_name(name, "MPIX_BFLOAT16") || cc_same_name(name, "MPIX_C_BF16")
+                              : cc_same_name(name, "MPIX_C_FLOAT16") || cc_same_name(name, "MPI_SHORT_FLOAT");
+}
+
+/* Only the error code counts: a wrong result is for the cases to find. A preload must not see these calls. */
+static bool takes_predefined_ops(MPI_Datatype handle)
+{
+    const MPI_Op ops[] = {MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX};
+    uint16_t left = 0, right = 0;
+
+    for (size_t i = 0; i < CC_COUNT_OF(ops); i++)
+        if (PMPI_Reduce_local(&left, &right, 1, handle, ops[i]) != MPI_SUCCESS)
+            return false;
+    return true;
+}
+
+static MPI_Datatype find(const cc_type *type)
+{
+    char name[MPI_MAX_OBJECT_NAME] = "";
+    MPI_Datatype handle = type->is_fortran ? fortran_handle(type) : half_handle(type->format == &cc_bf16);
+
+    return exists(handle, type, name) &&
+                   (type->is_fortran || (names_format(name, type->format) && takes_predefined_ops(handle)))
+               ? handle
+               : MPI_DATATYPE_NULL;
+}
+
+MPI_Datatype cc_mpi_optional_type(const cc_type *type)
+{
+    MPI_Errhandler before;
+
+    if (!type->is_fortran && type->format != &cc_f16 && type->format != &cc_bf16)
+        return MPI_DATATYPE_NULL;
+    /* Since MPI 4, the errors of calls without a communicator are raised on this one. */
+    MPI_Comm_get_errhandler(MPI_COMM_SELF, &before);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+
+    MPI_Datatype handle = find(type);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, before);
+    MPI_Errhandler_free(&before);
+    return handle;
+}
