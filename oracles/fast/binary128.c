@@ -31,6 +31,20 @@ static bool find_loss(cc_terms terms, cc_real *loss)
     return rounds;
 }
 
+/* Does some term have bits below the last place of their magnitudes' sum? Then the rule allows its bound. */
+static bool may_round(cc_terms terms, cc_real magnitude)
+{
+    const cc_real binade = cc_real_ldexp(1, cc_real_ilogb(magnitude));
+
+    for (int i = 0; i < terms.count; i++) {
+        const cc_real term = cc_real_abs(term_at(terms, i));
+
+        if (term < binade && (binade + term) - binade != term)
+            return true;
+    }
+    return false;
+}
+
 static bool is_right_sum(bool exact, cc_terms terms, cc_real result)
 {
     cc_real sum = term_at(terms, 0), magnitude = cc_real_abs(sum), loss;
@@ -48,9 +62,11 @@ static bool is_right_sum(bool exact, cc_terms terms, cc_real result)
     const cc_real bound = magnitude * ((terms.count - 1) * 0x1p-113);
     if (cc_real_abs(sum) < 4 * bound) /* it may be too wide */
         return false;
-    /* Where one order rounds, the rule allows its whole bound. */
-    return result == sum ||
-           (find_loss(terms, &loss) && cc_real_abs((result - sum) - loss) <= bound * (1 - 0x1p-24));
+    if (result == sum)
+        return true;
+    find_loss(terms, &loss);
+    return magnitude != 0 && may_round(terms, magnitude) &&
+           cc_real_abs((result - sum) - loss) <= bound * (1 - 0x1p-24);
 }
 
 bool cc_binary128_is_right(const cc_rule *rule, cc_terms terms, const char *result)

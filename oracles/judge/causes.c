@@ -428,6 +428,8 @@ static const cc_cause causes[] = {
      CC_GUESS_OUTSIDER, extra, "is included, and should not be"},
     {{"unreduced", "the output is one rank's input, not a reduction", NULL},
      CC_GUESS_CONTRIBUTOR, unreduced, "came back alone, unreduced"},
+    {{"taken-for-x87", "binary128 is reduced as if it were x87's long double", NULL},
+     CC_GUESS_NOTHING, cc_predicts_x87, NULL},
     {{"stale", "data from an earlier call is used", NULL},
      CC_GUESS_ALL_OR_ONE, stale, "is stale, from an earlier call"},
     {{"flushed-subnormals", "subnormals are flushed to zero", NULL}, CC_GUESS_NOTHING, flushed, NULL},

@@ -44,6 +44,7 @@ const cc_cause *cc_cause_at(size_t index);
 bool cc_predicts_unwritten(const cc_inquiry *inquiry, cc_guess guess);
 bool cc_predicts_other_order(const cc_inquiry *inquiry, cc_guess guess);
 bool cc_predicts_other_origin(const cc_inquiry *inquiry, cc_guess guess);
+bool cc_predicts_x87(const cc_inquiry *inquiry, cc_guess guess);
 
 /* Places in the inputs whose result is what was observed. Returns how many it wrote, at most `room`. */
 size_t cc_find_origins(const cc_inquiry *inquiry, cc_guess *guesses, size_t room);

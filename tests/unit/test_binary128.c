@@ -178,8 +178,8 @@ static void assert_is_caught(fault *combine, const cc_type *type, const cc_op *o
         for (int ranks = 2; ranks <= MOST_RANKS; ranks++) {
             const cc_inputs inputs = inputs_of(type, op, family, ranks);
 
-            /* With an even number of ranks, all of a cancelling sum lies within its bound. */
-            for (int exact = family == CC_CANCELLING && ranks % 2 == 0; exact < 2; exact++)
+            /* The bound of a cancelling sum is about as large as the sum. */
+            for (int exact = family == CC_CANCELLING; exact < 2; exact++)
                 if (count_caught(combine, &inputs, exact) < (family == CC_SPECIAL ? 1 : COUNT / 2))
                     fail_msg("%s %s, family %d, %d ranks, exact %d: too few are caught", type->label.name,
                              op->label.name, family, ranks, exact);

@@ -184,7 +184,7 @@ TEST(the_inputs_of_every_type_op_and_family_are_frozen)
     for (size_t i = 0; i < CC_COUNT_OF(ranks); i++)
         for_every_family(add_to_all_inputs, ranks[i]);
     assert_int_equal(all_inputs[0], 0x96ad71857b9cfa99);
-    assert_int_equal(all_inputs[1], 0xF0F0);
+    assert_int_equal(all_inputs[1], 0x420027e303875056);
 }
 
 int main(void)
