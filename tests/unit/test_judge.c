@@ -27,7 +27,7 @@ static void finish_averages(const cc_type *type, char *sums)
 
 static void reduce_with(fault f, cc_inputs inputs, char *result)
 {
-    char next[COUNT * sizeof(double)];
+    char next[COUNT * CC_LARGEST_ELEMENT];
 
     inputs.step -= f.stale;
     memset(result, POISON, COUNT * inputs.type->size);
@@ -74,7 +74,7 @@ static void expect_first_cause(const cc_inputs *inputs, const void *result, cons
 static void expect_cause(const char *type, const char *op, fault f, const char *words)
 {
     cc_inputs inputs = inputs_of(cc_type_named(type), cc_op_named(op), CC_WITNESS, RANKS);
-    char result[COUNT * sizeof(double)];
+    char result[COUNT * CC_LARGEST_ELEMENT];
 
     inputs.step = 1;
     reduce_with(f, inputs, result);
@@ -91,9 +91,27 @@ static void expect_cause_in_sums(const char *type, const char *op)
     expect_cause(type, op, (fault){.order = all_ranks, .stale = true}, "stale");
 }
 
+TEST(binary128_that_is_added_as_x87_is_named)
+{
+    const cc_inputs inputs = inputs_of(cc_type_named("real16"), cc_op_named("sum"), CC_RANDOM, 2);
+    cc_real left[COUNT], right[COUNT];
+
+    if (LDBL_MANT_DIG != 64)
+        skip();
+    cc_inputs_fill(&inputs, 0, 0, COUNT, left);
+    cc_inputs_fill(&inputs, 1, 0, COUNT, right);
+    for (size_t i = 0; i < COUNT; i++) {
+        const long double sum =
+            cc_float_load(&cc_long_double, &left[i]) + cc_float_load(&cc_long_double, &right[i]);
+
+        memcpy(&right[i], &sum, CC_LONG_DOUBLE_VALUE_SIZE);
+    }
+    expect_first_cause(&inputs, right, "x87");
+}
+
 TEST(the_diagnosis_names_the_fault)
 {
-    static const char *const types[] = {"f32", "bf16", "e4m3", "i32", "u8"};
+    static const char *const types[] = {"f32", "bf16", "e4m3", "i32", "u8", "real16"};
 
     for (size_t i = 0; i < CC_COUNT_OF(types); i++) {
         expect_cause_in_sums(types[i], "sum");
@@ -198,6 +216,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_diagnosis_names_the_fault),
+        cmocka_unit_test(binary128_that_is_added_as_x87_is_named),
         cmocka_unit_test(the_diagnosis_knows_the_poison_of_a_block_s_owner),
         cmocka_unit_test(the_diagnosis_sees_through_the_scaling_of_an_average),
         cmocka_unit_test(a_moved_zero_keeps_its_sign),

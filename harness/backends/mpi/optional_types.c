@@ -54,16 +54,22 @@ static MPI_Datatype fortran_handle(const cc_type *type)
     return MPI_DATATYPE_NULL;
 }
 
-#if defined(MPI_ABI_VERSION) || defined(MPICH)
-static bool is_intel_mpi(void)
+static bool is_library(const char *name)
 {
     char banner[MPI_MAX_LIBRARY_VERSION_STRING + 1] = "";
     int length;
 
     MPI_Get_library_version(banner, &length);
-    return cc_starts_with(banner, "Intel");
+    return cc_starts_with(banner, name);
 }
-#endif
+
+static bool follows_standard(int version, int subversion)
+{
+    int own = 0, own_subversion = 0;
+
+    MPI_Get_version(&own, &own_subversion);
+    return own > version || (own == version && own_subversion >= subversion);
+}
 
 /* Where the library would have its f16 or bf16. The numbers are those of its own mpi.h, which need not be
  * the one that this was compiled with. */
@@ -71,17 +77,14 @@ static MPI_Datatype half_handle(bool is_bf16)
 {
 #if defined(MPI_ABI_VERSION)
     /* The standard has neither, so a number means something only in the library that chose it. */
-    return !is_intel_mpi() ? MPI_DATATYPE_NULL : is_bf16 ? (MPI_Datatype)0x2f9 : (MPI_Datatype)0x2f8;
+    return !is_library("Intel") ? MPI_DATATYPE_NULL : is_bf16 ? (MPI_Datatype)0x2f9 : (MPI_Datatype)0x2f8;
 #elif defined(MPICH)
-    int version = 0, subversion = 0;
-
     if (!is_bf16)
         return 0x4c000246;
-    if (is_intel_mpi())
+    if (is_library("Intel"))
         return 0x4c000247;
     /* An older MPICH does not check that a number lies within its table of datatypes. */
-    MPI_Get_version(&version, &subversion);
-    return version >= 5 ? 0x4c00024c : MPI_DATATYPE_NULL;
+    return follows_standard(5, 0) ? 0x4c00024c : MPI_DATATYPE_NULL;
 #elif defined(OPEN_MPI)
     MPI_Datatype handle = is_bf16 ? NULL : dlsym(RTLD_DEFAULT, "ompi_mpi_short_float");
 
@@ -92,19 +95,14 @@ static MPI_Datatype half_handle(bool is_bf16)
 #endif
 }
 
-/* For a type that it was built without, Open MPI has a handle of size 0, and MPICH one with no name. */
-static bool exists(MPI_Datatype handle, const cc_type *type, char name[MPI_MAX_OBJECT_NAME])
+static bool is_named_half(const char *name, const cc_float_format *format)
 {
-    int size = 0, length = 0;
-
-    return handle != MPI_DATATYPE_NULL && MPI_Type_size(handle, &size) == MPI_SUCCESS &&
-           (size_t)size == type->size && MPI_Type_get_name(handle, name, &length) == MPI_SUCCESS && length;
-}
-
-static bool names_format(const char *name, const cc_float_format *format)
-{
-    return format == &cc_bf16 ? cc_same_name(name, "MPIX_BFLOAT16") || cc_same_name(name, "MPIX_C_BF16")
-                              : cc_same_name(name, "MPIX_C_FLOAT16") || cc_same_name(name, "MPI_SHORT_FLOAT");
+    if (format == &cc_bf16)
+        return cc_same_name(name, "MPIX_BFLOAT16") || cc_same_name(name, "MPIX_C_BF16");
+    /* MVAPICH gives its f16 no name. Neither does MPICH 4.0, but that aborts when it reduces one. */
+    if (!name[0])
+        return is_library("MVAPICH") && follows_standard(4, 1);
+    return cc_same_name(name, "MPIX_C_FLOAT16") || cc_same_name(name, "MPI_SHORT_FLOAT");
 }
 
 /* Only the error code counts: a wrong result is for the cases to find. A preload must not see these calls. */
@@ -119,15 +117,16 @@ static bool takes_predefined_ops(MPI_Datatype handle)
     return true;
 }
 
-static MPI_Datatype find(const cc_type *type)
+/* For a type that it was built without, Open MPI has a handle of size 0, and MPICH one with no name. */
+static bool is_usable(MPI_Datatype handle, const cc_type *type)
 {
     char name[MPI_MAX_OBJECT_NAME] = "";
-    MPI_Datatype handle = type->is_fortran ? fortran_handle(type) : half_handle(type->format == &cc_bf16);
+    int size = 0, length = 0;
 
-    return exists(handle, type, name) &&
-                   (type->is_fortran || (names_format(name, type->format) && takes_predefined_ops(handle)))
-               ? handle
-               : MPI_DATATYPE_NULL;
+    if (handle == MPI_DATATYPE_NULL || MPI_Type_size(handle, &size) != MPI_SUCCESS ||
+        (size_t)size != type->size || MPI_Type_get_name(handle, name, &length) != MPI_SUCCESS)
+        return false;
+    return type->is_fortran ? length > 0 : is_named_half(name, type->format) && takes_predefined_ops(handle);
 }
 
 MPI_Datatype cc_mpi_optional_type(const cc_type *type)
@@ -140,7 +139,9 @@ MPI_Datatype cc_mpi_optional_type(const cc_type *type)
     MPI_Comm_get_errhandler(MPI_COMM_SELF, &before);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
 
-    MPI_Datatype handle = find(type);
+    MPI_Datatype handle = type->is_fortran ? fortran_handle(type) : half_handle(type->format == &cc_bf16);
+    if (!is_usable(handle, type))
+        handle = MPI_DATATYPE_NULL;
     MPI_Comm_set_errhandler(MPI_COMM_SELF, before);
     MPI_Errhandler_free(&before);
     return handle;
