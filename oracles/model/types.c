@@ -9,20 +9,20 @@
 #include <string.h>
 #include <wchar.h>
 
-#define WHOLE(group, is_signed, c_type) group, is_signed, sizeof(c_type), sizeof(c_type), NULL, 0, false
+#define WHOLE(group, is_signed, c_type) group, is_signed, false, sizeof(c_type), sizeof(c_type), NULL, 0
 #define SIGNED(c_type) WHOLE(CC_INTEGER, true, c_type)
 #define UNSIGNED(c_type) WHOLE(CC_INTEGER, false, c_type)
-#define FLOAT(format, size) CC_FLOAT, true, size, size, format, 0, false
-#define COMPLEX(format, c_type) CC_COMPLEX, true, 2 * sizeof(c_type), sizeof(c_type), format, 0, false
+#define FLOAT(format, size) CC_FLOAT, true, false, size, size, format, 0
+#define COMPLEX(format, c_type) CC_COMPLEX, true, false, 2 * sizeof(c_type), sizeof(c_type), format, 0
 #define PAIR(format, c_type, pair) \
-    CC_PAIR, true, sizeof(pair), sizeof(c_type), format, offsetof(pair, index), false
+    CC_PAIR, true, false, sizeof(pair), sizeof(c_type), format, offsetof(pair, index)
 
 /* The default kinds have their usual sizes. A library that was built with others does not offer them. */
-#define FORTRAN_WHOLE(group, is_signed, size) group, is_signed, size, size, NULL, 0, true
+#define FORTRAN_WHOLE(group, is_signed, size) group, is_signed, true, size, size, NULL, 0
 #define FORTRAN_INTEGER(size) FORTRAN_WHOLE(CC_ADDRESS, true, size)
-#define FORTRAN_REAL(format, size) CC_FLOAT, true, size, size, format, 0, true
-#define FORTRAN_COMPLEX(format, size) CC_COMPLEX, true, size, (size) / 2, format, 0, true
-#define FORTRAN_PAIR(format, half) CC_PAIR, true, (size_t)2 * (half), half, format, half, true
+#define FORTRAN_REAL(format, size) CC_FLOAT, true, true, size, size, format, 0
+#define FORTRAN_COMPLEX(format, size) CC_COMPLEX, true, true, size, (size) / 2, format, 0
+#define FORTRAN_PAIR(format, half) CC_PAIR, true, true, (size_t)2 * (half), half, format, half
 
 // clang-format off
 typedef struct { float value; int index; } float_int;

@@ -25,12 +25,11 @@ typedef enum {
 typedef struct {
     cc_label label;
     cc_type_group group;
-    bool is_signed;
+    bool is_signed, is_fortran;
     size_t size;                   /* from one element to the next */
     size_t scalar_size;            /* of the value, or of one half of a complex number */
     const cc_float_format *format; /* NULL unless that scalar is a float */
     size_t index_offset;           /* of a pair's index */
-    bool is_fortran;
 } cc_type;
 
 extern const cc_table cc_types;

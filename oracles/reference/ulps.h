@@ -5,7 +5,7 @@
 #include "oracles/reference/rules.h"
 
 /* How many steps from one value of the format to the next lie between the two. 0 unless both are finite. */
-double cc_ulps_between(const cc_float_format *format, cc_real a, cc_real b);
+double cc_ulps_between(const cc_float_format *format, cc_real first, cc_real second);
 
 typedef struct {
     double ulps;      /* from the exact sum, in units of that sum's last place */

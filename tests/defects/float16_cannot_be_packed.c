@@ -1,9 +1,10 @@
 /* float16_cannot_be_packed.c - MPIX_C_FLOAT16 is lost wherever the library has to pack it.
  *
  * Shows: MVAPICH 4.1 and MPICH 4.0.2. The latter also aborts in any reduction of it.
- * When:  in a derived type, which is not delivered; in MVAPICH also in messages of over 16 KiB, which end in
- * wrong data, an error or a hang. Short messages of the plain type are right. Run:   mpicc
- * float16_cannot_be_packed.c && mpirun -n 2 ./a.out Exits: 1 if the defect shows, 0 if not. */
+ * When:  in a derived type, which is not delivered. In MVAPICH also in messages of over 16 KiB, which end
+ *        in wrong data, an error or a hang.
+ * Run:   mpicc float16_cannot_be_packed.c && mpirun -n 2 ./a.out
+ * Exits: 1 if the defect shows, 0 if not. */
 #include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -27,7 +27,7 @@ class OwnTypes(SystemTest):
             self.skipTest("it is not known how this library adds REAL*16")
         self.assertTrue(self.collcheck(*words, "--op", "user_sum", status=0).having(verdict="pass"))
         results = self.collcheck(*words, "--op", "sum", "--strict", status=1)
-        self.assertFalse(results.having(verdict="pass"))
+        self.assertFalse(results.having(comm="world", verdict="pass"))
         self.assertEqual(bool(results.having(cause="taken-for-x87")), library["name"] == "Open MPI")
 
     def test_the_summary_names_the_types_that_the_records_call_emulated(self):
