@@ -52,6 +52,8 @@ typedef enum {
     CC_EVENT_UNMATCHED, /* nothing: a collective has moved data on a communicator that is not watched */
     CC_EVENT_RECOVERS,  /* nothing: it has set an error handler, so it may outlive a failed rank */
     CC_EVENT_PROFILED,  /* cc_event_profiled */
+    CC_EVENT_TOPOLOGY,  /* cc_event_topology, then an int for each destination, and for each source */
+    CC_EVENT_RESUME,    /* nothing: after its end, it has started MPI again */
 } cc_event_type;
 
 /* Each side sends this first, unframed. The version goes up whenever anything in this file changes. */
@@ -60,7 +62,7 @@ typedef struct {
     uint32_t version;
 } cc_watch_preamble;
 
-#define CC_WATCH_PREAMBLE ((cc_watch_preamble){{'C', 'C', 'W', 'P'}, 1})
+#define CC_WATCH_PREAMBLE ((cc_watch_preamble){{'C', 'C', 'W', 'P'}, 2})
 
 /* All that the monitor sends after that. */
 typedef struct {
@@ -109,6 +111,13 @@ typedef struct {
     uint8_t profiled; /* only the profiler plugin sees it, so ops, errors and interruptions are unknown */
 } cc_event_join;
 
+/* Comes before a comm slot's first neighbourhood collective. The ranks are as in cc_adjacency. */
+typedef struct {
+    uint32_t comm_slot;
+    int degrees[2]; /* out, and in */
+    uint8_t on_grid;
+} cc_event_topology;
+
 /* What a profiled communicator is left by, where the program has no symbols to tell. */
 #define CC_UNKNOWN_END "ncclCommDestroy or ncclCommAbort"
 
@@ -126,6 +135,9 @@ typedef struct {
     uint8_t invalid, has_contents; /* the second: it should get a digest */
     int blocks[2];                 /* of the send side, and of the receive side */
 } cc_event_definition;
+
+/* The `other` of each call on a persistent request's channel. */
+#define CC_START_OF_REQUEST "start"
 
 typedef struct {
     uint32_t comm_slot, slot;

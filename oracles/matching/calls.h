@@ -12,7 +12,7 @@ bool cc_match_calls(cc_matching_rules rules, const cc_description *calls, int si
 
 /* The same for an MPI intercommunicator, whose ranks count on through both groups. The second starts at
  * `split`. A root, and the blocks of a side, are numbered within the other group. A side that the call
- * ignores must be empty, and a reduction gives the length of its whole vector. */
+ * ignores must be empty. A reduce_scatter gives the parts for the rank's own group. */
 bool cc_match_inter_calls(const cc_description *calls, int size, int split, cc_mismatch *mismatch);
 
 #endif

@@ -1,12 +1,14 @@
 /* Counts and types.
  *
  * Rule:    what one rank sends to another has the type signature that the other expects. A reduction, and
- *          any NCCL call, must match item for item.
+ *          any NCCL call, must match item for item. On an intercommunicator, the two groups of a
+ *          reduce_scatter divide one vector, each in its own way.
  * Assumes: signatures with equal hashes are equal. Two of length L are confused with a chance of about
  *          (L / 2^61)^2, and legal calls always match.
  * Source:  the MPI standard's rules of type matching; docs/mismatches.md. */
 #include "oracles/matching/data.h"
 
+#include "oracles/matching/edges.h"
 #include "support/memory.h"
 
 #include <inttypes.h>
@@ -15,9 +17,11 @@
 typedef struct {
     const cc_description *calls;
     int size, root;
-    int split; /* where an intercommunicator's second group starts; else 0 */
+    int split;      /* where an intercommunicator's second group starts; else 0 */
+    int first_rank; /* the rank that block 0 is for */
     const cc_collective_contract *contract;
     bool itemwise;
+    bool sums_parts; /* the counts are not the ones that the ranks passed, but their totals */
     cc_mismatch *mismatch;
 } comparison;
 
@@ -87,7 +91,7 @@ static const cc_payload *expected(const comparison *c, int rank, int peer)
     if (call->unknown)
         return NULL;
     if (c->contract->reach != CC_MOVES)
-        return for_peer(call->send, c->split ? 0 : peer);
+        return for_peer(call->send, peer);
     if (c->split)
         return across(c, call->receive, rank, peer);
     if (keeps_own_block || !cc_takes_part(c->contract->receives.who, rank, c->root))
@@ -133,7 +137,9 @@ static void add_opinions(const comparison *c, int rank, int block)
     }
     describe(c, both[1] ? both[1] : both[0], &value);
     if (c->contract->variable)
-        cc_text_add(&value, " for rank %d's block", block);
+        cc_text_add(&value, " for rank %d's block", c->first_rank + block);
+    if (c->sums_parts)
+        cc_text_add(&value, " in all");
     cc_mismatch_add(c->mismatch, rank, &value);
 }
 
@@ -159,62 +165,156 @@ static bool match_block(const comparison *c, int block)
     return false;
 }
 
-static void show_pair(const comparison *c, int from, int to)
+/* Over blocks that only their sender and receiver know of. */
+typedef struct {
+    int count;
+    int *of_rank; /* how many each is party to */
+} disputes;
+
+static void show_dispute(const comparison *c, cc_block_edge edge, const cc_payload *sent,
+                         const cc_payload *wanted)
 {
     cc_text value = {0};
 
-    cc_mismatch_start(c->mismatch, difference(c, offered(c, from, to), expected(c, to, from)), c->size);
+    cc_mismatch_start(c->mismatch, difference(c, sent, wanted), c->size);
     cc_text_add(&value, "sends ");
-    describe(c, offered(c, from, to), &value);
-    if (from == to) {
-        cc_text_add(&value, " to itself, but ");
-    } else {
-        cc_text_add(&value, " to rank %d", to);
-        cc_mismatch_add(c->mismatch, from, &value);
-    }
-    cc_text_add(&value, "expects ");
-    describe(c, expected(c, to, from), &value);
-    if (from != to)
-        cc_text_add(&value, " from rank %d", from);
-    cc_mismatch_add(c->mismatch, to, &value);
+    describe(c, sent, &value);
+    if (edge.from == edge.to)
+        cc_text_add(&value, " to itself");
+    else
+        cc_text_add(&value, " to rank %d", edge.to);
+    if (c->contract->neighbourhood && c->contract->sends.per_peer)
+        cc_text_add(&value, " from block %d", edge.send_block);
+    if (edge.from != edge.to)
+        cc_mismatch_add(c->mismatch, edge.from, &value);
+    cc_text_add_item(&value, ", but ", "expects ");
+    describe(c, wanted, &value);
+    if (edge.from != edge.to)
+        cc_text_add(&value, " from rank %d", edge.from);
+    if (c->contract->neighbourhood)
+        cc_text_add(&value, " in block %d", edge.receive_block);
+    cc_mismatch_add(c->mismatch, edge.to, &value);
 }
 
-/* For blocks that only their sender and receiver know of. One dispute cannot say who is wrong, but a rank
- * that alone is party to every dispute is the minority. */
+static void compare_ends(const comparison *c, cc_block_edge edge, const cc_payload *sent,
+                         const cc_payload *wanted, disputes *all)
+{
+    if (difference(c, sent, wanted) == CC_NO_FIELD)
+        return;
+    if (!all->count++) {
+        all->of_rank = cc_alloc((size_t)c->size, sizeof *all->of_rank);
+        show_dispute(c, edge, sent, wanted);
+    }
+    all->of_rank[edge.from]++;
+    all->of_rank[edge.to] += edge.to != edge.from;
+}
+
+/* One dispute cannot say who is wrong, but a rank that alone is party to every dispute is the minority. Frees
+ * them, and returns whether there were none. */
+static bool settle(const comparison *c, disputes all)
+{
+    int in_all = 0;
+
+    if (!all.of_rank)
+        return true;
+    for (int rank = 0; rank < c->size; rank++)
+        in_all += all.of_rank[rank] == all.count;
+    for (int rank = 0; in_all == 1 && rank < c->size; rank++)
+        c->mismatch->in_minority[rank] = all.of_rank[rank] == all.count;
+    free(all.of_rank);
+    return false;
+}
+
 static bool match_pairs(const comparison *c)
 {
-    int *disputes_of = cc_alloc((size_t)c->size, sizeof *disputes_of), disputes = 0, in_all = 0;
+    disputes all = {0};
 
-    for (int from = 0; from < c->size; from++) {
-        for (int to = 0; to < c->size; to++) {
-            if (difference(c, offered(c, from, to), expected(c, to, from)) == CC_NO_FIELD)
-                continue;
-            if (!disputes++)
-                show_pair(c, from, to);
-            disputes_of[from]++;
-            disputes_of[to] += to != from;
-        }
+    for (int from = 0; from < c->size; from++)
+        for (int to = 0; to < c->size; to++)
+            compare_ends(c, (cc_block_edge){from, to, to, from}, offered(c, from, to), expected(c, to, from),
+                         &all);
+    return settle(c, all);
+}
+
+/* Even where a rank has one count for all its blocks, ranks that no edge joins may differ. */
+static bool match_neighbours(const comparison *c)
+{
+    disputes all = {0};
+    cc_block_edges edges;
+
+    if (!cc_match_edges(c->calls, c->size, &edges, c->mismatch))
+        return false;
+    for (size_t i = 0; i < edges.count; i++) {
+        const cc_block_edge edge = edges.at[i];
+
+        compare_ends(c, edge, for_peer(c->calls[edge.from].send, edge.send_block),
+                     for_peer(c->calls[edge.to].receive, edge.receive_block), &all);
     }
-    for (int rank = 0; rank < c->size; rank++)
-        in_all += disputes_of[rank] == disputes;
-    for (int rank = 0; disputes && in_all == 1 && rank < c->size; rank++)
-        c->mismatch->in_minority[rank] = disputes_of[rank] == disputes;
-    free(disputes_of);
-    return !disputes;
+    free(edges.at);
+    return settle(c, all);
+}
+
+/* The ranks from `first` up to `end` are a group, whose members must divide the vector alike. */
+static bool match_parts(const comparison *c, int first, int end)
+{
+    cc_description *calls = cc_alloc((size_t)c->size, sizeof *calls);
+    comparison within = *c;
+    bool match = true;
+
+    for (int rank = 0; rank < c->size; rank++) {
+        calls[rank] = c->calls[rank];
+        calls[rank].unknown |= rank < first || rank >= end;
+    }
+    within.calls = calls;
+    within.split = 0;
+    within.first_rank = first;
+    for (int part = 0; match && part < end - first; part++)
+        match = match_block(&within, part);
+    free(calls);
+    return match;
+}
+
+static bool match_whole_vectors(const comparison *c)
+{
+    cc_description *calls = cc_alloc((size_t)c->size, sizeof *calls);
+    cc_payload *vectors = cc_alloc((size_t)c->size, sizeof *vectors);
+    comparison whole = *c;
+
+    for (int rank = 0; rank < c->size; rank++) {
+        const int group_size = rank < c->split ? c->split : c->size - c->split;
+
+        calls[rank] = c->calls[rank];
+        if (calls[rank].unknown || !calls[rank].send.count)
+            continue;
+        vectors[rank].item = calls[rank].send.at->item;
+        for (int part = 0; part < (c->contract->sends.per_peer ? group_size : 1); part++)
+            vectors[rank].count += for_peer(calls[rank].send, part)->count;
+        calls[rank].send = (cc_payloads){&vectors[rank], 1};
+    }
+    whole.calls = calls;
+    whole.contract = cc_contract_of(CC_ALLREDUCE);
+    whole.sums_parts = c->contract->sends.per_peer;
+
+    const bool match = match_block(&whole, 0);
+    free(vectors);
+    free(calls);
+    return match;
 }
 
 bool cc_match_inter_data(const cc_description *calls, int size, int split, const cc_call_head *sample,
                          cc_mismatch *mismatch)
 {
-    const bool reduces = cc_reduces(sample->collective);
     const comparison c = {.calls = calls,
                           .size = size,
                           .split = split,
-                          .contract = cc_contract_of(reduces ? CC_ALLREDUCE : sample->collective),
-                          .itemwise = reduces,
+                          .contract = cc_contract_of(sample->collective),
+                          .itemwise = cc_reduces(sample->collective),
                           .mismatch = mismatch};
 
-    return reduces ? match_block(&c, 0) : match_pairs(&c);
+    if (!c.itemwise)
+        return match_pairs(&c);
+    return match_whole_vectors(&c) &&
+           (!c.contract->variable || (match_parts(&c, 0, split) && match_parts(&c, split, size)));
 }
 
 bool cc_match_data(cc_matching_rules rules, const cc_description *calls, int size, const cc_call_head *sample,
@@ -230,6 +330,8 @@ bool cc_match_data(cc_matching_rules rules, const cc_description *calls, int siz
     const bool all_know_each_count =
         !c.contract->variable || collective == CC_ALLGATHERV || collective == CC_REDUCE_SCATTER;
 
+    if (c.contract->neighbourhood)
+        return match_neighbours(&c);
     if (!all_know_each_count)
         return match_pairs(&c);
     for (int block = 0; block < (c.contract->variable ? size : 1); block++)

@@ -3,6 +3,7 @@
 #define CC_ORACLES_MATCHING_DESCRIPTION_H
 
 #include "oracles/model/collectives.h"
+#include "oracles/model/peers.h"
 #include "oracles/model/signature.h"
 
 typedef enum { CC_MPI_RULES, CC_NCCL_RULES } cc_matching_rules;
@@ -13,11 +14,19 @@ typedef struct {
     cc_signature item;
 } cc_payload;
 
-/* Has none, one that stands for every peer's, or one for each rank. */
+/* Has none, one that stands for every peer's, or one for each peer. */
 typedef struct {
     const cc_payload *at;
     int count;
 } cc_payloads;
+
+enum { CC_NO_PEER = -1 };
+
+/* A rank's place in its communicator's topology: the peer of each block, or CC_NO_PEER. */
+typedef struct {
+    cc_peers destinations, sources;
+    bool on_grid; /* blocks 2d and 2d + 1 are the two directions of dimension d */
+} cc_adjacency;
 
 /* The part of a description that holds no pointer. */
 typedef struct {
@@ -38,8 +47,9 @@ typedef struct {
 typedef struct {
     cc_call_head head;
     cc_payloads send, receive;
-    const char *other; /* names a call that cc_collectives lacks, such as "comm_split"; else NULL */
-    bool unknown;      /* nothing is known of this rank's call yet, so it has no say */
+    const char *other;       /* names a call that cc_collectives lacks, such as "comm_split"; else NULL */
+    bool unknown;            /* nothing is known of this rank's call yet, so it has no say */
+    cc_adjacency neighbours; /* read only in a neighbourhood collective */
 } cc_description;
 
 /* Roots that only an intercommunicator has. */

@@ -35,25 +35,6 @@ static void bind_to(void *scope)
     memcpy(&allreduce, &(void *){dlsym(scope, "MPI_Allreduce")}, sizeof allreduce);
 }
 
-static int use_a_session(void)
-{
-#if MPI_VERSION >= 4
-    MPI_Session session;
-    MPI_Group group;
-    MPI_Comm comm;
-
-    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
-    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
-    MPI_Comm_create_from_group(group, "starts", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
-    sum(comm);
-    MPI_Comm_free(&comm);
-    MPI_Group_free(&group);
-    return MPI_Session_finalize(&session);
-#else
-    return 77;
-#endif
-}
-
 /* Only rank 0 has made its last call before it exits. */
 static void finish(void)
 {
@@ -93,8 +74,6 @@ int main(int argc, char **argv)
     wrong = argc > 2 && strcmp(argv[2], "wrong") == 0;
     if (strcmp(way, "never") == 0)
         return usleep(200000);
-    if (strcmp(way, "session") == 0)
-        return use_a_session();
     if (strcmp(way, "dlsym") == 0)
         bind_to(open_library());
     if (strcmp(way, "next") == 0)

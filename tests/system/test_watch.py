@@ -65,6 +65,23 @@ class WatchTest(SystemTest):
     def script(self, text, **rest):
         return self.watch("sh", "-ec", text, **rest)
 
+    def listed_by(self, program):
+        return [line.split() for line in self.execute(program, status=0).splitlines()]
+
+    def catch_each(self, program):
+        """Runs the wrong cases that the program lists, each with the kind, field and ranks of its finding."""
+        cases = self.listed_by(program)
+        cases = cases[::5] if SANITIZED else cases if THOROUGH else cases[::2]
+        with ThreadPoolExecutor(3) as pool:
+            runs = [pool.submit(self.mpi, program, name, status=1, options=("--timeout", "1")) for name, *_ in cases]
+        for (name, kind, field, *ranks), run in zip(cases, runs, strict=True):
+            with self.subTest(name):
+                case = run.result().case
+                self.assertEqual((case["kind"], case["field"]), (kind, field), run.result().output)
+                # A library that aborts can end ranks before they come to the call, and then there may be no majority.
+                if case["ranks"] or not any("has not come" in party["call"] for party in case["calls"]):
+                    self.assertEqual(case["ranks"], [int(rank) for rank in ranks], run.result().output)
+
     def divergence(self, old, new, status=1):
         comparison = json.loads(
             self.execute(COLLCHECK, "compare", old.folder, new.folder, "--mode", "bitwise", "--json", status=status)
@@ -74,18 +91,8 @@ class WatchTest(SystemTest):
 
 class Findings(WatchTest):
     def test_each_wrong_program(self):
-        programs = [line.split() for line in self.execute(WRONG, status=0).splitlines()]
-        self.assertGreaterEqual(len(programs), 30)
-        programs = programs[::5] if SANITIZED else programs if THOROUGH else programs[::2]
-        with ThreadPoolExecutor(3) as pool:
-            runs = [pool.submit(self.mpi, WRONG, name, status=1, options=("--timeout", "1")) for name, *_ in programs]
-        for (name, kind, field, *ranks), run in zip(programs, runs, strict=True):
-            with self.subTest(name):
-                case = run.result().case
-                self.assertEqual((case["kind"], case["field"]), (kind, field), run.result().output)
-                # A library that aborts can end ranks before they come to the call, and then there may be no majority.
-                if case["ranks"] or not any("has not come" in party["call"] for party in case["calls"]):
-                    self.assertEqual(case["ranks"], [int(rank) for rank in ranks], run.result().output)
+        self.assertGreaterEqual(len(self.listed_by(WRONG)), 30)
+        self.catch_each(WRONG)
 
     def test_the_report(self):
         results = self.mpi(WRONG, "reversed_comm", status=1)
@@ -153,12 +160,6 @@ class NoFalseAlarms(WatchTest):
             "only 1 of a job's 2",
             self.mpi(STEPS, ":", "-n", "1", "env", "-u", "LD_PRELOAD", STEPS, ranks=1, status=3).output,
         )
-
-    @unittest.skipUnless(MPIEXEC.endswith(".mpich"), "needs sessions")
-    def test_a_session_gives_no_verdict(self):
-        self.build("starts")
-        case = self.script(f"{MPIEXEC} -n 2 {STEPS}; {MPIEXEC} -n 2 ./starts session", status=3).case
-        self.assertIn("session", case["unwatched"][0]["reason"])
 
     @unittest.skipUnless(shutil.which("mpicc.mpich") and shutil.which("mpicc.openmpi"), "needs both libraries")
     def test_another_library_runs_unwatched(self):

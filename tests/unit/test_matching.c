@@ -93,16 +93,22 @@ static world *reset(world *w, cc_collective collective)
     return w;
 }
 
+static void assert_verdict(bool match, cc_mismatch *mismatch, const char *verdict)
+{
+    cc_text said = {0};
+
+    if (!match)
+        cc_mismatch_describe(mismatch, &said);
+    assert_string_equal(cc_text_string(&said), verdict);
+    cc_mismatch_free(mismatch);
+    cc_text_free(&said);
+}
+
 static void expect(const world *w, cc_matching_rules rules, const char *verdict)
 {
     cc_mismatch mismatch;
-    cc_text said = {0};
 
-    if (!cc_match_calls(rules, w->calls, RANKS, &mismatch))
-        cc_mismatch_describe(&mismatch, &said);
-    assert_string_equal(cc_text_string(&said), verdict);
-    cc_mismatch_free(&mismatch);
-    cc_text_free(&said);
+    assert_verdict(cc_match_calls(rules, w->calls, RANKS, &mismatch), &mismatch, verdict);
 }
 
 TEST(moved_data_matches_by_signature_and_reductions_item_for_item)
@@ -194,6 +200,164 @@ TEST(user_ops_may_differ_from_each_other_but_not_from_a_predefined_one)
     expect(&w, CC_MPI_RULES, "the op differs: ranks 0-2: a user op; rank 3: sum. The minority is rank 3");
 }
 
+static void join_grid(world *w, int rank, const int *neighbours, int count)
+{
+    w->calls[rank].neighbours = (cc_adjacency){{neighbours, 0, count}, {neighbours, 0, count}, true};
+}
+
+TEST(a_block_lands_in_the_place_for_the_other_direction)
+{
+    /* Periodic dimensions of extents 2 and 1. */
+    static const int neighbours[RANKS][4] = {{1, 1, 0, 0}, {0, 0, 1, 1}, {3, 3, 2, 2}, {2, 2, 3, 3}};
+    world w;
+
+    reset(&w, CC_NEIGHBOR_ALLTOALLV);
+    for (int rank = 0; rank < RANKS; rank++)
+        join_grid(&w, rank, neighbours[rank], 4);
+    w.send[0][0].count = w.receive[1][1].count = 5;
+    w.send[3][3].count = w.receive[3][2].count = 6;
+    expect(&w, CC_MPI_RULES, "");
+    w.send[2][1].count = w.receive[3][1].count = 7;
+    expect(&w, CC_MPI_RULES,
+           "the count differs: rank 2: sends 8 x int to rank 3 from block 0; rank 3: expects 7 x int from "
+           "rank 2 in block 1");
+    w.send[2][1].count = w.receive[3][1].count = w.receive[3][2].count = 8;
+    expect(&w, CC_MPI_RULES,
+           "the count differs: rank 3: sends 6 x int to itself from block 3, but expects 8 x int in block 2. "
+           "The minority is rank 3");
+}
+
+TEST(blocks_beyond_a_border_are_ignored)
+{
+    static const int neighbours[RANKS][2] = {{CC_NO_PEER, 1}, {0, 2}, {1, 3}, {2, CC_NO_PEER}};
+    world w;
+
+    reset(&w, CC_NEIGHBOR_ALLTOALLW);
+    for (int rank = 0; rank < RANKS; rank++)
+        join_grid(&w, rank, neighbours[rank], 2);
+    w.send[0][0].count = 1;
+    w.receive[3][1].item = one("f32");
+    expect(&w, CC_MPI_RULES, "");
+    w.receive[2][0].item = w.receive[2][1].item = one("f32");
+    expect(&w, CC_MPI_RULES,
+           "the type differs: rank 1: sends 8 x int to rank 2 from block 1; rank 2: expects 8 x f32 from "
+           "rank 1 in block 0. The minority is rank 2");
+}
+
+/* Rank 0 sends to ranks 1, 2 and 1 again. Rank 1 also hears from itself, and rank 3 is alone. */
+static world *reset_graph(world *w, cc_collective collective)
+{
+    static const int from_first[] = {1, 2, 1}, to_second[] = {0, 1, 0};
+
+    reset(w, collective);
+    w->calls[0].neighbours.destinations = (cc_peers){from_first, 0, 3};
+    w->calls[1].neighbours.sources = (cc_peers){to_second, 0, 3};
+    w->calls[1].neighbours.destinations = cc_peer_run(1, 1);
+    w->calls[2].neighbours.sources = cc_peer_run(0, 1);
+    return w;
+}
+
+TEST(edges_between_the_same_ranks_match_in_order)
+{
+    world w;
+
+    reset_graph(&w, CC_NEIGHBOR_ALLTOALLV);
+    w.send[0][2].count = w.receive[1][2].count = 5;
+    expect(&w, CC_MPI_RULES, "");
+    w.receive[1][0].count = 5;
+    w.receive[1][2].count = 8;
+    expect(&w, CC_MPI_RULES,
+           "the count differs: rank 0: sends 8 x int to rank 1 from block 0; rank 1: expects 5 x int from "
+           "rank 0 in block 0");
+    w.calls[1].unknown = true;
+    expect(&w, CC_MPI_RULES, "");
+}
+
+TEST(ranks_that_no_edge_joins_may_differ)
+{
+    world w;
+
+    reset_graph(&w, CC_NEIGHBOR_ALLGATHER);
+    for (int rank = 0; rank < RANKS; rank++)
+        w.calls[rank].send.count = w.calls[rank].receive.count = 1;
+    set_payloads(&w, 3, 2, one("f64"));
+    w.send[2][0].count = w.receive[0][0].count = 1;
+    expect(&w, CC_MPI_RULES, "");
+    w.receive[2][0].count = 9;
+    expect(
+        &w, CC_MPI_RULES,
+        "the count differs: rank 0: sends 8 x int to rank 2; rank 2: expects 9 x int from rank 0 in block 0");
+}
+
+TEST(both_ends_must_have_an_edge)
+{
+    world w;
+
+    reset_graph(&w, CC_NEIGHBOR_ALLTOALL)->calls[1].neighbours.sources.count = 2;
+    expect(&w, CC_MPI_RULES,
+           "the communicator differs: rank 0: has 2 edges to rank 1; rank 1: has 1 edge from rank 0");
+    reset_graph(&w, CC_NEIGHBOR_ALLTOALL)->calls[3].neighbours.sources = cc_peer_run(3, 1);
+    expect(&w, CC_MPI_RULES,
+           "the communicator differs: rank 3: has 0 edges to rank 3, but has 1 edge from rank 3");
+}
+
+/* Rank 0 is the first group. */
+static void expect_across(const world *w, const char *verdict)
+{
+    cc_mismatch mismatch;
+
+    assert_verdict(cc_match_inter_calls(w->calls, RANKS, 1, &mismatch), &mismatch, verdict);
+}
+
+TEST(an_intercommunicator_has_one_root_which_the_other_group_names)
+{
+    static const int roots[RANKS] = {1, CC_BESIDE_ROOT, CC_IS_ROOT, CC_BESIDE_ROOT};
+    world w;
+
+    reset(&w, CC_GATHER);
+    for (int rank = 0; rank < RANKS; rank++) {
+        w.calls[rank].head.root = roots[rank];
+        w.calls[rank].send.count = rank == 0;
+        w.calls[rank].receive.count = rank == 2;
+    }
+    expect_across(&w, "");
+    w.send[0][0].count = 4;
+    expect_across(&w,
+                  "the count differs: rank 0: sends 4 x int to rank 2; rank 2: expects 8 x int from rank 0");
+    w.calls[3].head.root = CC_IS_ROOT;
+    expect_across(&w, "the root differs: ranks 0, 2: root 2; rank 3: root 3. The minority is rank 3");
+}
+
+TEST(two_groups_divide_one_vector_each_in_its_own_way)
+{
+    world w;
+
+    reset(&w, CC_REDUCE_SCATTER)->send[0][0].count = 24;
+    expect_across(&w, "");
+    w.send[3][1].count = 7;
+    expect_across(
+        &w, "the count differs: ranks 0-2: 24 x int in all; rank 3: 23 x int in all. The minority is rank 3");
+    w.send[3][2].count = 9;
+    expect_across(&w, "the count differs: ranks 1, 2: 8 x int for rank 2's block; rank 3: 7 x int for rank "
+                      "2's block. The minority is rank 3");
+    reset(&w, CC_REDUCE_SCATTER_BLOCK);
+    for (int rank = 0; rank < RANKS; rank++)
+        w.calls[rank].send.count = 1;
+    expect_across(
+        &w, "the count differs: rank 0: 8 x int in all; ranks 1-3: 24 x int in all. The minority is rank 0");
+    w.send[0][0].count = 24;
+    expect_across(&w, "");
+}
+
+TEST(counts_are_not_cut_to_32_bits)
+{
+    world w;
+
+    set_payloads(reset(&w, CC_BCAST), 1, (UINT64_C(1) << 32) + 8, one("int"));
+    expect(&w, CC_MPI_RULES,
+           "the count differs: ranks 0, 2, 3: 8 x int; rank 1: 4294967304 x int. The minority is rank 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,6 +368,14 @@ int main(void)
         cmocka_unit_test(some_arguments_matter_only_at_the_root),
         cmocka_unit_test(in_place_is_uniform_only_where_the_standard_says_so),
         cmocka_unit_test(user_ops_may_differ_from_each_other_but_not_from_a_predefined_one),
+        cmocka_unit_test(a_block_lands_in_the_place_for_the_other_direction),
+        cmocka_unit_test(blocks_beyond_a_border_are_ignored),
+        cmocka_unit_test(edges_between_the_same_ranks_match_in_order),
+        cmocka_unit_test(ranks_that_no_edge_joins_may_differ),
+        cmocka_unit_test(both_ends_must_have_an_edge),
+        cmocka_unit_test(an_intercommunicator_has_one_root_which_the_other_group_names),
+        cmocka_unit_test(two_groups_divide_one_vector_each_in_its_own_way),
+        cmocka_unit_test(counts_are_not_cut_to_32_bits),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,6 +29,7 @@ typedef struct {
 static cc_mutex lock = CC_MUTEX_INITIALIZER;
 static _Atomic bool is_open, was_opened, has_failed;
 static _Atomic bool is_exiting; /* the relay may then get no further turn */
+static _Atomic unsigned ends;   /* a relay serves until the next, however soon the process resumes */
 static int monitor_fd = -1;
 static cc_journal *journal;
 static cc_watch_settings settings;
@@ -163,9 +164,10 @@ static void put_status(bool is_last)
 static void *relay(void *unused)
 {
     const double tick_seconds = 0.025;
+    const unsigned earlier_ends = ends;
 
     pthread_setname_np(pthread_self(), CC_RELAY_THREAD);
-    for (unsigned tick = 0; is_open; tick++) {
+    for (unsigned tick = 0; is_open && ends == earlier_ends; tick++) {
         cc_sleep(tick_seconds);
         if (tick % TICKS_BETWEEN_STATUSES == 0)
             put_status(false);
@@ -185,6 +187,7 @@ void cc_event_buffer_end(const char *by, uint64_t site)
     if (is_open)
         cc_event_buffer_flush();
     is_open = false;
+    ends++;
 }
 
 static void on_leaving(int status, void *unused)
@@ -241,6 +244,16 @@ bool cc_event_buffer_open(cc_event_hello *hello)
     cc_event_buffer_flush();
     pthread_atfork(NULL, NULL, in_forked_child);
     on_exit(on_leaving, NULL);
+    return start_relay();
+}
+
+bool cc_event_buffer_resume(void)
+{
+    if (monitor_fd < 0)
+        return false;
+    is_open = true;
+    cc_event_buffer_put(CC_EVENT_RESUME, NULL, 0, NULL, 0);
+    cc_event_buffer_flush();
     return start_relay();
 }
 

@@ -31,8 +31,11 @@ void cc_event_buffer_flush(void);
 /* Says once what goes unchecked. `phrase` is a literal. */
 void cc_event_buffer_unchecked(const char *phrase);
 
-/* The process will make no more calls. */
+/* The process will make no more calls on the communicators that it has. */
 void cc_event_buffer_end(const char *by, uint64_t site);
+
+/* Opens it again after that. False if the monitor is gone. */
+bool cc_event_buffer_resume(void);
 
 /* Does the work as in cc_failsafe_run. Once any has failed, the monitor is told why, and none is done again.
  * `shim` may be NULL if the event buffer has been opened. */

@@ -77,6 +77,11 @@ void cc_sleepers_after_start(bool alone, bool concurrent)
     is_concurrent = concurrent;
 }
 
+void cc_sleepers_allow_concurrency(void)
+{
+    is_concurrent = true;
+}
+
 static void read_about(int id, const char *what, char *text, size_t capacity)
 {
     char path[64];

@@ -24,6 +24,9 @@ typedef struct {
 void cc_sleepers_before_start(void);
 void cc_sleepers_after_start(bool alone, bool concurrent);
 
+/* For a further start of a library that is running. */
+void cc_sleepers_allow_concurrency(void);
+
 /* Of all threads but those that are `waiting` in calls. For one thread to ask, again and again: the first
  * look proves nothing. */
 bool cc_others_cannot_call(const cc_thread_list *waiting);

@@ -64,8 +64,10 @@ static void remove_channel(cc_channel **link)
 
     *link = channel->next;
     cc_drop_calls(channel, UINT64_MAX);
-    for (int rank = 0; rank < channel->size; rank++)
+    for (int rank = 0; rank < channel->size; rank++) {
         free(channel->members[rank].log);
+        free(channel->members[rank].neighbour_ranks);
+    }
     free(channel);
 }
 
@@ -151,7 +153,8 @@ static cc_description description_of(const cc_member *member, uint64_t number, b
                             {call->definition->payloads, is->blocks[0]},
                             {call->definition->payloads + is->blocks[0], is->blocks[1]},
                             *is->other ? is->other : NULL,
-                            is->invalid};
+                            is->invalid,
+                            member->neighbours};
 }
 
 static bool judge(cc_monitor *m, cc_channel *channel, uint64_t number)
@@ -180,6 +183,9 @@ static bool judge_next(cc_monitor *m, cc_channel *channel)
         const cc_logged_call *call = cc_call_at(&channel->members[rank], channel->matched + 1);
 
         definitions = cc_mix(definitions, call ? call->definition->serial : 0);
+        /* The same calls can match on one topology, and not on another. */
+        if (channel->members[rank].neighbour_ranks)
+            definitions = cc_mix(definitions, channel->key);
     }
 
     uint64_t *remembered = &m->matches[definitions % CC_REMEMBERED_MATCHES];

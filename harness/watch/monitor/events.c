@@ -116,6 +116,30 @@ static bool hear_join(cc_monitor *m, cc_process *p, cc_message *message)
     return true;
 }
 
+static bool hear_topology(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_event_topology is;
+
+    (void)m;
+    if (!cc_message_take(message, &is, sizeof is) || is.degrees[0] < 0 || is.degrees[1] < 0 ||
+        message->length != ((size_t)is.degrees[0] + (size_t)is.degrees[1]) * sizeof(int))
+        return false;
+
+    cc_member *member = cc_member_at(p, is.comm_slot);
+    if (!member || member->neighbour_ranks)
+        return !member;
+
+    const size_t count = message->length / sizeof(int);
+    int *ranks = member->neighbour_ranks = cc_alloc(count + 1, sizeof *ranks);
+    memcpy(ranks, message->body, message->length);
+    for (size_t i = 0; i < count; i++)
+        if (ranks[i] < CC_NO_PEER || ranks[i] >= member->channel->size)
+            return false;
+    member->neighbours =
+        (cc_adjacency){{ranks, 0, is.degrees[0]}, {ranks + is.degrees[0], 0, is.degrees[1]}, is.on_grid};
+    return true;
+}
+
 static bool take_leave(cc_message *message, cc_event_leave *leaving)
 {
     if (!cc_message_take(message, leaving, sizeof *leaving))
@@ -164,6 +188,14 @@ static bool hear_end(cc_monitor *m, cc_process *p, cc_message *message)
     if (!take_leave(message, &p->end))
         return false;
     end_process(m, p);
+    return true;
+}
+
+static bool hear_resume(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    (void)message;
+    p->ended = false;
+    m->progress_at = m->now;
     return true;
 }
 
@@ -401,7 +433,8 @@ void cc_monitor_hear(cc_monitor *m, cc_process *p)
         [CC_EVENT_UNCHECKED] = hear_unchecked, [CC_EVENT_END] = hear_end,
         [CC_EVENT_EXIT] = hear_exit,           [CC_EVENT_SPAWNED] = hear_spawned,
         [CC_EVENT_UNWATCHED] = hear_unwatched, [CC_EVENT_UNMATCHED] = hear_unmatched,
-        [CC_EVENT_RECOVERS] = hear_recovers,   [CC_EVENT_PROFILED] = hear_profiled};
+        [CC_EVENT_RECOVERS] = hear_recovers,   [CC_EVENT_PROFILED] = hear_profiled,
+        [CC_EVENT_TOPOLOGY] = hear_topology,   [CC_EVENT_RESUME] = hear_resume};
     cc_message message;
 
     while (cc_connection_next(&p->connection, &message)) {

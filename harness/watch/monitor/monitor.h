@@ -48,6 +48,8 @@ typedef struct {
     uint64_t capacity, dropped, calls;
     bool left, blamed; /* the second is for a profiled channel, as in cc_call_log_report_leavers */
     cc_event_leave leaving;
+    cc_adjacency neighbours;
+    int *neighbour_ranks; /* what those point into; NULL before its first neighbourhood collective */
 } cc_member;
 
 struct cc_channel {

@@ -35,6 +35,24 @@ static bool is_known_to_wait(const cc_monitor *m, const cc_process *p)
     return p->status.all_waiting && !is_silent(m, p) && p->heard_at >= m->progress_at + one_status;
 }
 
+/* The starts of a persistent request have a channel of their own, which has a topology only if they use it.
+ * To set one up, a library may need every member. */
+static bool is_among_neighbours(const cc_member *own, uint64_t number)
+{
+    const cc_logged_call *call = own->neighbour_ranks ? cc_call_at(own, number) : NULL;
+    const cc_event_definition *is = call ? &call->definition->is : NULL;
+
+    return is && (strcmp(is->other, CC_START_OF_REQUEST) == 0 ||
+                  (cc_is_neighbourhood(is->head.collective) && is->head.form != CC_PERSISTENT));
+}
+
+/* Can the member's call need that rank? One that is no neighbour holds no neighbourhood collective up. */
+static bool may_need(const cc_member *own, uint64_t number, int rank)
+{
+    return !is_among_neighbours(own, number) || cc_place_of_peer(own->neighbours.sources, rank) >= 0 ||
+           cc_place_of_peer(own->neighbours.destinations, rank) >= 0;
+}
+
 typedef enum { ALL_HAVE_ENTERED, SOME_MAY_COME, NONE_CAN_COME } prospect;
 
 static prospect prospect_of(const cc_process *p, cc_call_place place)
@@ -48,7 +66,7 @@ static prospect prospect_of(const cc_process *p, cc_call_place place)
     for (int rank = 0; rank < own->channel->size; rank++) {
         const cc_member *member = &own->channel->members[rank];
 
-        if (member->calls >= place.number)
+        if (member->calls >= place.number || !may_need(own, place.number, rank))
             continue;
         if (!member->process || !member->process->stuck)
             return SOME_MAY_COME;
@@ -167,7 +185,9 @@ static void describe_awaited(const cc_member *own, uint64_t number, cc_text *tex
     for (int rank = 0; rank < channel->size; rank++) {
         const cc_member *member = &channel->members[rank];
 
-        if (member->process && member->calls < number)
+        if (member->calls >= number || !may_need(own, number, rank))
+            continue;
+        if (member->process)
             absent[count++] = cc_process_rank(member->process);
         unseen += !member->process;
     }
@@ -180,7 +200,8 @@ static void describe_awaited(const cc_member *own, uint64_t number, cc_text *tex
     if (unseen)
         cc_text_add(text, ", for %d member%s not yet seen", unseen, cc_plural((unsigned)unseen));
     if (!count && !unseen)
-        cc_text_add(text, ", which all have entered");
+        cc_text_add(text, ", which all %shave entered",
+                    is_among_neighbours(own, number) ? "its neighbours " : "");
     free(absent);
 }
 

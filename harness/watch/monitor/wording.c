@@ -21,8 +21,12 @@ static void describe_side(const cc_payload *payloads, int count, const char *ver
     for (int i = 0; i < count && i < MOST_SHOWN_BLOCKS; i++) {
         const cc_signature *item = &payloads[i].item;
 
-        cc_text_add_item(text, i ? " | " : ", ", "%s%llu x ", i ? "" : verb,
-                         (unsigned long long)payloads[i].count);
+        cc_text_add_item(text, i ? " | " : ", ", "%s", i ? "" : verb);
+        if (!payloads[i].count && !item->length) {
+            cc_text_add(text, "nothing");
+            continue;
+        }
+        cc_text_add(text, "%llu x ", (unsigned long long)payloads[i].count);
         if (item->length == 1) {
             cc_text_add(text, "%s", cc_type_at((size_t)item->element)->label.name);
             continue;

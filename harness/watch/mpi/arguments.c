@@ -44,7 +44,8 @@ static inline int blocks_of(const cc_watched_call *call, cc_role role)
     return cc_reduces(call->collective) ? call->comm->size : call->comm->peers;
 }
 
-void cc_read_sides(cc_watched_call *call, const cc_invocation *invocation, const cc_mpi_function *function)
+static void read_sides(cc_watched_call *call, const cc_invocation *invocation,
+                       const cc_mpi_function *function)
 {
     cc_watched_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
 
@@ -58,6 +59,21 @@ void cc_read_sides(cc_watched_call *call, const cc_invocation *invocation, const
     receive->buffer = cc_argument_of(invocation, function, call->collective == CC_BCAST ? 's' : 'r').pointer;
 }
 
+/* A side with no neighbour but MPI_PROC_NULL moves nothing, whatever its arguments. */
+static void fit_to_neighbours(cc_watched_call *call, int which, cc_role role)
+{
+    const cc_watched_topology *topology = call->comm->topology;
+    cc_watched_side *side = &call->sides[which];
+
+    side->wide_places |= cc_contract_of(call->collective)->typed_blocks;
+    if (!topology || !topology->has_peers[which]) {
+        side->blocks = 0;
+    } else if (role.per_peer) {
+        side->blocks = topology->degrees[which];
+        side->peers = topology->ranks + (which == RECEIVE ? topology->degrees[SEND] : 0);
+    }
+}
+
 void cc_read_call(cc_watched_call *call, const cc_invocation *invocation, const cc_mpi_function *function,
                   const cc_watched_comm *comm)
 {
@@ -68,9 +84,13 @@ void cc_read_call(cc_watched_call *call, const cc_invocation *invocation, const 
     call->comm = comm;
     call->root = cc_argument_of(invocation, function, 'R').narrow;
     call->op = cc_handle_of(invocation, function, 'o').op;
-    cc_read_sides(call, invocation, function);
+    read_sides(call, invocation, function);
     send->blocks = blocks_of(call, contract->sends);
     receive->blocks = blocks_of(call, contract->receives);
+    if (contract->neighbourhood) {
+        fit_to_neighbours(call, SEND, contract->sends);
+        fit_to_neighbours(call, RECEIVE, contract->receives);
+    }
 
     cc_watched_side *marked = contract->sends.who == CC_ROOT ? receive : send;
     call->in_place = marked->blocks && marked->buffer == in_place_mark && cc_has_in_place(call->collective) &&
@@ -99,6 +119,17 @@ static int distinct_blocks(const cc_watched_side *side)
     return side->counts || !side->blocks ? side->blocks : 1;
 }
 
+static bool has_peer(const cc_watched_side *side, int block)
+{
+    return !side->peers || side->peers[block] != MPI_PROC_NULL;
+}
+
+/* For one of the distinct blocks. */
+static bool is_ignored(const cc_watched_side *side, int block)
+{
+    return side->counts && !has_peer(side, block);
+}
+
 static const char *check_side(const cc_watched_call *call, int which, cc_text *why)
 {
     const cc_watched_side *side = &call->sides[which];
@@ -106,7 +137,8 @@ static const char *check_side(const cc_watched_call *call, int which, cc_text *w
     const char *name = call->collective == CC_BCAST ? "" : which == SEND ? "send " : "receive ";
 
     if (side->blocks && side->buffer == in_place_mark) {
-        cc_text_add(why, "the %sbuffer is MPI_IN_PLACE, which this call does not allow", name);
+        cc_text_add(why, "the %sbuffer is MPI_IN_PLACE, which %s does not allow", name,
+                    is_inter(call) ? "an intercommunicator" : "this call");
         return "in_place";
     }
     if (side->blocks && !side->counts && contract->variable &&
@@ -115,7 +147,7 @@ static const char *check_side(const cc_watched_call *call, int which, cc_text *w
         return "count";
     }
     for (int block = 0; block < distinct_blocks(side); block++) {
-        const int64_t count = cc_count_at(side, block);
+        const int64_t count = is_ignored(side, block) ? 0 : cc_count_at(side, block);
         MPI_Datatype type = cc_type_at_block(side, block);
 
         if (count < 0) {
@@ -136,7 +168,7 @@ static const char *check_side(const cc_watched_call *call, int which, cc_text *w
     return NULL;
 }
 
-const char *cc_check_sides(const cc_watched_call *call, cc_text *why)
+static const char *check_sides(const cc_watched_call *call, cc_text *why)
 {
     const char *field = check_side(call, SEND, why);
 
@@ -169,8 +201,8 @@ static bool buffers_are_aliased(const cc_watched_call *call)
     const cc_watched_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
 
     return send->buffer == receive->buffer && send->blocks && receive->blocks && !call->in_place &&
-           !cc_contract_of(call->collective)->variable && send->count && receive->count &&
-           cc_facts_of(send->type)->dense && cc_facts_of(send->type)->size &&
+           has_peer(send, 0) && has_peer(receive, 0) && !cc_contract_of(call->collective)->variable &&
+           send->count && receive->count && cc_facts_of(send->type)->dense && cc_facts_of(send->type)->size &&
            cc_facts_of(receive->type)->dense && !(call->collective == CC_EXSCAN && call->comm->rank == 0);
 }
 
@@ -180,15 +212,21 @@ const char *cc_check_call(const cc_watched_call *call, cc_text *why)
                            (is_inter(call) && (call->root == MPI_ROOT || call->root == MPI_PROC_NULL));
 
     if (!root_fits) {
-        cc_text_add(why, "the root is %d, and there are %d ranks", call->root, call->comm->peers);
+        cc_text_add(why, "the root is %d, and the %s has %d rank%s", call->root,
+                    is_inter(call) ? "other group" : "communicator", call->comm->peers,
+                    cc_plural((unsigned)call->comm->peers));
         return "root";
     }
     if (is_inter(call) && cc_scans(call->collective)) {
         cc_text_add(why, "an intercommunicator has no scan");
         return "communicator";
     }
+    if (cc_is_neighbourhood(call->collective) && !call->comm->topology) {
+        cc_text_add(why, "the communicator has no topology, so its ranks have no neighbours");
+        return "communicator";
+    }
 
-    const char *field = cc_check_sides(call, why);
+    const char *field = check_sides(call, why);
     if (!field && cc_reduces(call->collective) && (call->sides[SEND].blocks || call->sides[RECEIVE].blocks))
         field = check_op(call, why);
     if (field || !buffers_are_aliased(call))
@@ -203,6 +241,11 @@ static int add_payloads(const cc_watched_side *side, cc_payload *payloads)
     const int count = distinct_blocks(side);
 
     for (int block = 0; block < count; block++) {
+        if (is_ignored(side, block)) {
+            payloads[block] = (cc_payload){0};
+            continue;
+        }
+
         MPI_Datatype type = cc_type_at_block(side, block);
         const cc_type_facts *facts = type && type != MPI_DATATYPE_NULL ? cc_facts_of(type) : NULL;
 
@@ -214,6 +257,11 @@ static int add_payloads(const cc_watched_side *side, cc_payload *payloads)
         }
     }
     return count;
+}
+
+size_t cc_most_payloads(const cc_watched_call *call)
+{
+    return (size_t)distinct_blocks(&call->sides[SEND]) + (size_t)distinct_blocks(&call->sides[RECEIVE]);
 }
 
 void cc_describe_call(const cc_watched_call *call, cc_event_definition *definition, cc_payload *payloads)
@@ -233,9 +281,4 @@ void cc_describe_call(const cc_watched_call *call, cc_event_definition *definiti
     definition->head.op = cc_op_row(call->op);
     definition->head.user_op = definition->head.op < 0;
     definition->blocks[SEND] = add_payloads(send->blocks ? send : receive, payloads);
-    if (is_inter(call) && definition->blocks[SEND]) {
-        for (int block = 1; block < send->blocks; block++)
-            payloads->count += (uint64_t)cc_count_at(send, block);
-        definition->blocks[SEND] = 1;
-    }
 }

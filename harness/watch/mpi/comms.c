@@ -3,6 +3,7 @@
 
 #include "harness/watch/client/program.h"
 #include "harness/watch/client/threads.h"
+#include "oracles/judge/digest.h"
 #include "oracles/model/hash.h"
 #include "support/map.h"
 #include "support/memory.h"
@@ -10,10 +11,10 @@
 #include <stdlib.h>
 
 enum { WORLD_CHANNEL = 1, SELF_CHANNELS };
+enum { LONGEST_SHOWN_TAG = 48 };
 
 static int key = MPI_KEYVAL_INVALID;
-static cc_watched_comm *world;
-static MPI_Group world_group;
+static _Atomic(cc_watched_comm *) world;
 
 typedef struct {
     uint64_t hash;
@@ -35,6 +36,7 @@ static int forget(MPI_Comm handle, int keyval, void *comm, void *state)
 {
     (void)keyval, (void)state;
     cc_while_watching(handle == MPI_COMM_SELF ? leave_self : leave, comm, NULL);
+    free(((cc_watched_comm *)comm)->topology);
     free(comm);
     return MPI_SUCCESS;
 }
@@ -56,20 +58,29 @@ static cc_watched_comm *new_comm(uint64_t channel, int rank, int size)
 
 void cc_comms_start(void)
 {
-    int rank = 0, size = 0;
-
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &key, NULL);
-    PMPI_Comm_group(MPI_COMM_WORLD, &world_group);
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    PMPI_Comm_size(MPI_COMM_WORLD, &size);
-    world = new_comm(WORLD_CHANNEL, rank, size);
-    cc_comm_slot_name(&world->comm_slot, "world");
-    cc_comm_slot_join(&world->comm_slot);
+}
+
+void cc_comms_join_world(int rank, int size)
+{
+    cc_watched_comm *all = new_comm(WORLD_CHANNEL, rank, size);
+
+    cc_comm_slot_name(&all->comm_slot, "world");
+    cc_comm_slot_join(&all->comm_slot);
+    world = all;
 
     cc_watched_comm *self = new_comm(cc_mix(SELF_CHANNELS, (uint64_t)rank), 0, 1);
     cc_comm_slot_name(&self->comm_slot, "self@%d", rank);
     cc_comm_slot_join(&self->comm_slot);
     cc_comm_attach(MPI_COMM_SELF, self);
+}
+
+void cc_comms_leave_world(const char *by, uint64_t site)
+{
+    cc_watched_comm *all = world;
+
+    if (all)
+        cc_comm_slot_leave(&all->comm_slot, by, site, false);
 }
 
 cc_watched_comm *cc_watched(MPI_Comm handle)
@@ -79,7 +90,7 @@ cc_watched_comm *cc_watched(MPI_Comm handle)
 
     if (!found && handle && handle != MPI_COMM_NULL)
         PMPI_Comm_get_attr(handle, key, &comm, &found);
-    return found && !comm->comm_slot.left ? comm : NULL;
+    return found && comm && !comm->comm_slot.left ? comm : NULL;
 }
 
 cc_watched_comm *cc_watched_for(const cc_invocation *invocation, const cc_mpi_function *function,
@@ -95,8 +106,7 @@ cc_watched_comm *cc_watched_for(const cc_invocation *invocation, const cc_mpi_fu
         cc_event_buffer_unchecked(
             "calls on communicators that reach beyond MPI_COMM_WORLD, or come from functions "
             "that are not watched");
-    if (!comm && function->handle != cc_watch_creation &&
-        (function->collective != CC_BARRIER || function->handle == cc_watch_neighbours))
+    if (!comm && function->collective != CC_BARRIER)
         cc_event_buffer_put(CC_EVENT_UNMATCHED, NULL, 0, NULL, 0);
     return comm;
 }
@@ -111,7 +121,7 @@ static membership members_of(MPI_Group group)
     int *ranks = cc_alloc(2 * (size_t)size + 1, sizeof *ranks), *in_world = ranks + size;
     for (int i = 0; i < size; i++)
         ranks[i] = i;
-    PMPI_Group_translate_ranks(group, size, ranks, world_group, in_world);
+    cc_ranks_in_world(group, size, ranks, in_world);
 
     membership m = {0, size, in_world[0]};
     for (int i = 0; i < size; i++) {
@@ -220,10 +230,48 @@ int cc_watch_creation(const cc_invocation *invocation, const cc_mpi_function *fu
         cc_request_track(
             cc_argument_of(invocation, function, 'q').pointer,
             &(cc_posted){cc_fault_origin(&parent->comm_slot, place.number, definition.name, site), NULL, comm,
-                         *made},
+                         *made, false},
             NULL);
     else if (comm)
         cc_comm_attach(*made, comm);
+    return result;
+}
+
+/* The program chooses a tag freely, and a name must be safe to print and to parse. */
+static void name_by_tag(cc_watched_comm *comm, const char *tag, uint64_t number, int leader)
+{
+    char shown[LONGEST_SHOWN_TAG + 1];
+
+    snprintf(shown, sizeof shown, "%s", tag);
+    for (char *letter = shown; *letter; letter++)
+        if (!strchr(CC_ALPHANUMERIC "._-/:", *letter))
+            *letter = '_';
+    cc_comm_slot_name(&comm->comm_slot, "%s/%s#%llu@%d", comm->comm_slot.is.split ? "intercomm" : "group",
+                      shown, (unsigned long long)number, leader);
+}
+
+/* These have no parent, so the call itself is on no channel. */
+int cc_watch_creation_from_groups(const cc_invocation *invocation, const cc_mpi_function *function)
+{
+    const MPI_Comm *made = cc_argument_of(invocation, function, 'N').pointer;
+    const char *tag = cc_argument_of(invocation, function, 'L').pointer;
+    const int result = cc_proceed_unmatched(invocation, cc_site_of(invocation->caller));
+    int leader = 0;
+
+    if (result != MPI_SUCCESS || *made == MPI_COMM_NULL)
+        return result;
+    if (cc_handle_of(invocation, function, 'E').errhandler != MPI_ERRORS_ARE_FATAL)
+        cc_note_recovery();
+
+    cc_watched_comm *comm = examine(*made, &leader);
+    if (!comm)
+        return result;
+
+    const uint64_t channel = cc_mix(comm->comm_slot.is.channel, cc_key_of(tag)), number = times_made(channel);
+    comm->comm_slot.is.channel = cc_mix(channel, number);
+    name_by_tag(comm, tag, number, leader);
+    cc_comm_slot_join(&comm->comm_slot);
+    cc_comm_attach(*made, comm);
     return result;
 }
 

@@ -10,7 +10,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { INPUT, OUTPUT, CHUNK_BYTES = 1 << 18 };
+enum { INPUT, OUTPUT, CHUNK_BYTES = 1 << 18, SMALLEST_PAGE = 4096 };
 
 typedef struct {
     uintptr_t address;
@@ -105,11 +105,17 @@ void cc_buffers_free(cc_watched_buffers *buffers)
     free(buffers);
 }
 
+/* A count that is far too large must be reported, and not crash us first. So a long piece is tried at both
+ * ends. */
 static bool piece_is_readable(const piece *p)
 {
+    const uintptr_t first = p->address + (uintptr_t)p->facts.true_lower_bound,
+                    span = p->facts.dense ? (uintptr_t)p->count * (uintptr_t)p->facts.size - 1
+                                          : (uintptr_t)(p->count - 1) * (uintptr_t)p->facts.extent;
     char byte;
 
-    return cc_peek(pointer_to(p->address + (uintptr_t)p->facts.true_lower_bound), &byte, 1) &&
+    return cc_peek(pointer_to(first), &byte, 1) &&
+           (span < SMALLEST_PAGE || cc_peek(pointer_to(first + span), &byte, 1)) &&
            (p->facts.dense || p->facts.size <= INT_MAX);
 }
 
@@ -133,13 +139,12 @@ static void visit_piece(const piece *p, chunk_visitor *visit, void *context)
         const int64_t items = p->count - done < step ? p->count - done : step, bytes = items * p->facts.size;
         const char *from =
             pointer_to(p->address + (uintptr_t)(done * p->facts.extent + p->facts.true_lower_bound));
-        int position = 0;
 
         if (!p->facts.dense)
-            PMPI_Pack(from, (int)items, p->type, packed, (int)bytes, &position, MPI_COMM_SELF);
+            cc_pack(from, (int)items, p->type, packed, (int)bytes);
         else if (packed)
             memcpy(packed, from, (size_t)bytes);
-        for (int64_t item = 0; p->mask && item < items; item++)
+        for (int64_t item = 0; packed && p->mask && item < items; item++)
             for (int64_t byte = 0; byte < p->facts.size; byte++)
                 ((unsigned char *)packed)[item * p->facts.size + byte] &= p->mask[byte];
         visit(context, packed ? packed : from, (size_t)bytes);

@@ -3,7 +3,8 @@
  *
  *   N  the new communicator     p  peer        g  tag           P  source     G  its tag
  *   n  how many requests        q  requests    f  flag          i  index      Q  a request, by value
- *   k  how many indices         I  indices     b  a buffered send's buffer    .  anything else */
+ *   k  how many indices         I  indices     b  a buffered send's buffer
+ *   S  session                  L  string tag  E  error handler  .  anything else */
 #include "harness/watch/mpi/interceptor.h"
 
 #include "harness/backends/mpi/signatures.h"
@@ -18,12 +19,6 @@ typedef struct {
 
 // clang-format off
 static const function_row functions[] = {
-    {"neighbor_allgather", "sctrCTM", cc_watch_neighbours},
-    {"neighbor_allgatherv", "sctrVDTM", cc_watch_neighbours},
-    {"neighbor_alltoall", "sctrCTM", cc_watch_neighbours},
-    {"neighbor_alltoallv", "svdtrVDTM", cc_watch_neighbours},
-    {"neighbor_alltoallw", "svdwrVDWM", cc_watch_neighbours},
-
     {"comm_dup", "MN", cc_watch_creation},
     {"comm_dup_with_info", "M.N", cc_watch_creation},
     {"comm_idup", "MNq", cc_watch_creation},
@@ -39,6 +34,8 @@ static const function_row functions[] = {
     {"dist_graph_create_adjacent", "M........N", cc_watch_creation},
     {"intercomm_create", "M..p.N", cc_watch_creation},
     {"intercomm_merge", "M.N", cc_watch_creation},
+    {"comm_create_from_group", ".L.EN", cc_watch_creation_from_groups},
+    {"intercomm_create_from_groups", "....L.EN", cc_watch_creation_from_groups},
     {"comm_free", "N", cc_watch_free},
     {"comm_disconnect", "N", cc_watch_free},
     {"comm_create_keyval", "", cc_watch_keyval},
@@ -48,6 +45,8 @@ static const function_row functions[] = {
     {"init", "", cc_watch_init},
     {"init_thread", "", cc_watch_init},
     {"finalize", "", cc_watch_finalize},
+    {"session_init", "..S", cc_watch_init},
+    {"session_finalize", "S", cc_watch_session_finalize},
 
     {"start", "q", cc_watch_start},
     {"startall", "nq", cc_watch_start},
@@ -91,18 +90,23 @@ static const function_row functions[] = {
 };
 // clang-format on
 
+static bool is_named(const char *stem, const char *name, size_t length)
+{
+    return strlen(stem) == length && strncasecmp(stem, name, length) == 0;
+}
+
 /* All NULL if there is none. */
 static function_row function_named(const char *name, size_t length)
 {
-    for (size_t i = CC_COLLECTIVE_COUNT + CC_COUNT_OF(functions); i--;) {
-        const function_row row = i < CC_COLLECTIVE_COUNT
-                                     ? (function_row){cc_contract_of((cc_collective)i)->label.name,
-                                                      cc_mpi_signature((cc_collective)i), cc_watch_collective}
-                                     : functions[i - CC_COLLECTIVE_COUNT];
+    for (cc_collective collective = 0; collective < CC_COLLECTIVE_COUNT; collective++) {
+        const char *stem = cc_contract_of(collective)->label.name;
 
-        if (strlen(row.stem) == length && strncasecmp(row.stem, name, length) == 0)
-            return row;
+        if (is_named(stem, name, length))
+            return (function_row){stem, cc_mpi_signature(collective), cc_watch_collective};
     }
+    for (size_t i = 0; i < CC_COUNT_OF(functions); i++)
+        if (is_named(functions[i].stem, name, length))
+            return functions[i];
     return (function_row){0};
 }
 
@@ -122,7 +126,8 @@ const cc_mpi_function *cc_mpi_function_of(cc_entry_point *entry)
 
     const char *name = entry->name + strcspn(entry->name, "_") + 1;
     size_t length = strlen(name);
-    const bool large = drop_ending(name, &length, "_c"), persistent = drop_ending(name, &length, "_init");
+    const bool large = drop_ending(name, &length, "_c"),
+               persistent = !function_named(name, length).stem && drop_ending(name, &length, "_init");
     const function_row plain = function_named(name, length),
                        f = plain.stem ? plain : function_named(name + 1, length - 1);
     if (!f.stem)

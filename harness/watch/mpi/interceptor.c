@@ -5,9 +5,10 @@
 #include "harness/watch/client/threads.h"
 #include "support/memory.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
-enum { FEW_PEERS = 8 };
+enum { FEW_PAYLOADS = 16 };
 
 static void intercept(void *context)
 {
@@ -17,7 +18,7 @@ static void intercept(void *context)
     if (function && (cc_event_buffer_is_open() || function->handle == cc_watch_init))
         function->handle(invocation, function);
     else if (!cc_event_buffer_was_opened())
-        invocation->shim->report_unwatched("it started MPI with a session, or was not seen to call MPI_Init");
+        invocation->shim->report_unwatched("it was not seen to call MPI_Init or MPI_Session_init");
 }
 
 __attribute__((visibility("default"))) cc_interceptor_entry cc_watch_interceptor;
@@ -25,6 +26,17 @@ __attribute__((visibility("default"))) cc_interceptor_entry cc_watch_interceptor
 void cc_watch_interceptor(cc_invocation *invocation)
 {
     cc_while_watching(intercept, invocation, invocation->shim);
+}
+
+bool cc_look_up(void *library, const char *name, void *function)
+{
+    void *symbol = dlsym(library, name);
+
+    if (symbol)
+        memcpy(function, &symbol, sizeof symbol);
+    else
+        dlerror(); /* or the program would take the error for its own */
+    return symbol;
 }
 
 /* Every member gets these alike, so the calls stay in step. */
@@ -58,20 +70,23 @@ int cc_proceed_unmatched(const cc_invocation *invocation, uint64_t site)
     return cc_proceed_with(invocation, NULL, (cc_call_place){0}, site, false);
 }
 
-bool cc_needs_contents(cc_call_place place)
+/* Is a digest or a capture of this call wanted? */
+static bool needs_contents(cc_call_place place)
 {
     return cc_event_buffer_settings()->digests || cc_event_buffer_settings()->capture_call == place.number;
 }
 
-int cc_follow(const cc_invocation *invocation, const cc_mpi_function *function, cc_watched_comm *comm,
-              cc_call_place place, uint64_t site, cc_watched_buffers *buffers)
+/* Makes the call that has been reported as `place`. Takes `buffers`, which may be NULL. */
+static int follow(const cc_invocation *invocation, const cc_mpi_function *function, cc_watched_comm *comm,
+                  cc_call_place place, uint64_t site, cc_watched_buffers *buffers)
 {
     if (!buffers && function->form == CC_BLOCKING)
         return cc_proceed_with(invocation, comm, place, site, true);
 
     const cc_posted posted = {
         .origin = cc_fault_origin(&comm->comm_slot, place.number, invocation->entry->name, site),
-        .buffers = buffers};
+        .buffers = buffers,
+        .among_neighbours = cc_is_neighbourhood(function->collective)};
     if (buffers && function->form != CC_PERSISTENT)
         cc_buffers_before(buffers, &posted.origin, function->form == CC_NONBLOCKING);
 
@@ -90,17 +105,18 @@ int cc_follow(const cc_invocation *invocation, const cc_mpi_function *function, 
 static cc_call_place report_call(const cc_watched_call *call, cc_watched_comm *comm,
                                  cc_event_definition *definition, uint64_t *arguments)
 {
-    cc_payload few[2 * FEW_PEERS], *payloads = few;
+    const size_t most = cc_most_payloads(call);
+    cc_payload few[FEW_PAYLOADS], *payloads = most > FEW_PAYLOADS ? cc_alloc(most, sizeof *payloads) : few;
     cc_text why = {0};
     const char *field = cc_check_call(call, &why);
-    const int most = comm->peers > comm->size ? comm->peers : comm->size;
 
-    if (most > FEW_PEERS && cc_contract_of(call->collective)->variable)
-        payloads = cc_alloc(2 * (size_t)most, sizeof *payloads);
     definition->invalid = field != NULL;
     if (!field)
         cc_describe_call(call, definition, payloads);
-    *arguments = cc_event_buffer_settings()->digests ? cc_digest_arguments(definition, payloads) : 0;
+    *arguments = 0;
+    if (!field && cc_event_buffer_settings()->digests)
+        *arguments = cc_is_neighbourhood(call->collective) ? cc_digest_neighbour_arguments(call)
+                                                           : cc_digest_arguments(definition, payloads);
 
     const cc_call_place place = cc_comm_slot_call(&comm->comm_slot, definition, payloads, NULL);
     if (field) {
@@ -123,16 +139,18 @@ int cc_watch_collective(const cc_invocation *invocation, const cc_mpi_function *
 
     if (!comm)
         return cc_proceed_unmatched(invocation, site);
+    if (cc_is_neighbourhood(function->collective))
+        cc_learn_topology(comm, cc_handle_of(invocation, function, 'M').comm);
     cc_read_call(&call, invocation, function, comm);
     cc_definition_start(&definition, invocation->entry->name, site);
     definition.head.form = function->form;
     definition.has_contents = call.collective != CC_BARRIER && function->form != CC_PERSISTENT;
 
     const cc_call_place place = report_call(&call, comm, &definition, &arguments);
-    const bool needs_buffers = (function->form != CC_BLOCKING || cc_needs_contents(place)) &&
+    const bool needs_buffers = (function->form != CC_BLOCKING || needs_contents(place)) &&
                                !definition.invalid && call.collective != CC_BARRIER;
-    return cc_follow(invocation, function, comm, place, site,
-                     needs_buffers ? cc_buffers_of(&call, arguments) : NULL);
+    return follow(invocation, function, comm, place, site,
+                  needs_buffers ? cc_buffers_of(&call, arguments) : NULL);
 }
 
 /* The library may use MPI for these, and complete its requests where we cannot see. */

@@ -67,38 +67,77 @@ static bool name_library(cc_event_hello *hello)
     return false;
 }
 
+/* Held while an instance is added or removed, but never while the library starts or ends. */
+static cc_mutex lock = CC_MUTEX_INITIALIZER;
+
+/* After MPI has been started where nothing had kept it so. Returns why not, or NULL. */
+static const char *start_watching(const cc_invocation *invocation, cc_event_hello *hello)
+{
+    if (cc_event_buffer_was_opened() ? !cc_event_buffer_resume() : !cc_event_buffer_open(hello))
+        return "it could not connect to the monitor";
+    cc_types_start(invocation->library);
+    cc_comms_start();
+    return NULL;
+}
+
+static void start_world_model(const cc_event_hello *hello)
+{
+    MPI_Comm parent = MPI_COMM_NULL;
+
+    cc_comms_join_world(hello->rank, hello->size);
+    PMPI_Comm_get_parent(&parent);
+    if (parent != MPI_COMM_NULL)
+        cc_event_buffer_put(CC_EVENT_SPAWNED, &(int){-1}, sizeof(int), NULL, 0);
+}
+
+/* `alone` is as for cc_sleepers_after_start. Returns why the process cannot be watched, or NULL. */
+static const char *add_instance(const cc_invocation *invocation, const cc_session *session,
+                                cc_event_hello *hello, bool alone)
+{
+    const bool is_first = !cc_event_buffer_is_open();
+    int level = MPI_THREAD_MULTIPLE; /* each session has its own, and Open MPI does not tell it */
+
+    if (!name_library(hello))
+        return "its MPI library is of no family that collcheck knows";
+    if (!cc_instance_add(invocation->library, session, &hello->rank, &hello->size))
+        return "its session has no process set mpi://WORLD";
+    if (!session)
+        PMPI_Query_thread(&level);
+    if (is_first)
+        cc_sleepers_after_start(alone, level == MPI_THREAD_MULTIPLE);
+    else
+        cc_sleepers_allow_concurrency();
+
+    const char *why = is_first ? start_watching(invocation, hello) : NULL;
+    if (!why && !session)
+        start_world_model(hello);
+    return why;
+}
+
 int cc_watch_init(const cc_invocation *invocation, const cc_mpi_function *function)
 {
     cc_event_hello hello = {.rules = CC_MPI_RULES, .job = job_key()};
     const uint64_t threads_before = invocation->shim->program_threads();
-    int level = MPI_THREAD_MULTIPLE;
-    MPI_Comm parent = MPI_COMM_NULL;
 
-    (void)function;
-    cc_sleepers_before_start();
+    cc_lock(&lock);
+
+    const bool was_stopped = !cc_event_buffer_is_open();
+    if (was_stopped)
+        cc_sleepers_before_start();
+    cc_unlock(&lock);
 
     const int result = cc_proceed(invocation);
     if (result != MPI_SUCCESS)
         return result;
-    if (!name_library(&hello)) {
-        invocation->shim->report_unwatched("its MPI library is of no family that collcheck knows");
-        return result;
-    }
-    PMPI_Query_thread(&level);
-    cc_sleepers_after_start(invocation->shim->program_threads() == threads_before,
-                            level == MPI_THREAD_MULTIPLE);
-    PMPI_Comm_rank(MPI_COMM_WORLD, &hello.rank);
-    PMPI_Comm_size(MPI_COMM_WORLD, &hello.size);
-    if (!cc_event_buffer_open(&hello)) {
-        invocation->shim->report_unwatched("it could not connect to the monitor");
-        return result;
-    }
-    cc_types_start();
-    cc_comms_start();
-    cc_thread_passes(invocation->entry->name, cc_site_of(invocation->caller));
-    PMPI_Comm_get_parent(&parent);
-    if (parent != MPI_COMM_NULL)
-        cc_event_buffer_put(CC_EVENT_SPAWNED, &(int){-1}, sizeof(int), NULL, 0);
+    cc_lock(&lock);
+
+    const char *why = add_instance(invocation, cc_argument_of(invocation, function, 'S').pointer, &hello,
+                                   was_stopped && invocation->shim->program_threads() == threads_before);
+    cc_unlock(&lock);
+    if (why)
+        invocation->shim->report_unwatched(why);
+    else
+        cc_thread_passes(invocation->entry->name, cc_site_of(invocation->caller));
     return result;
 }
 
@@ -118,24 +157,55 @@ int cc_watch_spawn(const cc_invocation *invocation, const cc_mpi_function *funct
     return result;
 }
 
-int cc_watch_errhandler(const cc_invocation *invocation, const cc_mpi_function *function)
+void cc_note_recovery(void)
 {
     static _Atomic bool told;
 
-    (void)function;
     if (!atomic_exchange(&told, true))
         cc_event_buffer_put(CC_EVENT_RECOVERS, NULL, 0, NULL, 0);
+}
+
+int cc_watch_errhandler(const cc_invocation *invocation, const cc_mpi_function *function)
+{
+    (void)function;
+    cc_note_recovery();
     return cc_proceed(invocation);
+}
+
+/* MPI cannot tell us which session a communicator is of, so all count as in use until the last has ended.
+ * Returns whether this was the last. */
+static bool remove_instance(const cc_invocation *invocation, const cc_session *session)
+{
+    const uint64_t site = cc_site_of(invocation->caller);
+
+    cc_lock(&lock);
+
+    const bool was_last = cc_instance_remove(session);
+    if (was_last) {
+        cc_requests_end();
+        cc_event_buffer_end(invocation->entry->name, site);
+    } else if (!session) {
+        cc_comms_leave_world(invocation->entry->name, site);
+    }
+    cc_unlock(&lock);
+    return was_last;
+}
+
+int cc_watch_session_finalize(const cc_invocation *invocation, const cc_mpi_function *function)
+{
+    const cc_session *session = cc_argument_of(invocation, function, 'S').pointer;
+
+    if (session && remove_instance(invocation, session))
+        return cc_proceed(invocation);
+    return cc_proceed_unmatched(invocation, cc_site_of(invocation->caller));
 }
 
 static const cc_invocation *finalizing;
 
 void cc_end_if_finalizing(void)
 {
-    if (!finalizing)
-        return;
-    cc_requests_report_pending();
-    cc_event_buffer_end(finalizing->entry->name, cc_site_of(finalizing->caller));
+    if (finalizing)
+        remove_instance(finalizing, NULL);
     finalizing = NULL;
 }
 

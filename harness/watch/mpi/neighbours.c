@@ -1,92 +1,104 @@
-/* Neighbourhood collectives. Only the function is matched, but their buffers get digests too. */
+/* A rank's neighbours in its communicator's topology. They never change, so they are looked up once. */
 #include "harness/watch/mpi/interceptor.h"
 
-#include "harness/watch/client/program.h"
 #include "oracles/judge/digest.h"
 #include "oracles/model/hash.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
 
-enum { SEND, RECEIVE };
+enum { OUT, IN };
 
-/* A new array: the destinations, and then the sources. NULL if the communicator has no topology. */
-static int *neighbours_of(MPI_Comm handle, int rank, int degrees[2])
+static size_t count_of(const int degrees[2])
 {
-    int topology = MPI_UNDEFINED, dimensions = 0, weighted = 0;
+    return (size_t)degrees[OUT] + (size_t)degrees[IN];
+}
 
-    PMPI_Topo_test(handle, &topology);
-    if (topology == MPI_CART)
+static void count_neighbours(MPI_Comm handle, int kind, int rank, int degrees[2])
+{
+    int dimensions = 0, weighted = 0;
+
+    if (kind == MPI_DIST_GRAPH) {
+        PMPI_Dist_graph_neighbors_count(handle, &degrees[IN], &degrees[OUT], &weighted);
+    } else if (kind == MPI_GRAPH) {
+        PMPI_Graph_neighbors_count(handle, rank, &degrees[OUT]);
+        degrees[IN] = degrees[OUT];
+    } else {
         PMPI_Cartdim_get(handle, &dimensions);
-    degrees[SEND] = 2 * dimensions;
-    if (topology == MPI_GRAPH)
-        PMPI_Graph_neighbors_count(handle, rank, &degrees[SEND]);
-    degrees[RECEIVE] = degrees[SEND];
-    if (topology == MPI_DIST_GRAPH)
-        PMPI_Dist_graph_neighbors_count(handle, &degrees[RECEIVE], &degrees[SEND], &weighted);
-    if (topology == MPI_UNDEFINED)
-        return NULL;
-
-    const size_t both = (size_t)degrees[SEND] + (size_t)degrees[RECEIVE];
-    int *to = cc_alloc(2 * both + 1, sizeof *to), *from = to + degrees[SEND];
-    for (int i = 0; i < dimensions; i++)
-        PMPI_Cart_shift(handle, i, 1, &to[2 * i], &to[2 * i + 1]);
-    if (topology == MPI_GRAPH)
-        PMPI_Graph_neighbors(handle, rank, degrees[SEND], to);
-    if (topology == MPI_DIST_GRAPH)
-        PMPI_Dist_graph_neighbors(handle, degrees[RECEIVE], from, from + both, degrees[SEND], to, to + both);
-    else
-        memcpy(from, to, (size_t)degrees[SEND] * sizeof *to);
-    return to;
+        degrees[IN] = degrees[OUT] = 2 * dimensions;
+    }
 }
 
-/* NULL if the library will refuse the call. */
-static cc_watched_buffers *buffers_of(const cc_invocation *invocation, const cc_mpi_function *function,
-                                      const cc_watched_comm *comm)
+static void list_neighbours(MPI_Comm handle, int kind, int rank, cc_watched_topology *topology)
 {
-    const int like = cc_table_index(&cc_collectives, function->stem + strlen("neighbor_"));
-    cc_watched_call call = {.collective = (cc_collective)like, .comm = comm};
-    const bool per_peer = cc_contract_of(call.collective)->sends.per_peer;
-    int degrees[2], *ranks = neighbours_of(cc_handle_of(invocation, function, 'M').comm, comm->rank, degrees);
-    cc_watched_buffers *buffers = NULL;
-    cc_text why = {0};
+    const int *degrees = topology->degrees;
+    int *to = topology->ranks, *from = to + degrees[OUT];
 
-    if (!ranks)
-        return NULL;
-    cc_read_sides(&call, invocation, function);
-    for (int side = SEND; side <= RECEIVE; side++) {
-        call.sides[side].wide_places |= call.collective == CC_ALLTOALLW;
-        call.sides[side].blocks = side == RECEIVE || per_peer ? degrees[side] : degrees[SEND] > 0;
-        call.sides[side].peers = side == RECEIVE ? ranks + degrees[SEND] : per_peer ? ranks : NULL;
-    }
+    if (kind == MPI_DIST_GRAPH) {
+        int *weights = cc_alloc(count_of(degrees) + 1, sizeof *weights);
 
-    uint64_t arguments =
-        cc_digest_bytes(ranks, ((size_t)degrees[SEND] + (size_t)degrees[RECEIVE]) * sizeof *ranks).low;
-    if (!cc_check_sides(&call, &why)) {
-        for (int block = 0; block < call.sides[SEND].blocks; block++)
-            arguments = cc_mix(arguments, (uint64_t)cc_count_at(&call.sides[SEND], block));
-        buffers = cc_buffers_of(&call, arguments);
+        PMPI_Dist_graph_neighbors(handle, degrees[IN], from, weights + degrees[OUT], degrees[OUT], to,
+                                  weights);
+        free(weights);
+        return;
     }
-    cc_text_free(&why);
+    if (kind == MPI_GRAPH)
+        PMPI_Graph_neighbors(handle, rank, degrees[OUT], to);
+    for (int block = 0; kind == MPI_CART && block < degrees[OUT]; block += 2)
+        PMPI_Cart_shift(handle, block / 2, 1, &to[block], &to[block + 1]);
+    memcpy(from, to, (size_t)degrees[OUT] * sizeof *to);
+}
+
+static bool has_peers(const int *ranks, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (ranks[i] != MPI_PROC_NULL)
+            return true;
+    return false;
+}
+
+void cc_learn_topology(cc_watched_comm *comm, MPI_Comm handle)
+{
+    int kind = MPI_UNDEFINED, degrees[2] = {0};
+
+    if (comm->topology || comm->comm_slot.is.split)
+        return;
+    PMPI_Topo_test(handle, &kind);
+    if (kind == MPI_UNDEFINED)
+        return;
+    count_neighbours(handle, kind, comm->rank, degrees);
+
+    cc_watched_topology *topology =
+        cc_alloc(1, sizeof *topology + (count_of(degrees) + 1) * sizeof *topology->ranks);
+    topology->on_grid = kind == MPI_CART;
+    memcpy(topology->degrees, degrees, sizeof degrees);
+    list_neighbours(handle, kind, comm->rank, topology);
+    topology->has_peers[OUT] = has_peers(topology->ranks, degrees[OUT]);
+    topology->has_peers[IN] = has_peers(topology->ranks + degrees[OUT], degrees[IN]);
+    comm->topology = topology;
+    cc_report_topology(topology, &comm->comm_slot);
+}
+
+void cc_report_topology(const cc_watched_topology *topology, const cc_comm_slot *comm_slot)
+{
+    const cc_event_topology event = {
+        comm_slot->is.comm_slot, {topology->degrees[OUT], topology->degrees[IN]}, topology->on_grid};
+    const size_t count = count_of(topology->degrees);
+    int *ranks = cc_alloc(count + 1, sizeof *ranks);
+
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = topology->ranks[i] == MPI_PROC_NULL ? CC_NO_PEER : topology->ranks[i];
+    cc_event_buffer_put(CC_EVENT_TOPOLOGY, &event, sizeof event, ranks, count * sizeof *ranks);
     free(ranks);
-    return buffers;
 }
 
-int cc_watch_neighbours(const cc_invocation *invocation, const cc_mpi_function *function)
+/* Stored digests hold this, so a change would make equal runs compare as different. */
+uint64_t cc_digest_neighbour_arguments(const cc_watched_call *call)
 {
-    const uint64_t site = cc_site_of(invocation->caller);
-    cc_watched_comm *comm = cc_watched_for(invocation, function, site);
-    cc_event_definition definition;
+    const cc_watched_topology *topology = call->comm->topology;
+    uint64_t digest = cc_digest_bytes(topology->ranks, count_of(topology->degrees) * sizeof(int)).low;
 
-    if (!comm)
-        return cc_proceed_unmatched(invocation, site);
-    cc_event_buffer_unchecked("the counts and types of neighbourhood collectives");
-    cc_definition_start(&definition, invocation->entry->name, site);
-    snprintf(definition.other, sizeof definition.other, "%s", function->stem);
-    definition.head.form = function->form;
-    definition.has_contents = function->form != CC_PERSISTENT;
-
-    const cc_call_place place = cc_comm_slot_call(&comm->comm_slot, &definition, NULL, NULL);
-    return cc_follow(invocation, function, comm, place, site,
-                     cc_needs_contents(place) ? buffers_of(invocation, function, comm) : NULL);
+    for (int block = 0; block < call->sides[OUT].blocks; block++)
+        digest = cc_mix(digest, (uint64_t)cc_count_at(&call->sides[OUT], block));
+    return digest;
 }

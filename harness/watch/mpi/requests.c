@@ -52,6 +52,8 @@ void cc_request_track(MPI_Request *request, const cc_posted *posted, const cc_wa
         cc_comm_slot_name(t->starts, "%s/request#%llu", comm->comm_slot.is.name,
                           (unsigned long long)posted->origin.place.number);
         cc_comm_slot_join(t->starts);
+        if (posted->among_neighbours && comm->topology)
+            cc_report_topology(comm->topology, t->starts);
     }
     cc_lock(&lock);
     for (tracked *other = *bucket; other && !t->ambiguous; other = other->next) {
@@ -118,7 +120,7 @@ static void start(tracked *t, const char *name, uint64_t site)
         cc_report_fault(t->posted.origin, CC_KIND_LOST_REQUEST, "request",
                         "the request was started again before it was complete");
     cc_definition_start(&definition, name, site);
-    snprintf(definition.other, sizeof definition.other, "start");
+    snprintf(definition.other, sizeof definition.other, CC_START_OF_REQUEST);
     definition.has_contents = t->posted.buffers != NULL;
     t->posted.origin =
         cc_fault_origin(t->starts, cc_comm_slot_call(t->starts, &definition, NULL, NULL).number, name, site);
@@ -272,11 +274,17 @@ int cc_watch_completion(const cc_invocation *invocation, const cc_mpi_function *
     return result;
 }
 
-void cc_requests_report_pending(void)
+/* A later session may get the same handles. */
+void cc_requests_end(void)
 {
-    for (size_t i = 0; i < BUCKETS; i++)
+    cc_lock(&lock);
+    for (size_t i = 0; i < BUCKETS; i++) {
         for (const tracked *t = buckets[i]; t; t = t->next)
             if (t->active)
                 cc_report_fault(t->posted.origin, CC_KIND_LOST_REQUEST, "request",
                                 "the request was never completed");
+        buckets[i] = NULL;
+    }
+    tracked_count = 0;
+    cc_unlock(&lock);
 }

@@ -10,6 +10,12 @@
 enum { NAMED_PLACES = 256 };
 
 static int key = MPI_KEYVAL_INVALID;
+
+/* NULL unless the library has large counts. Only these can read a type that was made with them. */
+static int (*get_envelope_c)(MPI_Datatype, MPI_Count *, MPI_Count *, MPI_Count *, MPI_Count *, int *);
+static int (*get_contents_c)(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int *, MPI_Aint *,
+                             MPI_Count *, MPI_Datatype *);
+
 static struct {
     MPI_Op handle;
     int row; /* of cc_ops */
@@ -40,42 +46,37 @@ static void measure(MPI_Datatype type, cc_type_facts *facts)
     facts->dense = facts->predefined && facts->size == facts->extent;
 }
 
-static void add_named(MPI_Datatype handle, const cc_type *type, uint64_t times, bool is_c)
+static cc_type_facts facts_of_repeats(MPI_Datatype handle, const cc_type *type, int times)
 {
-    const size_t place = place_of(handle);
-    cc_type_facts facts = {.signature = cc_signature_repeat(cc_signature_of(type), times),
+    cc_type_facts facts = {.signature = cc_signature_repeat(cc_signature_of(type), (uint64_t)times),
                            .comparable = true,
                            .predefined = true,
-                           .padded = is_c && type->format && type->format->value_size < type->scalar_size,
-                           .named = is_c ? type : NULL};
+                           .padded = type->format && type->format->value_size < type->scalar_size,
+                           .named = times == 1 ? type : NULL};
+
+    measure(handle, &facts);
+    return facts;
+}
+
+static void add_named(MPI_Datatype handle, const cc_type *type)
+{
+    const size_t place = place_of(handle);
 
     if (handle == MPI_DATATYPE_NULL || named[place].handle)
         return;
-    measure(handle, &facts);
-    if (is_c || (uint64_t)facts.size == facts.signature.bytes) {
-        named[place].handle = handle;
-        named[place].facts = facts;
-    }
+    named[place].facts = facts_of_repeats(handle, type, 1);
+    named[place].handle = handle;
 }
 
-/* Programs mix these with C's across languages, so they count as the same. */
-static void add_foreign_types(void)
+/* False if we do not know it, or the library was built with another size for it. */
+static bool know_foreign(MPI_Datatype handle, cc_type_facts *facts)
 {
-    // clang-format off
-    const struct { MPI_Datatype handle; const char *like; uint64_t times; } foreign[] = {
-        {MPI_INTEGER, "int", 1}, {MPI_LOGICAL, "int", 1}, {MPI_2INTEGER, "int", 2}, {MPI_CHARACTER, "char", 1},
-        {MPI_REAL, "f32", 1}, {MPI_2REAL, "f32", 2}, {MPI_DOUBLE_PRECISION, "f64", 1},
-        {MPI_2DOUBLE_PRECISION, "f64", 2}, {MPI_COMPLEX, "complex_f32", 1}, {MPI_DOUBLE_COMPLEX, "complex_f64", 1},
-        {MPI_CXX_BOOL, "bool", 1}, {MPI_CXX_FLOAT_COMPLEX, "complex_f32", 1},
-        {MPI_CXX_DOUBLE_COMPLEX, "complex_f64", 1},
-#ifdef MPI_REAL8
-        {MPI_REAL4, "f32", 1}, {MPI_REAL8, "f64", 1}, {MPI_INTEGER4, "int", 1}, {MPI_INTEGER8, "i64", 1},
-#endif
-    };
-    // clang-format on
+    int times = 0;
+    const cc_type *like = cc_foreign_type(handle, &times);
 
-    for (size_t i = 0; i < CC_COUNT_OF(foreign); i++)
-        add_named(foreign[i].handle, cc_type_named(foreign[i].like), foreign[i].times, false);
+    if (like)
+        *facts = facts_of_repeats(handle, like, times);
+    return like && (uint64_t)facts->size == facts->signature.bytes;
 }
 
 static int forget(MPI_Datatype type, int keyval, void *facts, void *state)
@@ -85,12 +86,13 @@ static int forget(MPI_Datatype type, int keyval, void *facts, void *state)
     return MPI_SUCCESS;
 }
 
-void cc_types_start(void)
+void cc_types_start(void *library)
 {
+    if (cc_look_up(library, "PMPI_Type_get_contents_c", &get_contents_c))
+        cc_look_up(library, "PMPI_Type_get_envelope_c", &get_envelope_c);
     PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget, &key, NULL);
     for (size_t i = 0; i < cc_types.count; i++)
-        add_named(cc_mpi_predefined_type(cc_type_at(i)), cc_type_at(i), 1, true);
-    add_foreign_types();
+        add_named(cc_mpi_predefined_type(cc_type_at(i)), cc_type_at(i));
     for (size_t row = 0; row < cc_ops.count; row++) {
         MPI_Op handle =
             cc_op_at(row)->user_defined ? MPI_OP_NULL : cc_mpi_predefined_op(cc_op_at(row)->arithmetic);
@@ -122,15 +124,16 @@ typedef struct {
 static recipe recipe_of(MPI_Datatype type, bool whole)
 {
     recipe r = {0};
-#ifdef CC_HAVE_MPI_LARGE_COUNTS
     MPI_Count integers = 0, addresses = 0, large = 0, parts = 0;
 
-    PMPI_Type_get_envelope_c(type, &integers, &addresses, &large, &parts, &r.combiner);
-#else
-    int integers = 0, addresses = 0, parts = 0;
+    if (get_envelope_c) {
+        get_envelope_c(type, &integers, &addresses, &large, &parts, &r.combiner);
+    } else {
+        int narrow[3] = {0};
 
-    PMPI_Type_get_envelope(type, &integers, &addresses, &parts, &r.combiner);
-#endif
+        PMPI_Type_get_envelope(type, &narrow[0], &narrow[1], &narrow[2], &r.combiner);
+        integers = narrow[0], addresses = narrow[1], parts = narrow[2];
+    }
     r.part_count = parts;
     if (!whole || !parts)
         return r;
@@ -138,12 +141,11 @@ static recipe recipe_of(MPI_Datatype type, bool whole)
     MPI_Aint *places = cc_alloc((size_t)addresses + 1, sizeof *places);
     r.parts = cc_alloc((size_t)parts, sizeof(MPI_Datatype));
     r.integers = cc_alloc((size_t)integers + 1, sizeof *r.integers);
-#ifdef CC_HAVE_MPI_LARGE_COUNTS
     r.large = large ? cc_alloc((size_t)large, sizeof *r.large) : NULL;
-    PMPI_Type_get_contents_c(type, integers, addresses, large, parts, r.integers, places, r.large, r.parts);
-#else
-    PMPI_Type_get_contents(type, integers, addresses, parts, r.integers, places, r.parts);
-#endif
+    if (get_envelope_c)
+        get_contents_c(type, integers, addresses, large, parts, r.integers, places, r.large, r.parts);
+    else
+        PMPI_Type_get_contents(type, (int)integers, (int)addresses, (int)parts, r.integers, places, r.parts);
     free(places);
     return r;
 }
@@ -177,8 +179,13 @@ static cc_type_facts work_out(MPI_Datatype type)
     if (named[place].handle)
         return named[place].facts;
 
+    const bool predefined = recipe_of(type, false).combiner == MPI_COMBINER_NAMED;
+    cc_type_facts facts;
+    if (predefined && know_foreign(type, &facts))
+        return facts;
+
     const recipe r = recipe_of(type, true);
-    cc_type_facts facts = {.predefined = r.combiner == MPI_COMBINER_NAMED};
+    facts = (cc_type_facts){.predefined = predefined};
     measure(type, &facts);
     facts.comparable = r.parts || !facts.size;
     for (MPI_Count i = 0; r.parts && i < r.part_count; i++) {

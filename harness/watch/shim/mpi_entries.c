@@ -125,6 +125,10 @@ ENTRY(MPI_Comm_join)
 
 #ifdef CC_HAVE_MPI_INIT_CALLS
 ENTRY(MPI_Comm_idup_with_info)
+ENTRY(MPI_Session_init)
+ENTRY(MPI_Session_finalize)
+ENTRY(MPI_Comm_create_from_group)
+ENTRY(MPI_Intercomm_create_from_groups)
 BOTH_WIDTHS(Isendrecv)
 BOTH_WIDTHS(Isendrecv_replace)
 #endif
