@@ -91,7 +91,7 @@ foreach(source ../examples/reproducible_sum.c programs/reproducible_edges.c)
   target_link_libraries(${name} PRIVATE collcheck_reproducible m)
 endforeach()
 
-foreach(name wrong legal steps)
+foreach(name wrong legal steps neighbours intercomms sessions datatypes)
   add_executable(${name} programs/${name}.c)
   target_compile_options(${name} PRIVATE -g -O0)
   target_compile_definitions(${name} PRIVATE ${COLLCHECK_MPI_FEATURES})

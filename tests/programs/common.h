@@ -19,19 +19,19 @@
 #define WORLD MPI_COMM_WORLD
 
 static int rank, odd; /* rank 2 is the odd one */
-static int in[64], out[64];
+__attribute__((unused)) static _Alignas(16) int in[64], out[64];
 static const int twos[] = {2, 2, 2, 2}, places[] = {0, 4, 8, 12};
 static MPI_Request request;
-static MPI_Comm comm;
+__attribute__((unused)) static MPI_Comm comm;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): as MPI declares it
-static void keep(void *from, void *to, int *count, MPI_Datatype *type)
+static inline void keep(void *from, void *to, int *count, MPI_Datatype *type)
 {
     (void)from, (void)to, (void)count, (void)type;
 }
 
 /* With a hole between the two. */
-static MPI_Datatype pair_of(MPI_Datatype first, MPI_Datatype second)
+static inline MPI_Datatype pair_of(MPI_Datatype first, MPI_Datatype second)
 {
     MPI_Datatype type;
 
@@ -40,7 +40,7 @@ static MPI_Datatype pair_of(MPI_Datatype first, MPI_Datatype second)
     return type;
 }
 
-static MPI_Comm two_groups(int split)
+static inline MPI_Comm two_groups(int split)
 {
     MPI_Comm own, both;
 
@@ -49,7 +49,7 @@ static MPI_Comm two_groups(int split)
     return both;
 }
 
-static void start(int threads)
+static inline void start(int threads)
 {
     int level;
 
