@@ -25,6 +25,25 @@ static void small_integers(void)
     broadcast(4, MPI_INTEGER1, 2, MPI_INTEGER2);
 }
 
+static void real16_against_long_double(void)
+{
+    broadcast(2, MPI_REAL16, 2, MPI_LONG_DOUBLE);
+}
+
+/* Open MPI 5 can be built with an empty MPI_COMPLEX32. */
+#if !defined OPEN_MPI || OMPI_MAJOR_VERSION < 5
+#define HAS_COMPLEX32
+
+static void two_real16_against_complex32(void)
+{
+    MPI_Datatype two;
+
+    MPI_Type_contiguous(2, MPI_REAL16, &two);
+    MPI_Type_commit(&two);
+    broadcast(1, two, 1, MPI_COMPLEX32);
+}
+#endif
+
 static void op_for_another_type(void)
 {
     MPI_Allreduce(in, out, 2, MPI_REAL, odd ? MPI_MAXLOC : MPI_SUM, WORLD);
@@ -54,6 +73,7 @@ static void fortrans_reductions(void)
     MPI_Allreduce(in, out, 2, MPI_LOGICAL, MPI_LOR, WORLD);
     MPI_Allreduce(in, out, 2, MPI_INTEGER8, MPI_BXOR, WORLD);
     MPI_Allreduce(in, out, 2, MPI_DOUBLE_COMPLEX, MPI_PROD, WORLD);
+    MPI_Allreduce(in, out, 2, MPI_REAL16, MPI_SUM, WORLD);
 }
 
 #ifdef MPIX_C_FLOAT16
@@ -155,10 +175,14 @@ static const program_case cases[] = {
     {"real_against_integer", real_against_integer, "mismatch type 2"},
     {"pair_against_complex", pair_against_complex, "mismatch type 2"},
     {"small_integers", small_integers, "mismatch type 2"},
+    {"real16_against_long_double", real16_against_long_double, "mismatch type 2"},
     {"op_for_another_type", op_for_another_type, "invalid-argument op 2"},
     {"after_a_count_beyond_the_buffer", after_a_count_beyond_the_buffer, "mismatch type 2"},
     {"across_languages", across_languages, NULL},
     {"fortrans_reductions", fortrans_reductions, NULL},
+#ifdef HAS_COMPLEX32
+    {"two_real16_against_complex32", two_real16_against_complex32, "mismatch type 2"},
+#endif
 #ifdef MPIX_C_FLOAT16
     {"f16_against_short", f16_against_short, "mismatch type 2"},
     {"f16_in_a_row", f16_in_a_row, NULL},

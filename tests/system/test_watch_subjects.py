@@ -42,7 +42,7 @@ class Subjects(WatchTest):
         self.check(SESSIONS, 14)
 
     def test_counts_and_types(self):
-        self.check(DATATYPES, 10)
+        self.check(DATATYPES, 11)
 
 
 if __name__ == "__main__":
