@@ -29,7 +29,7 @@ defects:
     versions: {from: 4.1.0, to: 5.0.11}
     cpu: avx
     when:
-      type: [i8, u8, i16, u16, signed_char, unsigned_char, short, unsigned_short]
+      type: [i8, u8, i16, u16, signed_char, unsigned_char, short, unsigned_short, integer1, integer2]
       op: sum
       inputs: overflow
       np: {from: 2}
@@ -38,6 +38,18 @@ defects:
       An overflowing 8- or 16-bit MPI_SUM saturates in the vector loop and wraps around in the remainder, so
       the answer depends on the index. OMPI_MCA_op=^avx avoids it.
     reference: https://github.com/open-mpi/ompi/issues/8045
+
+  - id: open-mpi-real16-is-taken-for-long-double
+    library: Open MPI
+    versions: 4.1.4
+    when:
+      type: [real16, complex32]
+      op: [sum, prod, min, max]
+      np: {from: 2}
+    predicts: {kind: wrong-result, cause: taken-for-x87}
+    reason: >-
+      On x86, the predefined ops take MPI_REAL16 and MPI_COMPLEX32, which are IEEE binary128, for x87's long
+      double.
 
   - id: open-mpi-ring-reorders-operands
     library: Open MPI
@@ -309,7 +321,7 @@ defects:
       segment: 20000
       form: blocking
       shape: [vector_to_plain, plain_to_vector]
-      type: [long_double, complex_f64, complex_long_double]
+      type: [long_double, complex_f64, complex_long_double, real16, complex16, complex32, double_complex, 2double_precision]
       np: {from: 2}
       bytes: {from: 20001}
     corrupts_memory: true
@@ -1125,7 +1137,7 @@ defects:
     when:
       idiom: backwards
       collective: [gather, scatter, allgather, alltoall, neighbor_allgather, neighbor_alltoall]
-      type: [i8, u8, signed_char, unsigned_char, bool, byte, char, e4m3, e5m2]
+      type: [i8, u8, signed_char, unsigned_char, bool, byte, char, e4m3, e5m2, integer1, character]
       shape: plain
       count: {from: 2}
     corrupts_memory: true
@@ -1138,7 +1150,7 @@ defects:
       idiom: one_item
       collective:
         [bcast, gather, gatherv, scatter, scatterv, allgather, allgatherv, alltoall, alltoallv, alltoallw]
-      type: complex_long_double
+      type: [complex_long_double, complex32]
       shape: strided
       np: {from: 2}
       bytes: {from: 1025}
@@ -1153,7 +1165,7 @@ defects:
     when:
       idiom: backwards
       collective: [gather, allgather]
-      type: complex_long_double
+      type: [complex_long_double, complex32]
       np: {from: 2}
       bytes: {from: 1025}
     corrupts_memory: true

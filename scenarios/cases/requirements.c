@@ -15,7 +15,7 @@ bool cc_is_costly_to_judge(const cc_type *type, const cc_op *op)
 {
     if (!op || !(type->group & (CC_FLOAT | CC_COMPLEX)))
         return false;
-    return type->format == &cc_long_double ||
+    return type->format == &cc_long_double || type->format == &cc_f128 ||
            (op->arithmetic != CC_SUM && op->arithmetic != CC_MIN && op->arithmetic != CC_MAX);
 }
 
@@ -68,6 +68,9 @@ static double cost_of_element(const cc_case *c)
 
     if (!p->op)
         return moving;
+    /* MPFR judges every element of binary128. */
+    if (p->type->format == &cc_f128)
+        return moving + (p->op->arithmetic == CC_PROD ? 800 : 100) * (double)cc_type_scalars(p->type);
     return moving +
            (cc_is_costly_to_judge(p->type, p->op) ? 3
             : p->op->user_defined                 ? 0.3

@@ -311,6 +311,8 @@ static cc_status open_backend(const json_t *setup, cc_backend **backend, json_t 
         mpi->base.processes = mpi->base.process + 1;
     }
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    /* Since MPI 4, errors that belong to no communicator are raised on this one. */
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     MPI_Comm_dup(MPI_COMM_WORLD, &mpi->parent);
     cc_mpi_find_collectives();
 

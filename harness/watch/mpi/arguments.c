@@ -282,3 +282,20 @@ void cc_describe_call(const cc_watched_call *call, cc_event_definition *definiti
     definition->head.user_op = definition->head.op < 0;
     definition->blocks[SEND] = add_payloads(send->blocks ? send : receive, payloads);
 }
+
+/* The format of digests has only the total of an intercommunicator's reduce-scatter. */
+uint64_t cc_digest_call_arguments(const cc_watched_call *call, const cc_event_definition *definition,
+                                  const cc_payload *payloads)
+{
+    if (cc_is_neighbourhood(call->collective))
+        return cc_digest_neighbour_arguments(call);
+    if (!is_inter(call) || !cc_reduces(call->collective) || !definition->blocks[SEND])
+        return cc_digest_arguments(definition, payloads);
+
+    cc_event_definition whole = *definition;
+    cc_payload total = *payloads;
+    for (int block = 1; block < call->sides[SEND].blocks; block++)
+        total.count += (uint64_t)cc_count_at(&call->sides[SEND], block);
+    whole.blocks[SEND] = 1;
+    return cc_digest_arguments(&whole, &total);
+}

@@ -115,8 +115,7 @@ static cc_call_place report_call(const cc_watched_call *call, cc_watched_comm *c
         cc_describe_call(call, definition, payloads);
     *arguments = 0;
     if (!field && cc_event_buffer_settings()->digests)
-        *arguments = cc_is_neighbourhood(call->collective) ? cc_digest_neighbour_arguments(call)
-                                                           : cc_digest_arguments(definition, payloads);
+        *arguments = cc_digest_call_arguments(call, definition, payloads);
 
     const cc_call_place place = cc_comm_slot_call(&comm->comm_slot, definition, payloads, NULL);
     if (field) {

@@ -199,6 +199,8 @@ const char *cc_check_call(const cc_watched_call *call, cc_text *why);
 size_t cc_most_payloads(const cc_watched_call *call);
 
 /* Adds to the definition. */
+uint64_t cc_digest_call_arguments(const cc_watched_call *call, const cc_event_definition *definition,
+                                  const cc_payload *payloads);
 void cc_describe_call(const cc_watched_call *call, cc_event_definition *definition, cc_payload *payloads);
 
 /* contents.c */
