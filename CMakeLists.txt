@@ -90,9 +90,7 @@ target_compile_definitions(cc_cli PRIVATE CC_DATA_FROM_BIN="../${COLLCHECK_DATA}
 collcheck_program(collcheck harness/cli/main.c bin cc_cli)
 
 if(MPI_C_FOUND)
-  collcheck_library(cc_mpi harness/backends/mpi cc_worker MPI::MPI_C)
-  target_compile_definitions(cc_mpi PRIVATE ${COLLCHECK_MPI_FEATURES})
-  collcheck_program(collcheck-worker-mpi harness/backends/mpi/main.c ${COLLCHECK_LIBEXEC} cc_mpi)
+  include(cmake/mpi_workers.cmake)
 
   add_library(collcheck_reproducible SHARED libraries/reproducible/mpi/library.c)
   target_link_libraries(collcheck_reproducible PRIVATE cc_reproducible Threads::Threads PUBLIC MPI::MPI_C)

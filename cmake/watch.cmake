@@ -2,7 +2,6 @@
 function(collcheck_preloaded_module name)
   add_library(${name} MODULE ${ARGN})
   target_compile_options(${name} PRIVATE -fvisibility=hidden -fno-plt)
-  target_compile_definitions(${name} PRIVATE ${COLLCHECK_MPI_FEATURES})
   target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(${name} PRIVATE -Wl,--exclude-libs,ALL -Wl,--as-needed -Wl,--gc-sections)
   set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${COLLCHECK_LIBEXEC})
@@ -11,7 +10,8 @@ endfunction()
 
 # The shim also lands in shells and launchers, which have no sanitizer runtime, so it compiles what it uses itself.
 # It has the entry points of libraries that get no interceptor too, to report their use. Its dlsym needs a tail call.
-add_library(cc_shim_support OBJECT harness/runtime/address.c harness/watch/protocol.c support/error.c)
+add_library(cc_shim_support OBJECT harness/runtime/address.c harness/runtime/exports.c harness/watch/protocol.c
+  support/error.c)
 target_compile_options(cc_shim_support PRIVATE -fno-sanitize=all -ffunction-sections -fno-profile-arcs)
 # clang-tidy's analyser loses track of va_list when it reads a file a second time.
 set_target_properties(cc_shim_support PROPERTIES EXPORT_COMPILE_COMMANDS OFF C_VISIBILITY_PRESET hidden)
@@ -23,13 +23,18 @@ target_link_options(libcollcheck-watch PRIVATE -fno-sanitize=all)
 collcheck_library(cc_watch_client "harness/watch;harness/watch/client" cc_runtime)
 target_compile_options(cc_watch_client PRIVATE -fvisibility=hidden -fno-plt)
 
-if(MPI_C_FOUND)
-  file(GLOB sources CONFIGURE_DEPENDS harness/watch/mpi/*.c)
-  collcheck_preloaded_module(watch-${COLLCHECK_MPI_FLAVOUR} ${sources} harness/backends/mpi/handles.c
-    harness/backends/mpi/signatures.c)
-  target_include_directories(watch-${COLLCHECK_MPI_FLAVOUR} SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
-  target_link_libraries(watch-${COLLCHECK_MPI_FLAVOUR} PRIVATE cc_watch_client)
-endif()
+file(GLOB sources CONFIGURE_DEPENDS harness/watch/mpi/*.c)
+foreach(family ${COLLCHECK_MPI_FAMILIES})
+  if(family IN_LIST COLLCHECK_KNOWN_MPI_FAMILIES)
+    set(mpi mpi::${family_${family}_mpi})
+    collcheck_preloaded_module(watch-${family} ${sources} harness/backends/mpi/banner.c harness/backends/mpi/handles.c
+      harness/backends/mpi/signatures.c)
+    target_include_directories(watch-${family} SYSTEM PRIVATE $<TARGET_PROPERTY:${mpi},INTERFACE_INCLUDE_DIRECTORIES>)
+    target_compile_definitions(watch-${family} PRIVATE $<TARGET_PROPERTY:${mpi},INTERFACE_COMPILE_DEFINITIONS>)
+    target_link_libraries(watch-${family} PRIVATE cc_watch_client)
+    collcheck_lint_once(${family_${family}_mpi} watch-${family})
+  endif()
+endforeach()
 
 if(COLLCHECK_HAVE_NCCL)
   # The worker uses it too. NCCL closes it with its last communicator, and it must remember whom it tells.

@@ -119,13 +119,14 @@ static void add_launcher(cc_document *d, const char *name)
     cc_manifests *all = &loaded.manifests;
     cc_launcher_manifest m = {.label = {name, "", NULL}};
 
-    cc_document_keys(
-        d, d->root,
-        "format across_hosts with_logins srun_option survival_advice hostfile environment forwarding");
+    cc_document_keys(d, d->root,
+                     "format across_hosts with_logins srun_option survival_advice companion hostfile "
+                     "environment forwarding");
     m.across_hosts = needed_text(d, d->root, "across_hosts");
     m.with_logins = needed_text(d, d->root, "with_logins");
     m.srun_option = optional_text(d, d->root, "srun_option");
     m.survival_advice = optional_text(d, d->root, "survival_advice");
+    m.companion = optional_text(d, d->root, "companion");
     m.syntax = read_host_syntax(d);
 
     const json_t *environment =
@@ -145,11 +146,11 @@ static void add_launcher(cc_document *d, const char *name)
     all->launchers[all->launcher_count++] = m;
 }
 
-static void read_launcher_of(cc_document *d, cc_backend_manifest *m)
+static void read_launcher_of(cc_document *d, const json_t *mapping, cc_backend_manifest *m)
 {
     const cc_manifests *all = &loaded.manifests;
     const cc_table kinds = {"kind of launcher", all->launchers, all->launcher_count, sizeof *all->launchers};
-    const json_t *launcher = section(d, d->root, "launcher", "kind program");
+    const json_t *launcher = section(d, mapping, "launcher", "kind program");
 
     if (!launcher)
         return;
@@ -157,20 +158,45 @@ static void read_launcher_of(cc_document *d, cc_backend_manifest *m)
     m->launcher_program = needed_text(d, launcher, "program");
 }
 
+static const char *optional_path(cc_document *d, const json_t *mapping, const char *key)
+{
+    return json_object_get(mapping, key) ? needed_path(d, mapping, key) : NULL;
+}
+
+static cc_installation read_installation(cc_document *d, const json_t *mapping,
+                                         const cc_backend_manifest *backend)
+{
+    cc_installation one = {.backend = *backend};
+
+    cc_document_keys(d, mapping, "name worker launcher library library_pattern launcher_pattern placeholder");
+    one.label = (cc_label){needed_text(d, mapping, "name"), "", NULL};
+    one.backend.worker = optional_path(d, mapping, "worker");
+    read_launcher_of(d, mapping, &one.backend);
+    one.library = optional_text(d, mapping, "library");
+    one.library_pattern = needed_text(d, mapping, "library_pattern");
+    one.launcher_pattern = needed_text(d, mapping, "launcher_pattern");
+    one.placeholder = optional_path(d, mapping, "placeholder");
+    return one;
+}
+
+/* Comes last, since each installation starts as a copy of the backend. */
 static void read_other_build(cc_document *d, cc_backend_manifest *m)
 {
-    const json_t *build = section(d, d->root, "other_build", "soname library installation"),
-                 *installation = section(d, build, "installation", "launcher incompatible advice");
+    const json_t *build =
+                     section(d, d->root, "other_build", "library_pattern installations incompatible advice"),
+                 *list = json_object_get(build, "installations");
+    const size_t count = cc_document_length(d, list);
 
-    if (build) {
-        m->other_build.soname = needed_text(d, build, "soname");
-        m->other_build.library = needed_text(d, build, "library");
+    if (!count) {
+        m->other_build.library_pattern = build ? needed_text(d, build, "library_pattern") : NULL;
+        return;
     }
-    if (installation) {
-        m->other_build.launcher = needed_text(d, installation, "launcher");
-        m->other_build.incompatible = needed_text(d, installation, "incompatible");
-        m->other_build.advice = needed_text(d, installation, "advice");
-    }
+    m->other_build.incompatible = needed_text(d, build, "incompatible");
+    m->other_build.advice = needed_text(d, build, "advice");
+    m->other_build.installations = cc_alloc(count, sizeof(cc_installation));
+    m->other_build.installation_count = count;
+    for (size_t i = 0; i < count; i++)
+        m->other_build.installations[i] = read_installation(d, json_array_get(list, i), m);
 }
 
 static void read_profiler(cc_document *d, cc_profiler_search *search)
@@ -206,16 +232,18 @@ static void add_backend(cc_document *d, const char *name)
     m.needs_devices = flag(d, d->root, "needs_devices");
     m.tagless = flag(d, d->root, "tagless");
     m.recorded = texts(d, d->root, "recorded");
-    read_launcher_of(d, &m);
-    read_other_build(d, &m);
+    read_launcher_of(d, d->root, &m);
     read_profiler(d, &m.profiler);
+    read_other_build(d, &m);
     if (m.is_default && !m.launcher)
         cc_document_refuse(d, json_object_get(d->root, "default"),
                            "the default backend needs a launcher, which the others borrow");
 
     /* As with PATH, the first of a name hides the others. */
-    if (cc_backend_named(all, name))
+    if (cc_backend_named(all, name)) {
+        free(m.other_build.installations);
         return;
+    }
     all->backends = cc_reserve(all->backends, &loaded.backend_capacity, all->backend_count + 1, sizeof m);
     all->backends[all->backend_count++] = m;
 }
@@ -282,6 +310,8 @@ static cc_status read_all(cc_manifests *all, cc_error *err)
 {
     json_decref(loaded.kept); /* of an attempt that failed */
     loaded.kept = json_array();
+    for (size_t i = 0; i < all->backend_count; i++)
+        free(all->backends[i].other_build.installations);
     all->launcher_count = all->backend_count = 0;
 
     cc_status status = read_installed(CC_LIBEXEC_FROM_BIN "/launchers", add_launcher, err);

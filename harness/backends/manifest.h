@@ -32,6 +32,7 @@ typedef struct {
     const char *across_hosts, *with_logins; /* commands, in which {launcher} is that for one host */
     const char *srun_option;                /* or NULL: what srun needs, to take this launcher's place */
     const char *survival_advice;            /* or NULL: how it spares the other ranks when one dies */
+    const char *companion; /* or NULL: a program in its folder, by which it is told from others */
     cc_host_syntax syntax;
 
     /* NAME=VALUE. The first two give way to a value of the user's. */
@@ -64,15 +65,27 @@ typedef struct {
 
     /* How the option --NAME finds another build of the library. The patterns are glob's, below its value. */
     struct {
-        const char *soname, *library; /* both NULL if it cannot */
+        const char *library_pattern; /* or NULL; with it, the value may also be the library's file */
 
-        /* All NULL if the value may also be the library's file. Otherwise it is a whole installation: the
-         * patterns for its launcher and for a library that will not do, and what to do about that. */
-        const char *launcher, *incompatible, *advice;
+        /* Or else the value names one of these, or is the prefix of another that one of their workers fits.
+         * The first is the backend's own. */
+        struct cc_installation *installations;
+        size_t installation_count;
+        const char *incompatible; /* a pattern for libraries that no worker fits */
+        const char *advice;       /* how to get a worker for {prefix} */
     } other_build;
 
     cc_profiler_search profiler; /* for `watch`; all NULL if the library takes none */
 } cc_backend_manifest;
+
+/* One of several libraries that a backend can test. */
+typedef struct cc_installation {
+    cc_label label;
+    cc_backend_manifest backend; /* with its own launcher, and its own worker or none */
+    const char *library;         /* a file; NULL for the one that the worker is linked with */
+    const char *library_pattern, *launcher_pattern; /* of the prefixes that its worker fits */
+    const char *placeholder; /* or NULL: a folder with an empty library, named as the worker's own */
+} cc_installation;
 
 typedef struct {
     cc_launcher_manifest *launchers;

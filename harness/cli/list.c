@@ -5,12 +5,16 @@
 #include "harness/cli/subject.h"
 #include "harness/cli/suite_file.h"
 #include "harness/supervisor/defects/known_defects.h"
+#include "harness/supervisor/job/probe.h"
 #include "harness/supervisor/run.h"
+#include "harness/supervisor/settle/installations.h"
 #include "harness/supervisor/settle/settle.h"
 #include "oracles/judge/causes.h"
 #include "oracles/judge/finding.h"
 #include "reports/record/factors.h"
+#include "reports/record/fields.h"
 #include "reports/render/terminal.h"
+#include "support/json.h"
 #include "support/memory.h"
 #include "synth/generators/generators.h"
 #include "synth/schedule/msccl.h"
@@ -31,6 +35,47 @@ static cc_status list_backends(cc_run_config *config, cc_error *err)
     (void)err;
     print_table(stdout, &values);
     free((void *)values.rows);
+    return CC_OK;
+}
+
+static void print_library(const char *name, const cc_run_config *config, const char *remark)
+{
+    json_t *library = NULL;
+    cc_error err;
+
+    if (!config->backend->worker)
+        cc_print_line(stdout, "%-22s absent from this build", name);
+    else if (cc_check_library(config, &library, &err) != CC_OK)
+        cc_print_line(stdout, "%-22s %s", name, err.message);
+    else
+        cc_print_line(stdout, "%-22s %s %s (%s)%s", name, cc_json_get_text(library, CC_KEY_NAME),
+                      cc_json_get_text(library, CC_KEY_VERSION), cc_json_get_text(library, CC_KEY_PATH),
+                      remark);
+    json_decref(library);
+}
+
+/* Those that have names; or only the one that the options choose. */
+static cc_status list_installations(cc_run_config *config, cc_error *err)
+{
+    const char *chosen = cc_json_get_text(config->named_builds, config->backend->label.name);
+
+    (void)err;
+    if (*chosen) {
+        print_library(chosen, config, "");
+        return CC_OK;
+    }
+    for (size_t i = 0; i < config->manifests->backend_count; i++) {
+        const cc_backend_manifest *backend = &config->manifests->backends[i];
+
+        for (size_t k = 0; k < backend->other_build.installation_count; k++) {
+            const cc_installation *installation = &backend->other_build.installations[k];
+            cc_run_config with_it = {0};
+
+            cc_use_installation(&with_it, installation);
+            print_library(installation->label.name, &with_it, k == 0 ? "; the default" : "");
+            cc_build_free(&with_it.build);
+        }
+    }
     return CC_OK;
 }
 
@@ -106,6 +151,9 @@ typedef struct {
 
 static const topic topics[] = {
     {{"backends", "libraries that can be tested", "backend"}, {NULL}, list_backends},
+    {{"mpi", "values of --mpi, and the library that each loads", "mpis libraries"},
+     {NULL},
+     list_installations},
     {{"scenarios", "what can be tested", "scenario"}, {&cc_scenarios}, NULL},
     {{"collectives", "values of --collective", "collective"}, {&cc_collectives}, NULL},
     {{"types", "values of --type", "type"}, {&cc_types}, NULL},

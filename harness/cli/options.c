@@ -31,7 +31,8 @@ enum {
 static const cc_option options[] = {
     {{"--np", "rank counts, such as 2-4,8 (default: 1-8; in an audit, 6)", "--ranks -n"}, "N,...", LIST | NARROWS, cc_add_np, AT(selection.processes)},
     {{"--backend", "what is tested: mpi (default), nccl, reproducible, or plugin:LIB.so", NULL}, "NAME", ADDS | CC_PREFIXED_PATH, cc_set_backend, 0},
-    {{"--mpi", "test the build of the MPI library that is installed here", NULL}, "PREFIX", PATH | RERUN | CC_KEYED | SETUP, NULL, AT(named_builds)},
+    {{"--mpi", "which MPI to test: a name from 'collcheck list mpi', or the folder where one is installed", NULL},
+     "NAME|PREFIX", CC_FOLDER_OR_NAME | RERUN | CC_KEYED | SETUP, NULL, AT(named_builds)},
     {{"--nccl", "test this build of libnccl.so; chooses --backend nccl", NULL}, "LIB", PATH | RERUN | CC_KEYED | SETUP, NULL, AT(named_builds)},
     {{"--devices", "nccl: the CUDA devices of a host's first, second and further ranks (default: 0,1,...)", NULL},
      "N,...", LIST | RERUN | SETUP, cc_add_device_index, AT(devices)},

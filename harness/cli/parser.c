@@ -1,5 +1,6 @@
 #include "harness/cli/parser.h"
 
+#include "support/files.h"
 #include "support/memory.h"
 #include "support/numbers.h"
 #include "support/secrets.h"
@@ -63,7 +64,7 @@ cc_status cc_set_seconds(void *seconds, const char *value, cc_error *err)
     return cc_parse_seconds(value, seconds, err);
 }
 
-static char *path_from(const char *folder, const char *path)
+static char *path_from(const char *folder, const char *path, bool only_folder)
 {
     char *here = folder ? cc_copy_string(folder) : getcwd(NULL, 0),
          *whole = here && *path && *path != '/'
@@ -71,7 +72,7 @@ static char *path_from(const char *folder, const char *path)
                       : NULL;
 
     free(here);
-    if (whole && (strpbrk(path, "/#{") || access(whole, F_OK) == 0))
+    if (whole && (strpbrk(path, "/#{") || (only_folder ? cc_is_folder(whole) : access(whole, F_OK) == 0)))
         return whole;
     free(whole);
     return cc_copy_string(path);
@@ -79,7 +80,7 @@ static char *path_from(const char *folder, const char *path)
 
 char *cc_absolute_path(const char *path)
 {
-    return path_from(NULL, path);
+    return path_from(NULL, path, false);
 }
 
 json_t *cc_anchored_value(const cc_option *o, const char *value, const char *folder)
@@ -88,10 +89,11 @@ json_t *cc_anchored_value(const cc_option *o, const char *value, const char *fol
                        : cc_starts_with(value, "plugin:") ? (int)strlen("plugin:")
                                                           : *value == '@';
 
-    if (!prefix && !(o->flags & (CC_PATH | CC_MAY_BE_PATH)))
+    if (!prefix && !(o->flags & (CC_PATH | CC_MAY_BE_PATH | CC_FOLDER_OR_NAME)))
         return json_string_nocheck(value);
 
-    char *path = path_from(folder, value + prefix), *whole = cc_format("%.*s%s", prefix, value, path);
+    char *path = path_from(folder, value + prefix, o->flags & CC_FOLDER_OR_NAME),
+         *whole = cc_format("%.*s%s", prefix, value, path);
     json_t *anchored = json_string_nocheck(whole);
     free(path);
     free(whole);

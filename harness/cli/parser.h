@@ -23,7 +23,8 @@ enum {
     CC_FIRST_WINS = 1 << 12,    /* so what it adds goes before a suite's values */
     CC_KEYED =
         1 << 13, /* has no setter: its target is a JSON object, which gets the value under the option's key */
-    CC_SETUP = 1 << 14, /* says which build is tested, or where, and not what the cases mean */
+    CC_SETUP = 1 << 14,          /* says which build is tested, or where, and not what the cases mean */
+    CC_FOLDER_OR_NAME = 1 << 15, /* a bare word is a path only if a folder has that name */
 };
 
 /* `value` is NULL for a switch, and one item of a list. */

@@ -91,6 +91,8 @@ static bool can_take_part(const char *path)
                                            "libucp", "libucc",      "libhcoll",  "libfabric", "libnccl"};
     const char *slash = strrchr(path, '/');
 
+    if (strstr(path, "/collcheck/placeholder-")) /* empty, under a real library's name */
+        return false;
     for (size_t i = 0; slash && i < CC_COUNT_OF(prefixes); i++)
         if (cc_starts_with(slash + 1, prefixes[i]))
             return true;

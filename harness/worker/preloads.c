@@ -1,7 +1,7 @@
 #include "harness/worker/preloads.h"
 
+#include "harness/runtime/exports.h"
 #include "harness/worker/evidence.h"
-#include "harness/worker/exports.h"
 #include "harness/worker/loaded.h"
 #include "reports/record/fields.h"
 #include "support/json.h"

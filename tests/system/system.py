@@ -13,13 +13,26 @@ from pathlib import Path
 BUILD = Path(os.environ["COLLCHECK_BUILD"]).resolve()
 SOURCE = Path(__file__).resolve().parents[2]
 COLLCHECK = str(BUILD / "bin/collcheck")
+
+# A value for --mpi. A name has test programs of its own, and a prefix shares those of the default MPI.
+OTHER_MPI = os.environ.get("COLLCHECK_MPI")
+CHOOSE_MPI = ["--mpi", OTHER_MPI] if OTHER_MPI else []
+if OTHER_MPI:
+    os.environ["COLLCHECK_PROGRAM"] = COLLCHECK
+    COLLCHECK = str(SOURCE / "tests/system/with-other-mpi")
+    if "/" in OTHER_MPI:
+        os.environ["COLLCHECK_MPIEXEC"] = f"{OTHER_MPI}/bin/mpiexec"
+    else:
+        BUILD = BUILD / "with" / OTHER_MPI
+        os.environ["COLLCHECK_MPIEXEC"] = (BUILD / "launcher").read_text()
+
 PLANTED = str(BUILD / "tests/libplanted.so")
 MUTANTS = BUILD / "tests/mutants"
 SANITIZED = "COLLCHECK_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 THOROUGH = "COLLCHECK_THOROUGH" in os.environ
 
-# Open MPI then starts sooner, and keeps its traffic on this host.
-QUICK = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl_tcp_if_include": "lo"}
+# Open MPI then starts sooner, and both it and Intel MPI keep their traffic on this host.
+QUICK = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl_tcp_if_include": "lo", "I_MPI_FABRICS": "shm"}
 # For plain MPI programs.
 LAUNCH = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -120,6 +133,7 @@ class SystemTest(unittest.TestCase):
         program = [COLLCHECK]
         if mutant:
             program = ["env", f"COLLCHECK_MUTANT={mutant}", self.installed_mutants() / "bin/collcheck"]
+            words = (*words, *CHOOSE_MPI)
         folder = self.folder / uuid.uuid4().hex
         if command == "run" and not self.cuts_down:
             words = ("--cut-down", "0", *words)

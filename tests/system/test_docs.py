@@ -67,6 +67,8 @@ class DocsTest(SystemTest):
                     self.skipTest("network namespaces cannot be made here")
                 if "nccl" in command and not STAND_IN.exists():
                     self.skipTest("this build has no nccl backend")
+                if "--mpi mpich" in command and not (BUILD / "libexec/collcheck/collcheck-worker-mpich").exists():
+                    self.skipTest("this build has no worker for MPICH")
                 self.shell(self.shortened(command + f" --preload {STAND_IN}" * ("nccl" in command)), status)
 
 

@@ -12,7 +12,8 @@ class Package(SystemTest):
     def test_it_stands_alone(self):
         self.execute("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "made", status=0)
         package = next((self.folder / "made").glob("*.deb"))
-        self.assertRegex(self.execute("dpkg-deb", "--field", package, "Depends", status=0), "libmpfr")
+        depends = self.execute("dpkg-deb", "--field", package, "Depends", status=0)
+        self.assertRegex(depends, "libmpfr")
         self.execute("dpkg-deb", "--extract", package, "root", status=0)
         prefix = self.folder / "root/usr"
         for path in prefix.rglob("*"):
@@ -21,6 +22,15 @@ class Package(SystemTest):
         self.assertRegex(
             self.execute(prefix / "bin/collcheck", "--version", status=0), r"MPI: \w.* \d.*\nNCCL: .*\nMPFR: \d"
         )
+
+        self.assertEqual(
+            self.execute(prefix / "bin/collcheck", "list", "mpi", status=0),
+            self.execute(BUILD / "bin/collcheck", "list", "mpi", status=0),
+        )
+        if os.environ["COLLCHECK_MPIEXEC"].endswith(".openmpi") and (BUILD / "with/mpich").exists():
+            self.assertIn("openmpi-bin", depends)
+            self.assertNotIn("mpich", depends)
+            self.assertEqual(self.execute("dpkg-deb", "--field", package, "Suggests", status=0), "mpich\n")
 
         output = self.execute(prefix / "bin/collcheck", "run", "smoke", "--out", "out", status=0)
         results = Results(self.folder / "out")

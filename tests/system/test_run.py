@@ -42,6 +42,7 @@ class Usage(SystemTest):
 
         samples = {
             "backends": "mpi",
+            "mpi": "mpich",
             "scenarios": "matched",
             "collectives": "exscan",
             "types": "bf16",

@@ -116,7 +116,7 @@ class Proofs(SystemTest):
 class OfOpenMpi(SystemTest):
     def setUp(self):
         super().setUp()
-        if "MPICH" in self.execute(COLLCHECK, "--version", status=0):
+        if "Open MPI" not in self.execute(COLLCHECK, "list", "mpi", status=0).splitlines()[0]:
             self.skipTest("the algorithms and defects are Open MPI's")
 
     def test_a_forced_algorithm_that_gave_way_is_skipped(self):

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import unittest
 import uuid
@@ -160,12 +159,6 @@ class NoFalseAlarms(WatchTest):
             "only 1 of a job's 2",
             self.mpi(STEPS, ":", "-n", "1", "env", "-u", "LD_PRELOAD", STEPS, ranks=1, status=3).output,
         )
-
-    @unittest.skipUnless(shutil.which("mpicc.mpich") and shutil.which("mpicc.openmpi"), "needs both libraries")
-    def test_another_library_runs_unwatched(self):
-        other = "openmpi" if MPIEXEC.endswith(".mpich") else "mpich"
-        self.execute(f"mpicc.{other}", SOURCE / "tests/programs/steps.c", "-o", "other", status=0)
-        self.assertEqual(self.watch("sh", "-c", f"mpiexec.{other} -n 2 ./other && echo ran", status=3).printed, "ran\n")
 
 
 class Contents(WatchTest):

@@ -34,9 +34,11 @@ class Unwatched(WatchTest):
     def test_another_library(self):
         self.build("starts", compiler=f"mpicc.{OTHER}")
         other = f"mpiexec.{OTHER} -n 2 ./starts"
-        self.assert_unwatched(f"{other} plain wrong", "starts", "not built for its library")
+        # Away from its interceptors.
+        alone = "env LD_PRELOAD=" + shutil.copy(BUILD / "libexec/collcheck/libcollcheck-watch.so", self.folder)
+        self.assert_unwatched(f"{alone} {other} plain wrong", "starts", "not built for its library")
         self.assert_unwatched(f"env -u LD_PRELOAD {other} plain", "starts", "LD_PRELOAD")
-        found = self.script(f"{other} plain; {MPIEXEC} -n 4 {BUILD}/tests/wrong op", status=1)
+        found = self.script(f"{alone} {other} plain; {MPIEXEC} -n 4 {BUILD}/tests/wrong op", status=1)
         self.assertIn("was not watched", " ".join(found.output.split()))
 
     def test_a_changed_environment(self):
@@ -179,7 +181,7 @@ class OwnFailures(WatchTest):
         def imported_by(path):
             return set(re.findall(r" U (\w+)", self.execute("nm", "-D", path, status=0))) & enders
 
-        self.assertIn("exit", imported_by(COLLCHECK))
+        self.assertIn("exit", imported_by(BUILD / "bin/collcheck"))
         self.assertEqual({path.name: imported_by(path) for path in modules if imported_by(path)}, {})
 
     def test_another_version_of_the_protocol(self):

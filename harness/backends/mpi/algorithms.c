@@ -13,7 +13,7 @@ static void list_choices(const cc_algorithm_control *algorithm_control, cc_colle
 
     for (int i = 0; i < count && capabilities->algorithm_count < CC_MOST_ALGORITHMS; i++) {
         if (choices[i].value == 0 ||
-            (algorithm_control->cannot_force && algorithm_control->cannot_force(choices[i].name)))
+            (algorithm_control->cannot_force && algorithm_control->cannot_force(collective, choices[i].name)))
             continue;
 
         cc_algorithm *algorithm = &capabilities->algorithms[capabilities->algorithm_count++];

@@ -21,7 +21,7 @@ typedef struct {
     int (*choices)(const char *variable, cc_choice choices[CC_MOST_CHOICES]);
 
     /* NULL, or: must this one be left out, since forcing it would not test it? */
-    bool (*cannot_force)(const char *algorithm);
+    bool (*cannot_force)(cc_collective collective, const char *algorithm);
 
     /* Sets a variable. False if the library refused. */
     bool (*set)(const char *name, int value);

@@ -1,4 +1,5 @@
-/* MPICH can be told to return an error instead of falling back, so a call that succeeds is confirmed. */
+/* MPICH and MVAPICH 4 can be told to return an error instead of falling back, so a call that succeeds is
+ * confirmed. */
 #include "harness/backends/mpi/algorithms.h"
 
 #include "support/memory.h"
@@ -113,11 +114,18 @@ static int list_choices(const char *name, cc_choice choices[CC_MOST_CHOICES])
     return count;
 }
 
-/* The first leaves the choice to the library. The smp ones call the same collective within a host, where they
- * need the fallback that forcing turns off. */
-static bool cannot_force(const char *algorithm)
+static bool cannot_force(cc_collective collective, const char *algorithm)
 {
-    return strcmp(algorithm, "sched_auto") == 0 || strstr(algorithm, "smp");
+    /* The first two leave the choice to the library. MVAPICH lists the others, and aborts
+     * on them unless it was built for their hardware. */
+    static const char *const names[] = {"sched_auto", "mvapich_tuned", "osu_mcast", "osu_sharp"};
+
+    for (size_t i = 0; i < CC_COUNT_OF(names); i++)
+        if (strcmp(algorithm, names[i]) == 0)
+            return true;
+    /* MVAPICH 4.1 has no broadcast of that name, and runs another. The smp ones call the same collective
+     * within a host, where they need the fallback that forcing turns off. */
+    return (collective == CC_BCAST && strcmp(algorithm, "osu_pairwise") == 0) || strstr(algorithm, "smp");
 }
 
 static const char *seen(const cc_forced_algorithm *forced)

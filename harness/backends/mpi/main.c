@@ -5,9 +5,10 @@
 #include <mpi.h>
 #include <sched.h>
 
-#ifdef MPICH
-/* MPICH never gives up the core while it waits, so with more ranks than cores each message takes a whole
- * time slice. Over UCX, this stands in front of the function that it spins on, and yields when idle. */
+#ifndef OPEN_MPI
+/* MPICH and MVAPICH never give up the core while they wait, so with more ranks than cores each message takes
+ * a whole time slice. Over UCX, this stands in front of the function that they spin on, and yields when idle.
+ */
 unsigned ucp_worker_progress(void *worker);
 unsigned ucp_worker_progress(void *worker)
 {

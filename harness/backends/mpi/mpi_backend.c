@@ -231,7 +231,7 @@ static void progress(cc_backend *backend)
 {
     int arrived;
 
-#ifdef MPICH
+#ifndef OPEN_MPI
     /* MPICH answers a probe on a communicator of one rank without a look at the network. */
     MPI_Iprobe(0, MPI_ANY_TAG, ((mpi_backend *)backend)->parent, &arrived, MPI_STATUS_IGNORE);
 #else
@@ -286,10 +286,10 @@ static cc_status open_backend(const json_t *setup, cc_backend **backend, json_t 
 {
     const bool forces = json_is_true(json_object_get(setup, CC_KEY_FORCES_ALGORITHMS));
     const cc_algorithm_control *algorithm_control = cc_mpi_identify(library);
+    const cc_status status = cc_mpi_prepare_library(library, forces, err);
 
-    if (forces && !algorithm_control)
-        return cc_fail(err, CC_ERR_INPUT, "--algorithm works with Open MPI and MPICH, not with %s",
-                       cc_json_get_text(library, CC_KEY_NAME));
+    if (status != CC_OK)
+        return status;
     if (forces)
         algorithm_control->prepare();
 

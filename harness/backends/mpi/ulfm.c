@@ -5,15 +5,30 @@
 #include "support/memory.h"
 #include "support/text.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 
-#ifdef CC_HAVE_ULFM
-#include <mpi-ext.h>
+#ifdef OPEN_MPI
+/* Open MPI 4's headers lack MPIX_ERR_PROC_FAILED. This is its value since 5.0. */
+enum { PROCESS_FAILED = 75 };
+#else
+enum { PROCESS_FAILED = -1 };
+#endif
 
+static struct {
+    int (*revoke)(MPI_Comm comm);
+    int (*shrink)(MPI_Comm comm, MPI_Comm *shrunk);
+    int (*agree)(MPI_Comm comm, int *flag);
+} ulfm;
+
+/* MPICH has the functions too, but its launcher ends the job when a rank dies. */
 bool cc_mpi_has_ulfm(void)
 {
-    return true;
+    *(void **)&ulfm.revoke = dlsym(RTLD_DEFAULT, "MPIX_Comm_revoke");
+    *(void **)&ulfm.shrink = dlsym(RTLD_DEFAULT, "MPIX_Comm_shrink");
+    *(void **)&ulfm.agree = dlsym(RTLD_DEFAULT, "MPIX_Comm_agree");
+    return PROCESS_FAILED >= 0 && ulfm.revoke && ulfm.shrink && ulfm.agree;
 }
 
 /* An agreement is a bitwise AND, so the least is found a bit at a time, from the top. */
@@ -25,11 +40,11 @@ static int agree_on_least(MPI_Comm comm, uint16_t *value)
     *value = 0;
     for (int bit = 15; bit >= 0; bit--) {
         int flag = !could_be_least || (mine >> bit & 1), error_class;
-        const int code = MPIX_Comm_agree(comm, &flag);
+        const int code = ulfm.agree(comm, &flag);
 
         /* A new failure is reported, but the living have still agreed. */
         MPI_Error_class(code, &error_class);
-        if (code != MPI_SUCCESS && error_class != MPIX_ERR_PROC_FAILED)
+        if (code != MPI_SUCCESS && error_class != PROCESS_FAILED)
             return code;
         *value |= (uint16_t)((flag & 1) << bit);
         could_be_least &= (flag & 1) == (mine >> bit & 1);
@@ -58,10 +73,10 @@ static void find_survivors(MPI_Comm before, MPI_Comm after, bool *alive)
 int cc_mpi_shrink(MPI_Comm *comm, bool *alive, uint16_t *step)
 {
     MPI_Comm shrunk = MPI_COMM_NULL;
-    int code = MPIX_Comm_revoke(*comm);
+    int code = cc_mpi_has_ulfm() ? ulfm.revoke(*comm) : MPI_ERR_UNSUPPORTED_OPERATION;
 
     if (code == MPI_SUCCESS)
-        code = MPIX_Comm_shrink(*comm, &shrunk);
+        code = ulfm.shrink(*comm, &shrunk);
     if (code != MPI_SUCCESS)
         return code;
     MPI_Comm_set_errhandler(shrunk, MPI_ERRORS_RETURN);
@@ -70,19 +85,6 @@ int cc_mpi_shrink(MPI_Comm *comm, bool *alive, uint16_t *step)
     *comm = shrunk;
     return agree_on_least(shrunk, step);
 }
-#else
-bool cc_mpi_has_ulfm(void)
-{
-    return false;
-}
-
-// NOLINTNEXTLINE(readability-non-const-parameter): as the real one
-int cc_mpi_shrink(MPI_Comm *comm, bool *alive, uint16_t *step)
-{
-    (void)comm, (void)alive, (void)step;
-    return MPI_ERR_UNSUPPORTED_OPERATION;
-}
-#endif
 
 /* The launcher's daemon starts them, so what was set for the ranks alone has to be set again. */
 static int spawn(MPI_Comm comm, int newcomers, const json_t *setup, MPI_Comm *bridge)

@@ -34,6 +34,13 @@ cc_status cc_check_backend_is_built(const cc_run_config *config, cc_error *err)
                          config->backend->label.name);
 }
 
+void cc_build_free(cc_build *build)
+{
+    free(build->library);
+    free(build->library_folder);
+    free(build->launcher);
+}
+
 void cc_run_config_init(cc_run_config *config)
 {
     /* Two calls, so that stale data and a restart show. */
@@ -76,9 +83,7 @@ void cc_run_config_free(cc_run_config *config)
     free(config->control_address);
     json_decref(config->host_faults);
     json_decref(config->named_builds);
-    free(config->build.library);
-    free(config->build.library_folder);
-    free(config->build.launcher);
+    cc_build_free(&config->build);
     json_decref(config->reruns);
     free(config->schedule);
     free(config->plugin);

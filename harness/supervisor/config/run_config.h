@@ -9,6 +9,7 @@
 /* What was found where the user named another build of the library. Each may be NULL. */
 typedef struct {
     char *library, *library_folder, *launcher;
+    const char *placeholder; /* as in cc_installation */
 } cc_build;
 
 /* The JSON members are arrays of strings, unless they say otherwise. No string need be UTF-8. */
@@ -17,7 +18,7 @@ typedef struct {
     cc_selection selection;
     cc_settings settings;
     const cc_backend_manifest *backend; /* NULL until it is chosen or settled */
-    json_t *named_builds; /* an object: for a backend's name, where another build of its library is */
+    json_t *named_builds; /* an object: for a backend's name, the name or path of another build */
     json_t *case_ids, *preloads, *tools, *environment, *defect_files;
     char *launcher, *out;    /* NULL for the defaults */
     char *schedule, *plugin; /* a generator's name, or absolute paths; or NULL */
@@ -52,6 +53,8 @@ typedef struct {
     bool schedule_deadlocks;
     bool made_launcher; /* `launcher` is collcheck's choice for these hosts, not the user's */
 } cc_run_config;
+
+void cc_build_free(cc_build *build);
 
 /* Sets the defaults. The caller ends with cc_run_config_free. */
 void cc_run_config_init(cc_run_config *config);

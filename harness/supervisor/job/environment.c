@@ -129,6 +129,8 @@ void cc_add_loader_settings(const cc_run_config *config, const json_t *preloads,
 
     if (config->build.library_folder)
         add_owned(folders, cc_plain_path(config->build.library_folder, folder, CC_LIBRARY_FOLDER_LINK));
+    if (config->build.placeholder)
+        add_owned(folders, cc_plain_path(config->build.placeholder, folder, CC_PLACEHOLDER_LINK));
     add_search_path(config, "LD_PRELOAD", preloads, settings);
     add_search_path(config, "LD_LIBRARY_PATH", folders, settings);
     json_decref(folders);

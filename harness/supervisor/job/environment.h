@@ -7,7 +7,14 @@
 #include "harness/supervisor/config/run_config.h"
 
 /* The numbers of the links in a job's folder. */
-enum { CC_WORKER_LINK, CC_ADAPTER_LINK, CC_LIBRARY_LINK, CC_LIBRARY_FOLDER_LINK, CC_FIRST_PRELOAD_LINK };
+enum {
+    CC_WORKER_LINK,
+    CC_ADAPTER_LINK,
+    CC_LIBRARY_LINK,
+    CC_LIBRARY_FOLDER_LINK,
+    CC_PLACEHOLDER_LINK,
+    CC_FIRST_PRELOAD_LINK
+};
 
 /* New settings, for the launcher and all that it starts. With `survives`, a rank's death spares the others.
  */

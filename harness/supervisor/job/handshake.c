@@ -42,7 +42,7 @@ static cc_status wrong_size(const handshake *h, json_int_t processes, cc_error *
 {
     return cc_fail(err, CC_ERR_SYSTEM,
                    "%d rank%s asked for, but the launcher made a job of %lld; it needs {np}, and must belong "
-                   "to the library that collcheck was built with",
+                   "to the library under test",
                    h->job->processes, h->job->processes == 1 ? " was" : "s were", processes);
 }
 

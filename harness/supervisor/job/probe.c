@@ -3,7 +3,9 @@
 #include "harness/runtime/event_loop.h"
 #include "harness/runtime/reaper.h"
 #include "harness/supervisor/job/environment.h"
+#include "reports/record/fields.h"
 #include "support/assert.h"
+#include "support/json.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -40,5 +42,30 @@ cc_status cc_probe_worker(const cc_run_config *config, json_t **library, cc_erro
     close(output);
     json_decref(words);
     json_decref(environment);
+    return status;
+}
+
+cc_status cc_check_library(const cc_run_config *config, json_t **library, cc_error *err)
+{
+    const char *wanted = config->build.library;
+    json_t *said = NULL;
+    cc_status status = cc_probe_worker(config, &said, err);
+
+    if (status != CC_OK && wanted)
+        cc_fail_at(
+            err, status,
+            "the worker of this collcheck cannot run with %s; build collcheck against it. The loader says",
+            wanted);
+    else if (status != CC_OK)
+        cc_fail_at(err, status, "the library cannot be loaded");
+    else if (wanted && !cc_json_is(said, CC_KEY_PATH, wanted))
+        status = cc_fail(err, CC_ERR_INPUT, "%s does not have the functions of %s", wanted,
+                         config->backend->library);
+    else if (json_object_get(said, CC_KEY_REFUSAL))
+        status = cc_fail(err, CC_ERR_INPUT, "%s", cc_json_get_text(said, CC_KEY_REFUSAL));
+    if (library)
+        *library = said;
+    else
+        json_decref(said);
     return status;
 }

@@ -8,4 +8,8 @@
  * to NULL. Every symbol is bound at once, so that a lack shows here. */
 cc_status cc_probe_worker(const cc_run_config *config, json_t **library, cc_error *err);
 
+/* The same, but an error also if that is not the build which the user named, or if the worker refuses it.
+ * `library` may be NULL. */
+cc_status cc_check_library(const cc_run_config *config, json_t **library, cc_error *err);
+
 #endif

@@ -5,11 +5,13 @@
 #include "harness/runtime/address.h"
 #include "support/files.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include "support/paths.h"
 
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Ours goes first. */
 static void prepend(json_t *environment, const char *name, const char *value)
@@ -44,18 +46,60 @@ static bool matches_any(const json_t *patterns, const char *name)
     return false;
 }
 
-/* The option that passes a variable to other hosts, if `program` is a backend's launcher that holds variables
- * back; or NULL. */
+/* The file that the shell would run, without links; or else the name. The caller frees it. */
+static char *file_of(const char *program)
+{
+    const char *path = strchr(program, '/') ? NULL : getenv("PATH");
+    char *folders = path ? cc_copy_string(path) : NULL, *rest = folders, *file = NULL;
+
+    for (const char *folder; !file && (folder = strsep(&rest, ":"));) {
+        char *candidate = cc_format("%s/%s", *folder ? folder : ".", program);
+
+        file = access(candidate, X_OK) == 0 ? cc_final_path(candidate) : NULL;
+        free(candidate);
+    }
+    free(folders);
+    return file ? file : cc_final_path(program);
+}
+
+static bool is_beside(const char *file, const char *companion)
+{
+    char *path = companion ? cc_format("%.*s%s", (int)(basename(file) - file), file, companion) : NULL;
+    const bool is_there = path && cc_is_regular_file(path);
+
+    free(path);
+    return is_there;
+}
+
+/* Every MPI has an mpiexec. One whose folder does not tell, such as a site's wrapper, is taken for the
+ * default library's. */
+static bool may_be(const cc_manifests *manifests, const cc_launcher_manifest *launcher, const char *file)
+{
+    bool is_anothers = false;
+
+    for (size_t i = 0; i < manifests->launcher_count; i++)
+        is_anothers |= is_beside(file, manifests->launchers[i].companion);
+    return is_beside(file, launcher->companion) ||
+           (!is_anothers && launcher == manifests->default_backend->launcher);
+}
+
+/* The option that passes a variable to other hosts, if `program` is a launcher that holds variables back; or
+ * NULL. */
 static const char *forwarding_flag(const cc_manifests *manifests, const char *program)
 {
-    for (size_t i = 0; i < manifests->backend_count; i++) {
-        const cc_launcher_manifest *launcher = manifests->backends[i].launcher;
+    char *file = file_of(program);
+    const char *flag = NULL;
 
-        if (launcher && matches_any(launcher->forwarding.programs, basename(program)) &&
-            !matches_any(launcher->forwarding.except, basename(program)))
-            return launcher->forwarding.flag;
+    for (size_t i = 0; !flag && i < manifests->launcher_count; i++) {
+        const cc_launcher_manifest *launcher = &manifests->launchers[i];
+
+        if (matches_any(launcher->forwarding.programs, basename(program)) &&
+            !matches_any(launcher->forwarding.except, basename(program)) &&
+            !matches_any(launcher->forwarding.except, basename(file)) && may_be(manifests, launcher, file))
+            flag = launcher->forwarding.flag;
     }
-    return NULL;
+    free(file);
+    return flag;
 }
 
 /* Each of the launcher's programs needs its own. Does nothing without a flag. */

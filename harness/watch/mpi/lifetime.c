@@ -1,6 +1,7 @@
 /* The start and the end of MPI, and which job this process is of. */
 #include "harness/watch/mpi/interceptor.h"
 
+#include "harness/backends/mpi/banner.h"
 #include "harness/watch/client/program.h"
 #include "harness/watch/client/sleepers.h"
 #include "harness/watch/client/threads.h"
@@ -50,21 +51,19 @@ static uint64_t job_key(void)
 /* False for a library whose handles and constants may not be those that we were built with. */
 static bool name_library(cc_event_hello *hello)
 {
-    static const char *const kin[] = {"Open MPI", "MVAPICH", "Intel(R) MPI", "MPICH"};
     static char text[16384]; /* more than any library's MPI_MAX_LIBRARY_VERSION_STRING */
     int length = 0;
 
     PMPI_Get_library_version(text, &length);
 
-    const char *digits = text + strcspn(text, "0123456789");
-    snprintf(hello->version, sizeof hello->version, "%.*s", (int)strspn(digits, "0123456789."), digits);
-    for (size_t i = 0; i < CC_COUNT_OF(kin); i++) {
-        if (strstr(text, kin[i])) {
-            snprintf(hello->library, sizeof hello->library, "%s", kin[i]);
-            return true;
-        }
-    }
-    return false;
+    const cc_mpi_banner banner = cc_mpi_read_banner(text);
+    snprintf(hello->library, sizeof hello->library, "%.*s", (int)sizeof hello->library - 1, banner.name);
+    snprintf(hello->version, sizeof hello->version, "%.*s", (int)sizeof hello->version - 1, banner.version);
+#if defined MPI_ABI_VERSION && MPI_ABI_VERSION > 0
+    return true;
+#else
+    return banner.is_known;
+#endif
 }
 
 /* Held while an instance is added or removed, but never while the library starts or ends. */

@@ -31,9 +31,12 @@ static bool starts_with(const char *name, const char *prefix)
  * RTLD_NEXT and RTLD_DEFAULT go by the caller's address, so the last call must be a tail call. */
 CC_EXPORT void *dlsym(void *handle, const char *name)
 {
-    const bool names_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT;
+    const bool names_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT,
+               is_of_mpi = starts_with(name, "MPI") || starts_with(name, "PMPI");
 
-    if (names_library && (starts_with(name, "MPI") || starts_with(name, "PMPI")))
+    if (is_of_mpi)
+        cc_shim_fit_entry_points();
+    if (names_library && is_of_mpi)
         return cc_shim_look_up(CC_MPI_LIBRARY, handle, name);
     if (names_library && starts_with(name, "nccl"))
         return cc_shim_look_up(CC_NCCL_LIBRARY, handle, name);

@@ -1,5 +1,5 @@
 /* MPI's entry points. Each has its profiling name too, since Fortran bindings call that one.
- * Only what the build's MPI has is here, because programs look for functions to learn what they can use. */
+ * Those that a process's library lacks are withdrawn there, by missing.c. */
 #include "harness/watch/shim/shim.h"
 
 // clang-format off
@@ -7,20 +7,9 @@
     CC_ENTRY_POINT(CC_MPI_LIBRARY, function) \
     CC_EXPORT int P##function(CC_PARAMETERS) __attribute__((alias(#function)));
 
-#if defined CC_HAVE_MPI_INIT_CALLS
-#define PERSISTENT(stem) ENTRY(MPI_##stem##_init)
-#elif defined CC_HAVE_MPIX_INIT_CALLS
-#define PERSISTENT(stem) ENTRY(MPIX_##stem##_init)
-#else
-#define PERSISTENT(stem)
-#endif
-
-#ifdef CC_HAVE_MPI_LARGE_COUNTS
+/* Open MPI 4 has persistent collectives as an extension. */
+#define PERSISTENT(stem) ENTRY(MPI_##stem##_init) ENTRY(MPIX_##stem##_init)
 #define LARGE(stem) ENTRY(MPI_##stem##_c)
-#else
-#define LARGE(stem)
-#endif
-
 #define BOTH_WIDTHS(stem) ENTRY(MPI_##stem) LARGE(stem)
 #define COLLECTIVE(stem, posted) BOTH_WIDTHS(stem) BOTH_WIDTHS(posted) PERSISTENT(stem) LARGE(stem##_init)
 
@@ -123,7 +112,6 @@ ENTRY(MPI_Comm_connect)
 ENTRY(MPI_Comm_accept)
 ENTRY(MPI_Comm_join)
 
-#ifdef CC_HAVE_MPI_INIT_CALLS
 ENTRY(MPI_Comm_idup_with_info)
 ENTRY(MPI_Session_init)
 ENTRY(MPI_Session_finalize)
@@ -131,4 +119,3 @@ ENTRY(MPI_Comm_create_from_group)
 ENTRY(MPI_Intercomm_create_from_groups)
 BOTH_WIDTHS(Isendrecv)
 BOTH_WIDTHS(Isendrecv_replace)
-#endif

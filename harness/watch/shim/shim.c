@@ -1,6 +1,8 @@
 /* Finds the real functions, and loads an interceptor once a process calls a library that one fits. */
 #include "harness/watch/shim/shim.h"
 
+#include "harness/backends/mpi/family.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -98,7 +100,8 @@ static cc_interceptor_entry *load_mpi_interceptor(const library_state *library)
 {
     /* The interceptor links to no MPI, so that it uses the program's. */
     object_at(find(library->handle, library->probe), RTLD_GLOBAL);
-    return load_interceptor(find(library->handle, "ompi_mpi_comm_world") ? "open-mpi" : "mpich");
+    cc_shim_withdraw_missing(library->handle);
+    return load_interceptor(cc_mpi_family_of(library->handle, find));
 }
 
 static void settle(cc_watched_library which, const void *caller)
@@ -162,11 +165,21 @@ void *cc_shim_look_up(cc_watched_library which, void *handle, const char *name)
     return find(handle, name); /* again, for the sake of dlerror */
 }
 
+void cc_shim_fit_entry_points(void)
+{
+    void *library = object_at(find(RTLD_NEXT, libraries[CC_MPI_LIBRARY].probe), 0);
+
+    if (library)
+        cc_shim_withdraw_missing(library);
+    dlerror();
+}
+
 static pid_t first_pid;
 
-__attribute__((constructor)) static void note_pid(void)
+__attribute__((constructor)) static void start(void)
 {
     first_pid = getpid();
+    cc_shim_fit_entry_points();
 }
 
 /* Adds the path of a file that may be an MPI library. */

@@ -17,6 +17,14 @@ bool cc_shim_is_inside_mpi(void);
 /* As dlsym, but gives our entry point if that leads to the same function. */
 void *cc_shim_look_up(cc_watched_library which, void *handle, const char *name);
 
+/* Calls cc_shim_withdraw_missing if an MPI library can be seen by now. */
+void cc_shim_fit_entry_points(void);
+
+/* missing.c */
+
+/* The first time, withdraws the MPI entry points that lead nowhere. `library` is a handle. */
+void cc_shim_withdraw_missing(void *library);
+
 /* libc_entries.c */
 
 typedef void *cc_lookup(void *handle, const char *name);

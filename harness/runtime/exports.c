@@ -1,4 +1,4 @@
-#include "harness/worker/exports.h"
+#include "harness/runtime/exports.h"
 
 #include <stdint.h>
 #include <string.h>
@@ -169,6 +169,57 @@ static int redirect_library(struct dl_phdr_info *library, size_t size, void *con
 bool cc_redirect(const cc_redirection *redirections, size_t count)
 {
     return dl_iterate_phdr(redirect_library, &(redirection_list){redirections, redirections + count}) == 0;
+}
+
+typedef struct {
+    const cc_export *first, *end;
+} export_list;
+
+static bool clear_weak_references(const struct dl_phdr_info *library, const export_list *list)
+{
+    const ElfW(Rela) *references = dynamic_table(library, DT_RELA);
+    const ElfW(Sym) *symbols = dynamic_table(library, DT_SYMTAB);
+    const size_t count = references && symbols ? dynamic_value(library, DT_RELASZ) / sizeof *references : 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(references[i].r_info)];
+        void *const *slot = (void *)(library->dlpi_addr + references[i].r_offset);
+
+        if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF)
+            continue;
+        for (const cc_export *function = list->first; function < list->end; function++)
+            if (*slot == cc_export_address(function) &&
+                !overwrite(library, slot, &(void *){NULL}, sizeof *slot))
+                return false;
+    }
+    return true;
+}
+
+static int clear_references(struct dl_phdr_info *library, size_t size, void *list)
+{
+    (void)size;
+    return clear_weak_references(library, list) ? 0 : -1;
+}
+
+/* The loader takes a symbol without a value for one that is not defined. */
+static int clear_definitions(struct dl_phdr_info *library, size_t size, void *context)
+{
+    const export_list *list = context;
+    const ElfW(Addr) none = 0;
+
+    (void)size;
+    for (const cc_export *function = list->first; function < list->end; function++)
+        if (function->base == library->dlpi_addr &&
+            !overwrite(library, &function->symbol->st_value, &none, sizeof none))
+            return -1;
+    return 0;
+}
+
+bool cc_withdraw(const cc_export *functions, size_t count)
+{
+    export_list list = {functions, functions + count};
+
+    return dl_iterate_phdr(clear_references, &list) == 0 && dl_iterate_phdr(clear_definitions, &list) == 0;
 }
 
 // NOLINTEND(performance-no-int-to-ptr)

@@ -1,6 +1,6 @@
-/* harness/worker/exports.h - the functions that loaded libraries export, and how to redirect calls of them.
+/* harness/runtime/exports.h - the functions that loaded libraries export, and how to redirect calls of them.
  *
- * Both are Local, and safe before any library's constructor has run. */
+ * All are Local, and safe before any library's constructor has run. */
 #ifndef CC_HARNESS_WORKER_EXPORTS_H
 #define CC_HARNESS_WORKER_EXPORTS_H
 
@@ -29,5 +29,9 @@ typedef struct {
  * that it resolves later, and dlsym with any handle. False, with errno set, if the tables cannot be written.
  */
 bool cc_redirect(const cc_redirection *redirections, size_t count);
+
+/* From now on it is as if the library did not export these: the loader and dlsym pass them by, and the weak
+ * references that were bound to them become NULL. They are of one library. False as above. */
+bool cc_withdraw(const cc_export *functions, size_t count);
 
 #endif
