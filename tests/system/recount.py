@@ -60,7 +60,7 @@ def recount(cases, ranks, collectives=COLLECTIVES, strength=3):
         alike = collections.defaultdict(list)
         for case in grouped[collective]:
             hiding = (case["np"] == 1, case.get("size") == "empty", case["comm"], case["large_count"])
-            alike[*hiding, is_judged(case), "defect" in case].append(case)
+            alike[(*hiding, is_judged(case), "defect" in case)].append(case)
         for traits in itertools.combinations(varied, min(strength, len(varied))):
             parts = [{tuple(choice[t] for t in traits if t in choice) for choice in group} for group in choices]
             valid = {sum(values, ()) for values in itertools.product(*parts)}

@@ -60,6 +60,7 @@ class Usage(SystemTest):
             "faults": "kill",
             "recoveries": "relaunch",
             "comms": "split",
+            "neighbours": "torus",
             "shapes": "vector",
             "layouts": "gapped",
             "traits": "in_place",

@@ -198,9 +198,11 @@ const char *cc_check_call(const cc_watched_call *call, cc_text *why);
 /* At most how many payloads describe it. */
 size_t cc_most_payloads(const cc_watched_call *call);
 
-/* Adds to the definition. */
+/* Of a call that has been described. */
 uint64_t cc_digest_call_arguments(const cc_watched_call *call, const cc_event_definition *definition,
                                   const cc_payload *payloads);
+
+/* Adds to the definition. */
 void cc_describe_call(const cc_watched_call *call, cc_event_definition *definition, cc_payload *payloads);
 
 /* contents.c */
