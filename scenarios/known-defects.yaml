@@ -161,11 +161,13 @@ defects:
     library: Open MPI
     versions: {from: 4.1.2, to: 5.0.11}
     when:
-      collective: alltoallw
-      form: [nonblocking, persistent]
-      in_place: true
-      layout: single
-      smallest_comm: [4, 6, 8, 10, 12, 14, 16]
+      - &lone_block_in_place
+        collective: alltoallw
+        form: [nonblocking, persistent]
+        in_place: true
+        layout: single
+        smallest_comm: [4, 6, 8, 10, 12, 14, 16]
+      - {<<: *lone_block_in_place, comm: split, smallest_comm: [3, 5, 7], np: [7, 11, 15]}
     predicts: {kind: hang}
     reason: >-
       On an even number of ranks, an in-place MPI_Ialltoallw waits for an empty message from the rank
@@ -1294,6 +1296,17 @@ defects:
     reason: >-
       On an intercommunicator, MPI_Scatterv takes the root's counts for items of the receive type, and sizes
       its scratch memory by them.
+
+  - id: open-mpi-dist-graph-keeps-cartesian-flag
+    library: Open MPI
+    versions: 5.0.11
+    when:
+      idiom: new_comms
+      topology: [one_way, directed_multigraph]
+    corrupts_memory: true
+    reason: >-
+      A distributed graph that is made from a Cartesian communicator is still taken for a grid, so its
+      neighbourhood collectives read beyond their arrays.
 
   - id: open-mpi-inter-ibarrier-ends-early
     library: Open MPI
