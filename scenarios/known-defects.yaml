@@ -1308,6 +1308,80 @@ defects:
       A distributed graph that is made from a Cartesian communicator is still taken for a grid, so its
       neighbourhood collectives read beyond their arrays.
 
+  - id: open-mpi-ucc-ranks-choose-by-own-type
+    library: Open MPI
+    versions: 5.0.11
+    environment: {OMPI_MCA_coll_ucc_enable: 1}
+    when:
+      collective: bcast
+      form: [blocking, nonblocking]
+      shape: [vector_to_plain, plain_to_vector]
+      count: {from: 1}
+      np: {from: 2}
+      comm: [world, reversed, rotated, split, session]
+    predicts: {kind: hang}
+    reason: >-
+      Each rank uses UCC only if its own type is predefined, so a broadcast between a derived type and plain
+      elements hangs.
+
+  - id: open-mpi-ucc-ranks-choose-by-own-type-in-other-calls
+    library: Open MPI
+    versions: 5.0.11
+    environment: {OMPI_MCA_coll_ucc_enable: 1}
+    when:
+      - &over_ucc
+        collective: [bcast, gather, gatherv, scatter, scatterv]
+        form: [blocking, nonblocking]
+        np: {from: 2}
+        comm: [world, reversed, rotated, split, session]
+        shape: [vector_to_plain, plain_to_vector]
+        count: 0
+      - {<<: *over_ucc, collective: [gather, gatherv, scatter, scatterv], count: {from: 0}}
+      - collective: [bcast, gather, gatherv, scatter, scatterv, allgather, allgatherv, alltoall, alltoallv]
+        idiom: [one_item, packed_data, mixed_empties]
+        np: {from: 2}
+      - collective: [gatherv, scatterv]
+        idiom: backwards
+        shape: plain
+        layout: [empty, single]
+        np: {from: 2}
+    corrupts_memory: true
+    reason: >-
+      Each rank uses UCC only if its own types are predefined. Where the ranks' types differ, some hang, and
+      the messages of the others are taken for those of a later call.
+
+  - id: open-mpi-ucc-empty-call-never-completes
+    library: Open MPI
+    versions: 5.0.11
+    environment: {OMPI_MCA_coll_ucc_enable: 1}
+    when:
+      - &empty_over_ucc
+        collective: [gather, scatter, allgather, alltoall]
+        form: nonblocking
+        count: 0
+        np: {from: 2}
+        comm: [world, reversed, rotated, split, session]
+      - {<<: *empty_over_ucc, idiom: changing_counts, count: {from: 1}}
+    predicts: {kind: hang}
+    reason: Over UCC, a nonblocking gather, scatter, allgather or alltoall of no elements never completes.
+
+  - id: open-mpi-ucc-cannot-reduce-f16
+    library: Open MPI
+    versions: 5.0.11
+    environment: {OMPI_MCA_coll_ucc_enable: 1}
+    when:
+      collective: [reduce, allreduce, reduce_scatter, reduce_scatter_block]
+      form: [blocking, nonblocking]
+      type: f16
+      op: [sum, prod, min, max]
+      np: {from: 2}
+      count: {from: 1}
+      comm: [world, reversed, rotated, split, session]
+    corrupts_memory: true
+    reason: >-
+      UCC takes a reduction of MPIX_C_FLOAT16 and then cannot compute it. The output stays unwritten with no
+      error, or ranks hang, and its messages are left for a later call.
+
   - id: open-mpi-inter-ibarrier-ends-early
     library: Open MPI
     versions: {from: 4.1.4, to: 5.0.11}
