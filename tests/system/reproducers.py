@@ -1,12 +1,16 @@
 """The plain programs that show the listed defects, as tests/defects/reproducers.tsv describes them."""
 
+import atexit
 import collections
+import functools
+import os
 import re
 import signal
 import subprocess
 import tempfile
+from pathlib import Path
 
-from system import BUILD, SOURCE, table
+from system import BUILD, OTHER_MPI, SOURCE, table
 
 Reproducer = collections.namedtuple("Reproducer", "defect program ranks environment arguments end output")
 REPRODUCERS = [
@@ -15,10 +19,24 @@ REPRODUCERS = [
 ]
 # After ranks die, Open MPI 4's mpiexec can deadlock in PMIx_server_finalize, where SIGTERM does not end it.
 TIME_LIMIT = ("timeout", "--kill-after=5", "60")
+COMPILED = tempfile.TemporaryDirectory()
+atexit.register(COMPILED.cleanup)
+
+
+@functools.cache
+def compiled(name):
+    """The build has no programs for a prefix, whose header may offer more than the default MPI's."""
+    if "/" not in (OTHER_MPI or ""):
+        return BUILD / "tests" / name
+    program = Path(COMPILED.name) / name
+    command = [f"{OTHER_MPI}/bin/mpicc", SOURCE / f"tests/defects/{name}.c", "-o", program, "-lm"]
+    environment = {**os.environ, "OMPI_CC": "cc", "MPICH_CC": "cc", "I_MPI_CC": "cc", "I_MPI_ROOT": OTHER_MPI}
+    subprocess.run([*command, f"-Wl,-rpath,{OTHER_MPI}/lib"], env=environment, check=True)
+    return program
 
 
 def command_of(reproducer, *launcher):
-    program = BUILD / "tests" / reproducer.program
+    program = compiled(reproducer.program)
     return ["env", *reproducer.environment.split(), *launcher, program, *reproducer.arguments.split()]
 
 

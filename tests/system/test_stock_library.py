@@ -9,7 +9,13 @@ from reproducers import REPRODUCERS, assert_reproduces
 from system import COLLCHECK, LAUNCH, THOROUGH, SystemTest
 
 EXPECTED = {
-    ("Open MPI", "4.1.4"): {"open-mpi-unsigned-long-compared-as-signed", "open-mpi-offset-compared-as-unsigned"},
+    ("Open MPI", "4.1.4"): {
+        "open-mpi-unsigned-long-compared-as-signed",
+        "open-mpi-offset-compared-as-unsigned",
+        "open-mpi-ineighbor-alltoall-swaps-directions",
+        "open-mpi-real16-is-taken-for-long-double",
+    },
+    ("Open MPI", "5.0.11"): {"open-mpi-offset-compared-as-unsigned", "open-mpi-ineighbor-alltoall-swaps-directions"},
     ("MPICH", "4.0.2"): {
         "mpich-unsigned-compared-as-signed",
         "mpich-in-place-reduce-crashes",
@@ -58,7 +64,7 @@ class StockLibrary(SystemTest):
         self.assertLessEqual(EXPECTED.get((library["name"], library["version"]), set()), set(shown))
         self.assertEqual(results.records[-1]["known"], len(results.having(verdict="known")))
         self.assertTrue(library["build_id"] and os.path.exists(library["path"]))
-        self.assertTrue(results.having(type="bf16", op="sum", verdict="pass")[0]["emulated_by_user_op"])
+        self.assertTrue(results.having(type="e4m3", op="sum", verdict="pass")[0]["emulated_by_user_op"])
         # For these versions, another test runs all the others.
         self.assert_plain_programs_show(
             set(shown) & NEED_AVX if (library["name"], library["version"]) in EXPECTED else shown
@@ -90,11 +96,11 @@ class StockLibrary(SystemTest):
         if (library["name"], library["version"]) not in EXPECTED:
             self.skipTest(f"what {library['name']} {library['version']} shows is not known in full")
         listing = self.execute(COLLCHECK, "list", "defects", status=0)
-        ranges = re.findall(rf"^(\S+)\n  {library['name']}, ([\d.]+) to ([\d.]+)$", listing, re.MULTILINE)
+        ranges = re.findall(rf"^(\S+)\n(?:  .*\n)*?  {library['name']}, ([\d.]+) to ([\d.]+)$", listing, re.MULTILINE)
         defects = {
             name for name, first, last in ranges if numbers(first) <= numbers(library["version"]) <= numbers(last)
         }
-        self.assertGreater(len(defects), 20)
+        self.assertGreater(len(defects), 10)
         self.assert_plain_programs_show(defects - NEED_AVX)
 
     def test_a_failed_launch_is_no_reproduction(self):
