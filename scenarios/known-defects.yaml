@@ -1336,11 +1336,11 @@ defects:
         comm: [world, reversed, rotated, split, session]
         shape: [vector_to_plain, plain_to_vector]
         count: 0
-      - {<<: *over_ucc, collective: [gather, gatherv, scatter, scatterv], count: {from: 0}}
+      - {<<: *over_ucc, collective: [gather, gatherv, scatter, scatterv, allgatherv], count: {from: 0}}
       - collective: [bcast, gather, gatherv, scatter, scatterv, allgather, allgatherv, alltoall, alltoallv]
         idiom: [one_item, packed_data, mixed_empties]
         np: {from: 2}
-      - collective: [gatherv, scatterv]
+      - collective: [gatherv, scatterv, allgatherv, alltoallv]
         idiom: backwards
         shape: plain
         layout: [empty, single]
@@ -1381,6 +1381,21 @@ defects:
     reason: >-
       UCC takes a reduction of MPIX_C_FLOAT16 and then cannot compute it. The output stays unwritten with no
       error, or ranks hang, and its messages are left for a later call.
+
+  - id: open-mpi-ucc-takes-real16-for-long-double
+    library: Open MPI
+    versions: 5.0.11
+    environment: {OMPI_MCA_coll_ucc_enable: 1}
+    when:
+      collective: [reduce, allreduce, reduce_scatter, reduce_scatter_block]
+      type: real16
+      op: [sum, prod, min, max]
+      np: {from: 2}
+      comm: [world, reversed, rotated, split, session]
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      UCC takes MPI_REAL16 for x87's long double, so it computes with ten of the sixteen bytes, and may leave
+      the others unwritten.
 
   - id: open-mpi-inter-ibarrier-ends-early
     library: Open MPI

@@ -1,7 +1,7 @@
 /* real16_is_reduced_as_another_type.c - predefined ops do not treat MPI_REAL16 as IEEE binary128.
  *
  * Shows: Open MPI 4.1.4, which takes it for x87's long double, and MPI_COMPLEX32 likewise; MPICH 4.0.2, which
- *        combines it byte by byte.
+ *        combines it byte by byte; Open MPI 5.0.11 over UCC.
  * When:  SUM, PROD, MIN or MAX on two ranks or more. gfortran's REAL*16 has these very bits.
  * Run:   mpicc real16_is_reduced_as_another_type.c && mpirun -n 2 ./a.out
  * Exits: 1 if the defect shows, 0 if not. */
