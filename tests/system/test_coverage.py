@@ -68,7 +68,9 @@ class Coverage(SystemTest):
         self.assertIn("--strength has no effect", self.collcheck(*words, status=0).output)
 
     def test_narrowing_keeps_the_guarantee(self):
-        results = self.collcheck(*SMALL, "--without", "comm=world,split,shape=plain,root=2,np=2", status=0)
+        results = self.collcheck(
+            *SMALL, "--without", "comm=world,split,inter,inter_split,session,shape=plain,root=2,np=2", status=0
+        )
         values = {trait: {case[trait] for case in results.cases} for trait in TRAITS}
         self.assertEqual([len(values[trait]) for trait in TRAITS], [1, 3, 2, 2, 2, 8, 2, 2])
         for traits in itertools.combinations(TRAITS, 3):

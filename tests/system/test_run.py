@@ -107,7 +107,7 @@ class Preloads(SystemTest):
 
 class Modes(SystemTest):
     def test_exact_mode_tells_rounding_from_error(self):
-        results = self.collcheck(*SUM, "--count", "1000", "--mode", "exact", status=1)
+        results = self.collcheck(*SUM, "--count", "1000", "--mode", "exact", "--comm", "world,split", status=1)
         self.assertEqual({case["verdict"] for case in results.having(inputs="witness")}, {"pass"})
         # A split leaves two addends at most, and their sum is rounded once.
         causes = {(case["comm"] == "split", case.get("cause")) for case in results.having(inputs="gradient")}
