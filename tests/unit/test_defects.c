@@ -60,6 +60,14 @@ TEST(an_entry_excuses_only_what_it_predicts)
     assert_false(excuses("2.9", 2048, "[" PREDICTED ", {\"kind\": \"wrong-result\", \"causes\": []}]"));
 }
 
+TEST(a_trait_that_the_record_leaves_out_is_false)
+{
+    assert_true(entry_excuses(ENTRY("{large_count: false}", "predicts: {kind: hang}"), "2.9", 1,
+                              "[{\"kind\": \"hang\"}]"));
+    assert_false(entry_excuses(ENTRY("{large_count: true}", "predicts: {kind: hang}"), "2.9", 1,
+                               "[{\"kind\": \"hang\"}]"));
+}
+
 TEST(a_bad_entry_is_named_by_its_line)
 {
     static const char *const bad[][2] = {

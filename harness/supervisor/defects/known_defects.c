@@ -69,6 +69,7 @@ void cc_defects_select(cc_defects *defects, const json_t *library, const json_t 
     }
 }
 
+/* A record leaves out a rare trait, such as large_count, where it is false. */
 static bool is_among(const json_t *value, const json_t *choices)
 {
     for (size_t i = 0; i < json_array_size(choices); i++) {
@@ -78,7 +79,7 @@ static bool is_among(const json_t *value, const json_t *choices)
         if (json_is_array(choice)
                 ? json_is_integer(value) && number >= json_integer_value(json_array_get(choice, 0)) &&
                       number <= json_integer_value(json_array_get(choice, 1))
-                : json_equal(value, choice))
+                : json_equal(value ? value : json_false(), choice))
             return true;
     }
     return false;
