@@ -434,6 +434,7 @@ defects:
     versions: {from: 4.0.2, to: 5.0.2}
     when:
       collective: allreduce
+      comm: &intracomms [world, reversed, rotated, split, session]
       op: [min, max]
       inputs: special
       np: {from: 2}
@@ -461,9 +462,10 @@ defects:
     library: MPICH
     versions: {from: 4.0.2, to: 4.2.1}
     when:
-      collective: gather
-      form: persistent
-      count: {from: 1}
+      - {collective: gather, form: persistent, comm: *intracomms, count: {from: 1}}
+      # On an intercommunicator, only a gather of under 2,048 items in all takes this path.
+      - {collective: gather, form: persistent, comm: &intercomms [inter, inter_split], count: {from: 1, to: 2047}}
+      - {collective: gather, form: persistent, idiom: changing_counts, count: {from: 1, to: 32767}}
     predicts:
       - {kind: wrong-result, cause: stale}
       - {kind: wrong-result, cause: unwritten}
@@ -471,14 +473,26 @@ defects:
       A persistent gather copies the root's block, and every block of less than 1 KiB, when it is created and
       not when it starts.
 
+  - id: mpich-inter-allgather-init-copies-early
+    library: MPICH
+    versions: 4.0.2
+    when:
+      collective: allgather
+      form: persistent
+      comm: *intercomms
+      count: {from: 1}
+    predicts: {kind: wrong-result, cause: stale}
+    reason: >-
+      On an intercommunicator, a persistent allgather starts with a gather in each group, which copies some of
+      the blocks when the request is created and not when it starts.
+
   - id: mpich-restarted-scatter-sends-too-little
     library: MPICH
     versions: {from: 4.0.2, to: 4.2.1}
     when:
-      collective: scatter
-      form: persistent
-      np: {from: 2}
-      count: {from: 1}
+      - {collective: scatter, form: persistent, comm: *intracomms, np: {from: 2}, count: {from: 1}}
+      # On an intercommunicator, only a scatter of under 2,048 items in all takes this path.
+      - {collective: scatter, form: persistent, comm: *intercomms, np: {from: 3}, count: {from: 1, to: 1023}}
     predicts:
       - {kind: error}
       - {kind: wrong-result, cause: unwritten}
@@ -499,15 +513,39 @@ defects:
       The second start of a persistent scatter continues from the counts of the first, also when the items are
       of a type of size 0.
 
+  - id: mpich-restarted-inter-reduce-scatter-sends-too-little
+    library: MPICH
+    versions: 4.0.2
+    when:
+      collective: reduce_scatter_block
+      form: persistent
+      comm: *intercomms
+      np: {from: 3}
+      count: {from: 1}
+    predicts:
+      - {kind: error}
+      - {kind: wrong-result, cause: unwritten}
+    reason: >-
+      On an intercommunicator, a persistent MPI_Reduce_scatter_block works only once. It ends with a scatter in
+      each group, whose second start continues from the counts of the first.
+
+  # MPICH picks the algorithm by bytes without padding, and "bytes" counts the padding: up to 32 for 20.
   - id: mpich-restarted-allgather-sends-too-much
     library: MPICH
     versions: 4.0.2
     when:
-      collective: allgather
-      form: persistent
-      np: {from: 2}
-      smallest_comm: [1, 2, 4, 8, 16, 32, 64]
-      bytes: {to: 262143}
+      - collective: allgather
+        form: persistent
+        comm: *intracomms
+        np: {from: 2}
+        smallest_comm: [1, 2, 4, 8, 16, 32, 64]
+        bytes: {to: 262143}
+      - collective: allgather
+        form: persistent
+        comm: *intracomms
+        type: &padded_pairs [double_int, long_int, short_int, long_double_int]
+        smallest_comm: 2
+        bytes: {to: 419430}
     corrupts_memory: true
     reason: >-
       On a power of two of ranks, the second start of a persistent allgather continues from the counts of the
@@ -517,45 +555,12 @@ defects:
     library: MPICH
     versions: 4.0.2
     when:
-      collective: allgather
-      form: persistent
-      comm: split
-      np: [7, 15]
-      bytes: {to: 131071}
+      - {collective: allgather, form: persistent, comm: split, np: [7, 15], bytes: {to: 131071}}
+      - {collective: allgather, form: persistent, comm: split, np: 7, type: *padded_pairs, bytes: {to: 209715}}
     corrupts_memory: true
     reason: >-
       On a power of two of ranks, the second start of a persistent allgather continues from the counts of the
       first, and reads beyond its buffer.
-
-  # MPICH picks the algorithm by bytes without padding, and "bytes" counts the padding: up to 32 for 20.
-  - id: mpich-restarted-allgather-sends-too-many-pairs
-    library: MPICH
-    versions: 4.0.2
-    when:
-      collective: allgather
-      form: persistent
-      type: [double_int, long_int, short_int, long_double_int]
-      smallest_comm: 2
-      bytes: {from: 262144, to: 419430}
-    corrupts_memory: true
-    reason: >-
-      On a power of two of ranks, the second start of a persistent allgather continues from the counts of the
-      first. Padding does not count towards the size at which a sound algorithm takes over.
-
-  - id: mpich-restarted-allgather-sends-too-many-pairs-in-larger-half
-    library: MPICH
-    versions: 4.0.2
-    when:
-      collective: allgather
-      form: persistent
-      type: [double_int, long_int, short_int, long_double_int]
-      comm: split
-      np: 7
-      bytes: {from: 131072, to: 209715}
-    corrupts_memory: true
-    reason: >-
-      On a power of two of ranks, the second start of a persistent allgather continues from the counts of the
-      first. Padding does not count towards the size at which a sound algorithm takes over.
 
   - id: mpich-forced-restarted-allgather-sends-too-much
     library: MPICH
@@ -573,11 +578,16 @@ defects:
     library: MPICH
     versions: 4.0.2
     when:
-      collective: allgather
-      form: persistent
-      smallest_comm: 1
-      shape: [contiguous, strided, vector, shifted, negative, swapped, plain_to_vector]
-      bytes: {to: 524287}
+      - collective: allgather
+        form: persistent
+        smallest_comm: 1
+        shape: [contiguous, strided, vector, shifted, negative, swapped, plain_to_vector]
+        bytes: {to: 524287}
+      - collective: allgather
+        form: persistent
+        smallest_comm: 1
+        idiom: [bottom, empty_types, mixed_empties, one_item, nested_types, backwards]
+        bytes: {to: 524287}
     corrupts_memory: true
     reason: >-
       Each start of a persistent allgather drops a reference to its receive type, so the type is freed while
@@ -587,29 +597,16 @@ defects:
     library: MPICH
     versions: 4.0.2
     when:
-      collective: allgather
-      form: persistent
-      smallest_comm: 1
-      type: [f16, bf16, e4m3, e5m2, float_int, double_int, long_int, short_int, long_double_int]
-      bytes: {to: 524287}
+      - collective: allgather
+        form: persistent
+        smallest_comm: 1
+        type: [f16, bf16, e4m3, e5m2, float_int]
+        bytes: {to: 524287}
+      - {collective: allgather, form: persistent, smallest_comm: 1, type: *padded_pairs, bytes: {to: 838860}}
     corrupts_memory: true
     reason: >-
       Each start of a persistent allgather drops a reference to its receive type, so the type is freed while
       in use. The library builds these types as derived ones, or collcheck does.
-
-  - id: mpich-restarted-allgather-frees-padded-type
-    library: MPICH
-    versions: 4.0.2
-    when:
-      collective: allgather
-      form: persistent
-      smallest_comm: 1
-      type: [double_int, long_int, short_int, long_double_int]
-      bytes: {from: 524288, to: 838860}
-    corrupts_memory: true
-    reason: >-
-      Each start of a persistent allgather drops a reference to its receive type. Padding does not count
-      towards the size at which a sound algorithm takes over.
 
   - id: mpich-lone-allgatherv-ignores-displacement
     library: MPICH
@@ -626,22 +623,24 @@ defects:
       - {kind: wrong-result, cause: unwritten}
     reason: On one rank, MPI_Allgatherv puts its block at displacement 0.
 
-  - id: mpich-lone-allgatherv-ignores-displacement-of-few-bytes
+  - id: mpich-lone-allgatherv-overwrites-other-data
     library: MPICH
     versions: 4.0.2
     when:
-      collective: allgatherv
-      smallest_comm: 1
-      in_place: false
-      layout: [gapped, descending]
-      type:
-        [i8, u8, e4m3, e5m2, signed_char, unsigned_char, char, bool, byte,
-         i16, u16, f16, bf16, short, unsigned_short]
-      bytes: {from: 2, to: 32}
+      # A few elements of one or two bytes are too little to tell this from another cause.
+      - collective: allgatherv
+        smallest_comm: 1
+        in_place: false
+        layout: [gapped, descending]
+        type:
+          [i8, u8, e4m3, e5m2, signed_char, unsigned_char, char, bool, byte, integer1, character,
+           i16, u16, f16, bf16, short, unsigned_short, integer2]
+        bytes: {from: 2, to: 32}
+      - {collective: allgatherv, smallest_comm: 1, in_place: false, idiom: backwards}
     corrupts_memory: true
     reason: >-
-      On one rank, MPI_Allgatherv writes its block over whatever is at displacement 0. A few elements of one
-      or two bytes are too little to tell that from another cause.
+      On one rank, MPI_Allgatherv writes its block over whatever is at displacement 0. With a negative extent,
+      that is before the buffer.
 
   - id: mpich-forced-bruck-iallgatherv-ignores-displacements
     library: MPICH
@@ -684,7 +683,7 @@ defects:
       situation: legal_derived_type
       collective: allgatherv
       form: blocking
-      np: {from: 4}
+      np: {from: 3}
       bytes: {from: 128K}
     predicts: {kind: error}
     reason: >-
@@ -695,11 +694,12 @@ defects:
     library: MPICH
     versions: 4.0.2
     when:
-      collective: alltoallw
-      form: [nonblocking, persistent]
-      in_place: true
-      shape: [contiguous, vector, shifted, negative, swapped, plain_to_vector]
-      np: {from: 3}
+      - collective: alltoallw
+        form: [nonblocking, persistent]
+        in_place: true
+        shape: [contiguous, vector, shifted, negative, swapped, plain_to_vector]
+        np: {from: 3}
+      - {collective: alltoallw, form: [nonblocking, persistent], in_place: true, idiom: one_item, np: {from: 2}}
     corrupts_memory: true
     reason: >-
       An in-place MPI_Ialltoallw measures a peer's block with the type of the rank's own block. If the two
@@ -710,6 +710,7 @@ defects:
     versions: {from: 4.0.2, to: 5.0.2}
     when:
       collective: [reduce_scatter, reduce_scatter_block]
+      comm: *intracomms
       op: user_compose
       shape: strided
       np: {from: 2}
@@ -766,25 +767,8 @@ defects:
     library: MPICH
     versions: 4.0.2
     when:
-      collective: reduce_scatter
-      in_place: true
-      layout: empty
-      np: {from: 6}
-      bytes: {from: 299008}
-    predicts: {kind: crash}
-    reason: >-
-      An in-place MPI_Reduce_scatter of 512 KiB or more in all aborts if a rank's block overlaps the place of
-      its result.
-
-  - id: mpich-in-place-reduce-scatter-aborts-on-many-ranks
-    library: MPICH
-    versions: 4.0.2
-    when:
-      collective: reduce_scatter
-      in_place: true
-      layout: empty
-      np: {from: 8}
-      bytes: {from: 130816}
+      - {collective: reduce_scatter, in_place: true, layout: empty, np: {from: 6}, bytes: {from: 299008}}
+      - {collective: reduce_scatter, in_place: true, layout: empty, np: {from: 8}, bytes: {from: 130816}}
     predicts: {kind: crash}
     reason: >-
       An in-place MPI_Reduce_scatter of 512 KiB or more in all aborts if a rank's block overlaps the place of
@@ -805,31 +789,22 @@ defects:
       At any size, a forced pairwise MPI_Reduce_scatter in place aborts if a rank's block overlaps the place
       of its result.
 
-  - id: mpich-forced-reduce-scatter-needs-equal-blocks
+  - id: mpich-forced-reduce-scatter-does-not-decline
     library: MPICH
     versions: {from: 4.0.2, to: 5.0.2}
     when:
-      collective: reduce_scatter
-      algorithm: [noncommutative, sched_noncommutative]
-      layout: [uneven, empty, single]
-      np: {from: 2}
-      count: {from: 1}
+      - collective: reduce_scatter
+        algorithm: [noncommutative, sched_noncommutative]
+        layout: [uneven, empty, single]
+        np: {from: 2}
+        count: {from: 1}
+      - collective: reduce_scatter
+        algorithm: noncommutative
+        np: [3, {from: 5, to: 7}, {from: 9, to: 15}, {from: 17, to: 31}, {from: 33, to: 63}]
     corrupts_memory: true
     reason: >-
-      A forced noncommutative MPI_Reduce_scatter does not decline unequal blocks. It aborts, or in a build
-      without assertions takes every block to be as long as the first.
-
-  - id: mpich-forced-reduce-scatter-needs-power-of-two
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
-    when:
-      collective: reduce_scatter
-      algorithm: noncommutative
-      np: [3, {from: 5, to: 7}, {from: 9, to: 15}, {from: 17, to: 31}, {from: 33, to: 63}]
-    corrupts_memory: true
-    reason: >-
-      A forced noncommutative MPI_Reduce_scatter does not decline ranks that are no power of two. It aborts,
-      or in a build without assertions overruns its scratch memory.
+      A forced noncommutative MPI_Reduce_scatter does not decline unequal blocks, nor, if it is blocking, ranks
+      that are no power of two. It aborts, or in a build without assertions overruns its scratch memory.
 
   - id: mpich-forced-lone-reduce-aborts
     library: MPICH
@@ -886,12 +861,21 @@ defects:
     library: MPICH
     versions: {from: 4.1.2, to: 5.0.2}
     when:
-      collective: reduce
-      form: blocking
-      op: user_sum
-      shape: [shifted, negative]
-      np: {from: 2}
-      count: {from: 1}
+      - collective: reduce
+        form: blocking
+        comm: *intracomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 2}
+        count: {from: 1}
+      # Each of these starts with an MPI_Reduce within a group.
+      - collective: [reduce, allreduce, reduce_scatter, reduce_scatter_block]
+        form: blocking
+        comm: *intercomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 3}
+        count: {from: 1}
     corrupts_memory: true
     reason: >-
       After a few calls, MPI_Reduce moves to shared memory, and misses its cell there by the type's lower
@@ -903,6 +887,7 @@ defects:
     when:
       collective: allreduce
       form: blocking
+      comm: *intracomms
       op: user_sum
       shape: [shifted, negative]
       np: {from: 2}
@@ -917,7 +902,8 @@ defects:
     versions: 4.0.2
     when:
       collective: gather
-      type: [double_int, long_int, short_int, long_double_int, complex_long_double]
+      comm: *intracomms
+      type: &splittable [double_int, long_int, short_int, long_double_int, complex_long_double, complex32]
       np: {from: 4}
       bytes: {from: 1024}
     predicts:
@@ -932,7 +918,8 @@ defects:
     versions: 5.0.2
     when:
       collective: gather
-      type: [double_int, long_int, short_int, long_double_int, complex_long_double]
+      comm: *intracomms
+      type: *splittable
       np: {from: 4}
       bytes: {from: 1024}
     predicts:
@@ -946,10 +933,19 @@ defects:
     library: MPICH
     versions: 4.0.2
     when:
-      collective: scatter
-      type: [double_int, long_int, short_int, long_double_int, complex_long_double]
-      np: {from: 2}
-      bytes: {from: 8193}
+      - {collective: scatter, comm: *intracomms, type: *splittable, np: {from: 2}, bytes: {from: 8193}}
+      - collective: scatter
+        comm: *intercomms
+        type: *splittable
+        np: {from: 3}
+        bytes: {from: 8193}
+        count: {to: 1023}
+      - collective: scatter
+        idiom: changing_counts
+        type: *splittable
+        np: {from: 3}
+        bytes: {from: 8193}
+        count: {to: 16383}
     predicts:
       - {kind: error}
       - {kind: wrong-result, cause: unwritten}
@@ -962,7 +958,7 @@ defects:
     versions: 4.0.2
     when:
       collective: [alltoall, alltoallv, alltoallw]
-      type: [double_int, long_int, short_int, long_double_int, complex_long_double]
+      type: *splittable
       in_place: true
       np: {from: 2}
       bytes: {from: 7937}
@@ -977,17 +973,200 @@ defects:
     library: MPICH
     versions: 4.0.2
     when:
-      collective: [bcast, gather, gatherv, scatter, scatterv, alltoall, alltoallv, alltoallw]
-      type: complex_long_double
-      shape: plain_to_vector
-      np: {from: 2}
-      bytes: {from: 7937} # an uneven block has up to two items more
+      - collective:
+          [bcast, gather, gatherv, scatter, scatterv, alltoall, alltoallv, alltoallw,
+           neighbor_allgather, neighbor_allgatherv, neighbor_alltoall, neighbor_alltoallv, neighbor_alltoallw]
+        type: [complex_long_double, complex32]
+        shape: plain_to_vector
+        np: {from: 2}
+        bytes: {from: 7937} # an uneven block has up to two items more
+      - collective: [bcast, gather, gatherv]
+        idiom: packed_data
+        type: *splittable
+        np: {from: 2}
+        bytes: {from: 7937}
     predicts:
       - {kind: error}
       - {kind: wrong-result, cause: unwritten}
     reason: >-
       On UCX, a message of over 8 KiB into memory with holes is cut short where a fragment ends inside an
-      element. A contiguous send of 32-byte elements meets this.
+      element. A contiguous send of 32-byte elements meets this, and so does data that is sent as MPI_PACKED.
+
+  - id: mpich-inter-gather-splits-elements
+    library: MPICH
+    versions: {from: 4.0.2, to: 5.0.2}
+    when:
+      - {collective: allgather, comm: *intercomms, type: *splittable, bytes: {from: 1024}}
+      - {collective: gather, comm: *intercomms, type: *splittable, bytes: {from: 1024}, count: {to: 2047}}
+      - collective: gather
+        comm: *intercomms
+        idiom: changing_counts
+        type: *splittable
+        bytes: {from: 1024}
+        count: {to: 32767}
+    predicts:
+      - {kind: error}
+      - {kind: wrong-result, cause: unwritten}
+    reason: >-
+      On UCX, a message of over 8 KiB into memory with holes is cut short where a fragment ends inside an
+      element. On an intercommunicator, a gather or allgather meets this when it forwards blocks as bytes.
+
+  - id: mpich-inter-ibcast-uses-wrong-root
+    library: MPICH
+    versions: {from: 4.0.2, to: 5.0.2}
+    when:
+      - collective: bcast
+        comm: *intercomms
+        form: [nonblocking, persistent]
+        root_in_group: {from: 1}
+        count: {from: 1}
+      - {collective: bcast, comm: *intercomms, idiom: mixed_forms, root_in_group: {from: 1}}
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      On an intercommunicator, MPI_Ibcast sends to rank 0 of the other group, which then broadcasts from the rank
+      that has the root's number. The group gets that rank's old data, or scratch memory.
+
+  - id: mpich-inter-ibcast-aborts-on-missing-root
+    library: MPICH
+    versions: 4.0.2
+    when:
+      - collective: bcast
+        comm: *intercomms
+        form: [nonblocking, persistent]
+        np: {from: 5}
+        root_in_group: {from: 2}
+      - {collective: bcast, comm: *intercomms, idiom: mixed_forms, np: {from: 5}, root_in_group: {from: 2}}
+    predicts: {kind: crash}
+    reason: >-
+      On an intercommunicator, the receiving group of an MPI_Ibcast broadcasts from the rank that has the root's
+      number. If it has two ranks or more, but none of that number, they abort.
+
+  # A vector has four elements, so the sides disagree from 512 to 2,047 vectors in all.
+  - id: mpich-inter-gather-chooses-by-count
+    library: MPICH
+    versions: 4.0.2
+    when:
+      - collective: [gather, scatter]
+        comm: *intercomms
+        shape: [vector_to_plain, plain_to_vector]
+        np: {from: 3, to: 8}
+        count: {from: 103, to: 1023}
+      - collective: [gather, scatter]
+        comm: *intercomms
+        shape: [vector_to_plain, plain_to_vector]
+        np: {from: 9}
+        count: {from: 1, to: 511}
+    corrupts_memory: true
+    reason: >-
+      On an intercommunicator, a gather or scatter picks its algorithm by the number of items, and not of bytes.
+      Groups whose types differ in size pick different ones, and then hang or leave messages for a later call.
+
+  - id: mpich-neighbor-alltoall-reverses-edges
+    library: MPICH
+    versions: 4.0.2
+    when:
+      - {collective: neighbor_alltoall, topology: [multigraph, directed_multigraph], repeated_neighbour: true}
+      - {collective: neighbor_alltoall, topology: torus, smallest_comm: 1}
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      MPI_Neighbor_alltoall posts its receives in reverse order. That swaps the blocks of duplicate edges in a
+      graph, and those of two periodic dimensions that have one rank each.
+
+  - id: mpich-neighbor-alltoallv-swaps-directions
+    library: MPICH
+    versions: 4.0.2
+    when:
+      collective: [neighbor_alltoallv, neighbor_alltoallw]
+      topology: [ring, torus]
+      repeated_neighbour: true
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      In a periodic dimension of one or two ranks, MPI_Neighbor_alltoallv and MPI_Neighbor_alltoallw swap the
+      blocks of the two directions.
+
+  - id: mpich-neighbor-alltoallw-confuses-degrees
+    library: MPICH
+    versions: 4.0.2
+    when:
+      - {collective: neighbor_alltoallw, topology: one_way, np: 2, large_count: false}
+      - {collective: neighbor_alltoallw, topology: one_way, np: 2, idiom: mixed_forms}
+    predicts: {kind: wrong-result, cause: unwritten}
+    reason: >-
+      MPI_Neighbor_alltoallw reads a send count for each source, and a receive count for each destination. A
+      rank that has no source sends nothing, or whatever its array of receive counts happens to hold.
+
+  - id: mpich-neighbor-alltoallw-takes-stray-counts
+    library: MPICH
+    versions: 4.0.2
+    when:
+      - {collective: neighbor_alltoallw, topology: one_way, np: {from: 3}, large_count: false}
+      - {collective: neighbor_alltoallw, topology: one_way, np: {from: 3}, idiom: mixed_forms}
+    corrupts_memory: true
+    reason: >-
+      Where a rank's sources and destinations differ in number, MPI_Neighbor_alltoallw takes some counts from the
+      wrong array, or from beyond its own copy. It then overruns a buffer, or hangs.
+
+  - id: mpich-neighbor-call-refuses-unused-null
+    library: MPICH
+    versions: 4.0.2
+    when:
+      idiom: null_buffers
+      collective: [neighbor_allgather, neighbor_alltoall]
+      topology: [star, multigraph, one_way, directed_multigraph]
+      count: {from: 1}
+    predicts: {kind: error, message: Null buffer pointer}
+    reason: >-
+      A neighbourhood collective refuses a NULL buffer with a count above 0, also on a rank that has no
+      neighbour on that side, and so no block.
+
+  - id: mpich-real16-is-reduced-as-another-type
+    library: MPICH
+    versions: 4.0.2
+    when:
+      type: real16
+      op: [sum, prod, min, max]
+      np: {from: 2}
+    predicts: {kind: wrong-result, cause: any}
+    reason: The predefined ops do not take MPI_REAL16 for IEEE binary128, and return garbage.
+
+  - id: mpich-complex32-has-no-ops
+    library: MPICH
+    versions: 4.0.2
+    when:
+      type: complex32
+      op: [sum, prod]
+    predicts: {kind: error, message: not defined for this datatype}
+    reason: MPI_COMPLEX32 is available, but MPI_SUM and MPI_PROD refuse it.
+
+  - id: mpich-packing-real16-drops-six-bytes
+    library: MPICH
+    versions: 5.0.2
+    when:
+      - type: &binary128 [real16, complex32]
+        shape: [strided, vector, negative, swapped, vector_to_plain, plain_to_vector]
+      - {type: *binary128, idiom: backwards}
+      # In these, MPICH derives such a type itself.
+      - {type: *binary128, collective: gather, np: {from: 4}, bytes: {from: 1024}}
+      - {type: *binary128, collective: allgatherv, comm: *intercomms, layout: [gapped, descending]}
+    predicts:
+      - {kind: wrong-result, cause: any}
+      - {kind: ranks-differ}
+      - {kind: input-changed}
+    reason: >-
+      In a type with holes or with elements out of order, only ten of the 16 bytes of an MPI_REAL16 are copied, as
+      if it were x87's long double. A broadcast can write the damaged copy back to its root.
+
+  - id: mpich-bfloat16-ops-keep-one-operand
+    library: MPICH
+    versions: 5.0.2
+    when:
+      type: bf16
+      op: [prod, min, max]
+      np: {from: 2}
+    predicts:
+      - {kind: wrong-result, cause: any} # each part of a long result is the input of another rank
+      - {kind: ranks-differ}
+    reason: MPI_PROD, MPI_MIN and MPI_MAX do nothing to MPIX_BFLOAT16, and return no error.
 
   - id: nccl-lone-average-drops-tail
     library: NCCL
@@ -1458,33 +1637,6 @@ defects:
       A rank with a count of 0 skips the messages that a rank with items of size 0 sends or waits for. The call
       hangs, or its messages are taken for those of a later one.
 
-  - id: mpich-restarted-allgather-frees-type-of-idiom
-    library: MPICH
-    versions: 4.0.2
-    when:
-      idiom: [bottom, empty_types, mixed_empties, one_item, nested_types, backwards]
-      collective: allgather
-      form: persistent
-      smallest_comm: 1
-      bytes: {to: 524287}
-    corrupts_memory: true
-    reason: >-
-      Each start of a persistent allgather drops a reference to its receive type, so the type is freed while
-      in use. These idioms derive one.
-
-  - id: mpich-lone-allgatherv-ignores-negative-displacement
-    library: MPICH
-    versions: 4.0.2
-    when:
-      idiom: backwards
-      collective: allgatherv
-      smallest_comm: 1
-      in_place: false
-    corrupts_memory: true
-    reason: >-
-      On one rank, MPI_Allgatherv puts its block at displacement 0. With a negative extent, that is before the
-      buffer.
-
   - id: mpich-long-iallgatherv-mismeasures-negative-extent
     library: MPICH
     versions: {from: 4.0.2, to: 5.0.2}
@@ -1496,20 +1648,6 @@ defects:
       bytes: {from: 8K}
     corrupts_memory: true
     reason: With a type of negative extent, the ring of a long MPI_Iallgatherv cuts its blocks into negative counts.
-
-  - id: mpich-in-place-ialltoallw-truncates-large-items
-    library: MPICH
-    versions: 4.0.2
-    when:
-      idiom: one_item
-      collective: alltoallw
-      form: [nonblocking, persistent]
-      in_place: true
-      np: {from: 2}
-    corrupts_memory: true
-    reason: >-
-      An in-place MPI_Ialltoallw measures a peer's block with the type of the rank's own block. With one item in
-      each block, the types differ in size as the blocks do.
 
   - id: mpich-exscan-refuses-null-on-rank-0
     library: MPICH
@@ -1534,19 +1672,3 @@ defects:
     reason: >-
       Each rank cuts a large MPI_Allgatherv into pieces by its own receive type, so ranks with different types
       disagree on the pieces. The call hangs, or leaves messages for a later one.
-
-  - id: mpich-packed-send-splits-elements
-    library: MPICH
-    versions: 4.0.2
-    when:
-      idiom: packed_data
-      collective: [bcast, gather, gatherv]
-      type: [double_int, long_int, short_int, long_double_int, complex_long_double]
-      np: {from: 2}
-      bytes: {from: 7937}
-    predicts:
-      - {kind: error}
-      - {kind: wrong-result, cause: unwritten}
-    reason: >-
-      On UCX, a message of over 8 KiB into memory with holes is cut short where a fragment ends inside an
-      element. Data that is sent as MPI_PACKED meets this.
