@@ -1011,6 +1011,27 @@ defects:
       On UCX, a message of over 8 KiB into memory with holes is cut short where a fragment ends inside an
       element. On an intercommunicator, a gather or allgather meets this when it forwards blocks as bytes.
 
+  # It takes the types that earlier cases of the job have left, so a case that shows it passes alone.
+  - id: mpich-many-types-make-pack-drop-bytes
+    library: MPICH
+    versions: 4.0.2
+    when:
+      - collective: [alltoall, alltoallv, alltoallw]
+        form: blocking
+        in_place: true
+        shape: [contiguous, shifted]
+        np: {from: 2}
+      - collective: [alltoall, alltoallv, alltoallw]
+        form: blocking
+        in_place: true
+        idiom: [bottom, one_item, nested_types]
+        np: {from: 2}
+      - {idiom: packed_data, shape: [contiguous, shifted], count: {from: 1}}
+    predicts: {kind: wrong-result, cause: unwritten}
+    reason: >-
+      Once a process has over 512 types, packing a contiguous derived one drops its last bytes, because a part of
+      the handle is taken for the size of an element. A blocking alltoall in place packs each block.
+
   - id: mpich-inter-ibcast-uses-wrong-root
     library: MPICH
     versions: {from: 4.0.2, to: 5.0.2}
@@ -1044,7 +1065,7 @@ defects:
   # A vector has four elements, so the sides disagree from 512 to 2,047 vectors in all.
   - id: mpich-inter-gather-chooses-by-count
     library: MPICH
-    versions: 4.0.2
+    versions: {from: 4.0.2, to: 5.0.2}
     when:
       - collective: [gather, scatter]
         comm: *intercomms
@@ -1105,19 +1126,6 @@ defects:
     reason: >-
       Where a rank's sources and destinations differ in number, MPI_Neighbor_alltoallw takes some counts from the
       wrong array, or from beyond its own copy. It then overruns a buffer, or hangs.
-
-  - id: mpich-neighbor-call-refuses-unused-null
-    library: MPICH
-    versions: 4.0.2
-    when:
-      idiom: null_buffers
-      collective: [neighbor_allgather, neighbor_alltoall]
-      topology: [star, multigraph, one_way, directed_multigraph]
-      count: {from: 1}
-    predicts: {kind: error, message: Null buffer pointer}
-    reason: >-
-      A neighbourhood collective refuses a NULL buffer with a count above 0, also on a rank that has no
-      neighbour on that side, and so no block.
 
   - id: mpich-real16-is-reduced-as-another-type
     library: MPICH

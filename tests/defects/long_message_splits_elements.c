@@ -4,10 +4,11 @@
  * bytes that a collective forwards or a program sends, or contiguous memory. Nonblocking calls lose the data
  * without an error.
  *
- * Shows: MPICH 4.0.2 and, in gather only, 5.0.2, both built on UCX.
+ * Shows: MPICH 4.0.2 and, in "gather" and "inter" only, 5.0.2, both built on UCX.
  * When:  a message of over 8 KiB, with elements of 6, 12, 20 or 32 bytes. "gather" needs four ranks.
+ *        "inter" is an allgather on an intercommunicator.
  * Run:   mpicc.mpich long_message_splits_elements.c && mpirun.mpich -n 4 ./a.out \
- *            gather|scatter|alltoall|strided|packed
+ *            gather|scatter|alltoall|strided|packed|inter
  * Exits: by an MPI error if the defect shows, 1 on a wrong result, 0 otherwise. */
 #include <complex.h>
 #include <mpi.h>
@@ -51,6 +52,15 @@ static int wrong_pairs(const char *call, int rank, int size)
     } else if (strcmp(call, "scatter") == 0) {
         MPI_Scatter(mine, COUNT, MPI_DOUBLE_INT, seen, COUNT, MPI_DOUBLE_INT, ROOT, MPI_COMM_WORLD);
         blocks = 1;
+    } else if (strcmp(call, "inter") == 0) {
+        MPI_Comm group, inter;
+
+        MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &group);
+        MPI_Intercomm_create(group, 0, MPI_COMM_WORLD, 1 - rank % 2, 0, &inter);
+        MPI_Comm_remote_size(inter, &blocks);
+        MPI_Allgather(mine, COUNT, MPI_DOUBLE_INT, seen, COUNT, MPI_DOUBLE_INT, inter);
+        MPI_Comm_free(&inter);
+        MPI_Comm_free(&group);
     } else if (strcmp(call, "packed") == 0) {
         int bytes = 0;
 
