@@ -680,15 +680,24 @@ defects:
     library: MPICH
     versions: 4.0.2
     when:
-      situation: legal_derived_type
-      collective: allgatherv
-      form: blocking
-      np: {from: 3}
-      bytes: {from: 128K}
+      - {situation: legal_derived_type, collective: allgatherv, form: blocking, np: 2, bytes: {from: 256K}}
+      - {situation: legal_derived_type, collective: allgatherv, form: blocking, np: {from: 3}, bytes: {from: 32769}}
     predicts: {kind: error}
     reason: >-
       Each rank cuts a large MPI_Allgatherv into pieces by its own receive type, so ranks with different types
       disagree on the pieces.
+
+  - id: mpich-5-allgatherv-splits-by-own-type
+    library: MPICH
+    versions: 5.0.2
+    when:
+      - {situation: legal_derived_type, collective: allgatherv, np: 2, bytes: {from: 256K}}
+      - {situation: legal_derived_type, collective: allgatherv, np: {from: 3}, bytes: {from: 32769}}
+      - {idiom: one_item, collective: allgatherv, np: {from: 2}, bytes: {from: 16K}}
+    corrupts_memory: true
+    reason: >-
+      Each rank cuts a large MPI_Allgatherv into pieces by its own receive type, so ranks with different types
+      disagree on the pieces. A receive is truncated, and its process can then crash outside the call.
 
   - id: mpich-in-place-ialltoallw-truncates
     library: MPICH
