@@ -27,6 +27,7 @@ typedef struct {
     cc_numbers spread; /* the processes on each host; empty unless the run has hosts */
     cc_user_data data;
     cc_tally tally;
+    bool has_reported; /* a finding, in this case */
     cc_measured measured;
     cc_facts *facts;
 
@@ -66,8 +67,9 @@ static inline void cc_rank_meet(cc_rank *rank, const cc_comm *comm)
     cc_rank_any(rank, comm, false);
 }
 
-static inline void cc_rank_report(const cc_rank *rank, cc_finding finding)
+static inline void cc_rank_report(cc_rank *rank, cc_finding finding)
 {
+    rank->has_reported = true;
     rank->control->report(rank->control, finding);
 }
 

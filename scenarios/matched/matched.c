@@ -151,7 +151,7 @@ static cc_status check_calls(cc_rank *rank, const cc_comm *comm, const cc_case *
     return status;
 }
 
-/* Collective. */
+/* Collective. A finding shows enough, and wrong results may never satisfy the tally. */
 static bool has_shown_nothing(cc_rank *rank, const cc_comm *comm)
 {
     cc_tally *all = cc_alloc((size_t)comm->size, sizeof *all), total = {0};
@@ -160,7 +160,8 @@ static bool has_shown_nothing(cc_rank *rank, const cc_comm *comm)
     for (int i = 0; i < comm->size; i++)
         cc_tally_add(&total, &all[i]);
     free(all);
-    return (total.unjudged && !total.judged) || cc_relevance_flaw(&total.relevance);
+    return ((total.unjudged && !total.judged) || cc_relevance_flaw(&total.relevance)) &&
+           !cc_rank_any(rank, comm, rank->has_reported);
 }
 
 /* Such a case would be skipped, and leave a hole in the sweep. So it goes on with new inputs for a while. */

@@ -207,6 +207,7 @@ static void run_case(cc_worker_connection *supervisor, cc_rank *rank, cc_message
 
     char *id = cc_message_text(&message);
     rank->tally = (cc_tally){0};
+    rank->has_reported = false;
     rank->measured = (cc_measured){0};
     rank->facts = json_object();
     done.status = cc_read_case(id, &s, &err);
