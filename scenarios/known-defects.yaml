@@ -1071,6 +1071,19 @@ defects:
       On an intercommunicator, the receiving group of an MPI_Ibcast broadcasts from the rank that has the root's
       number. If it has two ranks or more, but none of that number, they abort.
 
+  - id: mpich-huge-ibcast-fails
+    library: MPICH
+    versions: 4.0.2
+    when:
+      collective: bcast
+      form: [nonblocking, persistent]
+      np: {from: 2}
+      bytes: {from: 2G}
+    predicts: {kind: error}
+    reason: >-
+      MPI_Ibcast keeps its length in an int, so a receiver of 2 GiB or more finds that the wrong length has
+      arrived, and returns an error.
+
   # A vector has four elements, so the sides disagree from 512 to 2,047 vectors in all.
   - id: mpich-inter-gather-chooses-by-count
     library: MPICH
