@@ -255,6 +255,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_entry_excuses_only_what_it_predicts),
+        cmocka_unit_test(a_trait_that_the_record_leaves_out_is_false),
         cmocka_unit_test(a_bad_entry_is_named_by_its_line),
         cmocka_unit_test(a_partly_written_output_needs_both_predictions),
         cmocka_unit_test(a_remainder_narrows_the_counts_and_the_elements),
