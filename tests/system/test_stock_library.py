@@ -20,9 +20,16 @@ EXPECTED = {
         "mpich-unsigned-compared-as-signed",
         "mpich-in-place-reduce-crashes",
         "mpich-max-differs-between-ranks",
+        "mpich-inter-ibcast-uses-wrong-root",
+        "mpich-inter-allgather-init-copies-early",
+        "mpich-real16-is-reduced-as-another-type",
+        "mpich-neighbor-alltoall-reverses-edges",
+        "mpich-neighbor-alltoallw-confuses-degrees",
     },
+    ("MPICH", "5.0.2"): {"mpich-inter-ibcast-uses-wrong-root", "mpich-bfloat16-ops-keep-one-operand"},
 }
 NEED_AVX = {"open-mpi-small-integer-sum-saturates"}
+TAKE_GIGABYTES = set() if THOROUGH else {"mpich-huge-ibcast-fails"}
 
 
 def numbers(version):
@@ -101,7 +108,7 @@ class StockLibrary(SystemTest):
             name for name, first, last in ranges if numbers(first) <= numbers(library["version"]) <= numbers(last)
         }
         self.assertGreater(len(defects), 10)
-        self.assert_plain_programs_show(defects - NEED_AVX)
+        self.assert_plain_programs_show(defects - NEED_AVX - TAKE_GIGABYTES)
 
     def test_a_failed_launch_is_no_reproduction(self):
         for row in {row.end: row for row in REPRODUCERS}.values():

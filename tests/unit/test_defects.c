@@ -251,6 +251,17 @@ TEST(an_entry_can_have_several_triggers)
     assert_true(entry_excuses(entry, "2.9", 3, "[{\"kind\": \"hang\"}]"));
 }
 
+TEST(two_entries_can_share_the_findings_of_a_case)
+{
+    static const char entries[] =
+        ENTRY("{type: u8}", "predicts: {kind: overrun}") "- {id: other, libraries: {some-mpi: 2.9}, when: "
+                                                         "{bytes: 1}, predicts: {kind: error}, reason: b}\n",
+                      both[] = "[{\"kind\": \"overrun\"}, {\"kind\": \"error\"}]";
+
+    assert_true(entry_excuses(entries, "2.9", 1, both));
+    assert_false(entry_excuses(entries, "2.9", 2, both));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +272,7 @@ int main(void)
         cmocka_unit_test(a_remainder_narrows_the_counts_and_the_elements),
         cmocka_unit_test(a_split_item_narrows_the_counts),
         cmocka_unit_test(a_message_narrows_an_error),
+        cmocka_unit_test(two_entries_can_share_the_findings_of_a_case),
         cmocka_unit_test(an_entry_can_have_several_triggers),
         cmocka_unit_test(an_entry_has_versions_for_each_of_its_libraries),
         cmocka_unit_test(an_entry_can_need_a_variable),

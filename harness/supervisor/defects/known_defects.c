@@ -271,6 +271,27 @@ static bool predicts_all(const cc_defect *defect, const json_t *record, const cc
     return findings->count > 0;
 }
 
+static const cc_defect *predictor_of(const cc_defects *defects, const json_t *record,
+                                     const json_t *library_calls, const cc_finding *finding)
+{
+    for (const cc_defect *defect = defects->at; defect < defects->at + defects->count; defect++)
+        if (predicts(defect, record, finding) && is_triggered(defect, record, library_calls))
+            return defect;
+    return NULL;
+}
+
+/* A case can meet two defects at once. Returns the entry of its first finding, if each has one. */
+static const cc_defect *explain_each(const cc_defects *defects, const json_t *record,
+                                     const json_t *library_calls, const cc_finding_list *findings)
+{
+    const cc_defect *defect = NULL;
+
+    for (size_t i = findings->count; i--;)
+        if (!(defect = predictor_of(defects, record, library_calls, &findings->at[i])))
+            break;
+    return defect;
+}
+
 const cc_defect *cc_defects_explain(const cc_defects *defects, const json_t *record,
                                     const json_t *library_calls, const cc_finding_list *findings)
 {
@@ -279,7 +300,7 @@ const cc_defect *cc_defects_explain(const cc_defects *defects, const json_t *rec
     for (const cc_defect *defect = defects->at; defect < defects->at + defects->count; defect++)
         if (predicts_all(defect, record, findings) && is_triggered(defect, record, library_calls))
             first = first && !first->corrupts_memory ? first : defect;
-    return first;
+    return first ? first : explain_each(defects, record, library_calls, findings);
 }
 
 void cc_defects_count(cc_defects *defects, const json_t *record, const json_t *library_calls,

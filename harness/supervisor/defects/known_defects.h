@@ -1,7 +1,7 @@
 /* harness/supervisor/defects/known_defects.h - listed defects of libraries. docs/known-defects.md has the
  * file format.
  *
- * An entry excuses a failure only if it predicts every finding of the case. Local. */
+ * A failure is excused only if entries predict every finding of the case. Local. */
 #ifndef CC_HARNESS_SUPERVISOR_DEFECTS_KNOWN_DEFECTS_H
 #define CC_HARNESS_SUPERVISOR_DEFECTS_KNOWN_DEFECTS_H
 
@@ -79,8 +79,8 @@ cc_expected cc_defects_expect(const cc_defects *defects, const json_t *record, c
 /* Returns 0, or the parameters with which a matched case meets the trigger of some entry. */
 cc_set cc_defects_rule_out(const cc_defects *defects, const cc_case *c);
 
-/* For a case that ran. The first returns the entry that predicts all its findings, or NULL. The second notes
- * which entries it triggered and reproduced. */
+/* For a case that ran. The first returns an entry that predicts its findings, or NULL if one is unforeseen.
+ * The second notes which entries it triggered and reproduced. */
 const cc_defect *cc_defects_explain(const cc_defects *defects, const json_t *record,
                                     const json_t *library_calls, const cc_finding_list *findings);
 void cc_defects_count(cc_defects *defects, const json_t *record, const json_t *library_calls,
