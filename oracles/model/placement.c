@@ -104,9 +104,12 @@ static size_t uneven_items(size_t count, int mix)
     return count ? count - count * (size_t)(mix % 4) / 4 + (size_t)(mix % (MOST_EXTRA_ITEMS + 1)) : 0;
 }
 
-/* The one that sends in the single layout. The last rank of a topology may have no neighbour. */
+/* The owner of the one block of the single layout. The last rank of a topology may have no neighbour, and
+ * nothing goes between the root of an intercommunicator and its own group. */
 static int only_sender(const cc_pattern *pattern)
 {
+    if (pattern->first_group && cc_is_rooted(pattern->collective) && pattern->root >= pattern->first_group)
+        return pattern->first_group - 1;
     return cc_is_neighbourhood(pattern->collective) ? 0 : pattern->size - 1;
 }
 

@@ -125,7 +125,7 @@ static void add_secondary(const json_t *coverage, cc_text *text)
 
     add_values(json_object_get(coverage, CC_KEY_SECONDARY), &list);
     if (list.length && strength > 1)
-        cc_text_add(text, " At strength %lld: %s.", strength - 1, list.bytes);
+        cc_text_add(text, " At strength %lld, in otherwise usual calls: %s.", strength - 1, list.bytes);
     cc_text_free(&list);
 }
 

@@ -111,6 +111,8 @@ const char *cc_idiom_flaw(const cc_case *c, cc_parameter_row parameter)
         return r->never_forms & CC_MEMBER(p->form) ? "the idiom does not apply to this form of the call"
                                                    : NULL;
     case CC_PARAMETER_COMM:
+        if (c->idiom == CC_THREADS && c->comm == CC_SESSION)
+            return "the session does not ask for threads";
         return cc_first_group(c) && !(ON_INTERCOMMS & CC_MEMBER(c->idiom))
                    ? "the idiom does not go with an intercommunicator"
                    : NULL;

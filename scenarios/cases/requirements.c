@@ -105,8 +105,9 @@ static cc_pattern whole_pattern(const cc_case *c)
 double cc_case_span(const cc_case *c)
 {
     const cc_pattern p = whole_pattern(c);
+    const bool counts_bytes = p.collective == CC_ALLTOALLW || c->idiom == CC_PACKED_DATA;
 
-    return cc_pattern_span(&p) * (p.collective == CC_ALLTOALLW ? (double)p.type->size : 1);
+    return cc_pattern_span(&p) * (counts_bytes ? (double)p.type->size : 1);
 }
 
 void cc_case_requirements(const cc_case *c, double calls, const cc_capabilities *capabilities,
@@ -122,7 +123,8 @@ void cc_case_requirements(const cc_case *c, double calls, const cc_capabilities 
     const double terms = cc_pattern_span(p) * p->size * (cc_scans(p->collective) ? p->size : 2);
 
     requirements->processes = p->size;
-    requirements->span = p->large_count ? 0 : cc_case_span(c);
+    /* An idiom passes the counts to functions that make types or pack, and those take ints. */
+    requirements->span = p->large_count && !c->idiom ? 0 : cc_case_span(c);
     requirements->memory = cc_pattern_bytes(p) * p->size;
     requirements->seconds = calls * (p->size * per_turn + requirements->memory * per_byte +
                                      (!p->op ? 0 : terms * (slow ? per_term : per_byte)));

@@ -39,6 +39,12 @@ class WideBounds(SystemTest):
         for case in self.collcheck(*words, *preload("unrelated", OUTPUT_BYTE=0), status=3).cases:
             self.assertEqual((case["verdict"], case["judged"]), ("skip", 0))
 
+    def test_a_case_with_a_finding_makes_no_further_calls(self):
+        results = self.collcheck(
+            "--case", "matched/allreduce/np5/f32/prod/n3/special", *preload("spoiling", SPOILED=1), status=1
+        )
+        self.assertEqual(results.cases[0]["entered"], {"libspoiling.so": 2 * 5})
+
     def test_a_few_judged_elements_that_agree_with_a_constant_are_no_pass(self):
         terms = (2.0**60, 1, -(2.0**60))
         words = self.data(3, "f32", lambda rank, index: struct.pack("<f", terms[rank] * max(index - 40, 0)))

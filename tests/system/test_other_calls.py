@@ -84,6 +84,9 @@ class OtherCalls(SystemTest):
         output = self.execute(COLLCHECK, "list", "cases", *words, status=0 if has_form else 2)
         if has_form:
             self.assertEqual([case for case in output.split() if "/large_count" not in case], [])
+            for idiom in ("packed_data", "one_item"):
+                case = f"matched/bcast/np1/u8/n2147483651/root0/large_count/idiom={idiom}"
+                self.assertIn("the library takes at most", self.collcheck("--case", case, status=2).output)
         else:
             self.assertIn("the library takes at most 2147483647", output)
 

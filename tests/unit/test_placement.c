@@ -131,6 +131,19 @@ TEST(only_the_other_group_gets_a_broadcast)
     }
 }
 
+TEST(the_single_block_of_a_gather_reaches_a_root_in_either_group)
+{
+    cc_pattern pattern = pattern_of(CC_GATHERV, 5, CC_SINGLE);
+
+    pattern.first_group = 3;
+    for (pattern.root = 0; pattern.root < pattern.size; pattern.root++) {
+        cc_placement placement = place(&pattern, pattern.root);
+
+        assert_int_equal(placement.outputs.at[placement.outputs.count - 1].elements, COUNT);
+        cc_placement_free(&placement);
+    }
+}
+
 TEST(both_groups_of_a_reduce_scatter_have_one_total)
 {
     for (cc_layout layout = CC_EVEN; layout <= CC_SINGLE; layout++) {
@@ -196,6 +209,7 @@ int main(void)
         cmocka_unit_test(directions_cross_on_a_grid_and_edges_keep_their_order_in_a_graph),
         cmocka_unit_test(each_edge_carries_one_block),
         cmocka_unit_test(only_the_other_group_gets_a_broadcast),
+        cmocka_unit_test(the_single_block_of_a_gather_reaches_a_root_in_either_group),
         cmocka_unit_test(both_groups_of_a_reduce_scatter_have_one_total),
         cmocka_unit_test(a_reduction_combines_just_the_other_group),
     };
