@@ -101,6 +101,7 @@ function(collcheck_test_programs name folder)
     add_executable(${stem}-${name} ${source})
     list(APPEND made ${stem})
   endforeach()
+  target_link_libraries(threads_swap_own_blocks-${name} PRIVATE Threads::Threads)
 
   foreach(stem wrong legal steps neighbours intercomms sessions datatypes)
     add_executable(${stem}-${name} programs/${stem}.c)

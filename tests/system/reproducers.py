@@ -29,7 +29,7 @@ def compiled(name):
     if "/" not in (OTHER_MPI or ""):
         return BUILD / "tests" / name
     program = Path(COMPILED.name) / name
-    command = [f"{OTHER_MPI}/bin/mpicc", SOURCE / f"tests/defects/{name}.c", "-o", program, "-lm"]
+    command = [f"{OTHER_MPI}/bin/mpicc", SOURCE / f"tests/defects/{name}.c", "-o", program, "-pthread", "-lm"]
     environment = {**os.environ, "OMPI_CC": "cc", "MPICH_CC": "cc", "I_MPI_CC": "cc", "I_MPI_ROOT": OTHER_MPI}
     subprocess.run([*command, f"-Wl,-rpath,{OTHER_MPI}/lib"], env=environment, check=True)
     return program
@@ -63,9 +63,9 @@ def assert_reproduces(test, reproducer, *launcher):
         with test.start(*TIME_LIMIT, *command_of(reproducer, *launcher, *to_log)) as process:
             output = process.communicate()[0] + log.read()
     if reproducer.end.startswith("SIG"):
-        # Launchers differ in the status that they make of a signal, but all name it.
+        # Launchers differ in the status that they make of a signal, but all name it: Intel's as "SIGNAL: 11".
         test.assertNotEqual(process.returncode, 0, output)
-        test.assertRegex(output, rf"signal {signal.Signals[reproducer.end].value}\b")
+        test.assertRegex(output, rf"(?i)signal:? {signal.Signals[reproducer.end].value}\b")
     elif reproducer.end == "abort":
         test.assertNotEqual(process.returncode, 0, output)
         test.assertTrue(reproducer.output, "only its output tells an abort from a failed launch")
