@@ -430,8 +430,7 @@ defects:
     reference: https://github.com/pmodels/mpich/issues/6540
 
   - id: mpich-max-differs-between-ranks
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       collective: allreduce
       comm: &intracomms [world, reversed, rotated, split, session]
@@ -444,8 +443,7 @@ defects:
       With a NaN, or zeros of both signs, a short MPI_MIN or MPI_MAX allreduce gives the ranks different bits.
 
   - id: mpich-forced-max-differs-between-ranks
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       collective: allreduce
       algorithm:
@@ -459,8 +457,7 @@ defects:
       bits for MPI_MIN or MPI_MAX, at any size.
 
   - id: mpich-gather-init-copies-early
-    library: MPICH
-    versions: {from: 4.0.2, to: 4.2.1}
+    libraries: {MPICH: {from: 4.0.2, to: 4.2.1}, Intel MPI: 2021.18.1}
     when:
       - {collective: gather, form: persistent, comm: *intracomms, count: {from: 1}}
       # On an intercommunicator, only a gather of under 2,048 items in all takes this path.
@@ -474,8 +471,7 @@ defects:
       not when it starts.
 
   - id: mpich-inter-allgather-init-copies-early
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, Intel MPI: 2021.18.1}
     when:
       collective: allgather
       form: persistent
@@ -487,8 +483,7 @@ defects:
       the blocks when the request is created and not when it starts.
 
   - id: mpich-restarted-scatter-sends-too-little
-    library: MPICH
-    versions: {from: 4.0.2, to: 4.2.1}
+    libraries: {MPICH: {from: 4.0.2, to: 4.2.1}, MVAPICH: 4.1, Intel MPI: 2021.18.1}
     when:
       - {collective: scatter, form: persistent, comm: *intracomms, np: {from: 2}, count: {from: 1}}
       # On an intercommunicator, only a scatter of under 2,048 items in all takes this path.
@@ -499,8 +494,7 @@ defects:
     reason: A persistent scatter works only once. Its second start continues from the counts of the first.
 
   - id: mpich-restarted-scatter-fails-on-empty-items
-    library: MPICH
-    versions: {from: 4.0.2, to: 4.2.1}
+    libraries: {MPICH: {from: 4.0.2, to: 4.2.1}, MVAPICH: 4.1, Intel MPI: 2021.18.1}
     when:
       idiom: empty_types
       collective: scatter
@@ -514,8 +508,7 @@ defects:
       of a type of size 0.
 
   - id: mpich-restarted-inter-reduce-scatter-sends-too-little
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, MVAPICH: 4.1, Intel MPI: 2021.18.1}
     when:
       collective: reduce_scatter_block
       form: persistent
@@ -531,8 +524,7 @@ defects:
 
   # MPICH picks the algorithm by bytes without padding, and "bytes" counts the padding: up to 32 for 20.
   - id: mpich-restarted-allgather-sends-too-much
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, Intel MPI: 2021.18.1}
     when:
       - collective: allgather
         form: persistent
@@ -552,8 +544,7 @@ defects:
       first, and reads beyond its buffer. Even an empty one drops a reference to its receive type.
 
   - id: mpich-restarted-allgather-sends-too-much-in-larger-half
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, Intel MPI: 2021.18.1}
     when:
       - {collective: allgather, form: persistent, comm: split, np: [7, 15], bytes: {to: 131071}}
       - {collective: allgather, form: persistent, comm: split, np: 7, type: *padded_pairs, bytes: {to: 209715}}
@@ -575,8 +566,7 @@ defects:
       counts of the first. Each start also drops a reference to the receive type.
 
   - id: mpich-restarted-allgather-frees-derived-type
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, Intel MPI: 2021.18.1}
     when:
       - collective: allgather
         form: persistent
@@ -594,8 +584,7 @@ defects:
       in use.
 
   - id: mpich-restarted-allgather-frees-element-type
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, Intel MPI: 2021.18.1}
     when:
       - collective: allgather
         form: persistent
@@ -643,8 +632,7 @@ defects:
       that is before the buffer.
 
   - id: mpich-forced-bruck-iallgatherv-ignores-displacements
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       collective: allgatherv
       algorithm: tsp_brucks
@@ -653,8 +641,7 @@ defects:
     reason: A forced tsp_brucks MPI_Iallgatherv misplaces blocks whose displacements are not back to back.
 
   - id: mpich-forced-iallgatherv-ignores-lower-bound
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, MVAPICH: 4.1}
     when:
       collective: allgatherv
       algorithm: [tsp_brucks, tsp_ring]
@@ -664,8 +651,7 @@ defects:
       A forced tsp_ring or tsp_brucks MPI_Iallgatherv misses its own scratch buffer by the type's lower bound.
 
   - id: mpich-forced-iallgatherv-mixes-types
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, MVAPICH: 4.1}
     when:
       collective: allgatherv
       algorithm: [tsp_recexch_doubling, tsp_recexch_halving]
@@ -688,8 +674,7 @@ defects:
       disagree on the pieces.
 
   - id: mpich-5-allgatherv-splits-by-own-type
-    library: MPICH
-    versions: 5.0.2
+    libraries: {MPICH: 5.0.2, MVAPICH: 4.1}
     when:
       - {situation: legal_derived_type, collective: allgatherv, np: 2, bytes: {from: 256K}}
       - {situation: legal_derived_type, collective: allgatherv, np: {from: 3}, bytes: {from: 32769}}
@@ -715,8 +700,7 @@ defects:
       differ in size the receive fails, and unwritten scratch memory is copied to the output.
 
   - id: mpich-reduce-scatter-ignores-trailing-hole
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1, Intel MPI: 2021.18.1}
     when:
       collective: [reduce_scatter, reduce_scatter_block]
       comm: *intracomms
@@ -730,8 +714,7 @@ defects:
       if the type ends in a hole.
 
   - id: mpich-reduce-scatter-ignores-trailing-hole-in-larger-half
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1, Intel MPI: 2021.18.1}
     when:
       collective: [reduce_scatter, reduce_scatter_block]
       op: user_compose
@@ -744,8 +727,7 @@ defects:
       if the type ends in a hole.
 
   - id: mpich-lone-reduce-scatter-ignores-trailing-hole
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1, Intel MPI: 2021.18.1}
     when:
       collective: [reduce_scatter, reduce_scatter_block]
       form: persistent
@@ -758,8 +740,7 @@ defects:
       if the type ends in a hole. A persistent one does so on one rank too.
 
   - id: mpich-in-place-reduce-scatter-aborts
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, MVAPICH: 4.1}
     when:
       collective: reduce_scatter
       in_place: true
@@ -773,8 +754,7 @@ defects:
 
   # The blocks of the layout "empty" add up to 1.75 times "bytes" on 6 ranks, twice on 8, and 4 times on 16.
   - id: mpich-in-place-reduce-scatter-aborts-on-many-blocks
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, MVAPICH: 4.1}
     when:
       - {collective: reduce_scatter, in_place: true, layout: empty, np: {from: 6}, bytes: {from: 299008}}
       - {collective: reduce_scatter, in_place: true, layout: empty, np: {from: 8}, bytes: {from: 130816}}
@@ -784,8 +764,7 @@ defects:
       its result.
 
   - id: mpich-forced-in-place-reduce-scatter-aborts
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, MVAPICH: 4.1}
     when:
       collective: reduce_scatter
       algorithm: [pairwise, sched_pairwise]
@@ -799,8 +778,7 @@ defects:
       of its result.
 
   - id: mpich-forced-reduce-scatter-does-not-decline
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       - collective: reduce_scatter
         algorithm: [noncommutative, sched_noncommutative]
@@ -816,8 +794,7 @@ defects:
       that are no power of two. It aborts, or in a build without assertions overruns its scratch memory.
 
   - id: mpich-forced-lone-reduce-aborts
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, MVAPICH: 4.1}
     when:
       collective: reduce
       algorithm: [tsp_tree, tsp_ring]
@@ -828,8 +805,7 @@ defects:
       On one rank, MPI_Reduce_init by a forced tsp_tree or tsp_ring aborts, because the root has no child.
 
   - id: mpich-forced-lone-reduce-scatter-aborts
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       collective: [reduce_scatter, reduce_scatter_block]
       algorithm: tsp_recexch
@@ -841,8 +817,7 @@ defects:
       on a step that does not exist.
 
   - id: mpich-forced-lone-igather-moves-nothing
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       collective: gather
       algorithm: tsp_tree
@@ -854,8 +829,7 @@ defects:
       On one rank, MPI_Igather by a forced tsp_tree takes the root for a leaf, and never copies its block.
 
   - id: mpich-forced-ibcast-ignores-root
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       collective: bcast
       algorithm: [tsp_scatterv_recexch_allgatherv, tsp_scatterv_ring_allgatherv]
@@ -867,8 +841,7 @@ defects:
       the root. With a root other than 0, it loses data and overruns the buffer.
 
   - id: mpich-reduce-ignores-lower-bound
-    library: MPICH
-    versions: {from: 4.1.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.1.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       - collective: reduce
         form: blocking
@@ -891,8 +864,7 @@ defects:
       bound. With a root other than 0, it may also free a pointer that is off by as much.
 
   - id: mpich-allreduce-ignores-lower-bound
-    library: MPICH
-    versions: {from: 4.1.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.1.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       collective: allreduce
       form: blocking
@@ -1042,8 +1014,7 @@ defects:
       the handle is taken for the size of an element. A blocking alltoall in place packs each block.
 
   - id: mpich-inter-ibcast-uses-wrong-root
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       - collective: bcast
         comm: *intercomms
@@ -1057,8 +1028,7 @@ defects:
       that has the root's number. The group gets that rank's old data, or scratch memory.
 
   - id: mpich-inter-ibcast-aborts-on-missing-root
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, MVAPICH: 4.1}
     when:
       - collective: bcast
         comm: *intercomms
@@ -1086,8 +1056,7 @@ defects:
 
   # A vector has four elements, so the sides disagree from 512 to 2,047 vectors in all.
   - id: mpich-inter-gather-chooses-by-count
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       - collective: [gather, scatter]
         comm: *intercomms
@@ -1160,8 +1129,7 @@ defects:
     reason: The predefined ops do not take MPI_REAL16 for IEEE binary128, and return garbage.
 
   - id: mpich-complex32-has-no-ops
-    library: MPICH
-    versions: 4.0.2
+    libraries: {MPICH: 4.0.2, MVAPICH: 4.1, Intel MPI: 2021.18.1}
     when:
       type: complex32
       op: [sum, prod]
@@ -1635,8 +1603,7 @@ defects:
       blocks of the two directions.
 
   - id: mpich-testall-fails-on-persistent-collective
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1, Intel MPI: 2021.18.1}
     when:
       idiom: other_completion
       form: persistent
@@ -1644,8 +1611,7 @@ defects:
     reason: MPI_Testall returns MPI_ERR_IN_STATUS for a persistent collective that has completed without error.
 
   - id: mpich-empty-items-do-not-match-no-items
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1, Intel MPI: 2021.18.1}
     when:
       idiom: mixed_empties
       collective: [gather, gatherv, scatter, scatterv, allgather, allgatherv, alltoall]
@@ -1656,8 +1622,7 @@ defects:
       hangs, or its messages are taken for those of a later one.
 
   - id: mpich-5-empty-items-do-not-match-in-bcast
-    library: MPICH
-    versions: 5.0.2
+    libraries: {MPICH: 5.0.2, MVAPICH: 4.1}
     when:
       idiom: mixed_empties
       collective: bcast
@@ -1668,8 +1633,7 @@ defects:
       hangs, or its messages are taken for those of a later one.
 
   - id: mpich-long-iallgatherv-mismeasures-negative-extent
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1, Intel MPI: 2021.18.1}
     when:
       idiom: backwards
       collective: allgatherv
@@ -1680,8 +1644,7 @@ defects:
     reason: With a type of negative extent, the ring of a long MPI_Iallgatherv cuts its blocks into negative counts.
 
   - id: mpich-exscan-refuses-null-on-rank-0
-    library: MPICH
-    versions: {from: 4.0.2, to: 5.0.2}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1, Intel MPI: 2021.18.1}
     when:
       idiom: null_buffers
       collective: exscan
@@ -1702,3 +1665,477 @@ defects:
     reason: >-
       Each rank cuts a large MPI_Allgatherv into pieces by its own receive type, so ranks with different types
       disagree on the pieces. The call hangs, or leaves messages for a later one.
+  - id: mvapich-empty-noncommutative-reduce-aborts
+    library: MVAPICH
+    versions: 4.1
+    when:
+      - {collective: [reduce, allreduce], form: blocking, op: user_compose, np: {from: 2}, count: 0}
+      - {collective: [reduce, allreduce], idiom: mixed_forms, op: user_compose, np: {from: 2}, count: 0}
+      - {collective: [reduce, allreduce], form: blocking, op: user_compose, np: {from: 2}, idiom: changing_counts}
+      # On an intercommunicator, these start with an MPI_Reduce within a group.
+      - collective: &reduce_scatters [reduce_scatter, reduce_scatter_block]
+        comm: *intercomms
+        form: blocking
+        op: user_compose
+        count: 0
+      - {collective: *reduce_scatters, comm: *intercomms, idiom: mixed_forms, op: user_compose, count: 0}
+      - {collective: *reduce_scatters, comm: *intercomms, form: blocking, op: user_compose, idiom: changing_counts}
+    predicts: {kind: crash}
+    reason: >-
+      A blocking reduce or allreduce of no data picks an algorithm for commutative ops, which aborts on any other.
+
+  - id: mvapich-neighbor-alltoall-reverses-edges
+    library: MVAPICH
+    versions: 4.1
+    when:
+      - {collective: *neighbor_alltoalls, topology: [multigraph, directed_multigraph], repeated_neighbour: true}
+      - {collective: *neighbor_alltoalls, topology: torus, smallest_comm: 1}
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      All three neighbour alltoalls swap the blocks of duplicate edges in a graph, and those of two periodic
+      dimensions that have one rank each.
+
+  - id: mvapich-threads-swap-own-blocks
+    library: MVAPICH
+    versions: 4.1
+    when:
+      - {idiom: threads, collective: [alltoall, alltoallv, alltoallw], comm: *intracomms, in_place: false}
+      - {idiom: threads, topology: [torus, multigraph, directed_multigraph]}
+      - {idiom: threads, topology: ring, smallest_comm: 1}
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      Where two threads make a call at once, a block that a rank sends to itself now and then arrives on the other
+      thread's communicator.
+
+  - id: mvapich-gather-splits-elements
+    library: MVAPICH
+    versions: 4.1
+    when:
+      - {collective: gather, comm: *intracomms, type: *splittable, np: {from: 4}, bytes: {from: 1024}}
+      - {collective: allgather, comm: *intercomms, type: *splittable, bytes: {from: 1024}}
+      - {collective: gather, comm: *intercomms, type: *splittable, bytes: {from: 1024}, count: {to: 2047}}
+      - collective: gather
+        comm: *intercomms
+        idiom: changing_counts
+        type: *splittable
+        bytes: {from: 1024}
+        count: {to: 32767}
+    predicts:
+      - {kind: error}
+      - {kind: crash}
+      - {kind: wrong-result, cause: unwritten}
+    reason: >-
+      A long message is cut short, or fails an assertion, where a fragment ends inside an element. A gather meets
+      this when it forwards blocks as bytes, and so does an allgather on an intercommunicator.
+
+  - id: mvapich-fragment-splits-complex32
+    library: MVAPICH
+    versions: 4.1
+    when:
+      type: complex32
+      shape: vector_to_plain
+      np: {from: 2}
+      bytes: {from: 32K}
+    predicts: {kind: crash}
+    reason: >-
+      A long message from memory with holes into contiguous memory aborts where a fragment ends inside an
+      MPI_COMPLEX32.
+
+  - id: mvapich-float16-cannot-be-packed
+    library: MVAPICH
+    versions: 4.1
+    when:
+      - type: f16
+        shape: &derived_shapes
+          [contiguous, strided, vector, shifted, negative, swapped, vector_to_plain, plain_to_vector]
+      - {type: f16, idiom: &deriving_idioms [bottom, one_item, nested_types, backwards, packed_data, freed_types]}
+      # In these, MVAPICH derives such a type itself.
+      - {type: f16, collective: allgatherv, comm: *intercomms}
+      - {type: f16, collective: gather, np: {from: 4}, bytes: {from: 1024}}
+    predicts:
+      - {kind: wrong-result, cause: any}
+      - {kind: error}
+      - {kind: hang}
+    reason: >-
+      A type that is derived from MPIX_C_FLOAT16 has a size of 0. Its data does not arrive, and a peer that has
+      another type gets an error or hangs.
+
+  - id: mvapich-derived-float16-gets-no-scratch
+    library: MVAPICH
+    versions: 4.1
+    when:
+      - {type: f16, op: user_sum, shape: *derived_shapes, count: {from: 1}}
+      - {type: f16, op: user_sum, idiom: *deriving_idioms, count: {from: 1}}
+    corrupts_memory: true
+    reason: >-
+      A type that is derived from MPIX_C_FLOAT16 has an extent of 0, so a user op overruns the scratch memory that
+      a reduction gives it.
+
+  - id: mvapich-long-float16-message-is-lost
+    library: MVAPICH
+    versions: 4.1
+    when:
+      - {type: f16, np: {from: 2}, bytes: {from: 2K}}
+    predicts:
+      - {kind: wrong-result, cause: any}
+      - {kind: error}
+      - {kind: ranks-differ}
+    reason: >-
+      A message of 16 KiB or more of MPIX_C_FLOAT16 delivers nothing. A blocking call returns an error, and the
+      others go on with whatever their buffers held.
+
+  - id: intel-mpi-neighbor-alltoall-swaps-directions
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      collective: *neighbor_alltoalls
+      topology: [ring, torus]
+      repeated_neighbour: true
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      In a periodic dimension of one or two ranks, a neighbour alltoall of any form swaps the blocks of the two
+      directions.
+
+  - id: intel-mpi-allgather-places-by-send-count
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      - collective: allgather
+        form: blocking
+        comm: *intracomms
+        shape: vector_to_plain
+        in_place: false
+        np: {from: 2}
+        bytes: {from: 1, to: 131071}
+      - collective: allgather
+        idiom: mixed_forms
+        comm: *intracomms
+        shape: vector_to_plain
+        in_place: false
+        np: {from: 2}
+        bytes: {from: 1, to: 131071}
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      At some sizes, MPI_Allgather measures a block by the send count and the receive type. If the items that are
+      sent are the larger ones, the blocks land on each other.
+
+  - id: intel-mpi-allgather-overruns-by-send-count
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      collective: allgather
+      form: blocking
+      comm: *intracomms
+      idiom: [one_item, packed_data]
+      in_place: false
+      np: {from: 2}
+      bytes: {from: 1, to: 131071}
+    corrupts_memory: true
+    reason: >-
+      At some sizes, MPI_Allgather measures a block by the send count and the receive type. If the items that are
+      received are the larger ones, the blocks land far beyond the buffer.
+
+  - id: intel-mpi-reduce-adds-lower-bound-twice
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      - collective: reduce
+        root: 0
+        bytes: {from: 1, to: 32767}
+        form: blocking
+        comm: *intracomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 2}
+      - collective: reduce
+        root: 0
+        bytes: {from: 1, to: 32767}
+        idiom: mixed_forms
+        comm: *intracomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 2}
+      - collective: allreduce
+        bytes: {from: 1, to: 1024}
+        form: blocking
+        comm: *intracomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 2}
+      - collective: allreduce
+        bytes: {from: 1, to: 1024}
+        idiom: mixed_forms
+        comm: *intracomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 2}
+    predicts:
+      - {kind: overrun}
+      - {kind: gap-written}
+      - {kind: wrong-result, cause: any}
+    reason: >-
+      A short MPI_Reduce or MPI_Allreduce adds the type's lower bound to both buffers twice. It reduces the
+      memory beside the input, and writes the result beside its place.
+
+  - id: intel-mpi-reduce-ignores-lower-bound
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      - collective: reduce
+        root: {from: 1}
+        count: {from: 1}
+        form: blocking
+        comm: *intracomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 2}
+      - collective: reduce
+        root: {from: 1}
+        count: {from: 1}
+        idiom: mixed_forms
+        comm: *intracomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 2}
+      - collective: reduce
+        bytes: {from: 32K}
+        form: blocking
+        comm: *intracomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 2}
+      - collective: reduce
+        bytes: {from: 32K}
+        idiom: mixed_forms
+        comm: *intracomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 2}
+      - collective: allreduce
+        bytes: {from: 1025}
+        form: blocking
+        comm: *intracomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 2}
+      - collective: allreduce
+        bytes: {from: 1025}
+        idiom: mixed_forms
+        comm: *intracomms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 2}
+      # On an intercommunicator, each of these starts with an MPI_Reduce within a group.
+      - collective: &combined_by_reduce [reduce, allreduce, reduce_scatter, reduce_scatter_block]
+        comm: *intercomms
+        form: blocking
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 3}
+        count: {from: 1}
+      - collective: *combined_by_reduce
+        comm: *intercomms
+        idiom: mixed_forms
+        op: user_sum
+        shape: [shifted, negative]
+        np: {from: 3}
+        count: {from: 1}
+    corrupts_memory: true
+    reason: >-
+      A blocking reduction misses its scratch memory by the type's lower bound if it is long, has a root other
+      than 0, or is on an intercommunicator.
+
+  # Padding counts in "bytes", but not towards the sizes between which the library picks this algorithm.
+  - id: intel-mpi-reduce-ignores-holes
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      - collective: reduce
+        form: blocking
+        op: user_sum
+        shape: [strided, vector]
+        np: {from: 3}
+        bytes: {from: 8193, to: 32767}
+      - collective: reduce
+        idiom: mixed_forms
+        op: user_sum
+        shape: [strided, vector]
+        np: {from: 3}
+        bytes: {from: 8193, to: 32767}
+      - {collective: reduce, form: blocking, type: *padded_pairs, np: {from: 3}, bytes: {from: 8193, to: 52427}}
+      - {collective: reduce, idiom: mixed_forms, type: *padded_pairs, np: {from: 3}, bytes: {from: 8193, to: 52427}}
+      # On an intercommunicator, these start with an MPI_Reduce of all the blocks within a group.
+      - collective: allreduce
+        comm: *intercomms
+        form: blocking
+        op: user_sum
+        shape: [strided, vector]
+        np: {from: 4}
+        bytes: {from: 8193, to: 32767}
+      - collective: allreduce
+        comm: *intercomms
+        idiom: mixed_forms
+        op: user_sum
+        shape: [strided, vector]
+        np: {from: 4}
+        bytes: {from: 8193, to: 32767}
+      - collective: allreduce
+        comm: *intercomms
+        form: blocking
+        type: *padded_pairs
+        np: {from: 4}
+        bytes: {from: 8193, to: 52427}
+      - collective: allreduce
+        comm: *intercomms
+        idiom: mixed_forms
+        type: *padded_pairs
+        np: {from: 4}
+        bytes: {from: 8193, to: 52427}
+      - collective: *reduce_scatters
+        comm: *intercomms
+        form: blocking
+        op: user_sum
+        shape: [strided, vector]
+        np: {from: 4}
+        bytes: {from: 1, to: 32767}
+      - collective: *reduce_scatters
+        comm: *intercomms
+        idiom: mixed_forms
+        op: user_sum
+        shape: [strided, vector]
+        np: {from: 4}
+        bytes: {from: 1, to: 32767}
+      - collective: *reduce_scatters
+        comm: *intercomms
+        form: blocking
+        type: *padded_pairs
+        np: {from: 4}
+        bytes: {from: 1, to: 52427}
+      - collective: *reduce_scatters
+        comm: *intercomms
+        idiom: mixed_forms
+        type: *padded_pairs
+        np: {from: 4}
+        bytes: {from: 1, to: 52427}
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      Between 8 and 32 KiB, MPI_Reduce returns garbage for a type with holes, and for MPI_MINLOC or MPI_MAXLOC on
+      a pair with padding.
+
+  - id: intel-mpi-reduce-divides-by-empty-type
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      collective: [reduce, allreduce]
+      form: blocking
+      idiom: empty_types
+      op: user_sum
+      np: {from: 3}
+    predicts: {kind: crash}
+    reason: On some numbers of ranks, MPI_Reduce and MPI_Allreduce divide by the size of a type of size 0.
+
+  - id: intel-mpi-gather-ignores-lower-bound
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      - {collective: gather, form: blocking, shape: [shifted, negative], np: {from: 2}, bytes: {from: 1, to: 32K}}
+      - {collective: gather, idiom: mixed_forms, shape: [shifted, negative], np: {from: 2}, bytes: {from: 1, to: 32K}}
+      - {collective: gather, form: blocking, idiom: bottom, np: {from: 2}, bytes: {from: 1, to: 32K}}
+    corrupts_memory: true
+    reason: A short MPI_Gather misses its scratch memory by the lower bound of the type.
+
+  - id: intel-mpi-max-differs-between-ranks
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      collective: allreduce
+      op: [min, max]
+      inputs: special
+      np: {from: 2}
+    predicts: {kind: ranks-differ, cause: nan-or-zero}
+    reason: With a NaN, or zeros of both signs, an MPI_MIN or MPI_MAX allreduce gives the ranks different bits.
+
+  - id: intel-mpi-bfloat16-ops-flush-subnormals
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      type: bf16
+      op: [sum, prod, min, max]
+      inputs: [wide, special]
+      np: {from: 2}
+    predicts: {kind: wrong-result, cause: flushed-subnormals}
+    reason: >-
+      The predefined ops turn a subnormal MPIX_C_BF16 into zero, so even MPI_MIN and MPI_MAX return a value that no
+      rank gave.
+
+  - id: intel-mpi-inter-ibcast-uses-wrong-root
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      - collective: bcast
+        comm: *intercomms
+        form: [nonblocking, persistent]
+        root_in_group: {from: 1}
+        np: {from: 4}
+        count: {from: 1}
+      - {collective: bcast, comm: *intercomms, idiom: mixed_forms, root_in_group: {from: 1}, np: {from: 4}}
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      On an intercommunicator, MPI_Ibcast sends to rank 0 of the other group, which then broadcasts from the rank
+      that has the root's number. The group gets that rank's old data.
+
+  - id: intel-mpi-empty-items-do-not-match-in-ibcast
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      idiom: mixed_empties
+      collective: bcast
+      form: [nonblocking, persistent]
+      np: {from: 2}
+    corrupts_memory: true
+    reason: >-
+      A rank with a count of 0 skips the messages that a rank with items of size 0 sends or waits for. The call
+      hangs, or its messages are taken for those of a later one.
+
+  - id: intel-mpi-in-place-ialltoallw-truncates
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      - collective: alltoallw
+        form: [nonblocking, persistent]
+        in_place: true
+        shape: [contiguous, vector, shifted, negative, swapped, plain_to_vector]
+        np: {from: 3}
+      - collective: alltoallw
+        idiom: mixed_forms
+        in_place: true
+        shape: [contiguous, vector, shifted, negative, swapped, plain_to_vector]
+        np: {from: 3}
+      - {collective: alltoallw, form: [nonblocking, persistent], in_place: true, idiom: one_item, np: {from: 2}}
+    predicts:
+      - {kind: error}
+      - {kind: wrong-result, cause: any}
+    reason: >-
+      An in-place MPI_Ialltoallw measures a peer's block with the type of the rank's own block. If the two
+      differ in size, the receive fails or only a part of the block arrives.
+
+  - id: intel-mpi-iallgatherv-sends-items-singly
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      - collective: allgatherv
+        form: [nonblocking, persistent]
+        comm: *intracomms
+        layout: [empty, single]
+        np: {from: 2}
+        bytes: {from: 64K}
+      - collective: allgatherv
+        idiom: mixed_forms
+        comm: *intracomms
+        layout: [empty, single]
+        np: {from: 2}
+        bytes: {from: 64K}
+    predicts: {kind: hang}
+    reason: >-
+      If one block is empty, a long MPI_Iallgatherv sends the others one item at a time. That takes thousands of
+      times as long, so the call misses its deadline where the ranks share cores.

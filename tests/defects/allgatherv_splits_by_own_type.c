@@ -1,6 +1,6 @@
 /* allgatherv_splits_by_own_type.c - each rank cuts a large allgatherv into pieces by its own receive type.
  *
- * Shows: MPICH 4.0.2 and 5.0.2.
+ * Shows: MPICH 4.0.2 and 5.0.2. MVAPICH 4.1 is like the latter.
  * When:  the blocks are large, and one rank describes the same floats with another type.
  * Run:   mpicc.mpich allgatherv_splits_by_own_type.c && mpirun.mpich -n 4 ./a.out
  * Exits: 0 if the defect does not show. If it does, rank 3 prints wrong floats, and the others hang.

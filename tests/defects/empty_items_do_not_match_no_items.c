@@ -1,6 +1,7 @@
 /* empty_items_do_not_match_no_items.c - a count of 0 does not match items of size 0, though both are empty.
  *
- * Shows: Open MPI 4.1.4 and 5.0.11, and MPICH 4.0.2 and 5.0.2, each in some of the calls.
+ * Shows: Open MPI 4.1.4 and 5.0.11, and MPICH 4.0.2 and 5.0.2, each in some of the calls. So do MVAPICH 4.1
+ *        and Intel MPI 2021.18.1.
  * When:  one rank of a call passes a count of 0, and another passes some items of a type of size 0.
  * Run:   mpicc empty_items_do_not_match_no_items.c && mpirun -n 2 ./a.out CALL
  *        CALL is bcast, ibcast, gatherv, ialltoallv or neighbor_allgather.

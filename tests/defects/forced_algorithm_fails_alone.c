@@ -1,6 +1,6 @@
 /* forced_algorithm_fails_alone.c - forced algorithms that take it for granted that a rank has a peer.
  *
- * Shows: MPICH 4.0.2 and, but for "reduce", 5.0.2.
+ * Shows: MPICH 4.0.2 and, but for "reduce", 5.0.2. Also MVAPICH 4.1.
  * When:  the communicator has one rank.
  *        "igather", with tsp_tree: the root's block is not copied.
  *        "reduce", persistent, with tsp_tree or tsp_ring: an assertion fails.

@@ -1,6 +1,6 @@
 /* forced_iallgatherv_misplaces_blocks.c - forced algorithms of MPI_Iallgatherv that misplace blocks.
  *
- * Shows: MPICH 4.0.2. "gapped" also 5.0.2.
+ * Shows: MPICH 4.0.2. "gapped" also 5.0.2. All three also MVAPICH 4.1.
  * When:  "gapped", with tsp_brucks: the displacements leave gaps.
  *        "mixed", with tsp_recexch_doubling or tsp_recexch_halving: the two types differ in their holes.
  *        "shifted", with tsp_ring or tsp_brucks: the type has a lower bound, and the call crashes.

@@ -2,7 +2,7 @@
  *
  * The scatter finds a piece by the rank of its receiver, but its length by the distance from the root.
  *
- * Shows: MPICH 4.0.2 and 5.0.2.
+ * Shows: MPICH 4.0.2 and 5.0.2. Also MVAPICH 4.1.
  * When:  tsp_scatterv_recexch_allgatherv or tsp_scatterv_ring_allgatherv, with a root other than 0.
  * Run:   mpicc.mpich forced_ibcast_ignores_root.c && MPIR_CVAR_DEVICE_COLLECTIVES=none \
  *            MPIR_CVAR_IBCAST_INTRA_ALGORITHM=tsp_scatterv_recexch_allgatherv mpirun.mpich -n 4 ./a.out

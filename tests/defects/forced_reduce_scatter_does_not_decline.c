@@ -3,6 +3,7 @@
  * It needs equal blocks and a power of two of ranks. Other algorithms with such needs fall back.
  *
  * Shows: MPICH 4.0.2 and 5.0.2. A build without assertions gives wrong sums, or overruns its memory.
+ *        MVAPICH 4.1 aborts too.
  * When:  noncommutative, on a number of ranks that is no power of two.
  *        "unequal", with noncommutative or sched_noncommutative: the blocks differ in length.
  * Run:   mpicc.mpich forced_reduce_scatter_does_not_decline.c && MPIR_CVAR_DEVICE_COLLECTIVES=none \

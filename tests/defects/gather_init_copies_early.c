@@ -1,6 +1,6 @@
 /* gather_init_copies_early.c - a persistent gather takes its input when it is created, not when it starts.
  *
- * Shows: MPICH 4.0.2 to 4.2.1.
+ * Shows: MPICH 4.0.2 to 4.2.1. Also Intel MPI 2021.18.1.
  * When:  always for the root's own block, unless in place, and for every block of less than 1 KiB.
  * Run:   mpicc.mpich gather_init_copies_early.c && mpirun.mpich -n 2 ./a.out
  * Exits: 1 if the defect shows, 0 if not or if the library predates MPI 4. */

@@ -1,6 +1,6 @@
 /* in_place_ialltoallw_truncates.c - an in-place ialltoallw fails when its blocks have different types.
  *
- * Shows: MPICH 4.0.2.
+ * Shows: MPICH 4.0.2. Also Intel MPI 2021.18.1, where the result is wrong.
  * When:  nonblocking or persistent, and two ranks describe the block that they swap with different types.
  * Run:   mpicc.mpich in_place_ialltoallw_truncates.c && mpirun.mpich -n 2 ./a.out
  * Exits: by a failed assertion if the defect shows, 1 on a wrong result, 0 otherwise. */

@@ -2,7 +2,7 @@
  *
  * A rank moves its result to the start of the buffer, and the library asserts that the two do not overlap.
  *
- * Shows: MPICH 4.0.2.
+ * Shows: MPICH 4.0.2. Also MVAPICH 4.1.
  * When:  512 KiB or more in all, and a rank's block is longer than those before it together.
  *        With a forced pairwise or sched_pairwise, any size will do: "short" has two ints.
  * Run:   mpicc.mpich in_place_reduce_scatter_aborts.c && mpirun.mpich -n 2 ./a.out [short]

@@ -3,7 +3,7 @@
  * The choice goes by the number of items, and not of bytes. The root expects one message for all the blocks,
  * and gets the first block alone. The others stay behind for a later call. A scatter chooses likewise.
  *
- * Shows: MPICH 4.0.2 and 5.0.2.
+ * Shows: MPICH 4.0.2 and 5.0.2. Also MVAPICH 4.1.
  * When:  on an intercommunicator, the blocks add up to under 2,048 items in the type of one side only.
  * Run:   mpicc inter_gather_chooses_by_count.c && mpirun -n 3 ./a.out
  * Exits: 1 if the defect shows, 0 if not. */

@@ -3,11 +3,11 @@
  * The root sends to rank 0 of the other group, which should pass the data on. But that group broadcasts from
  * its rank that has the root's number.
  *
- * Shows: MPICH 4.0.2 and 5.0.2.
+ * Shows: MPICH 4.0.2 and 5.0.2. Also MVAPICH 4.1, and on 4 ranks Intel MPI 2021.18.1.
  * When:  the root is not rank 0 of its group. Here it is the last of the even ranks. On 3 ranks it takes a
- * type with holes, and on 5 MPICH 4.0.2 aborts, since the two odd ranks have no rank 2. Run:   mpicc
- * inter_ibcast_uses_wrong_root.c && mpirun -n 4 ./a.out [holes] Exits: 1 or by an abort if the defect shows,
- * 0 if not. */
+ *        type with holes, and on 5 MPICH 4.0.2 aborts, since the two odd ranks have no rank 2.
+ * Run:   mpicc inter_ibcast_uses_wrong_root.c && mpirun -n 4 ./a.out [holes]
+ * Exits: 1 or by an abort if the defect shows, 0 if not. */
 #include <mpi.h>
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
  * The allgather is built on a gather that copies when it is created. The reduce-scatter is built on a scatter
  * whose second start continues from the counts of the first.
  *
- * Shows: MPICH 4.0.2.
+ * Shows: MPICH 4.0.2. Also Intel MPI 2021.18.1, and in the reduce-scatter MVAPICH 4.1.
  * When:  the allgather always, and the reduce-scatter where a group has two ranks or more.
  * Run:   mpicc inter_restart_goes_wrong.c && mpirun -n 4 ./a.out allgather|reduce_scatter_block
  * Exits: 1 or by an MPI error if the defect shows, 0 if not or if the library predates MPI 4. */

@@ -5,7 +5,8 @@
  *   exscan        MPI_Exscan, with NULL for the receive buffer of rank 0, where it is not significant
  *   testall       MPI_Testall, on a persistent barrier
  *
- * Shows: the first two in Open MPI 4.1.4 and 5.0.11, and the others in MPICH 4.0.2 and 5.0.2.
+ * Shows: the first two in Open MPI 4.1.4 and 5.0.11, and the others in MPICH 4.0.2 and 5.0.2. MVAPICH 4.1
+ *        and Intel MPI 2021.18.1 are like MPICH.
  * When:  always.
  * Run:   mpicc legal_arguments_are_refused.c && mpirun -n 1 ./a.out empty_type|reduce_init|exscan|testall
  * Exits: 1 if the defect shows, 0 if not or if the library has no persistent collectives. */

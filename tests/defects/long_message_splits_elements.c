@@ -4,15 +4,17 @@
  * bytes that a collective forwards or a program sends, or contiguous memory. Nonblocking calls lose the data
  * without an error.
  *
- * Shows: MPICH 4.0.2 and, in "gather" and "inter" only, 5.0.2, both built on UCX.
+ * Shows: MPICH 4.0.2 and, in "gather" and "inter" only, 5.0.2, both built on UCX. MVAPICH 4.1, in "inter"
+ *        and in "gather 1023".
  * When:  a message of over 8 KiB, with elements of 6, 12, 20 or 32 bytes. "gather" needs four ranks.
  *        "inter" is an allgather on an intercommunicator.
  * Run:   mpicc.mpich long_message_splits_elements.c && mpirun.mpich -n 4 ./a.out \
- *            gather|scatter|alltoall|strided|packed|inter
+ *            gather|scatter|alltoall|strided|packed|inter [PAIRS]
  * Exits: by an MPI error if the defect shows, 1 on a wrong result, 0 otherwise. */
 #include <complex.h>
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { COUNT = 3000, MOST_RANKS = 4, ROOT = 1 };
@@ -35,7 +37,7 @@ static int wrong_numbers(void)
     return wrong;
 }
 
-static int wrong_pairs(const char *call, int rank, int size)
+static int wrong_pairs(const char *call, int count, int rank, int size)
 {
     static struct {
         double value;
@@ -44,13 +46,13 @@ static int wrong_pairs(const char *call, int rank, int size)
     void *const in_place = MPI_IN_PLACE; /* NOLINT(performance-no-int-to-ptr): MPI's constant */
     int blocks = size, wrong = 0;
 
-    for (int i = 0; i < size * COUNT; i++)
-        mine[i].index = i % COUNT + 1;
+    for (int i = 0; i < size * count; i++)
+        mine[i].index = i % count + 1;
     if (strcmp(call, "gather") == 0) {
-        MPI_Gather(mine, COUNT, MPI_DOUBLE_INT, seen, COUNT, MPI_DOUBLE_INT, ROOT, MPI_COMM_WORLD);
+        MPI_Gather(mine, count, MPI_DOUBLE_INT, seen, count, MPI_DOUBLE_INT, ROOT, MPI_COMM_WORLD);
         blocks = rank == ROOT ? size : 0;
     } else if (strcmp(call, "scatter") == 0) {
-        MPI_Scatter(mine, COUNT, MPI_DOUBLE_INT, seen, COUNT, MPI_DOUBLE_INT, ROOT, MPI_COMM_WORLD);
+        MPI_Scatter(mine, count, MPI_DOUBLE_INT, seen, count, MPI_DOUBLE_INT, ROOT, MPI_COMM_WORLD);
         blocks = 1;
     } else if (strcmp(call, "inter") == 0) {
         MPI_Comm group, inter;
@@ -58,22 +60,22 @@ static int wrong_pairs(const char *call, int rank, int size)
         MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &group);
         MPI_Intercomm_create(group, 0, MPI_COMM_WORLD, 1 - rank % 2, 0, &inter);
         MPI_Comm_remote_size(inter, &blocks);
-        MPI_Allgather(mine, COUNT, MPI_DOUBLE_INT, seen, COUNT, MPI_DOUBLE_INT, inter);
+        MPI_Allgather(mine, count, MPI_DOUBLE_INT, seen, count, MPI_DOUBLE_INT, inter);
         MPI_Comm_free(&inter);
         MPI_Comm_free(&group);
     } else if (strcmp(call, "packed") == 0) {
         int bytes = 0;
 
         if (rank == ROOT)
-            MPI_Pack(mine, COUNT, MPI_DOUBLE_INT, seen, sizeof seen, &bytes, MPI_COMM_WORLD);
-        MPI_Bcast(seen, rank == ROOT ? bytes : COUNT, rank == ROOT ? MPI_PACKED : MPI_DOUBLE_INT, ROOT,
+            MPI_Pack(mine, count, MPI_DOUBLE_INT, seen, sizeof seen, &bytes, MPI_COMM_WORLD);
+        MPI_Bcast(seen, rank == ROOT ? bytes : count, rank == ROOT ? MPI_PACKED : MPI_DOUBLE_INT, ROOT,
                   MPI_COMM_WORLD);
         blocks = rank != ROOT;
     } else {
         memcpy(seen, mine, sizeof seen);
-        MPI_Alltoall(in_place, 0, MPI_DATATYPE_NULL, seen, COUNT, MPI_DOUBLE_INT, MPI_COMM_WORLD);
+        MPI_Alltoall(in_place, 0, MPI_DATATYPE_NULL, seen, count, MPI_DOUBLE_INT, MPI_COMM_WORLD);
     }
-    for (int i = 0; i < blocks * COUNT; i++)
+    for (int i = 0; i < blocks * count; i++)
         wrong += seen[i].index != mine[i].index;
     return wrong;
 }
@@ -85,11 +87,13 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (size > MOST_RANKS)
+
+    const int count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : COUNT;
+    if (size > MOST_RANKS || count > COUNT)
         MPI_Abort(MPI_COMM_WORLD, 2);
 
     const char *call = argc > 1 ? argv[1] : "gather";
-    const int wrong = strcmp(call, "strided") == 0 ? wrong_numbers() : wrong_pairs(call, rank, size);
+    const int wrong = strcmp(call, "strided") == 0 ? wrong_numbers() : wrong_pairs(call, count, rank, size);
 
     printf("wrong elements on rank %d: seen %d, right 0\n", rank, wrong);
     MPI_Finalize();

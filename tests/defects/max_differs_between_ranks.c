@@ -2,11 +2,12 @@
  *
  * MPI does not say which operand wins, but it does say that every rank receives the same result.
  *
- * Shows: MPICH 4.0.2 and 5.0.2.
- * When:  MAX or MIN of up to 8 bytes if blocking, and of up to 2 KiB otherwise. MPICH 5 may stop
- *        showing it after the first few blocking calls. With a forced recursive doubling or exchange, any
- * size will do: "long" has 8 KiB. Run:   mpicc.mpich max_differs_between_ranks.c && mpirun.mpich -n 2 ./a.out
- * [long] Exits: 1 if the defect shows, 0 if not. */
+ * Shows: MPICH 4.0.2 and 5.0.2. Also MVAPICH 4.1, and with "long" on 3 ranks Intel MPI 2021.18.1.
+ * When:  MAX or MIN of up to 8 bytes if blocking, and of up to 2 KiB otherwise. MPICH 5 may stop showing
+ *        it after the first few blocking calls. With a forced recursive doubling or exchange, any size
+ *        will do: "long" has 8 KiB.
+ * Run:   mpicc.mpich max_differs_between_ranks.c && mpirun.mpich -n 2 ./a.out [long]
+ * Exits: 1 if the defect shows, 0 if not. */
 #include <math.h>
 #include <mpi.h>
 #include <stdint.h>

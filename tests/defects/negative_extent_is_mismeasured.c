@@ -1,11 +1,12 @@
 /* negative_extent_is_mismeasured.c - collectives go wrong on a type whose items go downwards in memory.
  *
- * Shows: gather, ialltoallv and ialltoallw in Open MPI 4.1.4 and 5.0.11; iallgatherv in MPICH 4.0.2
- * and 5.0.2. When:  the extent is negative. The ialltoallv is in place, and the iallgatherv must be long.
+ * Shows: gather, ialltoallv and ialltoallw in Open MPI 4.1.4 and 5.0.11; iallgatherv in MPICH 4.0.2 and
+ *        5.0.2. MVAPICH 4.1 and Intel MPI 2021.18.1 are like MPICH.
+ * When:  the extent is negative. The ialltoallv is in place, and the iallgatherv must be long.
  * Run:   mpicc negative_extent_is_mismeasured.c && mpirun -n 4 ./a.out \
  *            gather|ialltoallv|ialltoallw|iallgatherv COUNT
- * Exits: 0 if the defect does not show. If it does, with 1; or some ranks hang in the gather or iallgatherv.
- */
+ * Exits: 0 if the defect does not show. If it does, with 1; or some ranks hang in the gather or
+ *        iallgatherv. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>

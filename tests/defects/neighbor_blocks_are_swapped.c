@@ -1,7 +1,8 @@
 /* neighbor_blocks_are_swapped.c - where a rank has one neighbour twice, their blocks change places.
  *
  * Shows: Open MPI 4.1.4 and 5.0, in nonblocking calls on a ring. MPICH 4.0.2, in alltoall on a graph, and
- *        in alltoallv and alltoallw on a ring.
+ *        in alltoallv and alltoallw on a ring. Intel MPI 2021.18.1, in every call on a ring. MVAPICH 4.1,
+ *        in every call on a graph.
  * When:  on a periodic ring of 2, the block that is sent downwards must arrive as the one from above. Between
  *        duplicate edges of a graph, the blocks must keep their order (MPI 4.1, section 8.6).
  * Run:   mpicc neighbor_blocks_are_swapped.c && mpirun -n 2 ./a.out [i]alltoall[v|w] ring|graph

@@ -3,7 +3,7 @@
  * The bound here is so large that the stray access faults. A small one silently damages the heap.
  *
  * Shows: Open MPI 4.1.4 and 5.0.11 in ireduce, and in the ring allreduce and iallreduce. MPICH 4.1.2 to
- *        5.0.2 in reduce and allreduce.
+ *        5.0.2 in reduce and allreduce. In those two, also MVAPICH 4.1 and Intel MPI 2021.18.1.
  * When:  it depends on the algorithm, and so on the ranks and the count; see reproducers.tsv. MPICH needs a
  *        few earlier calls, after which it reduces in shared memory.
  * Run:   mpicc reduce_ignores_lower_bound.c && mpirun -n 3 ./a.out reduce|ireduce|allreduce|iallreduce COUNT

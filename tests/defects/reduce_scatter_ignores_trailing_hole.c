@@ -3,7 +3,7 @@
  *
  * The hole here is so large that the stray write faults. A small one silently damages the heap.
  *
- * Shows: MPICH 4.0.2 and 5.0.2.
+ * Shows: MPICH 4.0.2 and 5.0.2. Also MVAPICH 4.1 and Intel MPI 2021.18.1.
  * When:  a power of two of ranks, and equal blocks. With the argument "block", MPI_Reduce_scatter_block.
  * Run:   mpicc.mpich reduce_scatter_ignores_trailing_hole.c && mpirun.mpich -n 2 ./a.out
  * Exits: by SIGSEGV if the defect shows, 1 on a wrong result, 0 otherwise. */

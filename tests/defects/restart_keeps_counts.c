@@ -3,7 +3,8 @@
  * The second start continues from the running counts of the first. A scatter then sends too little. An
  * allgather sends too much, from beyond its buffer, and drops a reference to its receive type at each start.
  *
- * Shows: MPICH 4.0.2. The scatter also up to 4.2.1.
+ * Shows: MPICH 4.0.2. The scatter also up to 4.2.1. Intel MPI 2021.18.1 has all of these, and MVAPICH 4.1
+ *        the scatter.
  * When:  "scatter": two ranks or more. "allgather": a power of two of ranks and under 512 KiB in all, padding
  *        not counted, or any size with a forced sched_recursive_doubling.
  *        "empty": that scatter, of items of size 0, on three ranks or more.
