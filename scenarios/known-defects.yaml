@@ -1784,6 +1784,76 @@ defects:
       A message of 16 KiB or more of MPIX_C_FLOAT16 delivers nothing. A blocking call returns an error, and the
       others go on with whatever their buffers held.
 
+  - id: mvapich-forced-bcast-ignores-root
+    library: MVAPICH
+    versions: 4.1
+    when:
+      collective: bcast
+      algorithm: osu_pipelined
+      root: {from: 1}
+      count: {from: 1}
+    predicts:
+      - {kind: input-changed}
+      - {kind: wrong-result, cause: any}
+    reason: A forced osu_pipelined MPI_Bcast sends whatever rank 0 holds, and overwrites the root's data with it.
+
+  - id: mvapich-forced-in-place-allgather-loses-blocks
+    library: MVAPICH
+    versions: 4.1
+    when:
+      collective: allgather
+      algorithm: osu_gather_bcast
+      in_place: true
+      np: {from: 2}
+      count: {from: 1}
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      In place, a forced osu_gather_bcast MPI_Allgather gathers nothing. Every rank gets whatever rank 0's buffer
+      held, also over its own block.
+
+  # These are the calls that each algorithm declines.
+  - id: mvapich-declined-init-breaks-finalize
+    library: MVAPICH
+    versions: 4.1
+    when:
+      - {form: persistent, algorithm: [sched_inplace, tsp_inplace], in_place: false}
+      - form: persistent
+        collective: alltoall
+        algorithm: [sched_brucks, sched_pairwise, sched_permuted_sendrecv]
+        in_place: true
+      - form: persistent
+        collective: [alltoallv, alltoallw]
+        algorithm: [sched_blocked, tsp_blocked, tsp_scattered]
+        in_place: true
+      - form: persistent
+        algorithm: [sched_scatter_recursive_doubling_allgather, sched_noncommutative]
+        np: &no_power_of_two [3, {from: 5, to: 7}, {from: 9, to: 15}, {from: 17, to: 31}, {from: 33, to: 63}]
+      - form: persistent
+        collective: [allgather, allgatherv]
+        algorithm: sched_recursive_doubling
+        np: *no_power_of_two
+      - form: persistent
+        collective: allgatherv
+        algorithm: [tsp_recexch_doubling, tsp_recexch_halving]
+        layout: [gapped, descending]
+      - form: persistent
+        algorithm: &halving_reductions [sched_reduce_scatter_gather, sched_reduce_scatter_allgather]
+        count: {to: 15}
+      - {form: persistent, algorithm: *halving_reductions, op: [user_sum, user_compose]}
+      - {form: persistent, collective: reduce, algorithm: tsp_tree, op: user_compose}
+      - form: persistent
+        collective: allreduce
+        algorithm: [tsp_ring, tsp_recexch_reduce_scatter_recexch_allgatherv]
+        op: user_compose
+      - form: persistent
+        collective: *reduce_scatters
+        algorithm: [sched_pairwise, sched_recursive_halving, tsp_recexch]
+        op: user_compose
+    corrupts_memory: true
+    reason: >-
+      When a forced algorithm declines a persistent call, the library keeps a half-made request. MPI_Finalize
+      aborts as it frees that.
+
   - id: intel-mpi-neighbor-alltoall-swaps-directions
     library: Intel MPI
     versions: 2021.18.1
