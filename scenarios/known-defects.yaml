@@ -2197,14 +2197,26 @@ defects:
         form: [nonblocking, persistent]
         comm: *intracomms
         layout: [empty, single]
-        np: {from: 2}
-        bytes: {from: 64K}
+        np: {from: 2, to: 4}
+        bytes: {from: 32K}
       - collective: allgatherv
         idiom: mixed_forms
         comm: *intracomms
         layout: [empty, single]
-        np: {from: 2}
-        bytes: {from: 64K}
+        np: {from: 2, to: 4}
+        bytes: {from: 32K}
+      - collective: allgatherv
+        form: [nonblocking, persistent]
+        comm: *intracomms
+        layout: [empty, single]
+        np: {from: 5}
+        bytes: {from: 4K}
+      - collective: allgatherv
+        idiom: mixed_forms
+        comm: *intracomms
+        layout: [empty, single]
+        np: {from: 5}
+        bytes: {from: 4K}
     predicts: {kind: hang}
     reason: >-
       If one block is empty, a long MPI_Iallgatherv sends the others one item at a time. That takes thousands of

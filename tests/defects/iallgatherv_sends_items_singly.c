@@ -4,7 +4,7 @@
  * the call takes thousands of times as long, and minutes where the ranks share cores.
  *
  * Shows: Intel MPI 2021.18.1.
- * When:  nonblocking or persistent, with 256 KiB or more in all.
+ * When:  nonblocking or persistent, from 256 KiB in all on 2 ranks, and from 32 KiB on 6 or 8.
  * Run:   mpicc iallgatherv_sends_items_singly.c && mpirun -n 2 ./a.out
  * Exits: 1 if the defect shows, 0 if not. */
 #include <mpi.h>
