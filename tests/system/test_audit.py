@@ -171,9 +171,9 @@ class Remedy(AuditTest):
         results = self.collcheck(
             "--backend", "reproducible", "--mode", "exact", "--np", "1,3", "--count", "0,2,1000", status=0
         )
-        self.assertEqual(
-            {case["type"] for case in results.having(verdict="pass")}, {"e5m2", "e4m3", "bf16", "f16", "f32", "f64"}
-        )
+        of_c = {"e5m2", "e4m3", "bf16", "f16", "f32", "f64"}
+        of_fortran = {"real", "real4", "real8", "double_precision"}
+        self.assertEqual({case["type"] for case in results.having(verdict="pass")}, of_c | of_fortran)
 
     def test_the_library(self):
         self.environment.update(LAUNCH, ASAN_OPTIONS="detect_leaks=0")
