@@ -9,6 +9,7 @@ from system import BUILD, COLLCHECK, SystemTest
 
 CASE = "matched/allreduce/np2/f32/sum/n100/witness"
 FEW = ["--np", "2", "--collective", "allreduce", "--type", "f32", "--op", "sum", "--count", "8", "--inputs", "witness"]
+PRELOADED_CALLS = ["--form", "blocking", "--without", "large_count=true"]
 FORWARDING = BUILD / "tests/libforwarding.so"
 HASTY = BUILD / "tests/libhasty.so"  # answers a float MPI_Allreduce itself, wrongly
 NO_COLLECTIVE = BUILD / "tests/libtruncating.so"
@@ -183,8 +184,7 @@ class OwnDefects(SystemTest):
     def test_a_corrupting_defect_skips_only_what_reaches_the_library(self):
         options = [
             *FEW,
-            "--form",
-            "blocking",
+            *PRELOADED_CALLS,
             *self.entry("corrupts_memory: true", "collective: allreduce, comm: world"),
         ]
         skipped = {case["id"] for case in self.collcheck(*options, status=None).having(verdict="skip", defect="ours")}
@@ -203,7 +203,7 @@ class OwnDefects(SystemTest):
     def test_the_call_that_is_handed_on_decides(self):
         entry = self.entry("corrupts_memory: true", "collective: reduce")
         for way, verdict in (("", "pass"), ("in_two_steps", "skip")):
-            results = self.collcheck(*FEW, "--form", "blocking", *entry, *forwarding(way), status=0)
+            results = self.collcheck(*FEW, *PRELOADED_CALLS, *entry, *forwarding(way), status=0)
             self.assertEqual({case["verdict"] for case in results.having(in_place=False)}, {verdict})
 
     def test_a_crash_of_the_preload_is_not_the_librarys(self):

@@ -22,8 +22,8 @@ static void assert_sums_are_mpfrs(int encoding, const char *data, int row_count)
         rows[row] = data + (size_t)row * COUNT * type->size;
     cc_sum_rows(&cc_encodings[encoding], rows, (size_t)row_count, COUNT, sums);
     for (size_t i = 0; i < COUNT; i++) {
-        const long double exact =
-            cc_exact_sum(type->format, (cc_terms){data + i * type->size, COUNT * type->size, row_count});
+        const long double exact = (long double)cc_exact_sum(
+            type->format, (cc_terms){data + i * type->size, COUNT * type->size, row_count});
 
         if (!cc_float_same(exact, cc_float_load(type->format, sums + i * type->size)))
             fail_msg("%s, %d rows, element %zu: %La, not %La", type->label.name, row_count, i,

@@ -54,7 +54,7 @@ static void compare_block(const cc_inputs *inputs, size_t count, census *seen)
         const long double tuned = cc_float_load(format, sums + i * format->size);
 
         if (!cc_float_same(plain, tuned) ||
-            !cc_float_same(plain, cc_exact_sum(format, cc_filter_column(&filter, i))))
+            !cc_float_same(plain, (long double)cc_exact_sum(format, cc_filter_column(&filter, i))))
             fail_msg("%s, %s kernels, family %d, %d terms, element %zu: %La, not %La", format->name,
                      inputs->kernels->name, inputs->family, inputs->contributors, i, tuned, plain);
         seen->sums++;

@@ -25,9 +25,9 @@ static void round_as(const library *l, mpfr_ptr x)
 
     accumulator.precision = l->format->precision + l->extra_bits;
     accumulator.min_exponent = l->format->min_exponent;
-    mpfr_set_ld(x, cc_exact_round(&accumulator, x), MPFR_RNDN);
+    mpfr_set_ld(x, (long double)cc_exact_round(&accumulator, x), MPFR_RNDN);
     if ((int)(next_random(l->seed) % 4) < l->narrowing)
-        mpfr_set_ld(x, cc_exact_round(l->format, x), MPFR_RNDN);
+        mpfr_set_ld(x, (long double)cc_exact_round(l->format, x), MPFR_RNDN);
 }
 
 static long double add_as(const library *l, long double a, long double b)

@@ -226,8 +226,7 @@ static void read_libraries(cc_document *d, json_t *node, cc_defect *defect)
     json_t *versions;
 
     if (!json_object_size(node))
-        cc_document_refuse(d, node,
-                           "'libraries' needs names with versions, as in {MPICH: 4.0.2, MVAPICH: 4.1}");
+        cc_document_refuse(d, node, "'libraries' needs names with versions, as in {NAME: 4.0.2, OTHER: 4.1}");
     defect->releases = cc_alloc(json_object_size(node) + 1, sizeof *defect->releases);
     json_object_foreach (node, name, versions) {
         if (!*cc_document_text(d, json_is_object(versions) ? NULL : versions) && !json_is_object(versions))
