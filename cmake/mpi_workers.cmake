@@ -11,6 +11,13 @@ foreach(family ${COLLCHECK_MPI_FAMILIES})
   collcheck_program(collcheck-worker-${family} harness/backends/mpi/main.c ${COLLCHECK_LIBEXEC} cc_mpi_${family}
     -Wl,--dynamic-list=${exported})
   collcheck_lint_once(${name} cc_mpi_${family} collcheck-worker-${family})
+  # CMake keeps the folder of a linked library in the installed program, unless it lies in the project.
+  get_filename_component(folder ${mpi_${name}_library} DIRECTORY)
+  string(FIND ${folder} ${PROJECT_SOURCE_DIR}/ in_source)
+  string(FIND ${folder} ${PROJECT_BINARY_DIR}/ in_build)
+  if(in_source EQUAL 0 OR in_build EQUAL 0)
+    set_property(TARGET collcheck-worker-${family} APPEND PROPERTY INSTALL_RPATH ${folder})
+  endif()
 
   # The loader insists on the soname that the worker was linked with. When a library of another soname is tested, an
   # empty one takes that name, so that the original need not be installed and cannot supply a function.
