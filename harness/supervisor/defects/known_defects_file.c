@@ -208,14 +208,13 @@ static char *read_version(cc_document *d, const json_t *node)
     return read_text(d, node);
 }
 
-/* Takes `library`. */
-static void read_releases(cc_document *d, char *library, json_t *versions, cc_defect *defect)
+static void read_releases(cc_document *d, const char *library, json_t *versions, cc_defect *defect)
 {
     cc_releases *releases = &defect->releases[defect->release_count++];
     json_t *ends[2];
 
     read_ends(d, versions, ends);
-    *releases = (cc_releases){library, read_version(d, ends[0]), read_version(d, ends[1])};
+    *releases = (cc_releases){cc_copy_string(library), read_version(d, ends[0]), read_version(d, ends[1])};
     if (releases->first && releases->last)
         check_order(d, versions, cc_compare_versions(releases->first, releases->last) <= 0);
 }
@@ -231,7 +230,7 @@ static void read_libraries(cc_document *d, json_t *node, cc_defect *defect)
     json_object_foreach (node, name, versions) {
         if (!*cc_document_text(d, json_is_object(versions) ? NULL : versions) && !json_is_object(versions))
             cc_document_refuse(d, versions, "%s has no versions: give one, or {from: ..., to: ...}", name);
-        read_releases(d, cc_copy_string(name), versions, defect);
+        read_releases(d, name, versions, defect);
     }
 }
 
@@ -292,7 +291,7 @@ static void read_defect(cc_document *d, const json_t *node, json_t **values, con
         read_libraries(d, values[LIBRARIES], defect);
     } else {
         defect->releases = cc_alloc(1, sizeof *defect->releases);
-        read_releases(d, cc_copy_string(cc_document_text(d, values[LIBRARY])), values[VERSIONS], defect);
+        read_releases(d, cc_document_text(d, values[LIBRARY]), values[VERSIONS], defect);
     }
     defect->environment = read_environment(d, values[ENVIRONMENT]);
     defect->cpu = read_text(d, values[CPU]);
