@@ -182,11 +182,7 @@ class OwnDefects(SystemTest):
         ]
 
     def test_a_corrupting_defect_skips_only_what_reaches_the_library(self):
-        options = [
-            *FEW,
-            *PRELOADED_CALLS,
-            *self.entry("corrupts_memory: true", "collective: allreduce, comm: world"),
-        ]
+        options = [*FEW, *PRELOADED_CALLS, *self.entry("corrupts_memory: true", "collective: allreduce, comm: world")]
         skipped = {case["id"] for case in self.collcheck(*options, status=None).having(verdict="skip", defect="ours")}
         handed = self.collcheck(*options, *forwarding("next"), status=None)
         self.assertTrue(skipped)
