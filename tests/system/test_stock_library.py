@@ -27,6 +27,20 @@ EXPECTED = {
         "mpich-neighbor-alltoallw-confuses-degrees",
     },
     ("MPICH", "5.0.2"): {"mpich-inter-ibcast-uses-wrong-root", "mpich-bfloat16-ops-keep-one-operand"},
+    ("MVAPICH", "4.1"): {
+        "mpich-inter-ibcast-uses-wrong-root",
+        "mpich-restarted-scatter-sends-too-little",
+        "mpich-restarted-inter-reduce-scatter-sends-too-little",
+        "mvapich-empty-noncommutative-reduce-aborts",
+        "mvapich-neighbor-alltoall-reverses-edges",
+    },
+    ("Intel MPI", "2021.18.1"): {
+        "mpich-inter-allgather-init-copies-early",
+        "mpich-restarted-scatter-sends-too-little",
+        "intel-mpi-neighbor-alltoall-swaps-directions",
+        "intel-mpi-allgather-places-by-send-count",
+        "intel-mpi-reduce-adds-lower-bound-twice",
+    },
 }
 NEED_AVX = {"open-mpi-small-integer-sum-saturates"}
 TAKE_GIGABYTES = set() if THOROUGH else {"mpich-huge-ibcast-fails"}
