@@ -1665,6 +1665,7 @@ defects:
     reason: >-
       Each rank cuts a large MPI_Allgatherv into pieces by its own receive type, so ranks with different types
       disagree on the pieces. The call hangs, or leaves messages for a later one.
+
   - id: mvapich-empty-noncommutative-reduce-aborts
     library: MVAPICH
     versions: 4.1
@@ -1943,6 +1944,7 @@ defects:
       - {kind: overrun}
       - {kind: gap-written}
       - {kind: wrong-result, cause: any}
+      - {kind: ranks-differ} # in place, a rank can keep its own input
     reason: >-
       A short MPI_Reduce or MPI_Allreduce adds the type's lower bound to both buffers twice. It reduces the
       memory beside the input, and writes the result beside its place.
@@ -2153,6 +2155,31 @@ defects:
     reason: >-
       On an intercommunicator, MPI_Ibcast sends to rank 0 of the other group, which then broadcasts from the rank
       that has the root's number. The group gets that rank's old data.
+
+  - id: intel-mpi-inter-ibcast-hangs-on-missing-root
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      - {collective: bcast, comm: inter, form: [nonblocking, persistent], np: 8, root_in_group: 4}
+      - {collective: bcast, comm: inter, idiom: mixed_forms, np: 8, root_in_group: 4}
+    predicts:
+      - {kind: hang}
+      - {kind: wrong-result, cause: any}
+    reason: >-
+      On an intercommunicator, the receiving group of an MPI_Ibcast broadcasts from the rank that has the root's
+      number. In a group of three, if that number is 4, one rank hangs and the others keep their old data.
+
+  - id: intel-mpi-restarted-bcast-fails
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      collective: bcast
+      form: persistent
+      comm: *intracomms
+      smallest_comm: {from: 8}
+      bytes: {from: 12K}
+    predicts: {kind: error}
+    reason: On eight ranks or more, a persistent broadcast of 12 KiB or more fails when it is started again.
 
   - id: intel-mpi-empty-items-do-not-match-in-ibcast
     library: Intel MPI

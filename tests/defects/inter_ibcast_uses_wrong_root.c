@@ -6,10 +6,12 @@
  * Shows: MPICH 4.0.2 and 5.0.2. Also MVAPICH 4.1, and on 4 ranks Intel MPI 2021.18.1.
  * When:  the root is not rank 0 of its group. Here it is the last of the even ranks. On 3 ranks it takes a
  *        type with holes, and on 5 MPICH 4.0.2 aborts, since the two odd ranks have no rank 2.
- * Run:   mpicc inter_ibcast_uses_wrong_root.c && mpirun -n 4 ./a.out [holes]
- * Exits: 1 or by an abort if the defect shows, 0 if not. */
+ *        "lopsided", on an even number of ranks: the last joins the even ones, and is the root.
+ * Run:   mpicc inter_ibcast_uses_wrong_root.c && mpirun -n 4 ./a.out [holes|lopsided]
+ * Exits: 1 or by an abort if the defect shows, 0 if not. Intel MPI hangs in "lopsided" on 8 ranks. */
 #include <mpi.h>
 #include <stdio.h>
+#include <string.h>
 
 int main(int argc, char **argv)
 {
@@ -22,8 +24,10 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
 
-    const int receives = rank % 2, root = (size - 1) / 2, is_root = rank == 2 * root;
-    const int stride = argc > 1 ? 2 : 1;
+    const char *variant = argc > 1 ? argv[1] : "";
+    const int joins = strcmp(variant, "lopsided") == 0, stride = strcmp(variant, "holes") == 0 ? 2 : 1;
+    const int receives = rank % 2 && !(joins && rank == size - 1), root = (size - 1) / 2 + joins;
+    const int is_root = rank == (joins ? size - 1 : 2 * root);
 
     MPI_Comm_split(MPI_COMM_WORLD, receives, rank, &group);
     MPI_Intercomm_create(group, 0, MPI_COMM_WORLD, !receives, 0, &inter);
