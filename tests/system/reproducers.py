@@ -2,6 +2,7 @@
 
 import atexit
 import collections
+import contextlib
 import functools
 import os
 import re
@@ -40,6 +41,14 @@ def command_of(reproducer, *launcher):
     return ["env", *reproducer.environment.split(), *launcher, program, *reproducer.arguments.split()]
 
 
+def end_orphans(test, reproducer):
+    """When one rank aborts, MVAPICH's launcher can exit and leave the others spinning."""
+    for pid, words in test.processes():
+        if words[0] == str(compiled(reproducer.program)):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+
 def assert_hangs(test, process, pattern):
     """It must get as far as its output first, which a launch that is stuck would not."""
     try:
@@ -55,6 +64,7 @@ def assert_reproduces(test, reproducer, *launcher):
     if reproducer.end == "hang":
         with test.start(*TIME_LIMIT, *command_of(reproducer, *launcher)) as process:
             assert_hangs(test, process, reproducer.output)
+        end_orphans(test, reproducer)
         return
     # Hydra can drop the last words of a rank that aborts, so standard error goes straight to a file.
     # Standard output does not: a file would buffer it, and Open MPI kills the other ranks when one fails.
@@ -62,6 +72,7 @@ def assert_reproduces(test, reproducer, *launcher):
         to_log = ["sh", "-c", 'exec "$@" 2>>"$0"', log.name]
         with test.start(*TIME_LIMIT, *command_of(reproducer, *launcher, *to_log)) as process:
             output = process.communicate()[0] + log.read()
+    end_orphans(test, reproducer)
     if reproducer.end.startswith("SIG"):
         # Launchers differ in the status that they make of a signal, but all name it: Intel's as "SIGNAL: 11".
         test.assertNotEqual(process.returncode, 0, output)
