@@ -1547,13 +1547,22 @@ defects:
     versions: 5.0.11
     environment: {OMPI_MCA_coll_ucc_enable: 1}
     when:
-      collective: [reduce, allreduce, reduce_scatter, reduce_scatter_block]
-      form: [blocking, nonblocking]
-      type: f16
-      op: [sum, prod, min, max]
-      np: {from: 2}
-      count: {from: 1}
-      comm: [world, reversed, rotated, split, session]
+      - collective: [reduce, allreduce, reduce_scatter, reduce_scatter_block]
+        form: [blocking, nonblocking]
+        type: f16
+        op: [sum, prod, min, max]
+        np: {from: 2}
+        count: {from: 1}
+        comm: [world, reversed, rotated, split, session]
+      # On an intercommunicator, these start with an MPI_Reduce within a group.
+      - &reduced_within_group
+        collective: [reduce, allreduce]
+        form: blocking
+        type: f16
+        op: [sum, prod, min, max]
+        np: {from: 3}
+        count: {from: 1}
+        comm: *intercomms
     corrupts_memory: true
     reason: >-
       UCC takes a reduction of MPIX_C_FLOAT16 and then cannot compute it. The output stays unwritten with no
@@ -1564,11 +1573,12 @@ defects:
     versions: 5.0.11
     environment: {OMPI_MCA_coll_ucc_enable: 1}
     when:
-      collective: [reduce, allreduce, reduce_scatter, reduce_scatter_block]
-      type: real16
-      op: [sum, prod, min, max]
-      np: {from: 2}
-      comm: [world, reversed, rotated, split, session]
+      - collective: [reduce, allreduce, reduce_scatter, reduce_scatter_block]
+        type: real16
+        op: [sum, prod, min, max]
+        np: {from: 2}
+        comm: [world, reversed, rotated, split, session]
+      - {<<: *reduced_within_group, type: real16}
     predicts: {kind: wrong-result, cause: any}
     reason: >-
       UCC takes MPI_REAL16 for x87's long double, so it computes with ten of the sixteen bytes, and may leave
