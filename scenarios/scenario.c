@@ -20,27 +20,27 @@ static const cc_scenario scenarios[] = {
         {{"matched", "every rank makes the same, legal call; the result must be right", NULL},
          .takes_usage = true},
         cc_sweep_cases, NULL, cc_matched_inspect, cc_matched_run, cc_matched_conclude,
-        .shrinking = CC_SHRINKS_SIZES},
+        .shrinking = CC_SHRINKS_PARAMETERS},
     [CC_MISMATCH] = {
         {{"mismatch", "one rank's call differs; the guard must say how, before data moves", NULL},
          &cc_deviations, .with_actor = CC_EVERYTHING, .takes_unguarded = true},
         cc_mismatch_cases, cc_mismatch_flaw, cc_mismatch_inspect, cc_mismatch_run,
-        .shrinking = CC_SHRINKS_SIZES},
+        .shrinking = CC_SHRINKS_PARAMETERS},
     [CC_COMPLETION] = {
         {{"completion", "when a result is valid, and what finishing says about other ranks", NULL},
          &cc_completion_situations, .with_actor = CC_EVERYTHING},
         cc_completion_cases, cc_completion_flaw, cc_completion_inspect, cc_completion_run,
-        .shrinking = CC_SHRINKS_SIZES},
+        .shrinking = CC_SHRINKS_PARAMETERS},
     [CC_TRAINING] = {
         {{"training", "gradient averaging against the global objective; the cost of small types", NULL},
          &cc_training_situations, .with_batch_sizes = CC_MEMBER(CC_OWN_BATCHES), .fixed_count = CC_GRADIENT_LENGTH},
         cc_training_cases, cc_training_flaw, cc_training_inspect, cc_training_run,
-        .shrinking = CC_SHRINKS_SIZES},
+        .shrinking = CC_SHRINKS_PARAMETERS},
     [CC_MEMBERSHIP] = {
         {{"membership", "members change only through a new communicator, never by omission", NULL},
          &cc_membership_situations, .with_actor = ~CC_OMISSIONS, .with_absent = CC_OMISSIONS},
         cc_membership_cases, cc_membership_flaw, cc_membership_inspect, cc_membership_run,
-        .shrinking = CC_SHRINKS_SIZES},
+        .shrinking = CC_SHRINKS_PARAMETERS},
     [CC_FAULTS] = {
         {{"faults", "ranks die, stall or send bad data; the survivors must recover rightly", NULL},
          &cc_fault_situations, .has_faults = true},

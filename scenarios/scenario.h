@@ -11,8 +11,8 @@
 
 /* How a failing case is made simpler. */
 typedef enum {
-    CC_SHRINKS_SIZES,    /* fewer ranks, and a smaller count */
-    CC_SHRINKS_BY_STEPS, /* those that its `simplify` offers */
+    CC_SHRINKS_PARAMETERS, /* those of its call */
+    CC_SHRINKS_BY_STEPS,   /* those that its `simplify` offers */
     CC_NEVER_SHRINKS,
 } cc_shrinking;
 

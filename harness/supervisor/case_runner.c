@@ -9,9 +9,11 @@
 #include "reports/record/results.h"
 #include "reports/summary/subjects.h"
 #include "scenarios/recovery/fault_case.h"
+#include "support/clock.h"
 #include "support/json.h"
 #include "support/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -124,12 +126,12 @@ static const cc_defect *record_outcome(cc_case_runner *runner, const running_cas
     if (defect)
         mark_defect(runner, defect, record);
     /* The failure can be the work of an earlier case, which rerunning this one alone would miss. */
-    if (is_new_failure(record, defect) && !runner->is_trying)
-        set_owned(record, CC_KEY_RERUN_WITH_HISTORY, cc_job_cache_history_rerun(&runner->jobs));
+    if (is_new_failure(record, defect) && !runner->is_trying && runner->jobs.job.history.lines > 1)
+        set_owned(record, CC_KEY_RERUN_WITH_HISTORY, cc_job_cache_save_cases(&runner->jobs, record));
     return defect;
 }
 
-static double deadline_of(const cc_case_runner *runner, const running_case *running, bool expects_hang)
+static double usual_deadline(const cc_case_runner *runner, const running_case *running, bool expects_hang)
 {
     if (runner->config->timeout > 0)
         return runner->config->timeout;
@@ -137,6 +139,17 @@ static double deadline_of(const cc_case_runner *runner, const running_case *runn
         running->requirements.only_observes)
         return EXPECTED_HANG_DEADLINE + running->requirements.seconds / 10;
     return USUAL_DEADLINE + running->requirements.seconds;
+}
+
+static double deadline_of(const cc_case_runner *runner, const running_case *running, bool expects_hang)
+{
+    double deadline = usual_deadline(runner, running, expects_hang);
+
+    /* A user who has raised the deadline knows the library to be slow. */
+    if (runner->variant_deadline > 0 && runner->config->timeout <= USUAL_DEADLINE &&
+        !running->requirements.fault_case.steps)
+        deadline = fmin(deadline, runner->variant_deadline + running->requirements.seconds / 10);
+    return runner->variant_end > 0 ? fmin(deadline, fmax(runner->variant_end - cc_now(), 0)) : deadline;
 }
 
 static void serve(cc_case_runner *runner, const running_case *running, cc_outcome *outcome)

@@ -18,10 +18,10 @@ typedef struct {
     cc_skip_policy skip_policy;
     cc_forwarding forwarding;
     bool schedule_is_stuck;
-    bool is_cut_off;          /* a host is out of reach, so no further job could start */
-    double shrinking_seconds; /* spent so far on shrinking failures */
-    json_t *seen_sorts;       /* the sorts of failure that have had their turn; or NULL */
-    bool is_trying;           /* the case is only a variant of one that failed */
+    bool is_cut_off;         /* a host is out of reach, so no further job could start */
+    bool is_trying;          /* the case is only a variant of one that failed */
+    double variant_deadline; /* if not 0, it takes the place of the usual one, before the case's own work */
+    double variant_end;      /* if not 0, no deadline lies beyond it, by cc_now */
     cc_side_work meanwhile;
 } cc_case_runner;
 

@@ -1,7 +1,6 @@
 /* Runs an entry's cases, and hands their records to the result writer. */
 #include "harness/supervisor/entry_run.h"
 
-#include "harness/supervisor/variants.h"
 #include "oracles/model/hash.h"
 #include "reports/record/fields.h"
 #include "support/clock.h"
@@ -53,30 +52,31 @@ static cc_status publish(cc_entry_run *run, json_t *record, cc_error *err)
     return CC_OK;
 }
 
-static cc_status publish_shutdowns(cc_entry_run *run, cc_error *err)
+static cc_status explain(cc_entry_run *run, json_t *record, cc_error *err)
 {
-    json_t *unclean = run->runner.jobs.unclean;
-    cc_status status = CC_OK;
+    const cc_failure_context context = {&run->runner, &run->writer->progress, run->entry->name, run->record,
+                                        run->writer->results.folder};
 
-    for (size_t i = 0; status == CC_OK && i < json_array_size(unclean); i++)
-        status = publish(run, json_incref(json_array_get(unclean, i)), err);
-    json_array_clear(unclean);
-    return status;
+    if (cc_verdict_of(record) != CC_FAIL || run->runner.is_cut_off)
+        return CC_OK;
+    cc_progress_announce(&run->writer->progress, record);
+    return cc_explain_failure(&run->explainer, &context, record, err);
 }
 
-static cc_status try_variants(cc_case_runner *runner, const char *id, json_t *record, cc_error *err)
+/* Explaining one ends the present job, which can add another. */
+static cc_status publish_shutdowns(cc_entry_run *run, cc_error *err)
 {
-    const bool is_first = cc_is_first_of_its_sort(runner, record);
-    cc_scenario_case failed;
-    cc_status status = cc_read_case(id, &failed, err);
+    cc_status status = CC_OK;
+    cc_error later;
 
-    if (status != CC_OK)
-        return status;
-    if (runner->config->isolate && is_first)
-        status = cc_isolate(runner, &failed, record, err);
-    if (status == CC_OK)
-        status = cc_shrink(runner, &failed, record, is_first, err);
-    cc_scenario_case_free(&failed);
+    for (size_t i = 0; status == CC_OK && i < json_array_size(run->runner.jobs.unclean); i++) {
+        json_t *record = json_incref(json_array_get(run->runner.jobs.unclean, i));
+        const cc_status explained = explain(run, record, err);
+
+        status = publish(run, record, explained == CC_OK ? err : &later);
+        status = explained == CC_OK ? status : explained;
+    }
+    json_array_clear(run->runner.jobs.unclean);
     return status;
 }
 
@@ -133,8 +133,7 @@ static cc_status run_case(cc_entry_run *run, const char *id, backlog *b, cc_erro
         b->record = record;
         return CC_OK;
     }
-    if (cc_verdict_of(record) == CC_FAIL && !run->runner.is_cut_off)
-        status = try_variants(&run->runner, id, record, err);
+    status = explain(run, record, err);
 
     const cc_status written = account_for(run, record, status == CC_OK ? err : &later);
     if (status != CC_OK)
@@ -214,7 +213,7 @@ void cc_entry_run_free(cc_entry_run *run)
     cc_map_free(&run->runner.forwarding);
     cc_defects_free(&run->runner.defects);
     json_decref(run->runner.jobs.unclean);
-    json_decref(run->runner.seen_sorts);
+    cc_explainer_free(&run->explainer);
     json_decref(run->runner.library);
     json_decref(run->record);
 }

@@ -2,6 +2,7 @@
 #ifndef CC_HARNESS_SUPERVISOR_ENTRY_RUN_H
 #define CC_HARNESS_SUPERVISOR_ENTRY_RUN_H
 
+#include "harness/supervisor/bugs/explain.h"
 #include "harness/supervisor/case_list.h"
 #include "harness/supervisor/case_runner.h"
 #include "harness/supervisor/config/suite.h"
@@ -16,6 +17,7 @@ typedef struct {
 
     cc_case_list case_list;
     cc_case_runner runner;
+    cc_explainer explainer;
     json_t *record; /* how it runs; NULL if the command line leaves it no case */
     int round;      /* from 2, once --duration has it run again */
     uint64_t first_seed;

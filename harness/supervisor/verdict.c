@@ -92,13 +92,31 @@ static cc_finding crash_finding(const cc_outcome *outcome)
     return finding;
 }
 
+/* -1 if no process is known to be in a function of the library. One that has not reached the call under test
+ * holds up those that have. */
+static int hung_process(const cc_outcome *outcome)
+{
+    int found = -1;
+
+    for (int i = outcome->processes; outcome->ending == CC_OVERDUE && i--;)
+        if (*outcome->rank_states[i].function &&
+            (found < 0 || is_inside(&outcome->rank_states[found]) || !is_inside(&outcome->rank_states[i])))
+            found = i;
+    return found;
+}
+
 static cc_finding overdue_finding(const cc_outcome *outcome)
 {
+    const int hung = hung_process(outcome);
+
     for (int i = 0; i < outcome->processes; i++)
         if (outcome->rank_states[i].phase.creating)
             return cc_finding_new(CC_KIND_HANG, i,
                                   "world rank %d was still creating the persistent call after %.3g s", i,
                                   outcome->deadline);
+    if (hung >= 0 && !is_inside(&outcome->rank_states[hung]))
+        return cc_finding_new(CC_KIND_HANG, hung, "world rank %d was still in %s after %.3g s", hung,
+                              outcome->rank_states[hung].function, outcome->deadline);
     for (int i = 0; i < outcome->processes; i++)
         if (is_inside(&outcome->rank_states[i]))
             return cc_finding_new(CC_KIND_HANG, -1, "the call had not returned everywhere after %.3g s",
@@ -266,6 +284,8 @@ void cc_record_outcome(const cc_outcome *outcome, json_t *record)
         cc_record_skip(record, cc_relevance_flaw(&total.relevance));
     else
         cc_set_verdict(record, CC_PASS);
+    if (cc_kind_of(record) == CC_KIND_HANG && hung_process(outcome) >= 0)
+        cc_json_set_text(record, CC_KEY_FUNCTION, outcome->rank_states[hung_process(outcome)].function);
     record_entries(outcome, record);
     record_algorithm(outcome, record);
 }

@@ -1,6 +1,7 @@
 #include "harness/worker/connection.h"
 
 #include "harness/runtime/address.h"
+#include "harness/worker/current_function.h"
 #include "harness/worker/roster.h"
 #include "reports/record/findings.h"
 #include "reports/summary/overview.h"
@@ -47,6 +48,7 @@ void cc_worker_send_json(cc_worker_connection *supervisor, cc_message_type type,
 void cc_worker_begin_case(cc_worker_connection *supervisor, cc_case_flags flags)
 {
     supervisor->in_fault_case = flags.is_fault_case;
+    cc_leave_function(0);
     if (supervisor->is_remote)
         cc_status_page_write(supervisor->status_page, supervisor->process, (cc_phase){0});
 }
@@ -118,6 +120,7 @@ static void leave(cc_control *control, bool completed)
 {
     cc_phase phase = own_phase(control);
 
+    cc_leave_function(0);
     phase.left++;
     phase.gave_up |= !completed;
     show_phase(control, phase);
@@ -196,7 +199,11 @@ static void *watch_for_hangup(void *context)
         if (supervisor->is_remote && supervisor->is_greeted &&
             (supervisor->in_fault_case || beats % BEATS_A_SLOW_HEARTBEAT == 0) &&
             pthread_mutex_trylock(&supervisor->sending) == 0) {
-            cc_connection_send(&supervisor->channel, CC_MESSAGE_HEARTBEAT, NULL, 0, NULL, 0);
+            char function[CC_FUNCTION_NAME_SIZE];
+
+            cc_status_page_function(supervisor->status_page, supervisor->process, function);
+            cc_connection_send(&supervisor->channel, CC_MESSAGE_HEARTBEAT, NULL, 0, function,
+                               strlen(function));
             pthread_mutex_unlock(&supervisor->sending);
         }
     }

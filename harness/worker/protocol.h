@@ -10,7 +10,7 @@
 #include "scenarios/call/rank.h"
 
 /* Goes up when a message changes, so that a worker that another host still has is refused. */
-enum { CC_PROTOCOL = 4 };
+enum { CC_PROTOCOL = 5 };
 
 typedef enum {
     CC_MESSAGE_VERSION, /* a magic number and CC_PROTOCOL, in both directions */
@@ -39,9 +39,9 @@ typedef enum {
     CC_MESSAGE_GOODBYE,  /* the library has shut down */
 
     /* From a worker on another host, which cannot share the status page. */
-    CC_MESSAGE_PHASE, /* cc_phase */
-    CC_MESSAGE_HEARTBEAT,
-    CC_MESSAGE_WHERE, /* asks for the phases */
+    CC_MESSAGE_PHASE,     /* cc_phase */
+    CC_MESSAGE_HEARTBEAT, /* the name of the function that it is in */
+    CC_MESSAGE_WHERE,     /* asks for the phases */
 } cc_message_type;
 
 /* Facts that hold a count for each name. The counts of all ranks add up. */

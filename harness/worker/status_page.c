@@ -17,6 +17,7 @@ struct cc_status_page {
     struct {
         _Alignas(CC_CACHE_LINE) _Atomic uint64_t word;
         _Atomic uint32_t heartbeat;
+        _Atomic char function[CC_FUNCTION_NAME_SIZE]; /* it is read once the process has stuck in it */
     } phases[CC_MOST_PROCESSES + CC_MOST_FAULTS];
     _Atomic bool abandoned;
 };
@@ -70,6 +71,21 @@ void cc_status_page_write(cc_status_page *status_page, int process, cc_phase pha
     atomic_store(&status_page->phases[process].word, phase.entered | (uint64_t)phase.left << 32 |
                                                          (uint64_t)phase.creating << 62 |
                                                          (uint64_t)phase.gave_up << 63);
+}
+
+void cc_status_page_function(const cc_status_page *status_page, int process, char name[CC_FUNCTION_NAME_SIZE])
+{
+    CC_DEBUG_ASSERT(process >= 0 && (size_t)process < CC_COUNT_OF(status_page->phases));
+    for (size_t i = 0; i + 1 < CC_FUNCTION_NAME_SIZE && (!i || name[i - 1]); i++)
+        name[i] = atomic_load_explicit(&status_page->phases[process].function[i], memory_order_relaxed);
+    name[CC_FUNCTION_NAME_SIZE - 1] = '\0';
+}
+
+void cc_status_page_set_function(cc_status_page *status_page, int process, const char *name)
+{
+    CC_DEBUG_ASSERT(process >= 0 && (size_t)process < CC_COUNT_OF(status_page->phases));
+    for (size_t i = 0; i < CC_FUNCTION_NAME_SIZE && (!i || name[i - 1]); i++)
+        atomic_store_explicit(&status_page->phases[process].function[i], name[i], memory_order_relaxed);
 }
 
 uint32_t cc_status_page_heartbeat(const cc_status_page *status_page, int process)

@@ -22,6 +22,12 @@ void cc_status_page_close(cc_status_page *status_page);
 cc_phase cc_status_page_read(const cc_status_page *status_page, int process);
 void cc_status_page_write(cc_status_page *status_page, int process, cc_phase phase);
 
+/* The function of the library that a process is in, or "". A longer name is cut. */
+enum { CC_FUNCTION_NAME_SIZE = 48 };
+void cc_status_page_function(const cc_status_page *status_page, int process,
+                             char name[CC_FUNCTION_NAME_SIZE]);
+void cc_status_page_set_function(cc_status_page *status_page, int process, const char *name);
+
 /* The supervisor has given the job up. */
 void cc_status_page_abandon(cc_status_page *status_page);
 bool cc_status_page_is_abandoned(const cc_status_page *status_page);

@@ -18,7 +18,13 @@ typedef struct {
 void cc_progress_start(cc_progress *progress, FILE *out);
 void cc_progress_end(cc_progress *progress);
 
-/* After `record` has been added to the overview. The first failure of each sort gets a line at once. */
+/* The first failure of each sort gets a line at once. */
+void cc_progress_announce(cc_progress *progress, const json_t *record);
+
+/* What is being done in place of cases, if a line is due. */
+void cc_progress_note(cc_progress *progress, const char *format, ...) CC_PRINTF(2, 3);
+
+/* After `record` has been added to the overview. It announces a failure too. */
 void cc_progress_step(cc_progress *progress, const cc_overview *overview, const json_t *record);
 
 #endif

@@ -29,10 +29,12 @@ static json_t *causeless_title(const json_t *record)
         return json_sprintf("%s (%s)", kind, cc_json_get_text(record, CC_KEY_FIELD));
     if (json_object_get(record, CC_KEY_OUTCOME))
         return json_sprintf("%s (%s)", kind, cc_json_get_text(record, CC_KEY_SITUATION));
-    return json_sprintf("%s in %s", kind,
-                        cc_json_get_text(record, json_object_get(record, CC_KEY_COLLECTIVE)
-                                                     ? CC_KEY_COLLECTIVE
-                                                     : CC_KEY_SCENARIO));
+    return json_sprintf("%s in %s", kind, cc_call_of(record));
+}
+
+static bool is_of_bug(const json_t *record)
+{
+    return *cc_json_get_text(record, CC_KEY_BUG) && !*cc_json_get_text(record, CC_KEY_DEFECT);
 }
 
 /* A new array: every title that the record could go under, the likeliest first. A small case can fit several
@@ -46,6 +48,8 @@ static json_t *titles_of(const json_t *record, bool names_hosts)
         return json_pack("[s]", cc_json_get_text(record, CC_KEY_REASON));
     if (*cc_json_get_text(record, CC_KEY_DEFECT))
         return json_pack("[s]", cc_json_get_text(record, CC_KEY_DEFECT));
+    if (is_of_bug(record))
+        return json_pack("[s]", cc_json_get_text(record, CC_KEY_BUG));
 
     json_t *titles = json_array();
     if (!json_array_size(causes))
@@ -99,14 +103,19 @@ int cc_group_of(const cc_groups *groups, const json_t *record)
     return place;
 }
 
-/* Lower is better: the diagnosis has few rivals, and the case is small and plain. */
+/* Lower is better: more was found out about it, the diagnosis has few rivals, and the case is small and
+ * plain. */
 static double example_cost(const json_t *record)
 {
     const size_t rivals = cc_min_size(json_array_size(json_object_get(record, CC_KEY_CAUSES)), 3);
 
-    return (json_object_get(record, CC_KEY_MINIMAL_CASE) || json_object_get(record, CC_KEY_ISOLATED) ? 0
-                                                                                                     : 1e3) +
-           30 * (double)rivals + (double)strlen(cc_json_get_text(record, CC_KEY_ID)) +
+    static const char *const telling[] = {CC_KEY_RECURRENCE, CC_KEY_BUG_REPORT, CC_KEY_ISOLATED,
+                                          CC_KEY_MINIMAL_CASE, CC_KEY_TRIGGER};
+    double lack = 0;
+
+    for (size_t i = 0; i < CC_COUNT_OF(telling); i++)
+        lack += json_object_get(record, telling[i]) ? 0 : 1e3 * (double)(1 << i);
+    return lack + 30 * (double)rivals + (double)strlen(cc_json_get_text(record, CC_KEY_ID)) +
            3 * (double)cc_json_get_integer(record, CC_KEY_NP);
 }
 
@@ -141,6 +150,8 @@ void cc_groups_add(cc_groups *groups, json_t *record)
     }
     offer_example(&groups->at[place], record, example_cost(record));
     cc_profile_add(&groups->at[place].profile, record);
+    if (is_of_bug(record))
+        cc_symptom_tally_add(&groups->at[place].symptoms, record);
 }
 
 /* A title, and the groups that could go under it. */
@@ -227,8 +238,14 @@ static void merge_members(const candidate *c, const cc_groups *groups, cc_groups
 {
     /* The example should have the group's own diagnosis. */
     const double other_diagnosis = 1e6;
-    cc_group *group = start_group(merged, c->verdict, c->title);
+    const cc_symptom_tally *symptoms =
+        &groups->at[json_integer_value(json_array_get(c->members, 0))].symptoms;
+    char *title = symptoms->cases ? cc_title_of_symptoms(symptoms) : cc_copy_string(c->title);
+    cc_group *group = start_group(merged, c->verdict, title);
 
+    free(title);
+    group->symptoms = *symptoms;
+    group->is_merged = true;
     for (size_t i = 0; i < json_array_size(c->members); i++) {
         const cc_group *member = &groups->at[json_integer_value(json_array_get(c->members, i))];
 
@@ -267,6 +284,8 @@ void cc_groups_free(cc_groups *groups)
         json_decref(groups->at[i].example);
         json_decref(groups->at[i].titles);
         cc_profile_free(&groups->at[i].profile);
+        if (!groups->at[i].is_merged)
+            cc_symptom_tally_free(&groups->at[i].symptoms);
     }
     free(groups->at);
     json_decref(groups->places);

@@ -1,10 +1,11 @@
-/* reports/summary/groups.h - cases of one verdict with one explanation: a kind and cause, a known defect, or
- * a reason for skipping. Local. */
+/* reports/summary/groups.h - cases of one verdict with one explanation: a bug, a known defect, a kind and
+ * cause, or a reason for skipping. Local. */
 #ifndef CC_REPORTS_SUMMARY_GROUPS_H
 #define CC_REPORTS_SUMMARY_GROUPS_H
 
 #include "reports/record/results.h"
 #include "reports/summary/profile.h"
+#include "reports/summary/symptoms.h"
 
 typedef struct {
     cc_verdict verdict;
@@ -13,6 +14,8 @@ typedef struct {
     double example_cost;
     json_t *titles; /* of failures that are not yet merged: all that they could go under */
     cc_profile profile;
+    cc_symptom_tally symptoms; /* of a bug's cases; a merged group borrows it */
+    bool is_merged;
 } cc_group;
 
 /* Starts as {0}; ends with cc_groups_free. */
@@ -27,7 +30,7 @@ typedef struct {
 void cc_groups_add(cc_groups *groups, json_t *record);
 
 /* New groups, in which a failure that fits several causes goes under the one that explains most. Failures
- * come first, and larger groups before smaller. */
+ * come first, and larger groups before smaller. They must not outlive `groups`. */
 cc_groups cc_groups_merged(const cc_groups *groups);
 
 /* The index of the group of a case that was added; or -1. */

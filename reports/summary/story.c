@@ -2,6 +2,7 @@
 
 #include "reports/record/fields.h"
 #include "reports/summary/audit.h"
+#include "reports/summary/bug.h"
 #include "reports/summary/coverage.h"
 #include "reports/summary/rank_groups.h"
 #include "reports/summary/subjects.h"
@@ -119,12 +120,14 @@ static void add_location(const json_t *record, json_t *blocks)
         cc_add_cell(hosts, LONG_LIST, &names);
         cc_block_text(blocks, "seen on", "%s", cc_text_string(&names));
     }
+    if (json_object_get(record, CC_KEY_PLACEMENT))
+        cc_block_text(blocks, "placement", "%s", cc_json_get_text(record, CC_KEY_PLACEMENT));
     cc_block_text(blocks, "isolated", "%s", cc_json_get_text(record, CC_KEY_ISOLATION));
     cc_block_code(blocks, "", cc_json_get_text(record, CC_KEY_ISOLATED_RERUN));
     cc_text_free(&names);
 }
 
-void cc_case_blocks(const json_t *record, json_t *blocks)
+static void add_failure(const json_t *record, json_t *blocks)
 {
     const json_t *others = json_object_get(record, CC_KEY_OTHER_FINDINGS);
 
@@ -135,28 +138,41 @@ void cc_case_blocks(const json_t *record, json_t *blocks)
     add_location(record, blocks);
     cc_block_code(blocks, "log", cc_json_get_text(record, CC_KEY_LOG));
     cc_block_code(blocks, "rerun", cc_json_get_text(record, CC_KEY_RERUN));
-    if (json_object_get(record, CC_KEY_RERUN_WITH_HISTORY)) {
+    /* A bug's history is known, and is in its commands. */
+    if (json_object_get(record, CC_KEY_RERUN_WITH_HISTORY) && !json_object_get(record, CC_KEY_BUG)) {
         cc_block_text(blocks, "", "if that passes, an earlier case did the damage:");
         cc_block_code(blocks, "", cc_json_get_text(record, CC_KEY_RERUN_WITH_HISTORY));
     }
-    if (!cc_json_is(record, CC_KEY_MINIMAL_RERUN, cc_json_get_text(record, CC_KEY_RERUN)))
-        cc_block_code(blocks, "minimal", cc_json_get_text(record, CC_KEY_MINIMAL_RERUN));
+}
+
+void cc_case_blocks(const json_t *record, json_t *blocks)
+{
+    add_failure(record, blocks);
+    cc_bug_blocks(record, blocks);
 }
 
 void cc_group_blocks(const cc_group *group, const cc_overview *overview, json_t *blocks)
 {
-    cc_text common = {0};
+    const bool is_measured = json_object_get(group->example, CC_KEY_TRIGGER);
+    cc_text common = {0}, places = {0};
 
     if (group->verdict == CC_SKIP) {
         cc_block_text(blocks, "because", "%s", group->title);
         return;
     }
     cc_block_text(blocks, "defect", "%s", cc_json_get_text(group->example, CC_KEY_REASON));
-    cc_profile_describe(&group->profile, &overview->judged, &common);
-    cc_block_text(blocks, "only with", "%s", cc_text_string(&common));
+    /* Nothing was varied, so these values may only have been drawn together. */
+    if (!is_measured)
+        cc_profile_describe(&group->profile, &overview->judged, &common);
+    cc_block_text(blocks, "all have", "%s", cc_text_string(&common));
+    cc_describe_places(&group->symptoms, &places);
+    if (is_measured)
+        cc_bug_blocks(group->example, blocks);
+    cc_block_text(blocks, "hosts", "%s", cc_text_string(&places));
     cc_block_code(blocks, "example", cc_json_get_text(group->example, CC_KEY_ID));
-    cc_case_blocks(group->example, blocks);
+    (is_measured ? add_failure : cc_case_blocks)(group->example, blocks);
     cc_text_free(&common);
+    cc_text_free(&places);
 }
 
 void cc_entry_blocks(const cc_overview *overview, json_t *blocks)

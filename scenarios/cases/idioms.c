@@ -19,6 +19,7 @@ typedef struct {
     cc_set never_forms;
     bool needs_items;
     bool derives_types; /* MPI's own ops take none of those */
+    bool changes_items;
     bool needs_one_shape;
     /* Known defects go by the case's count, and some show only below a size: with derived types, with NaNs
      * and in scaled sums. */
@@ -36,10 +37,12 @@ static const rule rules[CC_IDIOM_COUNT] = {
     [CC_BOTTOM] = {MOVES, .derives_types = true},
     [CC_EMPTY_TYPES] = {WITH_DATA, .only_empty = CC_EVERYTHING, .derives_types = true},
     [CC_MIXED_EMPTIES] = {MOVES, .only_empty = CC_EVERYTHING, .derives_types = true},
-    [CC_ONE_ITEM] = {WITH_DATA, .needs_items = true, .derives_types = true},
-    [CC_NESTED_TYPES] = {WITH_DATA, .needs_items = true, .derives_types = true},
-    [CC_BACKWARDS] = {MOVES, .needs_items = true, .derives_types = true, .needs_one_shape = true},
-    [CC_PACKED_DATA] = {CC_MEMBER(CC_BCAST) | GATHERS | ALLGATHERS, .never_in_place = ALLGATHERS},
+    [CC_ONE_ITEM] = {WITH_DATA, .needs_items = true, .derives_types = true, .changes_items = true},
+    [CC_NESTED_TYPES] = {WITH_DATA, .needs_items = true, .derives_types = true, .changes_items = true},
+    [CC_BACKWARDS] = {MOVES, .needs_items = true, .derives_types = true, .changes_items = true,
+        .needs_one_shape = true},
+    [CC_PACKED_DATA] = {CC_MEMBER(CC_BCAST) | GATHERS | ALLGATHERS, .never_in_place = ALLGATHERS,
+        .changes_items = true},
     [CC_FREED_TYPES] = {WITH_DATA, .never_forms = ~CC_MEMBER(CC_NONBLOCKING), .derives_types = true},
     [CC_FREED_COMM] = {CC_EVERYTHING, .never_forms = ~CC_MEMBER(CC_NONBLOCKING)},
     [CC_OTHER_COMPLETION] = {CC_EVERYTHING, .never_forms = CC_MEMBER(CC_BLOCKING)},
@@ -58,6 +61,16 @@ static const rule rules[CC_IDIOM_COUNT] = {
     (CC_MEMBER(CC_OTHER_COMPLETION) | CC_MEMBER(CC_MIXED_FORMS) | CC_MEMBER(CC_THREADS) | \
      CC_MEMBER(CC_REMAPPED) | CC_MEMBER(CC_CHANGING_COUNTS) | CC_MEMBER(CC_SAME_INPUTS) | \
      CC_MEMBER(CC_LONG_RUN))
+
+bool cc_idiom_derives_types(cc_idiom idiom)
+{
+    return rules[idiom].derives_types;
+}
+
+bool cc_idiom_changes_items(cc_idiom idiom)
+{
+    return rules[idiom].changes_items;
+}
 
 static const char *in_place_flaw(const rule *r, const cc_pattern *p)
 {

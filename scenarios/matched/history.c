@@ -58,13 +58,6 @@ cc_status cc_check_remapped(const cc_series *series, cc_error *err)
     return status;
 }
 
-size_t cc_changed_count(size_t count, uint32_t call)
-{
-    static const size_t sixteenths[CC_COUNT_CHANGES] = {1, 16, 5, 0, 11};
-
-    return (count * sixteenths[call % CC_COUNT_CHANGES] + 15) / 16;
-}
-
 cc_status cc_check_changing_counts(const cc_series *series, cc_error *err)
 {
     cc_case c = *series->c;

@@ -3,6 +3,7 @@
 #include "oracles/model/hash.h"
 #include "reports/ids/case_id.h"
 #include "scenarios/cases/gpu_usage.h"
+#include "scenarios/matched/different_calls.h"
 #include "scenarios/matched/idiom_calls.h"
 #include "scenarios/matched/threads.h"
 #include "scenarios/matched/turn.h"
@@ -23,27 +24,10 @@ static uint32_t call_count(const cc_case *c, const cc_settings *settings)
     return c->once && !settings->repeat_is_named ? 1 : settings->repeat;
 }
 
-/* A rank with an empty block may take a short cut that leaves it out of step with the others. One more
- * call, with even blocks, makes that this case's failure and not the next one's. */
-static bool needs_follow_up(const cc_case *c)
-{
-    return c->pattern.layout == CC_EMPTY || c->pattern.layout == CC_SINGLE || c->idiom == CC_MIXED_EMPTIES;
-}
-
-static cc_case follow_up_of(cc_case c)
-{
-    c.pattern.layout = CC_EVEN;
-    c.pattern.count = 1;
-    /* The known defects of persistent calls go by the case's count, which is 0. */
-    if (c.idiom == CC_MIXED_EMPTIES && c.pattern.form == CC_PERSISTENT)
-        c.pattern.form = CC_NONBLOCKING;
-    return c;
-}
-
 /* Of the calls of a case that have any items. */
 static cc_case call_with_items(const cc_case *c)
 {
-    return !c->pattern.count && needs_follow_up(c) ? follow_up_of(*c) : *c;
+    return !c->pattern.count && cc_needs_follow_up(c) ? cc_follow_up_of(*c) : *c;
 }
 
 /* For a case that goes on until something is judged: how far, and a generous time for a rank's part in a
@@ -110,7 +94,8 @@ void cc_matched_conclude(const cc_scenario_case *s, const cc_settings *settings,
 {
     const cc_pattern *p = &s->c.pattern;
 
-    if (ending->failure && needs_follow_up(&s->c) && ending->failure->call == call_count(&s->c, settings) + 1)
+    if (ending->failure && cc_needs_follow_up(&s->c) &&
+        ending->failure->call == call_count(&s->c, settings) + 1)
         explain_follow_up(ending->failure, record);
     else if (ending->failure && s->c.idiom)
         explain_idiom(&s->c, ending->failure, record);
@@ -183,7 +168,7 @@ static cc_status call_until_judged(cc_rank *rank, const cc_comm *comm, const cc_
 cc_status cc_matched_run(cc_rank *rank, const cc_scenario_case *s, cc_error *err)
 {
     const cc_comm *comm = NULL;
-    const cc_case c = s->c, follow_up = follow_up_of(c), judged = call_with_items(&c);
+    const cc_case c = s->c, follow_up = cc_follow_up_of(c), judged = call_with_items(&c);
     cc_status status = cc_rank_comm(rank, &c, &comm, err);
 
     if (status != CC_OK)
@@ -195,9 +180,9 @@ cc_status cc_matched_run(cc_rank *rank, const cc_scenario_case *s, cc_error *err
 
     status = c.idiom ? cc_check_idiom(rank, comm, &c, data_set, err)
                      : check_calls(rank, comm, &c, data_set, 0, calls, err);
-    if (status == CC_OK && needs_follow_up(&c))
+    if (status == CC_OK && cc_needs_follow_up(&c))
         status = check_calls(rank, comm, &follow_up, cc_mix(data_set, 1), calls, 1, err);
     if (status != CC_OK || !may_show_nothing(&judged))
         return status;
-    return call_until_judged(rank, comm, &judged, data_set, calls + needs_follow_up(&c), err);
+    return call_until_judged(rank, comm, &judged, data_set, calls + cc_needs_follow_up(&c), err);
 }

@@ -1,25 +1,24 @@
 #include "scenarios/matched/mixed_forms.h"
 
 #include "oracles/model/hash.h"
+#include "scenarios/matched/different_calls.h"
 #include "scenarios/matched/turn.h"
+#include "support/memory.h"
 
-/* By turns the same collective, whose messages are the easiest to confuse, and an allreduce. It is as plain
- * as the backend allows, since known defects go by the case's own form. */
+/* Where the backend lacks the plain one, it is a short call like the case's own. */
 static cc_case companion_of(const cc_series *series, uint32_t pair)
 {
-    enum { COUNT = 5 };
-    const cc_pattern *own = &series->c->pattern;
-    cc_case c = cc_plain_case(pair % 2 ? CC_ALLREDUCE : own->collective, own->size, COUNT);
+    const cc_case plain = cc_companion_of(series->c, pair);
+    cc_pattern blocking = plain.pattern;
+    cc_case c = *series->c;
     cc_text why = {0};
 
-    c.pattern.root = pair % 2 ? 0 : own->root;
-    c.pattern.topology = own->topology;
-    if (!cc_backend_supports(&series->rank->backend->capabilities, &c.pattern, &why)) {
-        c = *series->c;
-        c.pattern.count = own->count < COUNT ? own->count : COUNT;
-    }
+    blocking.form = CC_BLOCKING;
+    c.pattern.count = cc_min_size(c.pattern.count, cc_companion_of(&c, 1).pattern.count);
+    c.pattern.form = plain.pattern.form;
+    if (cc_backend_supports(&series->rank->backend->capabilities, &blocking, &why))
+        c = plain;
     cc_text_free(&why);
-    c.pattern.form = own->form == CC_BLOCKING ? CC_NONBLOCKING : CC_BLOCKING;
     return c;
 }
 

@@ -17,6 +17,7 @@ STAND_IN = BUILD / "tests/libstand_in.so"
 VARYING = {
     "rerun",
     "minimal_rerun",
+    "job_cases",
     "rerun_with_history",
     "log",
     "history",

@@ -189,7 +189,7 @@ class Stored(SystemTest):
             for n in range(3)
         ]
         place = self.write("some.jsonl", lines([{"record": "run", "format": 1}, *cases]))
-        self.assertIn("only with  np 3, 5, 6\n", self.execute(COLLCHECK, "report", place, status=1))
+        self.assertIn("all have   np 3, 5, 6\n", self.execute(COLLCHECK, "report", place, status=1))
 
     def test_a_second_record_does_not_hide_a_failure(self):
         old, new = self.store("old", [("a", "pass")]), self.store("new", [("a", "fail"), ("a", "pass")])

@@ -2,6 +2,7 @@
 
 #include "harness/backends/mpi/sessions.h"
 #include "harness/backends/mpi/topologies.h"
+#include "harness/worker/current_function.h"
 #include "support/assert.h"
 #include "support/memory.h"
 
@@ -12,7 +13,7 @@ typedef int constructor(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle);
 
 static int by_split(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
 {
-    return MPI_Comm_split(parent, 0, comm->rank, handle);
+    return CC_NAMED_CALL(MPI_Comm_split, parent, 0, comm->rank, handle);
 }
 
 static int by_group(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
@@ -26,7 +27,7 @@ static int by_group(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
     MPI_Comm_group(parent, &everyone);
     MPI_Group_incl(everyone, comm->size, ranks, &members);
 
-    const int code = MPI_Comm_create(parent, members, handle);
+    const int code = CC_NAMED_CALL(MPI_Comm_create, parent, members, handle);
     MPI_Group_free(&members);
     MPI_Group_free(&everyone);
     free(ranks);
@@ -36,16 +37,18 @@ static int by_group(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
 static int by_dup(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
 {
     (void)comm;
-    return MPI_Comm_dup(parent, handle);
+    return CC_NAMED_CALL(MPI_Comm_dup, parent, handle);
 }
 
 static int by_idup(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
 {
     MPI_Request request;
-    const int code = MPI_Comm_idup(parent, handle, &request);
 
     (void)comm;
-    return code == MPI_SUCCESS ? MPI_Wait(&request, MPI_STATUS_IGNORE) : code;
+    cc_enter_function("MPI_Comm_idup");
+
+    const int code = MPI_Comm_idup(parent, handle, &request);
+    return cc_leave_function(code == MPI_SUCCESS ? MPI_Wait(&request, MPI_STATUS_IGNORE) : code);
 }
 
 static int as_grid(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
@@ -53,7 +56,7 @@ static int as_grid(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
     int lengths[2] = {0, 0};
 
     MPI_Dims_create(comm->size, 2, lengths);
-    return MPI_Cart_create(parent, 2, lengths, (const int[]){true, false}, false, handle);
+    return CC_NAMED_CALL(MPI_Cart_create, parent, 2, lengths, (const int[]){true, false}, false, handle);
 }
 
 static int as_ring(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
@@ -61,8 +64,8 @@ static int as_ring(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
     const int before = (comm->rank + comm->size - 1) % comm->size, after = (comm->rank + 1) % comm->size,
               weight = 1;
 
-    return MPI_Dist_graph_create_adjacent(parent, 1, &before, &weight, 1, &after, &weight, MPI_INFO_NULL,
-                                          false, handle);
+    return CC_NAMED_CALL(MPI_Dist_graph_create_adjacent, parent, 1, &before, &weight, 1, &after, &weight,
+                         MPI_INFO_NULL, false, handle);
 }
 
 static int derive(const cc_comm *comm, MPI_Comm *handle)
@@ -85,7 +88,7 @@ static int of_members(MPI_Comm everyone, const cc_comm *comm, MPI_Comm *handle)
     MPI_Comm_group(everyone, &all);
     MPI_Group_incl(all, comm->size, comm->members, &members);
 
-    const int code = MPI_Comm_create_group(everyone, members, (int)comm->generation, handle);
+    const int code = CC_NAMED_CALL(MPI_Comm_create_group, everyone, members, (int)comm->generation, handle);
     MPI_Group_free(&members);
     MPI_Group_free(&all);
     return code;
@@ -95,12 +98,13 @@ static int as_intercomm(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
 {
     const bool in_first = comm->rank < comm->structure.first_group;
     MPI_Comm group;
-    int code = MPI_Comm_split(parent, in_first, comm->rank, &group);
+    int code = CC_NAMED_CALL(MPI_Comm_split, parent, in_first, comm->rank, &group);
 
     if (code != MPI_SUCCESS)
         return code;
-    code = MPI_Intercomm_create(group, 0, parent, in_first ? comm->structure.first_group : 0, 0, handle);
-    MPI_Comm_free(&group);
+    code = CC_NAMED_CALL(MPI_Intercomm_create, group, 0, parent, in_first ? comm->structure.first_group : 0,
+                         0, handle);
+    CC_NAMED_CALL(MPI_Comm_free, &group);
     return code;
 }
 
@@ -122,6 +126,6 @@ int cc_mpi_make_comm(MPI_Comm everyone, const cc_comm *comm, MPI_Comm *handle)
 
     MPI_Comm plain = *handle;
     code = (structure->first_group ? as_intercomm : cc_mpi_add_topology)(comm, plain, handle);
-    MPI_Comm_free(&plain);
+    CC_NAMED_CALL(MPI_Comm_free, &plain);
     return returning_errors(code, handle);
 }

@@ -1,6 +1,7 @@
 #include "harness/backends/mpi/functions.h"
 
 #include "harness/backends/mpi/signatures.h"
+#include "harness/worker/current_function.h"
 #include "harness/worker/preloads.h"
 #include "support/assert.h"
 #include "support/text.h"
@@ -9,27 +10,27 @@
 #include <dlfcn.h>
 #include <ffi.h>
 #include <mpi.h>
-#include <stdlib.h>
+#include <stdio.h>
 
 typedef struct {
     void (*address)(void); /* NULL if the library lacks it */
+    char name[CC_FUNCTION_NAME_SIZE];
     ffi_cif interface;
     ffi_type *parameters[CC_MOST_PARAMETERS];
 } function;
 
 static function functions[CC_COLLECTIVE_COUNT][CC_PERSISTENT + 1][2];
 
+/* Sets the name. */
 static void *look_up(const char *prefix, cc_collective collective, cc_form form, bool large_count)
 {
-    char *name = cc_format("%s%s%s%s%s", prefix, form == CC_NONBLOCKING ? "i" : "",
-                           cc_contract_of(collective)->label.name, form == CC_PERSISTENT ? "_init" : "",
-                           large_count ? "_c" : "");
+    char *name = functions[collective][form][large_count].name;
 
+    snprintf(name, CC_FUNCTION_NAME_SIZE, "%s%s%s%s%s", prefix, form == CC_NONBLOCKING ? "i" : "",
+             cc_contract_of(collective)->label.name, form == CC_PERSISTENT ? "_init" : "",
+             large_count ? "_c" : "");
     name[strlen(prefix)] = (char)toupper((unsigned char)name[strlen(prefix)]);
-
-    void *address = dlsym(RTLD_DEFAULT, name);
-    free(name);
-    return address;
+    return dlsym(RTLD_DEFAULT, name);
 }
 
 /* All of a library's handles are alike: pointers, or ints. */
@@ -86,11 +87,17 @@ bool cc_mpi_has_function(cc_collective collective, cc_form form, bool large_coun
     return functions[collective][form][large_count].address;
 }
 
+const char *cc_mpi_function_name(cc_collective collective, cc_form form, bool large_count)
+{
+    return functions[collective][form][large_count].name;
+}
+
 int cc_mpi_call_function(cc_collective collective, cc_form form, bool large_count, void **values)
 {
     function *f = &functions[collective][form][large_count];
     ffi_arg code = MPI_ERR_UNSUPPORTED_OPERATION;
 
+    cc_enter_function(f->name);
     if (f->address)
         ffi_call(&f->interface, f->address, &code, values);
     return (int)code;

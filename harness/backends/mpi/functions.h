@@ -11,6 +11,7 @@
 void cc_mpi_find_collectives(void);
 
 bool cc_mpi_has_function(cc_collective collective, cc_form form, bool large_count);
+const char *cc_mpi_function_name(cc_collective collective, cc_form form, bool large_count);
 
 /* Collective. `values` points to an argument for each parameter that signatures.h gives. Returns MPI's error
  * code. */

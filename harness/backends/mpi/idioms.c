@@ -2,6 +2,7 @@
 
 #include "harness/backends/mpi/datatypes.h"
 #include "harness/backends/mpi/interface.h"
+#include "harness/worker/current_function.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -105,7 +106,7 @@ int cc_mpi_idiom_begin(cc_mpi_idiom *idiom, const cc_call *call, cc_mpi_call *ar
     } else if (idiom->idiom == CC_FREED_TYPES && call->op) {
         arguments->op = idiom->op = cc_mpi_new_user_op(call->op);
     } else if (idiom->idiom == CC_FREED_COMM) {
-        code = MPI_Comm_dup(arguments->comm, &idiom->comm);
+        code = CC_NAMED_CALL(MPI_Comm_dup, arguments->comm, &idiom->comm);
         arguments->comm = idiom->comm = code == MPI_SUCCESS ? idiom->comm : MPI_COMM_NULL;
     }
     idiom->handles = cc_mpi_handles_of(arguments);

@@ -11,6 +11,7 @@
 #include "harness/backends/mpi/sessions.h"
 #include "harness/backends/mpi/traffic.h"
 #include "harness/backends/mpi/ulfm.h"
+#include "harness/worker/current_function.h"
 #include "harness/worker/evidence.h"
 #include "reports/record/fields.h"
 #include "support/json.h"
@@ -98,7 +99,7 @@ static void comm_close(cc_backend *backend, cc_comm *comm)
 
     (void)backend;
     if (*handle != MPI_COMM_WORLD)
-        MPI_Comm_free(handle);
+        CC_NAMED_CALL(MPI_Comm_free, handle);
     free(handle);
 }
 
@@ -130,7 +131,7 @@ static void release(cc_backend *backend, cc_request *request, cc_request_facts *
 {
     cc_mpi_settle(&request->completion, &request->handle);
     if (request->arguments.form == CC_PERSISTENT && request->handle != MPI_REQUEST_NULL)
-        MPI_Request_free(&request->handle);
+        CC_NAMED_CALL(MPI_Request_free, &request->handle);
     if (request->holds_variables)
         cc_mpi_unforce(((mpi_backend *)backend)->algorithm_control, request->forced, &request->before);
     if (request->algorithm_seen)
@@ -161,8 +162,9 @@ static cc_status prepare(cc_backend *backend, const cc_comm *comm, const cc_call
         request->holds_variables = status == CC_OK;
     }
     if (status == CC_OK && call->form == CC_PERSISTENT)
-        status = status_of(backend, cc_mpi_call_make(&request->arguments, &request->handle),
-                           "creating the call", err);
+        status =
+            status_of(backend, cc_leave_function(cc_mpi_call_make(&request->arguments, &request->handle)),
+                      "creating the call", err);
     if (status == CC_OK) {
         *prepared = request;
     } else {
@@ -172,6 +174,14 @@ static cc_status prepare(cc_backend *backend, const cc_comm *comm, const cc_call
     return status;
 }
 
+/* A hang while the call is started or waited for is still that call's. */
+static void name_call(const cc_request *request)
+{
+    const cc_mpi_call *call = &request->arguments;
+
+    cc_enter_function(cc_mpi_function_name(call->collective, call->form, call->large_count));
+}
+
 static cc_status post(cc_backend *backend, cc_request *request, cc_error *err)
 {
     const cc_algorithm_control *algorithm_control =
@@ -179,6 +189,8 @@ static cc_status post(cc_backend *backend, cc_request *request, cc_error *err)
 
     if (algorithm_control && algorithm_control->watch)
         algorithm_control->watch(request->forced);
+
+    name_call(request);
 
     int code = cc_mpi_idiom_before_post(&request->idiom, &request->arguments);
     if (code == MPI_SUCCESS)
@@ -202,6 +214,8 @@ static cc_status test(cc_backend *backend, cc_request *request, bool *complete, 
     if (request->arguments.form == CC_BLOCKING)
         return CC_OK;
 
+    name_call(request);
+
     const cc_mpi_result result = cc_mpi_test(&request->completion, &request->handle, complete);
     return status_of(backend, result.code, result.function, err);
 }
@@ -210,6 +224,8 @@ static cc_status wait_for(cc_backend *backend, cc_request *request, cc_error *er
 {
     if (request->arguments.form == CC_BLOCKING)
         return CC_OK;
+
+    name_call(request);
 
     const cc_mpi_result result = cc_mpi_wait(&request->completion, &request->handle);
     return status_of(backend, result.code, result.function, err);
@@ -247,10 +263,11 @@ static void close_backend(cc_backend *backend)
 
     cc_mpi_free_types();
     cc_mpi_end_session();
-    MPI_Comm_free(&mpi->parent);
+    CC_NAMED_CALL(MPI_Comm_free, &mpi->parent);
     if (mpi->algorithm_control)
         MPI_T_finalize();
-    MPI_Finalize();
+    cc_enter_function("MPI_Finalize");
+    cc_leave_function(MPI_Finalize());
     json_decref(mpi->setup);
     free(mpi);
 }

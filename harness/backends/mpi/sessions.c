@@ -1,5 +1,7 @@
 #include "harness/backends/mpi/sessions.h"
 
+#include "harness/worker/current_function.h"
+
 #include <dlfcn.h>
 
 /* An MPI 3 header has no MPI_Session, but all of a library's handles are alike. */
@@ -38,7 +40,9 @@ int cc_mpi_comm_from_session(const cc_comm *comm, MPI_Comm *handle)
     if (code != MPI_SUCCESS)
         return code;
     MPI_Group_incl(everyone, comm->size, comm->members, &members);
-    code = session.comm_from_group(members, "collcheck", MPI_INFO_NULL, MPI_ERRORS_RETURN, handle);
+    cc_enter_function("MPI_Comm_create_from_group");
+    code = cc_leave_function(
+        session.comm_from_group(members, "collcheck", MPI_INFO_NULL, MPI_ERRORS_RETURN, handle));
     MPI_Group_free(&members);
     MPI_Group_free(&everyone);
     return code;
@@ -46,7 +50,7 @@ int cc_mpi_comm_from_session(const cc_comm *comm, MPI_Comm *handle)
 
 void cc_mpi_end_session(void)
 {
-    if (session.is_started)
-        session.finalize(&session.handle);
+    cc_enter_function("MPI_Session_finalize");
+    cc_leave_function(session.is_started ? session.finalize(&session.handle) : MPI_SUCCESS);
     session.is_started = false;
 }

@@ -1,5 +1,6 @@
 #include "harness/backends/mpi/topologies.h"
 
+#include "harness/worker/current_function.h"
 #include "support/assert.h"
 #include "support/memory.h"
 
@@ -9,8 +10,8 @@ static int as_cartesian(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
 {
     const cc_grid grid = cc_grid_of(comm->structure.topology, comm->size);
 
-    return MPI_Cart_create(parent, grid.dimensions, grid.extents,
-                           (const int[]){grid.is_periodic, grid.is_periodic}, false, handle);
+    return CC_NAMED_CALL(MPI_Cart_create, parent, grid.dimensions, grid.extents,
+                         (const int[]){grid.is_periodic, grid.is_periodic}, false, handle);
 }
 
 static int as_graph(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
@@ -27,7 +28,7 @@ static int as_graph(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)
         ends[rank] = count;
     }
 
-    const int code = MPI_Graph_create(parent, comm->size, ends, edges, false, handle);
+    const int code = CC_NAMED_CALL(MPI_Graph_create, parent, comm->size, ends, edges, false, handle);
     free(ends);
     free(edges);
     return code;
@@ -43,9 +44,8 @@ static int as_distributed_graph(const cc_comm *comm, MPI_Comm parent, MPI_Comm *
     const int *volatile unweighted = MPI_UNWEIGHTED; // NOLINT(performance-no-int-to-ptr): MPI's constant
 
     CC_ASSERT(!sources.is_hub && !destinations.is_hub);
-    return MPI_Dist_graph_create_adjacent(parent, sources.count, sources.listed, unweighted,
-                                          destinations.count, destinations.listed, unweighted, MPI_INFO_NULL,
-                                          false, handle);
+    return CC_NAMED_CALL(MPI_Dist_graph_create_adjacent, parent, sources.count, sources.listed, unweighted,
+                         destinations.count, destinations.listed, unweighted, MPI_INFO_NULL, false, handle);
 }
 
 int cc_mpi_add_topology(const cc_comm *comm, MPI_Comm parent, MPI_Comm *handle)

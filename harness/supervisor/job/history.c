@@ -26,7 +26,7 @@ static FILE *open_history(cc_job *job)
 
 const char *cc_job_save_history(cc_job *job)
 {
-    FILE *file = job->log && job->history.lines > 1 ? open_history(job) : NULL;
+    FILE *file = job->log ? open_history(job) : NULL;
 
     if (!file)
         return NULL;

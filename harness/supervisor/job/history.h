@@ -6,7 +6,7 @@
 #include "harness/supervisor/job/job.h"
 
 /* Keeps the history in a file beside the log, and returns its absolute path. The file grows with the job.
- * NULL if the job has had only one case, or the file cannot be written. */
+ * NULL if the job keeps no log, or the file cannot be written. */
 const char *cc_job_save_history(cc_job *job);
 
 #endif

@@ -42,6 +42,15 @@ bool cc_job_kill_worker(const cc_job *job, int slot)
            kill(peer.pid, SIGKILL) == 0;
 }
 
+void cc_job_take_heartbeat(const cc_job *job, int slot, cc_message message)
+{
+    char *function = cc_message_text(&message);
+
+    cc_status_page_beat(job->status_page, slot);
+    cc_status_page_set_function(job->status_page, slot, function);
+    free(function);
+}
+
 static void wait_for_hangups(const cc_job *job, double seconds)
 {
     const double deadline = cc_deadline_in(seconds);

@@ -48,6 +48,9 @@ int cc_job_admit(cc_job *job);
  */
 bool cc_job_read(cc_job *job, int slot);
 
+/* A worker on another host says with each which function it is in. */
+void cc_job_take_heartbeat(const cc_job *job, int slot, cc_message message);
+
 /* Sends SIGKILL to one worker. False if it is not on this host. */
 bool cc_job_kill_worker(const cc_job *job, int slot);
 

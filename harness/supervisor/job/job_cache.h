@@ -12,7 +12,8 @@ typedef struct {
     int interrupt_fd;
 
     cc_job job;
-    json_t *unclean; /* a case record for each job that did not shut down cleanly; or NULL */
+    double shutdown_seconds; /* 0 for the usual deadline */
+    json_t *unclean;         /* a case record for each job that did not shut down cleanly; or NULL */
 } cc_job_cache;
 
 cc_status cc_job_cache_get(cc_job_cache *jobs, cc_job_spec spec, cc_error *err);
@@ -20,7 +21,8 @@ cc_status cc_job_cache_get(cc_job_cache *jobs, cc_job_spec spec, cc_error *err);
 /* Lets the job shut down, if there is one. */
 void cc_job_cache_finish(cc_job_cache *jobs);
 
-/* A command that runs all the job's cases so far, or NULL if there was only one. The caller frees it. */
-char *cc_job_cache_history_rerun(cc_job_cache *jobs);
+/* Names a file of all the job's cases so far in the record. Returns a command that runs them, which the
+ * caller frees; or NULL if there is no file. */
+char *cc_job_cache_save_cases(cc_job_cache *jobs, json_t *record);
 
 #endif

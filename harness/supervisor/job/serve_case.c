@@ -120,7 +120,7 @@ void cc_outcome_serve(const cc_job *job, cc_outcome *outcome, int process, cc_me
     else if (message.type == CC_MESSAGE_PHASE)
         take_phase(job, process, message);
     else if (message.type == CC_MESSAGE_HEARTBEAT)
-        cc_status_page_beat(job->status_page, process);
+        cc_job_take_heartbeat(job, process, message);
     else if (message.type == CC_MESSAGE_WHERE)
         tell_phases(job, process, message);
     else
@@ -220,8 +220,10 @@ void cc_serve_case(cc_job *job, const cc_case_order *order, cc_outcome *outcome)
         order->meanwhile.run(order->meanwhile.context);
     outcome->ending = wait_for_end(job, order, outcome);
     outcome->seconds = cc_now() - start;
-    for (int i = 0; i < job->processes; i++)
+    for (int i = 0; i < job->processes; i++) {
         outcome->rank_states[i].phase = cc_status_page_read(job->status_page, i);
+        cc_status_page_function(job->status_page, i, outcome->rank_states[i].function);
+    }
     if (*job->listener.secret && outcome->ending != CC_ALL_DONE && outcome->ending != CC_INTERRUPTED)
         call_roll(job, outcome);
 }

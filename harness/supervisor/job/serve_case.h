@@ -8,6 +8,7 @@
 
 typedef struct {
     cc_phase phase;
+    char function[CC_FUNCTION_NAME_SIZE]; /* of the library, that it was in at the end; or "" */
     bool done, lost, was_heard;
     bool is_silent;  /* on another host, it showed no sign of life once the case had gone wrong */
     int signal;      /* that it said was ending it, or 0 */

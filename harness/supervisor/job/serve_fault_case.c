@@ -201,7 +201,7 @@ static void tear_down(const workers *w)
             cc_connection_close(&job->connections[slot]);
         }
     }
-    if (cc_job_shut_down(job) == CC_SHUTDOWN_CLEAN)
+    if (cc_job_shut_down(job, 0) == CC_SHUTDOWN_CLEAN)
         return;
     for (int slot = 0; slot < job->slots; slot++)
         if (job->connections[slot].fd >= 0)

@@ -4,13 +4,18 @@
 
 #include <stdlib.h>
 
-static bool has_said_goodbye(cc_connection *connection)
+static bool has_said_goodbye(cc_job *job, int slot)
 {
     cc_message message;
 
-    while (cc_connection_next(connection, &message))
-        if (message.type == CC_MESSAGE_GOODBYE)
+    while (cc_connection_next(&job->connections[slot], &message)) {
+        if (message.type == CC_MESSAGE_HEARTBEAT)
+            cc_job_take_heartbeat(job, slot, message);
+        if (message.type == CC_MESSAGE_GOODBYE) {
+            cc_status_page_set_function(job->status_page, slot, "");
             return true;
+        }
+    }
     return false;
 }
 
@@ -30,9 +35,9 @@ static int tell_all_to_stop(cc_job *job)
     return told;
 }
 
-static cc_shutdown wait_for_goodbyes(cc_job *job, int awaited, bool *has_left)
+static cc_shutdown wait_for_goodbyes(cc_job *job, int awaited, double seconds, bool *has_left)
 {
-    const double deadline = cc_deadline_in(10 + 0.2 * job->processes);
+    const double deadline = cc_deadline_in((seconds > 0 ? seconds : 10) + 0.2 * job->processes);
     bool any_died = false;
 
     while (awaited && !any_died) {
@@ -43,7 +48,7 @@ static cc_shutdown wait_for_goodbyes(cc_job *job, int awaited, bool *has_left)
         for (int slot; (slot = cc_event_loop_next_input(&job->loop)) >= 0;) {
             const bool is_there = cc_job_read(job, slot);
 
-            has_left[slot] = has_said_goodbye(&job->connections[slot]);
+            has_left[slot] = has_said_goodbye(job, slot);
             if (has_left[slot])
                 cc_event_loop_remove(&job->loop, job->connections[slot].fd);
             awaited -= has_left[slot];
@@ -53,13 +58,13 @@ static cc_shutdown wait_for_goodbyes(cc_job *job, int awaited, bool *has_left)
     return any_died ? CC_SHUTDOWN_DIED : CC_SHUTDOWN_CLEAN;
 }
 
-cc_shutdown cc_job_shut_down(cc_job *job)
+cc_shutdown cc_job_shut_down(cc_job *job, double seconds)
 {
     if (!job->processes)
         return CC_SHUTDOWN_CLEAN;
 
     bool *has_left = cc_alloc((size_t)job->slots, sizeof *has_left);
-    const cc_shutdown shutdown = wait_for_goodbyes(job, tell_all_to_stop(job), has_left);
+    const cc_shutdown shutdown = wait_for_goodbyes(job, tell_all_to_stop(job), seconds, has_left);
 
     /* So that tools in the ranks can write their files, and the launcher pass on the last output. */
     if (shutdown != CC_SHUTDOWN_HUNG)

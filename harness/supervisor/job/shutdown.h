@@ -8,7 +8,7 @@
 typedef enum { CC_SHUTDOWN_CLEAN, CC_SHUTDOWN_DIED, CC_SHUTDOWN_HUNG } cc_shutdown;
 
 /* Lets the workers whose connections are open shut the library down. Each must say that it did. Closes the
- * connections of those that have. Takes an empty job. */
-cc_shutdown cc_job_shut_down(cc_job *job);
+ * connections of those that have. Takes an empty job. `seconds` is 0 for the usual deadline. */
+cc_shutdown cc_job_shut_down(cc_job *job, double seconds);
 
 #endif

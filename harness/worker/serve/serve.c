@@ -2,6 +2,7 @@
 
 #include "harness/backends/adapters/adapter.h"
 #include "harness/worker/connection.h"
+#include "harness/worker/current_function.h"
 #include "harness/worker/evidence.h"
 #include "harness/worker/float_modes.h"
 #include "harness/worker/loaded.h"
@@ -182,6 +183,7 @@ static cc_status start(cc_worker_connection *supervisor, cc_rank *rank, const cc
         rank->spread = read_spread(json_object_get(setup, CC_KEY_SPREAD));
         supervisor->backend = rank->backend;
         supervisor->process = rank->backend->process;
+        cc_show_functions_on(supervisor->status_page, supervisor->process);
         /* Open MPI's TCP transport writes to dead peers without guarding against SIGPIPE. */
         cc_worker_report_signals(supervisor, json_is_true(json_object_get(setup, CC_KEY_SURVIVES)));
         send_hello(supervisor, setup, library, subjects);
@@ -263,6 +265,7 @@ int cc_worker_serve(const char *address, const cc_backend_class *backend_class)
         status = serve(&supervisor, backend_class, &err);
     else
         fprintf(stderr, "%s: %s\n", program_invocation_name, err.message);
+    cc_show_functions_on(NULL, 0);
     cc_worker_disconnect(&supervisor);
     cc_enter_library();
     return status == CC_OK ? 0 : CC_EXIT_NO_VERDICT;

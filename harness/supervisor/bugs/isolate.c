@@ -1,5 +1,5 @@
 /* Finds the smallest set of hosts on which a case fails in the same way. */
-#include "harness/supervisor/variants.h"
+#include "harness/supervisor/bugs/replay.h"
 
 #include "reports/record/fields.h"
 #include "reports/record/results.h"
@@ -13,25 +13,24 @@
 enum { FEW_RANKS = 16, MOST_PAIRS = 256, MOST_NAMED = 8 };
 
 typedef struct {
-    cc_case_runner *runner;
+    cc_replays *replays;
     const cc_scenario_case *failed;
     const json_t *original;
     cc_hosts used;   /* by the case, with a slot for each rank */
     json_t *failing; /* arrays of names */
     char *rerun;     /* on the first of them */
     size_t tried, passed;
-    cc_status status;
-    cc_error *err;
 } search;
 
 /* With the same index twice, on that host alone. */
 static void try_hosts(search *s, size_t first, size_t second)
 {
-    const cc_run_config *whole = s->runner->config;
+    cc_case_runner *runner = s->replays->runner;
+    const cc_run_config *whole = runner->config;
     const int processes = s->failed->c.pattern.size,
               theirs = s->used.at[first].slots + (first == second ? 0 : s->used.at[second].slots);
     const bool keeps_all = (processes <= FEW_RANKS && !whole->backend->needs_devices) || whole->data ||
-                           s->runner->capabilities.only_size;
+                           runner->capabilities.only_size;
     cc_host chosen[] = {s->used.at[first], s->used.at[second]};
     cc_scenario_case variant =
         cc_resized(s->failed, keeps_all ? processes : theirs, s->failed->c.pattern.count);
@@ -49,11 +48,12 @@ static void try_hosts(search *s, size_t first, size_t second)
         chosen[i].slots =
             has_limits ? whole->hosts.at[cc_host_named(&whole->hosts, chosen[i].name)].slots : 0;
     part.hosts = (cc_hosts){chosen, first == second ? 1 : 2, 0, whole->hosts.syntax, has_limits};
-    s->runner->config = s->runner->jobs.config = &part;
-    if (s->status == CC_OK && cc_run_case(s->runner, id, &record, &refusal) == CC_ERR_INTERRUPTED)
-        s->status = cc_fail(s->err, CC_ERR_INTERRUPTED, "interrupted");
-    cc_job_kill(&s->runner->jobs.job);
-    s->runner->config = s->runner->jobs.config = whole;
+    runner->config = runner->jobs.config = &part;
+    cc_progress_note(s->replays->progress, "trying %s: %s", chosen[0].name, s->replays->about);
+    if (!s->replays->is_interrupted)
+        s->replays->is_interrupted = cc_run_case(runner, id, &record, &refusal) == CC_ERR_INTERRUPTED;
+    cc_job_kill(&runner->jobs.job);
+    runner->config = runner->jobs.config = whole;
 
     s->tried++;
     s->passed += cc_verdict_of(record) == CC_PASS;
@@ -100,21 +100,18 @@ static void conclude(const search *s, const char *sets, bool are_all_tried, json
     cc_text_free(&words);
 }
 
-cc_status cc_isolate(cc_case_runner *runner, const cc_scenario_case *failed, json_t *record, cc_error *err)
+void cc_isolate(cc_replays *replays, const cc_scenario_case *failed, json_t *record)
 {
-    search s = {.runner = runner,
+    search s = {.replays = replays,
                 .failed = failed,
                 .original = record,
-                .used = cc_hosts_of_job(&runner->config->hosts, failed->c.pattern.size, failed->c.placement),
-                .err = err};
+                .used = cc_hosts_of_job(&replays->config.hosts, failed->c.pattern.size, failed->c.placement)};
     const size_t used = s.used.count;
 
     if (used < 2 || json_object_get(record, CC_KEY_HISTORY)) {
         cc_hosts_free(&s.used);
-        return CC_OK;
+        return;
     }
-
-    json_t *unclean = cc_begin_variants(runner);
     s.failing = json_array();
     for (size_t host = 0; host < used; host++)
         try_hosts(&s, host, host);
@@ -126,12 +123,10 @@ cc_status cc_isolate(cc_case_runner *runner, const cc_scenario_case *failed, jso
     for (size_t distance = 1; needs_pairs && distance < used; distance++)
         for (size_t host = 0; host + distance < used && s.tried < cc_max_size(MOST_PAIRS, used); host++)
             try_hosts(&s, host, host + distance);
-    if (s.status == CC_OK)
+    if (!replays->is_interrupted)
         conclude(&s, needs_pairs ? "pairs" : "single hosts", !needs_pairs || s.tried == used * (used - 1) / 2,
                  record);
-    cc_end_variants(runner, unclean);
     cc_hosts_free(&s.used);
     json_decref(s.failing);
     free(s.rerun);
-    return s.status;
 }
