@@ -154,7 +154,7 @@ void cc_case_blocks(const json_t *record, json_t *blocks)
 void cc_group_blocks(const cc_group *group, const cc_overview *overview, json_t *blocks)
 {
     const bool is_measured = json_object_get(group->example, CC_KEY_TRIGGER);
-    cc_text common = {0}, places = {0};
+    cc_text common = {0}, places = {0}, symptom = {0};
 
     if (group->verdict == CC_SKIP) {
         cc_block_text(blocks, "because", "%s", group->title);
@@ -168,11 +168,14 @@ void cc_group_blocks(const cc_group *group, const cc_overview *overview, json_t 
     cc_describe_places(&group->symptoms, &places);
     if (is_measured)
         cc_bug_blocks(group->example, blocks);
+    cc_describe_usual_symptom(&group->symptoms, &symptom);
+    cc_block_text(blocks, "symptoms", "%s", cc_text_string(&symptom));
     cc_block_text(blocks, "hosts", "%s", cc_text_string(&places));
     cc_block_code(blocks, "example", cc_json_get_text(group->example, CC_KEY_ID));
     (is_measured ? add_failure : cc_case_blocks)(group->example, blocks);
     cc_text_free(&common);
     cc_text_free(&places);
+    cc_text_free(&symptom);
 }
 
 void cc_entry_blocks(const cc_overview *overview, json_t *blocks)

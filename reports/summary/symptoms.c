@@ -61,17 +61,25 @@ static const char *shared(const cc_symptom_tally *tally, json_t *counts, const j
     return best;
 }
 
+/* NULL if there is none. */
+static const char *commonest(json_t *counts)
+{
+    const char *best = NULL, *name;
+    const json_t *cases;
+
+    json_object_foreach (counts, name, cases)
+        best = !best || json_integer_value(cases) > cc_json_get_integer(counts, best) ? name : best;
+    return best;
+}
+
 /* The commonest first. */
 static void add_names(cc_text *text, json_t *counts, const char *separator, bool with_counts)
 {
     json_t *left = json_copy(counts);
 
     for (size_t named = 0; named < MOST_NAMED && json_object_size(left); named++) {
-        const char *best = NULL, *name;
-        const json_t *cases;
+        const char *best = commonest(left);
 
-        json_object_foreach (left, name, cases)
-            best = !best || json_integer_value(cases) > cc_json_get_integer(left, best) ? name : best;
         cc_text_add(text, "%s%s", named ? separator : "", best);
         if (with_counts)
             cc_text_add(text, " (%lld case%s)", cc_json_get_integer(left, best),
@@ -97,6 +105,16 @@ char *cc_title_of_symptoms(const cc_symptom_tally *tally)
     if (place)
         cc_text_add(&title, " on %s", place);
     return title.bytes;
+}
+
+void cc_describe_usual_symptom(const cc_symptom_tally *tally, cc_text *text)
+{
+    const char *cause = commonest(tally->likeliest_causes);
+    const json_int_t fit = cause ? cc_json_get_integer(tally->causes, cause) : 0;
+
+    if (!shared(tally, tally->causes, NULL) && 2 * (size_t)fit > tally->cases)
+        cc_text_add(text, "no cause fits all %zu cases; %lld look like %s (%s)", tally->cases, fit,
+                    commonest(tally->kinds), cause);
 }
 
 void cc_describe_places(const cc_symptom_tally *tally, cc_text *text)

@@ -21,6 +21,9 @@ char *cc_title_of_symptoms(const cc_symptom_tally *tally);
 /* Adds "node0 (40 cases), node3 (2 cases)", if the cases differ in that. */
 void cc_describe_places(const cc_symptom_tally *tally, cc_text *text);
 
+/* If no cause fits them all, adds the one that fits most of them, and how many. */
+void cc_describe_usual_symptom(const cc_symptom_tally *tally, cc_text *text);
+
 /* The function that hung, or else the collective, or else the scenario. */
 const char *cc_call_of(const json_t *record);
 

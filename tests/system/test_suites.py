@@ -159,16 +159,6 @@ class Parts(SuiteTest):
         fixed = self.collcheck("--rerun-failed", first.folder, "--env", "PLANTED_BUG=", status=0)
         self.assertIn("nothing was checked", self.collcheck("--rerun-failed", fixed.folder, status=3).output)
 
-    def test_a_failure_is_cut_down(self):
-        self.cuts_down = True
-        results = self.collcheck(
-            *SMALL[2:], "--np", "7", "--count", "5000", *plant("allreduce_loses_last_rank"), status=1
-        )
-        case = next(case for case in results.cases if "minimal_case" in case)
-        # The bug needs over 2 KiB, and a rank count that is no power of two.
-        self.assertRegex(case["minimal_case"], "/np3/f32/sum/n513/")
-        self.assertEqual(self.rerun(case["minimal_rerun"], status=1).cases[0]["cause"], "missing-rank")
-
     def test_later_rounds_record_their_seeds(self):
         # A witness has too few values to differ with each seed.
         results = self.collcheck(

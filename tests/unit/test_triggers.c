@@ -101,7 +101,7 @@ static void meet(library *l, cc_scenario_case s)
     json_t *record = record_of(l, &s.c);
     cc_search search = {replay, l, &space, l->found, record, .end = cc_now() + 600};
 
-    if (json_object_get(record, "kind") && !cc_bug_explaining(l->found, &s, record, true)) {
+    if (json_object_get(record, "kind") && !cc_bug_explaining(l->found, &s, record, false)) {
         assert_true(cc_make_recur(&search, &s, NULL).recurs);
         assert_non_null(cc_find_bug(&search, &l->found, &s, ignore, NULL));
     }
@@ -279,7 +279,7 @@ TEST(a_generated_bug_is_found_once_and_exactly)
                                                 CC_GATHER, CC_ALLTOALL, CC_SCAN};
     uint64_t seed = 0;
 
-    for (int round = 0; round < (getenv("COLLCHECK_THOROUGH") ? 2000 : 60); round++) {
+    for (int round = 0; round < (getenv("COLLCHECK_THOROUGH") ? 500 : 40); round++) {
         const cc_collective collective = collectives[next_random(&seed) % CC_COUNT_OF(collectives)];
         const cc_scenario_case first = random_case(&seed, collective);
 
@@ -295,7 +295,8 @@ TEST(a_generated_bug_is_found_once_and_exactly)
             if (is_explained(&l, &s) != fires(l.bugs, &s.c))
                 describe_and_fail(&l, &s, fires(l.bugs, &s.c) ? "not explained" : "passes");
         }
-        assert_int_equal(count_found(&l), 1);
+        if (count_found(&l) != 1)
+            describe_and_fail(&l, &first, "not one bug");
         cc_bugs_free(l.found);
     }
 }

@@ -17,8 +17,7 @@
 
 enum {
     USUAL_RANKS = 8,
-    MOST_WIDENINGS = 4, /* how often a new symptom within a bug's trigger is looked into */
-    MOST_IN_VAIN = 3,   /* and how many failures of one sort, if none comes back */
+    MOST_IN_VAIN = 3, /* how many failures of one sort are looked into, if none comes back */
 };
 
 typedef struct {
@@ -145,7 +144,7 @@ static void write_up_new_bug(void *context, cc_bug *bug, const cc_search *search
     cc_write_up_bug(f->context, ((const cc_replays *)search->context)->usual_config, bug, search, record);
 }
 
-static cc_bug *search_for_bug(failure *f, cc_replays *replays, double end, bool is_within_trigger)
+static cc_bug *search_for_bug(failure *f, cc_replays *replays, double end)
 {
     cc_search search = {.replay = cc_replay_on_ranks,
                         .context = replays,
@@ -160,7 +159,7 @@ static cc_bug *search_for_bug(failure *f, cc_replays *replays, double end, bool 
         json_decref(read_history(f));
 
     const cc_recurrence recurrence = cc_make_recur(&search, &f->failed, f->history);
-    if (!is_within_trigger && !replays->is_interrupted)
+    if (!replays->is_interrupted)
         cc_note_recurrence(replays->usual_config, &search, &f->failed, recurrence, f->record);
     if (recurrence.recurs)
         bug = cc_find_bug(&search, &f->explainer->bugs, &f->failed, write_up_new_bug, f);
@@ -180,12 +179,10 @@ static bool run_variants(failure *f, bool isolates, bool searches, cc_bug **bug)
         cc_isolate(&replays, &f->failed, f->record);
 
     const double start = cc_now(), end = start + seconds_left(f);
-    cc_bug *found = NULL;
     if (searches && cc_scenario_at(f->failed.scenario)->shrinking == CC_SHRINKS_BY_STEPS)
         cc_shrink_faults(&replays, &f->failed, f->record, end);
     else if (searches)
-        found = search_for_bug(f, &replays, end, *bug);
-    *bug = found ? found : *bug;
+        *bug = search_for_bug(f, &replays, end);
     cc_end_replays(&replays);
     /* What is left would not do for a launch. */
     f->explainer->seconds +=
@@ -193,7 +190,7 @@ static bool run_variants(failure *f, bool isolates, bool searches, cc_bug **bug)
     return replays.is_interrupted;
 }
 
-static bool is_worth_a_search(const failure *f, const cc_bug *related)
+static bool is_worth_a_search(const failure *f)
 {
     const cc_shrinking shrinking = cc_scenario_at(f->failed.scenario)->shrinking;
 
@@ -201,8 +198,7 @@ static bool is_worth_a_search(const failure *f, const cc_bug *related)
         return false;
     if (shrinking == CC_SHRINKS_BY_STEPS)
         return !f->at_shutdown;
-    return related ? related->widenings < MOST_WIDENINGS
-                   : count_among_sort(f, "unexplained", 0) < MOST_IN_VAIN;
+    return count_among_sort(f, "unexplained", 0) < MOST_IN_VAIN;
 }
 
 static cc_status explain(failure *f, cc_error *err)
@@ -210,7 +206,7 @@ static cc_status explain(failure *f, cc_error *err)
     cc_bug *alike = known_bug(f, true), *bug = alike ? alike : known_bug(f, false);
     const bool isolates =
                    f->context->runner->config->isolate && !f->at_shutdown && !count_among_sort(f, "all", 1),
-               searches = !alike && is_worth_a_search(f, bug);
+               searches = !bug && is_worth_a_search(f);
 
     set_space(f);
     if ((isolates || searches) && run_variants(f, isolates, searches, &bug))

@@ -101,15 +101,8 @@ cc_bug *cc_find_bug(cc_search *search, cc_bug **bugs, const cc_scenario_case *fa
     for (int attempt = 0; attempt < MOST_ATTEMPTS && cc_has_time(search); attempt++) {
         cc_scenario_case s = *failed;
 
-        /* If the symptom cannot be had outside the trigger of a bug, it is one more of that bug's. */
+        /* Keeping to the symptom at first makes it less likely that another bug takes over. */
         shrink(search, &s, true);
-
-        cc_bug *known = (cc_bug *)cc_bug_explaining(*bugs, &s, search->original, false);
-        if (known) {
-            known->widenings++;
-            cc_add_symptom(known->symptoms, search->original);
-            return known;
-        }
 
         json_t *record = shrink_and_confirm(search, failed, &s);
         if (!record)

@@ -66,8 +66,9 @@ static void note(cc_levels_seen *seen, size_t level, cc_variant_result result, b
         seen->untried += result != CC_VARIANT_IS_INVALID;
 }
 
-/* The sizes are not known yet, and may go by the ranks. So may the root. */
-static cc_variant_result try_ranks(const measuring *m, size_t ranks)
+/* The sizes are not known yet, and may go by the ranks. So may the root. `*variant` becomes the last tried.
+ */
+static cc_variant_result try_ranks(const measuring *m, size_t ranks, cc_scenario_case *variant)
 {
     const cc_scenario_case *minimal = &m->trigger->minimal;
     const size_t count = minimal->c.pattern.count, own = (size_t)minimal->c.pattern.size;
@@ -79,12 +80,12 @@ static cc_variant_result try_ranks(const measuring *m, size_t ranks)
     cc_variant_result result = CC_VARIANT_IS_INVALID;
 
     for (size_t i = 0; result != CC_VARIANT_FAILS && i < (keeps_count ? 1 : CC_COUNT_OF(counts)); i++) {
-        cc_scenario_case variant = cc_resized(minimal, (int)ranks, counts[i]);
-
-        result = better(result, cc_run_variant(m->search, &variant));
-        variant.c.pattern.root = cc_smallest_comm(&variant.c) - 1;
-        if (result != CC_VARIANT_FAILS && is_last && variant.c.pattern.root > 0)
-            result = better(result, cc_run_variant(m->search, &variant));
+        *variant = cc_resized(minimal, (int)ranks, counts[i]);
+        result = better(result, cc_run_variant(m->search, variant));
+        if (result == CC_VARIANT_FAILS || !is_last || cc_smallest_comm(&variant->c) < 2)
+            continue;
+        variant->c.pattern.root = cc_smallest_comm(&variant->c) - 1;
+        result = better(result, cc_run_variant(m->search, variant));
     }
     /* One rank has no other root, so it may pass for that reason. */
     return ranks == 1 && minimal->c.pattern.root && result == CC_VARIANT_PASSES ? CC_VARIANT_IS_INVALID
@@ -96,13 +97,15 @@ static void measure_ranks(const measuring *m)
     const size_t own = (size_t)m->trigger->minimal.c.pattern.size;
     cc_levels_seen *seen = &m->trigger->seen[CC_PARAMETER_NP];
     cc_numbers levels = cc_levels_to_try(m->search->space, &m->trigger->minimal, CC_PARAMETER_NP);
+    cc_scenario_case variant;
 
     seen->untried = 0;
     for (size_t i = 0; i < levels.count; i++) {
         if (is_judged(seen, levels.at[i]))
             continue;
         note(seen, levels.at[i],
-             m->is_quick && levels.at[i] > own + 2 ? CC_VARIANT_IS_UNJUDGED : try_ranks(m, levels.at[i]),
+             m->is_quick && levels.at[i] > own + 2 ? CC_VARIANT_IS_UNJUDGED
+                                                   : try_ranks(m, levels.at[i], &variant),
              levels.at[i] < own);
     }
     free(levels.at);
@@ -149,8 +152,9 @@ static void measure_roots(const measuring *m)
         &trigger->minimal, failing_ranks(trigger, trigger->minimal.c.comm == CC_SPLIT ? 2 * least : least),
         trigger->minimal.c.pattern.count);
 
-    if (!cc_has_variable(&base, CC_PARAMETER_ROOT) || !fit_count(m, &base, 1, 0))
+    if (!cc_has_variable(&base, CC_PARAMETER_ROOT))
         return;
+    try_ranks(m, (size_t)base.c.pattern.size, &base);
 
     cc_numbers levels = cc_levels_to_try(m->search->space, &base, CC_PARAMETER_ROOT);
     cc_levels_seen found = {0};
@@ -282,17 +286,18 @@ static void measure_again_on_more_ranks(measuring m, cc_parameter_row parameter)
 }
 
 /* Two levels may go only with each other, as MINLOC and the pairs do. If that passes, it is put down to the
- * parameter that is known to matter. */
+ * parameter that is known to matter most. */
 static void measure_the_rest(measuring m)
 {
+    static const cc_condition by_weight[] = {CC_ONLY_FAILING_LEVELS, CC_ALL_BUT_PASSING_LEVELS, CC_ANY_LEVEL};
+
     for (size_t i = 0; i < CC_COUNT_OF(order); i++)
         measure(&m, order[i]);
     m.trusts_mending = true;
-    for (size_t i = 0; i < CC_COUNT_OF(order); i++)
-        if (m.trigger->seen[order[i]].passing.count)
-            measure(&m, order[i]);
-    for (size_t i = 0; i < CC_COUNT_OF(order); i++)
-        measure(&m, order[i]);
+    for (size_t k = 0; k < CC_COUNT_OF(by_weight); k++)
+        for (size_t i = 0; i < CC_COUNT_OF(order); i++)
+            if (cc_condition_on(m.trigger, order[i]) == by_weight[k])
+                measure(&m, order[i]);
     for (size_t i = 0; i < CC_COUNT_OF(order); i++)
         if (NEED_RANKS & CC_MEMBER(order[i]))
             measure_again_on_more_ranks(m, order[i]);
@@ -306,8 +311,8 @@ void cc_measure_trigger(cc_search *search, cc_trigger *trigger, double soft_end)
     search->purpose = "measuring its trigger";
     search->is_strict = false;
     measure_ranks(&m);
-    cc_measure_sizes(search, trigger);
     measure_roots(&m);
+    cc_measure_sizes(search, trigger);
     for (size_t i = 0; i < CC_COUNT_OF(order); i++)
         measure(&m, order[i]);
     m.is_quick = false;

@@ -302,13 +302,30 @@ static void compare_with_other_items(const measuring *m, cc_threshold *threshold
     }
 }
 
+/* One item can already be over a threshold that shorter items have. */
+static void find_least_within_item(const measuring *m)
+{
+    const size_t item = cc_item_bytes(&m->base.c.pattern);
+    measuring other = *m;
+
+    if (!m->sizes->least.exists && !m->sizes->remainder && !m->sizes->is_irregular && item > 1 &&
+        m->base.c.pattern.count == 1 &&
+        cc_vary(m->search->space, &other.base, CC_PARAMETER_TYPE, cc_type_index(cc_type_named("i8")), NULL) &&
+        try_count(&other, 1) == CC_VARIANT_PASSES &&
+        try_count(&other, item / cc_item_bytes(&other.base.c.pattern)) == CC_VARIANT_FAILS)
+        m->sizes->least = bisect(&other, item / cc_item_bytes(&other.base.c.pattern), 1, CC_IN_BYTES);
+}
+
 /* `ranks` also fail. */
-static void compare_with_more_ranks(const measuring *m, cc_threshold *thresholds[2], int ranks)
+static void compare_with_more_ranks(const measuring *m, cc_threshold *thresholds[2], int ranks,
+                                    bool has_last_root)
 {
     measuring other = *m;
     cc_sizes by_ranks = *m->sizes;
 
     other.base = cc_resized(&m->base, ranks, m->base.c.pattern.count);
+    if (has_last_root)
+        other.base.c.pattern.root = cc_smallest_comm(&other.base.c) - 1;
     by_ranks.modulus = 0;
     if (has_simple_modulus(m->sizes) && m->sizes->modulus == (uint64_t)cc_smallest_comm(&m->base.c) &&
         has_remainders_of(&other, &by_ranks, m->base.c.pattern.count))
@@ -353,8 +370,10 @@ void cc_measure_sizes(cc_search *search, cc_trigger *trigger)
     find_most(&m);
     find_spared_multiples(&m);
     if (other_ranks(trigger))
-        compare_with_more_ranks(&m, thresholds, other_ranks(trigger));
+        compare_with_more_ranks(&m, thresholds, other_ranks(trigger),
+                                cc_root_condition_of(trigger) == CC_LAST_ROOT);
     if (count && sizes->least.unit != CC_IN_TOTAL_BYTES && sizes->most.unit != CC_IN_TOTAL_BYTES)
         compare_with_other_items(&m, thresholds);
+    find_least_within_item(&m);
     trigger->minimal.c.pattern.count = m.base.c.pattern.count;
 }

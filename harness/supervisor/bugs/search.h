@@ -29,7 +29,7 @@ typedef struct cc_bug {
     json_t *symptoms;
     bool at_shutdown;
     json_t *fields; /* for its first record */
-    size_t members, widenings;
+    size_t members;
 } cc_bug;
 
 /* The members before `before` are set at the start, and borrowed. It ends with cc_search_free. */

@@ -1,0 +1,150 @@
+"""A failure becomes a minimal case and a measured trigger, and one bug one group."""
+
+import random
+import re
+import unittest
+
+from system import BUILD, COLLCHECK, THOROUGH, SystemTest, plant
+
+BLOCKING_REDUCE = "reduce nonblocking=0 least_bytes=2052"
+
+
+def conditional(*bugs):
+    return ["--preload", BUILD / "tests/libconditional.so", "--env", "CONDITIONS=" + ";".join(bugs)]
+
+
+def fragile(how):
+    return ["--preload", BUILD / "tests/libfragile.so", "--env", f"FRAGILE={how}"]
+
+
+def cases(*ids):
+    return [f"--case=matched/{case}" for case in ids]
+
+
+def needs(record):
+    return set(record["trigger"]["text"].removeprefix("needs ").partition(";")[0].split(", "))
+
+
+def generate(seed):
+    """Returns a bug for the preload, and the conditions that its trigger must have."""
+    draw = random.Random(seed)
+    collective = ("reduce", "bcast", "allreduce", "allgather")[seed % 4]
+    ranks, size = draw.randint(3, 4), int(2 ** draw.uniform(6, 17))
+    choices = [
+        draw.choice([("nonblocking=0", "form blocking"), ("nonblocking=1", "form nonblocking")]),
+        (f"least_ranks={ranks}", f"{ranks} ranks or more (tried up to 8)"),
+        draw.choice(
+            [(f"least_bytes={size}", f"{size:,} bytes or more"), (f"most_bytes={size}", f"{size:,} bytes or less")]
+        ),
+    ]
+    if collective != "bcast":
+        choices.append(draw.choice([("in_place=1", "in place"), ("in_place=0", "not in place")]))
+    if collective in ("bcast", "reduce"):
+        choices.append(draw.choice([("root_is_0=1", "root 0"), ("root_is_0=0", "root not 0")]))
+    if "reduce" in collective:
+        choices.append(("op_is_max=1", "op max"))
+    chosen = dict(draw.sample(choices, 1 + seed % 3))
+    conditions = {collective, *chosen.values()}
+    # What the preload itself leaves alone.
+    if not any(name.startswith("nonblocking") for name in chosen):
+        conditions.add("form blocking or nonblocking")
+    if "in_place=1" not in chosen:
+        conditions.add("communicator not inter or inter_split")
+    if "op_is_max=1" in chosen:
+        conditions.add("type not e5m2 or e4m3 or bf16 or f16")
+    if collective == "bcast" and not any(name.startswith("least_ranks") for name in chosen):
+        conditions |= set() if "root_is_0=0" in chosen else {"2 ranks or more (tried up to 8)"}
+    return " ".join([collective, *chosen]), conditions
+
+
+class BugTest(SystemTest):
+    cuts_down = True
+
+    def explain(self, *words, seconds=120):
+        results = self.collcheck(*words, "--cut-down", str(seconds), status=1)
+        return results, [case for case in results.cases if "trigger" in case]
+
+    def sweep(self, collective, *bugs):
+        return self.explain(
+            "--collective", collective, "--np", "2,4", "--strength", "2", "--largest", "1M", *conditional(*bugs)
+        )
+
+    def headings(self, results):
+        return re.findall(r"^FAIL  (.*): \d+ cases?$", results.output, re.MULTILINE)
+
+
+class Triggers(BugTest):
+    def test_a_generated_bug_has_its_own_trigger_and_one_group(self):
+        for seed in range(30) if THOROUGH else [5]:
+            bug, conditions = generate(seed)
+            with self.subTest(bug):
+                results, found = self.sweep(bug.split()[0], bug)
+                self.assertEqual(len(self.headings(results)), 1, results.output)
+                self.assertEqual({re.sub(r" \(\d+ of \d+ tried\)", "", need) for need in needs(found[0])}, conditions)
+
+    def test_two_bugs_at_once_give_two(self):
+        results, found = self.sweep("reduce", "reduce nonblocking=1", BLOCKING_REDUCE)
+        self.assertEqual(len(self.headings(results)), 2, results.output)
+        self.assertEqual({case["bug"] for case in results.having(verdict="fail")}, {case["bug"] for case in found})
+        self.assertEqual(
+            {case["minimal_case"] for case in found},
+            {
+                "matched/reduce/np1/f32/sum/n1/witness/root0/nonblocking",
+                "matched/reduce/np1/f32/sum/n513/witness/root0",
+            },
+        )
+        # Stored results give the same groups.
+        report = self.execute(COLLCHECK, "report", results.folder, status=1)
+        self.assertEqual(report.count("\n  trigger "), 2)
+
+    def test_every_parameter_is_shrunk(self):
+        odd = "allreduce/np7/u16/max/n50000/random/inplace/comm=rotated/misaligned/once"
+        results, (case,) = self.explain(*cases(odd), *plant("allreduce_loses_last_rank"))
+        self.assertEqual(case["minimal_case"], "matched/allreduce/np3/f32/sum/n513/witness")
+        self.assertLessEqual({"2,049 bytes or more", "3 or 5 or 6 or 7 ranks (tried up to 8)"}, needs(case))
+        self.assertEqual(self.headings(results), ["wrong-result (missing-rank) in allreduce"])
+        self.assertEqual(self.rerun(case["minimal_rerun"], status=1).cases[0]["cause"], "missing-rank")
+
+
+class Recurrence(BugTest):
+    FILLERS = tuple(f"bcast/np2/f32/n{count}/root0" for count in range(1, 21))
+
+    def test_the_shortest_history_is_found(self):
+        ids = ["gather/np2/i16/n70/root1/misaligned", *self.FILLERS, "allreduce/np2/f32/max/n9/random/inplace"]
+        _, (case,) = self.explain(*cases(*ids), *fragile("after_gather"), seconds=60 if THOROUGH else 25)
+        self.assertRegex(" ".join(case["minimal_history"]), r"^matched/gather/\S+$")
+        self.assertEqual(len(self.rerun(case["rerun"], status=1).cases), 2)
+        self.rerun(case["minimal_rerun"], status=1)
+        if THOROUGH:
+            self.assertEqual(case["minimal_history"], ["matched/gather/np1/f32/n5/root0"])
+            self.assertEqual(case["minimal_case"], "matched/allreduce/np1/f32/sum/n1/witness")
+
+    def test_a_failure_that_shows_now_and_then_gets_its_rate(self):
+        many = ("--collective", "allreduce", "--np", "1", "--type", "f32", "--op", "sum", "--form", "blocking")
+        counts = ("--count", ",".join(map(str, range(1, 80))))
+        results, (case,) = self.explain(*many, *counts, "--without", "np=3,4,5,6,7,8", *fragile("now_and_then"))
+        # Each of a case's two calls fails 5 times in 256.
+        self.assertTrue(0.005 < case["recurrence"]["failures"] / case["recurrence"]["runs"] < 0.1, case["recurrence"])
+        self.assertRegex(results.output, r"rate +the example failed in \d+ of \d+ runs")
+        self.assertRegex(case["minimal_rerun"], r"/n1/.* --repeat \d\d+$")
+
+
+class Hangs(BugTest):
+    def test_the_function_heads_the_group(self):
+        self.cuts_down = False
+        for words, function in (
+            ([*cases("bcast/np2/f32/n1/root0/comm=reversed"), *fragile("create_group")], "MPI_Comm_create_group"),
+            ([*cases("bcast/np2/f32/n9000/root1/comm=reversed"), *plant("bcast_hangs_when_reordered")], "MPI_Bcast"),
+        ):
+            results = self.collcheck(*words, "--timeout", "1", status=1)
+            self.assertEqual(self.headings(results), [f"hang in {function}"])
+
+    def test_a_hang_at_shutdown_is_put_down_to_a_case_within_the_time(self):
+        ids = ["bcast/np1/f32/n1/root0", "gather/np1/f32/n6/root0", "bcast/np1/f32/n2/root0"]
+        results, (case,) = self.explain(*cases(*ids), *fragile("finalize_after_gather"), seconds=20)
+        self.assertEqual(self.headings(results), ["hang in MPI_Finalize"])
+        self.assertEqual((case["minimal_case"], case.get("minimal_history")), ("matched/gather/np1/f32/n5/root0", None))
+
+
+if __name__ == "__main__":
+    unittest.main()
