@@ -239,6 +239,7 @@
 #define CC_KEY_OPTIMAL "optimal"
 #define CC_KEY_OPTIONS "options"
 #define CC_KEY_ORDER "order"
+#define CC_KEY_OTHER_BUG "other_bug"
 #define CC_KEY_OTHER_FINDINGS "other_findings"
 #define CC_KEY_OUT "out"
 #define CC_KEY_OUTCOME "outcome"

@@ -27,7 +27,7 @@ typedef struct {
 
 static bool fires_on(const planted *bug, const cc_case *c, size_t ranks)
 {
-    const size_t count = c->pattern.count, bytes = (size_t)cc_case_bytes(c);
+    const size_t count = c->pattern.count, bytes = count * cc_item_in(CC_IN_BYTES, c);
 
     for (cc_parameter_row parameter = 0; parameter < CC_PARAMETER_COUNT; parameter++) {
         const size_t level =
@@ -245,7 +245,7 @@ static planted bug_around(uint64_t *seed, const cc_case *c, int conditions)
     static const cc_parameter_row rows[] = {
         CC_PARAMETER_FORM, CC_PARAMETER_IN_PLACE, CC_PARAMETER_TYPE, CC_PARAMETER_MISALIGNED, CC_PARAMETER_OP,
         CC_PARAMETER_NP,   CC_PARAMETER_ROOT,     CC_PARAMETER_SIZE, CC_PARAMETER_SIZE};
-    const size_t bytes = (size_t)cc_case_bytes(c);
+    const size_t bytes = c->pattern.count * cc_item_in(CC_IN_BYTES, c);
     planted bug = {.levels[CC_PARAMETER_COLLECTIVE] = CC_MEMBER(c->pattern.collective)};
 
     while (conditions--) {
@@ -292,7 +292,9 @@ TEST(a_generated_bug_is_found_once_and_exactly)
         for (int i = 0; i < 100; i++) {
             const cc_scenario_case s = random_case(&seed, collective);
 
-            if (is_explained(&l, &s) != fires(l.bugs, &s.c))
+            /* Libraries differ in whether the padding counts. */
+            if (fires(l.bugs, &s.c) ? !is_explained(&l, &s)
+                                    : is_explained(&l, &s) && s.c.pattern.type->group != CC_PAIR)
                 describe_and_fail(&l, &s, fires(l.bugs, &s.c) ? "not explained" : "passes");
         }
         if (count_found(&l) != 1)
@@ -314,6 +316,19 @@ static void assert_both_are_found(planted first, planted second, const char *id)
     cc_bugs_free(l.found);
 }
 
+static void assert_needs_beside(planted bug, planted other, const char *id, const char *needs)
+{
+    library l = {{bug, other}, 2, NULL};
+
+    meet(&l, read_case(id));
+
+    char *sentence = cc_trigger_sentence(&l.found->trigger);
+    sentence[strcspn(sentence, ";")] = '\0';
+    assert_string_equal(sentence, needs);
+    free(sentence);
+    cc_bugs_free(l.found);
+}
+
 TEST(a_bug_does_not_hide_among_the_failures_of_another)
 {
     planted persistent = in_reduce(), large = in_reduce(), small = in_reduce();
@@ -322,6 +337,8 @@ TEST(a_bug_does_not_hide_among_the_failures_of_another)
     large.levels[CC_PARAMETER_FORM] = CC_MEMBER(CC_BLOCKING);
     large.least_bytes = 2048;
     assert_both_are_found(persistent, large, "matched/reduce/np3/f32/sum/n9000/random/root1/persistent");
+    assert_needs_beside(large, persistent, "matched/reduce/np3/f32/sum/n9000/random/root1",
+                        "needs reduce, form blocking, 2,048 bytes or more");
     /* Shrinking the first failure comes upon the other bug. */
     small.most_bytes = 64;
     assert_both_are_found(small, large, "matched/reduce/np3/f32/sum/n9000/random/root1");

@@ -15,6 +15,13 @@ bool cc_numbers_have(cc_numbers numbers, uint64_t value)
     return false;
 }
 
+void cc_levels_seen_free(cc_levels_seen *seen)
+{
+    free(seen->failing.at);
+    free(seen->passing.at);
+    free(seen->masked.at);
+}
+
 static const cc_table *names_of(const cc_scenario_case *s, cc_parameter_row parameter)
 {
     return parameter == CC_SITUATION ? cc_scenario_at(s->scenario)->syntax.situations

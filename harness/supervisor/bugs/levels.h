@@ -42,8 +42,11 @@ bool cc_is_in_space(const cc_variant_space *space, const cc_scenario_case *s);
 /* What is known of one parameter. */
 typedef struct {
     cc_numbers failing, passing;
-    size_t untried; /* levels that are valid, and were not judged */
+    cc_numbers masked; /* those of the passing ones that really fail, but through another bug */
+    size_t untried;    /* levels that are valid, and were not judged */
 } cc_levels_seen;
+
+void cc_levels_seen_free(cc_levels_seen *seen);
 
 /* Gives the parameter that level, and changes others only where the case would be invalid. If `seen` is NULL,
  * only later parameters change, each to its simplest valid level. Otherwise earlier ones can too; levels that

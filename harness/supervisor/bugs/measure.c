@@ -37,6 +37,12 @@ static const cc_parameter_row order[] = {CC_PARAMETER_FORM,
 #define NEED_ITEMS \
     (CC_MEMBER(CC_PARAMETER_TYPE) | CC_MEMBER(CC_PARAMETER_OP) | CC_MEMBER(CC_PARAMETER_FAMILY))
 
+/* These change nothing else that the library sees. */
+#define KEEP_THE_CALL                                                                                       \
+    (CC_MEMBER(CC_PARAMETER_FORM) | CC_MEMBER(CC_PARAMETER_IN_PLACE) | CC_MEMBER(CC_PARAMETER_MISALIGNED) | \
+     CC_MEMBER(CC_PARAMETER_ALGORITHM) | CC_MEMBER(CC_PARAMETER_OP) | CC_MEMBER(CC_PARAMETER_LARGE_COUNT) | \
+     CC_MEMBER(CC_PARAMETER_COLLECTIVE))
+
 typedef struct {
     cc_search *search;
     cc_trigger *trigger;
@@ -55,13 +61,21 @@ static cc_variant_result better(cc_variant_result a, cc_variant_result b)
     return a == CC_VARIANT_FAILS || (a > b && b != CC_VARIANT_FAILS) ? a : b;
 }
 
+static void mask(cc_levels_seen *seen, size_t level)
+{
+    cc_numbers_add(&seen->passing, level);
+    cc_numbers_add(&seen->masked, level);
+}
+
 /* A simpler level at which another bug shows is one that this bug was not seen at. */
 static void note(cc_levels_seen *seen, size_t level, cc_variant_result result, bool is_simpler)
 {
     if (result == CC_VARIANT_FAILS)
         cc_numbers_add(&seen->failing, level);
-    else if (result == CC_VARIANT_PASSES || (result == CC_VARIANT_FAILS_OTHERWISE && is_simpler))
+    else if (result == CC_VARIANT_PASSES)
         cc_numbers_add(&seen->passing, level);
+    else if (result == CC_VARIANT_FAILS_OTHERWISE && is_simpler)
+        mask(seen, level);
     else
         seen->untried += result != CC_VARIANT_IS_INVALID;
 }
@@ -170,8 +184,7 @@ static void measure_roots(const measuring *m)
         found = old;
         trigger->last_root = cc_smallest_comm(&base.c) - 1;
     }
-    free(found.failing.at);
-    free(found.passing.at);
+    cc_levels_seen_free(&found);
     free(levels.at);
 }
 
@@ -285,6 +298,55 @@ static void measure_again_on_more_ranks(measuring m, cc_parameter_row parameter)
     seen->passing.count = kept;
 }
 
+/* Takes from the variant one thing that the trigger needs. False if it needs nothing of that parameter. */
+static bool spoil(const cc_trigger *trigger, cc_scenario_case *variant, cc_parameter_row need)
+{
+    const cc_levels_seen *seen = &trigger->seen[need];
+
+    if (!cc_has_variable(variant, need))
+        return false;
+    if (need == CC_PARAMETER_SIZE)
+        variant->c.pattern.count =
+            trigger->sizes.most.exists
+                ? 2 * trigger->sizes.most.passing / cc_item_in(trigger->sizes.most.unit, &variant->c) + 1
+                : 1;
+    else if (seen->passing.count && !cc_numbers_have(seen->masked, seen->passing.at[0]))
+        cc_set_variable(trigger->space, variant, need, seen->passing.at[0]);
+    return !cc_trigger_explains(trigger, variant);
+}
+
+/* A level that fails even without what the trigger needs has a bug of its own. */
+static bool has_own_bug(const measuring *m, cc_parameter_row parameter, size_t level)
+{
+    static const cc_parameter_row needs[] = {CC_PARAMETER_SIZE, CC_PARAMETER_FORM, CC_PARAMETER_IN_PLACE,
+                                             CC_PARAMETER_ROOT, CC_PARAMETER_MISALIGNED};
+    cc_scenario_case variant;
+
+    if (!make_variant(m, parameter, level, &variant))
+        return false;
+    for (size_t i = 0; i < CC_COUNT_OF(needs); i++) {
+        cc_scenario_case control = variant;
+
+        if (needs[i] != parameter && spoil(m->trigger, &control, needs[i]) &&
+            cc_run_variant(m->search, &control) == CC_VARIANT_FAILS)
+            return true;
+    }
+    return false;
+}
+
+static void mask_other_bugs(const measuring *m, cc_parameter_row parameter)
+{
+    cc_levels_seen *seen = &m->trigger->seen[parameter];
+
+    /* The first is that of the minimal case. */
+    for (size_t i = seen->failing.count; i-- > 1;) {
+        if (has_own_bug(m, parameter, seen->failing.at[i])) {
+            mask(seen, seen->failing.at[i]);
+            seen->failing.at[i] = seen->failing.at[--seen->failing.count];
+        }
+    }
+}
+
 /* Two levels may go only with each other, as MINLOC and the pairs do. If that passes, it is put down to the
  * parameter that is known to matter most. */
 static void measure_the_rest(measuring m)
@@ -301,6 +363,9 @@ static void measure_the_rest(measuring m)
     for (size_t i = 0; i < CC_COUNT_OF(order); i++)
         if (NEED_RANKS & CC_MEMBER(order[i]))
             measure_again_on_more_ranks(m, order[i]);
+    for (size_t i = 0; i < CC_COUNT_OF(order); i++)
+        if (KEEP_THE_CALL & CC_MEMBER(order[i]))
+            mask_other_bugs(&m, order[i]);
 }
 
 void cc_measure_trigger(cc_search *search, cc_trigger *trigger, double soft_end)

@@ -20,6 +20,11 @@ typedef struct {
     cc_scenario_case base;
 } measuring;
 
+static size_t item_of(const cc_case *c)
+{
+    return cc_item_in(CC_IN_BYTES, c);
+}
+
 static cc_variant_result try_count(const measuring *m, size_t count)
 {
     const cc_scenario_case variant = cc_resized(&m->base, m->base.c.pattern.size, count);
@@ -168,14 +173,14 @@ static void find_least(measuring *m)
     if (result == CC_VARIANT_IS_UNJUDGED || result == CC_VARIANT_IS_INVALID)
         return;
     m->sizes->least = bisect(m, count, result == CC_VARIANT_FAILS ? 0 : below, CC_IN_BYTES);
-    m->base.c.pattern.count = m->sizes->least.failing / cc_item_bytes(&m->base.c.pattern);
+    m->base.c.pattern.count = m->sizes->least.failing / item_of(&m->base.c);
 }
 
 static void find_most(const measuring *m)
 {
     const size_t top = cc_max_size((size_t)cc_json_get_integer(m->search->original, CC_KEY_BYTES),
                                    TOP_BYTES / (size_t)m->base.c.pattern.size) /
-                       cc_item_bytes(&m->base.c.pattern);
+                       item_of(&m->base.c);
     const size_t factor = cc_failures_cost_launches(m->search) ? 32 : 2;
     size_t failing = m->base.c.pattern.count;
 
@@ -207,7 +212,7 @@ static void find_spared_multiples(const measuring *m)
 
     while (round <= count)
         round *= 2;
-    while (m->sizes->most.exists && round * cc_item_bytes(&m->base.c.pattern) > m->sizes->most.failing)
+    while (m->sizes->most.exists && round * item_of(&m->base.c) > m->sizes->most.failing)
         round /= 2;
     if (m->sizes->remainder || m->sizes->is_irregular || round < modulus || !passes_within_range(m, round))
         return;
@@ -277,7 +282,7 @@ static bool take_unit(const measuring *m, const measuring *other, cc_threshold *
 static void compare_with_other_items(const measuring *m, cc_threshold *thresholds[2])
 {
     static const char *const types[OTHER_TYPES] = {"i8", "i16", "f64", "f32", "i64", "i32"};
-    const size_t item = cc_item_bytes(&m->base.c.pattern), count = m->base.c.pattern.count;
+    const size_t item = item_of(&m->base.c), count = m->base.c.pattern.count;
     bool is_settled[2] = {!thresholds[0]->exists, !thresholds[1]->exists};
 
     /* Last comes a longer item of the same type, for a bug that needs that type. */
@@ -289,12 +294,12 @@ static void compare_with_other_items(const measuring *m, cc_threshold *threshold
         if (!(i < OTHER_TYPES ? cc_vary(m->search->space, &other.base, CC_PARAMETER_TYPE,
                                         cc_type_index(cc_type_named(types[i])), NULL)
                               : cc_vary(m->search->space, &other.base, CC_PARAMETER_DATATYPE, 1, NULL)) ||
-            cc_item_bytes(&other.base.c.pattern) == item)
+            item_of(&other.base.c) == item)
             continue;
         in_bytes.modulus_unit = CC_IN_BYTES;
         in_bytes.modulus *= item;
-        if (has_simple_modulus(m->sizes) && item % cc_item_bytes(&other.base.c.pattern) == 0 &&
-            has_remainders_of(&other, &in_bytes, count * item / cc_item_bytes(&other.base.c.pattern)))
+        if (has_simple_modulus(m->sizes) && item % item_of(&other.base.c) == 0 &&
+            has_remainders_of(&other, &in_bytes, count * item / item_of(&other.base.c)))
             *m->sizes = in_bytes;
         for (size_t k = 0; k < 2; k++)
             is_settled[k] = is_settled[k] || take_unit(m, &other, thresholds[k], CC_IN_BYTES) ||
@@ -305,15 +310,15 @@ static void compare_with_other_items(const measuring *m, cc_threshold *threshold
 /* One item can already be over a threshold that shorter items have. */
 static void find_least_within_item(const measuring *m)
 {
-    const size_t item = cc_item_bytes(&m->base.c.pattern);
+    const size_t item = item_of(&m->base.c);
     measuring other = *m;
 
     if (!m->sizes->least.exists && !m->sizes->remainder && !m->sizes->is_irregular && item > 1 &&
         m->base.c.pattern.count == 1 &&
         cc_vary(m->search->space, &other.base, CC_PARAMETER_TYPE, cc_type_index(cc_type_named("i8")), NULL) &&
         try_count(&other, 1) == CC_VARIANT_PASSES &&
-        try_count(&other, item / cc_item_bytes(&other.base.c.pattern)) == CC_VARIANT_FAILS)
-        m->sizes->least = bisect(&other, item / cc_item_bytes(&other.base.c.pattern), 1, CC_IN_BYTES);
+        try_count(&other, item / item_of(&other.base.c)) == CC_VARIANT_FAILS)
+        m->sizes->least = bisect(&other, item / item_of(&other.base.c), 1, CC_IN_BYTES);
 }
 
 /* `ranks` also fail. */

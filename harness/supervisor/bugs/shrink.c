@@ -34,9 +34,9 @@ static bool can_change_count(const cc_search *search, const cc_scenario_case *s)
 /* The count that gives the variant at least the bytes of the case. */
 static size_t count_for_bytes_of(const cc_scenario_case *s, const cc_scenario_case *variant)
 {
-    const size_t item = cc_item_bytes(&variant->c.pattern);
+    const size_t item = cc_item_in(CC_IN_BYTES, &variant->c);
 
-    return (s->c.pattern.count * cc_item_bytes(&s->c.pattern) + item - 1) / item;
+    return (s->c.pattern.count * cc_item_in(CC_IN_BYTES, &s->c) + item - 1) / item;
 }
 
 /* The failure may go by the bytes, by those of all ranks, by the longest block, or by a remainder, all of
@@ -46,7 +46,7 @@ static bool take_at_some_count(cc_search *search, cc_scenario_case *s, cc_scenar
     const size_t count = variant.c.pattern.count, ranks = (size_t)variant.c.pattern.size;
     const bool has_new_blocks = variant.c.pattern.layout != s->c.pattern.layout,
                has_new_ranks = variant.c.pattern.size != s->c.pattern.size,
-               has_new_items = cc_item_bytes(&variant.c.pattern) != cc_item_bytes(&s->c.pattern);
+               has_new_items = cc_item_in(CC_IN_BYTES, &variant.c) != cc_item_in(CC_IN_BYTES, &s->c);
     const size_t others[] = {has_new_items ? count_for_bytes_of(s, &variant) : 0,
                              has_new_blocks ? count + 2 : 0,
                              has_new_blocks ? count / 4 : 0,

@@ -4,11 +4,21 @@
 
 enum { LONGEST_STEP = 1 << 16 };
 
-uint64_t cc_item_in(cc_size_unit unit, const cc_case *c)
+/* Some libraries go by this, so a padded type is on either side of a threshold only if both sizes are. */
+static uint64_t padded_item_in(cc_size_unit unit, const cc_case *c)
 {
     if (unit == CC_IN_ITEMS)
         return 1;
     return cc_item_bytes(&c->pattern) * (unit == CC_IN_TOTAL_BYTES ? (uint64_t)cc_smallest_comm(c) : 1);
+}
+
+uint64_t cc_item_in(cc_size_unit unit, const cc_case *c)
+{
+    const cc_type *type = c->pattern.type;
+
+    if (unit == CC_IN_ITEMS || type->group != CC_PAIR)
+        return padded_item_in(unit, c);
+    return padded_item_in(unit, c) / type->size * (type->scalar_size + cc_pair_index_size(type));
 }
 
 bool cc_has_failing_remainder(const cc_sizes *sizes, const cc_case *c, size_t count)
@@ -37,7 +47,7 @@ bool cc_choose_count(const cc_sizes *sizes, cc_case *c, size_t wanted)
 {
     const uint64_t item = cc_item_in(sizes->least.unit, c);
     const size_t least = sizes->least.exists ? (sizes->least.failing + item - 1) / item : 1,
-                 most = sizes->most.exists ? sizes->most.failing / cc_item_in(sizes->most.unit, c)
+                 most = sizes->most.exists ? sizes->most.failing / padded_item_in(sizes->most.unit, c)
                                            : CC_LARGEST_COUNT;
 
     if (!wanted && sizes->zero_fails) {
@@ -68,7 +78,7 @@ bool cc_sizes_allow(const cc_sizes *sizes, const cc_case *c, int ranks)
         return !sizes->zero_passes;
     /* Where the values decide, a shorter block can fail too, by chance. */
     if (binds(&sizes->least, c, ranks) && !sizes->is_irregular &&
-        longest * cc_item_in(sizes->least.unit, c) <= sizes->least.passing)
+        longest * padded_item_in(sizes->least.unit, c) <= sizes->least.passing)
         return false;
     if (binds(&sizes->most, c, ranks) && shortest * cc_item_in(sizes->most.unit, c) >= sizes->most.passing)
         return c->pattern.layout == CC_EMPTY || c->pattern.layout == CC_SINGLE ? sizes->zero_fails : false;

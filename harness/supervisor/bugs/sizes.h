@@ -31,7 +31,7 @@ typedef struct {
     cc_set remainders; /* of CC_SOME_REMAINDERS */
 } cc_sizes;
 
-/* The size of one item of the case. */
+/* The size of one item of the case. The padding of a pair does not count. */
 uint64_t cc_item_in(cc_size_unit unit, const cc_case *c);
 
 bool cc_has_failing_remainder(const cc_sizes *sizes, const cc_case *c, size_t count);

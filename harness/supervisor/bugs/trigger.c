@@ -3,8 +3,6 @@
 #include "scenarios/matched/different_calls.h"
 #include "support/memory.h"
 
-#include <stdlib.h>
-
 void cc_trigger_init(cc_trigger *trigger, const cc_variant_space *space, const cc_scenario_case *minimal)
 {
     *trigger = (cc_trigger){.space = space, .minimal = *minimal};
@@ -22,10 +20,8 @@ void cc_trigger_init(cc_trigger *trigger, const cc_variant_space *space, const c
 
 void cc_trigger_free(cc_trigger *trigger)
 {
-    for (size_t i = 0; i < CC_VARIABLE_COUNT; i++) {
-        free(trigger->seen[i].failing.at);
-        free(trigger->seen[i].passing.at);
-    }
+    for (size_t i = 0; i < CC_VARIABLE_COUNT; i++)
+        cc_levels_seen_free(&trigger->seen[i]);
     cc_scenario_case_free(&trigger->minimal);
 }
 

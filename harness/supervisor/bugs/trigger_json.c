@@ -34,19 +34,29 @@ static json_t *threshold_of(const cc_threshold *threshold)
                            (json_int_t)threshold->failing, CC_KEY_PASSING, (json_int_t)threshold->passing);
 }
 
+static json_t *results_of(const cc_trigger *trigger, cc_parameter_row parameter)
+{
+    const cc_levels_seen *seen = &trigger->seen[parameter];
+    cc_numbers passing = {0};
+
+    for (size_t i = 0; i < seen->passing.count; i++)
+        if (!cc_numbers_have(seen->masked, seen->passing.at[i]))
+            cc_numbers_add(&passing, seen->passing.at[i]);
+
+    json_t *results = json_pack("{so so so*}", CC_KEY_FAILING, values_of(trigger, parameter, seen->failing),
+                                CC_KEY_PASSING, values_of(trigger, parameter, passing), CC_KEY_OTHER_BUG,
+                                seen->masked.count ? values_of(trigger, parameter, seen->masked) : NULL);
+    free(passing.at);
+    return results;
+}
+
 static json_t *what_was_run(const cc_trigger *trigger)
 {
     json_t *varied = json_object();
 
-    for (cc_parameter_row parameter = 0; parameter <= CC_SITUATION; parameter++) {
-        const cc_levels_seen *seen = &trigger->seen[parameter];
-
-        if (seen->failing.count + seen->passing.count > 1)
-            json_object_set_new(varied, name_of(parameter),
-                                json_pack("{so so}", CC_KEY_FAILING,
-                                          values_of(trigger, parameter, seen->failing), CC_KEY_PASSING,
-                                          values_of(trigger, parameter, seen->passing)));
-    }
+    for (cc_parameter_row parameter = 0; parameter <= CC_SITUATION; parameter++)
+        if (trigger->seen[parameter].failing.count + trigger->seen[parameter].passing.count > 1)
+            json_object_set_new(varied, name_of(parameter), results_of(trigger, parameter));
     return varied;
 }
 

@@ -119,7 +119,8 @@ static void add_need(cc_text *text, const cc_trigger *trigger, cc_parameter_row 
     add_levels(text, trigger, parameter, lists_passing ? seen->passing : seen->failing);
     if (parameter == CC_PARAMETER_PLACEMENT && !lists_passing && seen->failing.count == 1)
         cc_text_add(text, " (%s)", cc_table_label(&cc_rank_placements, seen->failing.at[0])->help);
-    add_share_tried(text, seen);
+    if (parameter != CC_PARAMETER_COLLECTIVE)
+        add_share_tried(text, seen);
 }
 
 static void add_named(sentence *s, cc_parameter_row parameter)
