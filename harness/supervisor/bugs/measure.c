@@ -242,7 +242,8 @@ static cc_variant_result try_level(const measuring *m, cc_parameter_row paramete
     m->search->is_strict = parameter == CC_PARAMETER_COLLECTIVE;
 
     cc_variant_result result = cc_run_variant(m->search, &variant);
-    const bool goes_by_values = NEED_ITEMS & CC_MEMBER(parameter) && !cc_ends_job(m->search->original);
+    const bool goes_by_values = (NEED_ITEMS & CC_MEMBER(parameter) || cc_has_drawn_inputs(&variant.c)) &&
+                                !cc_ends_job(m->search->original);
     if (result != CC_VARIANT_FAILS && (goes_by_values || parameter == CC_PARAMETER_LAYOUT) &&
         fit_count(m, &variant, goes_by_values ? 1 : 4, goes_by_values ? ROOMY_ITEMS : 0))
         result = better(result, cc_run_variant(m->search, &variant));

@@ -161,6 +161,20 @@ static cc_threshold bisect(const measuring *m, size_t failing, size_t passing, c
     return (cc_threshold){passing > 0, .unit = unit, .failing = failing * item, .passing = passing * item};
 }
 
+/* Each id has inputs of its own, so these make the same call with other values. */
+static bool passes_by_chance(const measuring *m, size_t count)
+{
+    for (unsigned draw = 1; draw < 4 && cc_has_drawn_inputs(&m->base.c); draw++) {
+        measuring other = *m;
+
+        other.base.c.once ^= draw & 1;
+        other.base.c.misaligned ^= draw >> 1;
+        if (try_count(&other, count) == CC_VARIANT_FAILS)
+            return true;
+    }
+    return false;
+}
+
 static void find_least(measuring *m)
 {
     const size_t count = m->base.c.pattern.count, below = count ? fitting(m, count - 1, false) : 0;
@@ -172,6 +186,10 @@ static void find_least(measuring *m)
     const cc_variant_result result = try_count(m, below);
     if (result == CC_VARIANT_IS_UNJUDGED || result == CC_VARIANT_IS_INVALID)
         return;
+    if (result == CC_VARIANT_PASSES && passes_by_chance(m, below)) {
+        m->sizes->is_irregular = true;
+        return;
+    }
     m->sizes->least = bisect(m, count, result == CC_VARIANT_FAILS ? 0 : below, CC_IN_BYTES);
     m->base.c.pattern.count = m->sizes->least.failing / item_of(&m->base.c);
 }

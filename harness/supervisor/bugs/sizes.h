@@ -34,6 +34,12 @@ typedef struct {
 /* The size of one item of the case. The padding of a pair does not count. */
 uint64_t cc_item_in(cc_size_unit unit, const cc_case *c);
 
+/* A witness shows a mistake in any element. Other inputs of a reduction may need luck, or a longer block. */
+static inline bool cc_has_drawn_inputs(const cc_case *c)
+{
+    return c->pattern.op && c->family != CC_WITNESS;
+}
+
 bool cc_has_failing_remainder(const cc_sizes *sizes, const cc_case *c, size_t count);
 
 /* The count nearest to `wanted`, from there in that direction, that has a failing remainder; or 0. */

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_NAMED = 8 };
+enum { FEW_NAMED = 3, MOST_NAMED = 8 };
 
 // clang-format off
 static const struct {
@@ -103,8 +103,11 @@ static void add_share_tried(cc_text *text, const cc_levels_seen *seen)
 static void add_need(cc_text *text, const cc_trigger *trigger, cc_parameter_row parameter)
 {
     const cc_levels_seen *seen = &trigger->seen[parameter];
+    /* To list idioms or algorithms as needed would say that a call without one passes. */
+    const bool is_optional = (parameter == CC_PARAMETER_IDIOM || parameter == CC_PARAMETER_ALGORITHM) &&
+                             cc_numbers_have(seen->failing, 0);
     const bool lists_passing = cc_condition_on(trigger, parameter) == CC_ALL_BUT_PASSING_LEVELS &&
-                               (seen->failing.count > 1 || !seen->untried);
+                               (seen->failing.count > FEW_NAMED || is_optional);
 
     if (words[parameter].with) {
         cc_text_add(text, "%s", seen->failing.at[0] ? words[parameter].with : words[parameter].without);
