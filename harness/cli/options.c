@@ -96,7 +96,7 @@ static const cc_option options[] = {
     {{"--isolate", "rerun a failure on single hosts and on pairs", NULL}, NULL, SETUP, cc_set_true, AT(isolate)},
     {{"--timeout", "deadline for each case (default: 10, more for large ones)", NULL},
      "SECONDS", RERUN, cc_set_seconds, AT(timeout)},
-    {{"--cut-down", "time for finding the smallest cases that fail alike (default: 30; with --case, 0)", NULL},
+    {{"--cut-down", "time for shrinking failures and measuring their triggers (default: 30; with --case, 0)", NULL},
      "SECONDS", 0, cc_set_seconds_or_zero, AT(shrink_seconds)},
     {{"--strict", "known defects of the library count as failures", NULL}, NULL, RERUN, cc_set_true, AT(strict)},
     {{"--known-defects", "add the entries of this file to the shipped list", NULL},

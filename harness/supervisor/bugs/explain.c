@@ -44,7 +44,7 @@ static int most_processes(const cc_case_runner *runner, int of_failure)
 {
     const cc_run_config *config = runner->config;
     const int devices = cc_most_processes(config, &runner->capabilities);
-    int most = config->launcher || config->backend->needs_devices ? 0 : USUAL_RANKS;
+    int most = config->launcher || config->hosts.count > 1 || config->backend->needs_devices ? 0 : USUAL_RANKS;
 
     most = devices && devices < USUAL_RANKS ? devices : most;
     for (size_t i = 0; i < config->selection.processes.count; i++)
