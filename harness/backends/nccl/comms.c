@@ -1,6 +1,7 @@
 /* Communicators. A unique id travels over the control channel. */
 #include "harness/backends/nccl/gpu.h"
 
+#include "harness/worker/current_function.h"
 #include "oracles/matching/members.h"
 #include "support/memory.h"
 
@@ -45,6 +46,7 @@ static ncclResult_t make_afresh(making *m)
     share(m, &mine);
     if (mine.code != ncclSuccess)
         return mine.code;
+    cc_enter_function(m->comm->made_by);
     return m->own->blocking
                ? ncclCommInitRank(&m->own->nccl, m->comm->size, mine.id, m->comm->rank)
                : ncclCommInitRankConfig(&m->own->nccl, m->comm->size, mine.id, m->comm->rank, &m->config);
@@ -112,6 +114,7 @@ static cc_status wait_until_made(making *m, ncclResult_t code, cc_error *err)
 {
     cc_status status = CC_OK;
 
+    cc_enter_function(m->comm->made_by);
     do {
         if (m->parent)
             status = cc_gpu_settle(m->gpu, m->parent, code, m->comm->made_by, err);
@@ -163,6 +166,7 @@ static cc_status comm_open(cc_backend *backend, cc_comm *comm, cc_error *err)
     cc_nccl_apply_forcing(&m.own->forced);
 
     const cc_status status = wait_until_made(&m, make(&m), err);
+    cc_leave_function(0);
     if (status != CC_OK)
         comm_abort(backend, comm);
     return status;
@@ -191,8 +195,10 @@ static cc_status comm_revoke(cc_backend *backend, const cc_comm *comm, cc_error 
 static cc_status end_with(cc_gpu_comm *own, ncclResult_t (*function)(ncclComm_t), const char *name,
                           cc_error *err)
 {
-    const ncclResult_t code = function(own->nccl);
+    cc_enter_function(name);
 
+    const ncclResult_t code = function(own->nccl);
+    cc_leave_function(0);
     own->nccl = NULL;
     return code == ncclSuccess || code == ncclInProgress
                ? CC_OK
