@@ -1,34 +1,23 @@
 /* Varies each parameter of a minimal case alone, and notes which of its levels fail and which pass. */
-#include "harness/supervisor/bugs/search.h"
+#include "harness/supervisor/bugs/measure.h"
 
 #include "support/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { ROOMY_RANKS = 3, ROOMY_ITEMS = 64, IRREGULAR_FACTOR = 16, MOST_ROOTS = 8 };
+enum { ROOMY_ITEMS = 64, IRREGULAR_FACTOR = 16 };
 
 /* Those that others may have to change for come first. */
-static const cc_parameter_row order[] = {CC_PARAMETER_FORM,
-                                         CC_PARAMETER_IN_PLACE,
-                                         CC_PARAMETER_MISALIGNED,
-                                         CC_PARAMETER_ALGORITHM,
-                                         CC_PARAMETER_SEGMENT,
-                                         CC_PARAMETER_TYPE,
-                                         CC_PARAMETER_OP,
-                                         CC_PARAMETER_FAMILY,
-                                         CC_PARAMETER_DATATYPE,
-                                         CC_PARAMETER_LAYOUT,
-                                         CC_PARAMETER_TOPOLOGY,
-                                         CC_PARAMETER_LARGE_COUNT,
-                                         CC_PARAMETER_BUFFERS,
-                                         CC_PARAMETER_DEVICE_SCALAR,
-                                         CC_PARAMETER_BLOCKING_COMM,
-                                         CC_PARAMETER_COLLECTIVE,
-                                         CC_PARAMETER_IDIOM,
-                                         CC_PARAMETER_PLACEMENT,
-                                         CC_PARAMETER_COMM,
-                                         CC_SITUATION};
+// clang-format off
+static const cc_parameter_row order[] = {
+    CC_PARAMETER_FORM, CC_PARAMETER_IN_PLACE, CC_PARAMETER_MISALIGNED, CC_PARAMETER_ALGORITHM,
+    CC_PARAMETER_SEGMENT, CC_PARAMETER_TYPE, CC_PARAMETER_OP, CC_PARAMETER_FAMILY,
+    CC_PARAMETER_DATATYPE, CC_PARAMETER_LAYOUT, CC_PARAMETER_TOPOLOGY, CC_PARAMETER_LARGE_COUNT,
+    CC_PARAMETER_BUFFERS, CC_PARAMETER_DEVICE_SCALAR, CC_PARAMETER_BLOCKING_COMM, CC_PARAMETER_COLLECTIVE,
+    CC_PARAMETER_IDIOM, CC_PARAMETER_PLACEMENT, CC_PARAMETER_COMM, CC_SITUATION,
+};
+// clang-format on
 
 /* With few ranks or items, a level of these can pass only because it moves no data, or by its values. */
 #define NEED_RANKS                                                                                      \
@@ -51,95 +40,6 @@ typedef struct {
     int ranks;           /* of the variants; 0 for those of the minimal case */
 } measuring;
 
-static bool is_judged(const cc_levels_seen *seen, size_t level)
-{
-    return cc_numbers_have(seen->failing, level) || cc_numbers_have(seen->passing, level);
-}
-
-static cc_variant_result better(cc_variant_result a, cc_variant_result b)
-{
-    return a == CC_VARIANT_FAILS || (a > b && b != CC_VARIANT_FAILS) ? a : b;
-}
-
-static void mask(cc_levels_seen *seen, size_t level)
-{
-    cc_numbers_add(&seen->passing, level);
-    cc_numbers_add(&seen->masked, level);
-}
-
-/* A simpler level at which another bug shows is one that this bug was not seen at. */
-static void note(cc_levels_seen *seen, size_t level, cc_variant_result result, bool is_simpler)
-{
-    if (result == CC_VARIANT_FAILS)
-        cc_numbers_add(&seen->failing, level);
-    else if (result == CC_VARIANT_PASSES)
-        cc_numbers_add(&seen->passing, level);
-    else if (result == CC_VARIANT_FAILS_OTHERWISE && is_simpler)
-        mask(seen, level);
-    else
-        seen->untried += result != CC_VARIANT_IS_INVALID;
-}
-
-/* The sizes are not known yet, and may go by the ranks. So may the root. `*variant` becomes the last tried.
- */
-static cc_variant_result try_ranks(const measuring *m, size_t ranks, cc_scenario_case *variant)
-{
-    const cc_scenario_case *minimal = &m->trigger->minimal;
-    const size_t count = minimal->c.pattern.count, own = (size_t)minimal->c.pattern.size;
-    const size_t counts[] = {count, count + 1, (count + ranks - 1) / ranks * ranks,
-                             (count * own + ranks - 1) / ranks};
-    const bool is_last = minimal->c.pattern.root == cc_smallest_comm(&minimal->c) - 1 &&
-                         cc_has_variable(minimal, CC_PARAMETER_ROOT);
-    const bool keeps_count = !count || m->search->space->fixed & CC_MEMBER(CC_PARAMETER_SIZE);
-    cc_variant_result result = CC_VARIANT_IS_INVALID;
-
-    for (size_t i = 0; result != CC_VARIANT_FAILS && i < (keeps_count ? 1 : CC_COUNT_OF(counts)); i++) {
-        *variant = cc_resized(minimal, (int)ranks, counts[i]);
-        result = better(result, cc_run_variant(m->search, variant));
-        if (result == CC_VARIANT_FAILS || !is_last || cc_smallest_comm(&variant->c) < 2)
-            continue;
-        variant->c.pattern.root = cc_smallest_comm(&variant->c) - 1;
-        result = better(result, cc_run_variant(m->search, variant));
-    }
-    /* One rank has no other root, so it may pass for that reason. */
-    return ranks == 1 && minimal->c.pattern.root && result == CC_VARIANT_PASSES ? CC_VARIANT_IS_INVALID
-                                                                                : result;
-}
-
-static void measure_ranks(const measuring *m)
-{
-    const size_t own = (size_t)m->trigger->minimal.c.pattern.size;
-    cc_levels_seen *seen = &m->trigger->seen[CC_PARAMETER_NP];
-    cc_numbers levels = cc_levels_to_try(m->search->space, &m->trigger->minimal, CC_PARAMETER_NP);
-    cc_scenario_case variant;
-
-    seen->untried = 0;
-    for (size_t i = 0; i < levels.count; i++) {
-        if (is_judged(seen, levels.at[i]))
-            continue;
-        note(seen, levels.at[i],
-             m->is_quick && levels.at[i] > own + 2 ? CC_VARIANT_IS_UNJUDGED
-                                                   : try_ranks(m, levels.at[i], &variant),
-             levels.at[i] < own);
-    }
-    free(levels.at);
-}
-
-/* The fewest that fail from `least` up; or else the most that fail. */
-static int failing_ranks(const cc_trigger *trigger, int least)
-{
-    const cc_numbers failing = trigger->seen[CC_PARAMETER_NP].failing;
-    int found = 0;
-
-    for (size_t i = 0; i < failing.count; i++) {
-        const int ranks = (int)failing.at[i];
-
-        if (found < least ? ranks > found : ranks >= least && ranks < found)
-            found = ranks;
-    }
-    return found;
-}
-
 static bool fit_count(const measuring *m, cc_scenario_case *variant, size_t factor, size_t least)
 {
     const cc_sizes *sizes = &m->trigger->sizes;
@@ -154,38 +54,6 @@ static bool fit_count(const measuring *m, cc_scenario_case *variant, size_t fact
            cc_choose_count(sizes, &variant->c,
                            cc_max_size(least, variant->c.pattern.count * factor *
                                                   (sizes->is_irregular ? IRREGULAR_FACTOR : 1)));
-}
-
-/* Roots are tried on several ranks, where the last differs from the second. */
-static void measure_roots(const measuring *m)
-{
-    cc_trigger *trigger = m->trigger;
-    cc_levels_seen *seen = &trigger->seen[CC_PARAMETER_ROOT];
-    const int least = cc_failures_cost_launches(m->search) ? ROOMY_RANKS : MOST_ROOTS / 2;
-    cc_scenario_case base = cc_resized(
-        &trigger->minimal, failing_ranks(trigger, trigger->minimal.c.comm == CC_SPLIT ? 2 * least : least),
-        trigger->minimal.c.pattern.count);
-
-    if (!cc_has_variable(&base, CC_PARAMETER_ROOT))
-        return;
-    try_ranks(m, (size_t)base.c.pattern.size, &base);
-
-    cc_numbers levels = cc_levels_to_try(m->search->space, &base, CC_PARAMETER_ROOT);
-    cc_levels_seen found = {0};
-    for (size_t i = 0; i < levels.count; i++) {
-        base.c.pattern.root = (int)levels.at[i];
-        note(&found, levels.at[i], cc_run_variant(m->search, &base),
-             base.c.pattern.root < trigger->minimal.c.pattern.root);
-    }
-    if (found.failing.count) {
-        const cc_levels_seen old = *seen;
-
-        *seen = found;
-        found = old;
-        trigger->last_root = cc_smallest_comm(&base.c) - 1;
-    }
-    cc_levels_seen_free(&found);
-    free(levels.at);
 }
 
 static void fit_root(const cc_trigger *trigger, cc_case *c)
@@ -246,7 +114,7 @@ static cc_variant_result try_level(const measuring *m, cc_parameter_row paramete
                                 !cc_ends_job(m->search->original);
     if (result != CC_VARIANT_FAILS && (goes_by_values || parameter == CC_PARAMETER_LAYOUT) &&
         fit_count(m, &variant, goes_by_values ? 1 : 4, goes_by_values ? ROOMY_ITEMS : 0))
-        result = better(result, cc_run_variant(m->search, &variant));
+        result = cc_more_telling(result, cc_run_variant(m->search, &variant));
     m->search->is_strict = false;
     return result == CC_VARIANT_PASSES && !m->trusts_mending &&
                    has_untried_level(m->trigger, &variant, parameter)
@@ -272,12 +140,15 @@ static void measure(const measuring *m, cc_parameter_row parameter)
         const size_t level = levels.at[i];
 
         is_simpler &= level != own;
-        if (is_judged(seen, level))
+        if (cc_is_judged(seen, level))
             continue;
         if (!m->is_quick || is_in_quick_turn(m, seen))
-            note(seen, level, try_level(m, parameter, level), is_simpler);
+            cc_note_level(seen, level, try_level(m, parameter, level), is_simpler);
         else
             seen->untried += make_variant(m, parameter, level, &variant);
+        /* It is valid, but would take more ranks than variants may have. */
+        seen->untried += parameter == CC_PARAMETER_COMM && level == CC_SPLIT &&
+                         2 * m->trigger->minimal.c.pattern.size > m->search->space->most_processes;
     }
     free(levels.at);
 }
@@ -287,8 +158,8 @@ static void measure_again_on_more_ranks(measuring m, cc_parameter_row parameter)
     cc_levels_seen *seen = &m.trigger->seen[parameter];
     size_t kept = 0;
 
-    m.ranks = failing_ranks(m.trigger, ROOMY_RANKS);
-    if (m.ranks <= m.trigger->minimal.c.pattern.size || m.trigger->minimal.c.pattern.size >= ROOMY_RANKS)
+    m.ranks = cc_failing_ranks(m.trigger, CC_ROOMY_RANKS);
+    if (m.ranks <= m.trigger->minimal.c.pattern.size || m.trigger->minimal.c.pattern.size >= CC_ROOMY_RANKS)
         return;
     for (size_t i = 0; i < seen->passing.count; i++) {
         if (try_level(&m, parameter, seen->passing.at[i]) == CC_VARIANT_FAILS)
@@ -342,7 +213,7 @@ static void mask_other_bugs(const measuring *m, cc_parameter_row parameter)
     /* The first is that of the minimal case. */
     for (size_t i = seen->failing.count; i-- > 1;) {
         if (has_own_bug(m, parameter, seen->failing.at[i])) {
-            mask(seen, seen->failing.at[i]);
+            cc_mask_level(seen, seen->failing.at[i]);
             seen->failing.at[i] = seen->failing.at[--seen->failing.count];
         }
     }
@@ -376,14 +247,14 @@ void cc_measure_trigger(cc_search *search, cc_trigger *trigger, double soft_end)
 
     search->purpose = "measuring its trigger";
     search->is_strict = false;
-    measure_ranks(&m);
-    measure_roots(&m);
+    cc_measure_ranks(search, trigger, m.is_quick);
+    cc_measure_roots(search, trigger);
     cc_measure_sizes(search, trigger);
     for (size_t i = 0; i < CC_COUNT_OF(order); i++)
         measure(&m, order[i]);
     m.is_quick = false;
     search->end = fmin(end, soft_end);
-    measure_ranks(&m);
+    cc_measure_ranks(search, trigger, m.is_quick);
     measure_the_rest(m);
     search->end = end;
 }

@@ -99,9 +99,7 @@ void cc_shrink(cc_search *search, cc_scenario_case *s);
 /* The same for each case before it. */
 void cc_shrink_history(cc_search *search, const cc_scenario_case *last);
 
-/* Varies the trigger's minimal case. Once each parameter has had a turn, it ends at `soft_end`. The second is
- * for use by the first. */
+/* Varies the trigger's minimal case. Once each parameter has had a turn, it ends at `soft_end`. */
 void cc_measure_trigger(cc_search *search, cc_trigger *trigger, double soft_end);
-void cc_measure_sizes(cc_search *search, cc_trigger *trigger);
 
 #endif

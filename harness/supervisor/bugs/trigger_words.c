@@ -237,6 +237,22 @@ static void add_remainders(cc_text *text, const cc_sizes *sizes)
         cc_text_add(text, "the ranks as count");
 }
 
+static void add_sizes_tried(cc_text *text, const cc_trigger *trigger)
+{
+    const cc_sizes *sizes = &trigger->sizes;
+
+    if (sizes->least.exists || sizes->remainder || sizes->is_irregular) {
+        cc_text_add(text, "sizes");
+    } else if (trigger->minimal.c.pattern.count > 1) {
+        cc_text_add(text, "any size from ");
+        cc_text_add_bytes(text, cc_case_bytes(&trigger->minimal.c));
+    } else {
+        cc_text_add(text, "any size%s", sizes->zero_fails ? "" : " but 0");
+    }
+    cc_text_add(text, " up to ");
+    cc_text_add_bytes(text, (double)sizes->largest_bytes);
+}
+
 static void add_sizes(sentence *s)
 {
     const cc_sizes *sizes = &s->trigger->sizes;
@@ -247,15 +263,10 @@ static void add_sizes(sentence *s)
         add_remainders(next_item(&s->needs), sizes);
     if (sizes->is_irregular)
         cc_text_add(next_item(&s->needs), "certain counts or values");
-    if (!sizes->is_measured) {
+    if (!sizes->is_measured)
         cc_text_add(next_item(&s->unvaried), "size");
-    } else if (!sizes->most.exists) {
-        cc_text_add(next_item(&s->any), "%s up to ",
-                    sizes->least.exists || sizes->remainder || sizes->is_irregular ? "sizes"
-                    : sizes->zero_fails                                            ? "any size"
-                                                                                   : "any size but 0");
-        cc_text_add_bytes(&s->any, (double)sizes->largest_bytes);
-    }
+    else if (!sizes->most.exists)
+        add_sizes_tried(next_item(&s->any), s->trigger);
 }
 
 char *cc_trigger_sentence(const cc_trigger *trigger)
