@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* In bitwise mode all calls but the last have the same inputs; the last shows that none was stale. */
-static uint32_t call_count(const cc_case *c, const cc_settings *settings)
+uint32_t cc_matched_call_count(const cc_case *c, const cc_settings *settings)
 {
     if (c->idiom)
         return cc_idiom_call_count(c, settings);
@@ -54,7 +54,7 @@ void cc_matched_inspect(const cc_scenario_case *s, const cc_settings *settings,
     const int threads = idiom == CC_THREADS ? CC_THREAD_COUNT : 1;
 
     (void)record;
-    cc_case_requirements(&s->c, (double)call_count(&s->c, settings) * threads, capabilities, requirements);
+    cc_case_requirements(&s->c, (double)cc_matched_call_count(&s->c, settings) * threads, capabilities, requirements);
     /* Other inputs are judged within a few calls. */
     if (may_show_nothing(&judged) && (s->c.family == CC_SPECIAL || s->c.family == CC_CANCELLING))
         requirements->seconds +=
@@ -95,7 +95,7 @@ void cc_matched_conclude(const cc_scenario_case *s, const cc_settings *settings,
     const cc_pattern *p = &s->c.pattern;
 
     if (ending->failure && cc_needs_follow_up(&s->c) &&
-        ending->failure->call == call_count(&s->c, settings) + 1)
+        ending->failure->call == cc_matched_call_count(&s->c, settings) + 1)
         explain_follow_up(ending->failure, record);
     else if (ending->failure && s->c.idiom)
         explain_idiom(&s->c, ending->failure, record);
@@ -176,7 +176,7 @@ cc_status cc_matched_run(cc_rank *rank, const cc_scenario_case *s, cc_error *err
 
     /* The halves of a split get different data, so that a leak between them shows. */
     const uint64_t data_set = cc_mix(s->data_set, c.comm == CC_SPLIT ? (uint64_t)comm->members[0] : 0);
-    const uint32_t calls = call_count(&c, &rank->settings);
+    const uint32_t calls = cc_matched_call_count(&c, &rank->settings);
 
     status = c.idiom ? cc_check_idiom(rank, comm, &c, data_set, err)
                      : check_calls(rank, comm, &c, data_set, 0, calls, err);

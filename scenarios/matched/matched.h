@@ -10,4 +10,7 @@ cc_scenario_inspect cc_matched_inspect;
 cc_scenario_conclude cc_matched_conclude;
 cc_scenario_run cc_matched_run;
 
+/* Local. How many calls a case makes, before any follow-up. */
+uint32_t cc_matched_call_count(const cc_case *c, const cc_settings *settings);
+
 #endif

@@ -5,18 +5,17 @@
 #include "scenarios/matched/turn.h"
 #include "support/memory.h"
 
-/* Where the backend lacks the plain one, it is a short call like the case's own. */
-static cc_case companion_of(const cc_series *series, uint32_t pair)
+cc_case cc_supported_companion(const cc_case *own, const cc_capabilities *capabilities, uint32_t pair)
 {
-    const cc_case plain = cc_companion_of(series->c, pair);
+    const cc_case plain = cc_companion_of(own, pair);
     cc_pattern blocking = plain.pattern;
-    cc_case c = *series->c;
+    cc_case c = *own;
     cc_text why = {0};
 
     blocking.form = CC_BLOCKING;
     c.pattern.count = cc_min_size(c.pattern.count, cc_companion_of(&c, 1).pattern.count);
     c.pattern.form = plain.pattern.form;
-    if (cc_backend_supports(&series->rank->backend->capabilities, &blocking, &why))
+    if (cc_backend_supports(capabilities, &blocking, &why))
         c = plain;
     cc_text_free(&why);
     return c;
@@ -53,7 +52,7 @@ cc_status cc_check_mixed_forms(const cc_series *series, cc_error *err)
 
     cc_status status = cc_prepare_turns(&own, err);
     for (uint32_t pair = 0; status == CC_OK && pair < series->calls / 2; pair++) {
-        const cc_case c = companion_of(series, pair);
+        const cc_case c = cc_supported_companion(series->c, &series->rank->backend->capabilities, pair);
 
         cc_checked_release(&companion);
         cc_checked_change(&companion, series->comm, &c, cc_mix(series->data_set, 2));

@@ -8,6 +8,9 @@
 
 cc_series_check cc_check_mixed_forms;
 
+/* Local. Where the backend lacks the plain companion, it is a short call like the case's own. */
+cc_case cc_supported_companion(const cc_case *own, const cc_capabilities *capabilities, uint32_t pair);
+
 /* Local. Calls count from 0. */
 static inline bool cc_is_companion(const cc_case *c, uint32_t call)
 {
