@@ -41,8 +41,7 @@ char *cc_launcher_of(const cc_run_config *config)
         "i=$((i + 1)); done; wait; }; start");
 }
 
-/* The caller frees it. */
-static char *fill_in(const char *launcher, int processes, const cc_hosts *used, const char *hostfile)
+char *cc_fill_launcher(const char *launcher, int processes, const cc_hosts *used, const char *hostfile)
 {
     cc_text script = {0};
 
@@ -61,8 +60,7 @@ static char *fill_in(const char *launcher, int processes, const cc_hosts *used, 
             cc_text_append(&script, rest, length = 1);
         rest += length;
     }
-    cc_text_add(&script, " \"$@\"");
-    return script.bytes;
+    return script.bytes ? script.bytes : cc_copy_string("");
 }
 
 /* Takes the word. */
@@ -80,9 +78,11 @@ static cc_status add_script(cc_launch *launch, const cc_run_config *config, cc_j
     cc_hosts used = cc_hosts_of_job(&config->hosts, spec.processes, spec.placement);
     const cc_status status = used.count ? cc_replace_file(hostfile, cc_hostfile_write, &used, err) : CC_OK;
 
-    add_word(launch, fill_in(launcher, spec.processes, &used, hostfile));
+    char *script = cc_fill_launcher(launcher, spec.processes, &used, hostfile);
+    add_word(launch, cc_format("%s \"$@\"", script));
     add_word(launch, cc_copy_string("launcher")); /* the script's $0 */
     cc_hosts_free(&used);
+    free(script);
     free(hostfile);
     free(launcher);
     return status;
@@ -149,27 +149,42 @@ static json_t *describe_adapter(const cc_run_config *config, const char *folder)
     return adapter;
 }
 
-cc_status cc_launch_prepare(cc_launch *launch, const cc_run_config *config, cc_job_spec spec,
-                            const char *folder, const char *address, cc_error *err)
+/* Other hosts do not have the job's folder. */
+static const char *shared_folder(const cc_run_config *config, const char *folder)
 {
-    const char *worker = config->backend->worker;
-    /* Other hosts do not have the job's folder. */
-    const char *shared = config->control_address ? NULL : folder;
-    cc_status status = cc_check_backend_is_built(config, err);
+    return config->control_address ? NULL : folder;
+}
+
+cc_status cc_launch_prepare_program(cc_launch *launch, const cc_run_config *config, cc_job_spec spec,
+                                    const char *folder, const char *program, cc_error *err)
+{
+    const char *shared = shared_folder(config, folder);
 
     *launch = (cc_launch){.words = json_pack("[ss]", "/bin/sh", "-c"),
                           .environment = cc_launcher_environment(config, shared, spec.survives),
                           .preloads = cc_preloads_of(config, shared),
-                          .adapter = describe_adapter(config, shared),
                           .forwarded = json_pack("[s]", "LD_PRELOAD")};
+
+    const cc_status status = add_script(launch, config, spec, folder, err);
+    add_rank_environment(launch, config, shared);
+    add_word(launch, cc_plain_path(program, shared, CC_WORKER_LINK));
+    return status;
+}
+
+cc_status cc_launch_prepare(cc_launch *launch, const cc_run_config *config, cc_job_spec spec,
+                            const char *folder, const char *address, cc_error *err)
+{
+    const char *worker = config->backend->worker;
+    cc_status status = cc_check_backend_is_built(config, err);
+
+    *launch = (cc_launch){0};
     if (status == CC_OK && access(worker, X_OK) != 0)
         status = cc_fail(err, CC_ERR_SYSTEM, "cannot run the worker %s: %s", worker, strerror(errno));
     if (status == CC_OK)
-        status = add_script(launch, config, spec, folder, err);
+        status = cc_launch_prepare_program(launch, config, spec, folder, worker, err);
     if (status != CC_OK)
         return status;
-    add_rank_environment(launch, config, shared);
-    add_word(launch, cc_plain_path(worker, shared, CC_WORKER_LINK));
+    launch->adapter = describe_adapter(config, shared_folder(config, folder));
     add_word(launch, cc_copy_string(address));
     return CC_OK;
 }

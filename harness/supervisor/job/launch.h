@@ -26,6 +26,13 @@ cc_status cc_launch_prepare(cc_launch *launch, const cc_run_config *config, cc_j
                             const char *folder, const char *address, cc_error *err);
 void cc_launch_free(cc_launch *launch);
 
+/* The same for another program than the worker, which gets no arguments and no `adapter`. */
+cc_status cc_launch_prepare_program(cc_launch *launch, const cc_run_config *config, cc_job_spec spec,
+                                    const char *folder, const char *program, cc_error *err);
+
+/* A launcher's text with its placeholders filled in. The caller frees it. */
+char *cc_fill_launcher(const char *launcher, int processes, const cc_hosts *used, const char *hostfile);
+
 /* Both are shell text with "{np}" still in it, which the caller frees. The first is for a settled
  * configuration. The second is the command for one host of a backend that has a launcher. */
 char *cc_launcher_of(const cc_run_config *config);

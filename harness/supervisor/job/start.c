@@ -54,6 +54,10 @@ static cc_status launch_workers(cc_job *job, const cc_run_config *config, cc_job
     cc_launch launch;
     cc_status status = cc_launch_prepare(&launch, config, spec, job->reaper.folder, address, err);
 
+    if (status != CC_OK) {
+        cc_launch_free(&launch);
+        return status;
+    }
     job->setup = json_pack("{ss ss sO sb so sO}", CC_KEY_VERSION, CC_VERSION, CC_KEY_BACKEND,
                            config->backend->label.name, CC_KEY_PRELOAD, launch.preloads,
                            CC_KEY_FORCES_ALGORITHMS, job->forces || forces_algorithms(config), CC_KEY_ADDRESS,
@@ -67,9 +71,8 @@ static cc_status launch_workers(cc_job *job, const cc_run_config *config, cc_job
     if (*job->listener.secret)
         json_array_append_new(launch.environment,
                               json_sprintf(CC_SECRET_VARIABLE "=%s", job->listener.secret));
-    if (status == CC_OK)
-        status = *job->listener.secret ? cc_status_page_open_private(&job->status_page, err)
-                                       : cc_status_page_open(&job->status_page, address, true, err);
+    status = *job->listener.secret ? cc_status_page_open_private(&job->status_page, err)
+                                   : cc_status_page_open(&job->status_page, address, true, err);
     if (status == CC_OK)
         status = cc_reaper_start(&job->reaper, launch.words, launch.environment, job->log_fd, err);
     job->loop.command_fd = job->reaper.fd;
