@@ -1,7 +1,7 @@
 # Finds the MPI installations, and sorts them into families that share a binary interface. See docs/libraries.md.
 #
 # COLLCHECK_MPIS has their names, the default first. For each NAME there is a target mpi::NAME, and the variables
-# mpi_NAME_family, _library, _soname, _includes and _launcher.
+# mpi_NAME_family, _library, _soname, _includes, _launcher and _compiler.
 # COLLCHECK_MPI_FAMILIES has those that were found. For each FAMILY, family_FAMILY_mpi names the installation that its
 # worker is built with, and family_FAMILY_sonames has the libraries that the worker can run on.
 option(COLLCHECK_FIND_MPIS "Look for other MPIs than that of MPI_C_COMPILER" ON)
@@ -92,10 +92,10 @@ function(collcheck_pick_library)
   endforeach()
 endfunction()
 
-# Takes the caller's `name`, `family`, `library`, `soname`, `includes` and `launcher`.
+# Takes the caller's `name`, `family`, `library`, `soname`, `includes`, `launcher` and `compiler`.
 macro(collcheck_register_mpi)
   list(APPEND COLLCHECK_MPIS ${name})
-  foreach(fact family library soname includes launcher)
+  foreach(fact family library soname includes launcher compiler)
     set(mpi_${name}_${fact} ${${fact}})
   endforeach()
   if(NOT family IN_LIST COLLCHECK_MPI_FAMILIES)
@@ -166,6 +166,7 @@ macro(collcheck_add_mpi wrapper)
       collcheck_find_launcher(${wrapper} collcheck_located)
       string(REGEX REPLACE ".*-NOTFOUND$" mpiexec launcher ${collcheck_located})
       unset(collcheck_located CACHE)
+      set(compiler ${wrapper} ${ARGN})
       collcheck_register_mpi()
     else()
       set(obstacle "an MPI 3.1 program does not link with ${library}")
@@ -218,6 +219,7 @@ collcheck_classify_mpi(${default_wrapper} "${includes}" "${MPI_C_COMPILE_DEFINIT
 collcheck_pick_library(${MPI_C_LIBRARIES})
 add_library(mpi::${name} INTERFACE IMPORTED)
 target_link_libraries(mpi::${name} INTERFACE MPI::MPI_C)
+set(compiler ${default_wrapper})
 collcheck_register_mpi()
 set(COLLCHECK_DEFAULT_MPI ${name})
 

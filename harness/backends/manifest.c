@@ -168,7 +168,9 @@ static cc_installation read_installation(cc_document *d, const json_t *mapping,
 {
     cc_installation one = {.backend = *backend};
 
-    cc_document_keys(d, mapping, "name worker launcher library library_pattern launcher_pattern placeholder");
+    cc_document_keys(d, mapping,
+                     "name worker launcher library library_pattern launcher_pattern placeholder compiler "
+                     "prefix_compilers");
     one.label = (cc_label){needed_text(d, mapping, "name"), "", NULL};
     one.backend.worker = optional_path(d, mapping, "worker");
     read_launcher_of(d, mapping, &one.backend);
@@ -176,6 +178,8 @@ static cc_installation read_installation(cc_document *d, const json_t *mapping,
     one.library_pattern = needed_text(d, mapping, "library_pattern");
     one.launcher_pattern = needed_text(d, mapping, "launcher_pattern");
     one.placeholder = optional_path(d, mapping, "placeholder");
+    one.backend.reproducer.compiler = optional_text(d, mapping, "compiler");
+    one.prefix_compilers = texts(d, mapping, "prefix_compilers");
     return one;
 }
 
@@ -214,13 +218,34 @@ static void read_profiler(cc_document *d, cc_profiler_search *search)
     search->system_settings = needed_text(d, profiler, "system_settings");
 }
 
+static void read_reproducer(cc_document *d, cc_reproducer_manifest *m)
+{
+    const json_t *reproducer = section(d, d->root, "reproducer", "interface compiler libraries forcing");
+
+    if (!reproducer)
+        return;
+    m->interface = needed_text(d, reproducer, "interface");
+    m->compiler = optional_text(d, reproducer, "compiler");
+    m->libraries = optional_text(d, reproducer, "libraries");
+    m->forcing = json_object_get(reproducer, "forcing");
+    for (size_t i = 0; i < cc_document_length(d, m->forcing); i++) {
+        const json_t *rule = json_array_get(m->forcing, i);
+
+        cc_document_keys(d, rule, "libraries forms algorithms settings");
+        texts(d, rule, "libraries");
+        texts(d, rule, "forms");
+        texts(d, rule, "algorithms");
+        settings(d, rule, "settings");
+    }
+}
+
 static void add_backend(cc_document *d, const char *name)
 {
     cc_manifests *all = &loaded.manifests;
 
     cc_document_keys(d, d->root,
                      "format library help default worker absent launcher needs_devices tagless recorded "
-                     "other_build profiler");
+                     "other_build profiler reproducer");
 
     const char *help = needed_text(d, d->root, "help"), *absent = optional_text(d, d->root, "absent");
     cc_backend_manifest m = {
@@ -234,6 +259,7 @@ static void add_backend(cc_document *d, const char *name)
     m.recorded = texts(d, d->root, "recorded");
     read_launcher_of(d, d->root, &m);
     read_profiler(d, &m.profiler);
+    read_reproducer(d, &m.reproducer);
     read_other_build(d, &m);
     if (m.is_default && !m.launcher)
         cc_document_refuse(d, json_object_get(d->root, "default"),

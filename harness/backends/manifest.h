@@ -51,6 +51,14 @@ typedef struct {
     } forwarding;
 } cc_launcher_manifest;
 
+/* How a standalone program is written for a library, and built. Commands are shell text. */
+typedef struct {
+    const char *interface; /* NULL if no program can be written */
+    const char *compiler;  /* or NULL */
+    const char *libraries; /* or NULL: what follows the source in that command */
+    json_t *forcing;       /* objects: the settings that force an algorithm, and where they apply */
+} cc_reproducer_manifest;
+
 typedef struct {
     cc_label label;
     const char *library; /* as people call it */
@@ -76,6 +84,7 @@ typedef struct {
     } other_build;
 
     cc_profiler_search profiler; /* for `watch`; all NULL if the library takes none */
+    cc_reproducer_manifest reproducer;
 } cc_backend_manifest;
 
 /* One of several libraries that a backend can test. */
@@ -84,7 +93,8 @@ typedef struct cc_installation {
     cc_backend_manifest backend; /* with its own launcher, and its own worker or none */
     const char *library;         /* a file; NULL for the one that the worker is linked with */
     const char *library_pattern, *launcher_pattern; /* of the prefixes that its worker fits */
-    const char *placeholder; /* or NULL: a folder with an empty library, named as the worker's own */
+    const char *placeholder;  /* or NULL: a folder with an empty library, named as the worker's own */
+    json_t *prefix_compilers; /* commands to try for one of those, with {prefix} in them */
 } cc_installation;
 
 typedef struct {

@@ -39,6 +39,7 @@ void cc_build_free(cc_build *build)
     free(build->library);
     free(build->library_folder);
     free(build->launcher);
+    free(build->prefix);
 }
 
 void cc_run_config_init(cc_run_config *config)

@@ -9,7 +9,9 @@
 /* What was found where the user named another build of the library. Each may be NULL. */
 typedef struct {
     char *library, *library_folder, *launcher;
-    const char *placeholder; /* as in cc_installation */
+    const char *placeholder;        /* as in cc_installation */
+    char *prefix;                   /* where the user named one */
+    const json_t *prefix_compilers; /* likewise as in cc_installation */
 } cc_build;
 
 /* The JSON members are arrays of strings, unless they say otherwise. No string need be UTF-8. */

@@ -107,6 +107,8 @@ static cc_status choose_in_prefix(cc_run_config *config, const char *prefix, con
         } else if (library) {
             use_library(config, installation, library);
             config->build.launcher = cc_find_under(prefix, installation->launcher_pattern, NULL);
+            config->build.prefix = cc_copy_string(prefix);
+            config->build.prefix_compilers = installation->prefix_compilers;
             status = CC_OK;
         }
         free(library);
