@@ -1,0 +1,179 @@
+#include "harness/supervisor/reproducer/commands.h"
+
+#include "harness/supervisor/reproducer/forcing.h"
+#include "reports/record/fields.h"
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/secrets.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define PREFIX "{prefix}"
+
+cc_program_launch cc_program_launch_of(const cc_finding_to_report *finding, const cc_case *c)
+{
+    static char no_launcher[] = "";
+    const cc_run_config *config = finding->config;
+    const cc_program_interface *interface = cc_program_interface_named(config->backend->reproducer.interface);
+    cc_program_launch launch = {*config,
+                                {.processes = c->pattern.size, .placement = c->placement},
+                                cc_hosts_of_job(&config->hosts, c->pattern.size, c->placement)};
+
+    launch.config.environment = json_copy(config->environment);
+    cc_add_forcing_settings(&config->backend->reproducer,
+                            cc_json_get_text(json_object_get(finding->run, CC_KEY_LIBRARY), CC_KEY_NAME), c,
+                            launch.config.environment);
+    if (interface && interface->starts_ranks)
+        launch.config.launcher = no_launcher;
+    return launch;
+}
+
+void cc_program_launch_free(cc_program_launch *launch)
+{
+    json_decref(launch->config.environment);
+    cc_hosts_free(&launch->hosts);
+}
+
+/* Is the program that the command names below the prefix there? */
+static bool is_installed(const char *command, const char *prefix)
+{
+    const char *mark = strstr(command, PREFIX "/"), *below = mark ? mark + strlen(PREFIX) : "";
+    char *path = cc_format("%s%.*s", prefix, (int)strcspn(below, " "), below);
+    const bool is_there = access(path, X_OK) == 0;
+
+    free(path);
+    return is_there;
+}
+
+static json_t *with_prefix(const char *command, const char *prefix)
+{
+    cc_text word = {0}, whole = {0};
+
+    cc_text_add_shell_word(&word, prefix);
+    for (const char *mark; (mark = strstr(command, PREFIX)); command = mark + strlen(PREFIX))
+        cc_text_add(&whole, "%.*s%s", (int)(mark - command), command, word.bytes);
+    cc_text_add(&whole, "%s", command);
+
+    json_t *text = json_string_nocheck(cc_text_string(&whole));
+    cc_text_free(&word);
+    cc_text_free(&whole);
+    return text;
+}
+
+json_t *cc_compilers_for(const cc_run_config *config)
+{
+    const char *own = config->backend->reproducer.compiler;
+    json_t *compilers = json_array();
+
+    for (size_t i = 0; i < json_array_size(config->build.prefix_compilers); i++) {
+        const char *command = cc_json_text_at(config->build.prefix_compilers, i);
+
+        if (is_installed(command, config->build.prefix))
+            json_array_append_new(compilers, with_prefix(command, config->build.prefix));
+    }
+    /* The worker was built by this one, and fits the prefix too. */
+    json_array_append_new(compilers, json_string(own ? own : "cc"));
+    return compilers;
+}
+
+char *cc_build_command(const cc_run_config *config, const char *compiler, const cc_program *program,
+                       const char *name)
+{
+    const char *libraries = config->backend->reproducer.libraries;
+
+    return cc_format("%s %s.c -o %s%s%s%s%s", compiler, name, name, program->has_threads ? " -pthread" : "",
+                     libraries ? " " : "", libraries ? libraries : "", program->needs_libm ? " -lm" : "");
+}
+
+static bool is_set_among(const json_t *settings, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(settings); i++)
+        if (cc_starts_with(cc_json_text_at(settings, i), name) &&
+            cc_json_text_at(settings, i)[strlen(name)] == '=')
+            return true;
+    return false;
+}
+
+static bool is_read_by(const cc_backend_manifest *backend, const char *name)
+{
+    bool is_read = cc_starts_with(name, "LD_");
+
+    for (size_t i = 0; i < json_array_size(backend->recorded); i++)
+        is_read |= cc_starts_with(name, cc_json_text_at(backend->recorded, i));
+    return is_read;
+}
+
+/* Those of the user's variables that the library reads, which the launcher got too. */
+static json_t *inherited_settings(const cc_backend_manifest *backend, const json_t *run, const json_t *own)
+{
+    json_t *recorded = json_object_get(run, CC_KEY_ENVIRONMENT), *settings = json_array();
+
+    for (void *at = json_object_iter(recorded); at; at = json_object_iter_next(recorded, at)) {
+        const char *name = json_object_iter_key(at), *value = getenv(name);
+        char *setting = value && is_read_by(backend, name) && !is_set_among(own, name)
+                            ? cc_format("%s=%s", name, value)
+                            : NULL;
+
+        if (setting)
+            json_array_append_new(settings, json_string_nocheck(setting));
+        free(setting);
+    }
+    return settings;
+}
+
+static void add_settings(cc_text *command, const json_t *settings)
+{
+    if (json_array_size(settings))
+        cc_text_add_item(command, " ", "env");
+    for (size_t i = 0; i < json_array_size(settings); i++) {
+        cc_note_setting(cc_json_text_at(settings, i));
+        cc_text_add_shown_word(command, cc_json_text_at(settings, i));
+    }
+}
+
+/* A program that was built for an installation loads its library by itself. */
+static json_t *settings_of_ranks(const cc_program_launch *launch, const char *compiler)
+{
+    cc_run_config config = launch->config;
+    const bool is_built_for_it = config.build.prefix ? strstr(compiler, config.build.prefix) != NULL
+                                                     : config.build.library_folder != NULL;
+    json_t *settings = json_copy(config.environment);
+
+    if (is_built_for_it) {
+        config.build.placeholder = NULL;
+        config.build.library = NULL;
+    }
+
+    json_t *preloads = cc_preloads_of(&config, NULL);
+    cc_add_loader_settings(&config, preloads, NULL, settings);
+    json_decref(preloads);
+    return settings;
+}
+
+char *cc_run_command(const cc_program_launch *launch, const json_t *run, const char *compiler,
+                     const char *name)
+{
+    char *pattern = cc_launcher_of(&launch->config),
+         *launcher = cc_fill_launcher(pattern, launch->spec.processes, &launch->hosts, "HOSTFILE");
+    json_t *own = settings_of_ranks(launch, compiler),
+           *inherited = inherited_settings(launch->config.backend, run, own);
+    cc_text command = {0};
+
+    if (!*launcher)
+        json_array_extend(inherited, own);
+    add_settings(&command, inherited);
+    if (*launcher) {
+        cc_text_add_item(&command, " ", "%s", launcher);
+        add_settings(&command, own);
+    }
+    cc_text_add_item(&command, " ", "./%s", name);
+
+    char *safe = cc_safe_message(command.bytes);
+    cc_text_free(&command);
+    json_decref(own);
+    json_decref(inherited);
+    free(pattern);
+    free(launcher);
+    return safe;
+}
