@@ -18,6 +18,9 @@ endforeach()
 
 target_link_libraries(test_failsafe PRIVATE cc_watch_client Threads::Threads)
 
+add_executable(write_reproducer programs/write_reproducer.c)
+target_link_libraries(write_reproducer PRIVATE cc_supervisor)
+
 add_subdirectory(mutants)
 add_subdirectory(loopback)
 
@@ -123,7 +126,7 @@ function(collcheck_test_folder name)
   set(folder ${PROJECT_BINARY_DIR}/with/${name})
   file(WRITE ${folder}/launcher ${mpi_${name}_launcher})
   file(MAKE_DIRECTORY ${folder}/tests)
-  foreach(part bin libexec share ci CMakeCache.txt tests/mutants tests/loopback)
+  foreach(part bin libexec share ci CMakeCache.txt tests/mutants tests/loopback tests/write_reproducer)
     file(CREATE_LINK ${PROJECT_BINARY_DIR}/${part} ${folder}/${part} SYMBOLIC)
   endforeach()
   collcheck_test_programs(${name} ${folder}/tests)
