@@ -54,7 +54,8 @@ void cc_matched_inspect(const cc_scenario_case *s, const cc_settings *settings,
     const int threads = idiom == CC_THREADS ? CC_THREAD_COUNT : 1;
 
     (void)record;
-    cc_case_requirements(&s->c, (double)cc_matched_call_count(&s->c, settings) * threads, capabilities, requirements);
+    cc_case_requirements(&s->c, (double)cc_matched_call_count(&s->c, settings) * threads, capabilities,
+                         requirements);
     /* Other inputs are judged within a few calls. */
     if (may_show_nothing(&judged) && (s->c.family == CC_SPECIAL || s->c.family == CC_CANCELLING))
         requirements->seconds +=

@@ -1,8 +1,8 @@
-/* write_reproducer.c - prints the program for a failure that never happened, so that tests can run those of any
- * case on a correct library.
+/* write_reproducer.c - prints the program for a failure that never happened, so that tests can run those of
+ * any case on a correct library.
  *
- * Its argument is a JSON object with `interface`, `cases`, `failure`, `tries`, `closeness` and `emulated`, which
- * lists types. It prints nothing if such a program could not show the failure. */
+ * Its argument is a JSON object with `interface`, `cases`, `failure`, `tries`, `closeness` and `emulated`,
+ * which lists types. It prints nothing if such a program could not show the failure. */
 #include "harness/supervisor/reproducer/program/program.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -19,7 +19,8 @@ static void declare(const json_t *request, cc_capabilities *capabilities)
     capabilities->datatypes = capabilities->layouts = CC_EVERYTHING;
     capabilities->largest_span = INT32_MAX;
     capabilities->device_count = MOST_CASES;
-    capabilities->scatters_to_own_block = capabilities->saturates_fp8 = cc_json_is(request, "interface", "nccl");
+    capabilities->scatters_to_own_block = capabilities->saturates_fp8 =
+        cc_json_is(request, "interface", "nccl");
     for (size_t i = 0; i < json_array_size(emulated); i++)
         capabilities->emulated_types |= CC_MEMBER(cc_type_index(cc_type_named(cc_json_text_at(emulated, i))));
 }
@@ -45,8 +46,9 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     declare(request, &capabilities);
 
-    cc_program program = cc_write_program(&job, cc_program_interface_named(cc_json_get_text(request, "interface")),
-                                          (unsigned)cc_json_get_integer(request, "closeness"));
+    cc_program program =
+        cc_write_program(&job, cc_program_interface_named(cc_json_get_text(request, "interface")),
+                         (unsigned)cc_json_get_integer(request, "closeness"));
     fputs(program.text ? program.text : "", stdout);
     cc_program_free(&program);
     json_decref(request);

@@ -37,8 +37,8 @@ class ReproducerTest(SystemTest):
         # Open MPI would wait a second, twice, after a rank has failed.
         self.environment.update(LAUNCH, OMPI_MCA_odls_base_sigkill_timeout="0")
         if SANITIZED:
-            # The preloads have the sanitizer, and the programs do not.
-            self.environment["ASAN_OPTIONS"] = self.environment.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+            # The preloads bring the sanitizer into the programs, where the library leaks by design.
+            self.environment["ASAN_OPTIONS"] = "detect_leaks=0:verify_asan_link_order=0"
         self.lengths, self.tried = [], 0
 
     def shell(self, command):

@@ -72,7 +72,7 @@ cc_command_run cc_run_to_end(cc_reaper *reaper, const json_t *words, const json_
         const int ending = cc_reaper_status(reaper);
 
         run.status = WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);
-        }
+    }
     run.has_started = status == CC_OK;
     if (run.has_started)
         read_log(fd, &run.output);

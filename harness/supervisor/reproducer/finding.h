@@ -17,9 +17,9 @@ typedef struct {
     /* The ids of cases for one job, in order. The last is the one that fails, unless the failure comes when
      * the library shuts down after it. */
     const json_t *cases;
-    const json_t *failure; /* its record, with `rerun`; of the scenario "shutdown" for that */
-    unsigned tries;        /* how often the cases must run for the failure to be all but sure; mostly 1 */
-    const json_t *trigger; /* as in a record, with `text` and `when`; NULL if none was measured */
+    const json_t *failure;  /* its record, with `rerun`; of the scenario "shutdown" for that */
+    unsigned tries;         /* how often the cases must run for the failure to be all but sure; mostly 1 */
+    const json_t *trigger;  /* as in a record, with `text` and `when`; NULL if none was measured */
     const json_t *symptoms; /* each `kind` and `causes` with which cases within the trigger failed; or NULL */
 
     double end; /* by cc_now: nothing may run beyond it. If it has passed, the files are only written */

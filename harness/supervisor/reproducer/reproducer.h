@@ -5,8 +5,8 @@
 
 #include "harness/supervisor/reproducer/finding.h"
 
-/* Writes the files, and builds and runs the program where it can. Returns a new object with the fields for the
- * record, which also say if there is no program, and why. It never fails the run. */
+/* Writes the files, and builds and runs the program where it can. Returns a new object with the fields for
+ * the record, which also say if there is no program, and why. It never fails the run. */
 json_t *cc_write_reproducer(const cc_finding_to_report *finding);
 
 #endif

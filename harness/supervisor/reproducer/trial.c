@@ -173,8 +173,7 @@ static cc_program_trial launch_program(const cc_finding_to_report *finding, cons
     cc_command_run run = status == CC_OK ? cc_run_to_end(&reaper, launch.words, launch.environment,
                                                          finding->interrupt_fd, finding->end)
                                          : failed_start(&err);
-    const cc_program_trial trial =
-        judge(finding->failure, program, &run);
+    const cc_program_trial trial = judge(finding->failure, program, &run);
     cc_reaper_end(&reaper);
     cc_launch_free(&launch);
     cc_text_free(&run.output);

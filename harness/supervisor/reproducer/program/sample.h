@@ -8,10 +8,10 @@
 #include "harness/supervisor/reproducer/program/parts.h"
 
 typedef struct {
-    const cc_rank_part *part;     /* of the rank that has the element */
-    const cc_region *region; /* among its outputs */
-    size_t element;          /* in the region */
-    char *terms;             /* one for each of the region's contributors; the caller frees them */
+    const cc_rank_part *part; /* of the rank that has the element */
+    const cc_region *region;  /* among its outputs */
+    size_t element;           /* in the region */
+    char *terms;              /* one for each of the region's contributors; the caller frees them */
 } cc_sample;
 
 /* `part` is of the last step, and is borrowed. False if the record names no element, or a program could not
