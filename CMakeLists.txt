@@ -82,8 +82,9 @@ add_library(cc_protocol STATIC harness/worker/protocol.c harness/worker/roster.c
 target_link_libraries(cc_protocol PUBLIC cc_backends cc_runtime cc_scenarios)
 collcheck_library(cc_worker "harness/worker;harness/worker/serve;harness/backends/adapters;harness/backends/adapters/*"
   cc_protocol cc_reproducible PkgConfig::FFI Threads::Threads ${CMAKE_DL_LIBS})
-collcheck_library(cc_supervisor "harness/supervisor;harness/supervisor/*;harness/supervisor/reproducer/*" cc_protocol)
-target_sources(cc_supervisor PRIVATE harness/backends/mpi/signatures.c)
+collcheck_library(cc_standalone harness/standalone cc_scenarios)
+target_sources(cc_standalone PRIVATE harness/backends/mpi/signatures.c)
+collcheck_library(cc_supervisor "harness/supervisor;harness/supervisor/*" cc_protocol cc_standalone)
 target_compile_definitions(cc_supervisor PRIVATE CC_DATA_FROM_BIN="../${COLLCHECK_DATA}")
 include(cmake/watch.cmake)
 collcheck_library(cc_cli harness/cli cc_supervisor cc_monitor cc_solver)

@@ -19,7 +19,7 @@ endforeach()
 target_link_libraries(test_failsafe PRIVATE cc_watch_client Threads::Threads)
 
 add_executable(write_reproducer programs/write_reproducer.c)
-target_link_libraries(write_reproducer PRIVATE cc_supervisor)
+target_link_libraries(write_reproducer PRIVATE cc_standalone)
 
 add_subdirectory(mutants)
 add_subdirectory(loopback)

@@ -3,7 +3,7 @@
  *
  * Its argument is a JSON object with `interface`, `cases`, `failure`, `tries`, `closeness` and `emulated`,
  * which lists types. It prints nothing if such a program could not show the failure. */
-#include "harness/supervisor/reproducer/program/program.h"
+#include "harness/standalone/program.h"
 #include "support/json.h"
 #include "support/memory.h"
 

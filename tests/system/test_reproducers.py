@@ -37,7 +37,7 @@ class ReproducerTest(SystemTest):
         # Open MPI would wait a second, twice, after a rank has failed.
         self.environment.update(LAUNCH, OMPI_MCA_odls_base_sigkill_timeout="0")
         if SANITIZED:
-            # The preloads bring the sanitizer into the programs, where the library leaks by design.
+            # The programs have the sanitizers too, and the library leaks by design.
             self.environment["ASAN_OPTIONS"] = "detect_leaks=0:verify_asan_link_order=0"
         self.lengths, self.tried = [], 0
 

@@ -105,7 +105,7 @@ static void add_versions(const json_t *run, const cc_account *account, cc_text *
     for (size_t i = 0; i < json_array_size(others); i++)
         if (json_is_true(json_object_get(json_array_get(others, i), CC_KEY_PRELOADED)))
             add_file("Preloaded", json_array_get(others, i), out);
-    add_item("CUDA", cc_json_get_text(library, CC_KEY_CUDA), out);
+
     add_item("Device", cc_json_get_text(json_array_get(devices, 0), CC_KEY_NAME), out);
     add_platform(account->hosts.length, out);
     add_item("Processes", cc_text_string(&account->hosts), out);

@@ -4,9 +4,9 @@
 #ifndef CC_HARNESS_SUPERVISOR_REPRODUCER_COMMANDS_H
 #define CC_HARNESS_SUPERVISOR_REPRODUCER_COMMANDS_H
 
+#include "harness/standalone/program.h"
 #include "harness/supervisor/job/launch.h"
 #include "harness/supervisor/reproducer/finding.h"
-#include "harness/supervisor/reproducer/program/program.h"
 
 /* How the failing case was launched. It borrows from the finding, and ends with cc_program_launch_free. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "harness/supervisor/reproducer/heading.h"
 
-#include "harness/supervisor/reproducer/program/layout.h"
+#include "harness/standalone/layout.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
 #include "harness/supervisor/reproducer/search.h"
 
 #include "harness/runtime/event_loop.h"
-#include "harness/supervisor/reproducer/program/checks.h"
+#include "harness/standalone/checks.h"
 #include "reports/record/fields.h"
 #include "reports/record/findings.h"
 #include "support/clock.h"

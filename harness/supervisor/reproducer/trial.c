@@ -94,7 +94,7 @@ static bool build(const cc_finding_to_report *finding, const cc_program *program
     return false;
 }
 
-/* Open MPI passes a signal on as 128 more than its number, and Hydra as its number. */
+/* A launcher passes a signal on as its number, or as 128 more. */
 static bool ended_by_alarm(const cc_command_run *run, const cc_program *program)
 {
     return run->status % 128 == SIGALRM || strstr(cc_text_string(&run->output), strsignal(SIGALRM)) ||
