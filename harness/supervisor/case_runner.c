@@ -152,6 +152,13 @@ static double deadline_of(const cc_case_runner *runner, const running_case *runn
     return runner->variant_end > 0 ? fmin(deadline, fmax(runner->variant_end - cc_now(), 0)) : deadline;
 }
 
+static double renewable_until(const cc_case_runner *runner, const running_case *running)
+{
+    if (!running->requirements.is_open_ended)
+        return 0;
+    return runner->variant_end > 0 ? runner->variant_end : INFINITY;
+}
+
 static void serve(cc_case_runner *runner, const running_case *running, cc_outcome *outcome)
 {
     const bool may_hang = running->expected.hang ||
@@ -165,7 +172,8 @@ static void serve(cc_case_runner *runner, const running_case *running, cc_outcom
         &runner->jobs.job,
         &(cc_case_order){running->id, running->expected.failure,
                          deadline_of(runner, running, running->expected.hang && !running->enters_preload),
-                         call, deadline_of(runner, running, true), runner->meanwhile},
+                         renewable_until(runner, running), call, deadline_of(runner, running, true),
+                         runner->meanwhile},
         outcome);
     free(call);
 }

@@ -28,6 +28,7 @@ typedef struct {
     bool where_it_fits;       /* it is skipped unless the hosts have twice its memory */
     bool forces;              /* it needs a job in which algorithms can be forced */
     bool has_threads;         /* it needs a job in which several threads can call the library */
+    bool is_open_ended;       /* `seconds` may not last, so its deadline starts anew when its ranks meet */
     cc_fault_case fault_case; /* with no steps, unless the supervisor must coordinate the case */
     cc_text unsupported;      /* why the backend cannot run it, or empty; the caller frees it */
 } cc_requirements;

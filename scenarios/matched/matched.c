@@ -30,10 +30,8 @@ static cc_case call_with_items(const cc_case *c)
     return !c->pattern.count && cc_needs_follow_up(c) ? cc_follow_up_of(*c) : *c;
 }
 
-/* For a case that goes on until something is judged: how far, and a generous time for a rank's part in a
- * call. */
-enum { MOST_TRIED_ELEMENTS = 8192 };
-#define SECONDS_A_TURN 5e-4
+/* For a case that goes on until something is judged: how far, and how often its ranks show progress. */
+enum { MOST_TRIED_ELEMENTS = 8192, CALLS_BETWEEN_MEETINGS = 16 };
 
 /* A few elements can all have bounds too wide to judge them by. On many ranks, further ones would too. */
 static bool may_show_nothing(const cc_case *c)
@@ -56,10 +54,7 @@ void cc_matched_inspect(const cc_scenario_case *s, const cc_settings *settings,
     (void)record;
     cc_case_requirements(&s->c, (double)cc_matched_call_count(&s->c, settings) * threads, capabilities,
                          requirements);
-    /* Other inputs are judged within a few calls. */
-    if (may_show_nothing(&judged) && (s->c.family == CC_SPECIAL || s->c.family == CC_CANCELLING))
-        requirements->seconds +=
-            SECONDS_A_TURN * s->c.pattern.size * MOST_TRIED_ELEMENTS / (double)judged.pattern.count;
+    requirements->is_open_ended = may_show_nothing(&judged);
     requirements->memory *= threads;
     requirements->has_threads = threads > 1;
     if (!capabilities || requirements->unsupported.length)
@@ -131,8 +126,11 @@ static cc_status check_calls(cc_rank *rank, const cc_comm *comm, const cc_case *
     checked.fills = first;
 
     cc_status status = cc_prepare_turns(&checked, err);
-    for (uint32_t call = 0; status == CC_OK && call < calls; call++)
+    for (uint32_t call = 0; status == CC_OK && call < calls; call++) {
+        if (first && call && call % CALLS_BETWEEN_MEETINGS == 0)
+            cc_rank_meet(rank, comm);
         status = check_call(&checked, call, calls, &first_seconds, err);
+    }
     cc_checked_close(&checked);
     return status;
 }

@@ -134,6 +134,13 @@ class OutsideThePlainCall(SystemTest):
     def test_a_crash_in_a_creation_is_placed_there(self):
         self.assertIn("while it created", self.fragile("", "barrier/np2/persistent")["message"])
 
+    def test_thousands_of_calls_in_search_of_a_result_are_no_hang(self):
+        case = "matched/allreduce/np8/complex32/user_sum/n3/cancelling"
+        slow = ("--preload", BUILD / "tests/libfragile.so", "--env", "FRAGILE=slow")
+        (record,) = self.collcheck("--case", case, "--timeout", "1", *slow, status=3).cases
+        self.assertEqual(record["verdict"], "skip")
+        self.assertGreater(record["seconds"], 1)
+
     def test_a_wrong_result_can_need_the_history(self):
         failure = self.fragile("third_call", "bcast/np2/f32/n3/root0", "bcast/np2/f32/n4/root0")
         self.rerun(failure["rerun"], status=0)

@@ -115,6 +115,7 @@ void cc_outcome_serve(const cc_job *job, cc_outcome *outcome, int process, cc_me
 
     cc_rank_state *state = &outcome->rank_states[process];
     state->was_heard = true;
+    outcome->offers += message.type == CC_MESSAGE_EXCHANGE;
     if (message.type == CC_MESSAGE_EXCHANGE)
         cc_take_offer(job, outcome, state, message);
     else if (message.type == CC_MESSAGE_PHASE)
@@ -148,6 +149,7 @@ static cc_ending wait_for_end(cc_job *job, const cc_case_order *order, cc_outcom
     for (unsigned events; (events = cc_event_loop_wait(&job->loop, CC_ON_ANYTHING, deadline));) {
         const bool launcher_ended = events & CC_ON_COMMAND_END;
         const int unexpected = events & CC_ON_ARRIVAL ? cc_job_admit(job) : -1;
+        const size_t offers = outcome->offers;
 
         if (unexpected >= 0)
             close(unexpected);
@@ -161,6 +163,8 @@ static cc_ending wait_for_end(cc_job *job, const cc_case_order *order, cc_outcom
             return outcome->done == job->processes ? CC_ALL_DONE : CC_LAUNCHER_LOST;
         if (outcome->first_lost >= 0 || outcome->given_up)
             deadline = fmin(deadline, cc_deadline_in(SECONDS_AFTER_AN_ERROR));
+        else if (outcome->offers > offers)
+            deadline = fmax(deadline, fmin(cc_deadline_in(outcome->deadline), order->renewable_until));
         if (order->hanging_call && json_object_get(outcome->library_calls, order->hanging_call) &&
             deadline > cc_deadline_in(order->hang_deadline)) {
             outcome->deadline = order->hang_deadline;

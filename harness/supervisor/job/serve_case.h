@@ -33,6 +33,7 @@ typedef struct {
     int first_lost;
     int done, given_up; /* how many are; and of those, with another status than CC_OK */
     cc_map arrivals;    /* at each exchange */
+    size_t offers;      /* to all exchanges so far */
     cc_rank_state *rank_states;
     cc_finding_list findings;
     json_t *facts;
@@ -51,6 +52,7 @@ typedef struct {
     const char *id;
     bool exhaustive; /* see cc_rank */
     double deadline;
+    double renewable_until; /* 0; or the deadline starts anew at each exchange, but ends by this time */
 
     /* NULL, or a library call that is known to hang, and the deadline from when a preload has made it. */
     const char *hanging_call;
