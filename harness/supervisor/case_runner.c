@@ -327,8 +327,10 @@ static char *reason_to_skip(const cc_case_runner *runner, const running_case *ru
 /* Returns whether it did. */
 static bool skip_in_advance(const cc_case_runner *runner, const running_case *running)
 {
+    /* With --strict, a known defect is shrunk like any failure. */
+    const bool may_show_again = runner->is_trying && runner->config->strict;
     const cc_defect *repeated =
-        may_skip(runner) && !running->enters_preload ? running->expected.repeated : NULL;
+        may_skip(runner) && !may_show_again && !running->enters_preload ? running->expected.repeated : NULL;
     const cc_defect *corrupting = running->expected.corrupting;
     const bool reaches_library =
         !running->enters_preload ||

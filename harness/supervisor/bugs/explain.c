@@ -44,7 +44,8 @@ static int most_processes(const cc_case_runner *runner, int of_failure)
 {
     const cc_run_config *config = runner->config;
     const int devices = cc_most_processes(config, &runner->capabilities);
-    int most = config->launcher || config->hosts.count > 1 || config->backend->needs_devices ? 0 : USUAL_RANKS;
+    int most =
+        config->launcher || config->hosts.count > 1 || config->backend->needs_devices ? 0 : USUAL_RANKS;
 
     most = devices && devices < USUAL_RANKS ? devices : most;
     for (size_t i = 0; i < config->selection.processes.count; i++)
@@ -201,6 +202,15 @@ static bool is_worth_a_search(const failure *f)
     return count_among_sort(f, "unexplained", 0) < MOST_IN_VAIN;
 }
 
+/* Only after a search are the ranks' cores free for its program. */
+static void write_up_unexplained(const failure *f, bool was_searched)
+{
+    const double start = cc_now();
+
+    cc_write_up_failure(f->context, &f->failed, f->record, was_searched ? start + seconds_left(f) : 0);
+    f->explainer->seconds += was_searched ? cc_now() - start : 0;
+}
+
 static cc_status explain(failure *f, cc_error *err)
 {
     cc_bug *alike = known_bug(f, true), *bug = alike ? alike : known_bug(f, false);
@@ -214,7 +224,7 @@ static cc_status explain(failure *f, cc_error *err)
     if (bug)
         cc_join_bug(bug, f->record);
     else if (!count_among_sort(f, "unexplained", 1))
-        cc_write_up_failure(f->context, &f->failed, f->record);
+        write_up_unexplained(f, searches);
     return CC_OK;
 }
 

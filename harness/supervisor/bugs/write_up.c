@@ -118,7 +118,8 @@ void cc_join_bug(cc_bug *bug, json_t *record)
         json_object_update(record, bug->fields);
 }
 
-void cc_write_up_failure(const cc_failure_context *context, const cc_scenario_case *failed, json_t *record)
+void cc_write_up_failure(const cc_failure_context *context, const cc_scenario_case *failed, json_t *record,
+                         double end)
 {
     cc_finding_to_report report = report_in(context, context->runner->config);
     char *id = cc_id_of(failed), *name = name_of(context, failed, record);
@@ -127,6 +128,7 @@ void cc_write_up_failure(const cc_failure_context *context, const cc_scenario_ca
     report.name = name;
     report.cases = ids;
     report.failure = record;
+    report.end = end;
     json_object_update_new(record, cc_write_reproducer(&report));
     json_decref(ids);
     free(name);

@@ -16,7 +16,8 @@ void cc_write_up_bug(const cc_failure_context *context, const cc_run_config *con
 /* The first record gets all the fields, and the others only its name and its reproducer. */
 void cc_join_bug(cc_bug *bug, json_t *record);
 
-/* Writes the files for a failure that no bug explains, and runs nothing. */
-void cc_write_up_failure(const cc_failure_context *context, const cc_scenario_case *failed, json_t *record);
+/* Writes the files for a failure that no bug explains, and tries its program until `end`. */
+void cc_write_up_failure(const cc_failure_context *context, const cc_scenario_case *failed, json_t *record,
+                         double end);
 
 #endif
