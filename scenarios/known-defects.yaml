@@ -293,6 +293,7 @@ defects:
     predicts:
       - {kind: error}
       - {kind: hang}
+      - {kind: wrong-result, cause: misplaced}
     reason: >-
       In a forced MPI_Bcast that splits the message, each rank cuts the message at whole items of its own
       type, so the pieces do not match when the types differ.
@@ -1643,7 +1644,7 @@ defects:
       hangs, or its messages are taken for those of a later one.
 
   - id: mpich-long-iallgatherv-mismeasures-negative-extent
-    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1, Intel MPI: 2021.18.1}
+    libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
       idiom: backwards
       collective: allgatherv

@@ -98,6 +98,8 @@ static const char *buffer_on(const listing *l, int rank)
         return WILD_POINTER;
 
     const char *name = cc_buffer_of(l->call, side->id)->name;
+    if (cc_has_far_bound(l->call))
+        return cc_code(l->source, "(void *)((size_t)%s - FAR)", name);
     /* The branches of a conditional must agree in their type. */
     if (l->packed || l->idiom == CC_BACKWARDS)
         return side->shift ? cc_code(l->source, "(char *)%s + %lld", name, side->shift)

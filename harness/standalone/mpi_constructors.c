@@ -41,7 +41,9 @@ static const char reversed_row[] =
     BOUNDS
     "MPI_Type_create_hvector(count, 1, -extent, item, &item);\n"
     "MPI_Type_create_struct(1, (int[]){1}, (MPI_Aint[]){(count - 1) * extent}, (MPI_Datatype[]){item}, &item);\n"
-    "return resized(item, lower, count * extent);\n"
+    "MPI_Type_create_resized(item, lower, count * extent, &item);\n"
+    "MPI_Type_commit(&item);\n"
+    "return item;\n"
     "}";
 
 static const char descending[] =
@@ -114,7 +116,6 @@ const char *cc_row_of_halves_text(cc_source *source, const char *item, long long
 
 const char *cc_reversed_row_text(cc_source *source, const char *item, long long count)
 {
-    cc_define_function(source, "resized", resized);
     return cc_code(source, "%s(%lld, %s)", cc_define_function(source, "reversed_row", reversed_row), count,
                    item);
 }

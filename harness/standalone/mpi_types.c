@@ -64,13 +64,27 @@ static const char *indexed(cc_source *source, const cc_datatype *datatype, const
 {
     cc_text slots = {0};
 
+    if (datatype->elements == 1 && !datatype->slots[0])
+        return cc_code(source, ";\nMPI_Type_create_resized(%s, %td, %td, &@);", element,
+                       datatype->lower_bound * (ptrdiff_t)size, datatype->extent * (ptrdiff_t)size);
     for (int i = 0; i < datatype->elements; i++)
         cc_text_add_item(&slots, ", ", "%d", datatype->slots[i]);
     return cc_code(source,
-                   ", @_items;\nMPI_Type_create_indexed_block(%d, 1, (int[]){%s}, %s, &@_items);\n"
-                   "MPI_Type_create_resized(@_items, %td, %td, &@);\nMPI_Type_free(&@_items);",
+                   ";\nMPI_Type_create_indexed_block(%d, 1, (int[]){%s}, %s, &@);\n"
+                   "MPI_Type_create_resized(@, %td, %td, &@);",
                    datatype->elements, cc_keep_text(source, &slots), element,
                    datatype->lower_bound * (ptrdiff_t)size, datatype->extent * (ptrdiff_t)size);
+}
+
+bool cc_has_far_bound(const cc_program_call *call)
+{
+    static const char far[] =
+        "enum { FAR = 1 << 28 }; /* added to the lower bound, so that a library which ignores that faults */";
+
+    if (!(call->outline->closeness & CC_WITH_FAR_BOUND))
+        return false;
+    cc_define(call->source, (cc_definition){CC_SECTION_TABLES, "", far, NULL});
+    return true;
 }
 
 const char *cc_mpi_type_text(const cc_program_call *call, const cc_datatype *datatype)
@@ -89,7 +103,12 @@ const char *cc_mpi_type_text(const cc_program_call *call, const cc_datatype *dat
         return define_type(
             source, shape,
             cc_code(source, ";\nMPI_Type_vector(2, %d, %d, %s, &@);", run, datatype->extent - run, element));
-    return define_type(source, shape, indexed(source, datatype, element, call->c->pattern.type->size));
+
+    const char *making = indexed(source, datatype, element, call->c->pattern.type->size);
+    if (cc_has_far_bound(call))
+        making =
+            cc_code(source, "%s\nMPI_Type_create_hindexed_block(1, 1, (MPI_Aint[]){FAR}, @, &@);", making);
+    return define_type(source, shape, making);
 }
 
 bool cc_needs_user_op(const cc_program_call *call)
@@ -111,16 +130,18 @@ const char *cc_user_function(const cc_program_call *call, long long items)
     if (call->c->family == CC_OVERFLOW && !p->type->format)
         left = cc_code(source, "(unsigned long long)%s", left);
 
+    const char *operands = cc_has_far_bound(call)
+                               ? "*left = (void *)((char *)in + FAR), *right = (void *)((char *)inout + FAR)"
+                               : "*left = in, *right = inout";
     const char *statement =
         cc_code(source, "%s = %s;", right,
                 cc_encoded(source, p, cc_combined(source, p, left, cc_decoded(source, p, right))));
     return cc_define_function(
         source, "combine",
         cc_code(source,
-                "static void @(void *in, void *inout, int *count, MPI_Datatype *type)\n{\n%s *left = in, "
-                "*right = inout;\n\n"
+                "static void @(void *in, void *inout, int *count, MPI_Datatype *type)\n{\n%s %s;\n"
                 "(void)type;\nfor (long i = 0; i < *count%s; i++)%s\n}",
-                type, elements == 1 ? "" : cc_code(source, " * %lldL", elements),
+                type, operands, elements == 1 ? "" : cc_code(source, " * %lldL", elements),
                 is_dense ? cc_code(source, "\n%s", statement)
                          : cc_code(source, " {\nconst long at = %s;\n%s\n}", place, statement)));
 }

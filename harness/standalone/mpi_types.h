@@ -9,6 +9,9 @@
 
 const char *cc_mpi_type_text(const cc_program_call *call, const cc_datatype *datatype);
 
+/* If so, the program gets the constant FAR. */
+bool cc_has_far_bound(const cc_program_call *call);
+
 /* The call must reduce. An item of its type has `items` of the case's shape. */
 bool cc_needs_user_op(const cc_program_call *call);
 const char *cc_user_function(const cc_program_call *call, long long items);

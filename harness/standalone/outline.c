@@ -172,6 +172,14 @@ static const char *other_function_of(const json_t *failure)
     return NULL;
 }
 
+bool cc_may_ignore_lower_bound(const cc_failed_job *job)
+{
+    const cc_case *c = &job->cases->c;
+
+    return job->case_count == 1 && cc_kind_of(job->failure) == CC_KIND_CRASH && !c->idiom && c->pattern.op &&
+           c->pattern.datatypes->send->lower_bound;
+}
+
 cc_outline cc_outline_of(const cc_failed_job *job, unsigned closeness)
 {
     const cc_case *failed = &job->cases[job->case_count - 1].c;

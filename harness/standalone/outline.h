@@ -25,6 +25,8 @@ enum {
     CC_WITH_REAL_INPUTS = 1 << 0,   /* those of the first wrong element, in place of a formula */
     CC_WITH_EARLIER_CALLS = 1 << 1, /* those of the last case before the one that failed */
     CC_WITH_DETAILS = 1 << 2, /* aligned buffers with room around them, and nothing in ignored arguments */
+    CC_WITH_FAR_BOUND =
+        1 << 3, /* a lower bound so far off that a reduction which ignores it faults at once */
 };
 
 /* Calls in a row that have the same arguments. */
@@ -53,6 +55,10 @@ typedef struct {
 
 /* The caller frees `steps`. */
 cc_outline cc_outline_of(const cc_failed_job *job, unsigned closeness);
+
+/* A crash there can come from a few bytes written outside the library's scratch memory, which a program with
+ * another heap would survive. */
+bool cc_may_ignore_lower_bound(const cc_failed_job *job);
 
 static inline const cc_step *cc_last_step(const cc_outline *outline)
 {

@@ -162,22 +162,46 @@ static const char *section(const writer *w, cc_section which)
     return cc_text_string(&w->source.sections[which]);
 }
 
+static bool uses(const writer *w, const char *name)
+{
+    for (cc_section which = 0; which < CC_SECTION_COUNT; which++)
+        if (strstr(section(w, which), name))
+            return true;
+    return false;
+}
+
 static void add_file_scope(writer *w, cc_text *all)
 {
+    cc_text constants = {0}, variables = {0};
+
+    if (uses(w, "RANKS"))
+        cc_text_add(&constants, "RANKS = %d", w->outline.ranks);
+    if (w->source.unit)
+        cc_text_add_item(&constants, ", ", "COUNT = %zu", w->source.unit);
+    if (constants.length)
+        cc_text_add(&variables, "enum { %s };\n", constants.bytes);
+    cc_text_add(&variables, "%s%s", section(w, CC_SECTION_TABLES),
+                w->has_threads ? "static int rank;\nstatic _Atomic int wrong;\n" : "");
     for (size_t i = 0; i < json_array_size(w->source.headers); i++)
         cc_text_add(all, "#include <%s>\n", cc_json_text_at(w->source.headers, i));
-    cc_text_add(all, "%s\nenum { RANKS = %d", section(w, CC_SECTION_MACROS), w->outline.ranks);
-    if (w->source.unit)
-        cc_text_add(all, ", COUNT = %zu", w->source.unit);
-    cc_text_add(all, " };\n%s%s%s", section(w, CC_SECTION_TABLES),
-                w->has_threads ? "static int rank;\nstatic _Atomic int wrong;\n" : "",
-                section(w, CC_SECTION_FUNCTIONS));
+    cc_text_add(all, "%s%s%s%s", section(w, CC_SECTION_MACROS), variables.length ? "\n" : "",
+                cc_text_string(&variables), section(w, CC_SECTION_FUNCTIONS));
+    cc_text_free(&constants);
+    cc_text_free(&variables);
+}
+
+/* Damage can show only as something is freed. Other failures have shown by then, and need no such lines. */
+static bool frees_objects(const writer *w)
+{
+    return w->outline.kind == CC_KIND_CRASH || w->outline.fails_at_end || w->outline.other_function ||
+           w->interface->starts_ranks;
 }
 
 static char *assemble(writer *w, const char *ending)
 {
-    const char *work = cc_code(&w->source, "%s%s%s", section(w, CC_SECTION_OBJECTS),
-                               section(w, CC_SECTION_CALLS), section(w, CC_SECTION_FREEING));
+    const char *work =
+        cc_code(&w->source, "%s%s%s", section(w, CC_SECTION_OBJECTS), section(w, CC_SECTION_CALLS),
+                frees_objects(w) ? section(w, CC_SECTION_FREEING) : "");
     cc_text all = {0}, laid_out = {0};
 
     add_file_scope(w, &all);
@@ -190,7 +214,7 @@ static char *assemble(writer *w, const char *ending)
                "\"second\");\nwork(NULL);\npthread_join(second, NULL);\n";
     }
     cc_text_add(&all, "\nint main(void)\n{\n%s\n%s%s%s\n}\n", section(w, CC_SECTION_START), work,
-                section(w, CC_SECTION_END), ending);
+                frees_objects(w) ? section(w, CC_SECTION_END) : "", ending);
     cc_lay_out(all.bytes, &laid_out);
     cc_text_free(&all);
     return laid_out.bytes;

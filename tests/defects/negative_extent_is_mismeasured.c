@@ -1,7 +1,7 @@
 /* negative_extent_is_mismeasured.c - collectives go wrong on a type whose items go downwards in memory.
  *
  * Shows: gather, ialltoallv and ialltoallw in Open MPI 4.1.4 and 5.0.11; iallgatherv in MPICH 4.0.2 and
- *        5.0.2. MVAPICH 4.1 and Intel MPI 2021.18.1 are like MPICH.
+ *        5.0.2. MVAPICH 4.1 is like MPICH.
  * When:  the extent is negative. The ialltoallv is in place, and the iallgatherv must be long.
  * Run:   mpicc negative_extent_is_mismeasured.c && mpirun -n 4 ./a.out \
  *            gather|ialltoallv|ialltoallw|iallgatherv COUNT

@@ -1,5 +1,6 @@
 #include "harness/supervisor/bugs/find_bug.h"
 
+#include "reports/record/findings.h"
 #include "support/clock.h"
 #include "support/memory.h"
 
@@ -11,9 +12,10 @@ enum { MOST_ATTEMPTS = 3 };
 /* Of the time that is left: for what follows shrinking; for writing the bug up; and for the later bugs, once
  * each parameter of this one has had a turn. The first two are at most the seconds beside them. */
 #define SHARE_AFTER_SHRINKING 0.4
-#define SECONDS_AFTER_SHRINKING 12.0
-#define SHARE_FOR_VISITOR 0.3
+#define SECONDS_AFTER_SHRINKING 15.0
+#define SHARE_FOR_VISITOR 0.5
 #define SECONDS_FOR_VISITOR 4.0
+#define SECONDS_FOR_VISITOR_OF_HANG 8.0 /* its program ends by an alarm */
 #define SHARE_FOR_LATER_BUGS 0.5
 
 static double leaving(double end, double share, double most_seconds)
@@ -71,7 +73,9 @@ static json_t *measure(cc_search *search, cc_bug *bug, json_t *record)
     cc_add_symptom(bug->symptoms, record);
     cc_add_symptom(bug->symptoms, search->original);
     search->symptoms = json_incref(bug->symptoms);
-    search->end = leaving(end, SHARE_FOR_VISITOR, SECONDS_FOR_VISITOR);
+    search->end =
+        leaving(end, SHARE_FOR_VISITOR,
+                cc_kind_of(record) == CC_KIND_HANG ? SECONDS_FOR_VISITOR_OF_HANG : SECONDS_FOR_VISITOR);
     cc_measure_trigger(search, &bug->trigger, leaving(end, SHARE_FOR_LATER_BUGS, INFINITY));
     search->end = end;
     json_decref(search->symptoms);

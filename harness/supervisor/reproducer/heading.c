@@ -44,20 +44,24 @@ static void add_field(const char *label, const cc_text *text, bool is_command, c
 void cc_add_heading(const cc_account *account, cc_text *out)
 {
     const char *whole_trigger = cc_text_string(&account->trigger);
-    cc_text title = {0}, needs = {0};
+    cc_text title = {0}, needs = {0}, expected = {0};
 
     cc_text_add(&title, "%s.", cc_text_string(&account->title));
     /* What does not matter follows a semicolon, and is left to the bug report. */
     cc_text_append(&needs, whole_trigger, strcspn(whole_trigger, ";"));
+    if (strstr(whole_trigger, "not varied"))
+        cc_text_add(&needs, ", and perhaps more");
+    cc_text_add(&expected, "%s, and the exit status is 0", cc_text_string(&account->expected));
     cc_text_add(out, "/* ");
     add_wrapped(title.bytes, 0, out);
     add_field("Trigger:", &needs, false, out);
-    add_field("Expected:", &account->expected, false, out);
-    add_field("Observed:", &account->observed, false, out);
     add_field("Hosts:", &account->hosts, false, out);
     add_field("Build:", &account->build, true, out);
     add_field("Run:", &account->run, true, out);
-    cc_text_add(out, "\n * Without the bug, it exits with 0. */\n");
+    add_field("Expected:", &expected, false, out);
+    add_field("Observed:", &account->observed, false, out);
+    cc_text_add(out, " */\n");
+    cc_text_free(&expected);
     cc_text_free(&title);
     cc_text_free(&needs);
 }

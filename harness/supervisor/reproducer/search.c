@@ -127,15 +127,25 @@ static cc_program_trial try_if_possible(const search *s, const cc_program *progr
     return cc_try_program(s->finding, s->launch, program, s->folder, s->compilers);
 }
 
+static unsigned far_bound_if_likely(const search *s)
+{
+    return cc_may_ignore_lower_bound(&s->job) ? CC_WITH_FAR_BOUND : 0;
+}
+
 /* Keeps the first that shows the failure or cannot be tried, or else the last. Returns how many it looked at.
  */
 static size_t try_in_turn(const search *s, unsigned inputs, cc_found_program *found)
 {
     const unsigned other = inputs ^ CC_WITH_REAL_INPUTS, earlier = CC_WITH_EARLIER_CALLS,
                    all = earlier | CC_WITH_DETAILS, least = may_fail_alone(&s->job) ? 0 : earlier;
-    const unsigned order[] = {inputs | least, inputs | earlier,
-                              other | least,  inputs | least | CC_WITH_DETAILS,
-                              other | all,    inputs | all};
+    const unsigned far = far_bound_if_likely(s);
+    const unsigned order[] = {inputs | least | far,
+                              inputs | least,
+                              inputs | earlier,
+                              other | least,
+                              inputs | least | CC_WITH_DETAILS,
+                              other | all,
+                              inputs | all};
     json_t *seen = json_array();
     bool goes_on = true;
 
@@ -170,7 +180,7 @@ static void search_programs(const search *s, cc_found_program *found)
     /* Where none could be tried, the calls before the failing one are the safer guess. */
     if (count == 1 && found->trial.outcome == CC_TRIAL_NOT_MADE && !is_first_call(&s->job)) {
         cc_program_free(&found->program);
-        found->program = write_either(s, inputs | CC_WITH_EARLIER_CALLS);
+        found->program = write_either(s, inputs | CC_WITH_EARLIER_CALLS | far_bound_if_likely(s));
     }
     if (!found->program.text)
         give_up(found, "no simple check of a plain call could show the failure");
