@@ -220,13 +220,16 @@ static void read_profiler(cc_document *d, cc_profiler_search *search)
 
 static void read_reproducer(cc_document *d, cc_reproducer_manifest *m)
 {
-    const json_t *reproducer = section(d, d->root, "reproducer", "interface compiler libraries forcing");
+    const json_t *reproducer = section(d, d->root, "reproducer",
+                                       "interface compiler libraries launcher_options root_options forcing");
 
     if (!reproducer)
         return;
     m->interface = needed_text(d, reproducer, "interface");
     m->compiler = optional_text(d, reproducer, "compiler");
     m->libraries = optional_text(d, reproducer, "libraries");
+    m->launcher_options = json_object_get(reproducer, "launcher_options");
+    m->root_options = json_object_get(reproducer, "root_options");
     m->forcing = json_object_get(reproducer, "forcing");
     for (size_t i = 0; i < cc_document_length(d, m->forcing); i++) {
         const json_t *rule = json_array_get(m->forcing, i);

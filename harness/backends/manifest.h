@@ -53,10 +53,11 @@ typedef struct {
 
 /* How a standalone program is written for a library, and built. Commands are shell text. */
 typedef struct {
-    const char *interface; /* NULL if no program can be written */
-    const char *compiler;  /* or NULL */
-    const char *libraries; /* or NULL: what follows the source in that command */
-    json_t *forcing;       /* objects: the settings that force an algorithm, and where they apply */
+    const char *interface;                   /* NULL if no program can be written */
+    const char *compiler;                    /* or NULL */
+    const char *libraries;                   /* or NULL: what follows the source in that command */
+    json_t *launcher_options, *root_options; /* by library, for its own launcher: always, and as root */
+    json_t *forcing; /* objects: the settings that force an algorithm, and where they apply */
 } cc_reproducer_manifest;
 
 typedef struct {

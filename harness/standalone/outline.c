@@ -175,9 +175,11 @@ static const char *other_function_of(const json_t *failure)
 bool cc_may_ignore_lower_bound(const cc_failed_job *job)
 {
     const cc_case *c = &job->cases->c;
+    const cc_datatype_pair *types = c->pattern.datatypes;
 
-    return job->case_count == 1 && cc_kind_of(job->failure) == CC_KIND_CRASH && !c->idiom && c->pattern.op &&
-           c->pattern.datatypes->send->lower_bound;
+    return job->case_count == 1 && cc_kind_of(job->failure) == CC_KIND_CRASH && !c->idiom &&
+           types->send == types->receive && types->send->lower_bound &&
+           !cc_contract_of(c->pattern.collective)->typed_blocks;
 }
 
 cc_outline cc_outline_of(const cc_failed_job *job, unsigned closeness)

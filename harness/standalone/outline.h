@@ -24,9 +24,8 @@ typedef struct {
 enum {
     CC_WITH_REAL_INPUTS = 1 << 0,   /* those of the first wrong element, in place of a formula */
     CC_WITH_EARLIER_CALLS = 1 << 1, /* those of the last case before the one that failed */
-    CC_WITH_DETAILS = 1 << 2, /* aligned buffers with room around them, and nothing in ignored arguments */
-    CC_WITH_FAR_BOUND =
-        1 << 3, /* a lower bound so far off that a reduction which ignores it faults at once */
+    CC_WITH_DETAILS = 1 << 2,   /* aligned buffers with room around them, and nothing in ignored arguments */
+    CC_WITH_FAR_BOUND = 1 << 3, /* a lower bound so far off that a call which ignores it faults at once */
 };
 
 /* Calls in a row that have the same arguments. */

@@ -34,6 +34,17 @@ static void add_files(const json_t *record, json_t *blocks)
     cc_block_code(blocks, "entry", cc_json_get_text(record, CC_KEY_DEFECT_ENTRY));
 }
 
+static void add_other_bugs(const json_t *bugs, json_t *blocks)
+{
+    for (size_t i = 0; i < json_array_size(bugs); i++) {
+        const json_t *bug = json_array_get(bugs, i);
+
+        cc_block_text(blocks, "also", "shrinking met a failure with another trigger: %s",
+                      cc_json_get_text(json_object_get(bug, CC_KEY_TRIGGER), CC_KEY_TEXT));
+        cc_block_code(blocks, "", cc_json_get_text(bug, CC_KEY_BUG_REPORT));
+    }
+}
+
 void cc_bug_blocks(const json_t *record, json_t *blocks)
 {
     cc_block_text(blocks, "trigger", "%s",
@@ -44,4 +55,5 @@ void cc_bug_blocks(const json_t *record, json_t *blocks)
         cc_block_text(blocks, "", "%s", cc_json_get_text(record, CC_KEY_MINIMAL_MESSAGE));
     }
     add_files(record, blocks);
+    add_other_bugs(json_object_get(record, CC_KEY_OTHER_BUGS), blocks);
 }

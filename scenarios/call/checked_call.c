@@ -353,6 +353,8 @@ void cc_checked_report(cc_checked *checked, cc_finding finding)
     }
     checked->reported |= CC_MEMBER(finding.kind);
     finding.call = checked->fills;
+    if (checked->mark)
+        cc_finding_reword(&finding, "%s%s", checked->mark, finding.message);
     cc_rank_report(checked->rank, finding);
 }
 

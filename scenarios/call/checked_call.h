@@ -16,7 +16,8 @@ typedef struct {
     bool misaligned;
     cc_registration registration; /* with one, the first fill or prepare is collective */
     bool alone;                   /* judge without the other ranks, so that their agreement is not checked */
-    bool on_device; /* fill and judge there; the host then has the data only if something is wrong */
+    bool on_device;   /* fill and judge there; the host then has the data only if something is wrong */
+    const char *mark; /* NULL, or the start of each finding's message */
     size_t extra_guard_bytes; /* after each buffer */
     unsigned char poison;     /* 0 for one that differs between ranks, buffers and fills */
 

@@ -13,6 +13,9 @@ cc_case cc_follow_up_of(cc_case c);
  * the easiest to confuse, and an allreduce. It is plain, since known defects go by the case's own form. */
 cc_case cc_companion_of(const cc_case *c, uint32_t pair);
 
+/* With the name of its collective, this starts the message of each finding in that call. */
+#define CC_COMPANION_MARK "in the small %s: "
+
 /* Of the idiom changing_counts: never above the case's own. Calls count from 0. */
 enum { CC_COUNT_CHANGES = 5 };
 size_t cc_changed_count(size_t count, uint32_t call);

@@ -5,6 +5,8 @@
 #include "scenarios/matched/turn.h"
 #include "support/memory.h"
 
+#include <stdio.h>
+
 cc_case cc_supported_companion(const cc_case *own, const cc_capabilities *capabilities, uint32_t pair)
 {
     const cc_case plain = cc_companion_of(own, pair);
@@ -46,6 +48,7 @@ cc_status cc_check_mixed_forms(const cc_series *series, cc_error *err)
 {
     const bool blocks = series->c->pattern.form == CC_BLOCKING;
     cc_checked own, companion;
+    char mark[64];
 
     cc_checked_init(&own, series->rank, series->comm, series->c, series->data_set);
     cc_checked_init(&companion, series->rank, series->comm, series->c, 0);
@@ -56,6 +59,8 @@ cc_status cc_check_mixed_forms(const cc_series *series, cc_error *err)
 
         cc_checked_release(&companion);
         cc_checked_change(&companion, series->comm, &c, cc_mix(series->data_set, 2));
+        snprintf(mark, sizeof mark, CC_COMPANION_MARK, cc_contract_of(c.pattern.collective)->label.name);
+        companion.mark = mark;
         status = cc_prepare_turns(&companion, err);
         if (status == CC_OK)
             status = check_pair(blocks ? &companion : &own, blocks ? &own : &companion, pair, err);

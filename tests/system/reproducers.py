@@ -26,13 +26,15 @@ atexit.register(COMPILED.cleanup)
 
 @functools.cache
 def compiled(name):
-    """The build has no programs for a prefix, whose header may offer more than the default MPI's."""
-    if "/" not in (OTHER_MPI or ""):
+    """The build has no generated programs, and none for a prefix: their library may offer more than the default."""
+    prefix = OTHER_MPI if "/" in (OTHER_MPI or "") else ""
+    if not prefix and not name.startswith("generated/"):
         return BUILD / "tests" / name
-    program = Path(COMPILED.name) / name
-    command = [f"{OTHER_MPI}/bin/mpicc", SOURCE / f"tests/defects/{name}.c", "-o", program, "-pthread", "-lm"]
-    environment = {**os.environ, "OMPI_CC": "cc", "MPICH_CC": "cc", "I_MPI_CC": "cc", "I_MPI_ROOT": OTHER_MPI}
-    subprocess.run([*command, f"-Wl,-rpath,{OTHER_MPI}/lib"], env=environment, check=True)
+    program = Path(COMPILED.name) / Path(name).name
+    compiler = re.sub(r"mpi(exec|run)(?=[^/]*$)", "mpicc", os.environ["COLLCHECK_MPIEXEC"])
+    command = [compiler, SOURCE / f"tests/defects/{name}.c", "-o", program, "-pthread", "-lm"]
+    environment = {**os.environ, "OMPI_CC": "cc", "MPICH_CC": "cc", "I_MPI_CC": "cc", "I_MPI_ROOT": prefix}
+    subprocess.run(command + [f"-Wl,-rpath,{prefix}/lib"] * bool(prefix), env=environment, check=True)
     return program
 
 

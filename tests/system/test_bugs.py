@@ -3,6 +3,7 @@
 import random
 import re
 import unittest
+from pathlib import Path
 
 from system import BUILD, COLLCHECK, THOROUGH, SystemTest, plant
 
@@ -97,6 +98,13 @@ class Triggers(BugTest):
         report = self.execute(COLLCHECK, "report", results.folder, status=1)
         self.assertEqual(report.count("\n  trigger "), 2)
 
+    def test_the_entry_excuses_a_small_call_beside_another_but_not_that_other(self):
+        _, (case,) = self.explain(*cases("allreduce/np1/f32/sum/n9/witness"), *conditional("allreduce"), seconds=14)
+        entry = self.write("entry.yaml", re.sub(r".*environment:.*\n", "", Path(case["defect_entry"]).read_text()))
+        mixed = (*cases("bcast/np2/f32/n4/root0/idiom=mixed_forms"), "--known-defects", entry)
+        self.assertEqual(self.collcheck(*mixed, *conditional("allreduce"), status=0).cases[0]["verdict"], "known")
+        self.collcheck(*mixed, *conditional("bcast"), status=1)
+
     def test_every_parameter_is_shrunk(self):
         odd = "allreduce/np7/u16/max/n50000/random/inplace/comm=rotated/misaligned/once"
         results, (case,) = self.explain(*cases(odd), *plant("allreduce_loses_last_rank"))
@@ -118,6 +126,12 @@ class Recurrence(BugTest):
         if THOROUGH:
             self.assertEqual(case["minimal_history"], ["matched/gather/np1/f32/n5/root0"])
             self.assertEqual(case["minimal_case"], "matched/allreduce/np1/f32/sum/n1/witness")
+
+    def test_damage_that_lasts_is_not_taken_for_a_failure_without_history(self):
+        ids = ("gather/np1/f32/n5/root0", "allreduce/np1/f32/sum/n1/witness")
+        _, (case,) = self.explain(*cases(*ids), *fragile("after_gather"), seconds=8)
+        self.assertEqual(case["minimal_history"], [f"matched/{ids[0]}"])
+        self.assertIn("the earlier calls", Path(case["bug_report"]).read_text())
 
     def test_a_failure_that_shows_now_and_then_gets_its_rate(self):
         many = ("--collective", "allreduce", "--np", "1", "--type", "f32", "--op", "sum", "--form", "blocking")

@@ -12,7 +12,7 @@ from pathlib import Path
 import test_idioms
 import test_other_calls
 import test_planted_bugs
-from system import BUILD, COLLCHECK, LAUNCH, SANITIZED, SOURCE, THOROUGH, SystemTest, plant
+from system import BUILD, COLLCHECK, SANITIZED, SOURCE, THOROUGH, SystemTest, plant
 from test_nccl import STAND_IN
 
 ALLREDUCE = "matched/allreduce/np3/f32/sum/n513/random"
@@ -35,7 +35,7 @@ class ReproducerTest(SystemTest):
     def setUp(self):
         super().setUp()
         # Open MPI would wait a second, twice, after a rank has failed.
-        self.environment.update(LAUNCH, OMPI_MCA_odls_base_sigkill_timeout="0")
+        self.environment.update(OMPI_MCA_odls_base_sigkill_timeout="0")
         if SANITIZED:
             # The programs have the sanitizers too, and the library leaks by design.
             self.environment["ASAN_OPTIONS"] = "detect_leaks=0:verify_asan_link_order=0"
@@ -168,7 +168,7 @@ class Files(ReproducerTest):
         self.environment["COLLCHECK_BACKENDS"] = str(self.folder / "backends")
         finding = self.finding("--case", "matched/bcast/np2/f32/n14/root0", *plant("bcast_drops_sign_of_zero"))
         self.assertNotIn("reproduced", finding)
-        self.assertRegex(finding["reproducer_note"], "could not be built|no time was left")
+        self.assertRegex(finding["reproducer_note"], "could not be built|left no time")
 
     def test_a_schedule_gets_no_program(self):
         schedule = SOURCE / "examples/gate/dropped.xml"

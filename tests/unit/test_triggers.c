@@ -218,6 +218,23 @@ TEST(a_level_that_needs_another_is_not_blamed)
     assert_needs(bug, ODD_REDUCE, "matched/reduce/np1/u16/sum/n1/witness/root0", "needs reduce, type u16");
 }
 
+TEST(the_conditions_for_an_entry_leave_out_a_root_that_passed)
+{
+    library l = {{in_reduce()}, 1, NULL};
+
+    l.bugs[0].last_root = true;
+    meet(&l, read_case(ODD_REDUCE));
+
+    json_t *trigger = cc_trigger_to_json(&l.found->trigger);
+    char *when = json_dumps(json_object_get(trigger, "when"), JSON_COMPACT);
+    assert_string_equal(when,
+                        "[{\"collective\":[\"reduce\"],\"root\":[{\"from\":1}],\"bytes\":[{\"from\":1}]},"
+                        "{\"collective\":[\"reduce\"],\"bytes\":[{\"from\":1}],\"smallest_comm\":[1]}]");
+    free(when);
+    json_decref(trigger);
+    cc_bugs_free(l.found);
+}
+
 static cc_scenario_case random_case(uint64_t *seed, cc_collective collective)
 {
     cc_scenario_case s = {.c = cc_plain_case(collective, 1 + (int)(next_random(seed) % MOST_RANKS), 1)};
@@ -344,12 +361,24 @@ TEST(a_bug_does_not_hide_among_the_failures_of_another)
     assert_both_are_found(small, large, "matched/reduce/np3/f32/sum/n9000/random/root1");
 }
 
+TEST(a_call_that_moves_nothing_on_one_rank_is_tried_on_more)
+{
+    planted anywhere = in_reduce(), on_several = in_reduce();
+
+    /* Together they are one bug, which an in-place call on one rank cannot show. */
+    anywhere.levels[CC_PARAMETER_IN_PLACE] = CC_MEMBER(false);
+    on_several.levels[CC_PARAMETER_NP] = CC_EVERYTHING << 2;
+    assert_needs_beside(anywhere, on_several, ODD_REDUCE, "needs reduce");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_parameter_is_shrunk_and_varied),
         cmocka_unit_test(sizes_get_their_units_and_remainders),
         cmocka_unit_test(a_level_that_needs_another_is_not_blamed),
+        cmocka_unit_test(the_conditions_for_an_entry_leave_out_a_root_that_passed),
+        cmocka_unit_test(a_call_that_moves_nothing_on_one_rank_is_tried_on_more),
         cmocka_unit_test(a_generated_bug_is_found_once_and_exactly),
         cmocka_unit_test(a_bug_does_not_hide_among_the_failures_of_another),
     };

@@ -143,6 +143,8 @@ static void write_up_new_bug(void *context, cc_bug *bug, const cc_search *search
     /* The program needs the ranks' cores, and perhaps their devices. */
     cc_job_kill(&f->context->runner->jobs.job);
     cc_write_up_bug(f->context, ((const cc_replays *)search->context)->usual_config, bug, search, record);
+    if (!cc_trigger_explains(&bug->trigger, &f->failed))
+        cc_note_other_bug(bug, f->record);
 }
 
 static cc_bug *search_for_bug(failure *f, cc_replays *replays, double end)
@@ -219,13 +221,13 @@ static cc_status explain(failure *f, cc_error *err)
                searches = !bug && is_worth_a_search(f);
 
     set_space(f);
-    if ((isolates || searches) && run_variants(f, isolates, searches, &bug))
-        return cc_fail(err, CC_ERR_INTERRUPTED, "interrupted");
+
+    const bool is_interrupted = (isolates || searches) && run_variants(f, isolates, searches, &bug);
     if (bug)
         cc_join_bug(bug, f->record);
     else if (!count_among_sort(f, "unexplained", 1))
-        write_up_unexplained(f, searches);
-    return CC_OK;
+        write_up_unexplained(f, searches && !is_interrupted);
+    return is_interrupted ? cc_fail(err, CC_ERR_INTERRUPTED, "interrupted") : CC_OK;
 }
 
 cc_status cc_explain_failure(cc_explainer *explainer, const cc_failure_context *context, json_t *record,

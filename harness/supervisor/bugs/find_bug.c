@@ -100,8 +100,6 @@ static void append(cc_bug **bugs, cc_bug *bug)
 cc_bug *cc_find_bug(cc_search *search, cc_bug **bugs, const cc_scenario_case *failed,
                     cc_new_bug_visitor *visit, void *context)
 {
-    cc_bug *bug = NULL;
-
     for (int attempt = 0; attempt < MOST_ATTEMPTS && cc_has_time(search); attempt++) {
         cc_scenario_case s = *failed;
 
@@ -111,7 +109,8 @@ cc_bug *cc_find_bug(cc_search *search, cc_bug **bugs, const cc_scenario_case *fa
         json_t *record = shrink_and_confirm(search, failed, &s);
         if (!record)
             break;
-        bug = cc_alloc(1, sizeof *bug);
+
+        cc_bug *bug = cc_alloc(1, sizeof *bug);
         *bug =
             (cc_bug){.symptoms = json_array(), .at_shutdown = search->at_shutdown, .fields = json_object()};
         cc_trigger_init(&bug->trigger, search->space, &s);
@@ -121,9 +120,9 @@ cc_bug *cc_find_bug(cc_search *search, cc_bug **bugs, const cc_scenario_case *fa
         append(bugs, bug);
         search->known = *bugs;
         if (cc_trigger_explains(&bug->trigger, failed))
-            break;
+            return bug;
     }
-    return bug;
+    return NULL;
 }
 
 void cc_bugs_free(cc_bug *bugs)

@@ -1,12 +1,16 @@
 /* Varies each parameter of a minimal case alone, and notes which of its levels fail and which pass. */
 #include "harness/supervisor/bugs/measure.h"
 
+#include "support/clock.h"
 #include "support/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { ROOMY_ITEMS = 64, IRREGULAR_FACTOR = 16 };
+
+/* With less time, the larger rank counts wait for what takes no launch. */
+#define SECONDS_FOR_ALL_RANKS 15
 
 /* Those that others may have to change for come first. */
 // clang-format off
@@ -22,7 +26,8 @@ static const cc_parameter_row order[] = {
 /* With few ranks or items, a level of these can pass only because it moves no data, or by its values. */
 #define NEED_RANKS                                                                                      \
     (CC_MEMBER(CC_PARAMETER_LAYOUT) | CC_MEMBER(CC_PARAMETER_TOPOLOGY) | CC_MEMBER(CC_PARAMETER_COMM) | \
-     CC_MEMBER(CC_PARAMETER_COLLECTIVE) | CC_MEMBER(CC_PARAMETER_PLACEMENT))
+     CC_MEMBER(CC_PARAMETER_COLLECTIVE) | CC_MEMBER(CC_PARAMETER_PLACEMENT) |                           \
+     CC_MEMBER(CC_PARAMETER_IN_PLACE))
 #define NEED_ITEMS \
     (CC_MEMBER(CC_PARAMETER_TYPE) | CC_MEMBER(CC_PARAMETER_OP) | CC_MEMBER(CC_PARAMETER_FAMILY))
 
@@ -170,6 +175,13 @@ static void measure_again_on_more_ranks(measuring m, cc_parameter_row parameter)
     seen->passing.count = kept;
 }
 
+static void measure_all_again_on_more_ranks(measuring m)
+{
+    for (size_t i = 0; i < CC_COUNT_OF(order); i++)
+        if (NEED_RANKS & CC_MEMBER(order[i]))
+            measure_again_on_more_ranks(m, order[i]);
+}
+
 /* Takes from the variant one thing that the trigger needs. False if it needs nothing of that parameter. */
 static bool spoil(const cc_trigger *trigger, cc_scenario_case *variant, cc_parameter_row need)
 {
@@ -232,9 +244,7 @@ static void measure_the_rest(measuring m)
         for (size_t i = 0; i < CC_COUNT_OF(order); i++)
             if (cc_condition_on(m.trigger, order[i]) == by_weight[k])
                 measure(&m, order[i]);
-    for (size_t i = 0; i < CC_COUNT_OF(order); i++)
-        if (NEED_RANKS & CC_MEMBER(order[i]))
-            measure_again_on_more_ranks(m, order[i]);
+    measure_all_again_on_more_ranks(m);
     for (size_t i = 0; i < CC_COUNT_OF(order); i++)
         if (KEEP_THE_CALL & CC_MEMBER(order[i]))
             mask_other_bugs(&m, order[i]);
@@ -247,11 +257,12 @@ void cc_measure_trigger(cc_search *search, cc_trigger *trigger, double soft_end)
 
     search->purpose = "measuring its trigger";
     search->is_strict = false;
-    cc_measure_ranks(search, trigger, m.is_quick);
+    cc_measure_ranks(search, trigger, m.is_quick || end - cc_now() < SECONDS_FOR_ALL_RANKS);
     cc_measure_roots(search, trigger);
     cc_measure_sizes(search, trigger);
     for (size_t i = 0; i < CC_COUNT_OF(order); i++)
         measure(&m, order[i]);
+    measure_all_again_on_more_ranks(m);
     m.is_quick = false;
     search->end = fmin(end, soft_end);
     cc_measure_ranks(search, trigger, m.is_quick);

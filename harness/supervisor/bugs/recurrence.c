@@ -45,7 +45,8 @@ static bool fails_after(cc_search *search, const cc_scenario_case *s, json_t *id
 
     search->before = ids;
 
-    const bool fails = cc_run_variant(search, s) == CC_VARIANT_FAILS;
+    /* Alone it has passed, and would now run in a job that an earlier trial may have damaged. */
+    const bool fails = cc_all_cost_launches(search) && cc_run_variant(search, s) == CC_VARIANT_FAILS;
     json_decref(fails ? old : ids);
     search->before = fails ? ids : old;
     return fails;

@@ -43,6 +43,18 @@ cc_condition cc_condition_on(const cc_trigger *trigger, cc_parameter_row paramet
                : CC_ONLY_FAILING_LEVELS;
 }
 
+bool cc_is_stated_by_passing(const cc_trigger *trigger, cc_parameter_row parameter)
+{
+    enum { FEW_LEVELS = 3 };
+    const cc_levels_seen *seen = &trigger->seen[parameter];
+    /* To list idioms or algorithms as needed would say that a call without one passes. */
+    const bool is_optional = (parameter == CC_PARAMETER_IDIOM || parameter == CC_PARAMETER_ALGORITHM) &&
+                             cc_numbers_have(seen->failing, 0);
+
+    return cc_condition_on(trigger, parameter) == CC_ALL_BUT_PASSING_LEVELS &&
+           (seen->failing.count > FEW_LEVELS || is_optional);
+}
+
 cc_root_condition cc_root_condition_of(const cc_trigger *trigger)
 {
     const cc_levels_seen *seen = &trigger->seen[CC_PARAMETER_ROOT];

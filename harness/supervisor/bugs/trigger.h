@@ -27,6 +27,9 @@ typedef enum {
 /* Not for the ranks, the root or the count. */
 cc_condition cc_condition_on(const cc_trigger *trigger, cc_parameter_row parameter);
 
+/* Is the condition stated by the levels that pass? Otherwise it names the few that were seen to fail. */
+bool cc_is_stated_by_passing(const cc_trigger *trigger, cc_parameter_row parameter);
+
 typedef enum { CC_ANY_ROOT, CC_FIRST_ROOT, CC_NOT_FIRST_ROOT, CC_LAST_ROOT, CC_SOME_ROOTS } cc_root_condition;
 
 cc_root_condition cc_root_condition_of(const cc_trigger *trigger);

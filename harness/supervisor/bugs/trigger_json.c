@@ -74,8 +74,8 @@ static void add_named_condition(const cc_trigger *trigger, cc_parameter_row para
 
     cc_numbers all = cc_levels_to_try(trigger->space, &trigger->minimal, parameter), allowed = {0};
     for (size_t i = 0; i < all.count; i++)
-        if (condition == CC_ONLY_FAILING_LEVELS ? cc_numbers_have(seen->failing, all.at[i])
-                                                : !cc_numbers_have(seen->passing, all.at[i]))
+        if (cc_is_stated_by_passing(trigger, parameter) ? !cc_numbers_have(seen->passing, all.at[i])
+                                                        : cc_numbers_have(seen->failing, all.at[i]))
             cc_numbers_add(&allowed, all.at[i]);
     json_object_set_new(when, name_of(parameter), values_of(trigger, parameter, allowed));
     free(all.at);
@@ -138,7 +138,7 @@ static json_t *conditions_of(const cc_trigger *trigger)
             add_named_condition(trigger, parameter, when);
     if (trigger->seen[CC_PARAMETER_NP].passing.count)
         json_object_set_new(when, CC_KEY_NP, allowed_ranks(trigger, false));
-    if (root == CC_FIRST_ROOT || root == CC_NOT_FIRST_ROOT)
+    if (root == CC_FIRST_ROOT || cc_numbers_have(trigger->seen[CC_PARAMETER_ROOT].passing, 0))
         json_object_set_new(when, CC_KEY_ROOT,
                             root == CC_FIRST_ROOT ? json_pack("[i]", 0)
                                                   : json_pack("[{si}]", CC_KEY_FROM, 1));
@@ -146,10 +146,9 @@ static json_t *conditions_of(const cc_trigger *trigger)
     return when;
 }
 
-/* Some cases make a call that meets the trigger beside their own, which need not. */
-static void add_other_calls(const cc_trigger *trigger, json_t *list)
+/* The cases whose companion call meets the trigger, though their own call need not; or NULL. */
+static json_t *cases_beside(const cc_trigger *trigger, const json_t *usual)
 {
-    const json_t *usual = json_array_get(list, 0);
     cc_scenario_case mixed = {
         .c = cc_plain_case(trigger->minimal.c.pattern.collective, trigger->minimal.c.pattern.size, 0)};
     bool has_companion = false;
@@ -158,13 +157,30 @@ static void add_other_calls(const cc_trigger *trigger, json_t *list)
     mixed.c.idiom = CC_MIXED_FORMS;
     for (mixed.c.pattern.form = CC_BLOCKING; mixed.c.pattern.form <= CC_NONBLOCKING; mixed.c.pattern.form++)
         has_companion |= cc_trigger_explains(trigger, &mixed);
-    if (has_companion && trigger->minimal.scenario == CC_MATCHED) {
-        json_t *when = mixed.c.pattern.collective == CC_ALLREDUCE
-                           ? cc_json_pick(usual, CC_KEY_COMM)
-                           : cc_json_pick(usual, CC_KEY_COLLECTIVE, CC_KEY_COMM, CC_KEY_ROOT);
+    if (!has_companion || trigger->minimal.scenario != CC_MATCHED)
+        return NULL;
 
-        json_object_set_new(when, name_of(CC_PARAMETER_IDIOM),
-                            json_pack("[s]", cc_table_label(&cc_idioms, CC_MIXED_FORMS)->name));
+    json_t *when = mixed.c.pattern.collective == CC_ALLREDUCE
+                       ? cc_json_pick(usual, CC_KEY_COMM)
+                       : cc_json_pick(usual, CC_KEY_COLLECTIVE, CC_KEY_COMM, CC_KEY_ROOT);
+
+    json_object_set_new(when, name_of(CC_PARAMETER_IDIOM),
+                        json_pack("[s]", cc_table_label(&cc_idioms, CC_MIXED_FORMS)->name));
+    return json_pack("{so so}", CC_KEY_WHEN, when, CC_KEY_MESSAGE,
+                     json_sprintf(CC_COMPANION_MARK, cc_contract_of(mixed.c.pattern.collective)->label.name));
+}
+
+/* Some cases meet the trigger, though their traits do not meet its usual conditions. */
+static void add_other_cases(const cc_trigger *trigger, json_t *list)
+{
+    const json_t *usual = json_array_get(list, 0);
+
+    if (cc_root_condition_of(trigger) == CC_LAST_ROOT && cc_trigger_allows_ranks(trigger, 1) &&
+        !trigger->minimal.c.pattern.root) {
+        json_t *when = json_deep_copy(usual);
+
+        json_object_del(when, CC_KEY_ROOT);
+        json_object_set_new(when, CC_KEY_SMALLEST_COMM, json_pack("[i]", 1));
         json_array_append_new(list, when);
     }
     if (trigger->sizes.most.exists && !trigger->minimal.c.idiom) {
@@ -201,10 +217,11 @@ json_t *cc_trigger_to_json(const cc_trigger *trigger)
     char *text = cc_trigger_sentence(trigger);
     json_t *when = json_pack("[o]", conditions_of(trigger));
 
-    add_other_calls(trigger, when);
+    add_other_cases(trigger, when);
     add_splits(trigger, when);
 
-    json_t *json = json_pack("{ss so so so* so*}", CC_KEY_TEXT, text, CC_KEY_WHEN, when, CC_KEY_VARIED,
+    json_t *json = json_pack("{ss so so* so so* so*}", CC_KEY_TEXT, text, CC_KEY_WHEN, when, CC_KEY_BESIDE,
+                             cases_beside(trigger, json_array_get(when, 0)), CC_KEY_VARIED,
                              what_was_run(trigger), CC_KEY_LEAST, threshold_of(&trigger->sizes.least),
                              CC_KEY_MOST, threshold_of(&trigger->sizes.most));
     free(text);

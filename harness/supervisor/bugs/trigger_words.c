@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { FEW_NAMED = 3, MOST_NAMED = 8 };
+enum { MOST_NAMED = 8 };
 
 // clang-format off
 static const struct {
@@ -103,11 +103,7 @@ static void add_share_tried(cc_text *text, const cc_levels_seen *seen)
 static void add_need(cc_text *text, const cc_trigger *trigger, cc_parameter_row parameter)
 {
     const cc_levels_seen *seen = &trigger->seen[parameter];
-    /* To list idioms or algorithms as needed would say that a call without one passes. */
-    const bool is_optional = (parameter == CC_PARAMETER_IDIOM || parameter == CC_PARAMETER_ALGORITHM) &&
-                             cc_numbers_have(seen->failing, 0);
-    const bool lists_passing = cc_condition_on(trigger, parameter) == CC_ALL_BUT_PASSING_LEVELS &&
-                               (seen->failing.count > FEW_NAMED || is_optional);
+    const bool lists_passing = cc_is_stated_by_passing(trigger, parameter);
 
     if (words[parameter].with) {
         cc_text_add(text, "%s", seen->failing.at[0] ? words[parameter].with : words[parameter].without);
@@ -162,6 +158,8 @@ static void add_ranks(sentence *s)
 
     if (!seen->passing.count && least < most) {
         cc_text_add(next_item(&s->any), "%llu to %llu ranks", least, most);
+        if (seen->failing.count <= most - least)
+            cc_text_add(&s->any, " (%zu of them tried)", seen->failing.count);
     } else if (!seen->passing.count) {
         cc_text_add(next_item(&s->unvaried), "ranks");
     } else if (most_passing < least) {
@@ -242,7 +240,7 @@ static void add_sizes_tried(cc_text *text, const cc_trigger *trigger)
     const cc_sizes *sizes = &trigger->sizes;
 
     if (sizes->least.exists || sizes->remainder || sizes->is_irregular) {
-        cc_text_add(text, "sizes");
+        cc_text_add(text, "sizes tried");
     } else if (trigger->minimal.c.pattern.count > 1) {
         cc_text_add(text, "any size from ");
         cc_text_add_bytes(text, cc_case_bytes(&trigger->minimal.c));

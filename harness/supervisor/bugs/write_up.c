@@ -106,6 +106,13 @@ void cc_write_up_bug(const cc_failure_context *context, const cc_run_config *con
     free(name);
 }
 
+void cc_note_other_bug(const cc_bug *bug, json_t *record)
+{
+    if (!json_object_get(record, CC_KEY_OTHER_BUGS))
+        json_object_set_new(record, CC_KEY_OTHER_BUGS, json_array());
+    json_array_append(json_object_get(record, CC_KEY_OTHER_BUGS), bug->fields);
+}
+
 void cc_join_bug(cc_bug *bug, json_t *record)
 {
     /* Only the first has had its history shortened. */

@@ -13,6 +13,9 @@ void cc_note_recurrence(const cc_run_config *config, const cc_search *search, co
 void cc_write_up_bug(const cc_failure_context *context, const cc_run_config *config, cc_bug *bug,
                      const cc_search *search, const json_t *record);
 
+/* For a bug that was met while this failure was shrunk, and does not explain it. */
+void cc_note_other_bug(const cc_bug *bug, json_t *record);
+
 /* The first record gets all the fields, and the others only its name and its reproducer. */
 void cc_join_bug(cc_bug *bug, json_t *record);
 

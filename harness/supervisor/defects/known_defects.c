@@ -170,11 +170,14 @@ static bool is_triggered(const cc_defect *defect, const json_t *record, const js
 {
     if (!defect->applies || !is_in_remainder(defect, record, cc_json_get_integer(record, CC_KEY_COUNT) - 1))
         return false;
+
+    /* There, a call that reached the library may have been the case's other one. */
+    const bool has_companion = row_of(record, CC_PARAMETER_IDIOM) == CC_MIXED_FORMS;
     for (void *at = json_object_iter(defect->when); at; at = json_object_iter_next(defect->when, at)) {
         const char *trait = json_object_iter_key(at);
         /* A preload may hand the call on as another collective, or in another form. */
-        const bool is_preloads_choice =
-            library_calls && (strcmp(trait, "collective") == 0 || strcmp(trait, "form") == 0);
+        const bool is_preloads_choice = library_calls && !has_companion &&
+                                        (strcmp(trait, "collective") == 0 || strcmp(trait, "form") == 0);
 
         if (!is_preloads_choice && !is_among(json_object_get(record, trait), json_object_iter_value(at)))
             return false;

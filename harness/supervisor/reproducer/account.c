@@ -41,6 +41,20 @@ static void add_title(const cc_finding_to_report *finding, const cc_case *c, con
                     cc_json_get_text(json_array_get(subjects, i), CC_KEY_NAME));
 }
 
+/* What it needs ends at the first semicolon. */
+static void add_trigger(const cc_finding_to_report *finding, cc_text *text)
+{
+    const char *measured = cc_json_get_text(finding->trigger, CC_KEY_TEXT);
+    const size_t needs = strcspn(measured, ";");
+
+    cc_text_append(text, measured, needs);
+    if (needs && json_array_size(finding->cases) > 1)
+        cc_text_add(text, ", the earlier calls");
+    if (needs && finding->tries > 1)
+        cc_text_add(text, ", many tries (it shows only now and then)");
+    cc_text_add(text, "%s", measured + needs);
+}
+
 /* A complaint reads "on rank 0, THING is OBSERVED, but should be EXPECTED". */
 static bool add_values_of_program(const char *complaint, cc_account *account)
 {
@@ -129,7 +143,7 @@ cc_account cc_account_of(const cc_finding_to_report *finding, const cc_case *c,
         add_command(&account.run, cc_run_command(launch, finding->run, found->compiler, name));
     }
     add_title(finding, c, &found->program, &account.title);
-    cc_text_add(&account.trigger, "%s", cc_json_get_text(finding->trigger, CC_KEY_TEXT));
+    add_trigger(finding, &account.trigger);
     add_values(finding->failure, found, &account);
     add_hosts(launch, &account);
     for (size_t i = 0; i < CC_COUNT_OF(texts); i++)

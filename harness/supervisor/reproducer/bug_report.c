@@ -173,6 +173,11 @@ void cc_add_bug_report(const cc_finding_to_report *finding, const cc_account *ac
     add_escaped(cc_text_string(&account->title), out);
     cc_text_add(out, "\n\n");
     add_item("Trigger", cc_text_string(&account->trigger), out);
+    if (strstr(cc_text_string(&account->trigger), "shape") ||
+        strstr(cc_text_string(&account->trigger), "idiom"))
+        add_item("Terms",
+                 "a shape is a derived datatype, and an idiom is a legal but unusual way to make the call",
+                 out);
     add_item("Expected", cc_text_string(&account->expected), out);
     add_item("Observed", cc_text_string(&account->observed), out);
     add_versions(finding->run, account, out);

@@ -151,6 +151,19 @@ static json_t *settings_of_ranks(const cc_program_launch *launch, const char *co
     return settings;
 }
 
+/* What collcheck's own launches have as variables. */
+static void add_launcher_options(const cc_run_config *config, const json_t *run, cc_text *command)
+{
+    const cc_reproducer_manifest *manifest = &config->backend->reproducer;
+    const char *library = cc_json_get_text(json_object_get(run, CC_KEY_LIBRARY), CC_KEY_NAME);
+    const char *options[] = {cc_json_get_text(manifest->launcher_options, library),
+                             geteuid() ? "" : cc_json_get_text(manifest->root_options, library)};
+
+    for (size_t i = 0; (!config->launcher || config->made_launcher) && i < CC_COUNT_OF(options); i++)
+        if (*options[i])
+            cc_text_add_item(command, " ", "%s", options[i]);
+}
+
 char *cc_run_command(const cc_program_launch *launch, const json_t *run, const char *compiler,
                      const char *name)
 {
@@ -165,6 +178,7 @@ char *cc_run_command(const cc_program_launch *launch, const json_t *run, const c
     add_settings(&command, inherited);
     if (*launcher) {
         cc_text_add_item(&command, " ", "%s", launcher);
+        add_launcher_options(&launch->config, run, &command);
         add_settings(&command, own);
     }
     cc_text_add_item(&command, " ", "./%s", name);

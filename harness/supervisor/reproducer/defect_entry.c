@@ -113,25 +113,55 @@ static void add_environment(const cc_run_config *config, cc_text *out)
     json_decref(variables);
 }
 
-void cc_add_defect_entry(const cc_finding_to_report *finding, const cc_scenario_case *last,
-                         const cc_account *account, const char *name, cc_text *out)
+static void add_library(const cc_finding_to_report *finding, cc_text *out)
 {
     const json_t *library = json_object_get(finding->run, CC_KEY_LIBRARY);
     const char *version = cc_json_get_text(library, CC_KEY_VERSION);
     const int digits = (int)strspn(version, "0123456789.");
-    char *reason = cc_format("%s.", cc_text_string(&account->title));
-    /* Several runs' entries may be given together, and their names can be the same. */
-    const uint64_t tag = cc_mix(
-        cc_key_of(reason), cc_key_of(cc_json_text_at(finding->cases, json_array_size(finding->cases) - 1)));
 
-    cc_text_add(out, "# Pass this file with --known-defects, or add its entry to a file of your own.\n");
-    if (cc_has_adapter(finding->config))
-        cc_text_add(out, "# No entry applies under a schedule or a plugin.\n");
-    cc_text_add(out, "format: 1\ndefects:\n  - id: %s-%06x\n", name, (unsigned)(tag & 0xFFFFFF));
     add_line("    library:", cc_json_text(cc_json_get_text(library, CC_KEY_NAME)), out);
     add_line("    versions:",
              digits ? json_stringn(version, (size_t)digits) : json_pack("{ss}", CC_KEY_FROM, "0"), out);
     add_environment(finding->config, out);
+}
+
+/* It goes by the message, so that it excuses nothing in those cases' own calls. */
+static void add_entry_beside(const cc_finding_to_report *finding, const char *id, const char *reason,
+                             cc_text *out)
+{
+    const json_t *beside = json_object_get(finding->trigger, CC_KEY_BESIDE);
+
+    if (!beside || cc_json_is(finding->failure, CC_KEY_SCENARIO, "shutdown"))
+        return;
+
+    json_t *predictions = predictions_of(finding);
+    for (size_t i = 0; i < json_array_size(predictions); i++)
+        json_object_update_new(json_array_get(predictions, i), cc_json_pick(beside, CC_KEY_MESSAGE));
+    cc_text_add(out, "  - id: %s-beside # these cases make such a call beside their own\n", id);
+    add_library(finding, out);
+    add_list("when", json_pack("[O]", json_object_get(beside, CC_KEY_WHEN)), out);
+    add_list("predicts", predictions, out);
+    add_line("    reason:", cc_json_text(reason), out);
+}
+
+void cc_add_defect_entry(const cc_finding_to_report *finding, const cc_scenario_case *last,
+                         const cc_account *account, const char *name, cc_text *out)
+{
+    char *reason = cc_format("%s.", cc_text_string(&account->title));
+    /* Several runs' entries may be given together, and their names can be the same. */
+    const uint64_t tag = cc_mix(
+        cc_key_of(reason), cc_key_of(cc_json_text_at(finding->cases, json_array_size(finding->cases) - 1)));
+    char *id = cc_format("%s-%06x", name, (unsigned)(tag & 0xFFFFFF));
+
+    cc_text_add(out, "# Pass this file with --known-defects, or add its entry to a file of your own.\n");
+    if (cc_has_adapter(finding->config))
+        cc_text_add(out, "# No entry applies under a schedule or a plugin.\n");
+    if (strstr(cc_text_string(&account->trigger), "not varied"))
+        cc_text_add(
+            out,
+            "# Some parameters were not varied, so it may allow too much. --cut-down gives more time.\n");
+    cc_text_add(out, "format: 1\ndefects:\n  - id: %s\n", id);
+    add_library(finding, out);
     add_list("when", triggers_of(finding, last), out);
     if (cc_json_is(finding->failure, CC_KEY_SCENARIO, "shutdown"))
         cc_text_add(out,
@@ -139,5 +169,7 @@ void cc_add_defect_entry(const cc_finding_to_report *finding, const cc_scenario_
     else
         add_list("predicts", predictions_of(finding), out);
     add_line("    reason:", cc_json_text(reason), out);
+    add_entry_beside(finding, id, reason, out);
+    free(id);
     free(reason);
 }

@@ -1,0 +1,56 @@
+/* MPI_Ibcast returns an error in MPICH 5.0.2.
+ * Trigger:  needs bcast, form nonblocking, root 0 or 2 (on 3 ranks), type i8 or i16 (5 of 61 tried), 2 ranks
+ *           or more (tried up to 4), idiom mixed_empties (5 of 18 tried), and perhaps more
+ * Build:    env MPICH_CC=cc $PREFIX/bin/mpicc mpich-5-empty-items-do-not-match-in-bcast.c -o mpich-5-empty-items-do-not-match-in-bcast
+ * Run:      $PREFIX/bin/mpiexec -n 2 env LD_LIBRARY_PATH=$PREFIX/lib ./mpich-5-empty-items-do-not-match-in-bcast
+ * Expected: the call succeeds, and the exit status is 0
+ * Observed: on rank 1, the call returned Other MPI error, error stack: */
+#include <mpi.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static MPI_Datatype row(int count, MPI_Datatype item)
+{
+    MPI_Type_contiguous(count, item, &item);
+    MPI_Type_commit(&item);
+    return item;
+}
+
+static void check(int rank, int code)
+{
+    char text[MPI_MAX_ERROR_STRING];
+
+    if (code == MPI_SUCCESS)
+        return;
+    MPI_Error_string(code, text, &(int){0});
+    printf("WRONG on rank %d: the call returned %s\n", rank, text);
+    exit(1);
+}
+
+int main(void)
+{
+    int rank, wrong = 0;
+
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    alarm(20);
+
+    int8_t *buffer = calloc(1, sizeof *buffer);
+    MPI_Datatype send_type = rank == 0 ? row(0, MPI_INT8_T) : MPI_INT8_T;
+    MPI_Request request;
+    check(rank, MPI_Ibcast(buffer, rank == 0 ? 3 : 0, send_type, 0, MPI_COMM_WORLD, &request));
+    check(rank, MPI_Wait(&request, MPI_STATUS_IGNORE));
+    MPI_Datatype send_type_2 = rank == 0 ? row(0, MPI_INT8_T) : MPI_INT8_T;
+    MPI_Request request_2;
+    check(rank, MPI_Ibcast(buffer, rank == 0 ? 3 : 0, send_type_2, 0, MPI_COMM_WORLD, &request_2));
+    for (int done = 0; !done;)
+        check(rank, MPI_Test(&request_2, &done, MPI_STATUS_IGNORE));
+    MPI_Request request_3;
+    check(rank, MPI_Ibcast(buffer, 1, MPI_INT8_T, 0, MPI_COMM_WORLD, &request_3));
+    check(rank, MPI_Wait(&request_3, MPI_STATUS_IGNORE));
+    MPI_Finalize();
+    return wrong != 0;
+}

@@ -1,0 +1,40 @@
+/* MPI_Allgatherv writes between the elements of a buffer in MPICH 4.0.2.
+ * Trigger:  needs allgatherv, form blocking or nonblocking, not in place, layout gapped or descending, 1 rank
+ *           (tried up to 8)
+ * Build:    /usr/bin/mpicc.mpich mpich-lone-allgatherv-ignores-displacement.c -o mpich-lone-allgatherv-ignores-displacement
+ * Run:      /usr/bin/mpiexec.mpich -n 1 ./mpich-lone-allgatherv-ignores-displacement
+ * Expected: on rank 0, byte 0 of recv is 0x50, and the exit status is 0
+ * Observed: on rank 0, byte 0 of recv is 0 */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const int recv_counts[] = {1};
+
+int main(void)
+{
+    int rank, wrong = 0;
+
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    alarm(20);
+
+    float *send = calloc(1, sizeof *send);
+    float *recv = calloc(2, sizeof *recv);
+    unsigned char *before = malloc(2 * sizeof *recv);
+    memset(recv, 0x50 + rank % 32, 2 * sizeof *recv);
+    memcpy(before, recv, 2 * sizeof *recv);
+    MPI_Allgatherv(send, 1, MPI_FLOAT, recv, recv_counts, recv_counts, MPI_FLOAT, MPI_COMM_WORLD);
+    for (long i = 0; i < 1; i++) {
+        const long at = 1 + i;
+        memcpy(before + 4 * at, &recv[at], sizeof *recv); /* this may change */
+    }
+    for (size_t i = 0; i < 2 * sizeof *recv; i++)
+        if (((unsigned char *)recv)[i] != before[i] && !wrong++)
+            printf("WRONG on rank %d: byte %ld of recv is %#x, but should be %#x\n", rank, (long)i,
+                    ((unsigned char *)recv)[i], before[i]);
+    MPI_Finalize();
+    return wrong != 0;
+}

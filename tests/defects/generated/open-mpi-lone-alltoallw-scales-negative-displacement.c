@@ -1,0 +1,57 @@
+/* MPI_Alltoallw writes outside a buffer in Open MPI 4.1.4.
+ * Trigger:  needs alltoallw, 8 bytes or more, 1 rank (tried up to 8), idiom backwards (7 of 16 tried), and
+ *           perhaps more
+ * Build:    /usr/bin/mpicc.openmpi open-mpi-lone-alltoallw-scales-negative-displacement.c -o open-mpi-lone-alltoallw-scales-negative-displacement
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-lone-alltoallw-scales-negative-displacement
+ * Expected: on rank 0, byte -20 of recv is 0x50, and the exit status is 0
+ * Observed: on rank 0, byte -20 of recv is 0 */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const int send_counts[] = {2};
+static const int send_displs[] = {4};
+static const int recv_counts[] = {2};
+static const int recv_displs[] = {4};
+
+/* Each item lies before the last. */
+static MPI_Datatype descending(MPI_Datatype item)
+{
+    MPI_Aint lower, extent;
+
+    MPI_Type_get_extent(item, &lower, &extent);
+    MPI_Type_create_resized(item, lower, -extent, &item);
+    MPI_Type_commit(&item);
+    return item;
+}
+
+int main(void)
+{
+    int rank, wrong = 0;
+
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    alarm(20);
+
+    float *send = calloc(2, sizeof *send);
+    unsigned char *recv_memory = memset(aligned_alloc(64, 8256), 0, 8256);
+    float *recv = (float *)(recv_memory + 4096);
+    unsigned char *before = malloc(8256);
+    memset(recv_memory, 0x50 + rank % 32, 8256);
+    memcpy(before, recv_memory, 8256);
+    MPI_Datatype send_types[] = {descending(MPI_FLOAT)};
+    MPI_Datatype recv_types[] = {descending(MPI_FLOAT)};
+    MPI_Alltoallw((char *)send, send_counts, send_displs, send_types, (char *)recv, recv_counts, recv_displs,
+            recv_types, MPI_COMM_WORLD);
+    for (long i = 0; i < 2; i++) {
+        memcpy(before + 4096 + 4 * i, &recv[i], sizeof *recv); /* this may change */
+    }
+    for (size_t i = 0; i < 8256; i++)
+        if (recv_memory[i] != before[i] && !wrong++)
+            printf("WRONG on rank %d: byte %ld of recv is %#x, but should be %#x\n", rank, (long)i - 4096,
+                    recv_memory[i], before[i]);
+    MPI_Finalize();
+    return wrong != 0;
+}
