@@ -443,6 +443,21 @@ defects:
     reason: >-
       With a NaN, or zeros of both signs, a short MPI_MIN or MPI_MAX allreduce gives the ranks different bits.
 
+  - id: mvapich-max-differs-between-ranks-at-first
+    library: MVAPICH
+    versions: 4.1
+    when:
+      collective: allreduce
+      comm: *intracomms
+      op: [min, max]
+      inputs: special
+      np: {from: 2}
+      bytes: {from: 2049, to: 32767}
+    predicts: {kind: ranks-differ, cause: nan-or-zero}
+    reason: >-
+      In the first few calls on a communicator, a NaN or zeros of both signs give the ranks different bits in an
+      MPI_MIN or MPI_MAX allreduce of up to 32 KiB.
+
   - id: mpich-forced-max-differs-between-ranks
     libraries: {MPICH: {from: 4.0.2, to: 5.0.2}, MVAPICH: 4.1}
     when:
@@ -2231,6 +2246,7 @@ defects:
     library: Intel MPI
     versions: 2021.18.1
     when:
+      - {collective: allgatherv, idiom: backwards, comm: *intracomms, np: {from: 2}, bytes: {from: 32K}}
       - collective: allgatherv
         form: [nonblocking, persistent]
         comm: *intracomms
@@ -2257,5 +2273,5 @@ defects:
         bytes: {from: 4K}
     predicts: {kind: hang}
     reason: >-
-      If one block is empty, a long MPI_Iallgatherv sends the others one item at a time. That takes thousands of
-      times as long, so the call misses its deadline where the ranks share cores.
+      If one block is empty, a long MPI_Iallgatherv sends the others one item at a time, as any allgatherv does with
+      a negative extent. That takes thousands of times as long, so the call misses its deadline where the ranks share cores.

@@ -4,7 +4,7 @@
  *        and Intel MPI 2021.18.1.
  * When:  one rank of a call passes a count of 0, and another passes some items of a type of size 0.
  * Run:   mpicc empty_items_do_not_match_no_items.c && mpirun -n 2 ./a.out CALL
- *        CALL is bcast, ibcast, gatherv, ialltoallv or neighbor_allgather.
+ *        CALL is bcast, gatherv or neighbor_allgather.
  * Exits: 0 if the defect does not show. If it does, a rank hangs. */
 #include <mpi.h>
 #include <stdio.h>
@@ -18,7 +18,6 @@ int main(int argc, char **argv)
     int mine = 0, seen = 0, rank, size;
     MPI_Datatype empty;
     MPI_Comm ring;
-    MPI_Request request = MPI_REQUEST_NULL;
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -37,15 +36,10 @@ int main(int argc, char **argv)
     fflush(stdout);
     if (strcmp(call, "bcast") == 0)
         MPI_Bcast(&seen, count, type, 1, MPI_COMM_WORLD);
-    else if (strcmp(call, "ibcast") == 0)
-        MPI_Ibcast(&seen, count, type, 1, MPI_COMM_WORLD, &request);
-    else if (strcmp(call, "ialltoallv") == 0)
-        MPI_Ialltoallv(&mine, counts, places, type, &seen, counts, places, type, MPI_COMM_WORLD, &request);
     else if (strcmp(call, "neighbor_allgather") == 0)
         MPI_Neighbor_allgather(&mine, count, type, &seen, count, type, ring);
     else
         MPI_Gatherv(&mine, count, type, &seen, counts, places, type, 0, MPI_COMM_WORLD);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Type_free(&empty);
     MPI_Finalize();
     return 0;

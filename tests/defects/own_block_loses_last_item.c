@@ -5,13 +5,12 @@
  *
  * Shows: Open MPI 4.1.4 and 5.0.11.
  * When:  the send type's items are each one run of bytes, but do not follow each other without a gap, as
- *        MPI_DOUBLE_INT's ("pairs") or those of a negative extent ("downwards"); the receive type is another;
+ *        MPI_DOUBLE_INT's; the receive type is another;
  *        and a multiple of 64 KiB falls inside the last item.
- * Run:   mpicc own_block_loses_last_item.c && mpirun -n 1 ./a.out pairs|downwards
+ * Run:   mpicc own_block_loses_last_item.c && mpirun -n 1 ./a.out
  * Exits: 1 if the defect shows, 0 otherwise. */
 #include <mpi.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { ITEMS = 65536 / 12 + 1 };
 
@@ -31,26 +30,11 @@ static int gather_pairs(void)
     return received[ITEMS - 1].index;
 }
 
-static int gather_downwards(void)
-{
-    static int sent[ITEMS][3], received[ITEMS][3];
-    MPI_Datatype triple, descending;
-
-    MPI_Type_contiguous(3, MPI_INT, &triple);
-    MPI_Type_create_resized(triple, 0, -(MPI_Aint)sizeof *sent, &descending);
-    MPI_Type_commit(&descending);
-    sent[0][2] = ITEMS - 1;
-    MPI_Gather(sent[ITEMS - 1], ITEMS, descending, received, 3 * ITEMS, MPI_INT, 0, MPI_COMM_SELF);
-    MPI_Type_free(&descending);
-    MPI_Type_free(&triple);
-    return received[ITEMS - 1][2];
-}
-
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
 
-    const int seen = argc > 1 && strcmp(argv[1], "downwards") == 0 ? gather_downwards() : gather_pairs();
+    const int seen = gather_pairs();
     printf("last int: seen %d, right %d\n", seen, ITEMS - 1);
     MPI_Finalize();
     return seen != ITEMS - 1;

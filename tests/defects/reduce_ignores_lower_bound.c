@@ -2,11 +2,11 @@
  *
  * The bound here is so large that the stray access faults. A small one silently damages the heap.
  *
- * Shows: Open MPI 4.1.4 and 5.0.11 in ireduce, and in the ring allreduce and iallreduce. MPICH 4.1.2 to
+ * Shows: Open MPI 4.1.4 and 5.0.11 in ireduce. MPICH 4.1.2 to
  *        5.0.2 in reduce and allreduce. In those two, also MVAPICH 4.1 and Intel MPI 2021.18.1.
  * When:  it depends on the algorithm, and so on the ranks and the count; see reproducers.tsv. MPICH needs a
  *        few earlier calls, after which it reduces in shared memory.
- * Run:   mpicc reduce_ignores_lower_bound.c && mpirun -n 3 ./a.out reduce|ireduce|allreduce|iallreduce COUNT
+ * Run:   mpicc reduce_ignores_lower_bound.c && mpirun -n 3 ./a.out reduce|ireduce|allreduce COUNT
  * Exits: by a signal if the defect shows, 1 on a wrong sum, 0 otherwise. */
 #include <mpi.h>
 #include <stdio.h>
@@ -33,10 +33,8 @@ static void reduce(const char *call, int *data, int count, MPI_Datatype type, MP
         MPI_Reduce(send, receive, count, type, op, ROOT, MPI_COMM_WORLD);
     else if (strcmp(call, "ireduce") == 0)
         MPI_Ireduce(send, receive, count, type, op, ROOT, MPI_COMM_WORLD, &request);
-    else if (strcmp(call, "allreduce") == 0)
-        MPI_Allreduce(in_place, data, count, type, op, MPI_COMM_WORLD);
     else
-        MPI_Iallreduce(in_place, data, count, type, op, MPI_COMM_WORLD, &request);
+        MPI_Allreduce(in_place, data, count, type, op, MPI_COMM_WORLD);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 

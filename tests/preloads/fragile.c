@@ -33,11 +33,14 @@ int MPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_O
 {
     const int code = PMPI_Allreduce(in, out, count, type, op, comm);
     unsigned char chance = 0;
+    static int calls;
 
     if (is_chosen("slow"))
         usleep(300);
     if (is_chosen("now_and_then") && getrandom(&chance, 1, 0) != 1)
         abort();
+    if (is_chosen("first_calls") && ++calls <= 6 && count)
+        chance = 255;
     if (type == MPI_FLOAT && count && (chance > 250 || (is_chosen("after_gather") && has_had_long_gather)))
         *(float *)out = -1e30F;
     return code;

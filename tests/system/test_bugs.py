@@ -133,6 +133,12 @@ class Recurrence(BugTest):
         self.assertEqual(case["minimal_history"], [f"matched/{ids[0]}"])
         self.assertIn("the earlier calls", Path(case["bug_report"]).read_text())
 
+    def test_a_failure_of_a_jobs_first_calls_gets_no_false_conditions(self):
+        _, (case,) = self.explain(*cases("allreduce/np1/f32/sum/n2/witness"), *fragile("first_calls"), seconds=10)
+        self.assertEqual(case["minimal_case"], "matched/allreduce/np1/f32/sum/n1/witness")
+        self.assertNotRegex(" ".join(needs(case)), "bytes|items|count|place|align|rank")
+        self.assertNotIn("recurrence", case)
+
     def test_a_failure_that_shows_now_and_then_gets_its_rate(self):
         many = ("--collective", "allreduce", "--np", "1", "--type", "f32", "--op", "sum", "--form", "blocking")
         counts = ("--count", ",".join(map(str, range(1, 80))))

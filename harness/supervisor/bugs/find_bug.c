@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ATTEMPTS = 3 };
+enum { MOST_ATTEMPTS = 3, RUNS_TO_USE_A_JOB = 10 };
 
 /* Of the time that is left: for what follows shrinking; for writing the bug up; and for the later bugs, once
  * each parameter of this one has had a turn. The first two are at most the seconds beside them. */
@@ -48,17 +48,29 @@ static json_t *confirm(cc_search *search, const cc_scenario_case *s)
     return NULL;
 }
 
-/* The variants share a job, so one may have failed through the damage of another. */
+/* A library may take another path once a communicator has had a few calls. */
+static bool fails_in_used_job(cc_search *search, const cc_scenario_case *s)
+{
+    for (int run = 0; run < RUNS_TO_USE_A_JOB && !cc_failures_cost_launches(search); run++)
+        if (cc_run_again(search, s, false, NULL) == CC_VARIANT_PASSES)
+            return false;
+    return true;
+}
+
+/* The variants share a job, so one may have failed through the damage of another, or passed for coming late.
+ */
 static json_t *shrink_and_confirm(cc_search *search, const cc_scenario_case *failed, cc_scenario_case *s)
 {
     shrink(search, s, false);
 
     json_t *record = confirm(search, s);
-    if (record || search->needs_fresh_jobs)
+    if (search->needs_fresh_jobs || (record && fails_in_used_job(search, s)))
         return record;
+    if (!record)
+        *s = *failed;
+    json_decref(record);
     search->needs_fresh_jobs = true;
     json_object_clear(search->records);
-    *s = *failed;
     shrink(search, s, false);
     return confirm(search, s);
 }

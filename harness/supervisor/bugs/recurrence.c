@@ -153,7 +153,7 @@ cc_recurrence cc_make_recur(cc_search *search, cc_scenario_case *s, const json_t
 
     if (r.counts.runs && !r.last_pass)
         return (cc_recurrence){.recurs = true};
-    if (r.last_failure == 1 && fails_in_fresh_jobs(search, s)) {
+    if (r.counts.failures && r.last_failure == r.counts.failures && fails_in_fresh_jobs(search, s)) {
         search->needs_fresh_jobs = true;
         return (cc_recurrence){.recurs = true};
     }

@@ -2,7 +2,7 @@
  * Trigger:  needs allgatherv, 36 bytes or more, layout uneven (2 of 6 tried), 3 ranks or more (tried up to
  *           5), idiom one_item (5 of 17 tried), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-allgatherv-chooses-by-send-type.c -o open-mpi-allgatherv-chooses-by-send-type
- * Run:      /usr/bin/mpiexec.openmpi -n 3 ./open-mpi-allgatherv-chooses-by-send-type
+ * Run:      /usr/bin/mpiexec.openmpi -n 3 --oversubscribe ./open-mpi-allgatherv-chooses-by-send-type
  * Expected: every rank returns, and the exit status is 0
  * Observed: the alarm ends the program after 2 s */
 #include <mpi.h>

@@ -1,7 +1,7 @@
 /* MPI_Allreduce crashes in Open MPI 4.1.4.
  * Trigger:  needs allreduce, type i8 or signed_char (5 of 40 tried), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-allreduce-ignores-lower-bound.c -o open-mpi-allreduce-ignores-lower-bound
- * Run:      /usr/bin/mpiexec.openmpi -n 2 ./open-mpi-allreduce-ignores-lower-bound
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe ./open-mpi-allreduce-ignores-lower-bound
  * Expected: every rank returns, and the exit status is 0
  * Observed: world rank 0 died of signal 6 (Aborted) inside the call. Call 1, by world rank: 0 inside it; 1
  *           had returned */

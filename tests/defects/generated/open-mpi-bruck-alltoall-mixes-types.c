@@ -2,7 +2,7 @@
  * Trigger:  needs alltoall, shape vector_to_plain (8 of 9 tried), algorithm modified_bruck (4 of 6 tried), 2
  *           ranks or more (tried up to 8), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-bruck-alltoall-mixes-types.c -o open-mpi-bruck-alltoall-mixes-types
- * Run:      /usr/bin/mpiexec.openmpi -n 2 env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_alltoall_algorithm=modified_bruck ./open-mpi-bruck-alltoall-mixes-types
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_alltoall_algorithm=modified_bruck ./open-mpi-bruck-alltoall-mixes-types
  * Expected: on rank 0, byte 32 of recv is 0x50, and the exit status is 0
  * Observed: on rank 0, byte 32 of recv is 0 */
 #include <mpi.h>

@@ -3,7 +3,7 @@
  *           vector_to_plain (3 of 9 tried), algorithm chain (4 of 5 tried), 2 ranks or more (tried up to 4),
  *           and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-chain-ibcast-mismatches-types.c -o open-mpi-chain-ibcast-mismatches-types
- * Run:      /usr/bin/mpiexec.openmpi -n 2 env OMPI_MCA_coll_libnbc_ibcast_algorithm=chain ./open-mpi-chain-ibcast-mismatches-types
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe env OMPI_MCA_coll_libnbc_ibcast_algorithm=chain ./open-mpi-chain-ibcast-mismatches-types
  * Expected: the call succeeds, and the exit status is 0
  * Observed: on rank 1, the call returned MPI_ERR_TRUNCATE: message truncated */
 #include <mpi.h>

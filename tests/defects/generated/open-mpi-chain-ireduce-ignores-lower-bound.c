@@ -2,7 +2,7 @@
  * Trigger:  needs reduce, form nonblocking (2 of 3 tried), shape negative (6 of 7 tried), algorithm chain (2
  *           of 4 tried), 8 ranks or more (tried up to 8), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-chain-ireduce-ignores-lower-bound.c -o open-mpi-chain-ireduce-ignores-lower-bound
- * Run:      /usr/bin/mpiexec.openmpi -n 8 env OMPI_MCA_coll_libnbc_ireduce_algorithm=chain ./open-mpi-chain-ireduce-ignores-lower-bound
+ * Run:      /usr/bin/mpiexec.openmpi -n 8 --oversubscribe env OMPI_MCA_coll_libnbc_ireduce_algorithm=chain ./open-mpi-chain-ireduce-ignores-lower-bound
  * Expected: every rank returns, and the exit status is 0
  * Observed: world rank 6 died of signal 6 (Aborted) inside the call. Call 1, by world rank: 0-6 inside it; 7
  *           had returned */

@@ -2,7 +2,7 @@
  * Trigger:  needs reduce, form nonblocking or persistent, not in place, root not 0, op user_compose,
  *           algorithm chain or rabenseifner
  * Build:    /usr/bin/mpicc.openmpi open-mpi-chain-ireduce-reorders-operands.c -o open-mpi-chain-ireduce-reorders-operands
- * Run:      /usr/bin/mpiexec.openmpi -n 2 env OMPI_MCA_coll_libnbc_ireduce_algorithm=chain ./open-mpi-chain-ireduce-reorders-operands
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe env OMPI_MCA_coll_libnbc_ireduce_algorithm=chain ./open-mpi-chain-ireduce-reorders-operands
  * Expected: on rank 1, recv[0] is 983053, and the exit status is 0
  * Observed: on rank 1, recv[0] is 983051 */
 #include <mpi.h>

@@ -2,7 +2,7 @@
  * Trigger:  needs alltoallv, form nonblocking (2 of 3 tried), in place, layout single (4 of 6 tried), 3 ranks
  *           or more (tried up to 5), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-empty-ialltoallv-breaks-next-call.c -o open-mpi-empty-ialltoallv-breaks-next-call
- * Run:      /usr/bin/mpiexec.openmpi -n 3 ./open-mpi-empty-ialltoallv-breaks-next-call
+ * Run:      /usr/bin/mpiexec.openmpi -n 3 --oversubscribe ./open-mpi-empty-ialltoallv-breaks-next-call
  * Expected: every rank returns, and the exit status is 0
  * Observed: the alarm ends the program after 2 s */
 #include <mpi.h>

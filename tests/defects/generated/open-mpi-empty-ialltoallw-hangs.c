@@ -1,7 +1,7 @@
 /* MPI_Ialltoallw hangs in Open MPI 5.0.11.
  * Trigger:  needs alltoallw, 4 ranks (tried up to 5), and perhaps more
  * Build:    env OMPI_CC=cc $PREFIX/bin/mpicc open-mpi-empty-ialltoallw-hangs.c -o open-mpi-empty-ialltoallw-hangs
- * Run:      $PREFIX/bin/mpiexec -n 4 env LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-empty-ialltoallw-hangs
+ * Run:      $PREFIX/bin/mpiexec -n 4 --oversubscribe env LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-empty-ialltoallw-hangs
  * Expected: every rank returns, and the exit status is 0
  * Observed: the call had not returned everywhere after 1.02 s. Call 1, by world rank: 0, 3 inside it; 1, 2
  *           had returned */

@@ -2,7 +2,7 @@
  * Trigger:  needs alltoallv, form nonblocking or persistent, not in place, 2 ranks or more (tried up to 4),
  *           idiom mixed_empties, and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-empty-items-do-not-match-in-ialltoallv.c -o open-mpi-empty-items-do-not-match-in-ialltoallv
- * Run:      /usr/bin/mpiexec.openmpi -n 2 ./open-mpi-empty-items-do-not-match-in-ialltoallv
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe ./open-mpi-empty-items-do-not-match-in-ialltoallv
  * Expected: every rank returns, and the exit status is 0
  * Observed: the alarm ends the program after 2 s */
 #include <mpi.h>

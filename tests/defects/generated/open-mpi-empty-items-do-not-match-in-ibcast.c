@@ -2,7 +2,7 @@
  * Trigger:  needs bcast, form nonblocking, 3 ranks or more (tried up to 4), idiom mixed_empties, and perhaps
  *           more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-empty-items-do-not-match-in-ibcast.c -o open-mpi-empty-items-do-not-match-in-ibcast
- * Run:      /usr/bin/mpiexec.openmpi -n 3 ./open-mpi-empty-items-do-not-match-in-ibcast
+ * Run:      /usr/bin/mpiexec.openmpi -n 3 --oversubscribe ./open-mpi-empty-items-do-not-match-in-ibcast
  * Expected: the call succeeds, and the exit status is 0
  * Observed: on rank 2, the call returned MPI_ERR_TRUNCATE: message truncated */
 #include <mpi.h>

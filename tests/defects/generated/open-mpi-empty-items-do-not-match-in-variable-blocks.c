@@ -2,7 +2,7 @@
  * Trigger:  needs gatherv or scatterv, form blocking, root 0, layout empty or single or gapped (5 of 6
  *           tried), 3 ranks or more (tried up to 6), idiom mixed_empties, and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-empty-items-do-not-match-in-variable-blocks.c -o open-mpi-empty-items-do-not-match-in-variable-blocks
- * Run:      /usr/bin/mpiexec.openmpi -n 3 ./open-mpi-empty-items-do-not-match-in-variable-blocks
+ * Run:      /usr/bin/mpiexec.openmpi -n 3 --oversubscribe ./open-mpi-empty-items-do-not-match-in-variable-blocks
  * Expected: the call succeeds, and the exit status is 0
  * Observed: world rank 0: the call returned MPI_ERR_TRUNCATE: message truncated. In this case items of size 0
  *           on some sides meet a count of 0 on the others */

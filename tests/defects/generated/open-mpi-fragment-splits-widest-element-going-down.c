@@ -2,7 +2,7 @@
  * Trigger:  needs gather, 4,064 bytes or more, type complex_long_double (18 of 61 tried), 2 ranks or more
  *           (tried up to 2), idiom backwards (7 of 17 tried), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-fragment-splits-widest-element-going-down.c -o open-mpi-fragment-splits-widest-element-going-down -lm
- * Run:      /usr/bin/mpiexec.openmpi -n 2 ./open-mpi-fragment-splits-widest-element-going-down
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe ./open-mpi-fragment-splits-widest-element-going-down
  * Expected: every rank returns, and the exit status is 0
  * Observed: world rank 0 died of signal 6 (Aborted) inside the call. Call 1, by world rank: 0, 1 inside it.
  *           In this case blocks go from their last item to their first, by negative extents and strides */

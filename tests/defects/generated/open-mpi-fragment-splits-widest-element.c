@@ -3,7 +3,7 @@
  *           11 or 12 or 13 or 15 modulo 16, type complex_long_double (18 of 61 tried), shape strided (3 of 9
  *           tried), 2 ranks or more (tried up to 4), idiom one_item (3 of 14 tried), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-fragment-splits-widest-element.c -o open-mpi-fragment-splits-widest-element -lm
- * Run:      /usr/bin/mpiexec.openmpi -n 2 ./open-mpi-fragment-splits-widest-element
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe ./open-mpi-fragment-splits-widest-element
  * Expected: every rank returns, and the exit status is 0
  * Observed: world rank 1 died of signal 6 (Aborted) inside the call. Call 2, by world rank: 0, 1 inside it.
  *           In this case a block is one large item on some sides, and many small ones on the others */

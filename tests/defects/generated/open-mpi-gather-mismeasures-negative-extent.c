@@ -1,7 +1,7 @@
 /* MPI_Gather returns an error in Open MPI 4.1.4.
  * Trigger:  needs gather, 3 ranks or more (tried up to 5), idiom backwards (7 of 17 tried), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-gather-mismeasures-negative-extent.c -o open-mpi-gather-mismeasures-negative-extent
- * Run:      /usr/bin/mpiexec.openmpi -n 3 ./open-mpi-gather-mismeasures-negative-extent
+ * Run:      /usr/bin/mpiexec.openmpi -n 3 --oversubscribe ./open-mpi-gather-mismeasures-negative-extent
  * Expected: the call succeeds, and the exit status is 0
  * Observed: on rank 2, the call returned MPI_ERR_INTERN: internal error */
 #include <mpi.h>

@@ -2,7 +2,7 @@
  * Trigger:  needs alltoallw, 12 bytes or more, certain counts or values, 1 rank (tried up to 3), and perhaps
  *           more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-ialltoallw-counts-neighbours.c -o open-mpi-ialltoallw-counts-neighbours
- * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-ialltoallw-counts-neighbours
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 --oversubscribe ./open-mpi-ialltoallw-counts-neighbours
  * Expected: every rank returns, and the exit status is 0
  * Observed: world rank 0 died of signal 11 (Segmentation fault) inside the call. Call 1, by world rank: 0
  *           inside it. In this case each call has a new communicator, made when the last has been freed */

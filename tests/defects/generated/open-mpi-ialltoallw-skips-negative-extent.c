@@ -2,7 +2,7 @@
  * Trigger:  needs alltoallw, form nonblocking (2 of 3 tried), 16 bytes over all ranks or more, 2 ranks or
  *           more (tried up to 8), idiom backwards (7 of 16 tried), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-ialltoallw-skips-negative-extent.c -o open-mpi-ialltoallw-skips-negative-extent
- * Run:      /usr/bin/mpiexec.openmpi -n 2 ./open-mpi-ialltoallw-skips-negative-extent
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe ./open-mpi-ialltoallw-skips-negative-extent
  * Expected: on rank 0, recv[2] is 20000, and the exit status is 0
  * Observed: on rank 0, recv[2] is -nan */
 #include <mpi.h>

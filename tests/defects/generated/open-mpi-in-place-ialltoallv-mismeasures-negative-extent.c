@@ -1,7 +1,7 @@
 /* MPI_Ialltoallv returns an error in Open MPI 4.1.4.
  * Trigger:  needs alltoallv, form nonblocking or persistent, in place, 3 items or more, idiom backwards
  * Build:    /usr/bin/mpicc.openmpi open-mpi-in-place-ialltoallv-mismeasures-negative-extent.c -o open-mpi-in-place-ialltoallv-mismeasures-negative-extent
- * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-in-place-ialltoallv-mismeasures-negative-extent
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 --oversubscribe ./open-mpi-in-place-ialltoallv-mismeasures-negative-extent
  * Expected: the call succeeds, and the exit status is 0
  * Observed: on rank 0, the call returned MPI_ERR_INTERN: internal error */
 #include <mpi.h>

@@ -1,7 +1,7 @@
 /* MPI_Allgather gives a wrong result in Open MPI 5.0.11.
  * Trigger:  needs allgather, in place, algorithm sparbit, 2 ranks or more (tried up to 8), and perhaps more
  * Build:    env OMPI_CC=cc $PREFIX/bin/mpicc open-mpi-in-place-sparbit-moves-nothing.c -o open-mpi-in-place-sparbit-moves-nothing
- * Run:      $PREFIX/bin/mpiexec -n 2 env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_allgather_algorithm=sparbit LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-in-place-sparbit-moves-nothing
+ * Run:      $PREFIX/bin/mpiexec -n 2 --oversubscribe env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_allgather_algorithm=sparbit LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-in-place-sparbit-moves-nothing
  * Expected: on rank 1, recv[0] is 10000, and the exit status is 0
  * Observed: on rank 1, recv[0] is -nan */
 #include <mpi.h>

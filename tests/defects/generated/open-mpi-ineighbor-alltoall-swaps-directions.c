@@ -2,7 +2,7 @@
  * Trigger:  needs neighbor_alltoall or neighbor_alltoallv or neighbor_alltoallw, form nonblocking or
  *           persistent, topology ring or torus, 1 or 2 ranks (tried up to 8)
  * Build:    /usr/bin/mpicc.openmpi open-mpi-ineighbor-alltoall-swaps-directions.c -o open-mpi-ineighbor-alltoall-swaps-directions
- * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-ineighbor-alltoall-swaps-directions
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 --oversubscribe ./open-mpi-ineighbor-alltoall-swaps-directions
  * Expected: on rank 0, recv[0] is 10001, and the exit status is 0
  * Observed: on rank 0, recv[0] is 10000 */
 #include <mpi.h>

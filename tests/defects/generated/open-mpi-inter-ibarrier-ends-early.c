@@ -2,7 +2,7 @@
  * Trigger:  needs barrier, form nonblocking or persistent, communicator inter_split, 4 ranks or more (tried
  *           up to 8), idiom not mixed_forms or threads
  * Build:    /usr/bin/mpicc.openmpi open-mpi-inter-ibarrier-ends-early.c -o open-mpi-inter-ibarrier-ends-early
- * Run:      /usr/bin/mpiexec.openmpi -n 4 ./open-mpi-inter-ibarrier-ends-early
+ * Run:      /usr/bin/mpiexec.openmpi -n 4 --oversubscribe ./open-mpi-inter-ibarrier-ends-early
  * Expected: on rank 2, rank 3 is waiting for this one, and the exit status is 0
  * Observed: on rank 2, rank 3 is past the barrier */
 #include <mpi.h>

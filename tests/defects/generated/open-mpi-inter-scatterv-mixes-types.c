@@ -2,7 +2,7 @@
  * Trigger:  needs scatterv, form blocking, shape vector_to_plain or plain_to_vector, communicator inter or
  *           inter_split
  * Build:    /usr/bin/mpicc.openmpi open-mpi-inter-scatterv-mixes-types.c -o open-mpi-inter-scatterv-mixes-types
- * Run:      /usr/bin/mpiexec.openmpi -n 2 ./open-mpi-inter-scatterv-mixes-types
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe ./open-mpi-inter-scatterv-mixes-types
  * Expected: the call succeeds, and the exit status is 0
  * Observed: on rank 1, the call returned MPI_ERR_TRUNCATE: message truncated */
 #include <mpi.h>

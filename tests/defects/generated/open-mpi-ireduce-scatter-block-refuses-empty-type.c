@@ -1,7 +1,7 @@
 /* MPI_Ireduce_scatter_block returns an error in Open MPI 4.1.4.
  * Trigger:  needs reduce_scatter_block, form nonblocking or persistent, idiom empty_types, and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-ireduce-scatter-block-refuses-empty-type.c -o open-mpi-ireduce-scatter-block-refuses-empty-type
- * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-ireduce-scatter-block-refuses-empty-type
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 --oversubscribe ./open-mpi-ireduce-scatter-block-refuses-empty-type
  * Expected: the call succeeds, and the exit status is 0
  * Observed: on rank 0, the call returned MPI_ERR_SIZE: invalid size */
 #include <mpi.h>

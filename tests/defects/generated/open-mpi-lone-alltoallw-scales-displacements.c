@@ -1,7 +1,7 @@
 /* MPI_Alltoallw writes outside a buffer in Open MPI 4.1.4.
  * Trigger:  needs alltoallw, layout gapped (5 of 6 tried), 1 rank (tried up to 8), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-lone-alltoallw-scales-displacements.c -o open-mpi-lone-alltoallw-scales-displacements
- * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-lone-alltoallw-scales-displacements
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 --oversubscribe ./open-mpi-lone-alltoallw-scales-displacements
  * Expected: on rank 0, byte 16 of recv is 0x50, and the exit status is 0
  * Observed: on rank 0, byte 16 of recv is 0 */
 #include <mpi.h>

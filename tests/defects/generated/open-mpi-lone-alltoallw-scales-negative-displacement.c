@@ -2,7 +2,7 @@
  * Trigger:  needs alltoallw, 8 bytes or more, 1 rank (tried up to 8), idiom backwards (7 of 16 tried), and
  *           perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-lone-alltoallw-scales-negative-displacement.c -o open-mpi-lone-alltoallw-scales-negative-displacement
- * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-lone-alltoallw-scales-negative-displacement
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 --oversubscribe ./open-mpi-lone-alltoallw-scales-negative-displacement
  * Expected: on rank 0, byte -20 of recv is 0x50, and the exit status is 0
  * Observed: on rank 0, byte -20 of recv is 0 */
 #include <mpi.h>

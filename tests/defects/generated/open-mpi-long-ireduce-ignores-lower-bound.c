@@ -1,7 +1,7 @@
 /* MPI_Ireduce crashes in Open MPI 4.1.4.
  * Trigger:  needs reduce, and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-long-ireduce-ignores-lower-bound.c -o open-mpi-long-ireduce-ignores-lower-bound
- * Run:      /usr/bin/mpiexec.openmpi -n 2 ./open-mpi-long-ireduce-ignores-lower-bound
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe ./open-mpi-long-ireduce-ignores-lower-bound
  * Expected: every rank returns, and the exit status is 0
  * Observed: world rank 0 died of signal 6 (Aborted) inside the call. Call 1, by world rank: 0 inside it; 1
  *           had returned */

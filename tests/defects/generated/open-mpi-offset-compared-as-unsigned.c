@@ -3,7 +3,7 @@
  *           random or special (3 of 4 tried), type offset (53 of 54 tried), op min or max, 2 ranks or more
  *           (tried up to 8)
  * Build:    /usr/bin/mpicc.openmpi open-mpi-offset-compared-as-unsigned.c -o open-mpi-offset-compared-as-unsigned
- * Run:      /usr/bin/mpiexec.openmpi -n 2 ./open-mpi-offset-compared-as-unsigned
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe ./open-mpi-offset-compared-as-unsigned
  * Expected: on rank 0, recv[0] is -3373053598705638013, and the exit status is 0
  * Observed: on rank 0, recv[0] is 1907261353179935153 */
 #include <mpi.h>

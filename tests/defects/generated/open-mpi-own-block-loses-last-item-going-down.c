@@ -3,7 +3,7 @@
  *           bytes or more, 65,544 bytes or less, type not i8 or u8 or i16 or u16 or e5m2 or e4m3 or bf16 or
  *           f16 or 10 more, shape contiguous, idiom backwards (7 of 16 tried), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-own-block-loses-last-item-going-down.c -o open-mpi-own-block-loses-last-item-going-down
- * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-own-block-loses-last-item-going-down
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 --oversubscribe ./open-mpi-own-block-loses-last-item-going-down
  * Expected: on rank 0, recv[1] is 10001, and the exit status is 0
  * Observed: on rank 0, recv[1] is -nan */
 #include <mpi.h>

@@ -1,7 +1,7 @@
 /* MPI_Gather gives a wrong result in Open MPI 4.1.4.
  * Trigger:  needs gather, 65,544 bytes or more, 65,544 bytes or less, type double_int
  * Build:    /usr/bin/mpicc.openmpi open-mpi-own-block-loses-last-retyped-pair.c -o open-mpi-own-block-loses-last-retyped-pair
- * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-own-block-loses-last-retyped-pair
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 --oversubscribe ./open-mpi-own-block-loses-last-retyped-pair
  * Expected: on rank 0, recv[5461] is 15461 at 0, and the exit status is 0
  * Observed: on rank 0, recv[5461] is -nan at -1 */
 #include <mpi.h>

@@ -1,7 +1,7 @@
 /* MPI_Ireduce_scatter_block hangs in Open MPI 4.1.4.
  * Trigger:  needs reduce_scatter_block, in place, idiom freed_comm (5 of 12 tried), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-pending-call-uses-freed-communicator.c -o open-mpi-pending-call-uses-freed-communicator
- * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-pending-call-uses-freed-communicator
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 --oversubscribe ./open-mpi-pending-call-uses-freed-communicator
  * Expected: every rank returns, and the exit status is 0
  * Observed: the alarm ends the program after 2 s */
 #include <mpi.h>

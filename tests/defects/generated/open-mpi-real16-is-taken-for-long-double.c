@@ -2,7 +2,7 @@
  * Trigger:  needs reduce or allreduce or reduce_scatter or reduce_scatter_block or scan, type real16 or
  *           complex32, op not user_sum, communicator not inter, 2 ranks or more (tried up to 8)
  * Build:    /usr/bin/mpicc.openmpi open-mpi-real16-is-taken-for-long-double.c -o open-mpi-real16-is-taken-for-long-double
- * Run:      /usr/bin/mpiexec.openmpi -n 2 ./open-mpi-real16-is-taken-for-long-double
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe ./open-mpi-real16-is-taken-for-long-double
  * Expected: on rank 1, recv[0] is 5, and the exit status is 0
  * Observed: on rank 1, recv[0] is 3 */
 #include <mpi.h>

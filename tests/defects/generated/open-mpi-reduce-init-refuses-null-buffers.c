@@ -1,7 +1,7 @@
 /* MPI_Reduce_init returns an error in Open MPI 4.1.4.
  * Trigger:  needs reduce, form persistent, not in place, a count of 0, idiom null_buffers
  * Build:    /usr/bin/mpicc.openmpi open-mpi-reduce-init-refuses-null-buffers.c -o open-mpi-reduce-init-refuses-null-buffers
- * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-reduce-init-refuses-null-buffers
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 --oversubscribe ./open-mpi-reduce-init-refuses-null-buffers
  * Expected: the call succeeds, and the exit status is 0
  * Observed: on rank 0, the call returned MPI_ERR_ARG: invalid argument of some other kind */
 #include <mpi.h>

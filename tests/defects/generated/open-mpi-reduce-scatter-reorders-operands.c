@@ -2,7 +2,7 @@
  * Trigger:  needs reduce_scatter, op user_compose, algorithm ring or recursive_halving, 2 ranks or more
  *           (tried up to 8)
  * Build:    /usr/bin/mpicc.openmpi open-mpi-reduce-scatter-reorders-operands.c -o open-mpi-reduce-scatter-reorders-operands
- * Run:      /usr/bin/mpiexec.openmpi -n 2 env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_reduce_scatter_algorithm=recursive_halving ./open-mpi-reduce-scatter-reorders-operands
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_reduce_scatter_algorithm=recursive_halving ./open-mpi-reduce-scatter-reorders-operands
  * Expected: on rank 0, recv[0] is 983053, and the exit status is 0
  * Observed: on rank 0, recv[0] is 983051 */
 #include <mpi.h>

@@ -3,7 +3,7 @@
  *           op user_compose, shape plain or strided, algorithm rabenseifner or ring, 2 ranks or more (tried
  *           up to 8)
  * Build:    /usr/bin/mpicc.openmpi open-mpi-ring-iallreduce-reorders-operands.c -o open-mpi-ring-iallreduce-reorders-operands
- * Run:      /usr/bin/mpiexec.openmpi -n 2 env OMPI_MCA_coll_libnbc_iallreduce_algorithm=ring ./open-mpi-ring-iallreduce-reorders-operands
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe env OMPI_MCA_coll_libnbc_iallreduce_algorithm=ring ./open-mpi-ring-iallreduce-reorders-operands
  * Expected: on rank 0, recv[1] is 983060, and the exit status is 0
  * Observed: on rank 0, recv[1] is 983058 */
 #include <mpi.h>

@@ -2,7 +2,7 @@
  * Trigger:  needs allreduce, shape negative (6 of 7 tried), algorithm ring (5 of 7 tried), 2 ranks or more
  *           (tried up to 2), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-ring-ignores-lower-bound.c -o open-mpi-ring-ignores-lower-bound
- * Run:      /usr/bin/mpiexec.openmpi -n 2 env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_allreduce_algorithm=ring ./open-mpi-ring-ignores-lower-bound
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_allreduce_algorithm=ring ./open-mpi-ring-ignores-lower-bound
  * Expected: every rank returns, and the exit status is 0
  * Observed: world rank 1 died of signal 6 (Aborted) inside the call. Call 1, by world rank: 0, 1 inside it */
 #include <mpi.h>

@@ -2,7 +2,7 @@
  * Trigger:  needs allreduce, form blocking, op user_compose, algorithm ring (5 of 7 tried), 2 ranks or more
  *           (tried up to 8), and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-ring-reorders-operands.c -o open-mpi-ring-reorders-operands
- * Run:      /usr/bin/mpiexec.openmpi -n 2 env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_allreduce_algorithm=ring ./open-mpi-ring-reorders-operands
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_allreduce_algorithm=ring ./open-mpi-ring-reorders-operands
  * Expected: on rank 0, recv[1] is 983060, and the exit status is 0
  * Observed: on rank 0, recv[1] is 983058 */
 #include <mpi.h>

@@ -3,7 +3,7 @@
  *           tried), segment size 1,024, algorithm chain (3 of 10 tried), 2 ranks or more (tried up to 8), and
  *           perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-segmented-bcast-mismatches-types.c -o open-mpi-segmented-bcast-mismatches-types
- * Run:      /usr/bin/mpiexec.openmpi -n 2 env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_bcast_algorithm=chain OMPI_MCA_coll_tuned_bcast_algorithm_segmentsize=1024 ./open-mpi-segmented-bcast-mismatches-types
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_bcast_algorithm=chain OMPI_MCA_coll_tuned_bcast_algorithm_segmentsize=1024 ./open-mpi-segmented-bcast-mismatches-types
  * Expected: on rank 1, byte 1408 of buffer is 0x51, and the exit status is 0
  * Observed: on rank 1, byte 1408 of buffer is 0x50 */
 #include <mpi.h>

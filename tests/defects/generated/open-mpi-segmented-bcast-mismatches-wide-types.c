@@ -3,7 +3,7 @@
  *           9 tried), segment size 20,000, algorithm chain (3 of 10 tried), 2 ranks or more (tried up to 8),
  *           and perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-segmented-bcast-mismatches-wide-types.c -o open-mpi-segmented-bcast-mismatches-wide-types -lm
- * Run:      /usr/bin/mpiexec.openmpi -n 2 env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_bcast_algorithm=chain OMPI_MCA_coll_tuned_bcast_algorithm_segmentsize=20000 ./open-mpi-segmented-bcast-mismatches-wide-types
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_bcast_algorithm=chain OMPI_MCA_coll_tuned_bcast_algorithm_segmentsize=20000 ./open-mpi-segmented-bcast-mismatches-wide-types
  * Expected: on rank 1, byte 20032 of buffer is 0x51, and the exit status is 0
  * Observed: on rank 1, byte 20032 of buffer is 0x50 */
 #include <complex.h>

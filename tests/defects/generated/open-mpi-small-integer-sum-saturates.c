@@ -3,7 +3,7 @@
  *           or more, inputs overflow, type i8 or u8 or i16 or u16 or signed_char or unsigned_char or short or
  *           unsigned_short or 2 more (53 of 55 tried), op sum, 2 ranks or more (tried up to 8)
  * Build:    /usr/bin/mpicc.openmpi open-mpi-small-integer-sum-saturates.c -o open-mpi-small-integer-sum-saturates
- * Run:      /usr/bin/mpiexec.openmpi -n 2 ./open-mpi-small-integer-sum-saturates
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe ./open-mpi-small-integer-sum-saturates
  * Expected: on rank 1, recv[0] is 91, and the exit status is 0
  * Observed: on rank 1, recv[0] is -128 */
 #include <mpi.h>

@@ -2,7 +2,7 @@
  * Trigger:  needs allgather, shape vector_to_plain (8 of 9 tried), algorithm sparbit, 2 ranks or more (tried
  *           up to 5), and perhaps more
  * Build:    env OMPI_CC=cc $PREFIX/bin/mpicc open-mpi-sparbit-mixes-types.c -o open-mpi-sparbit-mixes-types
- * Run:      $PREFIX/bin/mpiexec -n 2 env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_allgather_algorithm=sparbit LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-sparbit-mixes-types
+ * Run:      $PREFIX/bin/mpiexec -n 2 --oversubscribe env OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_han_priority=0 OMPI_MCA_coll_tuned_allgather_algorithm=sparbit LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-sparbit-mixes-types
  * Expected: on rank 0, recv[4] is 20000, and the exit status is 0
  * Observed: on rank 0, recv[4] is -nan */
 #include <mpi.h>

@@ -2,7 +2,7 @@
  * Trigger:  needs scatter, 2 bytes or more, type i8 (4 of 61 tried), idiom backwards (7 of 16 tried), and
  *           perhaps more
  * Build:    /usr/bin/mpicc.openmpi open-mpi-stride-of-minus-one-byte-is-ignored.c -o open-mpi-stride-of-minus-one-byte-is-ignored
- * Run:      /usr/bin/mpiexec.openmpi -n 1 ./open-mpi-stride-of-minus-one-byte-is-ignored
+ * Run:      /usr/bin/mpiexec.openmpi -n 1 --oversubscribe ./open-mpi-stride-of-minus-one-byte-is-ignored
  * Expected: on rank 0, recv[0] is 1, and the exit status is 0
  * Observed: on rank 0, recv[0] is 0 */
 #include <mpi.h>

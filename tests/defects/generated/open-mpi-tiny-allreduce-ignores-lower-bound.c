@@ -2,7 +2,7 @@
  * Trigger:  needs allreduce, form blocking, 8 bytes or more, 14 bytes or less, type i8 or u8 (5 of 23 tried),
  *           op user_sum, shape negative, 4 ranks or more (tried up to 6), idiom not one_item (3 of 8 tried)
  * Build:    /usr/bin/mpicc.openmpi open-mpi-tiny-allreduce-ignores-lower-bound.c -o open-mpi-tiny-allreduce-ignores-lower-bound
- * Run:      /usr/bin/mpiexec.openmpi -n 4 ./open-mpi-tiny-allreduce-ignores-lower-bound
+ * Run:      /usr/bin/mpiexec.openmpi -n 4 --oversubscribe ./open-mpi-tiny-allreduce-ignores-lower-bound
  * Expected: every rank returns, and the exit status is 0
  * Observed: world rank 0 died of signal 6 (Aborted) inside the call. Call 1, by world rank: 0-3 inside it */
 #include <mpi.h>

@@ -1,7 +1,7 @@
 /* MPI_Igather hangs in Open MPI 5.0.11.
  * Trigger:  needs gather, form nonblocking (2 of 3 tried), and perhaps more
  * Build:    env OMPI_CC=cc $PREFIX/bin/mpicc open-mpi-ucc-empty-call-never-completes.c -o open-mpi-ucc-empty-call-never-completes
- * Run:      $PREFIX/bin/mpiexec -n 2 env OMPI_MCA_coll_ucc_enable=1 OMPI_MCA_coll_ucc_priority=100 UCC_TLS=ucp,self UCX_TLS=sm,self LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-ucc-empty-call-never-completes
+ * Run:      $PREFIX/bin/mpiexec -n 2 --oversubscribe env OMPI_MCA_coll_ucc_enable=1 OMPI_MCA_coll_ucc_priority=100 UCC_TLS=ucp,self UCX_TLS=sm,self LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-ucc-empty-call-never-completes
  * Expected: every rank returns, and the exit status is 0
  * Observed: the alarm ends the program after 2 s */
 #include <mpi.h>

@@ -2,7 +2,7 @@
  * Trigger:  needs gather, in place, shape vector_to_plain (8 of 9 tried), 2 ranks or more (tried up to 3),
  *           and perhaps more
  * Build:    env OMPI_CC=cc $PREFIX/bin/mpicc open-mpi-ucc-ranks-choose-by-own-type-in-other-calls.c -o open-mpi-ucc-ranks-choose-by-own-type-in-other-calls
- * Run:      $PREFIX/bin/mpiexec -n 2 env OMPI_MCA_coll_ucc_enable=1 OMPI_MCA_coll_ucc_priority=100 UCC_TLS=ucp,self UCX_TLS=sm,self LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-ucc-ranks-choose-by-own-type-in-other-calls
+ * Run:      $PREFIX/bin/mpiexec -n 2 --oversubscribe env OMPI_MCA_coll_ucc_enable=1 OMPI_MCA_coll_ucc_priority=100 UCC_TLS=ucp,self UCX_TLS=sm,self LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-ucc-ranks-choose-by-own-type-in-other-calls
  * Expected: every rank returns, and the exit status is 0
  * Observed: the alarm ends the program after 2 s */
 #include <mpi.h>

@@ -1,7 +1,7 @@
 /* MPI_Bcast hangs in Open MPI 5.0.11.
  * Trigger:  needs bcast, shape vector_to_plain (8 of 9 tried), and perhaps more
  * Build:    env OMPI_CC=cc $PREFIX/bin/mpicc open-mpi-ucc-ranks-choose-by-own-type.c -o open-mpi-ucc-ranks-choose-by-own-type
- * Run:      $PREFIX/bin/mpiexec -n 2 env OMPI_MCA_coll_ucc_enable=1 OMPI_MCA_coll_ucc_priority=100 UCC_TLS=ucp,self UCX_TLS=sm,self LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-ucc-ranks-choose-by-own-type
+ * Run:      $PREFIX/bin/mpiexec -n 2 --oversubscribe env OMPI_MCA_coll_ucc_enable=1 OMPI_MCA_coll_ucc_priority=100 UCC_TLS=ucp,self UCX_TLS=sm,self LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-ucc-ranks-choose-by-own-type
  * Expected: every rank returns, and the exit status is 0
  * Observed: the call had not returned everywhere after 1.01 s. Call 1, by world rank: 0, 1 inside it */
 #include <mpi.h>

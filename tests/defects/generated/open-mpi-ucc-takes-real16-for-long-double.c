@@ -1,7 +1,7 @@
 /* MPI_Reduce_scatter gives a wrong result in Open MPI 5.0.11.
  * Trigger:  needs reduce_scatter, type real16 (34 of 57 tried), and perhaps more
  * Build:    env OMPI_CC=cc $PREFIX/bin/mpicc open-mpi-ucc-takes-real16-for-long-double.c -o open-mpi-ucc-takes-real16-for-long-double
- * Run:      $PREFIX/bin/mpiexec -n 2 env OMPI_MCA_coll_ucc_enable=1 OMPI_MCA_coll_ucc_priority=100 UCC_TLS=ucp,self UCX_TLS=sm,self LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-ucc-takes-real16-for-long-double
+ * Run:      $PREFIX/bin/mpiexec -n 2 --oversubscribe env OMPI_MCA_coll_ucc_enable=1 OMPI_MCA_coll_ucc_priority=100 UCC_TLS=ucp,self UCX_TLS=sm,self LD_LIBRARY_PATH=$PREFIX/lib ./open-mpi-ucc-takes-real16-for-long-double
  * Expected: on rank 1, recv[0] is 20, and the exit status is 0
  * Observed: on rank 1, recv[0] is -nan */
 #include <mpi.h>

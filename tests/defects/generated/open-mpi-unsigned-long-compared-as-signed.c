@@ -2,7 +2,7 @@
  * Trigger:  needs reduce or allreduce or reduce_scatter or reduce_scatter_block or scan or exscan, type
  *           unsigned_long (46 of 47 tried), op min or max, 2 ranks or more (tried up to 8)
  * Build:    /usr/bin/mpicc.openmpi open-mpi-unsigned-long-compared-as-signed.c -o open-mpi-unsigned-long-compared-as-signed
- * Run:      /usr/bin/mpiexec.openmpi -n 2 ./open-mpi-unsigned-long-compared-as-signed
+ * Run:      /usr/bin/mpiexec.openmpi -n 2 --oversubscribe ./open-mpi-unsigned-long-compared-as-signed
  * Expected: on rank 0, recv[0] is 229624144611151636, and the exit status is 0
  * Observed: on rank 0, recv[0] is 17511609434493415233 */
 #include <mpi.h>
