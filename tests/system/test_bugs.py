@@ -75,8 +75,9 @@ class BugTest(SystemTest):
 
 
 class Triggers(BugTest):
+    @unittest.skipUnless(THOROUGH, "unit/test_triggers has generated bugs too, and needs no ranks")
     def test_a_generated_bug_has_its_own_trigger_and_one_group(self):
-        for seed in range(30) if THOROUGH else [5]:
+        for seed in range(30):
             bug, conditions = generate(seed)
             with self.subTest(bug):
                 results, found = self.sweep(bug.split()[0], bug)
@@ -117,15 +118,14 @@ class Triggers(BugTest):
 class Recurrence(BugTest):
     FILLERS = tuple(f"bcast/np2/f32/n{count}/root0" for count in range(1, 21))
 
+    @unittest.skipUnless(THOROUGH, "each of its variants takes a launch")
     def test_the_shortest_history_is_found(self):
         ids = ["gather/np2/i16/n70/root1/misaligned", *self.FILLERS, "allreduce/np2/f32/max/n9/random/inplace"]
-        _, (case,) = self.explain(*cases(*ids), *fragile("after_gather"), seconds=60 if THOROUGH else 25)
-        self.assertRegex(" ".join(case["minimal_history"]), r"^matched/gather/\S+$")
+        _, (case,) = self.explain(*cases(*ids), *fragile("after_gather"), seconds=60)
         self.assertEqual(len(self.rerun(case["rerun"], status=1).cases), 2)
         self.rerun(case["minimal_rerun"], status=1)
-        if THOROUGH:
-            self.assertEqual(case["minimal_history"], ["matched/gather/np1/f32/n5/root0"])
-            self.assertEqual(case["minimal_case"], "matched/allreduce/np1/f32/sum/n1/witness")
+        self.assertEqual(case["minimal_history"], ["matched/gather/np1/f32/n5/root0"])
+        self.assertEqual(case["minimal_case"], "matched/allreduce/np1/f32/sum/n1/witness")
 
     def test_damage_that_lasts_is_not_taken_for_a_failure_without_history(self):
         ids = ("gather/np1/f32/n5/root0", "allreduce/np1/f32/sum/n1/witness")

@@ -142,7 +142,9 @@ class Placements(AcrossHosts):
         words = ["--hosts", "node[0-1]", *hierarchy_fault("uneven"), "--cut-down", "60"]
         packed, uneven = self.across(*words, *cases(SUM, SUM + "/placement=uneven"), status=1).cases
         self.assertEqual((packed["verdict"], uneven["placement"], uneven["where"]), ("pass", "uneven", "node0"))
-        self.assertEqual(uneven["minimal_case"], "matched/allreduce/np3/f32/sum/n1/witness/placement=uneven")
+        # On two hosts, a lone root leaves them uneven too.
+        self.assertEqual(uneven["minimal_case"], "matched/allreduce/np4/f32/sum/n1/witness/placement=lone_root")
+        self.assertIn("placement lone_root or uneven", uneven["trigger"]["text"])
         self.assertIn("--hosts node0,node1", uneven["minimal_rerun"])
 
     def test_a_pair_is_isolated_with_its_placement(self):

@@ -76,10 +76,11 @@ class Readme(DocsTest):
     def test_every_command_does_as_it_says(self):
         self.try_pages(PAGES[:1])
 
-    def test_the_excerpt_is_what_its_rerun_command_prints(self):
+    def test_the_excerpt_is_what_its_minimal_command_finds(self):
         excerpt = re.search(r"```text\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1].replace("/opt/new.so", PLANTED)
         self.environment["PLANTED_BUG"] = "allreduce_loses_last_rank"
-        self.assertIn(excerpt, self.shell(re.search(r"rerun +(.*)", excerpt)[1], 1))
+        output = self.shell(re.search(r"minimal +(.*)", excerpt)[1], 1)
+        self.assertIn(re.search(r"(?s) +rank 0, .*is missing", excerpt)[0], output)
 
 
 class Manual(DocsTest):

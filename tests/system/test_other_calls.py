@@ -55,8 +55,9 @@ class OtherCalls(SystemTest):
         self.cuts_down = True
         words = ("--collective", "gather", "--comm", "inter", "--np", "7", "--type", "i32", "--count", "1000")
         results = self.run_with("inter_gather_counts_own_group", *words, "--form", "blocking", status=1)
-        (minimal,) = {case["minimal_case"] for case in results.cases if "minimal_case" in case}
-        self.assertRegex(minimal, r"^matched/gather/np3/i32/n1/root2/comm=inter")
+        (finding,) = [case for case in results.cases if "minimal_case" in case]
+        self.assertEqual(finding["minimal_case"], "matched/gather/np3/f32/n1/root2/comm=inter")
+        self.assertIn("a root in the second group", finding["trigger"]["text"])
 
     def test_calls_that_mpi_forbids_are_refused(self):
         for case, why in {

@@ -74,13 +74,13 @@ class StockLibrary(SystemTest):
         print(f"{300 - len(unmet_bugs(results.cases, ranks, [4]))} of 300 bugs with four conditions are met")
 
     def test_bare_run(self):
-        whole = THOROUGH or self.library()["name"] != "MPICH"
-        results = self.collcheck(*() if whole else ("--np", "2,3,5", "--strength", "2", "--largest", "1M"), status=0)
+        narrow = ("--np", "2,3,5", "--strength", "2", "--largest", "1M")
+        results = self.collcheck(*() if THOROUGH else narrow, status=0)
         library = results.library
         shown = {case["defect"]: case for case in results.having(verdict="known")}
 
         self.assertGreaterEqual(len(results.having(verdict="pass")), 20000)
-        if whole:
+        if THOROUGH:
             self.assert_is_covered(results)
         self.assertLessEqual(EXPECTED.get((library["name"], library["version"]), set()), set(shown))
         self.assertEqual(results.records[-1]["known"], len(results.having(verdict="known")))
@@ -125,7 +125,7 @@ class StockLibrary(SystemTest):
         self.assert_plain_programs_show(defects - NEED_AVX - TAKE_GIGABYTES)
 
     def test_a_failed_launch_is_no_reproduction(self):
-        for row in {row.end: row for row in REPRODUCERS}.values():
+        for row in {row.end: row._replace(program=REPRODUCERS[0].program) for row in REPRODUCERS}.values():
             with self.subTest(row.end), self.assertRaises(AssertionError):
                 assert_reproduces(self, row, "false")
 

@@ -59,6 +59,8 @@ void cc_set_variable(const cc_variant_space *space, cc_scenario_case *s, cc_para
         s->situation = (int)level;
     else if (parameter == CC_PARAMETER_NP)
         *s = cc_resized(s, (int)level, s->c.pattern.count);
+    else if (parameter == CC_PARAMETER_ROOT) /* perhaps beyond the ranks, which is a flaw like any other */
+        s->c.pattern.root = (int)level;
     else if (parameter == CC_PARAMETER_ALGORITHM && level)
         cc_set_level(&(cc_space){.forcing = space->capabilities}, &s->c, parameter, level - 1);
     else

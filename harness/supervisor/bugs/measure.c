@@ -63,7 +63,10 @@ static bool fit_count(const measuring *m, cc_scenario_case *variant, size_t fact
 
 static void fit_root(const cc_trigger *trigger, cc_case *c)
 {
-    if (cc_has_parameter(c, CC_PARAMETER_ROOT) && cc_root_condition_of(trigger) == CC_LAST_ROOT)
+    const cc_root_condition condition = cc_root_condition_of(trigger);
+
+    if (cc_has_parameter(c, CC_PARAMETER_ROOT) &&
+        (condition == CC_LAST_ROOT || condition == CC_ROOT_IN_SECOND_GROUP))
         c->pattern.root = cc_smallest_comm(c) - 1;
 }
 

@@ -68,9 +68,10 @@ void cc_measure_roots(cc_search *search, cc_trigger *trigger)
 {
     cc_levels_seen *seen = &trigger->seen[CC_PARAMETER_ROOT];
     const int least = cc_failures_cost_launches(search) ? CC_ROOMY_RANKS : CC_ROOMY_RANKS + 1;
-    cc_scenario_case base = cc_resized(
-        &trigger->minimal, cc_failing_ranks(trigger, trigger->minimal.c.comm == CC_SPLIT ? 2 * least : least),
-        trigger->minimal.c.pattern.count);
+    const bool has_parts = trigger->minimal.c.comm == CC_SPLIT || cc_first_group(&trigger->minimal.c);
+    cc_scenario_case base =
+        cc_resized(&trigger->minimal, cc_failing_ranks(trigger, has_parts ? 2 * least : least),
+                   trigger->minimal.c.pattern.count);
 
     if (!cc_has_variable(&base, CC_PARAMETER_ROOT))
         return;
@@ -89,6 +90,7 @@ void cc_measure_roots(cc_search *search, cc_trigger *trigger)
         *seen = found;
         found = old;
         trigger->last_root = cc_smallest_comm(&base.c) - 1;
+        trigger->first_group = cc_first_group(&base.c);
     }
     cc_levels_seen_free(&found);
     free(levels.at);

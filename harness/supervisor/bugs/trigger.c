@@ -55,12 +55,35 @@ bool cc_is_stated_by_passing(const cc_trigger *trigger, cc_parameter_row paramet
            (seen->failing.count > FEW_LEVELS || is_optional);
 }
 
+static bool meets_group_condition(cc_root_condition condition, int root, int first_group)
+{
+    if (condition == CC_ROOT_NOT_FIRST_IN_GROUP)
+        return root != 0 && root != first_group;
+    return (root < first_group) == (condition == CC_ROOT_IN_FIRST_GROUP);
+}
+
+static bool fits_group_condition(const cc_trigger *trigger, cc_root_condition condition)
+{
+    const cc_levels_seen *seen = &trigger->seen[CC_PARAMETER_ROOT];
+    bool fits = trigger->first_group;
+
+    for (size_t i = 0; i < seen->failing.count; i++)
+        fits &= meets_group_condition(condition, (int)seen->failing.at[i], trigger->first_group);
+    for (size_t i = 0; i < seen->passing.count; i++)
+        fits &= !meets_group_condition(condition, (int)seen->passing.at[i], trigger->first_group);
+    return fits;
+}
+
 cc_root_condition cc_root_condition_of(const cc_trigger *trigger)
 {
     const cc_levels_seen *seen = &trigger->seen[CC_PARAMETER_ROOT];
 
     if (!seen->passing.count)
         return CC_ANY_ROOT;
+    for (cc_root_condition condition = CC_ROOT_IN_FIRST_GROUP; condition <= CC_ROOT_NOT_FIRST_IN_GROUP;
+         condition++)
+        if (fits_group_condition(trigger, condition))
+            return condition;
     if (seen->passing.count == 1 && seen->passing.at[0] == 0)
         return CC_NOT_FIRST_ROOT;
     if (seen->failing.count == 1 && seen->failing.at[0] == 0)
@@ -83,8 +106,11 @@ static bool allows_root(const cc_trigger *trigger, const cc_case *c)
     case CC_SOME_ROOTS:
         return last != trigger->last_root ||
                !cc_numbers_have(trigger->seen[CC_PARAMETER_ROOT].passing, (uint64_t)root);
-    default:
+    case CC_ANY_ROOT:
         return true;
+    default:
+        return !cc_first_group(c) ||
+               meets_group_condition(cc_root_condition_of(trigger), root, cc_first_group(c));
     }
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     cc_scenario_case minimal;
     cc_levels_seen seen[CC_VARIABLE_COUNT]; /* but for the count */
     int last_root;                          /* of the communicator on which the roots were tried */
+    int first_group;                        /* its size, if that was an intercommunicator */
     cc_sizes sizes;
 } cc_trigger;
 
@@ -30,7 +31,18 @@ cc_condition cc_condition_on(const cc_trigger *trigger, cc_parameter_row paramet
 /* Is the condition stated by the levels that pass? Otherwise it names the few that were seen to fail. */
 bool cc_is_stated_by_passing(const cc_trigger *trigger, cc_parameter_row parameter);
 
-typedef enum { CC_ANY_ROOT, CC_FIRST_ROOT, CC_NOT_FIRST_ROOT, CC_LAST_ROOT, CC_SOME_ROOTS } cc_root_condition;
+typedef enum {
+    CC_ANY_ROOT,
+    CC_FIRST_ROOT,
+    CC_NOT_FIRST_ROOT,
+    CC_LAST_ROOT,
+    CC_SOME_ROOTS,
+
+    /* Of an intercommunicator. */
+    CC_ROOT_IN_FIRST_GROUP,
+    CC_ROOT_IN_SECOND_GROUP,
+    CC_ROOT_NOT_FIRST_IN_GROUP,
+} cc_root_condition;
 
 cc_root_condition cc_root_condition_of(const cc_trigger *trigger);
 

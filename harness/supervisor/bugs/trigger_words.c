@@ -175,7 +175,11 @@ static void add_root(sentence *s)
 {
     static const char *const conditions[] = {[CC_FIRST_ROOT] = "root 0",
                                              [CC_NOT_FIRST_ROOT] = "root not 0",
-                                             [CC_LAST_ROOT] = "the last rank as root"};
+                                             [CC_LAST_ROOT] = "the last rank as root",
+                                             [CC_ROOT_IN_FIRST_GROUP] = "a root in the first group",
+                                             [CC_ROOT_IN_SECOND_GROUP] = "a root in the second group",
+                                             [CC_ROOT_NOT_FIRST_IN_GROUP] =
+                                                 "a root that is not rank 0 of its group"};
     const cc_levels_seen *seen = &s->trigger->seen[CC_PARAMETER_ROOT];
     const cc_root_condition condition = cc_root_condition_of(s->trigger);
 
