@@ -71,12 +71,11 @@ static cc_step own_call(const cc_failed_job *job, const cc_case *c, uint64_t dat
 /* The follow-up, or one of those that are made in growing batches until something is judged. */
 static cc_step further_call(const cc_case *c, uint64_t data_set, uint32_t own_calls, uint32_t call)
 {
-    enum { FIRST_BATCH = 8 };
     const bool follows_up = cc_needs_follow_up(c) && call == own_calls;
     cc_step step = {.c = follows_up || !c->pattern.count ? cc_follow_up_of(*c) : *c, .calls = 1};
     uint32_t made = own_calls + cc_needs_follow_up(c);
 
-    for (uint32_t batch = FIRST_BATCH; made + batch <= call; batch *= 2)
+    for (uint32_t batch = CC_FIRST_FURTHER_CALLS; made + batch <= call; batch *= 2)
         made += batch;
     step.c.idiom = CC_NO_IDIOM;
     step.turn = step.input_step = follows_up ? 0 : call - made;

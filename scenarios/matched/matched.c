@@ -152,12 +152,11 @@ static bool has_shown_nothing(cc_rank *rank, const cc_comm *comm)
 static cc_status call_until_judged(cc_rank *rank, const cc_comm *comm, const cc_case *c, uint64_t data_set,
                                    uint32_t made, cc_error *err)
 {
-    enum { FIRST_CALLS = 8 };
     const uint32_t most = made + (uint32_t)(MOST_TRIED_ELEMENTS / c->pattern.count);
     cc_status status = CC_OK;
 
-    for (uint32_t calls = FIRST_CALLS; status == CC_OK && made < most && has_shown_nothing(rank, comm);
-         calls *= 2) {
+    for (uint32_t calls = CC_FIRST_FURTHER_CALLS;
+         status == CC_OK && made < most && has_shown_nothing(rank, comm); calls *= 2) {
         status = check_calls(rank, comm, c, cc_mix(data_set, made + 1), made, calls, err);
         made += calls;
     }

@@ -13,4 +13,7 @@ cc_scenario_run cc_matched_run;
 /* Local. How many calls a case makes, before any follow-up. */
 uint32_t cc_matched_call_count(const cc_case *c, const cc_settings *settings);
 
+/* A case in which nothing could be judged goes on in batches of calls, which double from this. */
+enum { CC_FIRST_FURTHER_CALLS = 8 };
+
 #endif

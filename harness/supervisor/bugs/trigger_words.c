@@ -1,6 +1,7 @@
 /* A trigger as a sentence. It says only what was run. */
 #include "harness/supervisor/bugs/trigger.h"
 
+#include "harness/supervisor/reproducer/finding.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -12,32 +13,32 @@ static const struct {
     const char *noun;
     const char *with, *without, *either; /* of a truth */
 } words[CC_VARIABLE_COUNT] = {
-    [CC_PARAMETER_COLLECTIVE] = {"collective"},
-    [CC_PARAMETER_IDIOM] = {"idiom"},
-    [CC_PARAMETER_NP] = {"ranks"},
-    [CC_PARAMETER_ALGORITHM] = {"algorithm"},
-    [CC_PARAMETER_SEGMENT] = {"segment size"},
-    [CC_PARAMETER_FORM] = {"form"},
-    [CC_PARAMETER_COMM] = {"communicator"},
-    [CC_PARAMETER_ROOT] = {"root"},
-    [CC_PARAMETER_PLACEMENT] = {"placement"},
+    [CC_PARAMETER_COLLECTIVE] = {.noun = "collective"},
+    [CC_PARAMETER_IDIOM] = {.noun = "idiom"},
+    [CC_PARAMETER_NP] = {.noun = "ranks"},
+    [CC_PARAMETER_ALGORITHM] = {.noun = "algorithm"},
+    [CC_PARAMETER_SEGMENT] = {.noun = "segment size"},
+    [CC_PARAMETER_FORM] = {.noun = "form"},
+    [CC_PARAMETER_COMM] = {.noun = "communicator"},
+    [CC_PARAMETER_ROOT] = {.noun = "root"},
+    [CC_PARAMETER_PLACEMENT] = {.noun = "placement"},
     [CC_PARAMETER_IN_PLACE] = {"in place", "in place", "not in place", "in place or not"},
-    [CC_PARAMETER_LAYOUT] = {"layout"},
+    [CC_PARAMETER_LAYOUT] = {.noun = "layout"},
     [CC_PARAMETER_MISALIGNED] = {"alignment", "misaligned buffers", "aligned buffers", "any alignment"},
-    [CC_PARAMETER_DATATYPE] = {"shape"},
-    [CC_PARAMETER_OP] = {"op"},
-    [CC_PARAMETER_TYPE] = {"type"},
-    [CC_PARAMETER_FAMILY] = {"inputs"},
-    [CC_PARAMETER_SIZE] = {"size"},
+    [CC_PARAMETER_DATATYPE] = {.noun = "shape"},
+    [CC_PARAMETER_OP] = {.noun = "op"},
+    [CC_PARAMETER_TYPE] = {.noun = "type"},
+    [CC_PARAMETER_FAMILY] = {.noun = "inputs"},
+    [CC_PARAMETER_SIZE] = {.noun = "size"},
     [CC_PARAMETER_BLOCKING_COMM] = {"blocking communicators", "a blocking communicator",
         "a nonblocking communicator", "a blocking communicator or not"},
-    [CC_PARAMETER_BUFFERS] = {"buffers"},
+    [CC_PARAMETER_BUFFERS] = {.noun = "buffers"},
     [CC_PARAMETER_DEVICE_SCALAR] = {"the scalar's place", "the scalar on the device", "the scalar on the host",
         "the scalar anywhere"},
-    [CC_PARAMETER_TOPOLOGY] = {"topology"},
+    [CC_PARAMETER_TOPOLOGY] = {.noun = "topology"},
     [CC_PARAMETER_LARGE_COUNT] = {"large counts", "the large-count call", "the call with int counts",
         "large counts or not"},
-    [CC_SITUATION] = {"situation"},
+    [CC_SITUATION] = {.noun = "situation"},
 };
 // clang-format on
 
@@ -301,7 +302,7 @@ char *cc_trigger_sentence(const cc_trigger *trigger)
     if (s.any.length)
         cc_text_add(&text, "; %s", s.any.bytes);
     if (s.unvaried.length)
-        cc_text_add(&text, "; not varied: %s", s.unvaried.bytes);
+        cc_text_add(&text, "; " CC_UNVARIED_MARK ": %s", s.unvaried.bytes);
     cc_text_free(&s.needs);
     cc_text_free(&s.any);
     cc_text_free(&s.unvaried);

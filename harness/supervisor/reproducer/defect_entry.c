@@ -156,7 +156,7 @@ void cc_add_defect_entry(const cc_finding_to_report *finding, const cc_scenario_
     cc_text_add(out, "# Pass this file with --known-defects, or add its entry to a file of your own.\n");
     if (cc_has_adapter(finding->config))
         cc_text_add(out, "# No entry applies under a schedule or a plugin.\n");
-    if (strstr(cc_text_string(&account->trigger), "not varied"))
+    if (strstr(cc_text_string(&account->trigger), CC_UNVARIED_MARK))
         cc_text_add(
             out,
             "# Some parameters were not varied, so it may allow too much. --cut-down gives more time.\n");

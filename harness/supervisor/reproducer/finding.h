@@ -25,4 +25,7 @@ typedef struct {
     double end; /* by cc_now: nothing may run beyond it. If it has passed, the files are only written */
 } cc_finding_to_report;
 
+/* In a trigger's sentence, it comes before the parameters that were not measured. */
+#define CC_UNVARIED_MARK "not varied"
+
 #endif

@@ -49,7 +49,7 @@ void cc_add_heading(const cc_account *account, cc_text *out)
     cc_text_add(&title, "%s.", cc_text_string(&account->title));
     /* What does not matter follows a semicolon, and is left to the bug report. */
     cc_text_append(&needs, whole_trigger, strcspn(whole_trigger, ";"));
-    if (strstr(whole_trigger, "not varied"))
+    if (strstr(whole_trigger, CC_UNVARIED_MARK))
         cc_text_add(&needs, ", and perhaps more");
     cc_text_add(&expected, "%s, and the exit status is 0", cc_text_string(&account->expected));
     cc_text_add(out, "/* ");
