@@ -20,6 +20,8 @@ REPRODUCERS = [
 ]
 # After ranks die, Open MPI 4's mpiexec can deadlock in PMIx_server_finalize, where SIGTERM does not end it.
 TIME_LIMIT = ("timeout", "--kill-after=5", "60")
+# Hydra ORs a rank's signal with that of the ranks that it then kills, so each rank's own status is logged.
+LOG_STATUS = '"$@" 2>>"$0"; status=$?; echo "a rank ended with $status" >>"$0"; exit $status'
 COMPILED = tempfile.TemporaryDirectory()
 atexit.register(COMPILED.cleanup)
 
@@ -71,14 +73,13 @@ def assert_reproduces(test, reproducer, *launcher):
     # Hydra can drop the last words of a rank that aborts, so standard error goes straight to a file.
     # Standard output does not: a file would buffer it, and Open MPI kills the other ranks when one fails.
     with tempfile.NamedTemporaryFile("r", errors="replace") as log:
-        to_log = ["sh", "-c", 'exec "$@" 2>>"$0"', log.name]
+        to_log = ["sh", "-c", LOG_STATUS if reproducer.end.startswith("SIG") else 'exec "$@" 2>>"$0"', log.name]
         with test.start(*TIME_LIMIT, *command_of(reproducer, *launcher, *to_log)) as process:
             output = process.communicate()[0] + log.read()
     end_orphans(test, reproducer)
     if reproducer.end.startswith("SIG"):
-        # Launchers differ in the status that they make of a signal, but all name it: Intel's as "SIGNAL: 11".
         test.assertNotEqual(process.returncode, 0, output)
-        test.assertRegex(output, rf"(?i)signal:? {signal.Signals[reproducer.end].value}\b")
+        test.assertRegex(output, rf"a rank ended with {128 + signal.Signals[reproducer.end]}\n")
     elif reproducer.end == "abort":
         test.assertNotEqual(process.returncode, 0, output)
         test.assertTrue(reproducer.output, "only its output tells an abort from a failed launch")
