@@ -32,6 +32,8 @@ function(collcheck_pkg_config name description libraries)
 endfunction()
 
 collcheck_pkg_config(collcheck "The header for collcheck plugins" "")
+collcheck_pkg_config(collcheck-coverage "Lets a library that was built with -fsanitize-coverage run in any program"
+  "-L\${libdir} -Wl,-rpath,\${libdir} -lcollcheck_coverage")
 if(MPI_C_FOUND)
   collcheck_pkg_config(collcheck-reproducible "Correctly rounded sums over MPI; compile with mpicc"
     "-L\${libdir} -lcollcheck_reproducible")

@@ -54,5 +54,5 @@ if(COLLCHECK_HAVE_NCCL)
   set_target_properties(watch-cuda PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 
-collcheck_library(cc_monitor "harness/watch/monitor;harness/watch/observer" cc_backends cc_runtime PkgConfig::DW)
+collcheck_library(cc_monitor "harness/watch/monitor;harness/watch/observer" cc_backends cc_runtime cc_symbols)
 target_compile_definitions(cc_monitor PRIVATE CC_LIBEXEC_FROM_BIN="../${COLLCHECK_LIBEXEC}")

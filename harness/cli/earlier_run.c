@@ -84,6 +84,8 @@ cc_status cc_prepare_resume(cc_suite *suite, const json_t *typed, cc_error *err)
         return cc_fail(err, CC_ERR_INPUT, "--resume writes to the folder that it names, and takes no other");
     if (suite->duration > 0 || json_object_get(suite->earlier, CC_KEY_DURATION))
         return cc_fail(err, CC_ERR_INPUT, "a run with --duration cannot be resumed; start another");
+    if (suite->explore > 0 || json_object_get(suite->earlier, CC_KEY_EXPLORE))
+        return cc_fail(err, CC_ERR_INPUT, "a run with --explore cannot be resumed; start another");
     cc_set_text(&suite->out, suite->resume, err);
     if (status == CC_OK && suite->earlier && !has_options)
         status = recall_entries(suite->earlier, suite, err);
@@ -171,6 +173,8 @@ static bool give_to_entry(cc_suite *suite, json_t *record)
             continue;
         if (!json_object_get(entry->config.reruns, plain))
             json_object_set(entry->config.reruns, plain, seed ? seed : json_null());
+        if (json_is_true(json_object_get(record, CC_KEY_EXPLORED)))
+            json_object_set_new(entry->config.explored_reruns, plain, json_null());
         return true;
     }
     return false;
@@ -189,8 +193,10 @@ static cc_status have_entries(cc_suite *suite, const json_t *run, cc_error *err)
 {
     const cc_status status = suite->entries ? CC_OK : recall_entries(run, suite, err);
 
-    for (cc_suite_entry *entry = suite->entries; entry; entry = entry->next)
+    for (cc_suite_entry *entry = suite->entries; entry; entry = entry->next) {
         entry->config.reruns = json_object();
+        entry->config.explored_reruns = json_object();
+    }
     return status;
 }
 

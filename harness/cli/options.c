@@ -107,6 +107,8 @@ static const cc_option options[] = {
     {{"--dry-run", "list the cases, and run none", NULL}, NULL, WHOLE, cc_set_true, OF_SUITE(dry_run)},
     {{"--fail-fast", "stop at the first failure", NULL}, NULL, WHOLE, cc_set_true, OF_SUITE(fail_fast)},
     {{"--duration", "run again and again with fresh seeds, for a time such as 30m", NULL}, "TIME", WHOLE, cc_set_seconds, OF_SUITE(duration)},
+    {{"--explore", "after the sweep, search for so long where the code under test changes its ways, such as 60s", NULL},
+     "TIME", WHOLE | RUN, cc_set_seconds, OF_SUITE(explore)},
     {{"--resume", "go on with the run in this folder", NULL}, "DIR", WHOLE, cc_set_text, OF_SUITE(resume)},
     {{"--rerun-failed", "run the cases that failed there, with the options that they had", NULL},
      "DIR", WHOLE, cc_set_text, OF_SUITE(rerun_failed)},

@@ -35,7 +35,7 @@ static cc_status set_format(void *target, const char *value, cc_error *err)
 
 // clang-format off
 static const cc_option options[] = {
-    {{"--format", "terminal, html, junit, markdown or github (default: by the ending of --out, or terminal)", NULL},
+    {{"--format", "terminal, html, junit, markdown, github or lcov (default: by the ending of --out, or terminal)", NULL},
      "NAME", 0, set_format, offsetof(config, format)},
     {{"--out", "write this file, and print nothing", NULL}, "FILE", 0, cc_set_text, offsetof(config, out)},
 };

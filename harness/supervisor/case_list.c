@@ -1,8 +1,10 @@
 #include "harness/supervisor/case_list.h"
 
+#include "harness/runtime/signals.h"
 #include "harness/supervisor/case_checks.h"
 #include "harness/supervisor/id_filters.h"
 #include "oracles/judge/digest.h"
+#include "support/clock.h"
 #include "support/json.h"
 #include "support/memory.h"
 
@@ -15,6 +17,7 @@ typedef struct {
     const cc_capabilities *capabilities;
     const cc_defects *defects;
     double memory;
+    double end; /* or 0 */
     cc_status status;
     cc_error *err;
 } intake;
@@ -86,8 +89,11 @@ static void take_id(intake *in, const char *id)
 
 static bool count_case(void *context, const cc_scenario_case *s)
 {
+    const intake *in = context;
+
     (void)s;
-    return ++((intake *)context)->case_list->offered <= CC_MOST_CASES;
+    return ++in->case_list->offered <= CC_MOST_CASES &&
+           (in->end <= 0 || (cc_now() < in->end && !cc_interrupt_pending()));
 }
 
 static bool take_case(void *context, const cc_scenario_case *s)
@@ -170,7 +176,14 @@ static void recount(cc_case_list *case_list)
 cc_status cc_case_list_make(cc_case_list *case_list, const cc_run_config *config,
                             const cc_capabilities *capabilities, const cc_defects *defects, cc_error *err)
 {
-    intake in = {case_list, config, capabilities, defects, cc_machine_memory(), CC_OK, err};
+    return cc_case_list_make_by(case_list, config, capabilities, defects, 0, err);
+}
+
+cc_status cc_case_list_make_by(cc_case_list *case_list, const cc_run_config *config,
+                               const cc_capabilities *capabilities, const cc_defects *defects, double end,
+                               cc_error *err)
+{
+    intake in = {case_list, config, capabilities, defects, cc_machine_memory(), end, CC_OK, err};
 
     *case_list = (cc_case_list){0};
     if (capabilities && cc_check_algorithm_names(&config->selection, capabilities, err) != CC_OK)

@@ -32,6 +32,11 @@ typedef struct {
  * cc_case_list_free. */
 cc_status cc_case_list_make(cc_case_list *case_list, const cc_run_config *config,
                             const cc_capabilities *capabilities, const cc_defects *defects, cc_error *err);
+
+/* The same, but it gives up when the clock reaches `end`, or the run is interrupted. */
+cc_status cc_case_list_make_by(cc_case_list *case_list, const cc_run_config *config,
+                               const cc_capabilities *capabilities, const cc_defects *defects, double end,
+                               cc_error *err);
 void cc_case_list_free(cc_case_list *case_list);
 
 bool cc_case_list_avoids_defect(const cc_case_list *case_list, const char *id);

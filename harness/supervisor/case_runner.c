@@ -352,6 +352,7 @@ static bool skip_in_advance(const cc_case_runner *runner, const running_case *ru
 cc_status cc_run_case(cc_case_runner *runner, const char *id, json_t **record, cc_error *err)
 {
     running_case running = {.id = id};
+    cc_feedback *feedback = runner->jobs.feedback;
     cc_status status = cc_read_case(id, &running.s, err);
 
     *record = NULL;
@@ -367,8 +368,13 @@ cc_status cc_run_case(cc_case_runner *runner, const char *id, json_t **record, c
     if (!running.requirements.only_observes)
         running.expected = cc_defects_expect(&runner->defects, running.record, NULL);
     running.enters_preload = cc_preload_for(runner->library, running.record);
+    if (feedback)
+        feedback->count = 0;
     if (!skip_in_advance(runner, &running))
         status = carry_out(runner, &running, err);
+    if (feedback)
+        cc_feedback_end_case(feedback, status == CC_OK && cc_verdict_of(running.record) != CC_SKIP &&
+                                           !running.requirements.only_observes);
     *record = status == CC_OK ? json_incref(running.record) : NULL;
     cc_text_free(&running.requirements.unsupported);
     cc_scenario_case_free(&running.s);

@@ -182,6 +182,8 @@ cc_status cc_entry_run_list_cases(cc_entry_run *run, cc_error *err)
         describe(run);
     if (status == CC_OK && !run->suite->dry_run)
         cc_entry_run_start_coverage(run);
+    if (status == CC_OK && run->record && run->suite->explore > 0 && cc_can_explore(config))
+        run->explorer = cc_explorer_new(&run->entry->config, &run->runner, &run->explainer);
     return status;
 }
 

@@ -87,6 +87,8 @@ static cc_status account_for(cc_entry_run *run, json_t *record, cc_error *err)
 
     if (cc_case_list_avoids_defect(&run->case_list, id))
         json_object_set_new(record, CC_KEY_AVOIDS_DEFECT, json_true());
+    if (json_object_get(run->entry->config.explored_reruns, id))
+        json_object_set_new(record, CC_KEY_EXPLORED, json_true());
     cc_entry_run_cover(run, id, record);
     return publish(run, record, err);
 }
@@ -117,28 +119,47 @@ static cc_status clear_backlog(backlog *b, cc_status status, cc_error *err)
     return b->status;
 }
 
+/* Takes the reference, and gives it to `write` once any failure is explained. */
+static cc_status conclude_case(cc_entry_run *run, json_t *record,
+                               cc_status (*write)(cc_entry_run *, json_t *, cc_error *), cc_error *err)
+{
+    cc_error later;
+    const cc_status status = explain(run, record, err),
+                    written = write(run, record, status == CC_OK ? err : &later);
+
+    if (status != CC_OK)
+        return status;
+    return written == CC_OK ? publish_shutdowns(run, err) : written;
+}
+
 static cc_status run_case(cc_entry_run *run, const char *id, backlog *b, cc_error *err)
 {
     json_t *record = NULL;
-    cc_status status = clear_backlog(b, cc_run_case(&run->runner, id, &record, err), err);
-    cc_error later;
+    const cc_status status = clear_backlog(b, cc_run_case(&run->runner, id, &record, err), err);
 
     if (status != CC_OK) {
         json_decref(record);
         return status;
     }
+    if (run->explorer && !run->round)
+        cc_explorer_learn(run->explorer, id, record);
     /* A rerun's next case may have another seed. */
     if (cc_verdict_of(record) == CC_PASS && cc_json_is(record, CC_KEY_SCENARIO, "matched") &&
         !run->entry->config.reruns && !json_array_size(run->runner.jobs.unclean)) {
         b->record = record;
         return CC_OK;
     }
-    status = explain(run, record, err);
+    return conclude_case(run, record, account_for, err);
+}
 
-    const cc_status written = account_for(run, record, status == CC_OK ? err : &later);
-    if (status != CC_OK)
+static cc_status let_ranks_go(cc_entry_run *run, cc_status status, cc_error *err)
+{
+    if (status != CC_OK) {
+        cc_job_kill(&run->runner.jobs.job);
         return status;
-    return written == CC_OK ? publish_shutdowns(run, err) : written;
+    }
+    cc_job_cache_finish(&run->runner.jobs);
+    return publish_shutdowns(run, err);
 }
 
 bool cc_entry_run_calls_halt(const cc_entry_run *run)
@@ -196,12 +217,27 @@ cc_status cc_entry_run_cases(cc_entry_run *run, double end, cc_error *err)
     status = clear_backlog(&b, status, err);
     run->runner.meanwhile = (cc_side_work){0};
     cc_case_list_reader_free(&reader);
-    if (status != CC_OK) {
-        cc_job_kill(&run->runner.jobs.job);
-        return status;
-    }
-    cc_job_cache_finish(&run->runner.jobs);
-    return publish_shutdowns(run, err);
+    return let_ranks_go(run, status, err);
+}
+
+static cc_status keep_explored(void *context, json_t *record, bool *halts, cc_error *err)
+{
+    const cc_status status = conclude_case(context, record, publish, err);
+
+    *halts = cc_entry_run_calls_halt(context);
+    return status;
+}
+
+cc_status cc_entry_run_explore(cc_entry_run *run, double end, cc_error *err)
+{
+    const cc_status status =
+        cc_explore(run->explorer, &(cc_exploration){keep_explored, run, &run->writer->progress, end}, err);
+    json_t *account = cc_explorer_account(run->explorer);
+
+    if (run->entry->name)
+        cc_json_set_text(account, CC_KEY_JOB, run->entry->name);
+    json_array_append_new(run->writer->explored, account);
+    return let_ranks_go(run, status, err);
 }
 
 void cc_entry_run_free(cc_entry_run *run)
@@ -213,6 +249,7 @@ void cc_entry_run_free(cc_entry_run *run)
     cc_map_free(&run->runner.forwarding);
     cc_defects_free(&run->runner.defects);
     json_decref(run->runner.jobs.unclean);
+    cc_explorer_free(run->explorer);
     cc_explainer_free(&run->explainer);
     json_decref(run->runner.library);
     json_decref(run->record);

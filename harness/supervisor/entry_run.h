@@ -6,6 +6,7 @@
 #include "harness/supervisor/case_list.h"
 #include "harness/supervisor/case_runner.h"
 #include "harness/supervisor/config/suite.h"
+#include "harness/supervisor/explore/explore.h"
 #include "harness/supervisor/result_writer.h"
 #include "scenarios/cases/coverage.h"
 
@@ -18,8 +19,9 @@ typedef struct {
     cc_case_list case_list;
     cc_case_runner runner;
     cc_explainer explainer;
-    json_t *record; /* how it runs; NULL if the command line leaves it no case */
-    int round;      /* from 2, once --duration has it run again */
+    cc_explorer *explorer; /* NULL unless it is to explore */
+    json_t *record;        /* how it runs; NULL if the command line leaves it no case */
+    int round;             /* from 2, once --duration has it run again */
     uint64_t first_seed;
     cc_coverage *coverage; /* NULL unless it has a sweep */
     size_t cases_done;     /* that the coverage has seen */
@@ -47,6 +49,9 @@ void cc_entry_run_print_ids(const cc_entry_run *entry_run);
 
 /* Runs the case list, until the clock reaches `end` if that is not 0, and lets the ranks go. */
 cc_status cc_entry_run_cases(cc_entry_run *entry_run, double end, cc_error *err);
+
+/* After the first round, if it has an explorer: goes on until `end`, and lets the ranks go. */
+cc_status cc_entry_run_explore(cc_entry_run *entry_run, double end, cc_error *err);
 
 /* Should the whole run end now, though cases are left? */
 bool cc_entry_run_calls_halt(const cc_entry_run *entry_run);

@@ -4,6 +4,7 @@
 #include "reports/record/fields.h"
 #include "reports/render/formats.h"
 #include "reports/render/terminal.h"
+#include "reports/summary/reach.h"
 #include "support/clock.h"
 #include "support/json.h"
 
@@ -16,6 +17,7 @@ cc_result_writer cc_new_result_writer(void)
                               .notes = json_array(),
                               .stale = json_array(),
                               .coverage = json_array(),
+                              .explored = json_array(),
                               .started = cc_now()};
 }
 
@@ -87,6 +89,10 @@ static cc_status add_summary(cc_result_writer *writer, cc_error *err)
     json_object_set(summary, CC_KEY_NOTES, writer->notes);
     if (json_array_size(writer->coverage))
         json_object_set(summary, CC_KEY_COVERAGE, writer->coverage);
+    if (json_array_size(writer->explored))
+        json_object_set(summary, CC_KEY_EXPLORED, writer->explored);
+    if (writer->reach)
+        json_object_set(summary, CC_KEY_REACH, writer->reach);
 
     const cc_status status = cc_results_append(&writer->results, summary, err);
     if (status == CC_OK)
@@ -112,6 +118,8 @@ cc_status cc_result_writer_finish(cc_result_writer *writer, cc_status status, cc
     cc_print_line(stdout, "Results: %s", writer->results.path);
     if (rendered == CC_OK && access(page, F_OK) == 0)
         cc_print_line(stdout, "Report: %s", page);
+    if (rendered == CC_OK && cc_reach_has_lines(&writer->overview) && access(page, F_OK) == 0)
+        cc_print_line(stdout, "Lines reached: %s/" CC_LCOV_FILE, writer->results.folder);
     fflush(stdout);
     free(page);
     return status == CC_OK ? rendered : status;
@@ -126,4 +134,6 @@ void cc_result_writer_free(cc_result_writer *writer)
     json_decref(writer->notes);
     json_decref(writer->stale);
     json_decref(writer->coverage);
+    json_decref(writer->explored);
+    json_decref(writer->reach);
 }

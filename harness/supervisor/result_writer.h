@@ -11,7 +11,8 @@ typedef struct {
     cc_overview overview;
     cc_progress progress;
     json_t *done; /* how each case ended that ran before a run was resumed, by id; or NULL */
-    json_t *notes, *stale, *coverage; /* arrays, for the summary */
+    json_t *notes, *stale, *coverage, *explored; /* arrays, for the summary */
+    json_t *reach;                               /* likewise an object; or NULL */
     double started;
 } cc_result_writer;
 

@@ -17,6 +17,7 @@
 typedef struct {
     cc_suite *suite;
     cc_result_writer writer;
+    cc_feedback feedback;
     cc_entry_run *entry_runs;
     size_t count;
 } run;
@@ -79,6 +80,8 @@ static json_t *run_record(const run *r)
                                          (unsigned long long)r->suite->shards));
     if (r->suite->duration > 0)
         cc_json_set_seconds(record, CC_KEY_DURATION, r->suite->duration);
+    if (r->suite->explore > 0)
+        cc_json_set_seconds(record, CC_KEY_EXPLORE, r->suite->explore);
     if (json_object_del(record, CC_KEY_NAME) == 0) {
         json_object_del(record, CC_KEY_OPTIONS);
         json_object_del(record, CC_KEY_PLAN);
@@ -157,6 +160,48 @@ static cc_status run_round(run *r, double end, cc_error *err)
     return status;
 }
 
+/* Each entry gets an equal share of the time that is left. */
+static cc_status explore(run *r, cc_error *err)
+{
+    const double end = cc_now() + r->suite->explore;
+    cc_status status = CC_OK;
+    size_t left = 0;
+
+    for (size_t i = 0; i < r->count; i++)
+        left += r->entry_runs[i].explorer != NULL;
+    for (cc_entry_run *entry_run = r->entry_runs; status == CC_OK && left && !must_halt(r); entry_run++)
+        if (entry_run->explorer)
+            status = name_entry_in_error(
+                entry_run, cc_entry_run_explore(entry_run, cc_now() + (end - cc_now()) / (double)left--, err),
+                err);
+    return status;
+}
+
+static cc_status check_can_explore(const run *r, cc_error *err)
+{
+    if (r->suite->shards)
+        return cc_fail(err, CC_ERR_INPUT,
+                       "--explore starts from the whole sweep, so it cannot go with --shard");
+    for (size_t i = 0; i < r->count; i++)
+        if (cc_can_explore(&r->entry_runs[i].entry->config))
+            return CC_OK;
+    return cc_fail(
+        err, CC_ERR_INPUT,
+        "--explore goes on from a sweep of the scenario matched, and this run has none; it cannot go "
+        "with --case or --data");
+}
+
+static void state_reach(run *r)
+{
+    /* Half of the lines would pass for all of them. */
+    if (r->writer.done && r->feedback.module_count)
+        json_array_append_new(
+            r->writer.notes,
+            json_string("Which lines were reached is not known, since the run was resumed."));
+    else
+        r->writer.reach = cc_feedback_reach(&r->feedback);
+}
+
 static void doubt_idle_subjects(run *r)
 {
     cc_overview *overview = &r->writer.overview;
@@ -199,6 +244,8 @@ static cc_status run_rounds(run *r, cc_error *err)
     cc_status status = run_round(r, 0, err);
     int rounds = 1;
 
+    if (status == CC_OK)
+        status = explore(r, err);
     for (; status == CC_OK && cc_now() < end && r->writer.overview.judged.cases && !must_halt(r); rounds++)
         status = run_round(r, end, err);
     if (rounds > 1)
@@ -209,6 +256,8 @@ static cc_status run_rounds(run *r, cc_error *err)
          entry_run++)
         cc_entry_run_conclude(entry_run);
     note_stale_defects(&r->writer);
+    if (status == CC_OK)
+        state_reach(r);
     if (!must_halt(r))
         doubt_idle_subjects(r);
     if (!r->suite->shards)
@@ -246,15 +295,19 @@ cc_status cc_run(cc_suite *suite, cc_exit_status *verdict, cc_error *err)
 
     cc_entry_run *entry_run = r.entry_runs;
     for (cc_suite_entry *entry = suite->entries; status == CC_OK && entry; entry = entry->next, entry_run++) {
-        *entry_run = (cc_entry_run){suite, entry, &r.writer, .runner.jobs.interrupt_fd = interrupt_fd};
+        *entry_run = (cc_entry_run){suite, entry, &r.writer,
+                                    .runner.jobs = {.interrupt_fd = interrupt_fd, .feedback = &r.feedback}};
         status = name_entry_in_error(entry_run, cc_entry_run_check(entry_run, err), err);
     }
+    if (status == CC_OK && suite->explore > 0)
+        status = check_can_explore(&r, err);
     if (status == CC_OK && suite->entries)
         status = suite->dry_run ? dry_run(&r, err) : run_into_folder(&r, err);
     *verdict = suite->dry_run ? CC_EXIT_HELD : cc_overview_status(&r.writer.overview);
     for (size_t i = 0; i < r.count; i++)
         cc_entry_run_free(&r.entry_runs[i]);
     free(r.entry_runs);
+    cc_feedback_free(&r.feedback);
     cc_result_writer_free(&r.writer);
     close(interrupt_fd);
     return status;

@@ -10,7 +10,7 @@
 #include "scenarios/call/rank.h"
 
 /* Goes up when a message changes, so that a worker that another host still has is refused. */
-enum { CC_PROTOCOL = 5 };
+enum { CC_PROTOCOL = 6 };
 
 typedef enum {
     CC_MESSAGE_VERSION, /* a magic number and CC_PROTOCOL, in both directions */
@@ -36,7 +36,8 @@ typedef enum {
     CC_MESSAGE_DONE,     /* cc_done, then the message of a status other than CC_OK */
     CC_MESSAGE_SIGNAL,   /* an int: the signal that is ending the worker */
     CC_MESSAGE_EVENT,    /* JSON, in a fault case */
-    CC_MESSAGE_GOODBYE,  /* the library has shut down */
+    CC_MESSAGE_OBSERVATIONS, /* a mark, a library's path with its NUL, and then each cc_observation of it */
+    CC_MESSAGE_GOODBYE,      /* the library has shut down */
 
     /* From a worker on another host, which cannot share the status page. */
     CC_MESSAGE_PHASE,     /* cc_phase */
@@ -59,6 +60,8 @@ static inline char *cc_library_call_name(const char *collective, const char *for
 
 typedef struct {
     uint8_t exhaustive, is_fault_case;
+    uint8_t traces;  /* the operands of instrumented code's comparisons */
+    uint8_t forgets; /* which of its edges and orderings have been sent */
 } cc_case_flags;
 
 typedef struct {

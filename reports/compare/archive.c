@@ -2,6 +2,7 @@
 
 #include "reports/compare/settings.h"
 #include "reports/record/fields.h"
+#include "reports/record/reach.h"
 #include "reports/summary/subjects.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -168,6 +169,10 @@ static cc_status merge(reader *r, const char *place, cc_error *err)
     add_up(a->run, r->run, "planned");
     add_up(a->summary, r->summary, "seconds");
     add_up(a->summary, r->summary, "notes");
+    if (json_object_get(r->summary, CC_KEY_REACH))
+        json_object_set_new(a->summary, CC_KEY_REACH,
+                            cc_reach_of_both(json_object_get(a->summary, CC_KEY_REACH),
+                                             json_object_get(r->summary, CC_KEY_REACH)));
     return CC_OK;
 }
 

@@ -25,6 +25,7 @@ const cc_change_row cc_change_rows[] = {
     [CC_CHANGE_STILL_FAILING] = {"still-failing", "Failures that were there before", CC_HARMLESS},
     [CC_CHANGE_NOT_COMPARED] = {"not-compared", "Cases that cannot be compared", CC_HARMLESS},
     [CC_CHANGE_DROPPED] = {"dropped", "Cases that the newer plan leaves out", CC_HARMLESS},
+    [CC_CHANGE_NOT_EXPLORED] = {"not-explored", "Cases that only the old run explored", CC_HARMLESS},
     [CC_CHANGE_FIXED] = {"fixed", "Fixed", CC_HARMLESS},
     [CC_CHANGE_ADDED] = {"added", "Cases that are newly judged", CC_HARMLESS},
 };
@@ -61,9 +62,9 @@ static json_t *failure_details(const json_t *record)
 /* A new object: what a comparison reads. A whole record takes four times the memory. */
 static json_t *essence_of(const json_t *record, bool is_old)
 {
-    json_t *essence =
-        cc_json_pick(record, CC_KEY_ID, CC_KEY_VERDICT, CC_KEY_SCENARIO, CC_KEY_SITUATION, CC_KEY_JOB,
-                     CC_KEY_SEED, CC_KEY_ALGORITHM, CC_KEY_INPUTS_OF, CC_KEY_UNJUDGED, CC_KEY_AVOIDS_DEFECT);
+    json_t *essence = cc_json_pick(record, CC_KEY_ID, CC_KEY_VERDICT, CC_KEY_SCENARIO, CC_KEY_SITUATION,
+                                   CC_KEY_JOB, CC_KEY_SEED, CC_KEY_ALGORITHM, CC_KEY_INPUTS_OF,
+                                   CC_KEY_UNJUDGED, CC_KEY_AVOIDS_DEFECT, CC_KEY_EXPLORED);
 
     json_object_update_new(essence,
                            cc_verdict_of(record) == CC_PASS
@@ -277,7 +278,8 @@ static void note_vanished_cases(pairing *p)
 
         if (!json_object_get(p->c.new->cases, id) && cc_verdict_of(old) != CC_SKIP)
             cc_note_change(&p->c,
-                           is_fixed                                                    ? CC_CHANGE_FIXED
+                           is_fixed                                              ? CC_CHANGE_FIXED
+                           : json_is_true(json_object_get(old, CC_KEY_EXPLORED)) ? CC_CHANGE_NOT_EXPLORED
                            : cc_was_dropped_by_plan(p->c.old->run, p->c.new->run, old) ? CC_CHANGE_DROPPED
                                                                                        : CC_CHANGE_VANISHED,
                            old, NULL);

@@ -31,6 +31,7 @@ static const struct {
     {CC_OWN_REPORT, false, "^<\\?xml[^>]*>\n<testsuites name=\"collcheck\""},
     {CC_OWN_REPORT, false, "^## collcheck " CLOSING ": [0-9]+ "},
     {CC_OWN_REPORT, false, "^::(notice|error) title=" CLOSING},
+    {CC_OWN_REPORT, false, "^TN:collcheck\n"},
     {CC_OWN_REPORT, true, "\n" CLOSING ": [0-9]+ [a-z]+, [0-9]+ failed, [0-9]+ known, [^\n]*\n$"},
     {CC_OWN_PLAN, false, "^[{][[:space:]]*\"format\": ?\"collcheck-plan\""},
     {CC_OWN_SCHEDULE, true, "</algo>\n<!-- Written by collcheck\\. -->\n$"},

@@ -9,6 +9,7 @@
 #include <jansson.h>
 
 #define CC_RESULTS_FILE "results.jsonl"
+#define CC_LCOV_FILE "lcov.info"
 
 /* What is rendered beside results.jsonl, in the order of cc_formats. */
 enum { CC_REPORT_FILE_COUNT = 3 };

@@ -3,11 +3,13 @@
 #include "reports/record/fields.h"
 #include "reports/record/own_files.h"
 #include "reports/render/terminal.h"
+#include "reports/summary/reach.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static void render_terminal(cc_rendering *rendering, FILE *out)
 {
@@ -19,6 +21,7 @@ static const cc_format_choice formats[] = {
     {{"junit", "JUnit XML, with a test for each case", "xml"}, cc_render_junit, true},
     {{"markdown", "a summary, for a job's page or a review", "md"}, cc_render_markdown, false},
     {{"github", "annotations for GitHub Actions", NULL}, cc_render_github, false},
+    {{"lcov", "the lines of instrumented code that were reached", "info"}, cc_render_lcov, false},
     {{"terminal", "as the run printed it, with all tables and known defects", "text"},
      render_terminal,
      false},
@@ -81,6 +84,12 @@ cc_status cc_render(const cc_overview *overview, const json_t *places, int forma
     cc_rendering rendering = {overview, places, CC_OK, err};
     cc_status status = choice->lists_cases ? check_readable_again(places, choice->label.name, err) : CC_OK;
 
+    /* An empty file would pass any gate on coverage. */
+    if (status == CC_OK && choice->render == cc_render_lcov && !cc_reach_has_lines(overview))
+        status =
+            cc_fail(err, CC_ERR_INPUT,
+                    "these results have no lines; those come from a whole run of code that was built with -g "
+                    "-fsanitize-coverage=trace-pc,trace-cmp");
     if (status != CC_OK)
         return status;
     if (path)
@@ -88,6 +97,23 @@ cc_status cc_render(const cc_overview *overview, const json_t *places, int forma
     else
         choice->render(&rendering, stdout);
     return status == CC_OK ? rendering.status : status;
+}
+
+/* That of an earlier run must not pass for this one's. */
+static cc_status write_lcov(const cc_overview *overview, const char *folder, cc_error *err)
+{
+    char *path = cc_format("%s/" CC_LCOV_FILE, folder);
+    cc_status status = cc_check_own_file(path, CC_OWN_REPORT, err);
+
+    if (!cc_reach_has_lines(overview)) {
+        if (status == CC_OK && cc_file_is_over(path, 0))
+            unlink(path);
+        status = CC_OK;
+    } else if (status == CC_OK) {
+        status = cc_render(overview, NULL, cc_table_index(&cc_formats, "lcov"), path, err);
+    }
+    free(path);
+    return status;
 }
 
 cc_status cc_write_reports(const cc_overview *overview, const cc_results *results, cc_error *err)
@@ -107,6 +133,8 @@ cc_status cc_write_reports(const cc_overview *overview, const cc_results *result
             status = cc_render(overview, places, i, path, err);
         free(path);
     }
+    if (stored && status == CC_OK)
+        status = write_lcov(overview, results->folder, err);
     json_decref(places);
     return status == CC_OK ? CC_OK : CC_ERR_SYSTEM;
 }

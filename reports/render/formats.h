@@ -28,11 +28,11 @@ extern const cc_table cc_formats;
 cc_status cc_render(const cc_overview *overview, const json_t *places, int format, const char *path,
                     cc_error *err);
 
-/* Writes cc_report_files beside the results. */
+/* Writes cc_report_files beside the results, and CC_LCOV_FILE if lines were reached. */
 cc_status cc_write_reports(const cc_overview *overview, const cc_results *results, cc_error *err);
 
 /* For use inside reports/. */
-cc_renderer cc_render_html, cc_render_junit, cc_render_markdown, cc_render_github;
+cc_renderer cc_render_html, cc_render_junit, cc_render_markdown, cc_render_github, cc_render_lcov;
 void cc_each_case(cc_rendering *rendering, cc_record_visitor *visit, void *context);
 
 #endif

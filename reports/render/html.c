@@ -5,6 +5,8 @@
 #include "reports/record/fields.h"
 #include "reports/render/markup.h"
 #include "reports/summary/coverage.h"
+#include "reports/summary/exploration.h"
+#include "reports/summary/reach.h"
 #include "reports/summary/story.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -102,7 +104,7 @@ static void put_findings(FILE *out, const cc_overview *overview, const cc_groups
     fputs(groups->count ? "</section>\n" : "", out);
 }
 
-/* The four below return new blocks. */
+/* Those below return new blocks. */
 static json_t *timelines(const json_t *records)
 {
     json_t *blocks = json_array();
@@ -125,6 +127,16 @@ static json_t *errors(const json_t *records)
                                                      CC_KEY_TYPE, CC_KEY_INPUTS, CC_KEY_BOUND_SHARE));
     cc_block_figure(blocks, "shares", json_array_size(bars) ? json_incref(bars) : NULL);
     json_decref(bars);
+    return blocks;
+}
+
+/* Without the heading, which the section has. */
+static json_t *whole_list(const cc_overview *overview, void (*add)(const cc_overview *, size_t, json_t *))
+{
+    json_t *blocks = json_array();
+
+    add(overview, SIZE_MAX, blocks);
+    json_array_remove(blocks, 0);
     return blocks;
 }
 
@@ -171,6 +183,8 @@ void cc_render_html(cc_rendering *rendering, FILE *out)
     put_section(out, "jobs", "Entries", entries);
     cc_left_out_blocks(overview, left_out);
     put_section(out, "left-out", "Not covered", left_out);
+    put_section(out, "unreached", "Code not reached", whole_list(overview, cc_unreached_blocks));
+    put_section(out, "thresholds", "Thresholds", whole_list(overview, cc_threshold_blocks));
     fputs("<section id=cases><h2>Cases</h2><div class=card><noscript>The map of cases needs "
           "JavaScript.</noscript></div></section>\n",
           out);

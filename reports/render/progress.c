@@ -84,7 +84,7 @@ void cc_progress_step(cc_progress *progress, const cc_overview *overview, const 
 {
     if (cc_verdict_of(record) == CC_FAIL)
         cc_progress_announce(progress, record);
-    if (is_due(progress))
+    if (is_due(progress) && !json_object_get(record, CC_KEY_EXPLORED))
         cc_progress_note(progress, "%zu of %lld cases, %zu failed, %zu known, %.0f s; np %lld %s",
                          overview->judged.cases + overview->counts[CC_SKIP],
                          cc_json_get_integer(overview->run, CC_KEY_PLANNED), overview->counts[CC_FAIL],

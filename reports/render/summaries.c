@@ -1,12 +1,14 @@
 /* The short forms: Markdown, and GitHub's annotations. */
 #include "reports/render/formats.h"
 #include "reports/render/markup.h"
+#include "reports/summary/exploration.h"
+#include "reports/summary/reach.h"
 #include "reports/summary/story.h"
 
 #include <stdlib.h>
 
 /* GitHub shows 10 annotations of each level for a step, and a summary of at most 1 MiB. */
-enum { MOST_ANNOTATIONS = 9, MOST_GROUPS = 30 };
+enum { MOST_ANNOTATIONS = 9, MOST_GROUPS = 30, MOST_ROWS = 100 };
 
 void cc_render_markdown(cc_rendering *rendering, FILE *out)
 {
@@ -27,9 +29,11 @@ void cc_render_markdown(cc_rendering *rendering, FILE *out)
     }
     if (groups.count > MOST_GROUPS)
         cc_block_text(blocks, NULL, "The HTML report has %zu more groups.", groups.count - MOST_GROUPS);
+    cc_unreached_blocks(overview, MOST_ROWS, blocks);
     cc_entry_blocks(overview, blocks);
     cc_markdown_blocks(out, blocks);
     cc_table_blocks(overview, tables);
+    cc_threshold_blocks(overview, MOST_ROWS, tables);
     if (json_array_size(tables)) {
         fputs("\n<details><summary>What was measured</summary>\n", out);
         cc_markdown_blocks(out, tables);

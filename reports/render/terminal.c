@@ -1,13 +1,15 @@
 #include "reports/render/terminal.h"
 
 #include "reports/record/fields.h"
+#include "reports/summary/exploration.h"
+#include "reports/summary/reach.h"
 #include "reports/summary/story.h"
 #include "reports/summary/tables.h"
 #include "support/json.h"
 
 #include <stdlib.h>
 
-enum { MOST_FAILURE_GROUPS = 50, MOST_NAMED_DEFECTS = 2 };
+enum { MOST_FAILURE_GROUPS = 50, MOST_NAMED_DEFECTS = 2, MOST_ROWS = 20 };
 
 void cc_print_heading(FILE *out, const json_t *run)
 {
@@ -77,6 +79,8 @@ static void print_overview(FILE *out, const cc_overview *overview, bool with_tab
 
     if (with_tables)
         cc_table_blocks(overview, blocks);
+    cc_threshold_blocks(overview, MOST_ROWS, blocks);
+    cc_unreached_blocks(overview, MOST_ROWS, blocks);
     cc_entry_blocks(overview, blocks);
     add_groups(&groups, overview, with_known_defects, blocks);
     cc_print_blocks(out, blocks);

@@ -4,7 +4,9 @@
 #include "reports/summary/audit.h"
 #include "reports/summary/bug.h"
 #include "reports/summary/coverage.h"
+#include "reports/summary/exploration.h"
 #include "reports/summary/rank_groups.h"
+#include "reports/summary/reach.h"
 #include "reports/summary/subjects.h"
 #include "reports/summary/tables.h"
 #include "support/json.h"
@@ -286,6 +288,8 @@ void cc_note_blocks(const cc_overview *overview, json_t *blocks)
            *entered = cc_describe_entered(overview->run, overview->entered);
 
     cc_coverage_notes(overview, blocks);
+    cc_exploration_notes(overview, blocks);
+    cc_reach_notes(overview, blocks);
     for (size_t i = 0; i < json_array_size(entered); i++)
         cc_block_text(blocks, "RAN", "%s", cc_json_text_at(entered, i));
     if (overview->confirmed + overview->requested)

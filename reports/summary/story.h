@@ -29,8 +29,8 @@ void cc_entry_blocks(const cc_overview *overview, json_t *blocks);
 /* What the cases measured or observed, with the audit. */
 void cc_table_blocks(const cc_overview *overview, json_t *blocks);
 
-/* Texts with the label COVER for each sweep, RAN for the calls into each subject, NOTE, or BUT for what rules
- * out a pass. */
+/* Texts with the label COVER for each sweep, TRIED for each exploration, REACH for instrumented code, RAN for
+ * the calls into each subject, NOTE, or BUT for what rules out a pass. */
 void cc_note_blocks(const cc_overview *overview, json_t *blocks);
 
 #endif

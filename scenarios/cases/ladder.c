@@ -7,9 +7,6 @@
 /* In bytes, over all blocks of a rank's buffer. */
 enum { TOP_ON_EVERY_RANK_COUNT = 1 << 20 };
 
-/* Beyond so many ranks the top comes down, so that all buffers together stay as large. */
-enum { MOST_RANKS_AT_THE_TOP = 8 };
-
 /* The first op climbs every rung, and each other one in so many. */
 enum { RUNGS_AN_OP = 4 };
 
@@ -39,7 +36,6 @@ static bool find_call(const cc_sweep_space *space, uint32_t ranks, uint32_t op, 
 static bool climb(const cc_sweep_space *space, uint32_t ranks, uint32_t op, size_t most_bytes, size_t stride,
                   cc_plan *plan)
 {
-    const size_t largest = space->selection->largest ? space->selection->largest : CC_USUAL_LARGEST;
     size_t counts[CC_MOST_RUNGS];
     cc_case c;
 
@@ -47,7 +43,7 @@ static bool climb(const cc_sweep_space *space, uint32_t ranks, uint32_t op, size
         return false;
 
     const size_t size = (size_t)c.pattern.size;
-    const size_t top = largest / cc_max_size(size, MOST_RANKS_AT_THE_TOP) * MOST_RANKS_AT_THE_TOP;
+    const size_t top = cc_top_of_ladder(space->selection->largest, c.pattern.size);
     for (size_t rung = cc_write_rungs(&c.pattern, cc_min_size(most_bytes, top), counts); rung--;) {
         if (rung % stride != stride - 1 || !find_call(space, ranks, op, rung % size, &c))
             continue;

@@ -2,6 +2,15 @@
 
 #include "support/memory.h"
 
+size_t cc_top_of_ladder(size_t largest, int processes)
+{
+    /* Beyond so many ranks the top comes down, so that all buffers together stay as large. */
+    enum { MOST_RANKS_AT_THE_TOP = 8 };
+
+    return (largest ? largest : CC_USUAL_LARGEST) / cc_max_size((size_t)processes, MOST_RANKS_AT_THE_TOP) *
+           MOST_RANKS_AT_THE_TOP;
+}
+
 size_t cc_rung_item_bytes(const cc_pattern *p)
 {
     return cc_item_bytes(p) * cc_max_size(cc_most_blocks(p), 1);

@@ -12,6 +12,9 @@ enum { CC_LOWEST_RUNG = 256 };
 
 enum { CC_MOST_RUNGS = 96 };
 
+/* In those bytes. `largest` is the user's, or 0. */
+size_t cc_top_of_ladder(size_t largest, int processes);
+
 /* What each item of the count adds to those bytes. */
 size_t cc_rung_item_bytes(const cc_pattern *p);
 

@@ -166,11 +166,18 @@ static const char *large_count_flaw(const cc_case *c)
 
 /* Numbers */
 
+bool cc_numbers_have(cc_numbers numbers, uint64_t value)
+{
+    for (size_t i = 0; i < numbers.count; i++)
+        if (numbers.at[i] == value)
+            return true;
+    return false;
+}
+
 void cc_numbers_add(cc_numbers *numbers, uint64_t value)
 {
-    for (size_t i = 0; i < numbers->count; i++)
-        if (numbers->at[i] == value)
-            return;
+    if (cc_numbers_have(*numbers, value))
+        return;
     numbers->at = cc_reserve(numbers->at, &numbers->capacity, numbers->count + 1, sizeof *numbers->at);
     numbers->at[numbers->count++] = value;
 }

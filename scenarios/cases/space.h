@@ -8,6 +8,8 @@
 #include "reports/record/facts.h"
 #include "scenarios/cases/idioms.h"
 
+bool cc_numbers_have(cc_numbers numbers, uint64_t value);
+
 /* A repeat is dropped. */
 void cc_numbers_add(cc_numbers *numbers, uint64_t value);
 

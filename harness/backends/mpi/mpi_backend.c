@@ -25,6 +25,7 @@
 typedef struct {
     cc_backend base;
     const cc_algorithm_control *algorithm_control; /* NULL unless algorithms are forced */
+    const cc_algorithm_control *watching; /* NULL unless the algorithms that it chooses are looked for */
     MPI_Comm parent; /* of every communicator we make, so that no call under test shares it */
     json_t *setup;
 } mpi_backend;
@@ -184,11 +185,13 @@ static void name_call(const cc_request *request)
 
 static cc_status post(cc_backend *backend, cc_request *request, cc_error *err)
 {
-    const cc_algorithm_control *algorithm_control =
-        request->forced ? ((mpi_backend *)backend)->algorithm_control : NULL;
+    const mpi_backend *mpi = (mpi_backend *)backend;
+    const cc_algorithm_control *algorithm_control = request->forced ? mpi->algorithm_control : mpi->watching;
+    const cc_forced_algorithm unforced = {"", request->arguments.collective, request->arguments.form, 0},
+                              *forced = request->forced ? request->forced : &unforced;
 
     if (algorithm_control && algorithm_control->watch)
-        algorithm_control->watch(request->forced);
+        algorithm_control->watch(forced);
 
     name_call(request);
 
@@ -200,10 +203,10 @@ static cc_status post(cc_backend *backend, cc_request *request, cc_error *err)
     if (code == MPI_SUCCESS)
         code = cc_mpi_idiom_after_post(&request->idiom);
 
-    const char *seen = algorithm_control ? algorithm_control->seen(request->forced) : NULL;
+    const char *seen = algorithm_control ? algorithm_control->seen(forced) : NULL;
     if (seen && code == MPI_SUCCESS) {
         request->algorithm_seen = seen;
-        cc_evidence_count(CC_FACT_ALGORITHMS, seen);
+        cc_evidence_count(request->forced ? CC_FACT_ALGORITHMS : CC_FACT_CHOICES, seen);
     }
     return status_of(backend, code, "the call", err);
 }
@@ -320,6 +323,11 @@ static cc_status open_backend(const json_t *setup, cc_backend **backend, json_t 
                              .p2p = &p2p_ops,
                              .recovery = &recovery_ops};
     mpi->algorithm_control = forces ? algorithm_control : NULL;
+    if (algorithm_control && algorithm_control->watch &&
+        json_is_true(json_object_get(setup, CC_KEY_WATCHES_ALGORITHMS)))
+        mpi->watching = algorithm_control;
+    if (json_is_true(json_object_get(setup, CC_KEY_LISTS_THRESHOLDS)))
+        json_object_set_new(library, CC_KEY_THRESHOLDS, cc_tunable_thresholds());
     MPI_Comm_rank(MPI_COMM_WORLD, &mpi->base.process);
     MPI_Comm_size(MPI_COMM_WORLD, &mpi->base.processes);
     mpi->setup = json_deep_copy(setup);

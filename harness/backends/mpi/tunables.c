@@ -1,8 +1,11 @@
 #include "harness/backends/mpi/tunables.h"
 
+#include "support/json.h"
 #include "support/memory.h"
 
+#include <limits.h>
 #include <mpi.h>
+#include <string.h>
 
 enum { LONGEST_TEXT = 8192 };
 
@@ -98,4 +101,47 @@ char *cc_tunable_description(const char *name)
     variable found;
 
     return cc_copy_string(find(name, &found) ? found.description : "");
+}
+
+static bool has_any(const char *name, const char *const *words)
+{
+    while (*words && !strcasestr(name, *words))
+        words++;
+    return *words;
+}
+
+static bool is_threshold(const char *name)
+{
+    static const char *const sizes[] = {"_msg",      "eager_limit",   "max_send_size",     "inline_send",
+                                        "segsize",   "segmentsize",   "chunk_size",        "pipeline_size",
+                                        "cell_size", "p2p_threshold", "buffer_total_size", "pack_buffer_size",
+                                        NULL};
+    static const char *const unrelated[] = {"rma", "osc_", "gpu", "cuda", "_io_", "oob_", NULL};
+
+    return has_any(name, sizes) && !has_any(name, unrelated);
+}
+
+json_t *cc_tunable_thresholds(void)
+{
+    enum { FEWEST_BYTES = 32 };
+    json_t *thresholds = json_object();
+    int count = 0, threads;
+
+    if (MPI_T_init_thread(MPI_THREAD_SINGLE, &threads) != MPI_SUCCESS)
+        return thresholds;
+    MPI_T_cvar_get_num(&count);
+    for (int i = 0; i < count; i++) {
+        char name[256] = "";
+        int name_length = sizeof name, description_length = 0, verbosity, binding, scope;
+        variable found = {.index = i};
+        long long bytes = 0; /* a narrower number fills its low end */
+
+        if (MPI_T_cvar_get_info(i, name, &name_length, &verbosity, &found.type, &found.enumeration, NULL,
+                                &description_length, &binding, &scope) == MPI_SUCCESS &&
+            binding == MPI_T_BIND_NO_OBJECT && found.type != MPI_CHAR && is_threshold(name) &&
+            transfer(&found, &bytes, 1, false) && bytes >= FEWEST_BYTES && bytes < INT_MAX)
+            cc_json_set_integer(thresholds, name, bytes);
+    }
+    MPI_T_finalize();
+    return thresholds;
 }

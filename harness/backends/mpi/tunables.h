@@ -4,6 +4,8 @@
 
 #include "scenarios/backend.h"
 
+#include <jansson.h>
+
 /* `fallback` if there is no such variable. For ints, enumerations and booleans. */
 int cc_tunable_number(const char *name, int fallback);
 
@@ -15,6 +17,10 @@ bool cc_tunable_exists(const char *name);
 
 /* False if the library refused. */
 bool cc_tunable_set(const char *name, int value);
+
+/* A new object: the variables that by their names hold a size at which messages or collectives change their
+ * ways, each with its bytes. It starts and ends MPI_T by itself. */
+json_t *cc_tunable_thresholds(void);
 
 typedef struct {
     char name[CC_NAME_SIZE];

@@ -7,14 +7,6 @@
 /* Up to here every rank count and root is tried. */
 enum { FEW_RANKS = 8 };
 
-bool cc_numbers_have(cc_numbers numbers, uint64_t value)
-{
-    for (size_t i = 0; i < numbers.count; i++)
-        if (numbers.at[i] == value)
-            return true;
-    return false;
-}
-
 void cc_levels_seen_free(cc_levels_seen *seen)
 {
     free(seen->failing.at);

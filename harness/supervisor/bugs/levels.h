@@ -18,8 +18,6 @@ typedef struct {
     int most_processes;
 } cc_variant_space;
 
-bool cc_numbers_have(cc_numbers numbers, uint64_t value);
-
 bool cc_has_variable(const cc_scenario_case *s, cc_parameter_row parameter);
 
 /* A number is its own level. An algorithm has one level for its name, and 0 stands for none. */

@@ -23,7 +23,9 @@ void cc_begin_replays(cc_replays *replays)
     replays->usual_config = runner->config;
     replays->config = *runner->config;
     runner->jobs.unclean = NULL;
+    replays->feedback = runner->jobs.feedback;
     runner->jobs.log_folder = NULL;
+    runner->jobs.feedback = NULL;
     runner->config = runner->jobs.config = &replays->config;
     runner->is_trying = true;
 }
@@ -36,6 +38,7 @@ void cc_end_replays(cc_replays *replays)
     json_decref(runner->jobs.unclean);
     runner->jobs.unclean = replays->unclean;
     runner->jobs.log_folder = replays->log_folder;
+    runner->jobs.feedback = replays->feedback;
     runner->jobs.shutdown_seconds = 0;
     runner->config = runner->jobs.config = replays->usual_config;
     runner->is_trying = false;

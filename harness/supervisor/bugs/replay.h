@@ -18,6 +18,7 @@ typedef struct {
     const cc_run_config *usual_config;
     json_t *unclean;
     const char *log_folder;
+    cc_feedback *feedback;
     double launch_seconds;
     size_t runs;
 } cc_replays;

@@ -86,6 +86,7 @@ void cc_run_config_free(cc_run_config *config)
     json_decref(config->named_builds);
     cc_build_free(&config->build);
     json_decref(config->reruns);
+    json_decref(config->explored_reruns);
     free(config->schedule);
     free(config->plugin);
     free(config->data_pattern);

@@ -30,6 +30,7 @@ typedef struct {
     cc_set named_factors;    /* by --require, one by one; each must be tried */
     double shrink_seconds;   /* for all cases together; negative until it is given */
     json_t *reruns;          /* or NULL: the only cases to run, each with the seed that it had, or null */
+    json_t *explored_reruns; /* or NULL: as a set, those of them that --explore made */
     json_int_t plan_version; /* of the release that listed the `reruns`, if they are a whole run's; else 0 */
     bool reproducible, rounds, share_device, strict, names_required;
     bool is_optional; /* as an entry of a suite */
@@ -54,6 +55,10 @@ typedef struct {
     json_t *failed_proof; /* of the schedule, as a case record; or NULL */
     bool schedule_deadlocks;
     bool made_launcher; /* `launcher` is collcheck's choice for these hosts, not the user's */
+
+    /* What --explore asks of the jobs that it starts. */
+    bool lists_thresholds;   /* the sizes among the library's settings */
+    bool watches_algorithms; /* also where none is forced */
 } cc_run_config;
 
 void cc_build_free(cc_build *build);

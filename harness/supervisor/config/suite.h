@@ -25,7 +25,7 @@ typedef struct {
     json_t *earlier;        /* the run record of the results that this run goes on with; or NULL */
     json_t *notes;          /* sentences for the summary; or NULL */
     uint64_t shard, shards;
-    double duration;
+    double duration, explore;
     bool dry_run, fail_fast;
 } cc_suite;
 

@@ -6,6 +6,7 @@
 #include "harness/runtime/listener.h"
 #include "harness/runtime/reaper.h"
 #include "harness/runtime/spool.h"
+#include "harness/supervisor/job/feedback.h"
 #include "harness/supervisor/job/launch.h"
 #include "harness/worker/protocol.h"
 #include "harness/worker/status_page.h"
@@ -28,6 +29,7 @@ typedef struct {
     cc_event_loop loop; /* its inputs are numbered by slot */
     bool is_adopted;    /* its ranks are not our descendants, so only the launcher can end them */
     json_t *setup;
+    cc_feedback *feedback; /* borrowed; or NULL */
     cc_status_page *status_page;
     cc_reaper reaper;
     char *log; /* the path of the job's output, or NULL if it goes away with the job */

@@ -90,5 +90,9 @@ cc_status cc_job_cache_get(cc_job_cache *jobs, cc_job_spec spec, cc_error *err)
         has_spread(jobs, spec))
         return CC_OK;
     cc_job_cache_finish(jobs);
-    return cc_job_start(&jobs->job, jobs->config, spec, jobs->log_folder, jobs->interrupt_fd, err);
+
+    const cc_status status =
+        cc_job_start(&jobs->job, jobs->config, spec, jobs->log_folder, jobs->interrupt_fd, err);
+    jobs->job.feedback = jobs->feedback;
+    return status;
 }

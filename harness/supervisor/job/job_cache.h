@@ -5,11 +5,12 @@
 
 #include "harness/supervisor/job/job.h"
 
-/* Starts zeroed but for the first three members. The caller ends the job, and frees `unclean`. */
+/* Starts zeroed but for the first four members. The caller ends the job, and frees `unclean`. */
 typedef struct {
     const cc_run_config *config;
     const char *log_folder;
     int interrupt_fd;
+    cc_feedback *feedback; /* for its jobs; or NULL */
 
     cc_job job;
     double shutdown_seconds; /* 0 for the usual deadline */

@@ -124,6 +124,8 @@ void cc_outcome_serve(const cc_job *job, cc_outcome *outcome, int process, cc_me
         cc_job_take_heartbeat(job, process, message);
     else if (message.type == CC_MESSAGE_WHERE)
         tell_phases(job, process, message);
+    else if (message.type == CC_MESSAGE_OBSERVATIONS)
+        cc_feedback_take(job->feedback, process, message);
     else
         take_result(outcome, process, message);
 }
@@ -210,12 +212,17 @@ void cc_outcome_init(cc_outcome *outcome, int processes, double deadline)
 void cc_serve_case(cc_job *job, const cc_case_order *order, cc_outcome *outcome)
 {
     const char *id = order->id;
-    const cc_case_flags flags = {order->exhaustive, false};
+    cc_feedback *feedback = job->feedback;
+    const cc_case_flags flags = {.exhaustive = order->exhaustive,
+                                 .traces = feedback && feedback->traces,
+                                 .forgets = feedback && feedback->has_dropped};
     const double start = cc_now();
 
     CC_ASSERT(job->processes > 0 && job->slots == job->processes);
     cc_outcome_init(outcome, job->processes, order->deadline);
     cc_spool_add(&job->history, id);
+    if (feedback)
+        feedback->has_dropped = false;
     for (int i = 0; i < job->processes; i++)
         cc_status_page_write(job->status_page, i, (cc_phase){0});
     for (int i = 0; i < job->processes; i++)

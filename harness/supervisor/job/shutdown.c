@@ -11,6 +11,8 @@ static bool has_said_goodbye(cc_job *job, int slot)
     while (cc_connection_next(&job->connections[slot], &message)) {
         if (message.type == CC_MESSAGE_HEARTBEAT)
             cc_job_take_heartbeat(job, slot, message);
+        if (message.type == CC_MESSAGE_OBSERVATIONS)
+            cc_feedback_take(job->feedback, slot, message);
         if (message.type == CC_MESSAGE_GOODBYE) {
             cc_status_page_set_function(job->status_page, slot, "");
             return true;

@@ -68,6 +68,8 @@ static cc_status launch_workers(cc_job *job, const cc_run_config *config, cc_job
     json_object_set_new(job->setup, CC_KEY_SURVIVES, json_boolean(job->survives));
     json_object_set_new(job->setup, CC_KEY_SPREAD, describe_spread(&job->spread));
     json_object_set_new(job->setup, CC_KEY_HAS_THREADS, json_boolean(job->has_threads));
+    json_object_set_new(job->setup, CC_KEY_LISTS_THRESHOLDS, json_boolean(config->lists_thresholds));
+    json_object_set_new(job->setup, CC_KEY_WATCHES_ALGORITHMS, json_boolean(config->watches_algorithms));
     if (*job->listener.secret)
         json_array_append_new(launch.environment,
                               json_sprintf(CC_SECRET_VARIABLE "=%s", job->listener.secret));

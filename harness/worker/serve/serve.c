@@ -5,6 +5,7 @@
 #include "harness/worker/current_function.h"
 #include "harness/worker/evidence.h"
 #include "harness/worker/float_modes.h"
+#include "harness/worker/instrumentation.h"
 #include "harness/worker/loaded.h"
 #include "harness/worker/preloads.h"
 #include "reports/record/fields.h"
@@ -205,6 +206,7 @@ static void run_case(cc_worker_connection *supervisor, cc_rank *rank, cc_message
     rank->exhaustive = flags.exhaustive;
     cc_worker_begin_case(supervisor, flags);
     cc_evidence_begin_case(supervisor);
+    cc_instrumentation_begin_case(supervisor, flags);
     cc_forget_handles();
 
     char *id = cc_message_text(&message);
@@ -218,6 +220,7 @@ static void run_case(cc_worker_connection *supervisor, cc_rank *rank, cc_message
         cc_scenario_case_free(&s);
     }
     cc_evidence_end_case();
+    cc_instrumentation_end_case(supervisor);
     done.tally = rank->tally;
     done.measured = rank->measured;
     if (json_object_size(rank->facts))
@@ -248,6 +251,7 @@ static cc_status serve(cc_worker_connection *supervisor, const cc_backend_class 
     cc_enter_library();
     backend_class->close(opened);
     cc_leave_library();
+    cc_instrumentation_flush(supervisor);
     cc_worker_say_goodbye(supervisor);
     return CC_OK;
 }

@@ -1,0 +1,34 @@
+/* harness/supervisor/explore/explore.h - after an entry's sweep, makes further cases from what the code under
+ * test shows of itself. docs/exploring.md says how. Local. */
+#ifndef CC_HARNESS_SUPERVISOR_EXPLORE_EXPLORE_H
+#define CC_HARNESS_SUPERVISOR_EXPLORE_EXPLORE_H
+
+#include "harness/supervisor/bugs/explain.h"
+
+typedef struct cc_explorer cc_explorer;
+
+typedef struct {
+    /* Takes the reference to a record that belongs in the results. Sets `halts` if the run is to end. */
+    cc_status (*keep)(void *context, json_t *record, bool *halts, cc_error *err);
+    void *context;
+    cc_progress *progress;
+    double end; /* by cc_now */
+} cc_exploration;
+
+/* Only a sweep of generated inputs has a space to explore. */
+bool cc_can_explore(const cc_run_config *config);
+
+/* It borrows all three. The runner knows its library, and has feedback. The caller ends with
+ * cc_explorer_free, which takes NULL too. */
+cc_explorer *cc_explorer_new(cc_run_config *config, cc_case_runner *runner, const cc_explainer *explainer);
+void cc_explorer_free(cc_explorer *explorer);
+
+/* After each listed case, before the runner has another. */
+void cc_explorer_learn(cc_explorer *explorer, const char *id, const json_t *record);
+
+cc_status cc_explore(cc_explorer *explorer, const cc_exploration *exploration, cc_error *err);
+
+/* A new object, for `explored` in the summary. */
+json_t *cc_explorer_account(const cc_explorer *explorer);
+
+#endif
