@@ -1,6 +1,7 @@
 #include "harness/symbols/debug_info.h"
 
 #include "support/memory.h"
+#include "support/text.h"
 
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
@@ -27,6 +28,18 @@ void cc_debug_info_close(cc_debug_info *info)
     if (info)
         dwfl_end(info->session);
     free(info);
+}
+
+bool cc_imports(const cc_debug_info *info, const char *prefix)
+{
+    for (int i = info ? dwfl_module_getsymtab(info->module) : 0; i-- > 0;) {
+        GElf_Sym symbol;
+        const char *name = dwfl_module_getsym(info->module, i, &symbol, NULL);
+
+        if (name && symbol.st_shndx == SHN_UNDEF && cc_starts_with(name, prefix))
+            return true;
+    }
+    return false;
 }
 
 const char *cc_function_at(const cc_debug_info *info, uint64_t address, uint64_t *within)

@@ -4,6 +4,7 @@
 #ifndef CC_HARNESS_SYMBOLS_DEBUG_INFO_H
 #define CC_HARNESS_SYMBOLS_DEBUG_INFO_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct cc_debug_info {
@@ -14,6 +15,9 @@ typedef struct cc_debug_info {
 /* NULL if the file cannot be read. The others take that too. */
 cc_debug_info *cc_debug_info_open(const char *path);
 void cc_debug_info_close(cc_debug_info *info);
+
+/* Does it use a symbol that starts so, and leave it to other files to define? */
+bool cc_imports(const cc_debug_info *info, const char *prefix);
 
 /* These return NULL if it is not known; the strings last until the file is closed. */
 const char *cc_function_at(const cc_debug_info *info, uint64_t address, uint64_t *within);

@@ -1,5 +1,5 @@
 /* Collectives with twelve fast paths, each behind conditions that the sweep does not meet. They are right,
- * unless -DBUGS=MASK has the bit of a path. tests/system/fast_paths.py builds it with instrumentation. */
+ * unless -DBUGS=MASK has the bit of a path. Its tests and ci/bench build it with instrumentation. */
 #include <mpi.h>
 #include <stdbool.h>
 
@@ -36,7 +36,7 @@ static const void *from(const void *send, long offset)
 /* As a library's tuning does. */
 static int row_of(long bytes)
 {
-    static const long limits[] = {512, 9000, 200000, 200256, 1500000};
+    static const long limits[] = {512, 9000, 213000, 213256, 1500000};
     int row = 0;
 
     while (row < 5 && bytes >= limits[row])

@@ -20,7 +20,7 @@ static const cc_variant_space space = {&everything, &settings, &nothing, CC_MEMB
 typedef struct {
     cc_set levels[CC_PARAMETER_COUNT]; /* the ranks are those of the communicator */
     size_t least_bytes, most_bytes, least_items, least_total_bytes;
-    size_t multiple_of_items, no_multiple_of_bytes;
+    size_t multiple_of_items, remainder_of_items, no_multiple_of_bytes;
     bool no_multiple_of_ranks, last_root;
     const char *kind, *cause;
 } planted;
@@ -38,7 +38,7 @@ static bool fires_on(const planted *bug, const cc_case *c, size_t ranks)
     }
     return count && bytes >= bug->least_bytes && (!bug->most_bytes || bytes <= bug->most_bytes) &&
            count >= bug->least_items && bytes * ranks >= bug->least_total_bytes &&
-           (!bug->multiple_of_items || count % bug->multiple_of_items == 0) &&
+           (!bug->multiple_of_items || count % bug->multiple_of_items == bug->remainder_of_items) &&
            (!bug->no_multiple_of_bytes || bytes % bug->no_multiple_of_bytes) &&
            (!bug->no_multiple_of_ranks || count % ranks) &&
            (!bug->last_root || (size_t)c->pattern.root == ranks - 1);
@@ -201,6 +201,17 @@ TEST(sizes_get_their_units_and_remainders)
     bug.least_items = 100, bug.multiple_of_items = 24;
     assert_needs(bug, ODD_REDUCE, "matched/reduce/np1/f32/sum/n120/witness/root0",
                  "needs reduce, 120 items or more, a multiple of 24 items");
+    bug = in_reduce();
+    bug.least_items = 100000, bug.multiple_of_items = 384, bug.remainder_of_items = 383;
+    assert_needs(bug, "matched/reduce/np3/f32/sum/n192383/random/root0",
+                 "matched/reduce/np1/f32/sum/n100223/witness/root0",
+                 "needs reduce, 100,223 items or more, a count of 383 modulo 384");
+    bug = in_reduce();
+    bug.least_items = 77777, bug.most_bytes = 4 * 77777,
+    bug.levels[CC_PARAMETER_TYPE] = named(&cc_types, "f32");
+    assert_needs(bug, "matched/reduce/np3/f32/sum/n77777/random/root0",
+                 "matched/reduce/np1/f32/sum/n77777/witness/root0",
+                 "needs reduce, 311,108 bytes exactly, type f32");
     bug = in_reduce();
     bug.least_total_bytes = 48000, bug.last_root = true;
     assert_needs(bug, ODD_REDUCE, "matched/reduce/np1/f32/sum/n12000/witness/root0",

@@ -3,12 +3,15 @@
 #include "harness/supervisor/bugs/size_probe.h"
 
 #include "reports/record/fields.h"
+#include "support/clock.h"
 #include "support/json.h"
 #include "support/memory.h"
 
 enum {
     SHORT_SCAN = 40,
-    LONG_SCAN = 64,      /* once a count has passed */
+    LONG_SCAN = 64,  /* once a count has passed */
+    FAR_SCAN = 1024, /* past a count that fails alone */
+    FAR_SCAN_SECONDS = 2,
     TOP_BYTES = 8 << 20, /* of the blocks of all ranks together, unless the first failure had more */
 };
 
@@ -62,13 +65,35 @@ static bool is_among_multiples(const cc_size_probe *m, size_t count, size_t modu
            cc_probe_count(m, count + 2 * modulus) == CC_VARIANT_FAILS;
 }
 
+/* The next count that fails, if that is near enough to find by trying each. */
+static void find_only_remainder(const cc_size_probe *m, size_t count)
+{
+    const double end = cc_now() + FAR_SCAN_SECONDS;
+
+    for (size_t modulus = LONG_SCAN / 2; modulus <= FAR_SCAN && cc_now() < end && cc_has_time(m->search);
+         modulus++) {
+        if (cc_probe_count(m, count + modulus) != CC_VARIANT_FAILS)
+            continue;
+        if (is_among_multiples(m, count, modulus)) {
+            m->sizes->remainder = count % modulus ? CC_ONE_REMAINDER : CC_MULTIPLES;
+            m->sizes->modulus_unit = CC_IN_ITEMS;
+            m->sizes->modulus = modulus;
+            m->sizes->only_remainder = count % modulus;
+        }
+        return;
+    }
+}
+
 /* The count fails, and none soon after it. */
 static void find_large_modulus(const cc_size_probe *m, size_t count)
 {
     size_t modulus = count;
 
-    if (!is_among_multiples(m, count, modulus))
+    if (count < LONG_SCAN / 2 || !is_among_multiples(m, count, modulus)) {
+        if (!cc_all_cost_launches(m->search))
+            find_only_remainder(m, count);
         return;
+    }
     for (size_t factor = 2; factor < LONG_SCAN; factor++)
         while (modulus % factor == 0 && modulus / factor >= LONG_SCAN / 2 &&
                is_among_multiples(m, count, modulus / factor))
@@ -88,7 +113,7 @@ static void find_remainders(const cc_size_probe *m)
             return;
     for (size_t period = 1; period == 1 || 2 * period <= to_last_failure; period++) {
         if (s.length - to_last_failure > period && take_period(m->sizes, &s, to_last_failure, period)) {
-            if (to_last_failure == 1 && s.first >= LONG_SCAN / 2)
+            if (to_last_failure == 1 && s.first)
                 find_large_modulus(m, s.first);
             return;
         }

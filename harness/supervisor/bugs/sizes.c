@@ -30,6 +30,8 @@ bool cc_has_failing_remainder(const cc_sizes *sizes, const cc_case *c, size_t co
                    remainder = count * cc_item_in(sizes->modulus_unit, c) % modulus;
     if (sizes->remainder == CC_SOME_REMAINDERS)
         return sizes->remainders & CC_MEMBER(remainder);
+    if (sizes->remainder == CC_ONE_REMAINDER)
+        return remainder == sizes->only_remainder;
     return (remainder == 0) == (sizes->remainder == CC_MULTIPLES);
 }
 

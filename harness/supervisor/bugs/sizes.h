@@ -15,7 +15,13 @@ typedef struct {
     uint64_t failing, passing;
 } cc_threshold;
 
-typedef enum { CC_ANY_REMAINDER, CC_MULTIPLES, CC_NO_MULTIPLES, CC_SOME_REMAINDERS } cc_remainder_kind;
+typedef enum {
+    CC_ANY_REMAINDER,
+    CC_MULTIPLES,
+    CC_NO_MULTIPLES,
+    CC_SOME_REMAINDERS,
+    CC_ONE_REMAINDER
+} cc_remainder_kind;
 
 /* Zeroed, it allows every size. */
 typedef struct {
@@ -27,8 +33,9 @@ typedef struct {
 
     cc_remainder_kind remainder;
     cc_size_unit modulus_unit;
-    uint64_t modulus;  /* 0 for the number of ranks */
-    cc_set remainders; /* of CC_SOME_REMAINDERS */
+    uint64_t modulus;        /* 0 for the number of ranks */
+    cc_set remainders;       /* of CC_SOME_REMAINDERS */
+    uint64_t only_remainder; /* of CC_ONE_REMAINDER, whose modulus is too large for a set */
 } cc_sizes;
 
 /* The size of one item of the case. The padding of a pair does not count. */

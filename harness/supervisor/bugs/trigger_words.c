@@ -214,7 +214,7 @@ static void add_threshold(sentence *s, const cc_threshold *threshold, const char
         return;
     }
     add_size(next_item(&s->needs), threshold->failing, threshold->unit);
-    cc_text_add(&s->needs, " or %s", direction);
+    cc_text_add(&s->needs, " %s", direction);
     if (threshold->moves_with_ranks)
         cc_text_add(&s->needs, " (on %d ranks)", cc_smallest_comm(&s->trigger->minimal.c));
 }
@@ -223,6 +223,11 @@ static void add_remainders(cc_text *text, const cc_sizes *sizes)
 {
     const char *separator = "a count of ";
 
+    if (sizes->remainder == CC_ONE_REMAINDER) {
+        cc_text_add(text, "%s%llu modulo %llu", separator, (unsigned long long)sizes->only_remainder,
+                    (unsigned long long)sizes->modulus);
+        return;
+    }
     if (sizes->remainder == CC_SOME_REMAINDERS) {
         for (unsigned remainder = 0; remainder < sizes->modulus; remainder++) {
             if (sizes->remainders & CC_MEMBER(remainder)) {
@@ -259,9 +264,15 @@ static void add_sizes_tried(cc_text *text, const cc_trigger *trigger)
 static void add_sizes(sentence *s)
 {
     const cc_sizes *sizes = &s->trigger->sizes;
+    const cc_threshold *least = &sizes->least, *most = &sizes->most;
 
-    add_threshold(s, &sizes->least, "more");
-    add_threshold(s, &sizes->most, "less");
+    if (least->exists && most->exists && least->failing == most->failing && least->unit == most->unit &&
+        least->moves_with_ranks == most->moves_with_ranks) {
+        add_threshold(s, least, "exactly");
+    } else {
+        add_threshold(s, least, "or more");
+        add_threshold(s, most, "or less");
+    }
     if (sizes->remainder)
         add_remainders(next_item(&s->needs), sizes);
     if (sizes->is_irregular)

@@ -91,7 +91,7 @@ static bool would_show_what_is_known(const cc_explorer *x, const cc_scenario_cas
     const bool is_losing_time = 10 * x->lost_seconds > cc_now() - x->started;
 
     for (const cc_bug *bug = x->explainer->bugs; bug; bug = bug->next)
-        if ((is_losing_time || bug->members >= ENOUGH_CASES_OF_A_BUG) &&
+        if ((is_losing_time || bug->members >= ENOUGH_CASES_OF_A_BUG) && bug->trigger.sizes.is_measured &&
             cc_trigger_explains(&bug->trigger, s))
             return true;
     return is_losing_time && (cc_map_get(&x->fatal_sizes, size_key(&s->c, false)) ||

@@ -1,15 +1,44 @@
 #include "harness/supervisor/reproducer/commands.h"
 
 #include "harness/supervisor/reproducer/forcing.h"
+#include "harness/symbols/debug_info.h"
 #include "reports/record/fields.h"
+#include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
+#include "support/paths.h"
 #include "support/secrets.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #define PREFIX "{prefix}"
+
+/* A new array. A plain program lacks the callbacks of an instrumented preload, which a worker has. */
+static json_t *tools_for_program(const cc_run_config *config)
+{
+    json_t *tools = json_copy(config->tools), *preloads = cc_preloads_of(config, NULL);
+    bool is_instrumented = false;
+
+    cc_add_preloads_of_settings(config, preloads);
+    for (size_t i = 0; i < json_array_size(preloads); i++) {
+        cc_debug_info *info = cc_debug_info_open(cc_json_text_at(preloads, i));
+
+        is_instrumented |= cc_imports(info, "__sanitizer_cov_trace_");
+        cc_debug_info_close(info);
+    }
+    if (is_instrumented) {
+        char *folder = cc_path_beside_program("../lib"), *final = cc_final_path(folder),
+             *stub = cc_format("%s/libcollcheck_coverage.so.1", final);
+
+        cc_add_path(tools, stub);
+        free(stub);
+        free(final);
+        free(folder);
+    }
+    json_decref(preloads);
+    return tools;
+}
 
 cc_program_launch cc_program_launch_of(const cc_finding_to_report *finding, const cc_case *c)
 {
@@ -21,6 +50,7 @@ cc_program_launch cc_program_launch_of(const cc_finding_to_report *finding, cons
                                 cc_hosts_of_job(&config->hosts, c->pattern.size, c->placement)};
 
     launch.config.environment = json_copy(config->environment);
+    launch.config.tools = tools_for_program(config);
     cc_add_forcing_settings(&config->backend->reproducer,
                             cc_json_get_text(json_object_get(finding->run, CC_KEY_LIBRARY), CC_KEY_NAME), c,
                             launch.config.environment);
@@ -32,6 +62,7 @@ cc_program_launch cc_program_launch_of(const cc_finding_to_report *finding, cons
 void cc_program_launch_free(cc_program_launch *launch)
 {
     json_decref(launch->config.environment);
+    json_decref(launch->config.tools);
     cc_hosts_free(&launch->hosts);
 }
 
