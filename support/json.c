@@ -183,3 +183,16 @@ void cc_json_add_once(json_t *array, json_t *string)
     else
         json_array_append_new(array, string);
 }
+
+void cc_json_sort(json_t *array, int (*compare)(const void *, const void *))
+{
+    const size_t count = json_array_size(array);
+    json_t **items = cc_alloc(count, sizeof(json_t *));
+
+    for (size_t i = 0; i < count; i++)
+        items[i] = json_incref(json_array_get(array, i));
+    qsort(items, count, sizeof(json_t *), compare);
+    for (size_t i = 0; i < count; i++)
+        json_array_set_new(array, i, items[i]);
+    free(items);
+}

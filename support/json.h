@@ -60,4 +60,7 @@ bool cc_json_lists(const json_t *array, const char *text);
 /* Appends a string, unless the array has it. Takes the reference. */
 void cc_json_add_once(json_t *array, json_t *string);
 
+/* `compare` is as for qsort, on an array of `json_t *`. */
+void cc_json_sort(json_t *array, int (*compare)(const void *, const void *));
+
 #endif

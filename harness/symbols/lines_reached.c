@@ -16,7 +16,7 @@ enum { ENOUGH_VOTES = 256 };
 typedef struct {
     Dwfl_Module *module;
     const cc_map *blocks;
-    cc_reach *reach;
+    cc_line_set *reach;
     cc_decoder *decoder;
 
     uint64_t callback;
@@ -201,7 +201,7 @@ static void each_function(walk *w, int (*visit)(Dwarf_Die *, void *))
     }
 }
 
-const char *cc_add_lines_reached(const cc_debug_info *info, const cc_map *blocks, cc_reach *reach)
+const char *cc_add_lines_reached(const cc_debug_info *info, const cc_map *blocks, cc_line_set *reach)
 {
     Dwarf_Addr bias;
     GElf_Ehdr header;

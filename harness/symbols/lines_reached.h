@@ -10,6 +10,6 @@
 
 /* Adds those of each instrumented function. `blocks` is as for cc_mark_what_ran, and `info` may be NULL.
  * Returns NULL, or why the lines are not known. */
-const char *cc_add_lines_reached(const cc_debug_info *info, const cc_map *blocks, cc_reach *reach);
+const char *cc_add_lines_reached(const cc_debug_info *info, const cc_map *blocks, cc_line_set *reach);
 
 #endif

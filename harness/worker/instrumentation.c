@@ -264,7 +264,7 @@ void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases)
 
 /* Sending */
 
-static void add_observation(cc_text *by_module, const point *p, cc_observation observation)
+static void add_observation(cc_text *by_module, const point *p, cc_code_observation observation)
 {
     if (!p->in)
         return;
@@ -281,7 +281,7 @@ static void add_news(cc_text *by_module)
         for (uint8_t ordering = 0; news >> ordering; ordering++)
             if (news & 1 << ordering)
                 add_observation(by_module, p,
-                                (cc_observation){.kind = p->is_comparison ? CC_NEW_ORDERING : CC_NEW_EDGE,
+                                (cc_code_observation){.kind = p->is_comparison ? CC_NEW_ORDERING : CC_NEW_EDGE,
                                                  .ordering = ordering});
         p->sent |= news;
     }
@@ -294,7 +294,7 @@ static void add_operands(cc_text *by_module)
     for (const operands *o = logged; o < end; o++)
         if (o->at)
             add_observation(by_module, o->at,
-                            (cc_observation){.left = o->left,
+                            (cc_code_observation){.left = o->left,
                                              .right = o->right,
                                              .executions = o->at->executions,
                                              .kind = CC_OPERANDS,

@@ -16,7 +16,7 @@ typedef enum {
     CC_NEW_EDGE,     /* into the basic block at `address` */
     CC_NEW_ORDERING, /* of a comparison's operands */
     CC_OPERANDS,     /* only in a traced case */
-} cc_observation_kind;
+} cc_code_observation_kind;
 
 /* The first byte of a message. */
 enum { CC_MARK_OF_CASE = 'c', CC_MARK_BETWEEN_CASES = '-' };
@@ -33,6 +33,6 @@ typedef struct {
     uint32_t executions; /* likewise: how often the case made the comparison */
     uint8_t kind, ordering, turn;
     uint8_t has_constant; /* on the left */
-} cc_observation;
+} cc_code_observation;
 
 #endif

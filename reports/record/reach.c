@@ -7,14 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct cc_reach_row {
+typedef struct cc_line_row {
     uint32_t file;
     int line;
     const char *function; /* "" for a line */
     bool is_reached;
 } row;
 
-void cc_reach_add_library(cc_reach *reach, const char *path, const char *obstacle)
+void cc_reach_add_library(cc_line_set *reach, const char *path, const char *obstacle)
 {
     reach->libraries = reach->libraries ? reach->libraries : json_object();
     json_object_set_new_nocheck(
@@ -22,7 +22,7 @@ void cc_reach_add_library(cc_reach *reach, const char *path, const char *obstacl
         json_pack("{so ss*}", CC_KEY_PATH, cc_json_text(path), CC_KEY_REASON, obstacle));
 }
 
-uint32_t cc_reach_file(cc_reach *reach, const char *path)
+uint32_t cc_reach_file(cc_line_set *reach, const char *path)
 {
     reach->files = reach->files ? reach->files : json_object();
     if (!json_object_get(reach->files, path))
@@ -31,7 +31,7 @@ uint32_t cc_reach_file(cc_reach *reach, const char *path)
     return (uint32_t)cc_json_get_integer(reach->files, path);
 }
 
-void cc_reach_add(cc_reach *reach, uint32_t file, int line, const char *function, bool is_reached)
+void cc_reach_add(cc_line_set *reach, uint32_t file, int line, const char *function, bool is_reached)
 {
     reach->rows = cc_reserve(reach->rows, &reach->capacity, reach->count + 1, sizeof(row));
     reach->rows[reach->count++] = (row){file, line, function ? function : "", is_reached};
@@ -63,7 +63,13 @@ static void add_to_file(json_t *file, const row *r)
                               json_integer(r->line));
 }
 
-json_t *cc_reach_finish(cc_reach *reach)
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(cc_json_get_text(*(json_t *const *)a, CC_KEY_PATH),
+                  cc_json_get_text(*(json_t *const *)b, CC_KEY_PATH));
+}
+
+json_t *cc_reach_finish(cc_line_set *reach)
 {
     json_t *files = json_array(), *libraries = json_array(), *value;
     const char *path;
@@ -79,6 +85,9 @@ json_t *cc_reach_finish(cc_reach *reach)
         if (!i || by_place(&reach->rows[i - 1], &reach->rows[i]))
             add_to_file(json_array_get(files, reach->rows[i].file), &reach->rows[i]);
 
+    cc_json_sort(files, by_path);
+    cc_json_sort(libraries, by_path);
+
     json_t *whole =
         reach->libraries ? json_pack("{sO sO}", CC_KEY_LIBRARIES, libraries, CC_KEY_FILES, files) : NULL;
     json_decref(files);
@@ -86,17 +95,17 @@ json_t *cc_reach_finish(cc_reach *reach)
     json_decref(reach->libraries);
     json_decref(reach->files);
     free(reach->rows);
-    *reach = (cc_reach){0};
+    *reach = (cc_line_set){0};
     return whole;
 }
 
-static void add_lines(cc_reach *reach, uint32_t file, const json_t *lines, bool is_reached)
+static void add_lines(cc_line_set *reach, uint32_t file, const json_t *lines, bool is_reached)
 {
     for (size_t i = 0; i < json_array_size(lines); i++)
         cc_reach_add(reach, file, (int)json_integer_value(json_array_get(lines, i)), NULL, is_reached);
 }
 
-static void add_stored(cc_reach *reach, const json_t *stored)
+static void add_stored(cc_line_set *reach, const json_t *stored)
 {
     const json_t *item, *function;
     size_t i, k;
@@ -118,7 +127,7 @@ static void add_stored(cc_reach *reach, const json_t *stored)
 
 json_t *cc_reach_of_both(const json_t *a, const json_t *b)
 {
-    cc_reach reach = {0};
+    cc_line_set reach = {0};
 
     add_stored(&reach, a);
     add_stored(&reach, b);

@@ -11,21 +11,21 @@
 /* Starts as {0}; ends with cc_reach_finish. */
 typedef struct {
     json_t *libraries, *files; /* by path */
-    struct cc_reach_row *rows;
+    struct cc_line_row *rows;
     size_t count, capacity;
-} cc_reach;
+} cc_line_set;
 
 /* `obstacle` is NULL, or says why its lines are not known. */
-void cc_reach_add_library(cc_reach *reach, const char *path, const char *obstacle);
+void cc_reach_add_library(cc_line_set *reach, const char *path, const char *obstacle);
 
 /* The number of a source file. */
-uint32_t cc_reach_file(cc_reach *reach, const char *path);
+uint32_t cc_reach_file(cc_line_set *reach, const char *path);
 
 /* Adds a line; or, with a name, the function that is declared there. The name must last until the end. */
-void cc_reach_add(cc_reach *reach, uint32_t file, int line, const char *function, bool is_reached);
+void cc_reach_add(cc_line_set *reach, uint32_t file, int line, const char *function, bool is_reached);
 
 /* A new object, as docs/results.md describes it; NULL if no library was added. */
-json_t *cc_reach_finish(cc_reach *reach);
+json_t *cc_reach_finish(cc_line_set *reach);
 
 /* The same for two such objects together. Either may be NULL. */
 json_t *cc_reach_of_both(const json_t *a, const json_t *b);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* GitHub shows 10 annotations of each level for a step, and a summary of at most 1 MiB. */
-enum { MOST_ANNOTATIONS = 9, MOST_GROUPS = 30, MOST_ROWS = 100 };
+enum { MOST_ANNOTATIONS = 9, MOST_GROUPS = 30, MOST_ROWS = 30 };
 
 void cc_render_markdown(cc_rendering *rendering, FILE *out)
 {

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_FAILURE_GROUPS = 50, MOST_NAMED_DEFECTS = 2, MOST_ROWS = 20 };
+enum { MOST_FAILURE_GROUPS = 50, MOST_NAMED_DEFECTS = 2, MOST_THRESHOLDS = 24, MOST_UNREACHED = 8 };
 
 void cc_print_heading(FILE *out, const json_t *run)
 {
@@ -79,8 +79,8 @@ static void print_overview(FILE *out, const cc_overview *overview, bool with_tab
 
     if (with_tables)
         cc_table_blocks(overview, blocks);
-    cc_threshold_blocks(overview, MOST_ROWS, blocks);
-    cc_unreached_blocks(overview, MOST_ROWS, blocks);
+    cc_threshold_blocks(overview, MOST_THRESHOLDS, blocks);
+    cc_unreached_blocks(overview, MOST_UNREACHED, blocks);
     cc_entry_blocks(overview, blocks);
     add_groups(&groups, overview, with_known_defects, blocks);
     cc_print_blocks(out, blocks);

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_NAMED_LIBRARIES = 3 };
+enum { MOST_NAMED_LIBRARIES = 3, MOST_IN_A_LIST = 40 };
 
 const json_t *cc_files_reached(const cc_overview *overview)
 {
@@ -27,10 +27,9 @@ static json_t *unreached_functions(const json_t *file)
     return names;
 }
 
-static void note_totals(const json_t *files, const json_t *libraries, json_t *blocks)
+static void note_totals(const json_t *files, const char *libraries, json_t *blocks)
 {
     size_t reached = 0, unreached = 0, functions = 0, missed = 0, i;
-    cc_text names = {0};
     json_t *file;
 
     json_array_foreach (files, i, file) {
@@ -42,11 +41,9 @@ static void note_totals(const json_t *files, const json_t *libraries, json_t *bl
         missed += json_array_size(missing);
         json_decref(missing);
     }
-    cc_add_cell(libraries, MOST_NAMED_LIBRARIES, &names);
     cc_block_text(blocks, "REACH", "Judged cases reached %zu of %zu line%s and %zu of %zu function%s of %s.",
                   reached, reached + unreached, cc_plural(reached + unreached), functions - missed, functions,
-                  cc_plural(functions), cc_text_string(&names));
-    cc_text_free(&names);
+                  cc_plural(functions), libraries);
 }
 
 void cc_reach_notes(const cc_overview *overview, json_t *blocks)
@@ -66,12 +63,16 @@ void cc_reach_notes(const cc_overview *overview, json_t *blocks)
     json_object_foreach (by_reason, reason, names) {
         cc_text list = {0};
 
-        cc_add_cell(names, MOST_NAMED_LIBRARIES, &list);
+        if (json_array_size(names) > MOST_NAMED_LIBRARIES)
+            cc_text_add(&list, "%s and %zu other libraries", cc_json_text_at(names, 0),
+                        json_array_size(names) - 1);
+        else
+            cc_add_cell(names, SIZE_MAX, &list);
         if (*reason)
             cc_block_text(blocks, "REACH", "The lines of %s are not known: %s.", cc_text_string(&list),
                           reason);
         else
-            note_totals(cc_files_reached(overview), names, blocks);
+            note_totals(cc_files_reached(overview), cc_text_string(&list), blocks);
         cc_text_free(&list);
     }
     json_decref(by_reason);
@@ -107,7 +108,7 @@ static void add_list(json_t *blocks, const char *label, json_t *list, size_t mos
 {
     cc_text text = {0};
 
-    cc_add_cell(list, most, &text);
+    cc_add_cell(list, most < SIZE_MAX ? MOST_IN_A_LIST : most, &text);
     cc_block_text(blocks, label, "%s", json_array_size(list) ? cc_text_string(&text) : "");
     cc_text_free(&text);
     json_decref(list);

@@ -117,6 +117,14 @@ static bool takes_predefined_ops(MPI_Datatype handle)
     return true;
 }
 
+/* Built without Fortran, Open MPI keeps the pairs of reals, but not their ops. */
+static bool takes_location_ops(MPI_Datatype handle)
+{
+    double left[2] = {0}, right[2] = {0};
+
+    return PMPI_Reduce_local(left, right, 1, handle, MPI_MAXLOC) == MPI_SUCCESS;
+}
+
 /* For a type that it was built without, Open MPI has a handle of size 0, and MPICH one with no name. */
 static bool is_usable(MPI_Datatype handle, const cc_type *type)
 {
@@ -126,7 +134,9 @@ static bool is_usable(MPI_Datatype handle, const cc_type *type)
     if (handle == MPI_DATATYPE_NULL || MPI_Type_size(handle, &size) != MPI_SUCCESS ||
         (size_t)size != type->size || MPI_Type_get_name(handle, name, &length) != MPI_SUCCESS)
         return false;
-    return type->is_fortran ? length > 0 : is_named_half(name, type->format) && takes_predefined_ops(handle);
+    if (type->is_fortran)
+        return length > 0 && (type->group != CC_PAIR || takes_location_ops(handle));
+    return is_named_half(name, type->format) && takes_predefined_ops(handle);
 }
 
 MPI_Datatype cc_mpi_optional_type(const cc_type *type)

@@ -195,15 +195,10 @@ static json_t *rank_counts_run(const cc_explorer *x)
 {
     json_t *all = json_array();
 
-    for (const cc_rank_count *ranks = x->rank_counts; ranks < x->rank_counts + x->rank_count_count; ranks++) {
-        size_t place = 0;
-
-        while (place < json_array_size(all) &&
-               json_integer_value(json_array_get(all, place)) < ranks->processes)
-            place++;
-        if (ranks->was_run)
-            json_array_insert_new(all, place, json_integer(ranks->processes));
-    }
+    for (int processes = 1; processes <= CC_MOST_PROCESSES; processes++)
+        for (size_t i = 0; i < x->rank_count_count; i++)
+            if (x->rank_counts[i].was_run && x->rank_counts[i].processes == processes)
+                json_array_append_new(all, json_integer(processes));
     return all;
 }
 

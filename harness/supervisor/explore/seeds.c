@@ -100,7 +100,8 @@ void cc_work_on_seed(cc_explorer *x, size_t ranks)
     const int processes = x->rank_counts[ranks].processes;
     cc_case c;
 
-    chosen->done |= CC_MEMBER(ranks);
+    /* On other rank counts, a failure would only come again. */
+    chosen->done |= seed.has_failed ? CC_EVERYTHING : CC_MEMBER(ranks);
     if (!move_to(x, &seed, processes, &c))
         return;
     try_sizes_like(x, c, &seed.c, &seed, CC_SAME_SHARE);

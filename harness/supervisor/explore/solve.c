@@ -59,13 +59,13 @@ static probe run_probe(const solver *s, int64_t position)
     return (probe){position, cc_trace_case(s->x, &c, (size_t)s->stride)};
 }
 
-static const cc_observation *seen_in(const solver *s, const cc_trace *trace)
+static const cc_code_observation *seen_in(const solver *s, const cc_trace *trace)
 {
     return cc_in_trace(trace, s->goal, s->goal->process);
 }
 
 /* NULL if the comparison is not made there. Valid until the next call. */
-static const cc_observation *seen_at(solver *s, int64_t position)
+static const cc_code_observation *seen_at(solver *s, int64_t position)
 {
     if (position < s->least || position > s->most)
         return NULL;
@@ -84,12 +84,12 @@ static const cc_observation *seen_at(solver *s, int64_t position)
 
 static int ordering_at(solver *s, int64_t position)
 {
-    const cc_observation *seen = seen_at(s, position);
+    const cc_code_observation *seen = seen_at(s, position);
 
     return seen ? seen->ordering : NOT_MADE;
 }
 
-static double difference(const cc_observation *seen)
+static double difference(const cc_code_observation *seen)
 {
     return seen->left - seen->right;
 }
@@ -140,7 +140,7 @@ static int64_t modulus_of(const solver *s, int64_t slope)
     int64_t modulus = 0;
 
     for (const probe *p = s->probes; p < s->probes + s->probe_count; p++) {
-        const cc_observation *seen = seen_in(s, &p->trace);
+        const cc_code_observation *seen = seen_in(s, &p->trace);
 
         if (!seen)
             continue;
@@ -233,7 +233,7 @@ static void close_in(solver *s, int64_t landed, int back, bool by_sign)
 }
 
 /* How far the operands are from being equal; or the moving one from changing its sign. */
-static double gap(const solver *s, const cc_observation *seen, bool by_sign)
+static double gap(const solver *s, const cc_code_observation *seen, bool by_sign)
 {
     return by_sign ? (s->left_moves ? seen->left : seen->right) + 0.5 : difference(seen);
 }
@@ -243,7 +243,7 @@ static bool is_on_a_line(const solver *s, double slope)
     size_t points = 0;
 
     for (const probe *p = s->probes; p < s->probes + s->probe_count; p++) {
-        const cc_observation *seen = seen_in(s, &p->trace);
+        const cc_code_observation *seen = seen_in(s, &p->trace);
 
         if (seen && difference(seen) != difference(&s->goal->seen) + slope * (double)p->position)
             return false;
@@ -283,7 +283,7 @@ static bool follow_secants(solver *s, const probe *nearest, bool by_sign)
         }
         position = (int64_t)next;
 
-        const cc_observation *seen = seen_at(s, position);
+        const cc_code_observation *seen = seen_at(s, position);
         if (!seen)
             return false;
         now = gap(s, seen, by_sign);
@@ -296,7 +296,7 @@ static bool follow_secants(solver *s, const probe *nearest, bool by_sign)
 static bool may_test_range(const solver *s)
 {
     for (const probe *p = s->probes; p < s->probes + s->probe_count; p++) {
-        const cc_observation *seen = seen_in(s, &p->trace);
+        const cc_code_observation *seen = seen_in(s, &p->trace);
 
         if (seen && seen->has_constant && seen->left > 0 && seen->right < 0)
             return true;
@@ -310,12 +310,12 @@ static bool may_test_range(const solver *s)
  * from run to run. A loop over the elements is left out too, as its turns are no thresholds. */
 static const probe *nearest_moved(const solver *s)
 {
-    const cc_observation *own = &s->goal->seen, *again = seen_in(s, &s->again);
+    const cc_code_observation *own = &s->goal->seen, *again = seen_in(s, &s->again);
 
     if (!again || difference(again) != difference(own))
         return NULL;
     for (const probe *p = s->probes; p < s->probes + s->probe_count; p++) {
-        const cc_observation *seen = seen_in(s, &p->trace);
+        const cc_code_observation *seen = seen_in(s, &p->trace);
 
         if (seen && difference(seen) != difference(own))
             return own->has_constant || own->turn == CC_TRACED_TURNS || seen->executions == own->executions
@@ -326,9 +326,9 @@ static const probe *nearest_moved(const solver *s)
 }
 
 /* A helper or a table makes one comparison with many limits, so the operand that stays is part of the key. */
-static uint64_t goal_key_of(const solver *s, const cc_observation *moved)
+static uint64_t goal_key_of(const solver *s, const cc_code_observation *moved)
 {
-    const cc_observation *own = &s->goal->seen;
+    const cc_code_observation *own = &s->goal->seen;
     const double limit = moved->left == own->left ? own->left : moved->right == own->right ? own->right : 0;
     uint64_t bits;
 

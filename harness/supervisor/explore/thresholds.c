@@ -89,18 +89,13 @@ static bool has_run_beyond(const cc_explorer *x, const json_t *threshold)
 
 json_t *cc_sorted_thresholds(const cc_explorer *x)
 {
-    const size_t count = json_array_size(x->thresholds);
-    json_t **all = cc_alloc(count, sizeof(json_t *)), *sorted = json_array();
+    json_t *sorted = json_deep_copy(x->thresholds), *threshold;
+    size_t i;
 
-    for (size_t i = 0; i < count; i++) {
-        all[i] = json_copy(json_array_get(x->thresholds, i));
-        if (!is_of_size(cc_json_get_text(all[i], CC_KEY_PARAMETER)))
-            json_object_set_new(all[i], CC_KEY_TRIED, json_boolean(has_run_beyond(x, all[i])));
-    }
-    qsort(all, count, sizeof(json_t *), by_place);
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(sorted, all[i]);
-    free(all);
+    json_array_foreach (sorted, i, threshold)
+        if (!is_of_size(cc_json_get_text(threshold, CC_KEY_PARAMETER)))
+            json_object_set_new(threshold, CC_KEY_TRIED, json_boolean(has_run_beyond(x, threshold)));
+    cc_json_sort(sorted, by_place);
     return sorted;
 }
 

@@ -38,14 +38,14 @@ void cc_trace_free(cc_trace *trace)
     cc_map_free(&trace->index);
 }
 
-const cc_observation *cc_in_trace(const cc_trace *trace, const cc_feedback_item *comparison, int process)
+const cc_code_observation *cc_in_trace(const cc_trace *trace, const cc_feedback_item *comparison, int process)
 {
     const uint32_t number = cc_map_get(&trace->index, key_of(comparison, process));
 
     return number ? &trace->at[number - 1].seen : NULL;
 }
 
-static double operand(const cc_observation *seen, bool is_left)
+static double operand(const cc_code_observation *seen, bool is_left)
 {
     return is_left ? seen->left : seen->right;
 }
@@ -62,7 +62,7 @@ static void follow(cc_explorer *x, const cc_case *c, const cc_trace *trace,
                    const cc_feedback_item *comparison, const rank_parameter *parameter, bool is_left)
 {
     enum { SETTLED = INT32_MAX };
-    const cc_observation *on_first = cc_in_trace(trace, comparison, 0);
+    const cc_code_observation *on_first = cc_in_trace(trace, comparison, 0);
     const double other = operand(&comparison->seen, !is_left);
     const uint64_t claim = cc_mix(key_of(comparison, is_left), cc_key_of(parameter->name));
 

@@ -62,7 +62,7 @@ void cc_feedback_end_case(cc_feedback *feedback, bool is_judged)
 
 json_t *cc_feedback_reach(const cc_feedback *feedback)
 {
-    cc_reach lines = {0};
+    cc_line_set lines = {0};
 
     for (const cc_instrumented *m = feedback->modules; m < feedback->modules + feedback->module_count; m++)
         cc_reach_add_library(&lines, m->path, cc_add_lines_reached(m->debug_info, &m->blocks, &lines));

@@ -16,7 +16,7 @@ typedef struct {
 } cc_instrumented;
 
 typedef struct {
-    cc_observation seen;
+    cc_code_observation seen;
     uint32_t module; /* an index */
     int process;
 } cc_feedback_item;
