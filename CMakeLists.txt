@@ -126,6 +126,7 @@ if(COLLCHECK_HAVE_NCCL)
   set_target_properties(collcheck-worker-nccl collcheck-check-kernels PROPERTIES INSTALL_RPATH $ORIGIN)
 endif()
 
+include(cmake/torch.cmake)
 include(cmake/manifests.cmake)
 include(cmake/package.cmake)
 

@@ -172,3 +172,4 @@ endfunction()
 
 collcheck_mpi_manifest()
 collcheck_nccl_manifest()
+collcheck_manifest(torch torch "")

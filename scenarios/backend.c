@@ -39,6 +39,14 @@ bool cc_backend_supports(const cc_capabilities *capabilities, const cc_pattern *
         cc_text_add(why, "the library has no large-count calls");
         return false;
     }
+    if (cc_refuses_op(capabilities, pattern)) {
+        cc_text_add(why, "the library has no %s of %s", pattern->op->label.name, pattern->type->label.name);
+        return false;
+    }
+    if (capabilities->needs_items && !pattern->count) {
+        cc_text_add(why, "the library takes no count of 0");
+        return false;
+    }
     return has(capabilities->collectives, &cc_collectives, pattern->collective, why) &&
            has(capabilities->forms, &cc_forms, pattern->form, why) &&
            has(capabilities->types, &cc_types, cc_type_index(pattern->type), why) &&

@@ -29,9 +29,13 @@ extern const cc_table cc_recoveries;
  * harness/worker/protocol.c, to reach the supervisor. */
 typedef struct {
     cc_set collectives, forms, types, ops, datatypes, layouts;
-    cc_set idioms;         /* besides CC_NO_IDIOM */
-    cc_set comms;          /* besides CC_PLAIN_COMMS */
-    bool has_large_counts; /* see cc_call; largest_span does not bound those */
+    cc_set idioms;                             /* besides CC_NO_IDIOM */
+    cc_set comms;                              /* besides CC_PLAIN_COMMS */
+    bool has_only_world;                       /* of those too */
+    bool has_tensors;                          /* so an audit asks about batches and NaNs too */
+    bool needs_items;                          /* it takes no count of 0 */
+    cc_set refused_types[CC_ARITHMETIC_COUNT]; /* that it has, but not with that op */
+    bool has_large_counts;                     /* see cc_call; largest_span does not bound those */
     cc_set emulated_types; /* reduced by a user op of ours, because the library lacks them */
     double largest_span;   /* the largest count or displacement */
     bool ranks_agree;      /* an allreduce promises every rank the same bits */
@@ -73,6 +77,18 @@ static inline cc_set cc_collectives_of(const cc_capabilities *capabilities)
 
 /* Local. False, with the reason added to `why`, if the backend cannot make these calls. */
 bool cc_backend_supports(const cc_capabilities *capabilities, const cc_pattern *pattern, cc_text *why);
+
+static inline bool cc_refuses_op(const cc_capabilities *capabilities, const cc_pattern *pattern)
+{
+    return pattern->op &&
+           capabilities->refused_types[pattern->op->arithmetic] & CC_MEMBER(cc_type_index(pattern->type));
+}
+
+/* The communicators that it has. */
+static inline cc_set cc_comms_of(const cc_capabilities *capabilities)
+{
+    return capabilities->has_only_world ? CC_MEMBER(CC_WORLD) : CC_PLAIN_COMMS | capabilities->comms;
+}
 
 static inline bool cc_saturates(const cc_capabilities *capabilities, const cc_pattern *pattern)
 {
@@ -160,6 +176,10 @@ typedef struct {
     /* Required. Gives up a communicator and its requests, without waiting for anyone, and clears the handle.
      * The library may go on writing to their buffers. */
     void (*abort)(cc_backend *backend, cc_comm *comm);
+
+    /* May be NULL. Collective over the job, once, as its first case starts: for a library whose processes
+     * find each other through backend->control. */
+    cc_status (*join)(cc_backend *backend, cc_error *err);
 } cc_comm_ops;
 
 typedef struct {

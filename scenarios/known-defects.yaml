@@ -2275,3 +2275,39 @@ defects:
     reason: >-
       If one block is empty, a long MPI_Iallgatherv sends the others one item at a time, as any allgatherv does with
       a negative extent. That takes thousands of times as long, so the call misses its deadline where the ranks share cores.
+
+  - id: gloo-reduce-overwrites-other-ranks
+    library: PyTorch gloo
+    versions: {from: 2.5.0, to: 2.14.1}
+    when: {collective: reduce, np: {from: 2}}
+    predicts: {kind: input-changed}
+    reason: reduce leaves partial results in the tensors of other ranks than the root.
+    reference: https://github.com/pytorch/pytorch/issues/76527
+
+  - id: gloo-ignores-strides
+    library: PyTorch gloo
+    versions: {from: 2.5.0, to: 2.14.1}
+    when:
+      - {collective: [allreduce, reduce, bcast, scatter], idiom: strided_view}
+      - {collective: scatter, idiom: expanded_view}
+    predicts: [{kind: gap-written}, {kind: input-changed}, {kind: wrong-result, cause: any}]
+    reason: >-
+      A view whose elements are not adjacent is taken for the memory that starts at its first element. So the call
+      misses elements, and overwrites others of the underlying tensor. Pass a contiguous tensor.
+    reference: https://github.com/pytorch/pytorch/issues/192920
+
+  - id: gloo-ignores-memory-order
+    library: PyTorch gloo
+    versions: {from: 2.5.0, to: 2.14.1}
+    when: {collective: [allreduce, reduce, bcast, scatter, reduce_scatter_block], idiom: transposed_view, np: {from: 2}}
+    predicts: {kind: wrong-result, cause: any}
+    reason: >-
+      Elements are paired by their places in memory. So a matrix that is transposed on one rank and not on
+      another gets wrong values, although the shapes are equal.
+
+  - id: gloo-reduce-scatter-is-never-completed
+    library: PyTorch gloo
+    versions: {from: 2.5.0, to: 2.14.1}
+    when: {collective: [reduce_scatter, reduce_scatter_block], form: nonblocking}
+    predicts: {kind: hang}
+    reason: is_completed() of an asynchronous reduce-scatter stays false, so a loop that polls it never ends. wait() works.

@@ -48,6 +48,15 @@ const char *cc_without_mpi_prefix(const char *name)
     return strncasecmp(name, "MPI_", 4) == 0 ? name + 4 : name;
 }
 
+static const char *without_module(const char *name)
+{
+    static const char *const modules[] = {"torch.", "distributed.", "dist.", "ReduceOp."};
+
+    for (size_t i = 0; i < CC_COUNT_OF(modules); i++)
+        name += strncmp(name, modules[i], strlen(modules[i])) == 0 ? strlen(modules[i]) : 0;
+    return name;
+}
+
 int cc_table_index(const cc_table *table, const char *name)
 {
     char alias[LONGEST_COMPARED];
@@ -59,7 +68,7 @@ int cc_table_index(const cc_table *table, const char *name)
         if (own[0] == name[0] && strcmp(own, name) == 0)
             return (int)i;
     }
-    name = cc_without_mpi_prefix(name);
+    name = without_module(cc_without_mpi_prefix(name));
     for (size_t i = 0; i < table->count; i++)
         if (cc_same_name(cc_table_label(table, i)->name, name))
             return (int)i;

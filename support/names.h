@@ -38,7 +38,7 @@ const cc_label *cc_table_label(const cc_table *table, size_t index);
 /* Letter case, '-' and '_' do not count, so all_reduce and AllReduce are allreduce. */
 bool cc_same_name(const char *a, const char *b);
 
-/* The row's index, or -1. A leading "MPI_" does not count either. */
+/* The row's index, or -1. A leading "MPI_" does not count either, nor a module such as "torch.". */
 int cc_table_index(const cc_table *table, const char *name);
 
 /* A miss leaves `index` alone, and is an error that suggests the nearest name or lists them all. */

@@ -13,8 +13,14 @@
 
 enum { FORMAT = 1 };
 
+typedef struct variant {
+    cc_backend_manifest manifest;
+    struct variant *next;
+} variant;
+
 static struct {
     cc_manifests manifests;
+    variant *variants;
     size_t launcher_capacity, backend_capacity;
     json_t *kept; /* everything that the manifests point to */
 } loaded;
@@ -242,13 +248,22 @@ static void read_reproducer(cc_document *d, cc_reproducer_manifest *m)
     }
 }
 
+static void read_variants(cc_document *d, cc_backend_manifest *m)
+{
+    m->variants = section(d, d->root, "variants", "default with_devices launched");
+    if (m->variants)
+        needed_text(d, m->variants, "default");
+    texts(d, m->variants, "with_devices");
+    texts(d, m->variants, "launched");
+}
+
 static void add_backend(cc_document *d, const char *name)
 {
     cc_manifests *all = &loaded.manifests;
 
     cc_document_keys(d, d->root,
                      "format library help default worker absent launcher needs_devices tagless recorded "
-                     "other_build profiler reproducer");
+                     "other_build profiler reproducer interpreter variants usual_ranks");
 
     const char *help = needed_text(d, d->root, "help"), *absent = optional_text(d, d->root, "absent");
     cc_backend_manifest m = {
@@ -260,6 +275,10 @@ static void add_backend(cc_document *d, const char *name)
     m.needs_devices = flag(d, d->root, "needs_devices");
     m.tagless = flag(d, d->root, "tagless");
     m.recorded = texts(d, d->root, "recorded");
+    m.interpreter = optional_text(d, d->root, "interpreter");
+    if (json_object_get(d->root, "usual_ranks"))
+        m.usual_ranks = (size_t)cc_document_whole(d, json_object_get(d->root, "usual_ranks"), 1, INT_MAX);
+    read_variants(d, &m);
     read_launcher_of(d, d->root, &m);
     read_profiler(d, &m.profiler);
     read_reproducer(d, &m.reproducer);
@@ -368,6 +387,26 @@ const cc_backend_manifest *cc_backend_named(const cc_manifests *manifests, const
         if (cc_same_name(manifests->backends[i].label.name, name))
             return &manifests->backends[i];
     return NULL;
+}
+
+const cc_backend_manifest *cc_backend_variant(const cc_manifests *manifests,
+                                              const cc_backend_manifest *backend, const char *name,
+                                              bool is_given_devices)
+{
+    variant *made = cc_alloc(1, sizeof *made);
+    cc_backend_manifest *m = &made->manifest;
+
+    *made = (variant){*backend, loaded.variants};
+    loaded.variants = made;
+    m->variant = keep(cc_copy_string(name ? name : cc_json_get_text(backend->variants, "default")));
+    m->label.name = keep(cc_format("%s:%s", backend->label.name, m->variant));
+    m->needs_devices |=
+        is_given_devices || cc_json_lists(json_object_get(m->variants, "with_devices"), m->variant);
+    if (cc_json_lists(json_object_get(m->variants, "launched"), m->variant)) {
+        m->launcher = manifests->default_backend->launcher;
+        m->launcher_program = manifests->default_backend->launcher_program;
+    }
+    return m;
 }
 
 char *cc_fill_placeholder(const char *text, const char *placeholder, const char *value)

@@ -13,6 +13,9 @@
 /* Folders with further manifests of backends, with ':' between them. They come before the installed ones. */
 #define CC_BACKENDS_VARIABLE "COLLCHECK_BACKENDS"
 
+/* The interpreter of a backend that has one, unless an option names another. */
+#define CC_INTERPRETER_VARIABLE "COLLCHECK_PYTHON"
+
 /* A hostfile has a line for each rank. This is where a host's user and port go. */
 typedef enum { CC_ON_EACH_LINE, CC_ON_FIRST_LINE, CC_ON_LAST_LINES } cc_login_place;
 
@@ -65,6 +68,12 @@ typedef struct {
     const char *library; /* as people call it */
     const char *worker;  /* a path; NULL if this build lacks the backend */
     bool is_default, needs_devices, tagless;
+    size_t usual_ranks; /* of a sweep; 0 for the usual */
+
+    /* NULL, or the usual program for a worker that is a script. On one host, that starts all of its ranks. */
+    const char *interpreter;
+    const json_t *variants; /* or NULL: it is named as NAME:VARIANT, and these say how some of them differ */
+    const char *variant;    /* in a manifest from cc_backend_variant */
 
     /* Both NULL if ranks need no launcher. Across hosts they then get that of the default backend. */
     const cc_launcher_manifest *launcher;
@@ -111,6 +120,11 @@ cc_status cc_load_manifests(const cc_manifests **manifests, cc_error *err);
 
 /* NULL if there is none. */
 const cc_backend_manifest *cc_backend_named(const cc_manifests *manifests, const char *name);
+
+/* For a backend that has variants; `name` is NULL for its default one. It lasts as the manifests do. */
+const cc_backend_manifest *cc_backend_variant(const cc_manifests *manifests,
+                                              const cc_backend_manifest *backend, const char *name,
+                                              bool is_given_devices);
 
 /* `text`, with `value` for the first `placeholder` in it, if any. The caller frees it. */
 char *cc_fill_placeholder(const char *text, const char *placeholder, const char *value);

@@ -71,6 +71,8 @@ static void print_library(FILE *out, const cc_backend_manifest *backend)
         cc_print_line(out, "%s: not in this build", backend->library);
     else if (cc_probe_worker(&(cc_run_config){.backend = backend}, &library, &err) != CC_OK)
         cc_print_line(out, "%s: cannot be loaded: %s", backend->library, err.message);
+    else if (!json_object_get(library, CC_KEY_VERSION))
+        cc_print_line(out, "%s: %s", backend->library, cc_json_get_text(library, CC_KEY_REFUSAL));
     else
         cc_print_line(out, "%s: %s %s (%s)", backend->library, cc_json_get_text(library, CC_KEY_NAME),
                       cc_json_get_text(library, CC_KEY_VERSION), cc_json_get_text(library, CC_KEY_PATH));

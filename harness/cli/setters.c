@@ -103,8 +103,9 @@ cc_status cc_add_scenario(void *set, const char *value, cc_error *err)
     return CC_OK;
 }
 
-cc_status cc_add_collective(void *set, const char *value, cc_error *err)
+cc_status cc_add_collective(void *target, const char *value, cc_error *err)
 {
+    cc_run_config *config = target;
     const char *name = cc_without_mpi_prefix(value);
     const int blocking =
         tolower((unsigned char)*name) == 'i' ? cc_table_index(&cc_collectives, name + 1) : -1;
@@ -112,7 +113,34 @@ cc_status cc_add_collective(void *set, const char *value, cc_error *err)
     if (blocking >= 0)
         return cc_fail(err, CC_ERR_INPUT, "for %s, choose %s and add --form nonblocking", value,
                        cc_contract_of((cc_collective)blocking)->label.name);
-    return cc_add_row(set, &cc_collectives, value, err);
+    free(config->script.collective);
+    config->script.collective = cc_copy_string(strrchr(value, '.') ? strrchr(value, '.') + 1 : value);
+    return cc_add_row(&config->selection.collectives, &cc_collectives, value, err);
+}
+
+cc_status cc_set_wire_type(void *set, const char *value, cc_error *err)
+{
+    int index = 0;
+    const cc_status status = cc_table_find(&cc_types, value, &index, err);
+
+    *(cc_set *)set = CC_MEMBER(index);
+    if (status == CC_OK &&
+        (cc_type_at((size_t)index)->group != CC_FLOAT || cc_type_at((size_t)index)->size > sizeof(double)))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "%s is no float of up to 64 bits; for a quantised sum, give --wire-error", value);
+    return status;
+}
+
+cc_status cc_set_wire_error(void *target, const char *value, cc_error *err)
+{
+    char *end;
+    const double number = strtod(value, &end), share = *end == '%' ? number / 100 : number;
+
+    *(double *)target = share;
+    return end > value && !end[*end == '%'] && share > 0 && share < 1
+               ? CC_OK
+               : cc_fail(err, CC_ERR_INPUT, "'%s' is no share above 0 and below 1, such as 0.01 or 1%%",
+                         value);
 }
 
 cc_status cc_add_type(void *set, const char *value, cc_error *err)

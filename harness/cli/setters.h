@@ -32,4 +32,7 @@ cc_setter cc_set_mode, cc_set_recovery, cc_set_repeat, cc_set_trials, cc_set_see
 /* A cc_suite. */
 cc_setter cc_set_shard;
 
+/* Their targets are members of the settings. */
+cc_setter cc_set_wire_type, cc_set_wire_error;
+
 #endif

@@ -3,6 +3,7 @@
 #include "support/memory.h"
 #include "synth/source.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,19 @@ static cc_status set_plugin(cc_run_config *config, const char *path, cc_error *e
     return CC_OK;
 }
 
+static cc_status set_variant(cc_run_config *config, const cc_backend_manifest *backend, const char *name,
+                             cc_error *err)
+{
+    if (!backend || !backend->variants || !*name)
+        return cc_fail(err, CC_ERR_INPUT, "%s",
+                       *name ? "that backend takes nothing after a ':'" : "a name must follow the ':'");
+    free(config->script.variant);
+    config->script.variant = cc_copy_string(name);
+    for (char *letter = config->script.variant; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return CC_OK;
+}
+
 cc_status cc_set_backend(void *target, const char *value, cc_error *err)
 {
     cc_run_config *config = target;
@@ -53,8 +67,15 @@ cc_status cc_set_backend(void *target, const char *value, cc_error *err)
         return status;
 
     const cc_table values = cc_backend_values(manifests);
-    status = cc_table_find(&values, value, &index, err);
+    const char *colon = strchr(value, ':');
+    char *name = cc_format("%.*s", (int)strcspn(value, ":"), value);
+    status = cc_table_find(&values, name, &index, err);
     free((void *)values.rows);
+    free(name);
+    if (status == CC_OK && colon)
+        status =
+            set_variant(config, (size_t)index < manifests->backend_count ? &manifests->backends[index] : NULL,
+                        colon + 1, err);
     if (status != CC_OK)
         return status;
     if ((size_t)index == manifests->backend_count + PLUGIN)

@@ -59,9 +59,13 @@ typedef struct {
 
     /* NULL without threads. Puts what sets `comms`, which has a communicator for each of two. */
     void (*prepare_threads)(const cc_program_call *call);
+
+    /* For scripts, this stands for all of the above. It returns NULL if none could show the failure. */
+    char *(*write_script)(cc_source *source, const cc_outline *outline, unsigned alarm,
+                          const char **function);
 } cc_program_interface;
 
-extern const cc_program_interface cc_mpi_programs, cc_nccl_programs;
+extern const cc_program_interface cc_mpi_programs, cc_nccl_programs, cc_torch_scripts;
 
 #define cc_add_line(lines, ...) cc_text_add_item(lines, "\n", __VA_ARGS__)
 

@@ -14,10 +14,11 @@ typedef struct {
     const char *library; /* its name; NULL for a program that is to suit any */
     const cc_settings *settings;
     const cc_capabilities *capabilities;
-    const json_t *data; /* see cc_user_data_open; or NULL */
-    cc_numbers spread;  /* the ranks on each host; none on one host */
-    cc_numbers devices; /* that the user named */
-    double timeout;     /* that the user gave; or 0 */
+    const json_t *data;           /* see cc_user_data_open; or NULL */
+    cc_numbers spread;            /* the ranks on each host; none on one host */
+    cc_numbers devices;           /* that the user named */
+    const json_t *script, *layer; /* for a script: the options of its worker, and the user's code or NULL */
+    double timeout;               /* that the user gave; or 0 */
 } cc_failed_job;
 
 /* How closely a program follows the job. Each makes it longer. */

@@ -19,7 +19,7 @@ typedef struct {
 
 const cc_program_interface *cc_program_interface_named(const char *name)
 {
-    static const cc_program_interface *const all[] = {&cc_mpi_programs, &cc_nccl_programs};
+    static const cc_program_interface *const all[] = {&cc_mpi_programs, &cc_nccl_programs, &cc_torch_scripts};
 
     for (size_t i = 0; name && i < CC_COUNT_OF(all); i++)
         if (cc_same_name(all[i]->label.name, name))
@@ -251,9 +251,25 @@ static const char *start(writer *w, unsigned alarm)
     return ending;
 }
 
+static cc_program write_script(cc_outline outline, const cc_program_interface *interface)
+{
+    cc_source source = cc_source_new(outline.ranks);
+    cc_program program = {.alarm = alarm_seconds(&outline), .is_script = true};
+    const char *function = "";
+
+    program.text = interface->write_script(&source, &outline, program.alarm, &function);
+    program.function = cc_copy_string(function);
+    cc_source_free(&source);
+    free(outline.steps);
+    return program;
+}
+
 cc_program cc_write_program(const cc_failed_job *job, const cc_program_interface *interface,
                             unsigned closeness)
 {
+    if (interface->write_script)
+        return write_script(cc_outline_of(job, closeness), interface);
+
     writer w = {.outline = cc_outline_of(job, closeness), .interface = interface};
     cc_program program = {.alarm = alarm_seconds(&w.outline), .has_threads = uses_threads(&w)};
 

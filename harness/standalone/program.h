@@ -1,4 +1,4 @@
-/* harness/standalone/program.h - a standalone C program that shows a failure.
+/* harness/standalone/program.h - a standalone program that shows a failure.
  *
  * It is legal, and so exits with 0 on a correct library. Local. */
 #ifndef CC_HARNESS_STANDALONE_PROGRAM_H
@@ -11,7 +11,13 @@ typedef struct {
     char *function; /* of the library, in which it is to fail */
     unsigned alarm; /* after so many seconds it ends itself */
     bool has_threads, needs_libm;
+    bool is_script; /* in Python, so that there is nothing to build */
 } cc_program;
+
+static inline const char *cc_program_suffix(const cc_program *program)
+{
+    return program->is_script ? ".py" : ".c";
+}
 
 /* NULL if there is none of that name, which may be NULL. */
 const cc_program_interface *cc_program_interface_named(const char *name);

@@ -104,24 +104,36 @@ static bool has_nan(const question *q)
     return false;
 }
 
-static cc_tolerance of_real(cc_source *source, const question *q, const char *value)
+static bool find_range(const question *q, interval *allowed, cc_real *rounded)
 {
     const cc_float_format *format = q->rule.type->format;
     const cc_op *op = q->rule.op;
     cc_expectation e;
 
     if (!expect(q, &e) || (op && (op->arithmetic == CC_MIN || op->arithmetic == CC_MAX) && has_nan(q)))
-        return (cc_tolerance){0};
+        return false;
+    *rounded = cc_real_load(format, e.value);
+    *allowed = format->size == 1 ? of_all_values(q, *rounded)
+               : e.has_range     ? (interval){e.range.least, e.range.most}
+                                 : around(format, *rounded, e.bound);
 
-    const cc_real rounded = cc_real_load(format, e.value);
-    const interval allowed = format->size == 1 ? of_all_values(q, rounded)
-                             : e.has_range     ? (interval){e.range.least, e.range.most}
-                                               : around(format, rounded, e.bound);
     const cc_real rare[] = {NAN, INFINITY, -INFINITY, cc_real_largest(format), 0};
     for (size_t i = 0; i < sizeof rare / sizeof *rare; i++)
-        if (!(rare[i] >= allowed.least && rare[i] <= allowed.most) && !(isnan(rare[i]) && isnan(rounded)) &&
-            (format->has_infinity || !isinf(rare[i])) && allows(q, rare[i]))
-            return (cc_tolerance){0};
+        if (!(rare[i] >= allowed->least && rare[i] <= allowed->most) &&
+            !(isnan(rare[i]) && isnan(*rounded)) && (format->has_infinity || !isinf(rare[i])) &&
+            allows(q, rare[i]))
+            return false;
+    return true;
+}
+
+static cc_tolerance of_real(cc_source *source, const question *q, const char *value)
+{
+    const cc_float_format *format = q->rule.type->format;
+    interval allowed;
+    cc_real rounded;
+
+    if (!find_range(q, &allowed, &rounded))
+        return (cc_tolerance){0};
 
     cc_tolerance t = within(source, format, allowed, value);
     if (rounded == 0 && !allows(q, -rounded)) {
@@ -180,13 +192,41 @@ static cc_tolerance of_exact(cc_source *source, const cc_pattern *p, const quest
     return (cc_tolerance){cc_differ(source, p, value, right), expected};
 }
 
+/* A program gives these inputs to every element, so each is its rank's largest. */
+static question question_of(const cc_outline *outline, const cc_sample *sample)
+{
+    const cc_pattern *p = &cc_last_step(outline)->c.pattern;
+    const cc_settings *settings = outline->job->settings;
+    question q = {{p->type,
+                   p->op,
+                   settings->mode == CC_EXACT,
+                   cc_saturates(outline->job->capabilities, p),
+                   {cc_wire_format(settings), 0}},
+                  {sample->terms, p->type->size, sample->region->contributors.count}};
+
+    for (int i = 0; p->type->group == CC_FLOAT && settings->wire_error > 0 && i < q.terms.count; i++)
+        q.rule.loss.declared_error +=
+            settings->wire_error * fabs((double)cc_real_load(p->type->format, cc_term(q.terms, i)));
+    return q;
+}
+
+bool cc_allowed_range(const cc_outline *outline, const cc_sample *sample, double *least, double *most)
+{
+    const question q = question_of(outline, sample);
+    interval allowed = {0};
+    cc_real rounded;
+    const bool has_range = find_range(&q, &allowed, &rounded);
+
+    *least = (double)allowed.least;
+    *most = (double)allowed.most;
+    return has_range;
+}
+
 cc_tolerance cc_tolerance_of(cc_source *source, const cc_outline *outline, const cc_sample *sample,
                              const char *value)
 {
     const cc_pattern *p = &cc_last_step(outline)->c.pattern;
-    const question q = {{p->type, p->op, outline->job->settings->mode == CC_EXACT,
-                         cc_saturates(outline->job->capabilities, p)},
-                        {sample->terms, p->type->size, sample->region->contributors.count}};
+    const question q = question_of(outline, sample);
 
     if (p->type->group == CC_COMPLEX)
         return of_complex(source, &q, value);

@@ -11,6 +11,10 @@ typedef struct {
     const char *expected; /* in words, with no '%' or '"' */
 } cc_tolerance;
 
+/* For a real float of up to 64 bits. Both are NaN if that must be the result. False if no range holds all
+ * that is right. */
+bool cc_allowed_range(const cc_outline *outline, const cc_sample *sample, double *least, double *most);
+
 /* `value` is an expression for the result. */
 cc_tolerance cc_tolerance_of(cc_source *source, const cc_outline *outline, const cc_sample *sample,
                              const char *value);

@@ -95,7 +95,8 @@ static void drop_job(cc_case_runner *runner, const cc_outcome *outcome, const cc
     runner->schedule_is_stuck |= runner->config->schedule_deadlocks && is_new_failure(record, defect);
     /* A fault case ends its job by design. */
     if (is_new_failure(record, defect) && outcome->ending != CC_SPENT)
-        cc_skip_policy_add(&runner->skip_policy, record, outcome->deadline);
+        cc_skip_policy_add(&runner->skip_policy, record, outcome->deadline,
+                           cc_launch_seconds(runner->config));
 }
 
 /* Returns the known defect that explains the findings, or NULL. */

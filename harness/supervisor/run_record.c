@@ -33,6 +33,10 @@ json_t *cc_job_record(const cc_run_config *config, const cc_job *job, size_t pla
         json_object_set(record, CC_KEY_DATA, config->data);
     if (config->schedule)
         cc_json_set_text(record, CC_KEY_SCHEDULE, config->schedule);
+    if (config->settings.wire_type)
+        cc_json_set_text(record, CC_KEY_WIRE_TYPE, cc_wire_type(&config->settings)->label.name);
+    if (config->settings.wire_error > 0)
+        json_object_set_new(record, CC_KEY_WIRE_ERROR, json_real(config->settings.wire_error));
     cc_json_set_integer(record, CC_KEY_SEED, (json_int_t)config->settings.seed);
     cc_json_set_integer(record, CC_KEY_REPEAT, config->settings.repeat);
     json_object_set_new(record, CC_KEY_STRICT, json_boolean(config->strict));

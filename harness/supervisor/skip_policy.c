@@ -5,8 +5,6 @@
 #include "reports/record/results.h"
 #include "support/json.h"
 
-#define RELAUNCH_SECONDS 0.5
-
 enum { SKIP_ALIKE_AFTER = 15, SKIP_ALL_AFTER = 45, FEWEST_FAILURES = 2 };
 
 static int collective_of(const json_t *record)
@@ -14,14 +12,15 @@ static int collective_of(const json_t *record)
     return cc_table_index(&cc_collectives, cc_json_get_text(record, CC_KEY_COLLECTIVE));
 }
 
-void cc_skip_policy_add(cc_skip_policy *skip_policy, const json_t *record, double deadline)
+void cc_skip_policy_add(cc_skip_policy *skip_policy, const json_t *record, double deadline,
+                        double relaunch_seconds)
 {
     const int collective = collective_of(record), kind = cc_kind_of(record);
 
     if (collective < 0)
         return;
     skip_policy->seconds[collective] +=
-        RELAUNCH_SECONDS + (kind == CC_KIND_HANG || kind == CC_KIND_TIMEOUT ? deadline : 0);
+        relaunch_seconds + (kind == CC_KIND_HANG || kind == CC_KIND_TIMEOUT ? deadline : 0);
     cc_profile_add(&skip_policy->cases[collective], record);
 }
 

@@ -15,7 +15,8 @@ typedef struct {
     cc_profile cases[CC_COLLECTIVE_COUNT];
 } cc_skip_policy;
 
-void cc_skip_policy_add(cc_skip_policy *skip_policy, const json_t *record, double deadline);
+void cc_skip_policy_add(cc_skip_policy *skip_policy, const json_t *record, double deadline,
+                        double relaunch_seconds);
 
 /* Why the case should not run, or NULL. The caller frees it. */
 char *cc_skip_policy_advise(const cc_skip_policy *skip_policy, const json_t *record);

@@ -84,6 +84,11 @@ static void comm_abort(cc_backend *backend, cc_comm *comm)
     cc_leave_library();
 }
 
+static cc_status comm_join(cc_backend *backend, cc_error *err)
+{
+    return leave(enter(backend)->comm.join(backend, err));
+}
+
 static cc_status comm_shrink(cc_backend *backend, cc_comm *comm, bool *alive, uint16_t *step, cc_error *err)
 {
     return leave(enter(backend)->recovery.shrink(backend, comm, alive, step, err));
@@ -180,7 +185,7 @@ void cc_guard_float_modes(cc_backend *backend)
     const tables own = g->inner = tables_of(backend);
 
     g->outer = (tables){
-        {comm_open, comm_close, comm_abort},
+        {comm_open, comm_close, comm_abort, own.comm.join ? comm_join : NULL},
         {buffer_open, buffer_close, own.memory.upload ? upload : NULL, own.memory.download ? download : NULL},
         {prepare, post, test, wait_for, release, own.collective.progress ? progress : NULL,
          own.collective.tree_of},

@@ -82,11 +82,13 @@ static const field settings_fields[] = {
     SETTING(patience, REAL, NULL),
     SETTING(trials, WHOLE, NULL),
     SETTING(required, SET, &cc_factors),
+    SETTING(wire_type, SET, &cc_types),
+    SETTING(wire_error, REAL, NULL),
     SETTING(repeat_is_named, FLAG, NULL),
     {0},
 };
 
-/* All but the algorithms. */
+/* All but the algorithms and the refused types. */
 static const field capability_fields[] = {
     CAPABILITY(collectives, SET, &cc_collectives),
     CAPABILITY(forms, SET, &cc_forms),
@@ -96,6 +98,9 @@ static const field capability_fields[] = {
     CAPABILITY(layouts, SET, &cc_layouts),
     CAPABILITY(idioms, SET, &cc_idioms),
     CAPABILITY(comms, SET, &cc_comm_kinds),
+    CAPABILITY(has_only_world, FLAG, NULL),
+    CAPABILITY(has_tensors, FLAG, NULL),
+    CAPABILITY(needs_items, FLAG, NULL),
     CAPABILITY(has_large_counts, FLAG, NULL),
     CAPABILITY(emulated_types, SET, &cc_types),
     CAPABILITY(largest_span, REAL, NULL),
@@ -250,6 +255,10 @@ json_t *cc_write_capabilities(const cc_capabilities *capabilities)
     for (int i = 0; i < capabilities->algorithm_count; i++)
         json_array_append_new(algorithms, write_fields(algorithm_fields, &capabilities->algorithms[i]));
     json_object_set_new(object, "algorithms", algorithms);
+    for (size_t op = 0; op < cc_ops.count; op++)
+        if (capabilities->refused_types[cc_op_at(op)->arithmetic])
+            json_object_set_new(cc_json_object_at(object, "refused_types"), cc_op_at(op)->label.name,
+                                names_in(capabilities->refused_types[cc_op_at(op)->arithmetic], &cc_types));
     return object;
 }
 
@@ -265,6 +274,10 @@ cc_status cc_read_capabilities(const json_t *object, cc_capabilities *capabiliti
     for (size_t i = 0; status == CC_OK && i < json_array_size(algorithms); i++)
         status =
             read_fields(algorithm_fields, json_array_get(algorithms, i), &capabilities->algorithms[i], err);
+    for (size_t op = 0; op < cc_ops.count; op++)
+        read_set(&cc_types,
+                 json_object_get(json_object_get(object, "refused_types"), cc_op_at(op)->label.name),
+                 &capabilities->refused_types[cc_op_at(op)->arithmetic]);
     return status;
 }
 

@@ -7,6 +7,7 @@
 #include "oracles/fast/filter.h"
 
 #include "oracles/fast/binary128.h"
+#include "oracles/fast/lossy.h"
 #include "oracles/reference/exact.h"
 #include "support/assert.h"
 #include "support/memory.h"
@@ -287,13 +288,16 @@ static size_t filter_floats(cc_filter *filter, const cc_rule *rule, const void *
     block.exact = rule->exact;
     block.saturates = rule->saturates;
     block.searched = searched;
-    if (is_native(block.format) && settles_at_once(filter, rule, &block, unjudged))
+    if (is_native(block.format) && !cc_is_lossy_rule(rule) && settles_at_once(filter, rule, &block, unjudged))
         return 0;
 
     cc_marks marks = all_undecided(block.columns);
     if (!has_terms || !add_results(filter, &block, results))
         return list_marked(filter, &marks, unjudged);
-    if (cc_arithmetic_adds(block.arithmetic))
+    if (cc_is_lossy_rule(rule)) {
+        if (block.storage != CC_AS_PARTS)
+            cc_filter_lossy_sums(&block, &rule->loss, &marks);
+    } else if (cc_arithmetic_adds(block.arithmetic))
         filter_sums(filter, &block, &marks);
     else if (block.arithmetic == CC_PROD)
         (rule->type->group == CC_COMPLEX ? kernels->complex_products : kernels->products)(&block, &marks);
@@ -330,7 +334,7 @@ size_t cc_filter_results(cc_filter *filter, const cc_rule *rule, const void *res
 {
     if (!rule->op)
         return list_unequal(filter, filter->rows, results);
-    if (rule->type->format == &cc_f128)
+    if (rule->type->format == &cc_f128 && !cc_is_lossy_rule(rule))
         return filter_binary128(filter, rule, results);
     if (has_floats(rule->type))
         return filter_floats(filter, rule, results, searched, unjudged);

@@ -52,7 +52,7 @@ static int copy_terms(const cc_inquiry *inquiry, cc_guess guess, int copies)
 
 bool cc_right_for(const cc_inquiry *inquiry, const cc_rule *rule, int terms, const void *observed)
 {
-    cc_rule tolerant = {rule->type, rule->op, .saturates = rule->saturates};
+    cc_rule tolerant = {rule->type, rule->op, .saturates = rule->saturates, .loss = rule->loss};
     cc_expectation unused;
 
     if (terms <= 0)

@@ -4,6 +4,8 @@
 #include "oracles/judge/fp_env.h"
 #include "support/memory.h"
 
+#include <math.h>
+
 void cc_tally_add(cc_tally *tally, const cc_tally *more)
 {
     tally->judged += more->judged;
@@ -32,10 +34,34 @@ void cc_judge_guards(const cc_judged_call *call, cc_finding_list *findings)
 cc_trial cc_trial_of(const cc_judged_call *call, const cc_op *op)
 {
     return (cc_trial){.inputs = call->inputs,
-                      .rule = {call->inputs->type, op, call->exact, op && call->saturates},
+                      .rule = {call->inputs->type, op, call->exact, op && call->saturates, call->loss},
                       .rank = call->placement->call.rank,
                       .poison = call->buffers[CC_RECEIVE_BUFFER].poison,
                       .longest_input = call->placement->longest_input};
+}
+
+double cc_sum_of_largest(const cc_inputs *inputs, uint64_t elements)
+{
+    const cc_float_format *format = inputs->type->format;
+    char block[CC_KERNEL_BLOCK * CC_LARGEST_ELEMENT];
+    double sum = 0;
+
+    for (int contributor = 0; contributor < inputs->contributors; contributor++) {
+        double largest = 0;
+
+        for (uint64_t first = 0; first < elements; first += CC_KERNEL_BLOCK) {
+            const size_t count = cc_min_size(CC_KERNEL_BLOCK, elements - first);
+
+            cc_inputs_fill(inputs, contributor, first, count, block);
+            for (size_t i = 0; i < count; i++) {
+                const double magnitude = fabs((double)cc_float_load(format, block + i * format->size));
+
+                largest = isnan(magnitude) ? INFINITY : fmax(largest, magnitude);
+            }
+        }
+        sum += largest;
+    }
+    return sum;
 }
 
 void cc_judge_inputs(const cc_judged_call *call, cc_finding_list *findings)

@@ -23,10 +23,15 @@ typedef struct {
         *buffers;          /* one for each cc_buffer_id; only filling and cc_judge_guards need guard zones */
     bool exact, saturates; /* see cc_rule */
     bool exhaustive;       /* weigh every wrong element of the output, and not just the first thousands */
+    cc_loss loss;
 } cc_judged_call;
 
 /* What its elements are judged by. `op` is NULL for data that is only moved, or must stay. */
 cc_trial cc_trial_of(const cc_judged_call *call, const cc_op *op);
+
+/* The sum over the contributors of the largest magnitude among so many of their real floats. It is infinite
+ * if one is not finite. */
+double cc_sum_of_largest(const cc_inputs *inputs, uint64_t elements);
 
 /* How much the results so far have shown. Starts zeroed, and holds no pointer. */
 typedef struct {

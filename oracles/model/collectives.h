@@ -101,8 +101,9 @@ typedef struct {
     bool device_scalar;    /* a premul_sum's scalar is in device memory */
     uint64_t tag;          /* the logical step that the data belongs to */
     int addends; /* if not 0, the send buffer holds so many inputs in a row, for a backend that takes them */
-    int idiom;   /* a cc_idiom that the backend declares; or 0 */
-    uint32_t variant; /* the same on every rank; picks among the ways that the idiom has */
+    size_t row_length; /* if not 0, a backend of tensors passes a matrix with rows so long */
+    int idiom;         /* a cc_idiom that the backend declares; or 0 */
+    uint32_t variant;  /* the same on every rank; picks among the ways that the idiom has */
 } cc_call;
 
 #endif

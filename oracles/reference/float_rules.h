@@ -18,6 +18,7 @@ typedef struct {
     cc_real result;
     long double scalar; /* of a pre-multiplied sum */
     bool may_search;    /* through the orders of a sum, where its bound is too wide */
+    cc_loss loss;
 } cc_float_question;
 
 typedef struct {
@@ -33,6 +34,16 @@ cc_float_answer cc_rule_product(const cc_float_question *question);
 cc_float_answer cc_rule_extreme(const cc_float_question *question);
 cc_ruling cc_rule_complex_product(const cc_float_format *format, bool exact, cc_terms terms,
                                   const char *result, cc_expectation *expected);
+
+cc_float_answer cc_rule_lossy_sum(const cc_float_question *question);
+
+/* Its bound is of_magnitude * sum|x| + fixed, while sum|x| is at most most_magnitude. */
+typedef struct {
+    double of_magnitude, fixed, most_magnitude;
+} cc_lossy_bound;
+
+cc_lossy_bound cc_lossy_bound_of(const cc_loss *loss, const cc_float_format *format, cc_arithmetic arithmetic,
+                                 int terms);
 
 /* Corrects the answer of one of the real rules for a library that saturates. */
 cc_float_answer cc_rule_saturating(const cc_float_question *question, cc_float_answer plain);

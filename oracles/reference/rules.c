@@ -57,8 +57,10 @@ static cc_ruling rule_floats(const cc_rule *rule, cc_terms terms, size_t place, 
                                             .terms = {terms.first + at, terms.stride, terms.count},
                                             .result = cc_real_load(format, result + at),
                                             .scalar = cc_premul_scalar(rule->type),
-                                            .may_search = place < cc_searched_elements(format, terms.count)};
-        const cc_float_answer plain = rule_scalar(&question),
+                                            .may_search = place < cc_searched_elements(format, terms.count),
+                                            .loss = rule->loss};
+        const cc_float_answer plain = cc_is_lossy_rule(rule) ? cc_rule_lossy_sum(&question)
+                                                             : rule_scalar(&question),
                               answer = rule->saturates ? cc_rule_saturating(&question, plain) : plain;
 
         cc_real_store(format, expected->value + at, answer.rounded);

@@ -11,12 +11,31 @@ typedef enum {
     CC_WRONG
 } cc_ruling;
 
+/* What a sum or an average of real floats may lose on its way. All zero for nothing. */
+typedef struct {
+    const cc_float_format *wire; /* or NULL */
+    double declared_error;       /* of the sum */
+} cc_loss;
+
 typedef struct {
     const cc_type *type;
     const cc_op *op; /* NULL for data that is only moved */
     bool exact;      /* only the correctly rounded result is right */
     bool saturates;  /* what is beyond the largest finite float becomes that float; for fp8 only */
+    cc_loss loss;
 } cc_rule;
+
+static inline bool cc_is_lossy_rule(const cc_rule *rule)
+{
+    const cc_float_format *wire = rule->loss.wire, *own = rule->type->format;
+
+    if (!rule->op || rule->type->group != CC_FLOAT ||
+        (rule->op->arithmetic != CC_SUM && rule->op->arithmetic != CC_AVG))
+        return false;
+    /* A wire that holds every value of the type loses nothing. */
+    return rule->loss.declared_error > 0 ||
+           (wire && (wire->precision < own->precision || wire->max_exponent < own->max_exponent));
+}
 
 /* One element from each contributor, in rank order. Borrowed; padding is zero; count >= 1. */
 typedef struct {

@@ -54,9 +54,9 @@ static void add_members(json_t *flat, const char *prefix, json_t *object)
 
 static json_t *flatten_entry(const json_t *run, unsigned ignored)
 {
-    static const char *const plain[] = {"collcheck", "backend",      "mode",        "seed",
-                                        "repeat",    "strict",       "launcher",    "hosts",
-                                        "shard",     "share_device", "plan_version"};
+    static const char *const plain[] = {"collcheck",    "backend",   "mode",      "seed",  "repeat",
+                                        "strict",       "launcher",  "hosts",     "shard", "share_device",
+                                        "plan_version", "wire_type", "wire_error"};
     const json_t *libraries = json_object_get(run, CC_KEY_LIBRARIES);
     json_t *flat = json_object(), *kept = json_object(), *library = json_object_get(run, CC_KEY_LIBRARY),
            *value;

@@ -44,6 +44,16 @@ static const struct {
         "calls have the same inputs as earlier ones", NULL}, false},
     [CC_LONG_RUN] = {{"long_run",
         "over 65,536 calls are made on one communicator", NULL}, true},
+    [CC_TENSOR_LISTS] = {{"tensor_lists",
+        "each rank's block is a tensor in a list", NULL}, false},
+    [CC_COALESCED] = {{"coalesced",
+        "a block is three tensors, which go in one coalesced call", NULL}, false},
+    [CC_STRIDED_VIEW] = {{"strided_view",
+        "each tensor is a column of a matrix", NULL}, false},
+    [CC_TRANSPOSED_VIEW] = {{"transposed_view",
+        "each tensor is a matrix, and on the even ranks a transposed one", NULL}, false},
+    [CC_EXPANDED_VIEW] = {{"expanded_view",
+        "each input is one element, expanded to the count", NULL}, false},
 };
 // clang-format on
 

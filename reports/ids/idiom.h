@@ -27,8 +27,16 @@ typedef enum {
     CC_NEW_COMMS,
     CC_SAME_INPUTS,
     CC_LONG_RUN,
+    /* A backend of tensors calls another function for the same data, or passes views. */
+    CC_TENSOR_LISTS,
+    CC_COALESCED,
+    CC_STRIDED_VIEW,
+    CC_TRANSPOSED_VIEW,
+    CC_EXPANDED_VIEW,
     CC_IDIOM_COUNT
 } cc_idiom;
+
+#define CC_TENSOR_IDIOMS (CC_MEMBER(CC_IDIOM_COUNT) - CC_MEMBER(CC_TENSOR_LISTS))
 
 extern const cc_table cc_idioms;
 

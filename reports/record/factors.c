@@ -15,9 +15,11 @@ static const cc_label studies[] = {
     [CC_FACTOR_ALGORITHM] = {"algorithm", "the algorithm", NULL},
     [CC_FACTOR_RANK_ORDER] = {"rank_order", "rank order", NULL},
     [CC_FACTOR_RANK_COUNT] = {"rank_count", "the rank count", "np"},
+    [CC_FACTOR_BATCH] = {"batch", "the batch that a row is in", NULL},
     [CC_STUDY_ORDER] = {"order", "recovers the order of additions, and the arithmetic", NULL},
     [CC_STUDY_SWITCHES] = {"switches", "finds the counts at which that order changes", NULL},
     [CC_STUDY_ACCURACY] = {"accuracy", "measures the error against the exact sum", NULL},
+    [CC_STUDY_NANS] = {"nan", "says what min and max do with a NaN", "nans"},
 };
 
 const cc_table cc_factors = {"factor", studies, CC_FACTOR_COUNT, sizeof *studies},

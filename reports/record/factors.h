@@ -20,11 +20,13 @@ typedef enum {
     CC_FACTOR_ALGORITHM,
     CC_FACTOR_RANK_ORDER,
     CC_FACTOR_RANK_COUNT,
+    CC_FACTOR_BATCH,
     CC_FACTOR_COUNT,
 
     CC_STUDY_ORDER = CC_FACTOR_COUNT,
     CC_STUDY_SWITCHES,
-    CC_STUDY_ACCURACY
+    CC_STUDY_ACCURACY,
+    CC_STUDY_NANS
 } cc_study;
 
 /* A factor's help completes "the bits change with ...". The first table is the start of the second. */

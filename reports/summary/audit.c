@@ -201,7 +201,8 @@ void cc_audit_blocks(const json_t *records, json_t *blocks)
 
         if (json_object_get(record, CC_KEY_WORST_ULPS))
             add_accuracy(record, rows);
-        if (!cc_json_is(record, CC_KEY_SCENARIO, "audit") || cc_json_is(record, CC_KEY_SITUATION, "accuracy"))
+        if (!cc_json_is(record, CC_KEY_SCENARIO, "audit") ||
+            cc_json_is(record, CC_KEY_SITUATION, "accuracy") || cc_json_is(record, CC_KEY_SITUATION, "nan"))
             continue;
 
         char *key = title_of(record);

@@ -47,7 +47,15 @@ static bool was_timed(const json_t *record)
     return json_object_get(record, CC_KEY_BUSBW);
 }
 
+static bool met_nans(const json_t *record)
+{
+    return json_object_get(record, CC_KEY_NAN);
+}
+
 const cc_report_table cc_report_tables[] = {
+    {"What min and max do with a NaN that one rank has, and from which ranks it reaches every result, or "
+     "some.",
+     met_nans, .columns = {"op", "type", "np", "count", "nan", "nan_kept_from", "nan_partly_kept_from"}},
     {"Measured bandwidth in GB/s, as nccl-tests defines it. The spread between repeats is a share of the "
      "time.",
      was_timed, .columns = {"collective", "np", "type", "size", "microseconds", "algbw", "busbw", "spread"}},

@@ -21,6 +21,8 @@ static double work_of(cc_study study, const cc_case *c, const cc_settings *setti
         return 20 + pairs / 2;
     case CC_STUDY_SWITCHES:
         return 20 + 6 * pairs;
+    case CC_FACTOR_BATCH:
+        return 30 + 10 * (double)cc_most_rows(c);
     default:
         return 30;
     }
@@ -44,7 +46,7 @@ void cc_audit_inspect(const cc_scenario_case *s, const cc_settings *settings,
 
     (void)record;
     cc_case_requirements(&s->c, work_of(study, &s->c, settings), capabilities, requirements);
-    requirements->memory *= 2;
+    requirements->memory *= study == CC_FACTOR_BATCH ? 1 + (double)cc_most_rows(&s->c) : 2;
     /* A library may count a process's calls, and not a communicator's. */
     requirements->launches = study == CC_FACTOR_RELAUNCH ? LAUNCHES : study == CC_FACTOR_REPEAT;
     requirements->forces = study == CC_FACTOR_ALGORITHM;
@@ -102,6 +104,8 @@ static cc_status run_study(cc_baseline *s, cc_study study, cc_error *err)
         return cc_study_switches(s, err);
     case CC_STUDY_ACCURACY:
         return cc_study_accuracy(s, err);
+    case CC_STUDY_NANS:
+        return cc_study_nans(s, err);
     default:
         return cc_vary_factor(s, study, err);
     }
@@ -113,6 +117,7 @@ cc_status cc_audit_run(cc_rank *rank, const cc_scenario_case *audit, cc_error *e
     cc_baseline s;
     cc_status status = cc_baseline_open(&s, rank, &audit->c, err);
 
+    s.row_length = study == CC_FACTOR_BATCH ? audit->c.pattern.count : 0;
     if (status == CC_OK)
         status = run_study(&s, study, err);
     if (status == CC_OK && study != CC_STUDY_ACCURACY)

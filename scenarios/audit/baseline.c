@@ -73,6 +73,7 @@ cc_status cc_baseline_open(cc_baseline *s, cc_rank *rank, const cc_case *c, cc_e
     s->data = s->drawn;
     s->data.source = wrap_around;
     s->data.source_data = s;
+    s->loss = cc_rank_loss(rank, &s->data, s->elements);
 
     const cc_status status = cc_baseline_comm(
         s, &s->comm, members, cc_comm_members(CC_WORLD, p->size, 0, members), c->algorithm, err);
@@ -183,6 +184,7 @@ cc_status cc_baseline_call(cc_baseline *s, const cc_variant *variant, cc_audit_r
     c.pattern = variant->pattern;
     c.misaligned = variant->misaligned;
     cc_checked_change(&s->checked, variant->comm, &c, 0);
+    s->checked.placement.call.row_length = s->row_length;
     *result = (cc_audit_result){0};
 
     cc_status status = fill(s, variant, err);
@@ -257,13 +259,14 @@ void cc_baseline_judge(cc_baseline *s, const cc_audit_result *result, const char
                               .contributors = cc_peer_run(0, result->contributors),
                               .first_index = result->first,
                               .overwritten = -1};
-    const cc_trial trial = {.inputs = &s->data,
-                            .rule = cc_rank_rule(s->rank, s->data.type, s->data.op),
-                            .rank = s->comm.rank,
-                            .poison = POISON,
-                            .longest_input = s->elements};
+    cc_trial trial = {.inputs = &s->data,
+                      .rule = cc_rank_rule(s->rank, s->data.type, s->data.op),
+                      .rank = s->comm.rank,
+                      .poison = POISON,
+                      .longest_input = s->elements};
     cc_finding_list findings = {0};
 
+    trial.rule.loss = s->loss;
     if (s->found_wrong || cc_judge_values(&trial, &region, result->values, &s->rank->tally, &findings))
         return;
     s->found_wrong = true;
@@ -291,6 +294,7 @@ cc_status cc_baseline_prove_reduction(cc_baseline *s, cc_error *err)
         return CC_OK;
     s->drawn.family = s->data.family = CC_WITNESS;
     s->drawn.source = NULL;
+    s->loss = cc_rank_loss(s->rank, &s->data, s->elements);
 
     const cc_status status = cc_baseline_call(s, &variant, &result, err);
     if (status == CC_OK)

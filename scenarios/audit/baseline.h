@@ -8,6 +8,7 @@
 
 #include "reports/record/factors.h"
 #include "scenarios/call/checked_call.h"
+#include "support/memory.h"
 
 /* Some results: those of the elements from `first` on. Past the last element, the first comes again. */
 typedef struct {
@@ -26,6 +27,8 @@ typedef struct {
     cc_checked checked; /* the latest call */
     char *whole;        /* for results that are put together */
     size_t whole_capacity;
+    size_t row_length; /* see cc_call */
+    cc_loss loss;      /* that its data allows */
     bool found_wrong;
     cc_request_facts seen; /* what the backend says of the latest call */
 } cc_baseline;
@@ -84,11 +87,21 @@ void cc_baseline_share(const cc_baseline *s, int process, void *bytes, size_t le
 /* Local. Data in which every element of a process has one value. Borrows the values. */
 cc_inputs cc_constant_inputs(const cc_baseline *s, const cc_real *values);
 
+/* Local. Of the largest batch of the case's rows. */
+static inline size_t cc_most_rows(const cc_case *c)
+{
+    enum { MOST_ROWS = 4096, MOST_BYTES = 16 << 20, FEWEST_ROWS = 3 };
+
+    return cc_max_size(cc_min_size(MOST_BYTES / (c->pattern.count * c->pattern.type->size), MOST_ROWS),
+                       FEWEST_ROWS);
+}
+
 /* Each adds to the case's facts. */
 cc_status cc_vary_factor(cc_baseline *s, cc_study factor, cc_error *err);
 cc_status cc_study_order(cc_baseline *s, cc_error *err);
 cc_status cc_study_switches(cc_baseline *s, cc_error *err);
 cc_status cc_study_accuracy(cc_baseline *s, cc_error *err);
+cc_status cc_study_nans(cc_baseline *s, cc_error *err);
 
 /* Sets how many bits the partial sums keep, or 0 if that cannot be told. */
 cc_status cc_study_arithmetic(cc_baseline *s, int *precision, cc_error *err);

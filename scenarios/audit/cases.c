@@ -37,6 +37,13 @@ const char *cc_audit_flaw(const cc_scenario_case *s)
     switch (study) {
     case CC_FACTOR_RANKS:
         return p->collective == CC_ALLREDUCE ? NULL : "only an allreduce gives all ranks one result";
+    case CC_FACTOR_BATCH:
+        return p->collective == CC_ALLREDUCE ? NULL : "only an allreduce is given batches of rows";
+    case CC_STUDY_NANS:
+        return (p->op->arithmetic == CC_MIN || p->op->arithmetic == CC_MAX) && p->size > 1 &&
+                       !cc_scans(p->collective)
+                   ? NULL
+                   : "that takes a minimum or a maximum of all of several ranks";
     case CC_FACTOR_POSITION:
     case CC_FACTOR_BUCKETS:
         return p->count > 1 ? NULL : "that needs two elements";
@@ -95,9 +102,13 @@ static void add_counts(const cc_selection *selection, cc_study study, const cc_c
         return;
     }
 
-    /* A library's short, medium and long algorithms. */
-    uint64_t usual[] = {256, 12000, 300000};
-    const cc_numbers counts = cc_numbers_or(selection->counts, usual, CC_COUNT_OF(usual));
+    /* A library's short, medium and long algorithms; the widths of a small and a large model; and a lone
+     * element, and vectors with a remainder. */
+    uint64_t usual[] = {256, 12000, 300000}, rows[] = {768, 4096}, with_nans[] = {1, 1001};
+    const cc_numbers counts =
+        study == CC_FACTOR_BATCH ? cc_numbers_or(selection->counts, rows, CC_COUNT_OF(rows))
+        : study == CC_STUDY_NANS ? cc_numbers_or(selection->counts, with_nans, CC_COUNT_OF(with_nans))
+                                 : cc_numbers_or(selection->counts, usual, CC_COUNT_OF(usual));
     for (size_t i = 0; i < counts.count; i++)
         add_case(sink, study, *c, counts.at[i], is_per_rank);
 }
@@ -140,11 +151,18 @@ static cc_set accuracy_types(const cc_capabilities *capabilities)
 static void add_study(const cc_selection *selection, const cc_capabilities *capabilities, cc_study study,
                       cc_case_sink *sink)
 {
-    const cc_case usual = cc_plain_case(usual_collective(capabilities), USUAL_RANKS, 0);
+    const cc_case usual =
+        cc_plain_case(usual_collective(capabilities),
+                      selection->usual_ranks ? (int)selection->usual_ranks : USUAL_RANKS, 0);
     cc_selection chosen = *selection;
 
     if (study == CC_STUDY_ACCURACY && !chosen.types)
         chosen.types = accuracy_types(capabilities);
+    if (study == CC_STUDY_NANS && !chosen.ops)
+        chosen.ops =
+            (CC_MEMBER(cc_op_index(cc_op_named("min"))) | CC_MEMBER(cc_op_index(cc_op_named("max"))));
+    if (study == CC_STUDY_NANS && capabilities && !selection->studies && !(chosen.ops & capabilities->ops))
+        return;
 
     const cc_cases calls = cc_list_reductions(&chosen, capabilities, &usual);
     for (cc_case *c = calls.at; c < calls.at + calls.count; c++)
@@ -159,7 +177,11 @@ void cc_audit_cases(const cc_selection *selection, const cc_capabilities *capabi
 {
     const cc_set apart =
         CC_MEMBER(CC_FACTOR_REPEAT) | CC_MEMBER(CC_FACTOR_RELAUNCH) | CC_MEMBER(CC_FACTOR_ALGORITHM);
-    const cc_set chosen = selection->studies ? selection->studies : CC_EVERYTHING;
+    const cc_set of_tensors = CC_MEMBER(CC_FACTOR_BATCH) | CC_MEMBER(CC_STUDY_NANS);
+    const cc_set chosen = selection->studies ? selection->studies
+                          : capabilities && capabilities->has_tensors
+                              ? CC_EVERYTHING
+                              : ~of_tensors | selection->settings->required;
 
     for (int later = 0; later < 2; later++)
         for (cc_study study = 0; study < cc_studies.count; study++)

@@ -33,6 +33,9 @@ void cc_try_variant(cc_experiment *x, const cc_variant *variant);
 /* The same, on a new communicator of the first `size` members. The root stays with its process. */
 void cc_try_comm(cc_experiment *x, cc_variant variant, int size, const char *algorithm);
 
+/* The trials of the factor batch. */
+void cc_vary_batch(cc_experiment *x);
+
 /* Adds what changed to the case's facts. With a control, a change counts against the factor only if the usual
  * call still gives the baseline. */
 cc_status cc_experiment_finish(cc_experiment *x, bool with_control);

@@ -236,6 +236,7 @@ static void (*const variations[CC_FACTOR_COUNT])(cc_experiment *) = {
     [CC_FACTOR_ALGORITHM] = vary_algorithm,
     [CC_FACTOR_RANK_ORDER] = vary_rank_order,
     [CC_FACTOR_RANK_COUNT] = vary_rank_count,
+    [CC_FACTOR_BATCH] = cc_vary_batch,
 };
 // clang-format on
 

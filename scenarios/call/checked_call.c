@@ -55,8 +55,8 @@ cc_judged_call cc_checked_as_judged(const cc_checked *checked)
 {
     const cc_rule rule = cc_rank_rule(checked->rank, checked->inputs.type, checked->inputs.op);
 
-    return (cc_judged_call){&checked->placement, &checked->inputs, checked->buffers,
-                            rule.exact,          rule.saturates,   checked->rank->exhaustive};
+    return (cc_judged_call){&checked->placement, &checked->inputs,          checked->buffers, rule.exact,
+                            rule.saturates,      checked->rank->exhaustive, checked->loss};
 }
 
 size_t cc_checked_bytes(const cc_checked *checked, cc_buffer_id id)
@@ -211,6 +211,7 @@ cc_status cc_checked_fill(cc_checked *checked, uint32_t step, cc_error *err)
         return status;
     checked->inputs.step = step;
     checked->placement.call.tag = step;
+    checked->loss = cc_rank_loss(checked->rank, &checked->inputs, checked->placement.longest_input);
     for (cc_buffer_id id = 0; id < CC_BUFFER_COUNT; id++)
         checked->buffers[id].poison =
             checked->poison ? checked->poison : cc_poison_byte(checked->comm->rank, id, checked->fills);

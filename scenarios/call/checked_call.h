@@ -25,6 +25,7 @@ typedef struct {
     cc_guarded buffers[CC_BUFFER_COUNT];
     cc_request *request;
     uint32_t fills;         /* so far; the latest call has this number in messages */
+    cc_loss loss;           /* that the latest inputs allow */
     cc_digest filled;       /* from the latest fill on the host */
     cc_set reported;        /* kinds of finding */
     uint64_t device_digest; /* of the latest output that was judged on the device */

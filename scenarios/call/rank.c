@@ -81,6 +81,19 @@ bool cc_rank_any(cc_rank *rank, const cc_comm *comm, bool mine)
     return any;
 }
 
+/* Each of a contributor's elements is its first. */
+static void expand_first(const cc_inputs *inputs, int contributor, uint64_t first, size_t count, void *out)
+{
+    const size_t size = inputs->type->size;
+    cc_inputs drawn = *inputs;
+
+    (void)first;
+    drawn.source = NULL;
+    cc_inputs_fill(&drawn, contributor, 0, cc_min_size(count, 1), out);
+    for (size_t done = 1; done < count; done *= 2)
+        memcpy((char *)out + done * size, out, cc_min_size(done, count - done) * size);
+}
+
 cc_inputs cc_rank_inputs(const cc_rank *rank, const cc_case *c, int contributors, uint64_t data_set)
 {
     return (cc_inputs){.type = c->pattern.type,
@@ -90,8 +103,19 @@ cc_inputs cc_rank_inputs(const cc_rank *rank, const cc_case *c, int contributors
                        .seed = rank->settings.seed,
                        .data_set = data_set,
                        .kernels = cc_kernels_best(),
-                       .source = c->family == CC_USER_DATA ? cc_user_data_source : NULL,
+                       .source = c->family == CC_USER_DATA      ? cc_user_data_source
+                                 : c->idiom == CC_EXPANDED_VIEW ? expand_first
+                                                                : NULL,
                        .source_data = &rank->data};
+}
+
+cc_loss cc_rank_loss(const cc_rank *rank, const cc_inputs *inputs, uint64_t elements)
+{
+    const cc_settings *settings = &rank->settings;
+    const bool is_quantised = settings->wire_error > 0 && inputs->op && inputs->type->group == CC_FLOAT;
+
+    return (cc_loss){cc_wire_format(settings),
+                     is_quantised ? settings->wire_error * cc_sum_of_largest(inputs, elements) : 0};
 }
 
 void cc_rank_note_digest(cc_rank *rank, int place, uint64_t digest)

@@ -81,9 +81,15 @@ static inline bool cc_wants_exact(const cc_rank *rank)
 /* What the backend's results are held to. `op` is NULL for data that is only moved. */
 static inline cc_rule cc_rank_rule(const cc_rank *rank, const cc_type *type, const cc_op *op)
 {
-    return (cc_rule){type, op, cc_wants_exact(rank),
-                     cc_saturates(&rank->backend->capabilities, &(cc_pattern){.type = type, .op = op})};
+    return (cc_rule){type,
+                     op,
+                     cc_wants_exact(rank),
+                     cc_saturates(&rank->backend->capabilities, &(cc_pattern){.type = type, .op = op}),
+                     {0}};
 }
+
+/* What the user has declared that a sum of these inputs may lose. No contributor has more than `elements`. */
+cc_loss cc_rank_loss(const cc_rank *rank, const cc_inputs *inputs, uint64_t elements);
 
 /* The inputs of a case, for `contributors` ranks. */
 cc_inputs cc_rank_inputs(const cc_rank *rank, const cc_case *c, int contributors, uint64_t data_set);

@@ -262,7 +262,11 @@ static void state_bounds_of_space(const cc_coverage *coverage, cc_facts *facts)
     for (cc_parameter_row parameter = 0; parameter < CC_PARAMETER_COUNT; parameter++) {
         const cc_parameter *row = &cc_parameters[parameter];
         const cc_set all = row->names ? CC_MEMBER(row->names->count) - 1 : 0;
-        const cc_set lacking = all & ~cc_offered_levels(coverage->capabilities, CC_ALLREDUCE, parameter);
+        /* Nobody would expect those of another library. */
+        const cc_set foreign =
+            parameter == CC_PARAMETER_IDIOM && !coverage->capabilities->has_tensors ? CC_TENSOR_IDIOMS : 0;
+        const cc_set lacking =
+            all & ~foreign & ~cc_offered_levels(coverage->capabilities, CC_ALLREDUCE, parameter);
 
         if (is_narrowed(coverage->selection, parameter))
             cc_fact_text(narrowed, NULL, row->name);

@@ -13,6 +13,11 @@
     (CC_MEMBER(CC_BCAST) | CC_MEMBER(CC_ALLREDUCE) | CC_MEMBER(CC_ALLGATHER) | CC_MEMBER(CC_ALLTOALL) | \
      CC_MEMBER(CC_REDUCE_SCATTER_BLOCK) | CC_MEMBER(CC_SCAN))
 
+/* In torch.distributed, the first take one tensor for both input and result. */
+#define ONE_TENSOR (CC_MEMBER(CC_BCAST) | CC_MEMBER(CC_REDUCE) | CC_MEMBER(CC_ALLREDUCE))
+#define EVEN_EXCHANGES (CC_MEMBER(CC_ALLGATHER) | CC_MEMBER(CC_ALLTOALL) | CC_MEMBER(CC_REDUCE_SCATTER_BLOCK))
+#define TWO_TENSORS (EVEN_EXCHANGES | CC_MEMBER(CC_GATHER) | CC_MEMBER(CC_SCATTER))
+
 typedef struct {
     cc_set collectives;
     cc_set only_empty, only_in_place, never_in_place; /* collectives */
@@ -53,6 +58,11 @@ static const rule rules[CC_IDIOM_COUNT] = {
     [CC_NEW_COMMS] = {.collectives = CC_EVERYTHING},
     [CC_SAME_INPUTS] = {WITH_DATA, .needs_items = true},
     [CC_LONG_RUN] = {.collectives = CC_EVERYTHING},
+    [CC_TENSOR_LISTS] = {.collectives = EVEN_EXCHANGES | CC_MEMBER(CC_ALLTOALLV)},
+    [CC_COALESCED] = {CC_MEMBER(CC_ALLREDUCE) | CC_MEMBER(CC_ALLGATHER), .never_in_place = ALLGATHERS},
+    [CC_STRIDED_VIEW] = {ONE_TENSOR | TWO_TENSORS, .never_in_place = TWO_TENSORS, .needs_items = true},
+    [CC_TRANSPOSED_VIEW] = {ONE_TENSOR | TWO_TENSORS, .never_in_place = TWO_TENSORS, .needs_items = true},
+    [CC_EXPANDED_VIEW] = {TWO_TENSORS, .never_in_place = TWO_TENSORS, .needs_items = true},
 };
 // clang-format on
 

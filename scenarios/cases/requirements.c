@@ -117,7 +117,8 @@ void cc_case_requirements(const cc_case *c, double calls, const cc_capabilities 
      * rank's turn on the core. */
     const double per_byte = 2e-8;
     /* No filter spares it binary128, once a result is wrong. */
-    const double per_term = c->pattern.type->format == &cc_f128 ? 2e-5 * (double)cc_type_scalars(c->pattern.type) : 2e-6;
+    const double per_term =
+        c->pattern.type->format == &cc_f128 ? 2e-5 * (double)cc_type_scalars(c->pattern.type) : 2e-6;
     /* In a long run the slow turns average out. */
     const double per_turn = cc_idiom_is_long(c->idiom) ? 0.002 : 0.02;
     const cc_pattern whole = whole_pattern(c), *p = &whole;
@@ -132,7 +133,7 @@ void cc_case_requirements(const cc_case *c, double calls, const cc_capabilities 
                                      (!p->op ? 0 : terms * (slow ? per_term : per_byte)));
     if (!capabilities || !cc_backend_supports(capabilities, p, &requirements->unsupported))
         return;
-    if (!((CC_PLAIN_COMMS | capabilities->comms) & CC_MEMBER(c->comm)))
+    if (!(cc_comms_of(capabilities) & CC_MEMBER(c->comm)))
         cc_text_add(&requirements->unsupported, "the library has no communicator %s",
                     cc_table_label(&cc_comm_kinds, c->comm)->name);
     else if (c->family == CC_OVERFLOW && p->type->format && !cc_saturates(capabilities, p))

@@ -15,10 +15,28 @@ typedef struct {
     uint32_t repeat;      /* checked calls in a case */
     bool repeat_is_named; /* by the user, so it holds for every case */
     cc_recovery recovery;
-    double patience; /* seconds of silence after which a rank counts as dead */
-    uint32_t trials; /* of an audit's repeats and arrival orders */
-    cc_set required; /* the factors that must not change the bits */
+    double patience;   /* seconds of silence after which a rank counts as dead */
+    uint32_t trials;   /* of an audit's repeats and arrival orders */
+    cc_set wire_type;  /* the one that a sum may pass through; or none */
+    double wire_error; /* that a sum may have besides, as a share of its contributors' largest magnitudes */
+    cc_set required;   /* the factors that must not change the bits */
 } cc_settings;
+
+static inline bool cc_is_lossy(const cc_settings *settings)
+{
+    return settings->wire_type || settings->wire_error > 0;
+}
+
+/* NULL if none was declared. */
+static inline const cc_type *cc_wire_type(const cc_settings *settings)
+{
+    return settings->wire_type ? cc_type_at((size_t)__builtin_ctzll(settings->wire_type)) : NULL;
+}
+
+static inline const cc_float_format *cc_wire_format(const cc_settings *settings)
+{
+    return settings->wire_type ? cc_wire_type(settings)->format : NULL;
+}
 
 enum { CC_MOST_STRENGTH = 6, CC_MOST_CASES = 2000000 };
 
@@ -36,6 +54,7 @@ typedef struct {
     uint64_t campaign;      /* how many sets of faults to draw */
     uint64_t strength;      /* of the sweep; 0 for the usual */
     uint64_t largest;       /* bytes at the top of the ladder of sizes; 0 for the usual */
+    size_t usual_ranks;     /* the most that the sweep starts by itself; 0 for 8 */
     bool ranks_fit_machine; /* `processes` are not the user's, but what the hosts or devices have room for */
     bool has_data;          /* then the files have set the one rank count, type and count */
     bool thorough, unguarded, replace;

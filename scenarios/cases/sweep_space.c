@@ -21,7 +21,7 @@ cc_set cc_offered_levels(const cc_capabilities *capabilities, cc_collective coll
     case CC_PARAMETER_FORM:
         return capabilities->forms;
     case CC_PARAMETER_COMM:
-        return (CC_PLAIN_COMMS | capabilities->comms) & ~(capabilities->only_size ? CC_MEMBER(CC_SPLIT) : 0);
+        return cc_comms_of(capabilities) & ~(capabilities->only_size ? CC_MEMBER(CC_SPLIT) : 0);
     case CC_PARAMETER_LARGE_COUNT:
         return capabilities->has_large_counts ? CC_EVERYTHING : CC_MEMBER(false);
     case CC_PARAMETER_IN_PLACE:
@@ -92,10 +92,12 @@ static void offer_first_levels(cc_sweep_space *space, cc_parameter_row parameter
 static void offer_rank_counts(cc_sweep_space *space)
 {
     uint64_t usual[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 16};
+    const size_t few =
+        space->selection->usual_ranks ? cc_min_size(space->selection->usual_ranks, FEW_RANKS) : FEW_RANKS;
 
     offer_levels(space, CC_PARAMETER_NP,
                  cc_numbers_or(space->selection->processes, usual,
-                               space->selection->thorough ? CC_COUNT_OF(usual) : FEW_RANKS));
+                               space->selection->thorough ? CC_COUNT_OF(usual) : few));
     /* Hosts whose slots are all taken leave no choice of placement. */
     if (space->selection->ranks_fit_machine && space->selection->host_slots.count)
         offer_level(space, CC_PARAMETER_NP,
@@ -162,7 +164,8 @@ static void offer_sizes(cc_sweep_space *space)
     }
     cc_numbers_add(levels, CC_UP_TO_1_KIB);
     for (cc_size_class class = 0; space->collective != CC_BARRIER && class < CC_SIZE_CLASS_COUNT; class ++)
-        cc_numbers_add(levels, class);
+        if (class != CC_NO_ITEMS || !space->capabilities || !space->capabilities->needs_items)
+            cc_numbers_add(levels, class);
 }
 
 static void offer_parameter(cc_sweep_space *space, cc_parameter_row parameter)
@@ -393,6 +396,9 @@ static bool is_possible(const cc_sweep_space *space, const cc_draft *draft, cc_p
         return !algorithm || cc_algorithm_fits(algorithm, c);
     case CC_PARAMETER_PLACEMENT:
         return cc_hosts_allow_placement(space->selection->host_slots, c);
+    case CC_PARAMETER_TYPE: /* what the user names in full shows as skipped */
+        return !space->capabilities || !cc_refuses_op(space->capabilities, &c->pattern) ||
+               (space->selection->types && space->selection->ops);
     case CC_PARAMETER_FAMILY: /* floats that overflow have a rule only where the library saturates */
         return c->family != CC_OVERFLOW || !c->pattern.type->format || !space->capabilities ||
                cc_saturates(space->capabilities, &c->pattern);

@@ -35,6 +35,8 @@ class DocsTest(SystemTest):
         shutil.copytree(SOURCE / "include", self.folder / "PREFIX/include")
         for name in ("allreduce.xml", "schedules/star.xml"):
             self.write(name, (self.folder / "star.xml").read_text())
+        shutil.copy(SOURCE / "examples/pytorch/two_shot.py", self.folder)
+        self.environment["COLLCHECK_PYTHON"] = os.environ.get("COLLCHECK_TORCH", "python3")
         self.write("hosts", "node0\nnode1\nnode2\n")
         for name, target in (
             ("app", BUILD / "tests/steps"),
@@ -67,6 +69,9 @@ class DocsTest(SystemTest):
                     self.skipTest("network namespaces cannot be made here")
                 if "nccl" in command and not STAND_IN.exists():
                     self.skipTest("this build has no nccl backend")
+                # Each launch takes seconds, and test_torch.py has the like of these.
+                if page.name == "pytorch.md" and not (THOROUGH and "COLLCHECK_TORCH" in os.environ):
+                    self.skipTest("only a thorough test runs PyTorch's commands")
                 if "--mpi mpich" in command and not (BUILD / "libexec/collcheck/collcheck-worker-mpich").exists():
                     self.skipTest("this build has no worker for MPICH")
                 self.shell(self.shortened(command + f" --preload {STAND_IN}" * ("nccl" in command)), status)

@@ -112,7 +112,9 @@ class Search(Instrumented):
         self.assertAlmostEqual(account["seconds"], 4, delta=1.5)
         self.assertEqual((account["kept"], account["np"]), (len(kept), [3]))
         self.assertGreater(account["cases"], len(kept))
-        self.assertEqual({(case["np"], case["type"], case["op"], case["form"]) for case in kept}, {(3, "f32", "sum", "blocking")})
+        self.assertEqual(
+            {(case["np"], case["type"], case["op"], case["form"]) for case in kept}, {(3, "f32", "sum", "blocking")}
+        )
         self.assertLessEqual({77776, 77777, 77778}, {case["count"] for case in kept})
         self.assertRegex(explored.output, rf"count 77777 \(311108 bytes\) +fast_paths.c:{line_of('77777')}\n")
         self.assertRegex(explored.output, rf"count 383 modulo 384 +fast_paths.c:{line_of('% 384')}\n")
@@ -129,7 +131,9 @@ class Search(Instrumented):
         self.cuts_down = True
         preload = self.build("bad.so", TRACE, "-O1", "-DBUGS=4", "-Wl,-z,now")
         without = ("--without", "np=2,4,5,6,7,8", "--without", "shape=contiguous")
-        results = self.collcheck("--preload", preload, *self.narrow, *without, "--explore", "1m", "--fail-fast", status=1)
+        results = self.collcheck(
+            "--preload", preload, *self.narrow, *without, "--explore", "1m", "--fail-fast", status=1
+        )
         (failure,) = results.having(verdict="fail")
 
         self.assertIn("100,223 items or more, a count of 383 modulo 384", failure["trigger"]["text"])
@@ -175,7 +179,9 @@ class Reach(Instrumented):
         expected = {line["line_number"]: line["count"] > 0 for line in counted["lines"]}
         # Compilers differ in the line that they give to the parts of a longer statement.
         source = ["", *FAST_PATHS.read_text().splitlines()]
-        statements = {line for line in expected if source[line].endswith(";") and source[line - 1][-1:] not in ("&", "|")}
+        statements = {
+            line for line in expected if source[line].endswith(";") and source[line - 1][-1:] not in ("&", "|")
+        }
 
         for compiler, flags in (("gcc", "-O0"), ("clang", "-O0"), ("gcc", "-Og -fno-plt -fcf-protection")):
             with self.subTest(f"{compiler} {flags}"):
@@ -184,7 +190,9 @@ class Reach(Instrumented):
                 lines = lcov_lines((results.folder / "lcov.info").read_text())
                 compared = statements if flags == "-O0" else statements & set(lines)
 
-                self.assertEqual({line: lines.get(line) for line in compared}, {line: expected[line] for line in compared})
+                self.assertEqual(
+                    {line: lines.get(line) for line in compared}, {line: expected[line] for line in compared}
+                )
                 self.assertRegex(results.output, r"functions +row_of, tail_of_bcast, MPI_Bcast\n")
                 self.assertIn("row_of, tail_of_bcast", (results.folder / "report.html").read_text())
 

@@ -211,7 +211,8 @@ class Bundle(GpuTest):
         output = self.execute(self.bundle / "run", "ci/gpu", "out", status=0)
         parts = re.findall(r"^  (\S+)", self.execute(self.bundle / "run", "ci/gpu", "--help", status=0), re.MULTILINE)
         self.assertEqual(
-            list(outcomes(output).items()), [(part, "not covered" if part in FOR_SEVERAL else "held") for part in parts]
+            list(outcomes(output).items()),
+            [(part, "not covered" if part in (*FOR_SEVERAL, "torch-nccl") else "held") for part in parts],
         )
         self.assertIn("1 GPU(s), with stand-in for NCCL 2.28.9", output)
         self.assertLess(len(output.splitlines()), 35)

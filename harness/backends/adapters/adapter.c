@@ -103,7 +103,7 @@ static cc_status comm_grow(cc_backend *backend, cc_comm *comm, int newcomers, cc
 
 static bool hides_device(const cc_backend *backend)
 {
-    return ((const cc_adapter *)backend)->below->device && !((const cc_adapter *)backend)->on_device;
+    return ((const cc_adapter *)backend)->below->memory->upload && !((const cc_adapter *)backend)->on_device;
 }
 
 static cc_status buffer_open(cc_backend *backend, cc_buffer *buffer, size_t bytes, cc_error *err)
@@ -246,7 +246,7 @@ static void progress(cc_backend *backend)
     cc_backend_progress(below(backend));
 }
 
-static const cc_comm_ops comm_ops = {comm_open, comm_close, comm_abort};
+static const cc_comm_ops comm_ops = {.open = comm_open, .close = comm_close, .abort = comm_abort};
 static const cc_memory_ops memory_ops = {buffer_open, buffer_close, upload, download};
 static const cc_collective_ops collective_ops = {prepare, post, test, wait_for, release, progress, tree_of};
 static const cc_recovery_ops recovery_ops = {comm_shrink, comm_grow};

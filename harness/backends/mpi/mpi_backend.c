@@ -347,7 +347,7 @@ static cc_status open_backend(const json_t *setup, cc_backend **backend, json_t 
     capabilities->forms =
         CC_MEMBER(CC_BLOCKING) | CC_MEMBER(CC_NONBLOCKING) |
         (cc_mpi_has_function(CC_BARRIER, CC_PERSISTENT, false) ? CC_MEMBER(CC_PERSISTENT) : 0);
-    capabilities->idioms = may_have_threads ? CC_EVERYTHING : ~CC_MEMBER(CC_THREADS);
+    capabilities->idioms = ~CC_TENSOR_IDIOMS & ~(may_have_threads ? 0 : CC_MEMBER(CC_THREADS));
     capabilities->largest_span = INT_MAX;
     capabilities->ranks_agree = true;
     capabilities->can_force = algorithm_control != NULL;

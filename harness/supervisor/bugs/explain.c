@@ -47,6 +47,7 @@ static int most_processes(const cc_case_runner *runner, int of_failure)
     int most =
         config->launcher || config->hosts.count > 1 || config->backend->needs_devices ? 0 : USUAL_RANKS;
 
+    most = most && config->selection.usual_ranks ? (int)config->selection.usual_ranks : most;
     most = devices && devices < USUAL_RANKS ? devices : most;
     for (size_t i = 0; i < config->selection.processes.count; i++)
         most = (int)cc_max_size((size_t)most, config->selection.processes.at[i]);

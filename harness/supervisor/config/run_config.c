@@ -1,11 +1,27 @@
 #include "harness/supervisor/config/run_config.h"
 
+#include "reports/record/fields.h"
 #include "scenarios/audit/audit.h"
 #include "support/assert.h"
 
 #include <stdlib.h>
 
 enum { USUAL_SEED = 1 };
+
+bool cc_has_python_subject(const cc_run_config *config)
+{
+    return json_object_get(config->script.named, CC_KEY_FUNCTION) ||
+           json_object_get(config->script.named, CC_KEY_HOOK);
+}
+
+const char *cc_interpreter_of(const cc_run_config *config)
+{
+    const char *usual = getenv(CC_INTERPRETER_VARIABLE);
+
+    return config->script.interpreter ? config->script.interpreter
+           : usual                    ? usual
+                                      : config->backend->interpreter;
+}
 
 cc_status cc_check_forcing(const cc_run_config *config, cc_error *err)
 {
@@ -45,19 +61,21 @@ void cc_build_free(cc_build *build)
 void cc_run_config_init(cc_run_config *config)
 {
     /* Two calls, so that stale data and a restart show. */
-    *config = (cc_run_config){.settings = {.seed = USUAL_SEED,
-                                           .mode = CC_TOLERANCE,
-                                           .repeat = 2,
-                                           .patience = 1,
-                                           .trials = CC_USUAL_TRIALS,
-                                           .required = CC_USUALLY_REQUIRED},
-                              .named_builds = json_object(),
-                              .shrink_seconds = -1,
-                              .case_ids = json_array(),
-                              .preloads = json_array(),
-                              .tools = json_array(),
-                              .environment = json_array(),
-                              .defect_files = json_array()};
+    *config =
+        (cc_run_config){.settings = {.seed = USUAL_SEED,
+                                     .mode = CC_TOLERANCE,
+                                     .repeat = 2,
+                                     .patience = 1,
+                                     .trials = CC_USUAL_TRIALS,
+                                     .required = CC_USUALLY_REQUIRED},
+                        .named_builds = json_object(),
+                        .script = {.named = json_object(), .imports = json_array(), .paths = json_array()},
+                        .shrink_seconds = -1,
+                        .case_ids = json_array(),
+                        .preloads = json_array(),
+                        .tools = json_array(),
+                        .environment = json_array(),
+                        .defect_files = json_array()};
     config->selection.settings = &config->settings;
 }
 
@@ -86,6 +104,12 @@ void cc_run_config_free(cc_run_config *config)
     json_decref(config->named_builds);
     cc_build_free(&config->build);
     json_decref(config->reruns);
+    free(config->script.interpreter);
+    free(config->script.variant);
+    free(config->script.collective);
+    json_decref(config->script.named);
+    json_decref(config->script.imports);
+    json_decref(config->script.paths);
     json_decref(config->explored_reruns);
     free(config->schedule);
     free(config->plugin);

@@ -14,6 +14,14 @@ typedef struct {
     const json_t *prefix_compilers; /* likewise as in cc_installation */
 } cc_build;
 
+/* For a backend whose worker is a script. The strings may be NULL. */
+typedef struct {
+    char *interpreter, *variant;
+    char *collective;        /* as the user spelt it, which tells the signature of a function */
+    json_t *named;           /* an object: the function, hook, setup and signature, and what settling adds */
+    json_t *imports, *paths; /* arrays of strings */
+} cc_script_options;
+
 /* The JSON members are arrays of strings, unless they say otherwise. No string need be UTF-8. */
 typedef struct {
     /* The options. Settling completes or narrows some, such as the selection and the hosts. */
@@ -24,6 +32,7 @@ typedef struct {
     json_t *case_ids, *preloads, *tools, *environment, *defect_files;
     char *launcher, *out;    /* NULL for the defaults */
     char *schedule, *plugin; /* a generator's name, or absolute paths; or NULL */
+    cc_script_options script;
     char *data_pattern;
     double timeout;          /* 0 for one that suits each case */
     cc_numbers devices;      /* of a host's first, second and further ranks */
@@ -67,10 +76,22 @@ void cc_build_free(cc_build *build);
 void cc_run_config_init(cc_run_config *config);
 void cc_run_config_free(cc_run_config *config);
 
-/* Are the collectives under test built on top of the library's messages? */
+/* Is a function or a hook of the user's tested? */
+bool cc_has_python_subject(const cc_run_config *config);
+
+/* The backend has one. */
+const char *cc_interpreter_of(const cc_run_config *config);
+
+/* Are the collectives under test built on top of the library? */
 static inline bool cc_has_adapter(const cc_run_config *config)
 {
-    return config->schedule || config->plugin || config->reproducible;
+    return config->schedule || config->plugin || config->reproducible || cc_has_python_subject(config);
+}
+
+/* Roughly, and the same on every machine. An interpreter must import its library. */
+static inline double cc_launch_seconds(const cc_run_config *config)
+{
+    return config->backend->interpreter ? 4 : 0.5;
 }
 
 /* An error if algorithms are to be forced on those. */

@@ -3,17 +3,7 @@
 #ifndef CC_HARNESS_SUPERVISOR_EXPLORE_EXPLORE_H
 #define CC_HARNESS_SUPERVISOR_EXPLORE_EXPLORE_H
 
-#include "harness/supervisor/bugs/explain.h"
-
-typedef struct cc_explorer cc_explorer;
-
-typedef struct {
-    /* Takes the reference to a record that belongs in the results. Sets `halts` if the run is to end. */
-    cc_status (*keep)(void *context, json_t *record, bool *halts, cc_error *err);
-    void *context;
-    cc_progress *progress;
-    double end; /* by cc_now */
-} cc_exploration;
+#include "harness/supervisor/explore/explorer.h"
 
 /* Only a sweep of generated inputs has a space to explore. */
 bool cc_can_explore(const cc_run_config *config);

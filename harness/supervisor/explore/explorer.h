@@ -2,7 +2,7 @@
 #ifndef CC_HARNESS_SUPERVISOR_EXPLORE_EXPLORER_H
 #define CC_HARNESS_SUPERVISOR_EXPLORE_EXPLORER_H
 
-#include "harness/supervisor/explore/explore.h"
+#include "harness/supervisor/bugs/explain.h"
 #include "harness/supervisor/explore/mutate.h"
 
 /* So that a cc_set has a member for each. */
@@ -28,6 +28,16 @@ typedef struct {
     size_t surveys; /* that switch_points.c has made on so many */
     bool was_run;
 } cc_rank_count;
+
+typedef struct cc_explorer cc_explorer;
+
+typedef struct {
+    /* Takes the reference to a record that belongs in the results. Sets `halts` if the run is to end. */
+    cc_status (*keep)(void *context, json_t *record, bool *halts, cc_error *err);
+    void *context;
+    cc_progress *progress;
+    double end; /* by cc_now */
+} cc_exploration;
 
 struct cc_explorer {
     cc_run_config *config;

@@ -11,8 +11,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define RELAUNCH_SECONDS 0.5
-
 enum {
     ENOUGH_CASES_OF_A_BUG = 8,
     MOST_REMEMBERED = 1 << 20, /* ids; running one again after so many others loses little */
@@ -137,7 +135,7 @@ static void note_ending(cc_explorer *x, const cc_case *c, double started)
             x->rank_counts[i].was_run |= x->rank_counts[i].processes == c->pattern.size;
         return;
     }
-    x->lost_seconds += cc_now() - started + RELAUNCH_SECONDS;
+    x->lost_seconds += cc_now() - started + cc_launch_seconds(x->config);
     *cc_map_at(&x->fatal_sizes, size_key(c, false)) = 1;
     *cc_map_at(&x->fatal_sizes, size_key(c, true)) = 1;
 }

@@ -36,6 +36,8 @@ char *cc_launcher_of(const cc_run_config *config)
         return cc_copy_string(config->launcher);
     if (config->backend->launcher)
         return cc_own_launcher(config->backend, &config->build);
+    if (config->backend->interpreter)
+        return cc_copy_string("env COLLCHECK_FORK={np}");
     return cc_copy_string(
         "start() { i=0; while [ $i -lt {np} ]; do COLLCHECK_RANK=$i COLLCHECK_SIZE={np} \"$@\" & "
         "i=$((i + 1)); done; wait; }; start");
@@ -124,6 +126,19 @@ static void enclose_schedule(const char *word, json_t *adapter)
     free(path);
 }
 
+json_t *cc_describe_script(const cc_run_config *config)
+{
+    json_t *script = json_pack("{ss* sO sO sb}", CC_KEY_BACKEND, config->backend->variant, "import",
+                               config->script.imports, "python-path", config->script.paths, CC_KEY_IS_LOSSY,
+                               cc_is_lossy(&config->settings));
+
+    json_object_update(script, config->script.named);
+
+    json_t *valid = cc_json_valid_copy(script);
+    json_decref(script);
+    return valid;
+}
+
 static json_t *describe_adapter(const cc_run_config *config, const char *folder)
 {
     const char *word = config->schedule ? config->schedule : config->plugin;
@@ -136,6 +151,8 @@ static json_t *describe_adapter(const cc_run_config *config, const char *folder)
         json_array_append_new(devices, json_integer((json_int_t)config->devices.at[i]));
     json_object_update_new(
         adapter, json_pack("{so sb}", CC_KEY_DEVICES, devices, CC_KEY_SHARE_DEVICE, config->share_device));
+    if (config->backend->interpreter)
+        json_object_set_new(adapter, CC_KEY_PYTHON, cc_describe_script(config));
     /* A path that is not UTF-8 cannot travel as JSON. */
     if (word && !text) {
         char *link = cc_plain_path(word, folder, CC_ADAPTER_LINK);
@@ -167,7 +184,16 @@ cc_status cc_launch_prepare_program(cc_launch *launch, const cc_run_config *conf
 
     const cc_status status = add_script(launch, config, spec, folder, err);
     add_rank_environment(launch, config, shared);
-    add_word(launch, cc_plain_path(program, shared, CC_WORKER_LINK));
+    if (!config->backend->interpreter) {
+        add_word(launch, cc_plain_path(program, shared, CC_WORKER_LINK));
+        return status;
+    }
+    /* The worker runs a reproducer too. An interpreter finds its packages by its own path, so it gets no
+     * link. */
+    add_word(launch, cc_copy_string(cc_interpreter_of(config)));
+    add_word(launch, cc_copy_string(config->backend->worker));
+    if (program != config->backend->worker)
+        add_word(launch, cc_copy_string(program));
     return status;
 }
 
@@ -178,7 +204,7 @@ cc_status cc_launch_prepare(cc_launch *launch, const cc_run_config *config, cc_j
     cc_status status = cc_check_backend_is_built(config, err);
 
     *launch = (cc_launch){0};
-    if (status == CC_OK && access(worker, X_OK) != 0)
+    if (status == CC_OK && access(worker, config->backend->interpreter ? R_OK : X_OK) != 0)
         status = cc_fail(err, CC_ERR_SYSTEM, "cannot run the worker %s: %s", worker, strerror(errno));
     if (status == CC_OK)
         status = cc_launch_prepare_program(launch, config, spec, folder, worker, err);

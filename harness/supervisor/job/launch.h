@@ -38,4 +38,7 @@ char *cc_fill_launcher(const char *launcher, int processes, const cc_hosts *used
 char *cc_launcher_of(const cc_run_config *config);
 char *cc_own_launcher(const cc_backend_manifest *backend, const cc_build *build);
 
+/* A new object: what a worker that is a script is to load. */
+json_t *cc_describe_script(const cc_run_config *config);
+
 #endif

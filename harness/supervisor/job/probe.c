@@ -15,11 +15,16 @@ cc_status cc_probe_worker(const cc_run_config *config, json_t **library, cc_erro
     CC_ASSERT(config->backend->worker);
 
     const int output = memfd_create("output", MFD_CLOEXEC);
-    json_t *words = json_array(), *environment = json_pack("[s]", "LD_BIND_NOW=1");
+    json_t *words = json_array(),
+           *environment = json_pack("[s*]", config->backend->interpreter ? NULL : "LD_BIND_NOW=1");
     char said[1000] = "";
     cc_reaper reaper;
     cc_status status = cc_reaper_prepare(&reaper, err);
 
+    if (config->backend->interpreter) {
+        json_array_append_new(words, json_string("/usr/bin/env"));
+        json_array_append_new(words, json_string_nocheck(cc_interpreter_of(config)));
+    }
     json_array_append_new(words, json_string_nocheck(config->backend->worker));
     json_array_append_new(words, json_string("--version"));
     if (status == CC_OK) {

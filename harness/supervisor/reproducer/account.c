@@ -133,11 +133,13 @@ static void redact(cc_text *text)
 cc_account cc_account_of(const cc_finding_to_report *finding, const cc_case *c,
                          const cc_program_launch *launch, const cc_found_program *found, const char *name)
 {
-    cc_account account = {0};
+    cc_account account = {.is_script = found->program.is_script};
     cc_text *const texts[] = {&account.title,    &account.trigger, &account.expected,
                               &account.observed, &account.hosts,   &account.build};
 
-    if (found->program.text) {
+    if (found->program.text && account.is_script) {
+        add_command(&account.run, cc_script_command(launch, finding->run, name));
+    } else if (found->program.text) {
         add_command(&account.build,
                     cc_build_command(finding->config, found->compiler, &found->program, name));
         add_command(&account.run, cc_run_command(launch, finding->run, found->compiler, name));

@@ -10,6 +10,7 @@ typedef struct {
     cc_text title; /* a sentence without its full stop */
     cc_text trigger, expected, observed, hosts;
     cc_text build, run; /* commands */
+    bool is_script;
 } cc_account;
 
 /* `c` is the case that failed, and `name` is that of the files. */

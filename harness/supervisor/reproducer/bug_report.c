@@ -134,16 +134,19 @@ static void add_environment(const json_t *run, cc_text *out)
 static void add_program(const cc_account *account, const cc_program_trial *trial, const char *program,
                         const char *name, cc_text *out)
 {
-    char *commands = cc_format("%s\n%s", cc_text_string(&account->build), cc_text_string(&account->run));
-    char *note = cc_redacted(
-        trial->note ? trial->note : "The program was built and run, and showed the failure.", NULL);
+    char *commands = cc_format("%s%s%s", cc_text_string(&account->build), account->is_script ? "" : "\n",
+                               cc_text_string(&account->run));
+    char *note = cc_redacted(trial->note          ? trial->note
+                             : account->is_script ? "The script was run, and showed the failure."
+                                                  : "The program was built and run, and showed the failure.",
+                             NULL);
 
     cc_text_add(out, "\n## How to reproduce it\n\n");
     add_escaped(note, out);
     if (*program) {
-        cc_text_add(out, " Save it as `%s.c`, and run:\n", name);
+        cc_text_add(out, " Save it as `%s.%s`, and run:\n", name, account->is_script ? "py" : "c");
         add_block("sh", commands, out);
-        add_block("c", program, out);
+        add_block(account->is_script ? "python" : "c", program, out);
     } else {
         cc_text_add(out, "\n");
     }

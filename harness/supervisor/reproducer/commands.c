@@ -56,6 +56,8 @@ cc_program_launch cc_program_launch_of(const cc_finding_to_report *finding, cons
                             launch.config.environment);
     if (interface && interface->starts_ranks)
         launch.config.launcher = no_launcher;
+    if (interface && interface->write_script && !config->backend->launcher)
+        launch.config.launcher = NULL;
     return launch;
 }
 
@@ -220,5 +222,30 @@ char *cc_run_command(const cc_program_launch *launch, const json_t *run, const c
     json_decref(inherited);
     free(pattern);
     free(launcher);
+    return safe;
+}
+
+char *cc_script_command(const cc_program_launch *launch, const json_t *run, const char *name)
+{
+    const cc_run_config *config = &launch->config;
+    json_t *own = settings_of_ranks(launch, ""), *settings = inherited_settings(config->backend, run, own);
+    char *pattern = cc_launcher_of(config),
+         *launcher = cc_fill_launcher(pattern, launch->spec.processes, &launch->hosts, "HOSTFILE");
+    cc_text command = {0};
+
+    json_array_extend(settings, own);
+    add_settings(&command, settings);
+    if (config->backend->launcher)
+        cc_text_add_item(&command, " ", "%s python3 %s.py", launcher, name);
+    else
+        cc_text_add_item(&command, " ", "torchrun --standalone --nproc-per-node %d %s.py",
+                         launch->spec.processes, name);
+
+    char *safe = cc_safe_message(command.bytes);
+    cc_text_free(&command);
+    json_decref(settings);
+    json_decref(own);
+    free(launcher);
+    free(pattern);
     return safe;
 }

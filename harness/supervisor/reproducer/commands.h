@@ -27,4 +27,7 @@ char *cc_build_command(const cc_run_config *config, const char *compiler, const 
 char *cc_run_command(const cc_program_launch *launch, const json_t *run, const char *compiler,
                      const char *name);
 
+/* For NAME.py. */
+char *cc_script_command(const cc_program_launch *launch, const json_t *run, const char *name);
+
 #endif

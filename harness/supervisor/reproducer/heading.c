@@ -41,7 +41,7 @@ static void add_field(const char *label, const cc_text *text, bool is_command, c
         add_wrapped(text->bytes, LABEL_WIDTH, out);
 }
 
-void cc_add_heading(const cc_account *account, cc_text *out)
+static void add_c_heading(const cc_account *account, cc_text *out)
 {
     const char *whole_trigger = cc_text_string(&account->trigger);
     cc_text title = {0}, needs = {0}, expected = {0};
@@ -64,4 +64,19 @@ void cc_add_heading(const cc_account *account, cc_text *out)
     cc_text_free(&expected);
     cc_text_free(&title);
     cc_text_free(&needs);
+}
+
+void cc_add_heading(const cc_account *account, cc_text *out)
+{
+    cc_text comment = {0};
+
+    add_c_heading(account, account->is_script ? &comment : out);
+    if (!account->is_script)
+        return;
+    comment.bytes[comment.length - strlen(" */\n")] = '\0';
+    /* An empty line comes first, since Python would take "coding:" in the first two for an encoding. */
+    cc_text_add(out, "#!/usr/bin/env python3\n#\n");
+    for (const char *line = comment.bytes; *line; line += strcspn(line, "\n"), line += *line == '\n')
+        cc_text_add(out, "# %.*s\n", (int)strcspn(line + MARGIN, "\n"), line + MARGIN);
+    cc_text_free(&comment);
 }

@@ -16,11 +16,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PROGRAM, BUG_REPORT, DEFECT_ENTRY, FILE_COUNT };
+enum { PROGRAM, SCRIPT, BUG_REPORT, DEFECT_ENTRY, FILE_COUNT };
 
 static const struct {
     const char *suffix, *key;
-} files[FILE_COUNT] = {{".c", CC_KEY_REPRODUCER}, {".md", CC_KEY_BUG_REPORT}, {".yaml", CC_KEY_DEFECT_ENTRY}};
+} files[FILE_COUNT] = {{".c", CC_KEY_REPRODUCER},
+                       {".py", CC_KEY_REPRODUCER},
+                       {".md", CC_KEY_BUG_REPORT},
+                       {".yaml", CC_KEY_DEFECT_ENTRY}};
 
 static bool exists(const char *folder, const char *name, const char *suffix)
 {
@@ -116,13 +119,13 @@ static void write_up(const cc_finding_to_report *finding, const cc_scenario_case
     char *name = free_name(folder, finding->name);
     cc_account account = cc_account_of(finding, &last->c, &launch, &found, name);
     cc_text texts[FILE_COUNT] = {0};
+    cc_text *program = &texts[found.program.is_script ? SCRIPT : PROGRAM];
 
     if (found.program.text) {
-        cc_add_heading(&account, &texts[PROGRAM]);
-        cc_text_add(&texts[PROGRAM], "%s", found.program.text);
+        cc_add_heading(&account, program);
+        cc_text_add(program, "%s", found.program.text);
     }
-    cc_add_bug_report(finding, &account, &found.trial, cc_text_string(&texts[PROGRAM]), name,
-                      &texts[BUG_REPORT]);
+    cc_add_bug_report(finding, &account, &found.trial, cc_text_string(program), name, &texts[BUG_REPORT]);
     cc_add_defect_entry(finding, last, &account, name, &texts[DEFECT_ENTRY]);
     if (found.trial.outcome != CC_TRIAL_NOT_MADE)
         json_object_set_new(fields, CC_KEY_REPRODUCED,

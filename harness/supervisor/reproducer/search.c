@@ -44,10 +44,12 @@ static const char *obstacle_of(const search *s)
     const cc_failed_job *job = &s->job;
     const int ranks = s->launch->spec.processes;
 
-    if (cc_has_adapter(s->finding->config))
+    if (cc_has_adapter(s->finding->config) && !cc_has_python_subject(s->finding->config))
         return "the collective is not the library's own, but is built from its messages";
     if (!s->interface)
         return "the backend's manifest names no interface that one could be written for";
+    if (cc_is_lossy(job->settings) && !s->interface->write_script)
+        return "a plain one would not allow for what is lost on the wire";
     if (!cc_program_can_show((cc_kind)cc_kind_of(job->failure)))
         return "a plain call cannot show a failure of this kind";
     if (ranks > MOST_RANKS || job->case_count > MOST_CASES)
@@ -92,6 +94,8 @@ static const char *hindrance_of(const search *s)
 {
     struct pollfd interrupt = {s->finding->interrupt_fd, POLLIN, 0};
 
+    if (s->interface->write_script && s->finding->config->hosts.count)
+        return "only torchrun can start it on several hosts";
     if (s->interface->starts_ranks && s->finding->config->hosts.count)
         return "it starts all of its ranks on one host, and the case had them on others";
     if (poll(&interrupt, 1, 0) > 0)
@@ -202,6 +206,7 @@ cc_found_program cc_find_program(const cc_finding_to_report *finding, const cc_s
                                  size_t count, const cc_program_launch *launch, const char *folder)
 {
     const cc_run_config *config = finding->config;
+    json_t *script = cc_describe_script(config);
     const search s = {
         .finding = finding,
         .launch = launch,
@@ -217,6 +222,8 @@ cc_found_program cc_find_program(const cc_finding_to_report *finding, const cc_s
                 .data = config->data,
                 .spread = spread_of(&launch->hosts),
                 .devices = config->devices,
+                .script = script,
+                .layer = json_object_get(json_object_get(finding->run, CC_KEY_LIBRARY), CC_KEY_LAYER),
                 .timeout = config->timeout},
         .compilers = cc_compilers_for(config)};
     const char *obstacle = obstacle_of(&s);
@@ -228,6 +235,7 @@ cc_found_program cc_find_program(const cc_finding_to_report *finding, const cc_s
         search_programs(&s, &found);
     found.compiler = cc_copy_string(cc_json_text_at(s.compilers, 0));
     json_decref(s.compilers);
+    json_decref(script);
     free(s.job.spread.at);
     return found;
 }

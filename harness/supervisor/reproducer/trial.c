@@ -161,7 +161,7 @@ static cc_program_trial judge(const json_t *failure, const cc_program *program, 
 static cc_program_trial launch_program(const cc_finding_to_report *finding, const cc_program_launch *how,
                                        const cc_program *program, const char *folder)
 {
-    char *path = cc_format("%s/" PROGRAM, folder);
+    char *path = cc_format("%s/" PROGRAM "%s", folder, program->is_script ? ".py" : "");
     cc_reaper reaper = {.fd = -1};
     cc_launch launch = {0};
     cc_error err;
@@ -189,13 +189,13 @@ static void write_text(const void *text, FILE *out)
 static cc_program_trial try_in(const cc_finding_to_report *finding, const cc_program_launch *launch,
                                const cc_program *program, const char *folder, json_t *compilers)
 {
-    char *source = cc_format("%s/" PROGRAM ".c", folder);
+    char *source = cc_format("%s/" PROGRAM "%s", folder, cc_program_suffix(program));
     cc_program_trial trial = {0};
     cc_error err;
 
     if (cc_replace_file(source, write_text, program->text, &err) != CC_OK)
         trial.note = cc_format("The program could not be built: %s.", err.message);
-    else if (build(finding, program, folder, compilers, &trial))
+    else if (program->is_script || build(finding, program, folder, compilers, &trial))
         trial = launch_program(finding, launch, program, folder);
     free(source);
     return trial;

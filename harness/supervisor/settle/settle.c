@@ -81,14 +81,16 @@ cc_status cc_settle_config(cc_run_config *config, cc_error *err)
     CC_ASSERT(!config->manifests);
 
     cc_status status = cc_load_manifests(&config->manifests, err);
-    if (!config->backend)
-        config->backend = config->manifests->default_backend;
+    if (status == CC_OK)
+        status = cc_settle_backend(config, err);
     if (status == CC_OK)
         status = settle_scenarios(&config->selection, config->host_faults, err);
     if (status == CC_OK)
         status = cc_settle_build(config, err);
     if (status == CC_OK)
         status = cc_settle_subject(config, err);
+    if (status == CC_OK)
+        status = cc_settle_interpreter(config, err);
     if (status == CC_OK)
         status = cc_settle_data(config, err);
     if (status == CC_OK)

@@ -23,4 +23,10 @@ cc_status cc_settle_data(cc_run_config *config, cc_error *err);
 cc_status cc_settle_hosts(cc_run_config *config, cc_error *err);
 cc_status cc_settle_host_faults(cc_run_config *config, cc_error *err);
 
+/* Chooses the backend, and its variant. */
+cc_status cc_settle_backend(cc_run_config *config, cc_error *err);
+
+/* Checks that a script's interpreter has its library, and finds the user's code. */
+cc_status cc_settle_interpreter(cc_run_config *config, cc_error *err);
+
 #endif

@@ -99,10 +99,14 @@ static cc_status refuse_devices(const cc_manifests *manifests, cc_error *err)
 
 cc_status cc_settle_subject(cc_run_config *config, cc_error *err)
 {
-    if (!!config->schedule + !!config->plugin + config->reproducible > 1)
+    if (!!config->schedule + !!config->plugin + config->reproducible + cc_has_python_subject(config) > 1)
         return cc_fail(err, CC_ERR_INPUT,
-                       "a schedule, a plugin and the reproducible backend each replace the collectives, so a "
+                       "a schedule, a plugin, a function and the reproducible backend each replace the "
+                       "collectives, so a "
                        "run takes one of them");
+    if (cc_is_lossy(&config->settings) && config->settings.mode == CC_EXACT)
+        return cc_fail(err, CC_ERR_INPUT,
+                       "--mode exact allows no error, so it takes no --wire-type or --wire-error");
     if (!config->backend->needs_devices && (config->devices.count || config->share_device))
         return refuse_devices(config->manifests, err);
     if (config->plugin && config->backend->tagless)

@@ -85,17 +85,22 @@ static cc_status open_plugin(const json_t *setup, cc_rank *rank, json_t *about, 
     return status;
 }
 
-static void add_adapter_to(json_t *subjects, cc_adapter *adapter, const json_t *about)
+char *cc_subject_name(const json_t *layer)
 {
-    adapter->name =
-        cc_format("%s '%s'", cc_json_get_text(about, CC_KEY_KIND), cc_json_get_text(about, CC_KEY_NAME));
-    json_array_append_new(subjects, json_pack("{sO ss sO*}", CC_KEY_KIND, json_object_get(about, CC_KEY_KIND),
-                                              CC_KEY_NAME, adapter->name, CC_KEY_PATH,
-                                              json_object_get(about, CC_KEY_PATH)));
+    return cc_format("%s '%s'", cc_json_get_text(layer, CC_KEY_KIND), cc_json_get_text(layer, CC_KEY_NAME));
 }
 
-static cc_status open_adapter(const json_t *setup, cc_rank *rank, json_t *library, json_t *subjects,
-                              cc_error *err)
+static void add_layer_to(json_t *subjects, const json_t *about)
+{
+    char *name = cc_subject_name(about);
+
+    json_array_append_new(subjects,
+                          json_pack("{sO ss sO*}", CC_KEY_KIND, json_object_get(about, CC_KEY_KIND),
+                                    CC_KEY_NAME, name, CC_KEY_PATH, json_object_get(about, CC_KEY_PATH)));
+    free(name);
+}
+
+static cc_status open_adapter(const json_t *setup, cc_rank *rank, json_t *library, cc_error *err)
 {
     const bool has_schedule = json_object_get(setup, CC_KEY_SCHEDULE),
                has_plugin = json_object_get(setup, CC_KEY_PLUGIN);
@@ -116,7 +121,7 @@ static cc_status open_adapter(const json_t *setup, cc_rank *rank, json_t *librar
         : has_plugin ? open_plugin(setup, rank, about, err)
                      : cc_open_reproducible_adapter(&rank->backend, about);
     if (status == CC_OK)
-        add_adapter_to(subjects, (cc_adapter *)rank->backend, about);
+        ((cc_adapter *)rank->backend)->name = cc_subject_name(about);
     return status;
 }
 
@@ -178,8 +183,10 @@ static cc_status start(cc_worker_connection *supervisor, cc_rank *rank, const cc
         rank->backend = *opened;
         rank->backend->control = rank->control;
         cc_guard_float_modes(rank->backend);
-        status = open_adapter(setup, rank, library, subjects, err);
+        status = open_adapter(setup, rank, library, err);
     }
+    if (status == CC_OK && json_object_get(library, CC_KEY_LAYER))
+        add_layer_to(subjects, json_object_get(library, CC_KEY_LAYER));
     if (status == CC_OK) {
         rank->spread = read_spread(json_object_get(setup, CC_KEY_SPREAD));
         supervisor->backend = rank->backend;
@@ -195,7 +202,8 @@ static cc_status start(cc_worker_connection *supervisor, cc_rank *rank, const cc
     return status;
 }
 
-static void run_case(cc_worker_connection *supervisor, cc_rank *rank, cc_message message)
+/* `joining` is the library's own backend in a job's first case, and otherwise NULL. */
+static void run_case(cc_worker_connection *supervisor, cc_rank *rank, cc_message message, cc_backend *joining)
 {
     cc_scenario_case s;
     cc_case_flags flags = {0};
@@ -214,7 +222,9 @@ static void run_case(cc_worker_connection *supervisor, cc_rank *rank, cc_message
     rank->has_reported = false;
     rank->measured = (cc_measured){0};
     rank->facts = json_object();
-    done.status = cc_read_case(id, &s, &err);
+    done.status = joining && joining->comm->join ? joining->comm->join(joining, &err) : CC_OK;
+    if (done.status == CC_OK)
+        done.status = cc_read_case(id, &s, &err);
     if (done.status == CC_OK) {
         done.status = cc_scenario_at(s.scenario)->run(rank, &s, &err);
         cc_scenario_case_free(&s);
@@ -242,8 +252,9 @@ static cc_status serve(cc_worker_connection *supervisor, const cc_backend_class 
         cc_worker_refuse(supervisor, status, err);
         return status;
     }
-    while ((message = cc_worker_receive(supervisor)).type == CC_MESSAGE_CASE)
-        run_case(supervisor, &rank, message);
+    for (cc_backend *joining = opened; (message = cc_worker_receive(supervisor)).type == CC_MESSAGE_CASE;
+         joining = NULL)
+        run_case(supervisor, &rank, message, joining);
     if (message.type == CC_MESSAGE_DIE)
         raise(SIGKILL);
     supervisor->backend = NULL;
@@ -261,7 +272,7 @@ int cc_worker_serve(const char *address, const cc_backend_class *backend_class)
     cc_worker_connection supervisor;
     cc_error err;
 
-    CC_ASSERT(address && backend_class->describe && backend_class->open && backend_class->close);
+    CC_ASSERT(address && backend_class->open && backend_class->close);
     cc_leave_library();
 
     cc_status status = cc_worker_connect(&supervisor, address, &err);

@@ -8,14 +8,15 @@
 
 #include <jansson.h>
 
-/* Every hook is required. */
+/* Every hook is required, but `describe` only for cc_worker_main. */
 typedef struct {
     /* Local, and starts nothing. Sets the library's `name`, `version` and `path`, and a `refusal` if it will
      * not do. */
     void (*describe)(json_t *library);
 
     /* Collective over the job. `setup` is that of CC_MESSAGE_SETUP. Sets the `name` and `version` in
-     * `library`, whatever else identifies it, and any `device` that the process uses. */
+     * `library`, whatever else identifies it, and any `device` that the process uses. A backend that calls
+     * the user's code in the library's place describes that in `layer`. */
     cc_status (*open)(const json_t *setup, cc_backend **backend, json_t *library, cc_error *err);
 
     /* Collective over the job. */
@@ -30,6 +31,9 @@ typedef struct {
  * only where that is the point: for an injected fault, and when the supervisor is lost or gives the job up,
  * which can happen inside a call that never returns. */
 int cc_worker_serve(const char *address, const cc_backend_class *backend_class);
+
+/* Local. The name under which a layer's calls are counted. The caller frees it. */
+char *cc_subject_name(const json_t *layer);
 
 /* The whole `main` of a worker program, which takes an address or --version. */
 int cc_worker_main(int argc, char **argv, const cc_backend_class *backend_class);

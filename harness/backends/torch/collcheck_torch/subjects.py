@@ -1,0 +1,183 @@
+"""The user's own collective, or communication hook, in the library's place."""
+
+import collections
+import functools
+import importlib
+import inspect
+from typing import Any, Callable
+
+import torch
+import torch.distributed as dist
+
+from .calls import FUNCTIONS, OPS, Arguments, Call, pieces_of
+from .groups import Group
+from .library import PLAIN_IDIOMS, VIEWS, Library
+from .tensors import TYPES
+
+FLOATS = ["bf16", "f16", "f32", "f64"]
+
+
+class InputError(Exception):
+    """The options are wrong, so there is nothing to test."""
+
+
+def load(option: str, reference: str) -> Callable[..., Any]:
+    module, _, name = reference.rpartition(":")
+    try:
+        found = functools.reduce(getattr, name.split("."), importlib.import_module(module))
+    except Exception as error:
+        raise InputError(f"--{option} {reference} cannot be loaded") from error
+    if not callable(found):
+        raise InputError(f"--{option} {reference} is no function")
+    return found
+
+
+class Subject(Library):
+    def __init__(self, kind: str, options: dict[str, Any]) -> None:
+        super().__init__()
+        self.options = options
+        self.name = options[kind]
+        self.callable = load(kind, self.name)
+        self.setup = load("setup", options["setup"]) if "setup" in options else None
+        self.about = {"kind": kind, "name": self.name}
+        if path := getattr(importlib.import_module(self.name.rpartition(":")[0]), "__file__", None):
+            self.about["path"] = path
+
+    def set_up(self, group: Group) -> None:
+        group.state = self.setup(group.pg) if self.setup else None
+
+    def name_of(self, function: str) -> str:
+        return str(self.name.rpartition(":")[2])
+
+
+def signature_for(collective: str, named: str, parameters: list[str]) -> str:
+    """Where a collective has two, the name that the user gave it decides, or else those of the parameters."""
+    if collective not in FUNCTIONS:
+        raise InputError(f"torch.distributed has no {collective}, so a function cannot stand for it")
+    if named in FUNCTIONS[collective]:
+        return named
+    takes_lists = any("list" in name or name.endswith("s") for name in parameters[:2])
+    return FUNCTIONS[collective][-1 if takes_lists else 0]
+
+
+def copy_result(result: Any, output: Any) -> None:
+    if isinstance(output, list):
+        blocks = result if isinstance(result, (list, tuple)) else result.reshape(-1).split([t.numel() for t in output])
+        if len(blocks) != len(output):
+            raise TypeError(f"the function returned {len(blocks)} tensors, and the result has {len(output)}")
+        for block, own in zip(blocks, output):
+            copy_result(block, own)
+        return
+    if isinstance(result, (list, tuple)):
+        result = torch.cat([block.reshape(-1) for block in result])
+    if (result.dtype, result.numel()) != (output.dtype, output.numel()):
+        raise TypeError(
+            f"the function returned {result.numel()} elements of {result.dtype}, "
+            f"and the result has {output.numel()} of {output.dtype}"
+        )
+    if result is not output:
+        output.copy_(result.detach().reshape(output.shape).clone())
+
+
+class Function(Subject):
+    def __init__(self, options: dict[str, Any]) -> None:
+        super().__init__("function", options)
+        parameters = inspect.signature(self.callable).parameters
+        names = list(parameters)
+        self.takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+        self.state_is_first = bool(self.setup) and names[:1] == ["state"]
+        self.keywords = set(names[self.state_is_first :])
+        self.collective = options["collective"]
+        self.signature = signature_for(self.collective, options["signature"], names[self.state_is_first :])
+        # For reproducers.
+        taken = [name for name in ("op", "group") if self.takes(name)]
+        if self.setup and (self.state_is_first or self.takes("state")):
+            taken.append("state first" if self.state_is_first else "state")
+        self.about |= {"signature": self.signature, "keywords": taken}
+
+    def takes(self, keyword: str) -> bool:
+        return self.takes_any or keyword in self.keywords
+
+    def capabilities(self, probed: dict[str, Any]) -> dict[str, Any]:
+        """Only what its parameters can say, and of the unusual types and views only those that the user named."""
+        is_lossy, named = self.options["is_lossy"], self.options["named"]
+        ops = ["sum", "avg"] if is_lossy else list(OPS)
+        types = [*FLOATS, *([] if is_lossy else ["i32", "i64"])]
+        return probed | {
+            "collectives": [self.collective],
+            "forms": probed["forms"] if self.takes("async_op") else ["blocking"],
+            "types": [name for name in TYPES if name in types or name in named],
+            "ops": [op for op in ops if op in probed["ops"] or op in named] if self.takes("op") else ["sum"],
+            "layouts": probed["layouts"] if self.collective.endswith("v") else ["even"],
+            "idioms": [*PLAIN_IDIOMS, *(view for view in VIEWS if view in named)],
+            "never_in_place": [name for name in FUNCTIONS if name not in ("allreduce", "reduce")],
+            "has_only_world": not self.takes("group"),
+        }
+
+    def function_for(self, call: Call) -> str:
+        if not self.takes("group") and call.group.pg is not dist.group.WORLD:
+            raise NotImplementedError("the function takes no group")
+        return self.signature
+
+    def start(self, call: Call, function: str, arguments: Arguments) -> Any:
+        keywords = {name: value for name, value in call.keywords().items() if self.takes(name)}
+        if self.state_is_first:
+            return self.callable(call.group.state, *arguments.positional, **keywords)
+        if self.setup and self.takes("state"):
+            keywords["state"] = call.group.state
+        return self.callable(*arguments.positional, **keywords)
+
+    def finish(self, started: Any, arguments: Arguments) -> None:
+        result = started.wait() if hasattr(started, "wait") else started
+        if isinstance(result, (torch.Tensor, list, tuple)) and arguments.output is not None:
+            copy_result(result, arguments.output)
+
+
+class Model(torch.nn.Module):
+    """Its outputs are its parameters, so each gets the very gradient that it is given."""
+
+    def __init__(self, gradients: list[torch.Tensor]) -> None:
+        super().__init__()
+        self.weights = torch.nn.ParameterList(map(torch.zeros_like, gradients))
+
+    def forward(self) -> list[torch.Tensor]:
+        return [weight.clone() for weight in self.weights]
+
+
+class Hook(Subject):
+    def __init__(self, options: dict[str, Any]) -> None:
+        super().__init__("hook", options)
+        # For the reason that groups.py gives.
+        self.models: collections.deque[tuple[Call, Any]] = collections.deque(maxlen=3)
+
+    def capabilities(self, probed: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "collectives": ["allreduce"],
+            "forms": ["blocking"],
+            "types": [name for name in FLOATS if name in probed["types"]],
+            "ops": ["avg"],
+            "layouts": ["even"],
+            "idioms": ["same_inputs"],
+            "needs_items": True,
+        }
+
+    def model_for(self, call: Call, gradients: list[torch.Tensor]) -> Any:
+        """A case's later calls find the buckets that DDP has rebuilt after the first."""
+        if not self.models or self.models[-1][0] is not call:
+            mebibytes = max(1, sum(piece.nbytes for piece in gradients) // 3) / 2**20
+            model = torch.nn.parallel.DistributedDataParallel(
+                Model(gradients), process_group=call.group.pg, bucket_cap_mb=mebibytes
+            )
+            model.register_comm_hook(call.group.state if self.setup else call.group.pg, self.callable)
+            self.models.append((call, model))
+        return self.models[-1][1]
+
+    def start(self, call: Call, function: str, arguments: Arguments) -> Any:
+        gradients = [piece for piece in pieces_of(arguments.positional[0].view(-1)) if len(piece)]
+        if not gradients:
+            raise NotImplementedError("DDP has no empty bucket")
+        model = self.model_for(call, gradients)
+        model.zero_grad()
+        torch.autograd.backward(model(), [piece.clone() for piece in gradients])
+        for piece, weight in zip(gradients, model.parameters()):
+            piece.copy_(weight.grad)

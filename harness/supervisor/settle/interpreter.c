@@ -1,0 +1,208 @@
+/* A backend whose worker is a script: its interpreter, and the user's code that it is to load. */
+#include "harness/supervisor/job/probe.h"
+#include "harness/supervisor/settle/steps.h"
+#include "reports/record/fields.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/paths.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char *const references[] = {CC_KEY_FUNCTION, CC_KEY_HOOK, CC_KEY_SETUP};
+
+/* NULL if none was given. */
+static const char *first_option(const cc_script_options *script)
+{
+    for (size_t i = 0; i < CC_COUNT_OF(references); i++)
+        if (json_object_get(script->named, references[i]))
+            return references[i];
+    return script->interpreter                ? "python"
+           : json_array_size(script->imports) ? "import"
+           : json_array_size(script->paths)   ? "python-path"
+                                              : NULL;
+}
+
+cc_status cc_settle_backend(cc_run_config *config, cc_error *err)
+{
+    const cc_manifests *all = config->manifests;
+    const char *option = first_option(&config->script);
+
+    for (size_t i = 0; option && !config->backend && i < all->backend_count; i++)
+        config->backend = all->backends[i].interpreter ? &all->backends[i] : NULL;
+    if (!config->backend)
+        config->backend = all->default_backend;
+    if (option && !config->backend->interpreter)
+        return cc_fail(err, CC_ERR_INPUT, "--%s cannot go with the backend %s, which runs no Python", option,
+                       config->backend->label.name);
+    if (config->backend->variants)
+        config->backend = cc_backend_variant(all, config->backend, config->script.variant,
+                                             config->devices.count || config->share_device);
+    return CC_OK;
+}
+
+/* Takes the folder. */
+static void add_folder(cc_run_config *config, char *folder)
+{
+    char *final = cc_final_path(folder);
+
+    if (!cc_json_lists(config->script.paths, final)) {
+        cc_add_path(config->script.paths, final);
+        cc_add_rerun_option(config, "--python-path", "", final);
+    }
+    free(final);
+    free(folder);
+}
+
+/* As `python -m` does. A rerun from another folder must find it too. */
+static void look_here_for(cc_run_config *config, const char *module)
+{
+    char *package = cc_format("%.*s", (int)strcspn(module, ".:"), module),
+         *file = cc_format("%s.py", package);
+
+    if (cc_is_folder(package) || cc_is_regular_file(file))
+        add_folder(config, cc_copy_string("."));
+    free(file);
+    free(package);
+}
+
+static cc_status settle_reference(cc_run_config *config, const char *key, cc_error *err)
+{
+    const char *given = cc_json_get_text(config->script.named, key), *colon = strrchr(given, ':');
+
+    if (!colon || colon == given || !colon[1])
+        return cc_fail(err, CC_ERR_INPUT, "--%s takes MODULE:NAME or FILE.py:NAME, and not '%s'", key, given);
+
+    char *module = cc_format("%.*s", (int)(colon - given), given), *option = cc_format("--%s", key);
+    const bool is_file = cc_has_suffix(module, ".py") && (strchr(module, '/') || cc_is_regular_file(module));
+    const cc_status status = is_file && !cc_is_regular_file(module)
+                                 ? cc_fail(err, CC_ERR_INPUT, "%s: there is no file %s", option, module)
+                                 : CC_OK;
+    if (is_file) {
+        const char *name = basename(module);
+
+        add_folder(config, cc_format("%.*s.", (int)(name - module), module));
+        json_object_set_new(config->script.named, key,
+                            json_sprintf("%.*s%s", (int)(strlen(name) - strlen(".py")), name, colon));
+    } else {
+        look_here_for(config, module);
+    }
+    cc_add_rerun_option(config, option, "", cc_json_get_text(config->script.named, key));
+    free(option);
+    free(module);
+    return status;
+}
+
+/* Calls `visit` with each id that the user or an earlier run gave. */
+static void each_given_case(const cc_run_config *config, void (*visit)(const cc_case *, cc_selection *),
+                            cc_selection *named)
+{
+    json_t *ids = json_copy(config->case_ids), *unused;
+    const char *id;
+
+    json_object_foreach (config->reruns, id, unused)
+        json_array_append_new(ids, json_string(id));
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        cc_scenario_case s;
+        cc_error flaw;
+
+        if (cc_read_case(cc_json_text_at(ids, i), &s, &flaw) != CC_OK)
+            continue;
+        visit(&s.c, named);
+        cc_scenario_case_free(&s);
+    }
+    json_decref(ids);
+}
+
+static void name_values(const cc_case *c, cc_selection *named)
+{
+    named->collectives |= CC_MEMBER(c->pattern.collective);
+    named->types |= CC_MEMBER(cc_type_index(c->pattern.type));
+    named->ops |= c->pattern.op ? CC_MEMBER(cc_op_index(c->pattern.op)) : 0;
+    named->idioms |= CC_MEMBER(c->idiom);
+}
+
+static void add_names(json_t *names, const cc_table *table, cc_set set)
+{
+    for (size_t row = 0; row < table->count; row++)
+        if (set & CC_MEMBER(row))
+            json_array_append_new(names, json_string(cc_table_label(table, row)->name));
+}
+
+/* A function stands for one collective. It gets unusual values only where they are asked for. */
+static cc_status settle_collective(cc_run_config *config, cc_error *err)
+{
+    json_t *options = config->script.named, *names = json_array();
+    const char *signature = json_object_get(options, CC_KEY_SIGNATURE)
+                                ? cc_json_get_text(options, CC_KEY_SIGNATURE)
+                                : config->script.collective;
+    cc_selection named = config->selection;
+    int collective = CC_ALLREDUCE;
+
+    each_given_case(config, name_values, &named);
+    add_names(names, &cc_types, named.types);
+    add_names(names, &cc_ops, named.ops);
+    add_names(names, &cc_idioms, named.idioms);
+    json_object_set_new(options, CC_KEY_NAMED, names);
+    if (signature && cc_table_find(&cc_collectives, signature, &collective, err) != CC_OK)
+        return cc_fail_at(err, CC_ERR_INPUT, "--signature");
+    if (named.collectives & (named.collectives - 1))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "a function or a hook stands for one collective; name that with --collective");
+    if (named.collectives)
+        collective = __builtin_ctzll(named.collectives);
+    if (json_object_get(options, CC_KEY_HOOK) && collective != CC_ALLREDUCE)
+        return cc_fail(err, CC_ERR_INPUT, "a hook stands for an allreduce, and for no other collective");
+    if (signature && json_object_get(options, CC_KEY_FUNCTION))
+        cc_add_rerun_option(config, "--signature", "", signature);
+    json_object_set_new(options, CC_KEY_SIGNATURE, json_string(signature ? signature : ""));
+    cc_json_set_text(options, CC_KEY_COLLECTIVE, cc_contract_of((cc_collective)collective)->label.name);
+    if (!json_array_size(config->case_ids))
+        config->selection.collectives = CC_MEMBER(collective);
+    /* The other scenarios start from a sum, and a hook takes the mean. */
+    if (json_object_get(options, CC_KEY_HOOK) && !config->selection.ops && !json_array_size(config->case_ids))
+        config->selection.ops = CC_MEMBER(cc_op_index(cc_op_named("avg")));
+    return CC_OK;
+}
+
+static cc_status settle_code(cc_run_config *config, cc_error *err)
+{
+    const json_t *named = config->script.named;
+    cc_status status = CC_OK;
+
+    if (json_object_get(named, CC_KEY_FUNCTION) && json_object_get(named, CC_KEY_HOOK))
+        return cc_fail(err, CC_ERR_INPUT, "a run tests a --function or a --hook, and not both");
+    if (json_object_get(named, CC_KEY_SETUP) && !cc_has_python_subject(config))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "--setup makes the state of a --function or a --hook, and there is none");
+    for (size_t i = 0; status == CC_OK && i < CC_COUNT_OF(references); i++)
+        status = json_object_get(named, references[i]) ? settle_reference(config, references[i], err) : CC_OK;
+    for (size_t i = 0; i < json_array_size(config->script.imports); i++)
+        look_here_for(config, cc_json_text_at(config->script.imports, i));
+    return status == CC_OK && cc_has_python_subject(config) ? settle_collective(config, err) : status;
+}
+
+cc_status cc_settle_interpreter(cc_run_config *config, cc_error *err)
+{
+    json_t *library = NULL;
+
+    if (!config->backend->interpreter)
+        return CC_OK;
+    config->selection.usual_ranks = config->backend->usual_ranks;
+    /* The command that pip installs has its own default, and a rerun may not go through that. */
+    if (!config->script.interpreter && getenv(CC_INTERPRETER_VARIABLE))
+        cc_add_rerun_option(config, "--python", "", cc_interpreter_of(config));
+    if (strchr(cc_interpreter_of(config), '='))
+        return cc_fail(err, CC_ERR_INPUT, "--python: a launcher would take the '=' in %s for a setting",
+                       cc_interpreter_of(config));
+
+    cc_status status = settle_code(config, err);
+    if (status == CC_OK && cc_probe_worker(config, &library, err) != CC_OK)
+        status = cc_fail_at(err, CC_ERR_INPUT, "%s does not run the worker; name a Python 3 with --python",
+                            cc_interpreter_of(config));
+    if (status == CC_OK && json_object_get(library, CC_KEY_REFUSAL))
+        status = cc_fail(err, CC_ERR_INPUT, "%s", cc_json_get_text(library, CC_KEY_REFUSAL));
+    json_decref(library);
+    return status;
+}
