@@ -982,6 +982,11 @@ defects:
         type: *splittable
         np: {from: 2}
         bytes: {from: 7937}
+      - collective: allgatherv
+        comm: *intercomms
+        type: complex_long_double
+        shape: plain_to_vector
+        bytes: {from: 7937}
     predicts:
       - {kind: error}
       - {kind: wrong-result, cause: unwritten}

@@ -3,7 +3,7 @@
 #ifndef CC_HARNESS_SUPERVISOR_EXPLORE_EXPLORE_H
 #define CC_HARNESS_SUPERVISOR_EXPLORE_EXPLORE_H
 
-#include "harness/supervisor/explore/explorer.h"
+#include "harness/supervisor/explore/trial.h"
 
 /* Only a sweep of generated inputs has a space to explore. */
 bool cc_can_explore(const cc_run_config *config);
@@ -12,9 +12,6 @@ bool cc_can_explore(const cc_run_config *config);
  * cc_explorer_free, which takes NULL too. */
 cc_explorer *cc_explorer_new(cc_run_config *config, cc_case_runner *runner, const cc_explainer *explainer);
 void cc_explorer_free(cc_explorer *explorer);
-
-/* After each listed case, before the runner has another. */
-void cc_explorer_learn(cc_explorer *explorer, const char *id, const json_t *record);
 
 cc_status cc_explore(cc_explorer *explorer, const cc_exploration *exploration, cc_error *err);
 
