@@ -1359,6 +1359,21 @@ defects:
       When a fragment of a message ends inside an element of 32 bytes, a receiver whose type has holes unpacks
       the part through a buffer of 16 bytes on its stack.
 
+  - id: open-mpi-inter-gatherv-splits-widest-element
+    library: Open MPI
+    versions: {from: 4.1.4, to: 5.0.11}
+    when:
+      collective: [gatherv, allgatherv]
+      form: blocking
+      comm: *intercomms
+      type: [complex_long_double, complex32]
+      shape: strided
+      bytes: {from: 4000} # an uneven block has up to two items more
+    corrupts_memory: true
+    reason: >-
+      When a fragment of a message ends inside an element of 32 bytes, a receiver whose type has holes unpacks
+      the part through a buffer of 16 bytes on its stack. On an intercommunicator, a gatherv meets this.
+
   - id: open-mpi-fragment-splits-widest-element-going-down
     library: Open MPI
     versions: {from: 4.1.4, to: 5.0.11}
@@ -2295,7 +2310,7 @@ defects:
     when:
       - {collective: [allreduce, reduce, bcast, scatter], idiom: strided_view}
       - {collective: scatter, idiom: expanded_view}
-    predicts: [{kind: gap-written}, {kind: input-changed}, {kind: wrong-result, cause: any}]
+    predicts: [{kind: gap-written}, {kind: input-changed}, {kind: wrong-result, cause: any}, {kind: ranks-differ}]
     reason: >-
       A view whose elements are not adjacent is taken for the memory that starts at its first element. So the call
       misses elements, and overwrites others of the underlying tensor. Pass a contiguous tensor.
@@ -2305,7 +2320,7 @@ defects:
     library: PyTorch gloo
     versions: {from: 2.5.0, to: 2.14.1}
     when: {collective: [allreduce, reduce, bcast, scatter, reduce_scatter_block], idiom: transposed_view, np: {from: 2}}
-    predicts: {kind: wrong-result, cause: any}
+    predicts: [{kind: wrong-result, cause: any}, {kind: ranks-differ}]
     reason: >-
       Elements are paired by their places in memory. So a matrix that is transposed on one rank and not on
       another gets wrong values, although the shapes are equal.

@@ -96,10 +96,13 @@ static const char *view_of(const cc_script *script)
            "    outside.extend([before, after])\n    return inside.copy_(tensor)\n";
 }
 
+static bool has_outside(const cc_script *script, const char *calls)
+{
+    return strstr(calls, "view(") && strstr(view_of(script), "outside");
+}
+
 static void add_helpers(const cc_script *script, const char *calls, cc_text *out)
 {
-    const bool has_outside = strstr(calls, "view(") && strstr(view_of(script), "outside");
-
     if (strstr(calls, "view("))
         cc_text_add(out, "\n\ndef view(tensor):\n%s", view_of(script));
     if (strstr(calls, "pieces("))
@@ -119,7 +122,7 @@ static void add_helpers(const cc_script *script, const char *calls, cc_text *out
     if (strstr(calls, "check(") || strstr(calls, "fail("))
         cc_text_add(out, "\n\ndef fail(words):\n    print(f\"" CC_FAILURE_MARK
                          "{rank}: {words}\", flush=True)\n    os._exit(1)\n");
-    cc_text_add(out, "\n\n%s", has_outside ? "outside = []\n" : "");
+    cc_text_add(out, "\n\n%s", has_outside(script, calls) ? "outside = []\n" : "");
 }
 
 static bool differ_only_in_count(const cc_step *a, const cc_step *b)
@@ -188,7 +191,8 @@ static char *write_script(cc_source *source, const cc_outline *outline, unsigned
 
     const bool has_values = cc_write_torch_values(&script, &body);
     const bool is_short = add_calls(&script, function, &calls) <= MOST_BLOCKS;
-    const bool is_checked = outline->kind != CC_KIND_NOT_REPEATABLE && outline->kind != CC_KIND_LEFT_EARLY;
+    const bool is_checked = outline->kind != CC_KIND_NOT_REPEATABLE && outline->kind != CC_KIND_LEFT_EARLY &&
+                            (!strstr(calls.bytes, "outside") || has_outside(&script, calls.bytes));
     add_helpers(&script, calls.bytes, &body);
     /* A rank that left early would look like a failure to the others. */
     cc_text_add(&body, "%sdist.barrier(group)\ndist.destroy_process_group()\n", calls.bytes);

@@ -186,7 +186,7 @@ static void add_hook(const writer *w)
 {
     add_line(w, "model = torch.nn.Linear(count, 1, bias=False, dtype=given.dtype)");
     add_line(w, "parallel = torch.nn.parallel.DistributedDataParallel(model, process_group=group)");
-    add_line(w, "parallel.register_comm_hook(state, subject)");
+    add_line(w, "parallel.register_comm_hook(state, lambda state, bucket: subject(state, bucket))");
     add_line(w, "parallel(given).sum().backward()  # so the gradient is `given`");
     add_line(w, "given = model.weight.grad");
 }

@@ -280,9 +280,10 @@ static void add_news(cc_text *by_module)
 
         for (uint8_t ordering = 0; news >> ordering; ordering++)
             if (news & 1 << ordering)
-                add_observation(by_module, p,
-                                (cc_code_observation){.kind = p->is_comparison ? CC_NEW_ORDERING : CC_NEW_EDGE,
-                                                 .ordering = ordering});
+                add_observation(
+                    by_module, p,
+                    (cc_code_observation){.kind = p->is_comparison ? CC_NEW_ORDERING : CC_NEW_EDGE,
+                                          .ordering = ordering});
         p->sent |= news;
     }
 }
@@ -295,12 +296,12 @@ static void add_operands(cc_text *by_module)
         if (o->at)
             add_observation(by_module, o->at,
                             (cc_code_observation){.left = o->left,
-                                             .right = o->right,
-                                             .executions = o->at->executions,
-                                             .kind = CC_OPERANDS,
-                                             .ordering = o->ordering,
-                                             .turn = o->turn,
-                                             .has_constant = o->at->has_constant});
+                                                  .right = o->right,
+                                                  .executions = o->at->executions,
+                                                  .kind = CC_OPERANDS,
+                                                  .ordering = o->ordering,
+                                                  .turn = o->turn,
+                                                  .has_constant = o->at->has_constant});
     for (const operands *o = logged; o < end; o++)
         if (o->at)
             o->at->executions = 0;

@@ -36,7 +36,8 @@ typedef enum {
     CC_MESSAGE_DONE,     /* cc_done, then the message of a status other than CC_OK */
     CC_MESSAGE_SIGNAL,   /* an int: the signal that is ending the worker */
     CC_MESSAGE_EVENT,    /* JSON, in a fault case */
-    CC_MESSAGE_OBSERVATIONS, /* a mark, a library's path with its NUL, and then each cc_code_observation of it */
+    CC_MESSAGE_OBSERVATIONS, /* a mark, a library's path with its NUL, and then each cc_code_observation of it
+                              */
     CC_MESSAGE_GOODBYE,      /* the library has shut down */
 
     /* From a worker on another host, which cannot share the status page. */

@@ -394,7 +394,8 @@ static bool bit_flipped(const cc_inquiry *inquiry, cc_guess guess)
     const int count = copy_terms(inquiry, guess, 1);
     unsigned char element[CC_LARGEST_ELEMENT];
 
-    for (size_t bit = 0; bit < 8 * size; bit++) {
+    /* From the top, since a flip in the exponent is the likeliest to bring a result within a wide bound. */
+    for (size_t bit = 8 * size; bit--;) {
         memcpy(element, inquiry->evidence->observed, size);
         element[bit / 8] ^= (unsigned char)(1U << bit % 8);
         if (memcmp(element, inquiry->evidence->expected->value, size) == 0 ||

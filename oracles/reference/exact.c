@@ -4,12 +4,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #if LDBL_MANT_DIG == 113
-#define mpfr_set_float128 mpfr_set_ld
 #define mpfr_get_float128 mpfr_get_ld
-#else /* mpfr.h declares these with a name for the type that Clang lacks */
-int mpfr_set_float128(mpfr_ptr number, cc_real value, mpfr_rnd_t rounding);
+#else /* mpfr.h declares it with a name for the type that Clang lacks */
 cc_real mpfr_get_float128(mpfr_srcptr number, mpfr_rnd_t rounding);
 #endif
 
@@ -20,10 +19,33 @@ typedef struct {
     mp_limb_t limbs[TERM_LIMBS];
 } stored_term;
 
+/* mpfr_set_float128 takes microseconds, since it finds the exponent by arithmetic. */
+static void set_binary128(mpfr_ptr number, cc_real value)
+{
+    enum { HIGH_BITS = 48, FRACTION_BITS = 112, BIAS = 16383, ALL_ONES = 0x7fff };
+    MPFR_DECL_INIT(low, 64);
+    MPFR_DECL_INIT(high, 64);
+    uint64_t words[2];
+
+    memcpy(words, &value, sizeof words);
+
+    const int field = (int)(words[1] >> HIGH_BITS) & ALL_ONES,
+              last = (field ? field : 1) - BIAS - FRACTION_BITS;
+    if (field == ALL_ONES || value == 0) {
+        mpfr_set_d(number, (double)value, MPFR_RNDN);
+        return;
+    }
+    mpfr_set_uj_2exp(low, words[0], last, MPFR_RNDN);
+    mpfr_set_uj_2exp(high, (words[1] & ((1ULL << HIGH_BITS) - 1)) | (uint64_t)(field != 0) << HIGH_BITS,
+                     last + 64, MPFR_RNDN);
+    mpfr_add(number, high, low, MPFR_RNDN);
+    mpfr_setsign(number, number, words[1] >> 63 != 0, MPFR_RNDN);
+}
+
 void cc_exact_set(mpfr_ptr number, const cc_float_format *format, cc_real value)
 {
     if (format == &cc_f128)
-        mpfr_set_float128(number, value, MPFR_RNDN);
+        set_binary128(number, value);
     else if (format == &cc_long_double)
         mpfr_set_ld(number, (long double)value, MPFR_RNDN);
     else

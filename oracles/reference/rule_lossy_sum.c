@@ -1,12 +1,14 @@
 /* Sums and averages of n terms x that pass through a narrower format on their way, or are quantised.
  *
- * Bound:   c (g sum|x| + Q) + 2 k (1 + g) eta, with g = (1 + w)^k - 1. Here c is 1, or 1/n for an average; Q
- * is the declared error; and k is n, or n + 2 for an average. w is the relative error of rounding to the type
- * and then to the wire's format, and eta is half the larger of their smallest subnormals. Assumes: each term
- * is rounded once before it is added, and an average scales once, by a factor that may be rounded. The
- * additions come in any order, and each rounds to nearest, in one of the two formats or a wider one. Where
- * some order could overflow, the element is unjudged. Source:  Higham, "Accuracy and Stability of Numerical
- * Algorithms", 2nd ed. (2002), section 4.2. docs/oracles.md has the steps. */
+ * Bound:   c g sum|x| + (1 + g) (c Q + 2 k eta), with g = (1 + w)^k - 1. Here c is 1, or 1/n for an average;
+ *          Q is the declared error; and k is n, or n + 2 for an average. w is the relative error of rounding
+ *          to the type and then to the wire's format, and eta is half the larger of their smallest
+ *          subnormals.
+ * Assumes: each term is rounded once before it is added, and an average scales once, by a factor that may be
+ *          rounded. The additions come in any order, and each rounds to nearest, in one of the two formats
+ *          or a wider one. Where some order could overflow, the element is unjudged.
+ * Source:  Higham, "Accuracy and Stability of Numerical Algorithms", 2nd ed. (2002), section 4.2.
+ *          docs/oracles.md has the steps. */
 #include "oracles/reference/exact.h"
 #include "oracles/reference/float_rules.h"
 #include "oracles/reference/slack.h"
@@ -28,7 +30,7 @@ cc_lossy_bound cc_lossy_bound_of(const cc_loss *loss, const cc_float_format *for
                             DBL_TRUE_MIN);
 
     return (cc_lossy_bound){.of_magnitude = scale * growth * up,
-                            .fixed = (scale * loss->declared_error + 2 * steps * (1 + growth) * eta) * up,
+                            .fixed = (scale * loss->declared_error + 2 * steps * eta) * (1 + growth) * up,
                             .most_magnitude = (double)fminl(fminl(wire->largest, format->largest), DBL_MAX) /
                                               ((1 + growth) * up)};
 }

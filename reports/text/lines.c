@@ -46,12 +46,18 @@ static void print_labelled(FILE *out, const char *label, const char *text, size_
 
 void cc_print_wrapped(FILE *out, const char *label, const char *text)
 {
-    for (; *text; label = "") {
+    const char *traceback = strstr(text, "\nTraceback (");
+    char *prose = cc_format("%.*s", (int)(traceback ? (size_t)(traceback - text) : strlen(text)), text);
+
+    for (text = prose; *text; label = "") {
         const size_t length = fitting_length(text, WIDTH - MARGIN - LABEL_WIDTH - 1);
 
         print_labelled(out, label, text, length);
         text += length + strspn(text + length, " ");
     }
+    for (const char *line = traceback; line; line = strchr(line + 1, '\n'))
+        print_labelled(out, "", line + 1, strcspn(line + 1, "\n"));
+    free(prose);
 }
 
 void cc_print_unwrapped(FILE *out, const char *label, const char *text)

@@ -16,7 +16,8 @@ WORKER = BUILD / "libexec/collcheck/torch/worker.py"
 PLANTED = SOURCE / "tests/torch/planted.py"
 EXAMPLES = SOURCE / "examples/pytorch"
 HOOKS = "torch.distributed.algorithms.ddp_comm_hooks.default_hooks"
-SMALL = ("--np", "3", "--strength", "1", "--largest", "16K")
+IDIOMS = "none,tensor_lists,coalesced,strided_view,transposed_view,expanded_view"
+SMALL = ("--np", "3", "--strength", "1", "--count", "5,1000")
 
 # With the kind of failure.
 BUGS = {
@@ -56,7 +57,7 @@ class TorchTest(SystemTest):
 
 class Gloo(TorchTest):
     def test_it_passes_but_for_its_listed_defects(self):
-        narrow = () if THOROUGH else ("--np", "3", "--strength", "2", "--largest", "16K", "--type", "f32,bool")
+        narrow = () if THOROUGH else ("--np", "2", "--strength", "2", "--count", "6", "--type", "f32,bool", "--idiom", IDIOMS)
         results = self.collcheck("--backend", "torch:gloo", *narrow, status=0)
         passed = results.having(verdict="pass")
 
@@ -64,7 +65,7 @@ class Gloo(TorchTest):
             {case["defect"] for case in results.having(verdict="known")},
             {row.defect for row in REPRODUCERS if row.defect.startswith("gloo-")},
         )
-        self.assertGreater(len(passed), 5000 if THOROUGH else 300)
+        self.assertGreater(len(passed), 5000 if THOROUGH else 100)
         self.assertLessEqual({"tensor_lists", "coalesced", "expanded_view"}, {case.get("idiom") for case in passed})
 
     def test_each_defect_shows_in_the_plain_script(self):
@@ -104,13 +105,14 @@ class Functions(TorchTest):
         self.collcheck("--function", f"{PLANTED}:two_shot", *(() if THOROUGH else SMALL), status=0)
 
     def test_an_exception_fails_with_its_traceback_or_skips(self):
-        ids = cases(*(f"allreduce/np2/f32/sum/n{count}/random" for count in (6, 7, 101)))
-        passed, skipped, failed = self.collcheck("--function", f"{PLANTED}:raises", *ids, status=1).cases
+        ids = cases(*(f"allreduce/np2/f32/sum/n{count}/random" for count in (6, 7, 101, 200)))
+        passed, skipped, failed, no_kernel = self.collcheck("--function", f"{PLANTED}:raises", *ids, status=1).cases
 
         self.assertEqual((passed["verdict"], skipped["reason"]), ("pass", "seven is too odd"))
         self.assertRegex(
             failed["message"], r'(?s)ValueError: the workspace is too small.*planted.py", line \d+, in raises'
         )
+        self.assertRegex(no_kernel["message"], "not implemented for 'Float'")
         self.assertIn("the call returned ValueError", self.run_script(failed["reproducer"], 2, status=1))
 
     def test_each_group_has_its_own_state(self):
@@ -129,6 +131,7 @@ class Functions(TorchTest):
             (("--function", f"{PLANTED}:absent"), "has no attribute 'absent'"),
             (("--backend", "torch", "--python", sys.executable, "--env", "A=b"), "has no PyTorch"),
             (("--backend", "mpi", "--function", "a:b"), "runs no Python"),
+            (("--function", self.write("queue.py", "f = print") + ":f"), "has its name"),
             (("--wire-type", "i8"), "give --wire-error"),
         ):
             if (
@@ -147,7 +150,7 @@ class Hooks(TorchTest):
             results = self.collcheck(
                 "--hook", f"{HOOKS}:{hook}", "--wire-type", wire, *(() if THOROUGH else SMALL), status=0
             )
-            self.assertGreater(len(results.having(verdict="pass", type="f32")), 5)
+            self.assertGreater(len(results.having(verdict="pass", type="f32")), 2)
 
     def test_one_that_forgets_to_divide_fails_and_so_does_its_script(self):
         options = ("--hook", f"{PLANTED}:forgets_to_divide", "--wire-type", "bf16")
@@ -181,8 +184,8 @@ def test_wrong():
     collcheck.check(doubles, collective=dist.all_reduce, np=2, type=torch.float32, count=100, strength=1, cut_down=0)
 
 def test_batch():
-    audit = collcheck.audit(all_reduce, np=3, type="bf16", count=4096, only=["batch", "position"], require="batch")
-    assert (audit.passed, audit.depends_on, audit.findings[0].kind) == (False, ["batch"], "not-reproducible")
+    audit = collcheck.audit(all_reduce, np=3, type="bf16", count=16, only=["batch", "position"], require="batch")
+    assert (audit.passed, audit.depends_on, audit.findings[0].kind) == (False, ["batch"], "not-repeatable")
 
 def test_usage():
     for function, options in ((lambda tensor: 0, {}), (doubles, {"np": []}), (doubles, {"tpye": "f32"})):

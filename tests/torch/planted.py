@@ -47,13 +47,15 @@ def two_shot(tensor, group):
 def raises(tensor, group):
     if len(tensor) == 7:
         raise NotImplementedError("seven is too odd")
+    if len(tensor) == 200:
+        tensor.bitwise_and_(tensor)
     if len(tensor) > 100:
         raise ValueError("the workspace is too small")
     dist.all_reduce(tensor, group=group)
 
 
 def make_workspace(group):
-    return {"group": group, "buffer": torch.empty(1 << 16, dtype=torch.uint8)}
+    return {"group": group, "buffer": torch.empty(1 << 20, dtype=torch.uint8)}
 
 
 def through_workspace(state, tensor, op, group):

@@ -153,7 +153,7 @@ static void spoil_all(trial *t)
 
 static void start(trial *t, const cc_inputs *inputs, bool exact, bool saturates, uint64_t *seed)
 {
-    *t = (trial){.rule = {inputs->type, inputs->op, exact, saturates},
+    *t = (trial){.rule = {inputs->type, inputs->op, exact, saturates, {0}},
                  .seed = seed,
                  .first = next_random(seed) % 1000};
     cc_filter_init(&t->filter, inputs, inputs->contributors, COUNT);

@@ -16,7 +16,8 @@ cc_trace cc_trace_case(cc_explorer *x, const cc_case *c, size_t stride);
 void cc_trace_free(cc_trace *trace);
 
 /* The same turn of the same comparison, on that process; or NULL. */
-const cc_code_observation *cc_in_trace(const cc_trace *trace, const cc_feedback_item *comparison, int process);
+const cc_code_observation *cc_in_trace(const cc_trace *trace, const cc_feedback_item *comparison,
+                                       int process);
 
 /* Finds the comparisons with the number of ranks, a rank or the root, and adds the rank counts on both sides
  * of each. It takes two cases to tell such an operand from one that only happens to be equal. */

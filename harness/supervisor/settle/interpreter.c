@@ -81,14 +81,24 @@ static cc_status settle_reference(cc_run_config *config, const char *key, cc_err
                                  : CC_OK;
     if (is_file) {
         const char *name = basename(module);
+        char *typed = cc_format("%.*s.", (int)(name - module), module), *folder = cc_final_path(typed),
+             *file = cc_format("%s/%s", folder, name), *whole = cc_format("%s%s", file, colon);
 
-        add_folder(config, cc_format("%.*s.", (int)(name - module), module));
+        /* The worker checks that the module which it finds is this file. */
+        json_array_insert_new(config->script.paths, 0, json_string_nocheck(folder));
+        json_object_set_new(cc_json_object_at(config->script.named, CC_KEY_FILES), key,
+                            json_string_nocheck(file));
         json_object_set_new(config->script.named, key,
                             json_sprintf("%.*s%s", (int)(strlen(name) - strlen(".py")), name, colon));
+        cc_add_rerun_option(config, option, "", whole);
+        free(whole);
+        free(file);
+        free(folder);
+        free(typed);
     } else {
         look_here_for(config, module);
+        cc_add_rerun_option(config, option, "", given);
     }
-    cc_add_rerun_option(config, option, "", cc_json_get_text(config->script.named, key));
     free(option);
     free(module);
     return status;

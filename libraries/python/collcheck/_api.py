@@ -1,6 +1,7 @@
 """From keywords to a command line, and from its exit status to a result or an exception."""
 
 import functools
+import inspect
 import os
 import site
 import subprocess
@@ -29,18 +30,35 @@ def import_folders() -> list[Path]:
     return [one for one in folders if one.is_dir() and not any(one.is_relative_to(other) for other in own)]
 
 
-def reference_to(code: Callable[..., Any]) -> str:
-    """MODULE:NAME. A script, or a test that pytest has imported under a name of its own, goes by its file."""
-    module, name = getattr(code, "__module__", ""), getattr(code, "__qualname__", "")
+def places_of(code: object) -> Iterator[tuple[str, str]]:
+    """The modules and names by which it can be imported. What a call has made, such as a partial, is looked for."""
+    module, name = getattr(code, "__module__", None) or "", getattr(code, "__qualname__", "")
     found: object = sys.modules.get(module)
-    file = getattr(found, "__file__", None)
     for part in name.split("."):
         found = getattr(found, part, None)
-    if not file or found != code:
-        raise UsageError(f"the ranks cannot import {code!r}; define it at the top level of a file, or give MODULE:NAME")
-    path = Path(file).resolve()
-    is_by_name = any(Path(folder, *module.split(".")).resolve() == path.with_suffix("") for folder in sys.path)
-    return f"{module if is_by_name or path.name == '__init__.py' or path.suffix != '.py' else path}:{name}"
+    if found == code:
+        yield module, name
+    if inspect.ismethod(code):
+        yield from ((module, f"{name}.{code.__name__}") for module, name in places_of(code.__self__))
+    for module, loaded in reversed(list(sys.modules.items())):
+        yield from ((module, name) for name, value in list(getattr(loaded, "__dict__", {}).items()) if value is code)
+
+
+def reference_to(code: Callable[..., Any]) -> str:
+    """MODULE:NAME. A script, or a test that pytest has imported under a name of its own, goes by its file."""
+    for module, name in places_of(code):
+        if file := getattr(sys.modules[module], "__file__", None):
+            path = Path(file).resolve()
+            is_by_name = any(Path(folder, *module.split(".")).resolve() == path.with_suffix("") for folder in sys.path)
+            return f"{module if is_by_name or path.name == '__init__.py' or path.suffix != '.py' else path}:{name}"
+    raise UsageError(f"the ranks cannot import {code!r}; define it at the top level of a file, or give MODULE:NAME")
+
+
+def word_for(value: object) -> object:
+    """A function stands for its collective, and a ReduceOp has a name."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return getattr(value, "__name__", None) or getattr(value, "name", value)
 
 
 def words_for_option(name: str, value: object) -> Iterator[str]:
@@ -56,13 +74,14 @@ def words_for_option(name: str, value: object) -> Iterator[str]:
         for item in items:
             yield from words_for_option(name, item)
     else:
-        # A function is one of torch.distributed, and stands for its collective.
-        yield f"{option}={os.fspath(value) if isinstance(value, os.PathLike) else getattr(value, '__name__', value)}"
+        yield f"{option}={word_for(value)}"
 
 
 def execute(command: str, code: dict[str, Code], out: Folder, options: dict[str, object]) -> Result:
     if "COLLCHECK_WORKER" in os.environ:
         raise UsageError("a rank imported a file that starts collcheck; put that under `if __name__ == '__main__':`")
+    if options.get("dry_run") or options.get("help"):
+        raise UsageError("that option gives no results, so it is for the command only")
     words = [f"--{option}={reference_to(one) if callable(one) else one}" for option, one in code.items() if one]
     words += [f"--python-path={folder}" for folder in (import_folders() if words else [])]
     words += [word for name, value in options.items() for word in words_for_option(name, value)]

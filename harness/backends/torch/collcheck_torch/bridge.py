@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import ctypes
+import dis
 import importlib
 import itertools
 import json
@@ -210,12 +211,24 @@ def traceback_of(error: BaseException) -> str:
     return f"{last}\nTraceback (most recent call last):\n{''.join(lines)}".rstrip() if lines else last
 
 
+def is_declining(error: NotImplementedError) -> bool:
+    """PyTorch raises it too, where it has no kernel for a type. That is a fault of the code that called."""
+    entry = error.__traceback__
+    while entry and entry.tb_next:
+        entry = entry.tb_next
+    if not entry or Path(entry.tb_frame.f_code.co_filename).is_relative_to(Path(torch.__file__).parent):
+        return False
+    return entry.tb_frame.f_code.co_code[entry.tb_lasti] == dis.opmap["RAISE_VARARGS"]
+
+
 def answer(host: Host, verb: str, arguments: bytes) -> tuple[int, str]:
     try:
         return OK, json.dumps(getattr(host, verb)(*json.loads(arguments)))
     except InputError as error:
         return ERR_INPUT, f"{error}: {traceback_of(error.__cause__)}" if error.__cause__ else str(error)
     except NotImplementedError as error:
+        if not is_declining(error):
+            return ERR_LIBRARY, traceback_of(error)
         return ERR_UNSUPPORTED, str(error).partition("\n")[0] or "it raises NotImplementedError"
     except BaseException as error:  # noqa: BLE001 - none may cross into C
         return ERR_LIBRARY, traceback_of(error)

@@ -29,7 +29,7 @@ def refusals() -> Iterator[None]:
     try:
         yield
     except (RuntimeError, ValueError) as error:
-        if REFUSAL.search(str(error)):
+        if isinstance(error, NotImplementedError) or REFUSAL.search(str(error)):
             raise NotImplementedError(f"the backend refuses it: {str(error).partition(' at index')[0]}") from error
         raise
 
@@ -42,14 +42,11 @@ def works(call: Callable[..., Any], *arguments: Any, **keywords: Any) -> bool:
     return True
 
 
-def probe(device: torch.device) -> dict[str, Any]:
-    """The capabilities, by the names of harness/worker/protocol.c."""
-
-    def zeros(dtype: torch.dtype = torch.float32) -> torch.Tensor:
-        return torch.zeros(16, dtype=torch.uint8, device=device).view(dtype)
-
+def functions_that_take(one: torch.Tensor) -> set[str]:
     size, is_root = dist.get_world_size(), dist.get_rank() == 0
-    one, each, joined = zeros(), [zeros() for _ in range(size)], zeros().repeat(size)
+    each, joined = [one.clone() for _ in range(size)], torch.cat([one] * size)
+    if not one.is_contiguous():
+        joined = joined.t().contiguous().t()
     samples: dict[str, list[Any]] = {
         "barrier": [],
         "broadcast": [one, 0],
@@ -63,11 +60,25 @@ def probe(device: torch.device) -> dict[str, Any]:
         "reduce_scatter": [one, each],
         "reduce_scatter_tensor": [one, joined],
     }
-    collectives = [name for name, (own, *_) in FUNCTIONS.items() if works(getattr(dist, own), *samples[own])]
+    return {name for name, arguments in samples.items() if works(getattr(dist, name), *arguments)}
+
+
+def probe(device: torch.device) -> dict[str, Any]:
+    """The capabilities, by the names of harness/worker/protocol.c; and the functions that need contiguous tensors."""
+
+    def zeros(dtype: torch.dtype) -> torch.Tensor:
+        return torch.zeros(16, dtype=torch.uint8, device=device).view(dtype)
+
+    matrix = torch.zeros(2, 2, device=device)
+    functions = functions_that_take(matrix)
+    collectives = [name for name, (own, *_) in FUNCTIONS.items() if own in functions]
+    if dist.get_backend() == "gloo":  # its all_gather refuses blocks of different lengths, which one rank cannot try
+        collectives.remove("allgatherv")
     reduced = {op: [name for name in TYPES if works(dist.all_reduce, zeros(TYPES[name]), OPS[op])] for op in OPS}
     types = [name for name in TYPES if name in reduced["sum"] or works(dist.broadcast, zeros(TYPES[name]), 0)]
     return {
         "collectives": collectives,
+        "need_contiguous": sorted(functions - functions_that_take(matrix.t())),
         "forms": ["blocking", "nonblocking"],
         "types": types,
         "ops": [op for op in OPS if reduced[op]],
@@ -85,16 +96,21 @@ class Library:
 
     def __init__(self) -> None:
         self.about = {}
+        self.need_contiguous: list[str] = []
         # The older names are tested too.
         warnings.filterwarnings("ignore", category=FutureWarning, module="collcheck_torch")
 
     def capabilities(self, probed: dict[str, Any]) -> dict[str, Any]:
+        self.need_contiguous = probed.pop("need_contiguous")
         return probed
 
     def set_up(self, group: Group) -> None:
         """Collective over a new group."""
 
     def function_for(self, call: Call) -> str:
+        """Only the even ranks would be refused a transposed tensor, and the others would wait for them."""
+        if call.idiom == "transposed_view" and call.function() in self.need_contiguous:
+            raise NotImplementedError("the backend refuses it: Tensors must be contiguous")
         return call.function()
 
     def name_of(self, function: str) -> str:

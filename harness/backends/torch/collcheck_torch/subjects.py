@@ -4,6 +4,7 @@ import collections
 import functools
 import importlib
 import inspect
+import os
 from typing import Any, Callable
 
 import torch
@@ -21,12 +22,18 @@ class InputError(Exception):
     """The options are wrong, so there is nothing to test."""
 
 
-def load(option: str, reference: str) -> Callable[..., Any]:
-    module, _, name = reference.rpartition(":")
+def load(option: str, options: dict[str, Any]) -> Callable[..., Any]:
+    reference, file = options[option], options.get("files", {}).get(option)
+    module_name, _, name = reference.rpartition(":")
     try:
-        found = functools.reduce(getattr, name.split("."), importlib.import_module(module))
+        module = importlib.import_module(module_name)
+        taken = getattr(module, "__file__", None) or "Python itself"
+        is_other = file and not (os.path.exists(taken) and os.path.samefile(taken, file))
+        found = None if is_other else functools.reduce(getattr, name.split("."), module)
     except Exception as error:
         raise InputError(f"--{option} {reference} cannot be loaded") from error
+    if is_other:
+        raise InputError(f"--{option}: {file} cannot be imported, since {taken} has its name; rename the file")
     if not callable(found):
         raise InputError(f"--{option} {reference} is no function")
     return found
@@ -37,8 +44,8 @@ class Subject(Library):
         super().__init__()
         self.options = options
         self.name = options[kind]
-        self.callable = load(kind, self.name)
-        self.setup = load("setup", options["setup"]) if "setup" in options else None
+        self.callable = load(kind, options)
+        self.setup = load("setup", options) if "setup" in options else None
         self.about = {"kind": kind, "name": self.name}
         if path := getattr(importlib.import_module(self.name.rpartition(":")[0]), "__file__", None):
             self.about["path"] = path
@@ -48,6 +55,14 @@ class Subject(Library):
 
     def name_of(self, function: str) -> str:
         return str(self.name.rpartition(":")[2])
+
+
+def parameters_of(function: Callable[..., Any]) -> list[str]:
+    try:
+        signature = inspect.signature(function.forward if isinstance(function, torch.nn.Module) else function)
+    except ValueError:  # an extension's function may have none
+        return []
+    return [name for name, one in signature.parameters.items() if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
 
 
 def signature_for(collective: str, named: str, parameters: list[str]) -> str:
@@ -60,16 +75,28 @@ def signature_for(collective: str, named: str, parameters: list[str]) -> str:
     return FUNCTIONS[collective][-1 if takes_lists else 0]
 
 
-def copy_result(result: Any, output: Any) -> None:
+def tensors_of(returned: Any) -> list[torch.Tensor]:
+    """Once all that can be waited for is complete."""
+    if hasattr(returned, "wait"):
+        returned = returned.wait()
+    if isinstance(returned, (list, tuple)):
+        return [tensor for item in returned for tensor in tensors_of(item)]
+    if isinstance(returned, torch.Tensor):
+        return [returned]
+    if returned is None or isinstance(returned, bool):
+        return []
+    raise TypeError(f"the function returned a {type(returned).__name__}, and no tensor, list, work or None")
+
+
+def copy_result(blocks: list[torch.Tensor], output: Any) -> None:
+    result = blocks[0] if len(blocks) == 1 else torch.cat([block.reshape(-1) for block in blocks])
     if isinstance(output, list):
-        blocks = result if isinstance(result, (list, tuple)) else result.reshape(-1).split([t.numel() for t in output])
-        if len(blocks) != len(output):
-            raise TypeError(f"the function returned {len(blocks)} tensors, and the result has {len(output)}")
-        for block, own in zip(blocks, output):
-            copy_result(block, own)
+        counts = [own.numel() for own in output]
+        if result.numel() != sum(counts):
+            raise TypeError(f"the function returned {result.numel()} elements, and the result has {sum(counts)}")
+        for block, own in zip(result.reshape(-1).clone().split(counts), output):
+            copy_result([block], own)
         return
-    if isinstance(result, (list, tuple)):
-        result = torch.cat([block.reshape(-1) for block in result])
     if (result.dtype, result.numel()) != (output.dtype, output.numel()):
         raise TypeError(
             f"the function returned {result.numel()} elements of {result.dtype}, "
@@ -82,9 +109,8 @@ def copy_result(result: Any, output: Any) -> None:
 class Function(Subject):
     def __init__(self, options: dict[str, Any]) -> None:
         super().__init__("function", options)
-        parameters = inspect.signature(self.callable).parameters
-        names = list(parameters)
-        self.takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+        # Only named parameters count: **keywords does not say what is heeded.
+        names = parameters_of(self.callable)
         self.state_is_first = bool(self.setup) and names[:1] == ["state"]
         self.keywords = set(names[self.state_is_first :])
         self.collective = options["collective"]
@@ -96,7 +122,7 @@ class Function(Subject):
         self.about |= {"signature": self.signature, "keywords": taken}
 
     def takes(self, keyword: str) -> bool:
-        return self.takes_any or keyword in self.keywords
+        return keyword in self.keywords
 
     def capabilities(self, probed: dict[str, Any]) -> dict[str, Any]:
         """Only what its parameters can say, and of the unusual types and views only those that the user named."""
@@ -128,9 +154,14 @@ class Function(Subject):
         return self.callable(*arguments.positional, **keywords)
 
     def finish(self, started: Any, arguments: Arguments) -> None:
-        result = started.wait() if hasattr(started, "wait") else started
-        if isinstance(result, (torch.Tensor, list, tuple)) and arguments.output is not None:
-            copy_result(result, arguments.output)
+        blocks, output = tensors_of(started), arguments.output
+        if not blocks or output is None:
+            return
+        shapes = [tuple(block.shape) for block in blocks]
+        if self.signature in ("all_reduce", "reduce", "broadcast") and shapes != [getattr(output, "shape", None)]:
+            given = tuple(arguments.positional[0].shape)
+            raise TypeError(f"the function got a tensor of shape {given}, and returned {', '.join(map(str, shapes))}")
+        copy_result(blocks, output)
 
 
 class Model(torch.nn.Module):
@@ -168,7 +199,9 @@ class Hook(Subject):
             model = torch.nn.parallel.DistributedDataParallel(
                 Model(gradients), process_group=call.group.pg, bucket_cap_mb=mebibytes
             )
-            model.register_comm_hook(call.group.state if self.setup else call.group.pg, self.callable)
+            # Without NCCL, DDP refuses its own bf16 hook by that function's name, although it works.
+            state = call.group.state if self.setup else call.group.pg
+            model.register_comm_hook(state, lambda state, bucket: self.callable(state, bucket))
             self.models.append((call, model))
         return self.models[-1][1]
 
