@@ -2331,3 +2331,17 @@ defects:
     when: {collective: [reduce_scatter, reduce_scatter_block], form: nonblocking}
     predicts: {kind: hang}
     reason: is_completed() of an asynchronous reduce-scatter stays false, so a loop that polls it never ends. wait() works.
+
+  - id: old-gloo-reduce-scatter-ignores-op
+    library: PyTorch gloo
+    versions: {from: 2.5.0, to: 2.5.1}
+    when: {collective: reduce_scatter_block, op: [prod, min, max, band, bor, bxor], np: {from: 2}}
+    predicts: {kind: wrong-result, cause: any}
+    reason: reduce_scatter_tensor gives the sum, whatever the op. PyTorch 2.10 does not.
+
+  - id: old-gloo-gather-ignores-strides
+    library: PyTorch gloo
+    versions: {from: 2.5.0, to: 2.5.1}
+    when: {collective: [gather, alltoall], idiom: [strided_view, transposed_view, expanded_view]}
+    predicts: [{kind: gap-written}, {kind: input-changed}, {kind: wrong-result, cause: any}]
+    reason: gather and all_to_all_single take a view for contiguous memory. PyTorch 2.10 copies or refuses it.

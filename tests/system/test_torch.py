@@ -56,14 +56,21 @@ class TorchTest(SystemTest):
 
 
 class Gloo(TorchTest):
+    def listed_defects(self):
+        is_old = '"version": "2.5.' in self.execute(PYTHON, WORKER, "--version", status=0)
+        return [row for row in REPRODUCERS if row.defect.startswith(("gloo-", "old-gloo-") if is_old else "gloo-")]
+
     def test_it_passes_but_for_its_listed_defects(self):
-        narrow = () if THOROUGH else ("--np", "2", "--strength", "2", "--count", "6", "--type", "f32,bool", "--idiom", IDIOMS)
+        narrow = (
+            ()
+            if THOROUGH
+            else ("--np", "2", "--strength", "2", "--count", "6", "--type", "f32,bool", "--idiom", IDIOMS)
+        )
         results = self.collcheck("--backend", "torch:gloo", *narrow, status=0)
         passed = results.having(verdict="pass")
 
         self.assertEqual(
-            {case["defect"] for case in results.having(verdict="known")},
-            {row.defect for row in REPRODUCERS if row.defect.startswith("gloo-")},
+            {case["defect"] for case in results.having(verdict="known")}, {row.defect for row in self.listed_defects()}
         )
         self.assertGreater(len(passed), 5000 if THOROUGH else 100)
         self.assertLessEqual({"tensor_lists", "coalesced", "expanded_view"}, {case.get("idiom") for case in passed})
@@ -74,9 +81,7 @@ class Gloo(TorchTest):
             f"import runpy, sys\ndel sys.argv[1:]\nrunpy.run_path({str(SOURCE / 'tests/defects/torch/gloo.py')!r})",
         )
         output = self.run_script(script, 2, status=1)
-        for row in REPRODUCERS:
-            if row.defect.startswith("gloo-"):
-                self.assertRegex(output, row.output)
+        self.assertEqual(set(re.findall(r"WRONG: \w+", output)), {row.output for row in self.listed_defects()})
 
     def test_the_other_scenarios(self):
         scenarios = "mismatch,completion,membership,training,faults,audit" if THOROUGH else "membership,completion"

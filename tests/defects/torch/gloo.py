@@ -35,8 +35,21 @@ def reduce_scatter_is_never_completed():
     return not work.is_completed()
 
 
+def reduce_scatter_ignores_op():
+    result = torch.zeros(1)
+    dist.reduce_scatter_tensor(result, torch.ones(2), dist.ReduceOp.MAX)
+    return result.item() != 1
+
+
+def gather_ignores_strides():
+    parts = [torch.zeros(2), torch.zeros(2)] if dist.get_rank() == 0 else None
+    dist.gather(torch.arange(4.0)[::2], parts, 0)
+    return parts and parts[1].tolist() != [0, 2]
+
+
 dist.init_process_group("gloo")
 DEFECTS = [reduce_overwrites_other_ranks, ignores_strides, ignores_memory_order, reduce_scatter_is_never_completed]
+DEFECTS += [reduce_scatter_ignores_op, gather_ignores_strides]
 shown = [one.__name__ for one in DEFECTS if one.__name__ in (sys.argv[1:] or [one.__name__]) and one()]
 print("".join(f"WRONG: {name}\n" for name in shown), end="", flush=True)
 dist.barrier()
