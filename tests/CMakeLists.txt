@@ -160,7 +160,7 @@ foreach(source ${system_tests})
     elseif(NOT TEST system/${name}.${class})
       add_test(NAME system/${name}.${class} COMMAND Python3::Interpreter -B ${source} ${class})
       # These judge by deadlines of under a second, or by the clock.
-      if("${name}.${class}" MATCHES "^(faults.AllSituations|clusters.Bandwidth|scenarios.Unguarded)")
+      if("${name}.${class}" MATCHES "^(faults.AllSituations|clusters.Bandwidth|scenarios.Unguarded|explore.Search)")
         set_tests_properties(system/${name}.${class} PROPERTIES RUN_SERIAL ON)
       endif()
       set_tests_properties(system/${name}.${class} PROPERTIES LABELS system TIMEOUT 900 SKIP_RETURN_CODE 77

@@ -69,6 +69,11 @@ static cc_status join(cc_backend *backend, cc_error *err)
     cc_tell_host("use_address", own_address(backend));
 
     const cc_status status = meet(backend, "join_world", everyone, backend->processes, &unused, err);
+    /* The case may kill a rank at once, and another must not be connecting to it still. */
+    char *nothing = cc_alloc((size_t)backend->processes, 1);
+    if (status == CC_OK)
+        backend->control->exchange(backend->control, everyone, backend->processes, "", 1, nothing);
+    free(nothing);
     free(everyone);
     return status;
 }

@@ -46,6 +46,7 @@ void cc_explorer_free(cc_explorer *x)
     cc_map_free(&x->recorded);
     cc_map_free(&x->tried);
     cc_map_free(&x->fatal_sizes);
+    cc_map_free(&x->failing_sizes);
     cc_map_free(&x->attempts);
     json_decref(x->thresholds);
     json_decref(x->variables);

@@ -55,6 +55,7 @@ struct cc_explorer {
     cc_map features;        /* the edges and orderings so far */
     cc_map recorded, tried; /* by the keys of ids */
     cc_map fatal_sizes;     /* at which a case ended its job */
+    cc_map failing_sizes;   /* how many cases failed near each */
     cc_map attempts;        /* what the parts have done, each by keys of its own */
     json_t *thresholds, *variables;
 

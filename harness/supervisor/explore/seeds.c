@@ -2,9 +2,14 @@
 
 #include "harness/supervisor/explore/solve.h"
 #include "harness/supervisor/explore/trial.h"
+#include "oracles/judge/digest.h"
+#include "oracles/model/hash.h"
 #include "support/clock.h"
+#include "support/memory.h"
 
 #include <math.h>
+
+enum { QUICK_BYTES = 256 << 10 };
 
 /* So that one seed does not take the turn of all the others. */
 static double end_of_turn(const cc_explorer *x)
@@ -77,6 +82,32 @@ static void try_other_values(cc_explorer *x, const cc_case *c, const cc_seed *se
     }
 }
 
+/* An optimiser joins conditions on handles into one branch, so no case is seen to come nearer to it. */
+static void try_usual_combinations(cc_explorer *x, const cc_case *model)
+{
+    enum { USUAL_TYPES = 6 };
+    const double end = end_of_turn(x);
+    cc_case plain;
+
+    if (cc_count_attempt(
+            x, cc_mix(cc_key_of("combinations"), cc_mix(model->pattern.collective, model->pattern.count))) ||
+        !cc_plainest_case(&x->mutator, model->pattern.collective, model->pattern.size, &plain))
+        return;
+
+    const size_t ops = cc_choice_count(&x->mutator, &plain, CC_PARAMETER_OP),
+                 types = cc_min_size(USUAL_TYPES, cc_choice_count(&x->mutator, &plain, CC_PARAMETER_TYPE));
+    for (size_t i = 0; i < 2 * ops * types && cc_now() < end; i++) {
+        cc_case c = plain;
+
+        if (!cc_take_choice(&x->mutator, &c, CC_PARAMETER_OP, i / 2 / types) ||
+            !cc_take_choice(&x->mutator, &c, CC_PARAMETER_TYPE, i / 2 % types))
+            continue;
+        c.pattern.in_place = i % 2;
+        c.pattern.count = model->pattern.count;
+        cc_try(x, c, (cc_try_options){0});
+    }
+}
+
 /* Only single bytes can have every size. */
 static bool with_smallest_type(const cc_explorer *x, cc_case *c)
 {
@@ -110,6 +141,8 @@ void cc_work_on_seed(cc_explorer *x, size_t ranks)
     if (processes != seed.c.pattern.size || seed.has_failed)
         return;
     try_other_values(x, &c, &seed);
+    if (x->is_guided && !seed.is_listed && !seed.side && c.pattern.op && cc_case_bytes(&c) <= QUICK_BYTES)
+        try_usual_combinations(x, &c);
     if (x->is_guided && with_smallest_type(x, &c))
         cc_solve_comparisons(x, &c, 1, false, end_of_turn(x));
 }

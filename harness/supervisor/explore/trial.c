@@ -82,12 +82,22 @@ static uint64_t size_key(const cc_case *c, bool in_bytes)
                   in_bytes ? (uint64_t)cc_case_bytes(c) : c->pattern.count);
 }
 
+/* Sizes within about a hundredth share one. */
+static uint64_t neighbourhood_key(const cc_case *c)
+{
+    return cc_mix(cc_mix(c->pattern.collective, (uint64_t)c->pattern.size),
+                  (uint64_t)(100 * log1p(cc_case_bytes(c))));
+}
+
 /* A case that ends its job costs as much as a thousand others. Once those have had a tenth of the time, their
  * like are left out. */
 static bool would_show_what_is_known(const cc_explorer *x, const cc_scenario_case *s)
 {
     const bool is_losing_time = 10 * x->lost_seconds > cc_now() - x->started;
 
+    /* Also where no trigger was measured, one bug must not take all the time. */
+    if (cc_map_get(&x->failing_sizes, neighbourhood_key(&s->c)) >= ENOUGH_CASES_OF_A_BUG)
+        return true;
     for (const cc_bug *bug = x->explainer->bugs; bug; bug = bug->next)
         if ((is_losing_time || bug->members >= ENOUGH_CASES_OF_A_BUG) && bug->trigger.sizes.is_measured &&
             cc_trigger_explains(&bug->trigger, s))
@@ -171,6 +181,7 @@ static bool run(cc_explorer *x, const cc_scenario_case *s, const char *id, cc_tr
         *cc_map_at(&x->recorded, cc_key_of(id)) = mark_of(record);
         x->kept++;
         x->failures += cc_verdict_of(record) == CC_FAIL;
+        *cc_map_at(&x->failing_sizes, neighbourhood_key(&s->c)) += cc_verdict_of(record) == CC_FAIL;
         json_object_set_new(record, CC_KEY_EXPLORED, json_true());
         x->status = x->exploration.keep(x->exploration.context, json_incref(record), &x->halts, x->err);
     }
