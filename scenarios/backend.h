@@ -31,10 +31,10 @@ typedef struct {
     cc_set collectives, forms, types, ops, datatypes, layouts;
     cc_set idioms;                             /* besides CC_NO_IDIOM */
     cc_set comms;                              /* besides CC_PLAIN_COMMS */
-    bool has_only_world;                       /* of those too */
+    cc_set refused_types[CC_ARITHMETIC_COUNT]; /* that it has, but not with that op */
+    bool has_only_world;                       /* of the communicators */
     bool has_tensors;                          /* so an audit asks about batches and NaNs too */
     bool needs_items;                          /* it takes no count of 0 */
-    cc_set refused_types[CC_ARITHMETIC_COUNT]; /* that it has, but not with that op */
     bool has_large_counts;                     /* see cc_call; largest_span does not bound those */
     cc_set emulated_types; /* reduced by a user op of ours, because the library lacks them */
     double largest_span;   /* the largest count or displacement */

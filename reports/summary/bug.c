@@ -1,6 +1,7 @@
 #include "reports/summary/bug.h"
 
 #include "reports/record/fields.h"
+#include "support/files.h"
 #include "support/json.h"
 
 static void add_recurrence(const json_t *record, json_t *blocks)
@@ -26,7 +27,8 @@ static void add_files(const json_t *record, json_t *blocks)
 
     cc_block_code(blocks, "program", cc_json_get_text(record, CC_KEY_REPRODUCER));
     if (reproduced)
-        cc_block_text(blocks, "", "it was built and run, and %s the failure",
+        cc_block_text(blocks, "", "it was %srun, and %s the failure",
+                      cc_has_suffix(cc_json_get_text(record, CC_KEY_REPRODUCER), ".py") ? "" : "built and ",
                       json_is_true(reproduced) ? "reproduced" : "did not reproduce");
     cc_block_text(blocks, json_object_get(record, CC_KEY_REPRODUCER) ? "" : "program", "%s",
                   cc_json_get_text(record, CC_KEY_REPRODUCER_NOTE));

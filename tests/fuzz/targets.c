@@ -8,6 +8,7 @@
 #include "harness/watch/monitor/monitor.h"
 #include "reports/compare/compare.h"
 #include "reports/render/formats.h"
+#include "reports/summary/reach.h"
 #include "scenarios/call/data_file.h"
 #include "scenarios/recovery/coordinator.h"
 #include "scenarios/recovery/history.h"
@@ -175,7 +176,8 @@ TARGET(read_results)
     if (status == CC_OK)
         status = cc_results_read(path, add_record, &overview, err);
     for (size_t format = 0; status == CC_OK && format < cc_formats.count; format++)
-        status = cc_render(&overview, runs[0].places, (int)format, "/dev/null", err);
+        if (format != (size_t)cc_table_index(&cc_formats, "lcov") || cc_reach_has_lines(&overview))
+            status = cc_render(&overview, runs[0].places, (int)format, "/dev/null", err);
     json_decref(comparison);
     cc_overview_free(&overview);
     cc_archive_free(&runs[0]);

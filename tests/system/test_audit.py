@@ -164,7 +164,7 @@ class Remedy(AuditTest):
             "all",
         )
         self.assertEqual(set(outcomes(results).values()), {"same"})
-        self.assertEqual(len(outcomes(results)), 13)
+        self.assertEqual(len(outcomes(results)), 14)
         self.assertLessEqual(max(case["worst_ulps"] for case in results.having(situation="accuracy")), 0.5)
 
     def test_it_is_exact(self):

@@ -84,7 +84,7 @@ class Bundle(GpuTest):
         self.assertLess(sum(path.stat().st_size for path in self.bundle.rglob("*")), 50 << 20)
         licences = self.bundle / "share/doc/libraries"
         packages = dict(re.findall(r"^(\S+): (\S+),", (licences / "packages").read_text(), re.MULTILINE))
-        for library in (self.bundle / "lib").iterdir():
+        for library in set((self.bundle / "lib").iterdir()) - set(self.bundle.glob("lib/libcollcheck*")):
             self.assertRegex((licences / f"{packages[library.name]}.copyright").read_text(), "(?i)copyright")
 
     def strangers(self, *words):

@@ -43,7 +43,9 @@ class Idioms(SystemTest):
     def test_every_idiom_has_a_fault(self):
         listed = self.execute(COLLCHECK, "list", "idioms", status=0)
         names = {line.split()[0] for line in listed.splitlines() if line.strip()}
-        self.assertEqual(names, {"none", *CALLS})
+        # test_torch.py has the faults of these.
+        of_tensors = {"tensor_lists", "coalesced", "strided_view", "transposed_view", "expanded_view"}
+        self.assertEqual(names, {"none", *CALLS, *of_tensors})
 
     def test_the_library_passes(self):
         results = self.run_cases(IDS.values(), status=0)

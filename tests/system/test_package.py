@@ -20,7 +20,8 @@ class Package(SystemTest):
             self.assertFalse(path.is_file() and str(BUILD).encode() in path.read_bytes(), path)
         self.assertIn("\\-\\-rerun\\-failed DIR", (prefix / "share/man/man1/collcheck.1").read_text())
         self.assertRegex(
-            self.execute(prefix / "bin/collcheck", "--version", status=0), r"MPI: \w.* \d.*\nNCCL: .*\nMPFR: \d"
+            self.execute(prefix / "bin/collcheck", "--version", status=0),
+            r"MPI: \w.* \d.*\nNCCL: .*\nPyTorch: .*\nMPFR: \d",
         )
 
         self.assertEqual(

@@ -83,6 +83,13 @@ class Gloo(TorchTest):
         output = self.run_script(script, 2, status=1)
         self.assertEqual(set(re.findall(r"WRONG: \w+", output)), {row.output for row in self.listed_defects()})
 
+    def test_each_form_calls_its_own_function(self):
+        ids = ["allgather/np2/f32/n9", "allreduce/np2/f32/sum/n9/witness"]
+        ids += [f"{ids[0]}/idiom=tensor_lists", f"{ids[1]}/idiom=coalesced"]
+        options = ("--import", "planted", "--python-path", str(PLANTED.parent), "--env", "PLANTED_BUG=spoils_lists")
+        results = self.collcheck(*options, *cases(*ids), status=1)
+        self.assertEqual([case["verdict"] for case in results.cases], ["pass", "pass", "fail", "fail"])
+
     def test_the_other_scenarios(self):
         scenarios = "mismatch,completion,membership,training,faults,audit" if THOROUGH else "membership,completion"
         options = ("--np", "3", "--collective", "allreduce", "--type", "f32", "--count", "100", "--form", "blocking")

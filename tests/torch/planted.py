@@ -77,6 +77,22 @@ def quantised(tensor, group):
     return rounded.to(tensor.dtype)
 
 
+def spoil(name):
+    """Makes a function of torch.distributed add 1 to the last tensor of its list."""
+    real = getattr(dist, name)
+
+    def spoilt(tensors, *arguments, **keywords):
+        real(tensors, *arguments, **keywords)
+        tensors[-1].add_(1)
+
+    setattr(dist, name, spoilt)
+
+
+if BUG == "spoils_lists":
+    spoil("all_gather")
+    spoil("all_reduce_coalesced")
+
+
 def forgets_to_divide(group, bucket):
     work = dist.all_reduce(bucket.buffer().bfloat16(), group=group, async_op=True)
     return work.get_future().then(lambda done: bucket.buffer().copy_(done.value()[0]))

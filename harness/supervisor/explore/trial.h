@@ -30,6 +30,6 @@ bool cc_is_over(cc_explorer *x);
 void cc_add_seed(cc_explorer *x, cc_seed seed);
 
 /* After each listed case, before the runner has another. */
-void cc_explorer_learn(cc_explorer *explorer, const char *id, const json_t *record);
+void cc_explorer_learn(cc_explorer *x, const char *id, const json_t *record);
 
 #endif
