@@ -195,7 +195,9 @@ static char *write_script(cc_source *source, const cc_outline *outline, unsigned
                             (!strstr(calls.bytes, "outside") || has_outside(&script, calls.bytes));
     add_helpers(&script, calls.bytes, &body);
     /* A rank that left early would look like a failure to the others. */
-    cc_text_add(&body, "%sdist.barrier(group)\ndist.destroy_process_group()\n", calls.bytes);
+    cc_text_add(&body,
+                "%sdist.barrier(group)\nos._exit(0)  # since tearing a group down can hang by itself\n",
+                calls.bytes);
 
     char *text = has_values && is_short && is_checked ? assemble(&script, &body) : NULL;
     cc_text_free(&body);

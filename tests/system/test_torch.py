@@ -52,7 +52,7 @@ class TorchTest(SystemTest):
     def run_script(self, path, ranks, status):
         """As collcheck tries one, since torchrun would listen on every interface."""
         settings = (f"COLLCHECK_FORK={ranks}", f"TMPDIR={self.folder}")
-        return self.execute("env", *settings, PYTHON, WORKER, path, status=status)
+        return self.execute("timeout", "120", "env", *settings, PYTHON, WORKER, path, status=status)
 
 
 class Gloo(TorchTest):

@@ -2,6 +2,7 @@
 
 It prints those that show, of the named ones or of all, and then exits with 1."""
 
+import os
 import sys
 import time
 
@@ -53,5 +54,4 @@ DEFECTS += [reduce_scatter_ignores_op, gather_ignores_strides]
 shown = [one.__name__ for one in DEFECTS if one.__name__ in (sys.argv[1:] or [one.__name__]) and one()]
 print("".join(f"WRONG: {name}\n" for name in shown), end="", flush=True)
 dist.barrier()
-dist.destroy_process_group()
-sys.exit(bool(shown))
+os._exit(bool(shown))  # since tearing a group down can hang by itself
