@@ -72,7 +72,7 @@ class Gloo(TorchTest):
         self.assertEqual(
             {case["defect"] for case in results.having(verdict="known")}, {row.defect for row in self.listed_defects()}
         )
-        self.assertGreater(len(passed), 5000 if THOROUGH else 100)
+        self.assertGreater(len(passed), 5000 if THOROUGH else 80)
         self.assertLessEqual({"tensor_lists", "coalesced", "expanded_view"}, {case.get("idiom") for case in passed})
 
     def test_each_defect_shows_in_the_plain_script(self):

@@ -9,6 +9,7 @@ import uuid
 from dataclasses import dataclass
 from typing import Any, Optional
 
+import torch
 import torch.distributed as dist
 from torch.distributed import distributed_c10d as c10d
 
@@ -63,9 +64,9 @@ class Groups:
         family = socket.AF_INET6 if ":" in self.address else socket.AF_INET
         listener = socket.create_server((self.address, 0), family=family, backlog=socket.SOMAXCONN)
         port = listener.getsockname()[1]
-        self.own_store = dist.TCPStore(
-            self.address, port, None, True, TIMEOUT, wait_for_workers=False, master_listen_fd=listener.detach()
-        )
+        # In older releases, only the server without libuv takes a socket.
+        server = {"master_listen_fd": listener.detach(), "use_libuv": torch.__version__ >= "2.10"}
+        self.own_store = dist.TCPStore(self.address, port, None, True, TIMEOUT, wait_for_workers=False, **server)
         return f"{uuid.uuid4().hex} {self.address} {port}"
 
     def store_at(self, place: str, members: list[int]) -> Any:
