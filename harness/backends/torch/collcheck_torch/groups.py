@@ -76,7 +76,9 @@ class Groups:
             return store
         _, address, port = place.split()
         own, self.own_store = self.own_store, None
-        return own if members[0] == self.process else dist.TCPStore(address, int(port), None, False, TIMEOUT)
+        client = own if members[0] == self.process else dist.TCPStore(address, int(port), None, False, TIMEOUT)
+        # PyTorch 2.5 logs a store's repr, and that of a TCPStore raises where the host has no name.
+        return dist.PrefixStore("collcheck", client)
 
     def join_world(self, place: str, members: list[int]) -> None:
         if self.backend == "mpi":
