@@ -58,6 +58,16 @@ function(collcheck_library name folders)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
+# Copies the Python under a folder into the build, and installs it.
+function(collcheck_python_files source destination)
+  file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/${source} ${source}/*.py)
+  foreach(script ${scripts})
+    configure_file(${source}/${script} ${destination}/${script} COPYONLY)
+    get_filename_component(subfolder ${destination}/${script} DIRECTORY)
+    install(FILES ${source}/${script} DESTINATION ${subfolder})
+  endforeach()
+endfunction()
+
 function(collcheck_program name source destination)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${ARGN})

@@ -8,9 +8,4 @@ target_link_libraries(cc_torch_worker PRIVATE cc_worker -Wl,--version-script=${e
 set_target_properties(cc_torch_worker PROPERTIES OUTPUT_NAME collcheck-worker-torch PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 install(TARGETS cc_torch_worker DESTINATION ${folder})
 
-file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/harness/backends/torch harness/backends/torch/*.py)
-foreach(script ${scripts})
-  configure_file(harness/backends/torch/${script} ${folder}/${script} COPYONLY)
-  get_filename_component(subfolder ${folder}/${script} DIRECTORY)
-  install(FILES harness/backends/torch/${script} DESTINATION ${subfolder})
-endforeach()
+collcheck_python_files(harness/backends/torch ${folder})

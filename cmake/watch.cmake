@@ -30,11 +30,17 @@ foreach(family ${COLLCHECK_MPI_FAMILIES})
     collcheck_preloaded_module(watch-${family} ${sources} harness/backends/mpi/banner.c harness/backends/mpi/handles.c
       harness/backends/mpi/signatures.c)
     target_include_directories(watch-${family} SYSTEM PRIVATE $<TARGET_PROPERTY:${mpi},INTERFACE_INCLUDE_DIRECTORIES>)
-    target_compile_definitions(watch-${family} PRIVATE $<TARGET_PROPERTY:${mpi},INTERFACE_COMPILE_DEFINITIONS>)
+    target_compile_definitions(watch-${family} PRIVATE $<TARGET_PROPERTY:${mpi},INTERFACE_COMPILE_DEFINITIONS>
+      CC_MPI_FAMILY="${family}")
     target_link_libraries(watch-${family} PRIVATE cc_watch_client)
     collcheck_lint_once(${family_${family}_mpi} watch-${family})
   endif()
 endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS harness/watch/python/*.c)
+collcheck_preloaded_module(watch-python ${sources})
+target_link_libraries(watch-python PRIVATE cc_watch_client)
+collcheck_python_files(harness/watch/python ${COLLCHECK_LIBEXEC}/watch)
 
 if(COLLCHECK_HAVE_NCCL)
   # The worker uses it too. NCCL closes it with its last communicator, and it must remember whom it tells.

@@ -68,6 +68,13 @@ static inline int cc_proceed(const cc_invocation *invocation)
  * call: if the interceptor returns without having made it, the shim does. */
 typedef void cc_interceptor_entry(cc_invocation *invocation);
 
+/* What the interceptor for Python exports, as `cc_watch_python`. It is called with the GIL, while `package`
+ * is being imported. */
+typedef void cc_python_interceptor_entry(const char *package, const cc_shim_services *shim);
+
+/* The shim exports this: the line of the c10d call that this thread is in, or NULL. */
+__attribute__((visibility("default"), weak)) const struct cc_python_site **cc_watch_c10d_site(void);
+
 /* What the interceptor for NCCL also exports, as `cc_watch_profiler_interceptor`. */
 typedef const cc_profiler_watcher *cc_profiler_interceptor_entry(const cc_shim_services *shim);
 

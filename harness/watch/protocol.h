@@ -2,7 +2,7 @@
  *
  * A process never waits for a peer or for a verdict. It describes each kind of call once, and then names it
  * by a slot. A comm slot is a process's place in a channel: a communicator, the starts of one persistent
- * request, or NCCL's messages from one rank to another.
+ * request, or NCCL's messages from one rank to another. Other messages are posted on their communicator's.
  *
  * Truth values in events are bytes: a program can overwrite its journal, and only 0 and 1 are valid in a
  * bool.
@@ -34,26 +34,28 @@ enum {
 };
 
 typedef enum {
-    CC_EVENT_HELLO,     /* cc_event_hello */
-    CC_EVENT_SITE,      /* cc_event_site, then the file's path */
-    CC_EVENT_JOIN,      /* cc_event_join */
-    CC_EVENT_LEAVE,     /* cc_event_leave */
-    CC_EVENT_DEFINE,    /* a uint32_t slot, cc_event_definition, then its cc_payloads */
-    CC_EVENT_CALL,      /* cc_event_call, and on a stream perhaps cc_event_after */
-    CC_EVENT_FAULT,     /* cc_event_fault, then a sentence */
-    CC_EVENT_STATUS,    /* cc_event_status, with only the waits that it has */
-    CC_EVENT_CONTENTS,  /* cc_event_contents */
-    CC_EVENT_CAPTURE,   /* cc_event_capture, then elements */
-    CC_EVENT_UNCHECKED, /* a phrase: something that goes unchecked */
-    CC_EVENT_END,       /* cc_event_leave, for every comm slot */
-    CC_EVENT_EXIT,      /* a uint8_t: whether it has failed. Its exit handlers may still make calls */
-    CC_EVENT_SPAWNED,   /* an int: how many processes it has spawned; or -1 from one of those */
-    CC_EVENT_UNWATCHED, /* cc_event_unwatched, in place of a hello, or as its last event */
-    CC_EVENT_UNMATCHED, /* nothing: a collective has moved data on a communicator that is not watched */
-    CC_EVENT_RECOVERS,  /* nothing: it has set an error handler, so it may outlive a failed rank */
-    CC_EVENT_PROFILED,  /* cc_event_profiled */
-    CC_EVENT_TOPOLOGY,  /* cc_event_topology, then an int for each destination, and for each source */
-    CC_EVENT_RESUME,    /* nothing: after its end, it has started MPI again */
+    CC_EVENT_HELLO, /* cc_event_hello, then its Python if it has one. Again if it starts anew after its end */
+    CC_EVENT_SITE,  /* cc_event_site, then the file's path */
+    CC_EVENT_JOIN,  /* cc_event_join */
+    CC_EVENT_LEAVE, /* cc_event_leave */
+    CC_EVENT_DEFINE,      /* a uint32_t slot, cc_event_definition, then cc_definition_tail_bytes */
+    CC_EVENT_CALL,        /* cc_event_call, and on a stream perhaps cc_event_after */
+    CC_EVENT_FAULT,       /* cc_event_fault, then a sentence */
+    CC_EVENT_STATUS,      /* cc_event_status, with only the waits that it has */
+    CC_EVENT_CONTENTS,    /* cc_event_contents */
+    CC_EVENT_CAPTURE,     /* cc_event_capture, then elements */
+    CC_EVENT_UNCHECKED,   /* a phrase: something that goes unchecked */
+    CC_EVENT_END,         /* cc_event_leave, for every comm slot */
+    CC_EVENT_EXIT,        /* a uint8_t: whether it has failed. Its exit handlers may still make calls */
+    CC_EVENT_SPAWNED,     /* an int: how many processes it has spawned; or -1 from one of those */
+    CC_EVENT_UNWATCHED,   /* cc_event_unwatched, in place of a hello, or as its last event */
+    CC_EVENT_UNMATCHED,   /* nothing: a collective has moved data on a communicator that is not watched */
+    CC_EVENT_RECOVERS,    /* nothing: it has set an error handler, so it may outlive a failed rank */
+    CC_EVENT_PROFILED,    /* cc_event_profiled */
+    CC_EVENT_TOPOLOGY,    /* cc_event_topology, then an int for each destination, and for each source */
+    CC_EVENT_PYTHON_SITE, /* cc_event_python_site, then its text */
+    CC_EVENT_POST,        /* cc_event_post */
+    CC_EVENT_RECEIPT,     /* cc_event_receipt */
 } cc_event_type;
 
 /* Each side sends this first, unframed. The version goes up whenever anything in this file changes. */
@@ -62,7 +64,7 @@ typedef struct {
     uint32_t version;
 } cc_watch_preamble;
 
-#define CC_WATCH_PREAMBLE ((cc_watch_preamble){{'C', 'C', 'W', 'P'}, 2})
+#define CC_WATCH_PREAMBLE ((cc_watch_preamble){{'C', 'C', 'W', 'P'}, 3})
 
 /* All that the monitor sends after that. */
 typedef struct {
@@ -80,10 +82,13 @@ typedef struct {
 
 typedef struct {
     cc_matching_rules rules;
-    uint64_t job;   /* the same for the ranks of one MPI_COMM_WORLD */
+    uint64_t job;   /* the same for the ranks of one MPI_COMM_WORLD, or of one default process group */
     int rank, size; /* in it. For NCCL, the rank that the launcher gives or -1, and 0 */
-    int pid;
+    int pid, parent;
+    uint64_t elastic_run; /* the same through the restarts of an elastic job; else 0 */
+    int restarts;
     char host[64], library[32], version[32];
+    char family[16]; /* of an MPI */
 } cc_event_hello;
 
 /* From a process that uses MPI or NCCL, and cannot be watched. */
@@ -103,11 +108,21 @@ typedef struct {
     uint64_t address, offset; /* in the process, and in the file */
 } cc_event_site;
 
+/* A line of the user's Python, and how the program came to it. */
+typedef struct {
+    uint64_t address;            /* stands for it in later events */
+    uint64_t caller;             /* that of the user's frame before it; or 0 */
+    uint8_t is_installed;        /* it is in an installed package, so its callers say more */
+    char through[CC_NAME_BYTES]; /* the object collective that it called, which makes calls of its own; or ""
+                                  */
+} cc_event_python_site;
+
 typedef struct {
     uint32_t comm_slot;
     uint64_t channel;
     int rank, size, split; /* as for cc_match_inter_calls; `split` is 0 unless there are two groups */
     char name[CC_CHANNEL_NAME_BYTES];
+    char backend[32]; /* PyTorch's name for it; or "" */
     uint8_t profiled; /* only the profiler plugin sees it, so ops, errors and interruptions are unknown */
 } cc_event_join;
 
@@ -133,8 +148,16 @@ typedef struct {
     char name[CC_NAME_BYTES], other[CC_NAME_BYTES]; /* the function; and as in cc_description, or "" */
     cc_call_head head;
     uint8_t invalid, has_contents; /* the second: it should get a digest */
-    int blocks[2];                 /* of the send side, and of the receive side */
+    uint8_t is_arranged;
+    int blocks[2]; /* of the send side, and of the receive side */
 } cc_event_definition;
+
+/* A cc_payload for each block follows it, and then a cc_tensor_form if it is arranged. */
+static inline size_t cc_definition_tail_bytes(const cc_event_definition *is)
+{
+    return ((size_t)is->blocks[0] + (size_t)is->blocks[1]) * sizeof(cc_payload) +
+           (is->is_arranged ? sizeof(cc_tensor_form) : 0);
+}
 
 /* The `other` of each call on a persistent request's channel. */
 #define CC_START_OF_REQUEST "start"
@@ -147,6 +170,24 @@ typedef struct {
 typedef struct {
     uint64_t channel, number;
 } cc_event_after;
+
+enum { CC_ANY = -1 }; /* a receive's peer or tag */
+
+/* A send or a receive begins. Its definition has one block, or none if it cannot be compared. */
+typedef struct {
+    uint32_t comm_slot, slot;
+    int peer, tag;
+    uint8_t sends;
+    uint8_t is_open; /* which message it gets, if any, is known only from its receipt */
+} cc_event_post;
+
+typedef struct {
+    uint64_t number; /* of the post */
+    int source, tag; /* the source is CC_ANY if it has got nothing */
+} cc_event_receipt;
+
+/* In the place of a comm slot. A process numbers all its posts from 1. */
+#define CC_POSTS UINT32_MAX
 
 /* Calls are numbered from 1 on each channel. */
 typedef struct {

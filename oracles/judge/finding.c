@@ -44,7 +44,8 @@ static const cc_label kinds[CC_KIND_COUNT] = {
     [CC_KIND_INVALID_ARGUMENT] = {"invalid-argument", "a program made a call that no peer could match", NULL},
     [CC_KIND_BUFFER_CHANGED] = {"buffer-changed", "a program changed the send buffer of a pending call",
                                 NULL},
-    [CC_KIND_LOST_REQUEST] = {"lost-request", "a program did not complete a collective's request", NULL},
+    [CC_KIND_LOST_REQUEST] = {"lost-request", "a program did not complete a request", NULL},
+    [CC_KIND_LOST_MESSAGE] = {"lost-message", "a program sent a message that was never received", NULL},
 };
 
 const cc_table cc_kinds = CC_TABLE("kind", kinds);

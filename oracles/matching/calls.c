@@ -3,7 +3,8 @@
  * Rule:    every member makes the call, at the same place in the sequence on the same communicator, with
  *          the same collective, form, root, op and tag. Some collectives are in place on all ranks or on
  *          none, and a rooted one only at the root. NCCL's rules leave out the form and the use of
- *          in-place.
+ *          in-place. So do PyTorch's, which add the shape and the layout of the tensors. There, one rank may
+ *          give a count for each block where another gives one for all.
  * Assumes: each rank describes its own call truly. User ops cannot be compared, so any two match.
  * Source:  the MPI standard's chapter on collective communication, and NCCL's documentation; the tag is
  *          collcheck's own. docs/mismatches.md has the table. */
@@ -26,6 +27,22 @@ static bool in_place_is_uniform(cc_collective collective)
     return uniform & CC_MEMBER(collective);
 }
 
+/* The collective with one count that a variable one stands for, where all its counts are equal. */
+static cc_collective regular_form_of(cc_collective collective)
+{
+    return collective == CC_ALLGATHERV       ? CC_ALLGATHER
+           : collective == CC_ALLTOALLV      ? CC_ALLTOALL
+           : collective == CC_REDUCE_SCATTER ? CC_REDUCE_SCATTER_BLOCK
+                                             : collective;
+}
+
+static const char *arrangement_of(const cc_description *call, cc_field field)
+{
+    return !call->arrangement        ? ""
+           : field == CC_FIELD_SHAPE ? call->arrangement->shape
+                                     : call->arrangement->layout;
+}
+
 /* Calls match in a field if this is the same for all. */
 static uint64_t value_of(cc_matching_rules rules, const cc_description *call, cc_field field)
 {
@@ -41,7 +58,9 @@ static uint64_t value_of(cc_matching_rules rules, const cc_description *call, cc
     case CC_FIELD_SEQUENCE:
         return head->sequence;
     case CC_FIELD_COLLECTIVE:
-        return call->other ? cc_key_of(call->other) : head->collective;
+        return call->other               ? cc_key_of(call->other)
+               : rules == CC_TORCH_RULES ? regular_form_of(head->collective)
+                                         : head->collective;
     case CC_FIELD_FORM: /* every NCCL call is only queued, however its caller then waits */
         return rules == CC_MPI_RULES ? head->form : 0;
     case CC_FIELD_ROOT:
@@ -50,6 +69,9 @@ static uint64_t value_of(cc_matching_rules rules, const cc_description *call, cc
         return !cc_reduces(head->collective) || head->user_op ? UINT64_MAX : (uint64_t)head->op;
     case CC_FIELD_IN_PLACE:
         return rules == CC_MPI_RULES && in_place_is_uniform(head->collective) && head->in_place;
+    case CC_FIELD_SHAPE:
+    case CC_FIELD_LAYOUT:
+        return cc_key_of(arrangement_of(call, field));
     default:
         return head->tag;
     }
@@ -63,6 +85,8 @@ static void describe_value(const cc_description *call, cc_field field, uint64_t 
         cc_text_add(text, "no call");
     else if (field == CC_FIELD_PRESENCE)
         cc_text_add(text, "a call");
+    else if (field == CC_FIELD_COLLECTIVE && call->shown_as)
+        cc_text_add(text, "%s", call->shown_as);
     else if (field == CC_FIELD_COLLECTIVE)
         cc_text_add(text, "%s", call->other ? call->other : cc_contract_of(head->collective)->label.name);
     else if (field == CC_FIELD_FORM)
@@ -71,6 +95,8 @@ static void describe_value(const cc_description *call, cc_field field, uint64_t 
         cc_text_add(text, "%s", head->user_op ? "a user op" : cc_op_at((size_t)head->op)->label.name);
     else if (field == CC_FIELD_IN_PLACE)
         cc_text_add(text, "%s", head->in_place ? "in place" : "not in place");
+    else if (field == CC_FIELD_SHAPE || field == CC_FIELD_LAYOUT)
+        cc_text_add(text, "%s", arrangement_of(call, field));
     else if (field == CC_FIELD_SEQUENCE)
         cc_text_add(text, "call %" PRId64, (int64_t)value);
     else if (field == CC_FIELD_TAG)
@@ -82,8 +108,14 @@ static void describe_value(const cc_description *call, cc_field field, uint64_t 
 /* On an intercommunicator, the ranks beside the root take no part in the reduction. */
 static bool has_say(const cc_description *call, cc_field field)
 {
-    return !call->unknown && !(field == CC_FIELD_OP && call->head.root == CC_BESIDE_ROOT &&
-                               cc_is_rooted(call->head.collective));
+    const cc_call_head *head = &call->head;
+
+    if (field == CC_FIELD_SHAPE || field == CC_FIELD_LAYOUT)
+        return !call->unknown && *arrangement_of(call, field);
+    if (field == CC_FIELD_OP && (head->root == CC_BESIDE_ROOT ? cc_is_rooted(head->collective)
+                                                              : head->op == CC_HIDDEN_OP && !head->user_op))
+        return false;
+    return !call->unknown;
 }
 
 static bool match_field(cc_matching_rules rules, const cc_description *calls, int size, cc_field field,
@@ -138,7 +170,8 @@ static bool match_rooted_in_place(const cc_description *calls, int size, int roo
     return false;
 }
 
-/* One known call's head, or NULL if there is none, or if a rank makes no call. */
+/* One known call's head, a variable one if there is any. NULL if there is none, or if a rank makes no call.
+ */
 static const cc_call_head *sample_of(const cc_description *calls, int size)
 {
     const cc_call_head *sample = NULL;
@@ -147,7 +180,8 @@ static const cc_call_head *sample_of(const cc_description *calls, int size)
     for (int rank = size - 1; rank >= 0; rank--) {
         if (!calls[rank].unknown && !calls[rank].head.present)
             return NULL;
-        sample = calls[rank].unknown ? sample : &calls[rank].head;
+        if (!calls[rank].unknown && !(sample && cc_contract_of(sample->collective)->variable))
+            sample = &calls[rank].head;
     }
     return sample;
 }
@@ -181,6 +215,8 @@ bool cc_match_calls(cc_matching_rules rules, const cc_description *calls, int si
         !match_rooted_in_place(calls, size, sample->root, mismatch))
         return false;
     return cc_match_data(rules, calls, size, sample, mismatch) &&
+           match_field(rules, calls, size, CC_FIELD_SHAPE, mismatch) &&
+           match_field(rules, calls, size, CC_FIELD_LAYOUT, mismatch) &&
            match_field(rules, calls, size, CC_FIELD_TAG, mismatch);
 }
 
@@ -244,4 +280,17 @@ bool cc_match_inter_calls(const cc_description *calls, int size, int split, cc_m
            (!cc_is_rooted(sample->collective) || match_inter_root(calls, size, split, mismatch)) &&
            match_field(CC_MPI_RULES, calls, size, CC_FIELD_OP, mismatch) &&
            cc_match_inter_data(calls, size, split, sample, mismatch);
+}
+
+cc_field cc_match_message(cc_matching_rules rules, const cc_description *sent, const cc_description *expected)
+{
+    cc_field field = sent->send.count && expected->send.count
+                         ? cc_match_message_data(rules, sent->send.at, expected->send.at)
+                         : CC_NO_FIELD;
+
+    for (cc_field other = CC_FIELD_SHAPE; field == CC_NO_FIELD && other <= CC_FIELD_LAYOUT; other++)
+        if (has_say(sent, other) && has_say(expected, other) &&
+            value_of(rules, sent, other) != value_of(rules, expected, other))
+            field = other;
+    return field;
 }

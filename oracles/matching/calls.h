@@ -15,4 +15,10 @@ bool cc_match_calls(cc_matching_rules rules, const cc_description *calls, int si
  * ignores must be empty. A reduce_scatter gives the parts for the rank's own group. */
 bool cc_match_inter_calls(const cc_description *calls, int size, int split, cc_mismatch *mismatch);
 
+/* In what a message differs from what its receiver expects; CC_NO_FIELD if it matches. Each has its one block
+ * on the send side, or none if that cannot be compared. MPI lets a message be shorter than the receive
+ * buffer. */
+cc_field cc_match_message(cc_matching_rules rules, const cc_description *sent,
+                          const cc_description *expected);
+
 #endif

@@ -1,11 +1,10 @@
 /* Counts and types.
  *
  * Rule:    what one rank sends to another has the type signature that the other expects. A reduction, and
- *          any NCCL call, must match item for item. On an intercommunicator, the two groups of a
- *          reduce_scatter divide one vector, each in its own way.
- * Assumes: signatures with equal hashes are equal. Two of length L are confused with a chance of about
- *          (L / 2^61)^2, and legal calls always match.
- * Source:  the MPI standard's rules of type matching; docs/mismatches.md. */
+ *          any call of NCCL or PyTorch, must match item for item. On an intercommunicator, the two groups of
+ * a reduce_scatter divide one vector, each in its own way. Assumes: signatures with equal hashes are equal.
+ * Two of length L are confused with a chance of about (L / 2^61)^2, and legal calls always match. Source: the
+ * MPI standard's rules of type matching; docs/mismatches.md. */
 #include "oracles/matching/data.h"
 
 #include "oracles/matching/edges.h"
@@ -325,7 +324,7 @@ bool cc_match_data(cc_matching_rules rules, const cc_description *calls, int siz
                           .size = size,
                           .root = sample->root,
                           .contract = cc_contract_of(collective),
-                          .itemwise = rules == CC_NCCL_RULES || cc_reduces(collective),
+                          .itemwise = rules != CC_MPI_RULES || cc_reduces(collective),
                           .mismatch = mismatch};
     const bool all_know_each_count =
         !c.contract->variable || collective == CC_ALLGATHERV || collective == CC_REDUCE_SCATTER;
@@ -338,4 +337,21 @@ bool cc_match_data(cc_matching_rules rules, const cc_description *calls, int siz
         if (!match_block(&c, block))
             return false;
     return true;
+}
+
+/* A hash cannot be cut, so a message that ends inside an item of mixed types passes. */
+cc_field cc_match_message_data(cc_matching_rules rules, const cc_payload *sent, const cc_payload *expected)
+{
+    if (rules != CC_MPI_RULES)
+        return first_difference(&(comparison){.itemwise = true}, sent, expected);
+
+    const cc_signature message = whole_of(sent), *item = &expected->item;
+    if (!message.length || !item->length)
+        return message.length ? CC_FIELD_COUNT : CC_NO_FIELD;
+
+    const cc_signature start = cc_signature_repeat(*item, message.length / item->length);
+    if (message.length % item->length ? item->element != CC_MIXED_ELEMENTS && item->element != message.element
+                                      : !cc_same_signature(&message, &start))
+        return CC_FIELD_TYPE;
+    return message.length > whole_of(expected).length ? CC_FIELD_COUNT : CC_NO_FIELD;
 }

@@ -13,4 +13,7 @@ bool cc_match_data(cc_matching_rules rules, const cc_description *calls, int siz
 bool cc_match_inter_data(const cc_description *calls, int size, int split, const cc_call_head *sample,
                          cc_mismatch *mismatch);
 
+/* The same for one message. Returns the field that differs, or CC_NO_FIELD. */
+cc_field cc_match_message_data(cc_matching_rules rules, const cc_payload *sent, const cc_payload *expected);
+
 #endif

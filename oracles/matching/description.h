@@ -6,7 +6,7 @@
 #include "oracles/model/peers.h"
 #include "oracles/model/signature.h"
 
-typedef enum { CC_MPI_RULES, CC_NCCL_RULES } cc_matching_rules;
+typedef enum { CC_MPI_RULES, CC_NCCL_RULES, CC_TORCH_RULES } cc_matching_rules;
 
 /* One block: `count` items. */
 typedef struct {
@@ -28,6 +28,14 @@ typedef struct {
     bool on_grid; /* blocks 2d and 2d + 1 are the two directions of dimension d */
 } cc_adjacency;
 
+/* What tensors have beside a count and a type, as people read it. An empty text has no say. */
+typedef struct {
+    char shape[96];  /* "[2, 3]" */
+    char layout[64]; /* "contiguous", or the order of the dimensions in memory */
+} cc_tensor_form;
+
+enum { CC_HIDDEN_OP = -1 }; /* the library does not tell it, so it has no say */
+
 /* The part of a description that holds no pointer. */
 typedef struct {
     bool present; /* false: the rank has come to its end, and the rest means nothing */
@@ -37,7 +45,7 @@ typedef struct {
     cc_collective collective;
     cc_form form;
     int root;
-    int op; /* a row of cc_ops; for a user op, any number that tells it from others */
+    int op; /* a row of cc_ops, or CC_HIDDEN_OP; for a user op, any number that tells it from others */
     bool user_op;
     bool in_place;
 } cc_call_head;
@@ -50,6 +58,8 @@ typedef struct {
     const char *other;       /* names a call that cc_collectives lacks, such as "comm_split"; else NULL */
     bool unknown;            /* nothing is known of this rank's call yet, so it has no say */
     cc_adjacency neighbours; /* read only in a neighbourhood collective */
+    const cc_tensor_form *arrangement; /* or NULL */
+    const char *shown_as;              /* the function of a language binding that made the call; or NULL */
 } cc_description;
 
 /* Roots that only an intercommunicator has. */

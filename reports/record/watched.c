@@ -25,15 +25,19 @@ void cc_rank_groups_free(cc_rank_groups *groups)
     free(groups->at);
 }
 
+void cc_watch_finding_free(cc_watch_finding *finding)
+{
+    cc_finding_free(&finding->is);
+    cc_rank_groups_free(&finding->groups);
+    free(finding->field);
+    free(finding->communicator);
+    free(finding->at_fault.at);
+}
+
 void cc_watch_findings_free(cc_watch_findings *findings)
 {
-    for (size_t i = 0; i < findings->count; i++) {
-        cc_finding_free(&findings->at[i].is);
-        cc_rank_groups_free(&findings->at[i].groups);
-        free(findings->at[i].field);
-        free(findings->at[i].communicator);
-        free(findings->at[i].at_fault.at);
-    }
+    for (size_t i = 0; i < findings->count; i++)
+        cc_watch_finding_free(&findings->at[i]);
     free(findings->at);
 }
 
@@ -108,6 +112,42 @@ static void set_unwatched(json_t *record, const cc_unwatched_list *list)
     }
 }
 
+static void set_unless_empty(json_t *json, const char *key, const char *text)
+{
+    if (text && *text)
+        cc_fact_text(json, key, text);
+}
+
+json_t *cc_workload_call_to_json(const cc_workload_call *call)
+{
+    json_t *json = json_object();
+
+    cc_fact_text(json, CC_KEY_BACKEND, call->backend);
+    set_unless_empty(json, CC_KEY_MPI, call->mpi);
+    set_unless_empty(json, CC_KEY_PYTHON, call->python);
+    cc_fact_text(json, CC_KEY_COLLECTIVE, call->collective);
+    cc_fact_text(json, CC_KEY_FORM, call->form);
+    set_unless_empty(json, CC_KEY_TYPE, call->type);
+    set_unless_empty(json, CC_KEY_OP, call->op);
+    cc_fact_integer(json, CC_KEY_COUNT, (int64_t)call->count);
+    cc_fact_integer(json, CC_KEY_NP, call->size);
+    cc_fact_integer(json, CC_KEY_ROOT, call->root);
+    json_object_set_new(json, CC_KEY_IN_PLACE, json_boolean(call->in_place));
+    set_unless_empty(json, CC_KEY_LAYOUT, call->is_uneven ? "uneven" : NULL);
+    set_unless_empty(json, CC_KEY_COMM, call->is_inter ? "inter" : NULL);
+    return json;
+}
+
+json_t *cc_generation_to_json(const cc_generation *generation)
+{
+    json_t *json = json_object();
+
+    cc_fact_integer(json, CC_KEY_PROCESSES, generation->size);
+    cc_fact_integer(json, CC_KEY_MATCHED_CALLS, (int64_t)generation->matched_calls);
+    set_unless_empty(json, CC_KEY_REASON, generation->failure);
+    return json;
+}
+
 json_t *cc_watch_case_record(const cc_watch_case *seen)
 {
     json_t *record =
@@ -130,6 +170,10 @@ json_t *cc_watch_case_record(const cc_watch_case *seen)
         cc_record_failure(record, findings);
         cc_fact_text(record, CC_KEY_RERUN, seen->rerun);
     }
+    if (json_array_size(seen->generations))
+        json_object_set(record, CC_KEY_GENERATIONS, seen->generations);
+    if (json_array_size(seen->workload))
+        json_object_set(record, CC_KEY_WORKLOAD, seen->workload);
     if (seen->digests_file) {
         cc_fact_text(record, CC_KEY_DIGESTS_FILE, seen->digests_file);
         cc_fact_integer(record, CC_KEY_DIGESTS, (int64_t)seen->digests);

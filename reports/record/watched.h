@@ -38,9 +38,10 @@ typedef struct {
 typedef struct {
     cc_finding is;
     char *field;
-    char *communicator; /* that `is.call` counts on; NULL for a deadlock */
+    char *communicator; /* that `is.call` counts on, unless that is 0; NULL for a deadlock */
     cc_rank_list at_fault;
     cc_rank_groups groups;
+    bool is_beneath_torch; /* of the MPI or NCCL calls of a process whose c10d calls are watched too */
 } cc_watch_finding;
 
 typedef struct {
@@ -58,6 +59,24 @@ typedef struct {
     size_t count, capacity;
 } cc_unwatched_list;
 
+/* A collective call that the program has made, once or more. */
+typedef struct {
+    const char *backend;      /* as for --backend, */
+    const char *mpi, *python; /* and its options; each may be empty */
+    const char *collective, *form;
+    const char *type, *op; /* NULL where the call has none, or it is not known */
+    uint64_t count;        /* of the elements of its largest block */
+    int size, root;
+    bool in_place, is_uneven, is_inter;
+} cc_workload_call;
+
+/* The ranks between two restarts of an elastic job. */
+typedef struct {
+    int size;
+    uint64_t matched_calls;
+    const char *failure; /* how it ended; or NULL */
+} cc_generation;
+
 typedef struct {
     uint64_t processes, communicators, matched_calls;
     const cc_watch_findings *findings; /* the first leads the record */
@@ -66,19 +85,23 @@ typedef struct {
     const char *rerun;
     bool wants_digests;
     uint64_t digests_due, digests;
-    char *digests_file; /* or NULL */
+    char *digests_file;             /* or NULL */
+    json_t *workload, *generations; /* arrays of what the two functions below make; or NULL */
 } cc_watch_case;
 
 void cc_rank_list_add(cc_rank_list *list, int rank);
 
 void cc_rank_groups_free(cc_rank_groups *groups);
+void cc_watch_finding_free(cc_watch_finding *finding);
 void cc_watch_findings_free(cc_watch_findings *findings);
 void cc_unwatched_list_free(cc_unwatched_list *list);
 
 /* A new array, as in a finding's `calls`. */
 json_t *cc_rank_groups_to_json(const cc_rank_groups *groups);
 
-/* A new object. */
+/* New objects. */
+json_t *cc_workload_call_to_json(const cc_workload_call *call);
+json_t *cc_generation_to_json(const cc_generation *generation);
 json_t *cc_watch_case_record(const cc_watch_case *seen);
 
 #endif

@@ -90,8 +90,8 @@ void cc_event_buffer_put(cc_event_type event, const void *head, size_t head_byte
 
 static uint32_t slot_for(const cc_event_definition *definition, const cc_payload *payloads)
 {
-    const size_t count = (size_t)definition->blocks[0] + (size_t)definition->blocks[1],
-                 bytes = count * sizeof *payloads;
+    const size_t bytes = cc_definition_tail_bytes(definition),
+                 count = (bytes + sizeof *payloads - 1) / sizeof *payloads;
     const uint32_t index =
         cc_mix(definition->site + (uint64_t)definition->head.root, count ? payloads->count : 0) % CC_SLOTS;
     slot *s = &slots[index];
@@ -127,6 +127,23 @@ void cc_event_buffer_call(uint32_t comm_slot, const cc_event_definition *definit
     if (is_exiting)
         flush();
     cc_unlock(&lock);
+}
+
+cc_call_place cc_event_buffer_post(cc_event_post post, const cc_event_definition *definition,
+                                   const cc_payload *payloads)
+{
+    static uint64_t posts;
+
+    cc_lock(&lock);
+    post.slot = slot_for(definition, payloads);
+    add_header(CC_EVENT_POST, sizeof post);
+    add(&post, sizeof post);
+    if (is_exiting)
+        flush();
+
+    const cc_call_place place = {CC_POSTS, 0, ++posts};
+    cc_unlock(&lock);
+    return place;
 }
 
 void cc_event_buffer_unchecked(const char *phrase)
@@ -176,9 +193,9 @@ static void *relay(void *unused)
     return unused;
 }
 
-void cc_event_buffer_end(const char *by, uint64_t site)
+void cc_event_buffer_end(const char *by, uint64_t site, bool abandoned)
 {
-    cc_event_leave end = {.site = site};
+    cc_event_leave end = {.abandoned = abandoned, .site = site};
 
     snprintf(end.by, sizeof end.by, "%s", by);
     if (is_open)
@@ -190,11 +207,16 @@ void cc_event_buffer_end(const char *by, uint64_t site)
     ends++;
 }
 
+void cc_event_buffer_exit(int status)
+{
+    is_exiting = true;
+    cc_event_buffer_put(CC_EVENT_EXIT, &(uint8_t){status != 0}, sizeof(uint8_t), NULL, 0);
+}
+
 static void on_leaving(int status, void *unused)
 {
     (void)unused;
-    is_exiting = true;
-    cc_event_buffer_put(CC_EVENT_EXIT, &(uint8_t){status != 0}, sizeof(uint8_t), NULL, 0);
+    cc_event_buffer_exit(status);
 }
 
 static void in_forked_child(void)
@@ -229,32 +251,34 @@ static bool start_relay(void)
     return started;
 }
 
-bool cc_event_buffer_open(cc_event_hello *hello)
+static bool connect_to_monitor(void)
 {
     const char *address = getenv(CC_WATCH_VARIABLE);
 
-    if (journal || !address || cc_watch_connect(address, &monitor_fd, &settings) != CC_OK)
+    if (!address || cc_watch_connect(address, &monitor_fd, &settings) != CC_OK)
         return false;
     journal = map_journal();
     journal->sent = sizeof(cc_watch_preamble);
-    hello->pid = (int)getpid();
-    gethostname(hello->host, sizeof hello->host - 1);
-    is_open = was_opened = true;
-    cc_event_buffer_put(CC_EVENT_HELLO, hello, sizeof *hello, NULL, 0);
-    cc_event_buffer_flush();
     pthread_atfork(NULL, NULL, in_forked_child);
     on_exit(on_leaving, NULL);
-    return start_relay();
+    return was_opened = true;
 }
 
-bool cc_event_buffer_resume(void)
+bool cc_event_buffer_start(cc_event_hello *hello, const char *interpreter)
 {
-    if (monitor_fd < 0)
+    if (!was_opened ? !connect_to_monitor() : monitor_fd < 0)
         return false;
-    is_open = true;
-    cc_event_buffer_put(CC_EVENT_RESUME, NULL, 0, NULL, 0);
-    cc_event_buffer_flush();
-    return start_relay();
+    hello->pid = (int)getpid();
+    hello->parent = (int)getppid();
+    gethostname(hello->host, sizeof hello->host - 1);
+    cc_lock(&lock);
+    add_header(CC_EVENT_HELLO, sizeof *hello + strlen(interpreter));
+    add(hello, sizeof *hello);
+    add(interpreter, strlen(interpreter));
+    flush();
+    is_open = monitor_fd >= 0;
+    cc_unlock(&lock);
+    return is_open && start_relay();
 }
 
 bool cc_event_buffer_is_open(void)
@@ -272,11 +296,11 @@ const cc_watch_settings *cc_event_buffer_settings(void)
     return &settings;
 }
 
-static void stop_watching(const char *why, const cc_shim_services *shim)
+void cc_stop_watching(const char *why, const cc_shim_services *shim)
 {
     if (atomic_exchange(&has_failed, true))
         return;
-    if (!was_opened) {
+    if (!is_open && shim) {
         shim->report_unwatched(why);
         return;
     }
@@ -292,5 +316,5 @@ void cc_while_watching(cc_work *work, void *context, const cc_shim_services *shi
     const char *failure = has_failed ? NULL : cc_failsafe_run(work, context);
 
     if (failure)
-        stop_watching(failure, shim);
+        cc_stop_watching(failure, shim);
 }

@@ -8,8 +8,9 @@
 #include "harness/watch/invocation.h"
 #include "harness/watch/protocol.h"
 
-/* Fills in the host and the process id. False if there is no monitor. */
-bool cc_event_buffer_open(cc_event_hello *hello);
+/* Opens it, for the first time or after its end. Fills in the host and the process ids. False if there is no
+ * monitor, and in a fork of a process that has opened it. */
+bool cc_event_buffer_start(cc_event_hello *hello, const char *interpreter);
 
 /* False before that, after the end, and in a forked child. */
 bool cc_event_buffer_is_open(void);
@@ -25,17 +26,24 @@ void cc_event_buffer_put(cc_event_type event, const void *head, size_t head_byte
 void cc_event_buffer_call(uint32_t comm_slot, const cc_event_definition *definition,
                           const cc_payload *payloads, const cc_event_after *after);
 
+/* The same for a send or a receive, whose `slot` it fills in. Returns its place. */
+cc_call_place cc_event_buffer_post(cc_event_post post, const cc_event_definition *definition,
+                                   const cc_payload *payloads);
+
 /* Sends now what has been put. The event buffer must have been opened. */
 void cc_event_buffer_flush(void);
 
-/* Says once what goes unchecked. `phrase` is a literal. */
+/* Says once what goes unchecked. `phrase` lasts as long as the process. */
 void cc_event_buffer_unchecked(const char *phrase);
 
 /* The process will make no more calls on the communicators that it has. */
-void cc_event_buffer_end(const char *by, uint64_t site);
+void cc_event_buffer_end(const char *by, uint64_t site, bool abandoned);
 
-/* Opens it again after that. False if the monitor is gone. */
-bool cc_event_buffer_resume(void);
+/* For a process that ends without its exit handlers. */
+void cc_event_buffer_exit(int status);
+
+/* For good. The monitor is told why. */
+void cc_stop_watching(const char *why, const cc_shim_services *shim);
 
 /* Does the work as in cc_failsafe_run. Once any has failed, the monitor is told why, and none is done again.
  * `shim` may be NULL if the event buffer has been opened. */

@@ -37,51 +37,88 @@ static int find_file(struct dl_phdr_info *file, size_t size, void *context)
     return 0;
 }
 
-static bool announce(uint64_t address)
+/* Whose code an address is in. */
+typedef enum { PROGRAM, BINDING, PYTHON_MODULE, LIBTORCH, OWNERS } owner;
+
+/* Only these modules are known to hold no lock when they call, so that the GIL can be taken. */
+static owner owner_of_file(const char *path)
+{
+    const char *name = basename(path);
+
+    if (strstr(path, "/mpi4py/") || cc_starts_with(name, "libffi") || cc_starts_with(name, "_ctypes.") ||
+        cc_starts_with(name, "_cffi_backend."))
+        return PYTHON_MODULE;
+    return cc_starts_with(name, "libtorch") ? LIBTORCH : cc_starts_with(name, "libmpi") ? BINDING : PROGRAM;
+}
+
+static owner announce_code(uint64_t address)
 {
     location l = {{address, 0}, ""};
 
     dl_iterate_phdr(find_file, &l);
     cc_event_buffer_put(CC_EVENT_SITE, &l.site, sizeof l.site, l.path, strlen(l.path));
-    return cc_starts_with(basename(l.path), "libmpi");
+    return owner_of_file(l.path);
+}
+
+static owner announce_line(uint64_t address)
+{
+    const cc_python_site *site = (const cc_python_site *)address; // NOLINT(performance-no-int-to-ptr)
+
+    cc_event_buffer_put(CC_EVENT_PYTHON_SITE, &site->is, sizeof site->is, site->text, strlen(site->text));
+    return PROGRAM;
 }
 
 /* Announces the address if it is new. */
-static bool is_in_binding(uint64_t address)
+static owner look_up(uint64_t address, owner (*announce)(uint64_t))
 {
-    static _Atomic uint64_t known[KNOWN_SITES]; /* twice the address, plus the answer */
+    static _Atomic uint64_t known[KNOWN_SITES]; /* the address times OWNERS, plus its owner */
     const uint64_t start = cc_mix(address, 0);
 
     for (uint64_t probe = 0; probe < MOST_PROBES; probe++) {
         _Atomic uint64_t *place = &known[(start + probe) % KNOWN_SITES];
         const uint64_t held = *place;
 
-        if (held / 2 == address)
-            return held % 2;
+        if (held / OWNERS == address)
+            return held % OWNERS;
         if (!held) {
-            const bool answer = announce(address);
+            const owner answer = announce(address);
 
-            *place = 2 * address + answer;
+            *place = OWNERS * address + answer;
             return answer;
         }
     }
     return announce(address);
 }
 
-uint64_t cc_site_of(const void *caller)
+uint64_t cc_announce_python_site(const cc_python_site *site)
+{
+    for (const cc_python_site *frame = site; frame; frame = frame->caller)
+        look_up((uintptr_t)frame, announce_line);
+    return (uintptr_t)site;
+}
+
+static const void *caller_of_binding(const void *caller)
 {
     void *frames[MOST_FRAMES];
+    const int count = backtrace(frames, MOST_FRAMES);
     int at = 0;
 
-    if (!is_in_binding((uintptr_t)caller))
-        return (uintptr_t)caller;
-
-    const int count = backtrace(frames, MOST_FRAMES);
     while (at < count && frames[at] != caller)
         at++;
-    while (at < count && is_in_binding((uintptr_t)frames[at]))
+    while (at < count && look_up((uintptr_t)frames[at], announce_code) == BINDING)
         at++;
-    return (uintptr_t)(at < count ? frames[at] : caller);
+    return at < count ? frames[at] : caller;
+}
+
+uint64_t cc_site_of(const void *caller)
+{
+    const owner whose = look_up((uintptr_t)caller, announce_code);
+
+    if (whose == PROGRAM || whose == BINDING)
+        return (uintptr_t)(whose == PROGRAM ? caller : caller_of_binding(caller));
+
+    const cc_python_site *line = whose == LIBTORCH ? *cc_watch_c10d_site() : cc_python_site_without_gil();
+    return line ? cc_announce_python_site(line) : (uintptr_t)caller;
 }
 
 bool cc_peek(const void *from, void *to, size_t bytes)

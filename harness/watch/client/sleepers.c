@@ -20,7 +20,7 @@ typedef enum {
     MAY_END
 } sleep_kind;
 
-static _Atomic bool is_concurrent = true;
+static _Atomic bool is_concurrent = true, has_callbacks;
 static cc_thread_list library_threads;
 static void *earlier_handlers[NSIG]; /* a library that takes a signal over may pass it on to these */
 
@@ -82,6 +82,16 @@ void cc_sleepers_allow_concurrency(void)
     is_concurrent = true;
 }
 
+void cc_sleepers_set_library_threads(const cc_thread_list *threads)
+{
+    library_threads = *threads;
+}
+
+void cc_sleepers_set_callbacks_pending(bool pending)
+{
+    has_callbacks = pending;
+}
+
 static void read_about(int id, const char *what, char *text, size_t capacity)
 {
     char path[64];
@@ -95,7 +105,7 @@ static void read_about(int id, const char *what, char *text, size_t capacity)
         close(fd);
 }
 
-/* With NCCL under MPI, there are two. */
+/* Each library that is watched has its own. */
 static bool is_relay(int id)
 {
     char name[32];
@@ -147,6 +157,13 @@ static sleep_kind sleep_of(int id, const cc_thread_list *all)
     if (!is_private_memory(arguments[ADDRESS]))
         return MAY_END;
     return lists(all, (int)arguments[VALUE]) ? ENDS_WITH_THREAD : ENDS_FROM_INSIDE;
+}
+
+bool cc_sleeps_without_limit(int id)
+{
+    static const cc_thread_list none;
+
+    return sleep_of(id, &none) != MAY_END;
 }
 
 /* Grows whenever the thread has run. */
@@ -236,8 +253,8 @@ bool cc_others_cannot_call(const cc_thread_list *waiting)
 {
     static uint64_t earlier;
 
-    if (!is_concurrent)
-        return true;
+    if (!is_concurrent || has_callbacks)
+        return !is_concurrent;
 
     const uint64_t now = look_at_sleepers(waiting);
     const bool is_unchanged = now && now == earlier;

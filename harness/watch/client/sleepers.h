@@ -27,6 +27,14 @@ void cc_sleepers_after_start(bool alone, bool concurrent);
 /* For a further start of a library that is running. */
 void cc_sleepers_allow_concurrency(void);
 
+/* For a library that starts threads at other times too: these are all that it has now. */
+void cc_sleepers_set_library_threads(const cc_thread_list *threads);
+
+/* Those can call after all while one of the program's callbacks is pending. */
+void cc_sleepers_set_callbacks_pending(bool pending);
+
+bool cc_sleeps_without_limit(int id);
+
 /* Of all threads but those that are `waiting` in calls. For one thread to ask, again and again: the first
  * look proves nothing. */
 bool cc_others_cannot_call(const cc_thread_list *waiting);

@@ -13,6 +13,7 @@ typedef struct {
     _Atomic int id;
     _Atomic(const char *) name;
     _Atomic uint64_t site;
+    _Atomic uint64_t will_wait_at; /* steps */
     cc_wait_need need;
 } thread_state;
 
@@ -103,6 +104,19 @@ void cc_thread_passes(const char *name, uint64_t site)
     cc_thread_leaves();
 }
 
+void cc_thread_will_wait(const cc_wait_need *need)
+{
+    thread_state *state = own_state();
+
+    state->need = *need;
+    state->will_wait_at = state->steps;
+}
+
+static bool is_waiting(const thread_state *state, uint64_t steps)
+{
+    return steps % 2 || (steps && state->will_wait_at == steps && cc_sleeps_without_limit(state->id));
+}
+
 static void copy_call(const thread_state *state, cc_wait *wait)
 {
     const char *name = state->name;
@@ -131,10 +145,11 @@ void cc_threads_status(cc_event_status *status, bool examines)
     waiting.count = 0;
     for (size_t i = 0; i < threads_used; i++) {
         const uint64_t steps = threads[i].steps;
+        const bool waits = is_waiting(&threads[i], steps);
 
         status->progress += steps;
-        has_all &= steps % 2 == 0 || status->wait_count < CC_MOST_WAITS;
-        if (steps % 2 == 0 || !has_all)
+        has_all &= !waits || status->wait_count < CC_MOST_WAITS;
+        if (!waits || !has_all)
             continue;
         copy_call(&threads[i], &status->waits[status->wait_count]);
         status->waits[status->wait_count].need = threads[i].need;

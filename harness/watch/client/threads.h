@@ -4,7 +4,7 @@
 
 #include "harness/watch/protocol.h"
 
-/* Around a call that can wait. `name` is a literal. */
+/* Around a call that can wait. `name` lasts as long as the process. */
 void cc_thread_enters(const char *name, uint64_t site, const cc_wait_need *need);
 void cc_thread_leaves(void);
 
@@ -13,6 +13,10 @@ const char *cc_thread_steps_out(void);
 
 /* For a call that cannot wait. */
 void cc_thread_passes(const char *name, uint64_t site);
+
+/* After the thread has left a call. The library will wait for `need` where we cannot see it, so until its
+ * next call the thread counts as waiting whenever it sleeps with no time limit. */
+void cc_thread_will_wait(const cc_wait_need *need);
 
 /* Only the relay thread `examines` whether all threads wait. */
 void cc_threads_status(cc_event_status *status, bool examines);

@@ -68,6 +68,7 @@ static void remove_channel(cc_channel **link)
         free(channel->members[rank].log);
         free(channel->members[rank].neighbour_ranks);
     }
+    free(channel->odd_calls);
     free(channel);
 }
 
@@ -80,7 +81,7 @@ void cc_call_log_free(cc_monitor *m)
 
 static bool is_spent(const cc_channel *channel)
 {
-    return channel->gone == channel->size && !channel->kept &&
+    return channel->gone == channel->size && !channel->kept && !channel->posts &&
            (channel->condemned || (channel->launched == channel->matched && !channel->ahead));
 }
 
@@ -114,6 +115,7 @@ void cc_call_log_join(cc_monitor *m, cc_process *p, const cc_event_join *join)
                                 .size = join->size,
                                 .split = join->split,
                                 .profiled = join->profiled};
+        memcpy(channel->backend, join->backend, sizeof channel->backend);
         m->channels_made++;
     }
     if (channel->size != join->size || channel->members[join->rank].process) {
@@ -141,34 +143,65 @@ static bool is_done(const cc_member *member)
     return member->left && (!member->channel->profiled || member->channel->abandoned || member->blamed);
 }
 
-static cc_description description_of(const cc_member *member, uint64_t number, bool abandoned)
+cc_description cc_description_of(const cc_monitor *m, const cc_call_definition *definition)
 {
-    const cc_logged_call *call = cc_call_at(member, number);
+    const cc_event_definition *is = &definition->is;
+    const cc_payload *end = definition->payloads + is->blocks[0] + is->blocks[1];
 
-    if (!call)
-        return (cc_description){.unknown = !is_done(member) || abandoned};
+    return (cc_description){.head = is->head,
+                            .send = {definition->payloads, is->blocks[0]},
+                            .receive = {definition->payloads + is->blocks[0], is->blocks[1]},
+                            .other = *is->other ? is->other : NULL,
+                            .unknown = is->invalid,
+                            .arrangement = is->is_arranged ? (const cc_tensor_form *)end : NULL,
+                            .shown_as = cc_site_through(&m->sites, definition->site_number)};
+}
 
-    const cc_event_definition *is = &call->definition->is;
-    return (cc_description){is->head,
-                            {call->definition->payloads, is->blocks[0]},
-                            {call->definition->payloads + is->blocks[0], is->blocks[1]},
-                            *is->other ? is->other : NULL,
-                            is->invalid,
-                            member->neighbours};
+/* May members lack this call? In PyTorch, one that leaves without it makes the others' calls fail. So there,
+ * only a failure before the call is an excuse. */
+static bool excuses_absence(const cc_channel *channel, uint64_t number)
+{
+    for (const cc_member *member = channel->members;
+         channel->rules == CC_TORCH_RULES && member < channel->members + channel->size; member++)
+        if (member->calls < number && member->process &&
+            (member->left ? member->leaving.abandoned : member->process->connection.fd < 0))
+            return true;
+    return channel->rules != CC_TORCH_RULES && channel->abandoned;
+}
+
+/* PyTorch refuses some calls on the spot, and the generation counts those. Unless it has refused the same on
+ * all ranks, their calls can no longer be lined up. */
+static bool is_out_of_step(const cc_channel *channel, const cc_mismatch *mismatch)
+{
+    return channel->rules == CC_TORCH_RULES && mismatch->field == CC_FIELD_GENERATION;
 }
 
 static bool judge(cc_monitor *m, cc_channel *channel, uint64_t number)
 {
     cc_description *calls = cc_alloc((size_t)channel->size, sizeof *calls);
+    const bool excuses = excuses_absence(channel, number);
     cc_mismatch mismatch;
 
-    for (int rank = 0; rank < channel->size; rank++)
-        calls[rank] = description_of(&channel->members[rank], number, channel->abandoned);
+    for (int rank = 0; rank < channel->size; rank++) {
+        const cc_member *member = &channel->members[rank];
+        const cc_logged_call *call = cc_call_at(member, number);
+
+        calls[rank] = call ? cc_description_of(m, call->definition)
+                           : (cc_description){.unknown = !is_done(member) || excuses};
+        calls[rank].neighbours = member->neighbours;
+    }
     channel->condemned = channel->split
                              ? !cc_match_inter_calls(calls, channel->size, channel->split, &mismatch)
                              : !cc_match_calls(channel->rules, calls, channel->size, &mismatch);
-    if (channel->condemned)
+    if (is_out_of_step(channel, &mismatch)) {
+        cc_json_add_once(m->unchecked,
+                         json_string("calls on a group after PyTorch refused one on only some ranks"));
+        channel->abandoned = true;
+    } else if (channel->condemned) {
         cc_find_mismatch(m, channel, number, &mismatch);
+    } else if (channel->ahead == channel->size) {
+        cc_add_to_workload(m, channel, calls);
+    }
     cc_mismatch_free(&mismatch);
     free(calls);
     return !channel->condemned;
@@ -214,10 +247,20 @@ static bool is_due(const cc_channel *channel, const cc_member *latest)
     return true;
 }
 
+static void count_match(cc_monitor *m, cc_channel *channel)
+{
+    *(channel->members->process->c10d ? &m->matched_beneath_torch : &m->matched) += 1;
+    if (channel->rules == CC_TORCH_RULES) {
+        m->worlds[channel->world - 1].matched++;
+        cc_look_for_swap(m, channel);
+    }
+}
+
 static void advance(cc_monitor *m, cc_channel *channel, const cc_member *latest)
 {
     while (!channel->condemned && is_due(channel, latest) && judge_next(m, channel)) {
-        m->matched += channel->ahead == channel->size;
+        if (channel->ahead == channel->size)
+            count_match(m, channel);
         channel->matched++;
         channel->ahead = 0;
         for (int rank = 0; rank < channel->size; rank++)
@@ -310,6 +353,7 @@ void cc_call_log_report_leavers(cc_monitor *m)
 void cc_call_log_review(cc_monitor *m, double patience)
 {
     cc_streams_review(m);
+    cc_messages_review(m);
     CC_EACH_CHANNEL (m, channel) {
         if (!channel->ahead || channel->seen_matched != channel->matched + 1) {
             channel->seen_matched = channel->ahead ? channel->matched + 1 : 0;

@@ -15,6 +15,7 @@ void cc_monitor_start(cc_monitor *m)
     memset(m, 0, sizeof *m);
     m->unchecked = json_array();
     m->doubts = json_array();
+    m->workload = json_array();
 }
 
 cc_process *cc_monitor_add(cc_monitor *m, int fd, char *journal)
@@ -31,6 +32,7 @@ cc_process *cc_monitor_add(cc_monitor *m, int fd, char *journal)
 
 void cc_monitor_free(cc_monitor *m)
 {
+    cc_messages_free(m);
     cc_call_log_free(m);
     for (size_t i = 0; i < m->process_count; i++) {
         cc_process *p = m->processes[i];
@@ -40,11 +42,14 @@ void cc_monitor_free(cc_monitor *m)
         cc_connection_close(&p->connection);
         cc_map_free(&p->site_numbers);
         free(p->journal);
+        free(p->interpreter);
         free(p->comm_slots);
         free(p);
     }
-    for (size_t i = 0; i < m->world_count; i++)
+    for (size_t i = 0; i < m->world_count; i++) {
         free(m->worlds[i].has);
+        free(m->worlds[i].failure);
+    }
     free(m->processes);
     free(m->worlds);
     free(m->candidates);
@@ -54,39 +59,46 @@ void cc_monitor_free(cc_monitor *m)
     cc_unwatched_list_free(&m->unwatched);
     json_decref(m->unchecked);
     json_decref(m->doubts);
-}
-
-/* A command can start several jobs. */
-static int world_for(cc_monitor *m, const cc_event_hello *hello)
-{
-    size_t i = 0;
-
-    while (i < m->world_count && (m->worlds[i].job != hello->job || m->worlds[i].size != hello->size ||
-                                  m->worlds[i].has[hello->rank]))
-        i++;
-    if (i == m->world_count) {
-        m->worlds = cc_reserve(m->worlds, &m->world_capacity, i + 1, sizeof *m->worlds);
-        m->worlds[m->world_count++] =
-            (cc_world){hello->job, hello->size, 0, false, cc_alloc((size_t)hello->size, sizeof(bool)), 0};
-    }
-    m->worlds[i].has[hello->rank] = true;
-    m->worlds[i].joined++;
-    return (int)i + 1;
+    json_decref(m->workload);
+    cc_map_free(&m->workload_keys);
+    cc_map_free(&m->swaps);
 }
 
 static bool hear_hello(cc_monitor *m, cc_process *p, cc_message *message)
 {
-    cc_event_hello *hello = &p->hello;
+    cc_event_hello hello;
 
-    if (p->greeted || !cc_message_take(message, hello, sizeof *hello) ||
-        (hello->rules != CC_NCCL_RULES && (hello->rules != CC_MPI_RULES || hello->rank < 0 ||
-                                           hello->rank >= hello->size || hello->size > MOST_RANKS)))
+    if (!cc_message_take(message, &hello, sizeof hello) || (unsigned)hello.rules > CC_TORCH_RULES ||
+        (p->greeted && (!p->ended || hello.rules != p->hello.rules)) ||
+        (hello.rules != CC_NCCL_RULES &&
+         (hello.rank < 0 || hello.rank >= hello.size || hello.size > MOST_RANKS)))
         return false;
-    TERMINATE(hello->host);
-    TERMINATE(hello->library);
-    TERMINATE(hello->version);
-    p->world = hello->rules == CC_MPI_RULES ? world_for(m, hello) : 0;
+    TERMINATE(hello.host);
+    TERMINATE(hello.library);
+    TERMINATE(hello.version);
+    TERMINATE(hello.family);
+    p->hello = hello;
+    free(p->interpreter);
+    p->interpreter = cc_message_text(message);
+    cc_enter_world(m, p);
+    p->ended = p->has_failed_call = false;
+    m->progress_at = m->now;
     return p->greeted = true;
+}
+
+static bool hear_python_site(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_event_python_site site;
+
+    (void)m;
+    if (!cc_message_take(message, &site, sizeof site))
+        return false;
+    TERMINATE(site.through);
+
+    char *text = cc_message_text(message);
+    cc_python_site_add(p, &site, text);
+    free(text);
+    return true;
 }
 
 static bool hear_site(cc_monitor *m, cc_process *p, cc_message *message)
@@ -112,6 +124,7 @@ static bool hear_join(cc_monitor *m, cc_process *p, cc_message *message)
         join.comm_slot > p->comm_slot_capacity || cc_member_at(p, join.comm_slot))
         return false;
     TERMINATE(join.name);
+    TERMINATE(join.backend);
     cc_call_log_join(m, p, &join);
     return true;
 }
@@ -156,6 +169,7 @@ static bool hear_leave(cc_monitor *m, cc_process *p, cc_message *message)
         return false;
 
     cc_member *member = cc_member_at(p, leaving.comm_slot);
+    p->has_failed_call |= leaving.abandoned;
     if (member) {
         p->comm_slots[leaving.comm_slot] = NULL;
         if (!member->left)
@@ -187,15 +201,13 @@ static bool hear_end(cc_monitor *m, cc_process *p, cc_message *message)
 {
     if (!take_leave(message, &p->end))
         return false;
-    end_process(m, p);
-    return true;
-}
+    if (p->end.abandoned) {
+        char *how = cc_format("ended with %s", p->end.by);
 
-static bool hear_resume(cc_monitor *m, cc_process *p, cc_message *message)
-{
-    (void)message;
-    p->ended = false;
-    m->progress_at = m->now;
+        cc_note_failure(m, p, how);
+        free(how);
+    }
+    end_process(m, p);
     return true;
 }
 
@@ -216,6 +228,8 @@ void cc_monitor_hang_up(cc_monitor *m, cc_process *p)
         p->end = (cc_event_leave){.by = "exit"};
         end_process(m, p);
     }
+    if (p->fails || (!p->ended && !p->is_unwatched))
+        cc_note_failure(m, p, p->fails ? "exited with an error status" : "was killed");
     cc_connection_close(&p->connection);
 }
 
@@ -237,7 +251,8 @@ static bool is_sound(const cc_call_definition *definition)
     }
     return is_truth_value(&head->present) && is_truth_value(&head->user_op) &&
            is_truth_value(&head->in_place) && (unsigned)head->collective < CC_COLLECTIVE_COUNT &&
-           (size_t)head->form < cc_forms.count && (head->user_op || (size_t)head->op < cc_ops.count);
+           (size_t)head->form < cc_forms.count &&
+           (head->user_op || head->op == CC_HIDDEN_OP || (size_t)head->op < cc_ops.count);
 }
 
 static bool hear_define(cc_monitor *m, cc_process *p, cc_message *message)
@@ -247,14 +262,20 @@ static bool hear_define(cc_monitor *m, cc_process *p, cc_message *message)
 
     if (!cc_message_take(message, &slot, sizeof slot) || slot >= CC_SLOTS ||
         !cc_message_take(message, &is, sizeof is) || is.blocks[0] < 0 || is.blocks[1] < 0 ||
-        message->length != ((size_t)is.blocks[0] + (size_t)is.blocks[1]) * sizeof(cc_payload))
+        message->length != cc_definition_tail_bytes(&is))
         return false;
     TERMINATE(is.name);
     TERMINATE(is.other);
 
     cc_call_definition *definition = cc_alloc(1, sizeof *definition + message->length);
-    *definition = (cc_call_definition){1, ++m->definitions_made, is};
+    *definition = (cc_call_definition){1, ++m->definitions_made, cc_map_get(&p->site_numbers, is.site), is};
     memcpy(definition->payloads, message->body, message->length);
+    if (is.is_arranged) {
+        cc_tensor_form *arrangement = (cc_tensor_form *)(definition->payloads + is.blocks[0] + is.blocks[1]);
+
+        TERMINATE(arrangement->shape);
+        TERMINATE(arrangement->layout);
+    }
     cc_definition_release(p->slots[slot]);
     p->slots[slot] = definition;
     return is_sound(definition);
@@ -271,9 +292,39 @@ static bool hear_call(cc_monitor *m, cc_process *p, cc_message *message)
 
     cc_member *member = cc_member_at(p, call.comm_slot);
     m->digests_due += p->slots[call.slot]->is.has_contents != 0;
+    p->last_site = p->slots[call.slot]->is.site;
     if (member && !member->left)
         cc_call_log_call(m, member, p->slots[call.slot], after);
     m->progress_at = m->now;
+    return true;
+}
+
+static bool hear_post(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_event_post post;
+
+    if (!cc_message_take(message, &post, sizeof post) || post.slot >= CC_SLOTS || !p->slots[post.slot] ||
+        post.peer < (post.is_open ? CC_ANY : 0) || (post.sends && post.is_open))
+        return false;
+
+    cc_member *member = cc_member_at(p, post.comm_slot);
+    if (member && post.peer >= member->channel->size)
+        return false;
+    p->posts++;
+    p->last_site = p->slots[post.slot]->is.site;
+    if (member && !member->left)
+        cc_messages_post(m, member, p->slots[post.slot], &post);
+    m->progress_at = m->now;
+    return true;
+}
+
+static bool hear_receipt(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_event_receipt receipt;
+
+    if (!cc_message_take(message, &receipt, sizeof receipt))
+        return false;
+    cc_messages_receipt(m, p, &receipt);
     return true;
 }
 
@@ -434,7 +485,8 @@ void cc_monitor_hear(cc_monitor *m, cc_process *p)
         [CC_EVENT_EXIT] = hear_exit,           [CC_EVENT_SPAWNED] = hear_spawned,
         [CC_EVENT_UNWATCHED] = hear_unwatched, [CC_EVENT_UNMATCHED] = hear_unmatched,
         [CC_EVENT_RECOVERS] = hear_recovers,   [CC_EVENT_PROFILED] = hear_profiled,
-        [CC_EVENT_TOPOLOGY] = hear_topology,   [CC_EVENT_RESUME] = hear_resume};
+        [CC_EVENT_TOPOLOGY] = hear_topology,   [CC_EVENT_PYTHON_SITE] = hear_python_site,
+        [CC_EVENT_POST] = hear_post,           [CC_EVENT_RECEIPT] = hear_receipt};
     cc_message message;
 
     while (cc_connection_next(&p->connection, &message)) {

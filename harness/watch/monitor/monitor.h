@@ -9,12 +9,13 @@
 #include "reports/record/watched.h"
 #include "support/map.h"
 
-enum { CC_CHANNEL_BUCKETS = 4096, CC_REMEMBERED_MATCHES = 4096 };
+enum { CC_CHANNEL_BUCKETS = 4096, CC_QUEUE_BUCKETS = 16384, CC_REMEMBERED_MATCHES = 4096 };
 enum { CC_SILENCE_SECONDS = 1 }; /* a process that runs sends several statuses in this time */
 
 typedef struct {
     size_t holders;
     uint64_t serial;
+    uint32_t site_number; /* as in cc_call_sites; or 0 */
     cc_event_definition is;
     cc_payload payloads[];
 } cc_call_definition;
@@ -26,9 +27,15 @@ typedef struct {
 } cc_logged_call;
 
 typedef struct {
-    char *path;
+    char *path; /* NULL for a line of Python */
     uint64_t offset;
     char *text; /* NULL until a report needs it */
+
+    /* Of a line of Python, as in cc_event_python_site. */
+    uint64_t line;            /* a hash of it, without its callers */
+    uint32_t caller;          /* or 0 */
+    char *own_text, *through; /* the first is `text` without a caller */
+    bool is_installed;
 } cc_call_site;
 
 /* All processes share these: a thousand ranks have the same few. */
@@ -40,6 +47,7 @@ typedef struct {
 
 typedef struct cc_process cc_process;
 typedef struct cc_channel cc_channel;
+typedef struct cc_post cc_post;
 
 typedef struct {
     cc_process *process; /* NULL until it has joined */
@@ -57,16 +65,33 @@ struct cc_channel {
     uint64_t key;
     cc_matching_rules rules;
     int world, size, split;
-    char name[CC_CHANNEL_NAME_BYTES];
-    uint64_t matched;  /* calls that all have made, and that agree */
-    uint64_t launched; /* of those, the ones that no stream holds back */
-    int ahead, gone;   /* members that have made more; that have left */
+    char name[CC_CHANNEL_NAME_BYTES], backend[sizeof((cc_event_join *)0)->backend];
+    size_t posts;                   /* that have not been paired */
+    struct cc_odd_calls *odd_calls; /* for swaps.c; or NULL */
+    uint64_t matched;               /* calls that all have made, and that agree */
+    uint64_t launched;              /* of those, the ones that no stream holds back */
+    int ahead, gone;                /* members that have made more; that have left */
     bool abandoned, condemned, profiled;
     bool kept;             /* for the history of a process that has ended */
     uint64_t seen_matched; /* at the time below */
     double seen_at;
     cc_member members[];
 };
+
+/* A send or a receive that has not been paired. */
+struct cc_post {
+    cc_post *next, *previous; /* in one of its process's lists */
+    cc_post *next_in_queue;
+    cc_member *member;
+    cc_call_definition *definition;
+    uint64_t number, order; /* among its process's posts; and as in cc_logged_call */
+    int peer, tag;
+    bool sends, is_open;
+};
+
+typedef struct {
+    cc_post *first, *last;
+} cc_posts;
 
 struct cc_process {
     cc_connection connection;
@@ -75,8 +100,11 @@ struct cc_process {
     double came_at;    /* by CLOCK_BOOTTIME */
     int local_pid;     /* 0 unless the kernel vouches for it */
     bool speaks_protocol, greeted, ended, exits, fails;
-    bool is_unwatched; /* it has stopped being watched, and goes on unseen */
+    bool is_unwatched;    /* it has stopped being watched, and goes on unseen */
+    bool has_failed_call; /* so its own failure may only follow from another's */
     cc_event_hello hello;
+    char *interpreter;
+    cc_process *c10d;     /* of a process's MPI or NCCL calls: the same process's c10d calls; or NULL */
     int world;            /* from 1; or 0 for NCCL */
     cc_call_sites *sites; /* the monitor's */
     cc_map site_numbers;  /* in those, by address */
@@ -84,6 +112,9 @@ struct cc_process {
     size_t comm_slot_capacity;
     cc_call_definition *slots[CC_SLOTS];
     uint64_t calls, calls_at_join; /* in all; and when it last joined a communicator */
+    uint64_t last_site, posts;
+    cc_posts held, queued; /* receives that cannot be paired before some receipt; and all others */
+    size_t held_behind;    /* of the held, those that are not open themselves */
     cc_event_leave end;
     cc_event_status status;
     double heard_at;
@@ -93,9 +124,14 @@ struct cc_process {
 typedef struct {
     uint64_t job;
     int size, joined;
-    bool recovers;      /* a rank has set an error handler */
-    bool *has;          /* by rank */
-    uint64_t under_way; /* the bits of messages that may have been sent and not yet received */
+    cc_matching_rules rules;
+    uint64_t matched;
+    char *failure;        /* of the rank that failed first; or NULL */
+    bool failure_follows; /* that rank had a call fail, so another may yet take its place */
+    bool is_superseded;   /* a later generation has taken its place */
+    bool recovers;        /* its ranks may outlive one that has failed */
+    bool *has;            /* by rank */
+    uint64_t under_way;   /* the bits of messages that may have been sent and not yet received */
 } cc_world;
 
 typedef struct {
@@ -112,13 +148,19 @@ typedef struct {
     size_t world_count, world_capacity;
     cc_channel *channels[CC_CHANNEL_BUCKETS];
     uint64_t definitions_made, matches[CC_REMEMBERED_MATCHES];
-    uint64_t matched, channels_made;
+    struct cc_queue *queues[CC_QUEUE_BUCKETS];
+    size_t queue_count;
+    uint64_t matched, matched_beneath_torch, messages, channels_made;
     uint64_t digests_due;    /* calls with data, counted once for each rank */
     int64_t unseen_children; /* spawned, but not heard from */
     bool holds_calls;        /* some stream may hold a matched call back */
     double now, progress_at;
     cc_call_sites sites;
     cc_watch_findings findings;
+    bool must_end, torch_has_finding; /* neither counts swapped calls */
+    cc_map swaps, workload_keys;      /* that have been reported; that are in `workload` */
+    bool workload_is_cut;
+    json_t *workload;
     cc_unwatched_list unwatched;
     cc_event_unwatched *candidates; /* unwatched, unless their library turns out to be profiled */
     size_t candidate_count, candidate_capacity;
@@ -145,6 +187,21 @@ void cc_monitor_hear(cc_monitor *m, cc_process *p);
 /* For when nothing more will come from it. */
 void cc_monitor_hang_up(cc_monitor *m, cc_process *p);
 
+/* worlds.c */
+
+/* For a process that has just said hello. */
+void cc_enter_world(cc_monitor *m, cc_process *p);
+
+/* `how` continues a sentence whose subject is the rank. */
+void cc_note_failure(cc_monitor *m, const cc_process *p, const char *how);
+
+/* Is it of a generation that a restart has replaced? What that left unfinished costs no verdict. */
+bool cc_is_superseded(const cc_monitor *m, const cc_process *p);
+bool cc_channel_is_superseded(const cc_monitor *m, const cc_channel *channel);
+
+/* A new array, which is empty unless a job has restarted. Adds sentences on that to the notes. */
+json_t *cc_describe_generations(const cc_monitor *m, json_t *notes);
+
 /* call_log.c */
 
 #define CC_EACH_CHANNEL(m, channel)                                \
@@ -164,6 +221,12 @@ void cc_call_log_review(cc_monitor *m, double patience);
 void cc_call_log_report_leavers(cc_monitor *m);
 void cc_call_log_free(cc_monitor *m);
 
+/* Of one that has joined. */
+static inline int cc_member_rank(const cc_member *member)
+{
+    return (int)(member - member->channel->members);
+}
+
 /* NULL if there is none. */
 cc_channel *cc_find_channel(cc_monitor *m, int world, uint64_t id);
 cc_member *cc_member_at(const cc_process *p, uint32_t comm_slot);
@@ -173,6 +236,35 @@ const cc_logged_call *cc_call_at(const cc_member *member, uint64_t number);
 /* Forgets the members' calls up to this number. */
 void cc_drop_calls(cc_channel *channel, uint64_t through);
 void cc_definition_release(cc_call_definition *definition);
+
+/* With no neighbours. */
+cc_description cc_description_of(const cc_monitor *m, const cc_call_definition *definition);
+
+/* messages.c */
+
+void cc_messages_post(cc_monitor *m, cc_member *member, cc_call_definition *definition,
+                      const cc_event_post *is);
+void cc_messages_receipt(cc_monitor *m, cc_process *p, const cc_event_receipt *receipt);
+
+/* Reports the posts whose other end has left. */
+void cc_messages_review(cc_monitor *m);
+void cc_messages_free(cc_monitor *m);
+
+/* NULL if it has been paired. */
+const cc_post *cc_find_post(const cc_process *p, uint64_t number);
+
+/* Has that member posted something that may yet be paired with it? */
+bool cc_may_be_paired(const cc_post *post, const cc_member *peer);
+
+/* swaps.c */
+
+/* For the channel's next call, which all have made and which matches. */
+void cc_look_for_swap(cc_monitor *m, cc_channel *channel);
+
+/* workload.c */
+
+/* `calls` are those of all members, and match. */
+void cc_add_to_workload(cc_monitor *m, const cc_channel *channel, const cc_description *calls);
 
 /* streams.c */
 
@@ -202,20 +294,41 @@ void cc_add_leftovers(cc_monitor *m, const json_t *processes);
 /* Adds a sentence for each kind of process that went unwatched. */
 void cc_describe_unwatched(const cc_monitor *m, json_t *sentences);
 
-/* wording.c */
+/* findings.c */
 
 /* Each adds a finding. */
 void cc_find_mismatch(cc_monitor *m, const cc_channel *channel, uint64_t number, const cc_mismatch *mismatch);
 void cc_find_fault(cc_monitor *m, const cc_process *p, const cc_event_fault *fault, const char *sentence);
-void cc_find_deadlock(cc_monitor *m, const char *sentence, cc_rank_list ranks,
+void cc_find_deadlock(cc_monitor *m, const cc_process *p, const char *sentence, cc_rank_list ranks,
                       cc_rank_groups groups); /* takes both */
+
+void cc_find_message_mismatch(cc_monitor *m, const cc_post *send, const cc_post *receive, cc_field field);
+void cc_find_unpaired(cc_monitor *m, const cc_post *post);
+
+/* `sites` has each member's for the two calls. The second is the channel's next. `minority` is by rank. */
+void cc_find_swap(cc_monitor *m, const cc_channel *channel, uint64_t first, const uint32_t *const sites[2],
+                  const bool *minority);
+
+/* Where PyTorch's calls have a finding, those that it makes of MPI or NCCL would only repeat it. */
+void cc_drop_repeated_findings(cc_monitor *m);
+
+/* wording.c */
 
 /* Adds the rank to the group that does the same, or to a new one. Takes `what`. The history
  * ends before the call `order`. */
 void cc_add_to_group(cc_rank_groups *groups, const cc_process *p, int rank, char *what, uint64_t site,
                      uint64_t order);
 
+/* The same for a member that has joined, by its rank in the channel. */
+void cc_add_member_to_group(cc_rank_groups *groups, const cc_member *member, char *what, const char *where,
+                            uint64_t order);
+
+/* The same for any member, with its call of that number or with why it has none. */
+void cc_add_call_to_group(cc_rank_groups *groups, const cc_member *member, int rank, uint64_t number);
+
+void cc_describe_definition(const cc_call_definition *definition, const cc_member *member, cc_text *text);
 void cc_describe_logged(const cc_member *member, uint64_t number, cc_text *text);
+void cc_describe_post(const cc_post *post, cc_text *text);
 
 /* Is it NCCL's from one rank to another? */
 bool cc_carries_messages(const cc_channel *channel);
@@ -226,9 +339,14 @@ int cc_process_rank(const cc_process *p);
 /* sites.c */
 
 void cc_site_add(cc_process *p, const cc_event_site *site, const char *path);
+void cc_python_site_add(cc_process *p, const cc_event_python_site *site, const char *text);
+
+/* The object collective that the user called there; or NULL. */
+const char *cc_site_through(const cc_call_sites *sites, uint32_t number);
 
 /* "step at solver.c:42", or "step+0x1c in /opt/solver". Empty if it is not known. The monitor owns it. */
 const char *cc_site_text(const cc_process *p, uint64_t address);
+const char *cc_numbered_site_text(const cc_call_sites *sites, uint32_t number);
 void cc_call_sites_free(cc_call_sites *sites);
 
 /* recordings.c */

@@ -30,7 +30,7 @@ static void add_doubts(cc_monitor *m, const cc_watch_ending *ending)
     for (size_t i = 0; succeeded && i < m->process_count; i++) {
         const cc_process *p = m->processes[i];
 
-        if (p->is_unwatched)
+        if (p->is_unwatched || cc_is_superseded(m, p))
             continue;
         if (p->connection.fd >= 0 && !p->ended)
             cc_json_add_once(m->doubts, json_string("a rank was still running when the command ended"));
@@ -39,7 +39,7 @@ static void add_doubts(cc_monitor *m, const cc_watch_ending *ending)
                              json_string("a rank ended abruptly, so its last calls may be missing"));
     }
     CC_EACH_CHANNEL (m, channel)
-        if (succeeded && channel->ahead && !channel->abandoned)
+        if (succeeded && channel->ahead && !channel->abandoned && !cc_channel_is_superseded(m, channel))
             cc_json_add_once(
                 m->doubts,
                 json_sprintf("not every member was seen to make call %llu on %.100s%s",
@@ -54,7 +54,7 @@ static size_t watched_count(const cc_monitor *m)
     size_t count = 0;
 
     for (size_t i = 0; i < m->process_count; i++)
-        count += m->processes[i]->greeted;
+        count += m->processes[i]->greeted && !m->processes[i]->c10d;
     return count;
 }
 
@@ -62,9 +62,10 @@ static size_t watched_count(const cc_monitor *m)
 static const char *why_unjudged(const cc_monitor *m)
 {
     if (!watched_count(m))
-        return m->unwatched.count ? "no rank was watched"
-                                  : "no rank was watched: the command was not seen to start MPI or NCCL";
-    if (!m->matched)
+        return m->unwatched.count
+                   ? "no rank was watched"
+                   : "no rank was watched: the command was not seen to start MPI, NCCL or torch.distributed";
+    if (!m->matched && !m->matched_beneath_torch && !m->messages)
         return "nothing was checked: no collective call was seen on all ranks of its communicator";
     return json_array_size(m->doubts) ? "the calls that were seen match, but they may not be all" : NULL;
 }
@@ -76,7 +77,7 @@ static void describe_job(const cc_monitor *m, json_t *run)
     for (size_t i = 0; i < m->process_count; i++) {
         const cc_event_hello *hello = &m->processes[i]->hello;
 
-        if (!m->processes[i]->greeted)
+        if (!m->processes[i]->greeted || m->processes[i]->c10d)
             continue;
         cc_json_add_once(hosts, cc_json_text(hello->host));
         json_object_update_missing_new(run, json_pack("{s{so so}}", CC_KEY_LIBRARY, CC_KEY_NAME,
@@ -95,6 +96,18 @@ static json_t *notes_on(const cc_monitor *m, const cc_watch_ending *ending)
         json_array_append_new(notes, json_sprintf("Watched %zu process%s; %llu collective call%s matched.",
                                                   watched, watched == 1 ? "" : "es",
                                                   (unsigned long long)m->matched, cc_plural(m->matched)));
+    if (m->messages)
+        json_array_append_new(notes, json_sprintf("%llu message%s compared with what the receiver expected.",
+                                                  (unsigned long long)m->messages,
+                                                  m->messages == 1 ? " was" : "s were"));
+    if (m->workload_is_cut)
+        json_array_append_new(notes, json_sprintf("The record lists only the first %zu different calls.",
+                                                  json_array_size(m->workload)));
+    if (m->matched_beneath_torch)
+        json_array_append_new(
+            notes,
+            json_sprintf("Beneath or beside PyTorch, %llu call%s of MPI or NCCL matched too.",
+                         (unsigned long long)m->matched_beneath_torch, cc_plural(m->matched_beneath_torch)));
     for (size_t i = 0; i < json_array_size(m->unchecked); i++)
         json_array_append_new(
             notes, json_sprintf("Not checked: %s.", json_string_value(json_array_get(m->unchecked, i))));
@@ -112,6 +125,7 @@ cc_status cc_watch_conclude(const cc_watch_config *config, cc_monitor *m, const 
     json_t *notes = notes_on(m, ending);
     cc_overview overview = {0};
 
+    cc_drop_repeated_findings(m);
     /* A finding stands, whatever else was missed. */
     if (m->findings.count)
         cc_describe_unwatched(m, notes);
@@ -126,12 +140,15 @@ cc_status cc_watch_conclude(const cc_watch_config *config, cc_monitor *m, const 
                           .why_unjudged = m->findings.count ? NULL : why_unjudged(m),
                           .rerun = cc_text_string(&config->rerun),
                           .wants_digests = config->settings.digests,
-                          .digests_due = m->digests_due};
+                          .digests_due = m->digests_due,
+                          .workload = m->workload,
+                          .generations = cc_describe_generations(m, notes)};
     cc_recordings_close(m->recordings, &seen, notes, m->doubts);
     m->recordings = NULL;
 
     json_t *record = cc_watch_case_record(&seen);
     free(seen.digests_file);
+    json_decref(seen.generations);
     describe_job(m, run);
     cc_overview_add(&overview, run);
     cc_overview_add(&overview, record);

@@ -10,17 +10,58 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-void cc_site_add(cc_process *p, const cc_event_site *site, const char *path)
+/* Returns the site if it is new, for the caller to fill in; or else NULL. */
+static cc_call_site *add(cc_process *p, uint64_t address, uint64_t key)
 {
     cc_call_sites *sites = p->sites;
-    uint32_t *number = cc_map_at(&sites->numbers, cc_mix(cc_key_of(path), site->offset));
+    uint32_t *number = cc_map_at(&sites->numbers, key);
+    const bool is_new = !*number;
 
-    if (!*number) {
+    if (is_new) {
         sites->at = cc_reserve(sites->at, &sites->capacity, sites->count + 1, sizeof *sites->at);
-        sites->at[sites->count++] = (cc_call_site){cc_copy_string(path), site->offset, NULL};
-        *number = (uint32_t)sites->count;
+        *number = (uint32_t)++sites->count;
     }
-    *cc_map_at(&p->site_numbers, site->address) = *number;
+    *cc_map_at(&p->site_numbers, address) = *number;
+    return is_new ? &sites->at[*number - 1] : NULL;
+}
+
+void cc_site_add(cc_process *p, const cc_event_site *site, const char *path)
+{
+    cc_call_site *added = add(p, site->address, cc_mix(cc_key_of(path), site->offset));
+
+    if (added)
+        *added = (cc_call_site){.path = cc_copy_string(path), .offset = site->offset};
+}
+
+void cc_python_site_add(cc_process *p, const cc_event_python_site *site, const char *text)
+{
+    const uint32_t caller = cc_map_get(&p->site_numbers, site->caller);
+    cc_call_site *added =
+        add(p, site->address, cc_mix(cc_mix(cc_key_of(text), caller), cc_key_of(site->through)));
+
+    if (added)
+        *added = (cc_call_site){.line = cc_key_of(text),
+                                .caller = caller,
+                                .own_text = cc_copy_string(text),
+                                .through = *site->through ? cc_copy_string(site->through) : NULL,
+                                .is_installed = site->is_installed};
+}
+
+const char *cc_site_through(const cc_call_sites *sites, uint32_t number)
+{
+    return number ? sites->at[number - 1].through : NULL;
+}
+
+/* A line of an installed package comes with the user's own that led to it. */
+static char *describe_line(const cc_call_sites *sites, const cc_call_site *site)
+{
+    const cc_call_site *own = site;
+
+    while (own->is_installed && own->caller)
+        own = &sites->at[own->caller - 1];
+    return own == site || own->is_installed || !own->own_text
+               ? cc_copy_string(site->own_text)
+               : cc_format("%s, through %s", own->own_text, site->own_text);
 }
 
 static char *look_up(const char *path, uint64_t offset)
@@ -39,17 +80,20 @@ static char *look_up(const char *path, uint64_t offset)
     return text;
 }
 
-const char *cc_site_text(const cc_process *p, uint64_t address)
+const char *cc_numbered_site_text(const cc_call_sites *sites, uint32_t number)
 {
-    const uint32_t number = cc_map_get(&p->site_numbers, address);
-
     if (!number)
         return "";
 
-    cc_call_site *site = &p->sites->at[number - 1];
+    cc_call_site *site = &sites->at[number - 1];
     if (!site->text)
-        site->text = look_up(site->path, site->offset);
+        site->text = site->path ? look_up(site->path, site->offset) : describe_line(sites, site);
     return site->text;
+}
+
+const char *cc_site_text(const cc_process *p, uint64_t address)
+{
+    return cc_numbered_site_text(p->sites, cc_map_get(&p->site_numbers, address));
 }
 
 void cc_call_sites_free(cc_call_sites *sites)
@@ -57,6 +101,8 @@ void cc_call_sites_free(cc_call_sites *sites)
     for (size_t i = 0; i < sites->count; i++) {
         free(sites->at[i].path);
         free(sites->at[i].text);
+        free(sites->at[i].own_text);
+        free(sites->at[i].through);
     }
     free(sites->at);
     cc_map_free(&sites->numbers);

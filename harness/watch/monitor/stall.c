@@ -55,11 +55,29 @@ static bool may_need(const cc_member *own, uint64_t number, int rank)
 
 typedef enum { ALL_HAVE_ENTERED, SOME_MAY_COME, NONE_CAN_COME } prospect;
 
+static prospect prospect_of_post(const cc_post *post)
+{
+    const cc_channel *channel = post ? post->member->channel : NULL;
+
+    if (!post || channel->abandoned)
+        return post ? SOME_MAY_COME : ALL_HAVE_ENTERED;
+    for (int rank = 0; rank < channel->size; rank++) {
+        const cc_member *peer = &channel->members[rank];
+
+        if ((post->peer == CC_ANY || post->peer == rank) &&
+            (!peer->process || !peer->process->stuck || cc_may_be_paired(post, peer)))
+            return SOME_MAY_COME;
+    }
+    return NONE_CAN_COME;
+}
+
 static prospect prospect_of(const cc_process *p, cc_call_place place)
 {
     const cc_member *own = cc_member_for(p, place);
     prospect found = ALL_HAVE_ENTERED;
 
+    if (place.comm_slot == CC_POSTS)
+        return prospect_of_post(cc_find_post(p, place.number));
     /* After an error, members no longer report their calls. */
     if (!own || own->channel->abandoned)
         return SOME_MAY_COME;
@@ -205,35 +223,56 @@ static void describe_awaited(const cc_member *own, uint64_t number, cc_text *tex
     free(absent);
 }
 
+static const cc_post *post_at(const cc_process *p, cc_call_place place)
+{
+    return place.comm_slot == CC_POSTS ? cc_find_post(p, place.number) : NULL;
+}
+
+static void describe_awaited_post(const cc_post *post, cc_text *text)
+{
+    const cc_process *peer = post->peer == CC_ANY ? NULL : post->member->channel->members[post->peer].process;
+
+    cc_describe_post(post, text);
+    cc_text_add(text, " on %s", post->member->channel->name);
+    if (peer)
+        cc_text_add(text, ", for rank %d", cc_process_rank(peer));
+}
+
 /* Is it a wait in the very call that it awaits, and not in MPI_Wait or the like? */
 static bool is_in_awaited_call(const cc_process *p, const cc_wait *wait)
 {
     const cc_member *own = cc_member_for(p, wait->need.awaited[0]);
     const cc_logged_call *call = own ? cc_call_at(own, wait->need.awaited[0].number) : NULL;
+    const cc_post *post = post_at(p, wait->need.awaited[0]);
+    const cc_call_definition *definition = call ? call->definition : post ? post->definition : NULL;
 
-    return call && strcmp(call->definition->is.name, wait->name) == 0;
+    return definition && strcmp(definition->is.name, wait->name) == 0;
 }
 
 static char *describe_wait(const cc_process *p, const cc_wait *wait)
 {
     const cc_wait_need *need = &wait->need;
+    const char *through = cc_site_through(p->sites, cc_map_get(&p->site_numbers, wait->site)),
+               *name = through ? through : wait->name;
     cc_text calls = {0}, text = {0};
 
     if (need->awaits == CC_AWAITS_UNKNOWN)
-        return cc_format("waits in %s", wait->name);
+        return cc_format("waits in %s", name);
     for (int i = 0; i < need->count; i++) {
         const cc_member *own = cc_member_for(p, need->awaited[i]);
+        const cc_post *post = post_at(p, need->awaited[i]);
 
-        if (own && calls.length)
+        if ((own || post) && calls.length)
             cc_text_add(&calls, "; and on ");
+        if (post)
+            describe_awaited_post(post, &calls);
         if (own)
             describe_awaited(own, need->awaited[i].number, &calls);
     }
     if (is_in_awaited_call(p, wait))
         cc_text_add(&text, "waits in %s", cc_text_string(&calls));
     else
-        cc_text_add(&text, "waits in %s%s%s", wait->name, calls.length ? ", on " : "",
-                    cc_text_string(&calls));
+        cc_text_add(&text, "waits in %s%s%s", name, calls.length ? ", on " : "", cc_text_string(&calls));
 
     const cc_process *peer = peer_of(p, need);
     if (peer)
@@ -301,6 +340,7 @@ cc_rank_groups cc_analyse_stall(cc_monitor *m)
 {
     cc_rank_groups groups = {0};
     cc_rank_list stuck = {0};
+    const cc_process *example = NULL;
     cc_process **sorted = cc_alloc(m->process_count, sizeof(cc_process *));
 
     mark_stuck(m);
@@ -310,10 +350,14 @@ cc_rank_groups cc_analyse_stall(cc_monitor *m)
     for (size_t i = 0; i < m->process_count; i++) {
         const cc_process *p = sorted[i];
 
-        if (p->greeted && !world_is_over(m, p->world))
+        if (p->c10d && !p->c10d->ended && (p->c10d->stuck || !p->status.wait_count))
+            continue;
+        if (p->greeted && !world_is_over(m, p->world) && !cc_is_superseded(m, p))
             add_location(&groups, m, p);
-        if (p->stuck && !is_gone(p))
+        if (p->stuck && !is_gone(p)) {
             cc_rank_list_add(&stuck, cc_process_rank(p));
+            example = p;
+        }
     }
     free(sorted);
     if (!stuck.count)
@@ -321,7 +365,7 @@ cc_rank_groups cc_analyse_stall(cc_monitor *m)
 
     char *sentence = cc_format("%zu rank%s for others that can never come", stuck.count,
                                stuck.count == 1 ? " waits" : "s wait");
-    cc_find_deadlock(m, sentence, stuck, groups);
+    cc_find_deadlock(m, example, sentence, stuck, groups);
     free(sentence);
     return (cc_rank_groups){0};
 }

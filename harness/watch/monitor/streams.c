@@ -48,7 +48,8 @@ static void find_crossed_order(cc_monitor *m, cc_channel *start)
         channel->condemned = true;
     }
     cc_find_deadlock(
-        m, "ranks put calls of different communicators on their streams in orders that wait for each other",
+        m, start->members->process,
+        "ranks put calls of different communicators on their streams in orders that wait for each other",
         ranks, groups);
 }
 

@@ -1,4 +1,5 @@
-/* The processes that use MPI or NCCL, and were not watched. Each takes the verdict away. */
+/* The processes that use MPI, NCCL or torch.distributed, and were not watched. Each takes the verdict away.
+ */
 #include "harness/watch/monitor/monitor.h"
 
 #include "reports/record/fields.h"
@@ -179,13 +180,13 @@ void cc_describe_unwatched(const cc_monitor *m, json_t *sentences)
             named++;
         }
     for (size_t i = 0; i < m->world_count; i++)
-        if (m->worlds[i].joined < m->worlds[i].size)
+        if (m->worlds[i].joined < m->worlds[i].size && !m->worlds[i].is_superseded)
             cc_json_add_once(sentences,
                              json_sprintf("only %d of a job's %d ranks were watched%s", m->worlds[i].joined,
                                           m->worlds[i].size,
                                           named ? "" : "; for ranks on other hosts, give --control-address"));
     CC_EACH_CHANNEL (m, channel)
-        if (!named && lacks_member(channel))
+        if (!named && lacks_member(channel) && !cc_channel_is_superseded(m, channel))
             cc_json_add_once(sentences,
                              json_sprintf("not every member of %.100s was watched", channel->name));
     if (m->unseen_children > 0)

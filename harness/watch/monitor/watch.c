@@ -167,11 +167,11 @@ static void check_progress(watcher *w)
         return;
     cc_call_log_report_leavers(m);
     cc_call_log_review(m, 0);
-    if (m->findings.count)
+    if (m->must_end)
         return;
 
     cc_rank_groups groups = cc_analyse_stall(m);
-    if (!m->findings.count && (w->warned_for != m->progress_at || w->ending.gave_up)) {
+    if (!m->must_end && (w->warned_for != m->progress_at || w->ending.gave_up)) {
         w->warned_for = m->progress_at;
         w->ending.warnings++;
         warn_of_stall(still, &groups);
@@ -184,7 +184,7 @@ static void serve(watcher *w)
     cc_monitor *m = w->monitor;
     double reviewed = 0;
 
-    while (!w->ending.command_ended && !w->ending.interrupted && !w->ending.gave_up && !m->findings.count) {
+    while (!w->ending.command_ended && !w->ending.interrupted && !w->ending.gave_up && !m->must_end) {
         listen_to_all(w, TICK);
         if (m->now - reviewed >= BETWEEN_REVIEWS) {
             reviewed = m->now;
@@ -200,7 +200,7 @@ static void wait_for_leftovers(watcher *w)
     const double end = m->now + TO_FOLLOW;
     json_t *living = cc_living_processes(&w->reaper);
 
-    while (json_array_size(living) && m->now < end && !w->ending.interrupted && !m->findings.count) {
+    while (json_array_size(living) && m->now < end && !w->ending.interrupted && !m->must_end) {
         listen_to_all(w, TICK / 4);
         json_decref(living);
         living = cc_living_processes(&w->reaper);

@@ -72,7 +72,7 @@ static cc_mutex lock = CC_MUTEX_INITIALIZER;
 /* After MPI has been started where nothing had kept it so. Returns why not, or NULL. */
 static const char *start_watching(const cc_invocation *invocation, cc_event_hello *hello)
 {
-    if (cc_event_buffer_was_opened() ? !cc_event_buffer_resume() : !cc_event_buffer_open(hello))
+    if (!cc_event_buffer_start(hello, ""))
         return "it could not connect to the monitor";
     cc_types_start(invocation->library);
     cc_comms_start();
@@ -115,7 +115,7 @@ static const char *add_instance(const cc_invocation *invocation, const cc_sessio
 
 int cc_watch_init(const cc_invocation *invocation, const cc_mpi_function *function)
 {
-    cc_event_hello hello = {.rules = CC_MPI_RULES, .job = job_key()};
+    cc_event_hello hello = {.rules = CC_MPI_RULES, .job = job_key(), .family = CC_MPI_FAMILY};
     const uint64_t threads_before = invocation->shim->program_threads();
 
     cc_lock(&lock);
@@ -182,7 +182,7 @@ static bool remove_instance(const cc_invocation *invocation, const cc_session *s
     const bool was_last = cc_instance_remove(session);
     if (was_last) {
         cc_requests_end();
-        cc_event_buffer_end(invocation->entry->name, site);
+        cc_event_buffer_end(invocation->entry->name, site, false);
     } else if (!session) {
         cc_comms_leave_world(invocation->entry->name, site);
     }

@@ -39,7 +39,8 @@ bool cc_nccl_greet(const char *version)
 
     snprintf(hello.version, sizeof hello.version, "%.*s", (int)sizeof hello.version - 1, version);
     cc_lock(&greeting);
-    cc_event_buffer_open(&hello);
+    if (!cc_event_buffer_was_opened())
+        cc_event_buffer_start(&hello, "");
     cc_unlock(&greeting);
     return cc_event_buffer_is_open();
 }

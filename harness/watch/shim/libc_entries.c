@@ -27,6 +27,16 @@ static bool starts_with(const char *name, const char *prefix)
     return !*prefix;
 }
 
+/* Python looks up the start of each extension module that it imports. That way in needs no sitecustomize and
+ * no PYTHONPATH, which programs and their scripts replace. */
+static void notice_python_module(void *handle, const char *name)
+{
+    if (strcmp(name, "PyInit__C") == 0 && cc_shim_real_dlsym()(handle, "THPVariableClass"))
+        cc_shim_enter_python("torch");
+    else if (strcmp(name, "PyInit_MPI") == 0)
+        cc_shim_enter_python("mpi4py");
+}
+
 /* A program that looks a function up in the library itself, as Python's ctypes does, gets our entry point.
  * RTLD_NEXT and RTLD_DEFAULT go by the caller's address, so the last call must be a tail call. */
 CC_EXPORT void *dlsym(void *handle, const char *name)
@@ -34,6 +44,8 @@ CC_EXPORT void *dlsym(void *handle, const char *name)
     const bool names_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT,
                is_of_mpi = starts_with(name, "MPI") || starts_with(name, "PMPI");
 
+    if (names_library && starts_with(name, "PyInit_"))
+        notice_python_module(handle, name);
     if (is_of_mpi)
         cc_shim_fit_entry_points();
     if (names_library && is_of_mpi)

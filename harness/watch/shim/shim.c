@@ -250,6 +250,22 @@ const cc_profiler_watcher *cc_watch_profiler(void)
     return interceptor ? interceptor(&services) : NULL;
 }
 
+void cc_shim_enter_python(const char *package)
+{
+    cc_python_interceptor_entry *interceptor;
+
+    memcpy(&interceptor, &(void *){load_from_interceptor("python", "cc_watch_python")}, sizeof interceptor);
+    if (interceptor)
+        interceptor(package, &services);
+}
+
+const struct cc_python_site **cc_watch_c10d_site(void)
+{
+    static _Thread_local __attribute__((tls_model("initial-exec"))) const struct cc_python_site *site;
+
+    return &site;
+}
+
 int cc_shim_pass(cc_watched_library library, cc_invocation *invocation)
 {
     const int internal_error = 3;

@@ -20,6 +20,9 @@ void *cc_shim_look_up(cc_watched_library which, void *handle, const char *name);
 /* Calls cc_shim_withdraw_missing if an MPI library can be seen by now. */
 void cc_shim_fit_entry_points(void);
 
+/* For when Python is about to start that package's extension module. */
+void cc_shim_enter_python(const char *package);
+
 /* missing.c */
 
 /* The first time, withdraws the MPI entry points that lead nowhere. `library` is a handle. */

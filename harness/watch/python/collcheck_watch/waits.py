@@ -1,0 +1,150 @@
+"""The ways in which a program waits for a call: on its work, on its future, or on a functional collective's tensor."""
+
+import weakref
+from typing import Any, Optional
+
+import torch
+
+from . import native
+from .calls import Call
+from .patching import Function, guarded, registries, replace, stop
+
+MOST_RESULTS = 1024
+
+# By the id of a work or a future. The reference's callback takes the entry out.
+_calls: dict[int, tuple[Call, Any]] = {}
+
+# The calls that C++ has made, by the storage of their outputs.
+_results: dict[int, Call] = {}
+
+_callbacks: set[object] = set()
+registries.extend((_calls, _results))
+
+
+def attach(handle: Any, call: Call) -> None:
+    key = id(handle)
+    _calls[key] = call, weakref.ref(handle, lambda _, calls=_calls: calls.pop(key, None))  # type: ignore[misc]
+
+
+def attach_results(tensors: list[Any], call: Call) -> None:
+    for tensor in tensors:
+        if tensor.layout is torch.strided:
+            _results[tensor.untyped_storage().data_ptr()] = call
+    while len(_results) > MOST_RESULTS:
+        del _results[next(iter(_results))]
+
+
+def _call_of(handle: Any) -> Optional[Call]:
+    found = _calls.get(id(handle))
+    return found[0] if found else None
+
+
+def _wait(call: Call, work: Any, is_timed: bool, wait: Function, *arguments: Any, **keywords: Any) -> Any:
+    try:
+        call.will_be_waited_for()
+        native.wait_begins(call.stored, work is not None and not call.is_async, is_timed)
+    except Exception as error:  # noqa: BLE001 - the program must not get it
+        stop(error)
+    try:
+        result = wait(*arguments, **keywords)
+    except Exception:
+        with guarded():
+            call.channel.give_up("a failed wait")
+        raise
+    finally:
+        native.wait_ends()
+    try:
+        call.completed(work)
+    except Exception as error:  # noqa: BLE001 - the same
+        stop(error)
+    return result
+
+
+def _waiting(original: Function) -> Function:
+    def wait(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        found = _calls.get(id(self))
+        if not found:
+            return original(self, *arguments, **keywords)
+        is_timed = any(arguments) or any(keywords.values())
+        work = None if isinstance(self, torch._C.Future) else self
+        return _wait(found[0], work, is_timed, original, self, *arguments, **keywords)
+
+    return wait
+
+
+def _polling(original: Function) -> Function:
+    def poll(self: Any) -> Any:
+        is_done, call = original(self), _call_of(self)
+        if is_done and call:
+            with guarded():
+                call.will_be_waited_for()
+                call.completed()
+        return is_done
+
+    return poll
+
+
+def complete_with(future: Any, call: Call) -> None:
+    """Callbacks run in their order, so this one sees the outputs before any other can change them."""
+
+    def complete(_: Any) -> None:
+        with guarded():
+            call.completed()
+
+    torch._C.Future.add_done_callback.__wrapped__(future, complete)
+
+
+def _getting_future(original: Function) -> Function:
+    def get_future(self: Any) -> Any:
+        future, call = original(self), _call_of(self)
+        if call:
+            with guarded():
+                call.hands_over_future()
+                attach(future, call)
+                if call.contents:
+                    complete_with(future, call)
+        return future
+
+    return get_future
+
+
+def _calling_back(original: Function) -> Function:
+    def then(self: Any, callback: Function) -> Any:
+        def run(future: Any) -> Any:
+            try:
+                return callback(future)
+            finally:
+                _callbacks.discard(token)
+                native.set_callbacks(_callbacks)
+
+        _callbacks.add(token := object())
+        native.set_callbacks(_callbacks)
+        return original(self, run)
+
+    return then
+
+
+def wait_for_tensor(tensor: Any, redispatch: Function, *arguments: Any) -> Any:
+    call = None
+    try:
+        if _results and not tensor.is_meta and tensor.layout is torch.strided:
+            call = _results.pop(tensor.untyped_storage().data_ptr(), None)
+    except Exception as error:  # noqa: BLE001 - the program must not get it
+        stop(error)
+    return _wait(call, None, False, redispatch, *arguments) if call else redispatch(*arguments)
+
+
+def follow_subclass(kind: Any) -> None:
+    """Work, or a subclass in Python, whose own methods may not call those of its base."""
+    for name, make in (("wait", _waiting), ("is_completed", _polling), ("get_future", _getting_future)):
+        if not hasattr(getattr(kind, name, None), "_torchdynamo_disable"):
+            replace(kind, name, make)
+
+
+def install() -> None:
+    future = torch._C.Future
+    follow_subclass(torch._C._distributed_c10d.Work)
+    replace(future, "wait", _waiting)
+    replace(future, "done", _polling)
+    replace(future, "then", _calling_back)
+    replace(future, "add_done_callback", _calling_back)
