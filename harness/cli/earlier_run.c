@@ -3,6 +3,7 @@
 #include "harness/cli/choices.h"
 #include "harness/cli/options.h"
 #include "harness/cli/setters.h"
+#include "harness/cli/watched_cases.h"
 #include "reports/compare/archive.h"
 #include "reports/compare/plans.h"
 #include "reports/ids/case_id.h"
@@ -138,6 +139,7 @@ struct harvest {
     json_t *typed;
     json_t *unclean; /* "ENTRY NP" of each launch that failed as a whole */
     size_t found, wanted, skipped;
+    bool is_watched;
 };
 
 static json_t *launch_of(const json_t *record)
@@ -211,10 +213,12 @@ static cc_status gather(harvest *h, const char *place, cc_error *err)
     h->unclean = json_array();
 
     cc_status status = cc_archive_read(&first, place, err);
+    h->is_watched = first.watched && h->suite->cases_of;
     if (status == CC_OK)
-        status = h->rule->take_entries(h, &first, err);
+        status = h->is_watched ? cc_take_watched_cases(h->suite, first.watched, h->typed, err)
+                               : h->rule->take_entries(h, &first, err);
     cc_archive_free(&first);
-    if (status == CC_OK)
+    if (status == CC_OK && !h->is_watched)
         status = cc_archive_read(&second, place, err);
     cc_archive_free(&second);
     json_decref(h->unclean);
@@ -373,6 +377,7 @@ cc_status cc_prepare_same_cases(cc_suite *suite, json_t *typed, cc_error *err)
     harvest h = {.suite = suite, .rule = &cases, .typed = typed};
     const cc_status status = gather(&h, suite->cases_of, err);
 
-    return status == CC_OK && !h.found ? cc_fail(err, CC_ERR_INPUT, "%s has no case", suite->cases_of)
-                                       : status;
+    return status == CC_OK && !h.found && !h.is_watched
+               ? cc_fail(err, CC_ERR_INPUT, "%s has no case", suite->cases_of)
+               : status;
 }

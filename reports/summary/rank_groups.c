@@ -21,11 +21,12 @@ static void add_ranks(const json_t *list, cc_text *text)
 
 static bool spans_hosts(const json_t *groups)
 {
-    const json_t *first = json_object_get(json_array_get(groups, 0), CC_KEY_HOSTS);
+    const json_t *first = NULL;
 
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *hosts = json_object_get(json_array_get(groups, i), CC_KEY_HOSTS);
 
+        first = json_array_size(first) ? first : hosts;
         if (json_array_size(hosts) > 1 || (json_array_size(hosts) && !json_equal(hosts, first)))
             return true;
     }

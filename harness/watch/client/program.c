@@ -64,6 +64,7 @@ static owner announce_line(uint64_t address)
 {
     const cc_python_site *site = (const cc_python_site *)address; // NOLINT(performance-no-int-to-ptr)
 
+    cc_announce_python_site(site->caller);
     cc_event_buffer_put(CC_EVENT_PYTHON_SITE, &site->is, sizeof site->is, site->text, strlen(site->text));
     return PROGRAM;
 }
@@ -92,8 +93,8 @@ static owner look_up(uint64_t address, owner (*announce)(uint64_t))
 
 uint64_t cc_announce_python_site(const cc_python_site *site)
 {
-    for (const cc_python_site *frame = site; frame; frame = frame->caller)
-        look_up((uintptr_t)frame, announce_line);
+    if (site)
+        look_up((uintptr_t)site, announce_line);
     return (uintptr_t)site;
 }
 

@@ -70,12 +70,17 @@ static char *copy_attribute(PyObject *object, const char *name)
     return copy;
 }
 
-/* Graphs that torch.fx generates have no module. */
+static bool is_in_standard_library(const function *f)
+{
+    return cc_starts_with(f->file, "<frozen ") ||
+           (!f->is_installed && (strstr(f->file, "/lib/python3.") || strstr(f->file, "/lib64/python3.")));
+}
+
+/* Graphs that torch.fx generates have no module. The last two are called in the midst of PyTorch's calls. */
 static bool is_internal(const char *module)
 {
-    static const char *const packages[] = {"",          "torch",          "mpi4py",     "_collcheck_watch",
-                                           "threading", "runpy",          "contextlib", "concurrent",
-                                           "importlib", "multiprocessing"};
+    static const char *const packages[] = {
+        "", "torch", "mpi4py", "_collcheck_watch", "optree", "typing_extensions"};
     const size_t length = strcspn(module, ".");
 
     for (size_t i = 0; i < CC_COUNT_OF(packages); i++)
@@ -95,8 +100,8 @@ static const function *learn_function(PyObject *frame, PyObject *code)
     char *module = copy_text(globals ? PyDict_GetItemString(globals, "__name__") : NULL);
     f->name = copy_attribute(code, "co_name");
     f->file = copy_attribute(code, "co_filename");
-    f->is_internal = is_internal(module);
     f->is_installed = strstr(f->file, "/site-packages/") || strstr(f->file, "/dist-packages/");
+    f->is_internal = is_internal(module) || is_in_standard_library(f);
     f->takes_objects =
         cc_starts_with(f->name, "comm.") ||
         (strcmp(module, "torch.distributed.distributed_c10d") == 0 && strstr(f->name, "_object"));

@@ -8,6 +8,7 @@
 #include "support/json.h"
 #include "support/memory.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -29,7 +30,7 @@ typedef struct {
     const char *path;
 } mapping;
 
-static json_t *add_candidate(cc_request_factss *seen, const cc_descendant *process, const char *reason)
+static json_t *add_candidate(cc_sightings *seen, const cc_descendant *process, const char *reason)
 {
     json_t *candidate = cc_identify_descendant(process);
 
@@ -38,7 +39,7 @@ static json_t *add_candidate(cc_request_factss *seen, const cc_descendant *proce
     return candidate;
 }
 
-static void report(cc_request_factss *seen, cc_descendant *process, const char *reason)
+static void report(cc_sightings *seen, cc_descendant *process, const char *reason)
 {
     if (!process->reported)
         add_candidate(seen, process, reason);
@@ -68,7 +69,7 @@ static bool parse_mapping(char *line, mapping *m)
 }
 
 /* NULL if it cannot be read. The process may be in a container. */
-static const known_file *file_for(cc_request_factss *seen, const cc_descendant *process, const mapping *m,
+static const known_file *file_for(cc_sightings *seen, const cc_descendant *process, const mapping *m,
                                   bool is_program)
 {
     const uint64_t key = cc_mix(cc_key_of(m->path), m->inode);
@@ -114,10 +115,10 @@ static void keep_suspects(cc_descendant *process, bool has_shim)
     process->suspect_count = kept;
 }
 
-static void read_mappings(cc_request_factss *seen, cc_descendant *process, FILE *maps)
+static void read_mappings(cc_sightings *seen, cc_descendant *process, FILE *maps)
 {
     char program[PATH_MAX] = "", *line = NULL;
-    bool has_shim = false;
+    bool has_shim = false, has_torch = false;
     size_t capacity = 0;
     mapping m, first = {0};
 
@@ -127,6 +128,7 @@ static void read_mappings(cc_request_factss *seen, cc_descendant *process, FILE 
         const bool is_shim = strcmp(basename(m.path), CC_SHIM_FILE) == 0;
 
         has_shim |= is_shim;
+        has_torch |= strcmp(basename(m.path), "libtorch_python.so") == 0;
         first = m.inode && !m.offset ? m : first;
         if (cc_starts_with(m.path, MARK_PATH)) {
             report(seen, process, m.path + strlen(MARK_PATH));
@@ -143,6 +145,7 @@ static void read_mappings(cc_request_factss *seen, cc_descendant *process, FILE 
             s->is_loaded |= m.writable && m.start <= s->library.last_byte && s->library.last_byte < m.end;
     }
     keep_suspects(process, has_shim);
+    process->has_bare_torch = has_torch && !has_shim;
     free(line);
 }
 
@@ -162,7 +165,7 @@ static bool starts_remote_daemon(const cc_descendant *process)
 }
 
 /* The remote shell may be a script that runs the real one. */
-static void note_remote_launch(cc_request_factss *seen, const cc_descendant *shell)
+static void note_remote_launch(cc_sightings *seen, const cc_descendant *shell)
 {
     cc_descendant *launcher = cc_find_descendant(&seen->processes, cc_parent_of(shell->pid));
 
@@ -174,7 +177,7 @@ static void note_remote_launch(cc_request_factss *seen, const cc_descendant *she
     json_object_set_new(launcher->launch, CC_KEY_FROM, json_real(cc_start_of(shell->pid)));
 }
 
-static void inspect_mappings(cc_request_factss *seen, cc_descendant *process)
+static void inspect_mappings(cc_sightings *seen, cc_descendant *process)
 {
     const int fd = openat(process->folder, "maps", O_RDONLY | O_CLOEXEC);
     FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
@@ -214,7 +217,7 @@ static uint64_t key_of(const cc_descendant *process, const struct cc_suspect *su
 }
 
 /* The monitor may know better, so the process is still looked at for other reasons. */
-static void report_unless_profiled(cc_request_factss *seen, const cc_descendant *process,
+static void report_unless_profiled(cc_sightings *seen, const cc_descendant *process,
                                    const struct cc_suspect *suspect)
 {
     json_t *candidate = add_candidate(
@@ -225,13 +228,44 @@ static void report_unless_profiled(cc_request_factss *seen, const cc_descendant 
     *cc_map_at(&seen->sighted_libraries, key_of(process, suspect)) = 1;
 }
 
-static void inspect(cc_request_factss *seen, cc_descendant *process)
+/* The threads of its backends have names. */
+static bool has_process_group(const cc_descendant *process)
+{
+    const int fd = openat(process->folder, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *threads = fd < 0 ? NULL : fdopendir(fd);
+    bool found = false;
+
+    for (const struct dirent *thread; threads && !found && (thread = readdir(threads));) {
+        char *path = cc_format("task/%s/comm", thread->d_name), name[32];
+
+        found = *thread->d_name != '.' && cc_read_about(process, path, name, sizeof name) &&
+                (cc_starts_with(name, "pt_gloo_") || cc_starts_with(name, "pt_nccl_"));
+        free(path);
+    }
+    if (threads)
+        closedir(threads);
+    return found;
+}
+
+static void report_lost_preload(cc_sightings *seen, cc_descendant *process, const char *library)
+{
+    char *reason = cc_format("it uses %s without the preload; its launcher or a script has "
+                             "dropped or replaced LD_PRELOAD",
+                             library);
+
+    report(seen, process, reason);
+    free(reason);
+}
+
+static void inspect(cc_sightings *seen, cc_descendant *process)
 {
     const uint64_t layout = cc_layout_of(process);
 
     if (layout != process->layout)
         inspect_mappings(seen, process);
     process->layout = layout;
+    if (!process->reported && process->has_bare_torch && has_process_group(process))
+        report_lost_preload(seen, process, "torch.distributed");
     for (size_t i = 0; !process->reported && i < process->suspect_count; i++) {
         const struct cc_suspect *suspect = &process->suspects[i];
 
@@ -241,20 +275,18 @@ static void inspect(cc_request_factss *seen, cc_descendant *process)
             continue;
         if (suspect->is_static && suspect->library.has_profiler) {
             report_unless_profiled(seen, process, suspect);
-            continue;
-        }
+        } else if (suspect->is_static) {
+            char *reason = cc_format("it has %s linked in statically", suspect->library.name);
 
-        char *reason =
-            cc_format(suspect->is_static ? "it has %s linked in statically"
-                                         : "it uses %s without the preload; its launcher or a script has "
-                                           "dropped or replaced LD_PRELOAD",
-                      suspect->library.name);
-        report(seen, process, reason);
-        free(reason);
+            report(seen, process, reason);
+            free(reason);
+        } else {
+            report_lost_preload(seen, process, suspect->library.name);
+        }
     }
 }
 
-void cc_inspect_job(cc_request_factss *seen)
+void cc_inspect_job(cc_sightings *seen)
 {
     cc_descendants_update(&seen->processes);
     for (size_t i = 0; i < seen->processes.count; i++)

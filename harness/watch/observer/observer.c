@@ -20,7 +20,7 @@ enum { MONITOR_SOCKET = 3, REAPER_SOCKET };
 static const double BETWEEN_LOOKS = 0.01, TO_END = 3, TO_DIE = 10;
 
 /* Returns whether the job should get time to end. The monitor's death asks for that too. */
-static bool observe(cc_request_factss *seen)
+static bool observe(cc_sightings *seen)
 {
     do {
         cc_inspect_job(seen);
@@ -30,7 +30,7 @@ static bool observe(cc_request_factss *seen)
 
 /* A launcher that is asked to end removes its files, and its ranks on other hosts. One that a script has
  * started becomes the reaper's child when the script ends. */
-static void terminate(cc_request_factss *seen)
+static void terminate(cc_sightings *seen)
 {
     const cc_descendants *all = &seen->processes;
 
@@ -53,7 +53,7 @@ static void signal_all(const cc_descendants *all, int number)
 }
 
 /* They are stopped first, so that the last look sees every segment. */
-static void kill_all(cc_request_factss *seen)
+static void kill_all(cc_sightings *seen)
 {
     cc_descendants_update(&seen->processes);
     signal_all(&seen->processes, SIGSTOP);
@@ -86,7 +86,7 @@ static void detach(int monitor_socket, int reaper_socket)
 
 static _Noreturn void become_observer(const cc_reaper *reaper, int monitor_socket, double started)
 {
-    cc_request_factss seen = {
+    cc_sightings seen = {
         .processes.root = reaper->pid, .candidates = json_array(), .segments = json_object()};
 
     detach(monitor_socket, reaper->fd);

@@ -34,7 +34,8 @@ typedef struct {
     int sizes;       /* its statm, which is read at every look */
     uint64_t layout; /* at the last look */
     bool terminated, reported;
-    json_t *launch; /* its entry among the candidates, if it has started daemons on other hosts */
+    bool has_bare_torch; /* PyTorch without the shim */
+    json_t *launch;      /* its entry among the candidates, if it has started daemons on other hosts */
 
     /* Libraries that it would use unwatched, at their addresses in the process. */
     struct cc_suspect {
@@ -95,9 +96,9 @@ typedef struct {
     cc_map file_places, sighted_libraries;
     struct cc_known_file *files;
     size_t file_count, file_capacity;
-} cc_request_factss;
+} cc_sightings;
 
 /* Looks at every process once. */
-void cc_inspect_job(cc_request_factss *seen);
+void cc_inspect_job(cc_sightings *seen);
 
 #endif

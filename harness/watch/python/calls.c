@@ -162,7 +162,7 @@ PyObject *cc_torch_wait_begins(PyObject *arguments)
     const cc_torch_call *call = cc_stored_in(stored);
     const cc_python_site *site = is_in_call ? call->site : cc_python_site_of(PyEval_GetFrame());
     const cc_wait_need need = is_timed ? (cc_wait_need){.awaits = CC_AWAITS_UNKNOWN} : need_of(call);
-    enter(site == call->site ? call->name : "wait", site, &need);
+    enter(site == call->site ? call->name : "wait()", site, &need);
     return cc_none();
 }
 

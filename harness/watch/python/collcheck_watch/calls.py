@@ -33,6 +33,17 @@ def _site() -> int:
     return site
 
 
+_ENTRIES = ("torch.distributed.distributed_c10d", "torch.distributed.c10d_logger")
+
+
+def _is_made_by_torch() -> bool:
+    """DDP's join, for one, never waits for a call whose result it does not need."""
+    frame: Any = sys._getframe(3)
+    while frame and ((module := frame.f_globals.get("__name__", "")) in _ENTRIES or module.startswith(__package__)):
+        frame = frame.f_back
+    return bool(frame) and module.startswith("torch.")
+
+
 class Call:
     __slots__ = ("any_source_tag", "channel", "contents", "definition", "inputs", "is_async", "operation", "outputs",
                  "stored")  # fmt: skip
@@ -71,11 +82,12 @@ class Call:
         """`is_async` says that the program has the work, and waits for it when it likes."""
         native.call_ends(self.stored, is_awaited_unseen)
         self.is_async = is_async
-        if self.channel.size > 1 and (is_async or unwaited.has_any()):
+        is_pending = is_async and not _is_made_by_torch()
+        if self.channel.size > 1 and (is_pending or unwaited.has_any()):
             reads, writes = self.definition.reads, self.definition.writes
             is_written = writes or (self.operation.collective == "reduce")  # Gloo's uses it for partial results
             inputs = self.inputs if reads and not (self.operation.in_place and is_written) else []
-            unwaited.note(self, inputs, self.outputs if is_written else [], self.definition.keeps_versions, is_async)
+            unwaited.note(self, inputs, self.outputs if is_written else [], self.definition.keeps_versions, is_pending)
         self.inputs = self.outputs = []
 
     def will_be_waited_for(self) -> None:

@@ -83,7 +83,8 @@ class _Process:
             return
         for group in [group for group in groups.channels if group not in world.pg_group_ranks]:
             groups.leave(group, "shrink_group", abandoned=True)
-        for group in [group for group in world.pg_group_ranks if group not in groups.channels]:
+        own = [group for group in world.pg_group_ranks if isinstance(group, self.c10d.ProcessGroup)]
+        for group in [group for group in own if group not in groups.channels]:
             groups.join(self.c10d, group, *self.wants)
             self.hooks.follow_subclass(type(group))
         new = {thread for thread in threads - self.own_threads if thread not in threads_before or _is_store_thread(thread)}

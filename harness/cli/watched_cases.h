@@ -1,0 +1,11 @@
+/* harness/cli/watched_cases.h - the cases that stand for the calls of a watched program. Local. */
+#ifndef CC_HARNESS_CLI_WATCHED_CASES_H
+#define CC_HARNESS_CLI_WATCHED_CASES_H
+
+#include "harness/supervisor/config/suite.h"
+
+/* Gives them to the suite's entries. If it has none, each library that the program used gets one. `watched`
+ * is the run's record, and `typed` the choices on the command line. */
+cc_status cc_take_watched_cases(cc_suite *suite, const json_t *watched, const json_t *typed, cc_error *err);
+
+#endif
