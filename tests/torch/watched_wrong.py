@@ -147,8 +147,12 @@ def functional_type():
 
 def compiled():
     "mismatch count"
-    step = torch.compile(lambda x: functional.all_reduce(x + 1, "sum", dist.group.WORLD) * 2, backend="aot_eager")
-    step(ones(4 + odd))  # here
+
+    @torch.compile(backend=os.environ.get("COMPILER", "aot_eager"))
+    def step(x):
+        return functional.all_reduce(x + 1, "sum", dist.group.WORLD) * 2
+
+    step(ones(4 + odd))
 
 
 def placements():

@@ -128,6 +128,26 @@ TEST(moved_data_matches_by_signature_and_reductions_item_for_item)
     expect(&w, CC_NCCL_RULES, "the type differs: ranks 0, 1: 0 x f64; ranks 2, 3: 0 x int");
 }
 
+TEST(torch_compares_shapes_and_layouts_and_forgives_a_hidden_op)
+{
+    const cc_tensor_form rows = {"[2, 4]", "contiguous"}, columns = {"[4, 2]", "contiguous"},
+                         transposed = {"[2, 4]", "transposed"};
+    world w;
+
+    reset(&w, CC_ALLREDUCE);
+    for (int rank = 0; rank < RANKS; rank++)
+        w.calls[rank].arrangement = &rows;
+    w.calls[0].head.op = CC_HIDDEN_OP;
+    expect(&w, CC_TORCH_RULES, "");
+    w.calls[1].arrangement = &columns;
+    expect(&w, CC_TORCH_RULES,
+           "the shape differs: ranks 0, 2, 3: [2, 4]; rank 1: [4, 2]. The minority is rank 1");
+    w.calls[1].arrangement = &transposed;
+    expect(&w, CC_TORCH_RULES,
+           "the layout in memory differs: ranks 0, 2, 3: contiguous; rank 1: transposed. The minority is "
+           "rank 1");
+}
+
 TEST(variable_counts_match_pair_by_pair)
 {
     world w;
@@ -364,6 +384,7 @@ int main(void)
         cmocka_unit_test(signatures_match_exactly_when_their_expansions_do),
         cmocka_unit_test(a_billion_elements_are_matched_without_expansion),
         cmocka_unit_test(moved_data_matches_by_signature_and_reductions_item_for_item),
+        cmocka_unit_test(torch_compares_shapes_and_layouts_and_forgives_a_hidden_op),
         cmocka_unit_test(variable_counts_match_pair_by_pair),
         cmocka_unit_test(some_arguments_matter_only_at_the_root),
         cmocka_unit_test(in_place_is_uniform_only_where_the_standard_says_so),

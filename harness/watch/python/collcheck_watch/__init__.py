@@ -7,7 +7,7 @@ import sys
 from types import ModuleType
 from typing import Any, Callable, Optional
 
-native: Any  # the functions of interceptor.c, which sets it
+native: Any = globals()["native"]  # the functions of interceptor.c, which has put them there
 
 _started: set[str] = set()
 
@@ -47,13 +47,13 @@ class _C10dFinder:
 
     NAME = "torch.distributed.distributed_c10d"
 
-    def find_spec(self, name: str, *_: Any, **__: Any) -> Optional[importlib.machinery.ModuleSpec]:
-        if name != self.NAME:
+    def find_spec(self, fullname: str, path: Any, target: Any = None) -> Optional[importlib.machinery.ModuleSpec]:
+        if fullname != self.NAME:
             return None
         sys.meta_path.remove(self)
-        spec = importlib.util.find_spec(name)
+        spec = importlib.util.find_spec(fullname)
         if spec:
-            _after_executing(spec.loader, name, "lifetime")
+            _after_executing(spec.loader, fullname, "lifetime")
         return spec
 
 

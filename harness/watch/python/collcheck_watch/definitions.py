@@ -35,6 +35,7 @@ def _part(tensor: Any, count: int) -> tuple[str, int]:
 
 def _blocks(how: Optional[str], tensors: list[Any], size: int, splits: tuple[int, ...]) -> list[Block]:
     """One stands for all, if they are equal."""
+    blocks: list[Block]
     if how == SPLITS and splits:
         blocks = [(_part(tensors[0], rows * math.prod(tensors[0].shape[1:])),) for rows in splits]
     elif how == LISTED and len(tensors) >= size:
@@ -60,7 +61,9 @@ def _shape(operation: Operation, inputs: list[Any], outputs: list[Any]) -> str:
     if operation.collective in ("bcast", "message") and all(len(shape) == 1 for shape in shapes):
         return ""
     unknown = "".join(sorted({f" of {tensor.dtype}" for tensor in tensors if tensor.dtype not in TYPES}))
-    return " ".join(map(str, shapes[:1] if shapes.count(shapes[0]) == len(shapes) else shapes)) + unknown if shapes else ""
+    return (
+        " ".join(map(str, shapes[:1] if shapes.count(shapes[0]) == len(shapes) else shapes)) + unknown if shapes else ""
+    )
 
 
 def _define(

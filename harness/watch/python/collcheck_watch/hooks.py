@@ -11,7 +11,7 @@ import torch
 from . import calls, groups, native, unwaited, waits
 from .calls import Call
 from .operations import OPERATIONS, SPLITS, Operation
-from .patching import Function, guarded, replace, stop
+from .patching import Function, guarded, replace
 
 ProcessGroup, Work = torch._C._distributed_c10d.ProcessGroup, torch._C._distributed_c10d.Work
 
@@ -24,7 +24,7 @@ WITH_FUTURES = ("allreduce_", "broadcast_", "allgather_")
 
 
 class _Thread(threading.local):
-    method: Optional[list[Any]] = None  # in a method: its arguments, then the call and whether it is async
+    method: Optional[list[Any]] = None  # in a method: its group and arguments, then the call and whether it is async
     is_in_subclass = False
 
 
@@ -35,8 +35,8 @@ _subclasses: set[type] = set()
 
 def _op_in(arguments: Any) -> Optional[int]:
     """From the options among a method's arguments."""
-    ops = [argument.reduceOp for argument in arguments if hasattr(argument, "reduceOp")]
-    return int(getattr(ops[0], "op", ops[0])) if ops else None
+    op = getattr(arguments[-1], "reduceOp", None) if arguments else None
+    return None if op is None else int(getattr(op, "op", op))
 
 
 def _adopt_from_cpp(call: Call, result: Any) -> None:
@@ -52,37 +52,33 @@ def _kernel_for(operation: Operation, overload: Any) -> Function:
     group_at, redispatch, unbox = names.index("process_group"), overload._handle.redispatch_boxed, ProcessGroup.unbox
     async_at = next((i for i, name in enumerate(names) if name in ("async_op", "asyncOp")), len(names))
     rest_at = group_at + 1 + operation.reduces
-    hides_op = False
 
     def op_of(boxed: Any, method: Optional[list[Any]]) -> Optional[int]:
-        nonlocal hides_op
-        if not hides_op:
-            try:
-                return boxed.op()  # type: ignore[no-any-return]
-            except AttributeError:
-                hides_op = True
-        return _op_in(method[0]) if method else None
+        """A method's options are much quicker to read."""
+        op = _op_in(method[1]) if method else None
+        return boxed.op() if op is None and boxed._has_method("op") else op
 
     def kernel(keys: Any, *arguments: Any) -> Any:
         call, method = None, _thread.method
-        try:
+        if method:  # a backend in Python may make calls of its own
+            _thread.method = None
+        with guarded:
             if groups.channels and not _thread.is_in_subclass:
                 op = op_of(arguments[group_at + 1], method) if operation.reduces else None
-                call = calls.begin(operation, unbox(arguments[group_at]), arguments[:group_at], op, arguments[rest_at:])
-        except Exception as error:  # noqa: BLE001 - the program must not get it
-            stop(error)
+                group = method[0] if method else unbox(arguments[group_at])
+                call = calls.begin(operation, group, arguments[:group_at], op, arguments[rest_at:])
         if not call:
             return redispatch(keys & BELOW, *arguments)
         try:
             result = redispatch(keys & BELOW, *arguments)
         except BaseException:
-            with guarded():
+            with guarded:
                 call.refused()
             raise
         if method:
-            method[1:] = call, async_at >= len(arguments) or arguments[async_at]
+            method[2:] = call, async_at >= len(arguments) or arguments[async_at]
         else:
-            with guarded():
+            with guarded:
                 _adopt_from_cpp(call, result)
         return result
 
@@ -103,16 +99,14 @@ def _adopt(call: Call, work: Any, is_async: bool) -> None:
 def _method(original: Function) -> Function:
     def method(self: Any, *arguments: Any, **keywords: Any) -> Any:
         outer = _thread.method
-        _thread.method = made = [(*arguments, *keywords.values()) if keywords else arguments, None, False]
+        _thread.method = made = [self, (*arguments, *keywords.values()) if keywords else arguments, None, False]
         try:
             work = original(self, *arguments, **keywords)
         finally:
             _thread.method = outer
-        if made[1]:
-            try:
-                _adopt(made[1], work, made[2])
-            except Exception as error:  # noqa: BLE001 - the program must not get it
-                stop(error)
+        if made[2]:
+            with guarded:
+                _adopt(made[2], work, made[3])
         return work
 
     return method
@@ -134,7 +128,7 @@ def _subclass_method(operation: Operation, original: Function) -> Function:
     def method(self: Any, *arguments: Any, **keywords: Any) -> Any:
         call = None
         if not _thread.is_in_subclass:
-            with guarded():
+            with guarded:
                 call = _begin_in_subclass(operation, self, (*arguments, *keywords.values()))
         if not call:
             return original(self, *arguments, **keywords)
@@ -142,12 +136,12 @@ def _subclass_method(operation: Operation, original: Function) -> Function:
         try:
             work = original(self, *arguments, **keywords)
         except BaseException:
-            with guarded():
+            with guarded:
                 call.refused()
             raise
         finally:
             _thread.is_in_subclass = False
-        with guarded():
+        with guarded:
             _adopt(call, work, is_async=False)
         return work
 
@@ -166,7 +160,7 @@ def follow_subclass(kind: type) -> None:
 
 def _aborting(original: Function) -> Function:
     def abort(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        with guarded():
+        with guarded:
             for channel in groups.channels.get(self, {}).values():
                 channel.give_up(original.__name__)
         return original(self, *arguments, **keywords)
@@ -187,7 +181,11 @@ def install() -> None:
     known = {operation.operator for operation in OPERATIONS}
     for name in torch._C._dispatch_get_all_op_names():
         operator = name.removeprefix("c10d::")
-        if operator != name and operator not in known and "ProcessGroup" in str(getattr(torch.ops.c10d, operator).default._schema):
+        if (
+            operator != name
+            and operator not in known
+            and "ProcessGroup" in str(getattr(torch.ops.c10d, operator).default._schema)
+        ):
             native.unchecked(f"calls of {name}, which collcheck does not know")
     for operation in OPERATIONS:
         if hasattr(torch.ops.c10d, operation.operator):

@@ -87,7 +87,9 @@ class _Process:
         for group in [group for group in own if group not in groups.channels]:
             groups.join(self.c10d, group, *self.wants)
             self.hooks.follow_subclass(type(group))
-        new = {thread for thread in threads - self.own_threads if thread not in threads_before or _is_store_thread(thread)}
+        new = {
+            thread for thread in threads - self.own_threads if thread not in threads_before or _is_store_thread(thread)
+        }
         pythons = {thread.native_id for thread in threading.enumerate()}
         self.own_threads = (self.own_threads & threads | new) - pythons
         native.set_threads(array.array("i", self.own_threads).tobytes())
@@ -100,7 +102,7 @@ class _Process:
         self.forget()
 
     def at_exit(self) -> None:
-        with guarded():
+        with guarded:
             failure = _failure(getattr(sys, "last_value", None))
             if failure:
                 self.end("exit", failure)
@@ -110,10 +112,10 @@ class _Process:
     def making(self, original: Function) -> Function:
         def make(*arguments: Any, **keywords: Any) -> Any:
             threads: set[int] = set()
-            with guarded():
+            with guarded:
                 threads = _thread_ids()
             result = original(*arguments, **keywords)
-            with guarded():
+            with guarded:
                 self.update(threads)
             return result
 
@@ -121,7 +123,7 @@ class _Process:
 
     def destroying(self, original: Function) -> Function:
         def destroy(group: Any = None) -> Any:
-            with guarded():
+            with guarded:
                 by = original.__name__
                 failure = by if "abort" in by else _failure(sys.exc_info()[1] or getattr(sys, "last_value", None))
                 if group is None or id(group) == self.world:

@@ -18,7 +18,7 @@ def _with_frame(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any, **keywords: Any) -> Any:
         return method(*arguments, **keywords)
 
-    call.__code__ = call.__code__.replace(co_name=f"comm.{name}")  # type: ignore[attr-defined]
+    call.__code__ = call.__code__.replace(co_name=f"comm.{name}")
     return call
 
 

@@ -1,11 +1,9 @@
 """Puts functions in the place of PyTorch's, and keeps their failures from the program."""
 
-import contextlib
 import functools
 import traceback
-from collections.abc import Iterator
 from types import CodeType
-from typing import Any, Callable
+from typing import Any, Callable, Optional
 
 import torch
 
@@ -46,16 +44,22 @@ def replace(owner: Any, name: str, make: Callable[[Function], Function]) -> None
 def stop(error: Exception) -> None:
     """After an error of our own. One from the program's signal handler is passed on."""
     for frame, _ in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals.get("__name__", "").split(".")[0] not in (__package__, "torch", "weakref", "contextlib"):
+        if frame.f_globals.get("__name__", "").split(".")[0] not in (__package__, "torch", "weakref"):
             raise error
     for registry in registries:
         registry.clear()
     native.unwatched(f"collcheck met an error in its PyTorch {torch.__version__}: {error!r}")
 
 
-@contextlib.contextmanager
-def guarded() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # noqa: BLE001 - the program must not get it
-        stop(error)
+class _Guard:
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: Optional[BaseException], trace: object) -> bool:
+        if isinstance(error, Exception):
+            stop(error)
+        return isinstance(error, Exception)
+
+
+# What goes wrong in a block under it does not reach the program.
+guarded = _Guard()

@@ -39,7 +39,9 @@ def _check_against_earlier(use: _Use, earlier: list[_Use]) -> None:
         is_ordered = channel is use.call.channel and channel.backend != "gloo"
         if other.call is use.call or is_ordered or base is None or base.untyped_storage().data_ptr() != use.storage:
             continue
-        sentence = f"its tensor is still in use by the {native.describe(other.call.stored)}, which has not been waited for"
+        sentence = (
+            f"its tensor is still in use by the {native.describe(other.call.stored)}, which has not been waited for"
+        )
         native.fault(use.call.channel.slot, use.call.stored, "buffer-changed", "buffer", sentence)
 
 

@@ -7,7 +7,7 @@ import torch
 
 from . import native
 from .calls import Call
-from .patching import Function, guarded, registries, replace, stop
+from .patching import Function, guarded, registries, replace
 
 MOST_RESULTS = 1024
 
@@ -40,23 +40,19 @@ def _call_of(handle: Any) -> Optional[Call]:
 
 
 def _wait(call: Call, work: Any, is_timed: bool, wait: Function, *arguments: Any, **keywords: Any) -> Any:
-    try:
+    with guarded:
         call.will_be_waited_for()
         native.wait_begins(call.stored, work is not None and not call.is_async, is_timed)
-    except Exception as error:  # noqa: BLE001 - the program must not get it
-        stop(error)
     try:
         result = wait(*arguments, **keywords)
     except Exception:
-        with guarded():
+        with guarded:
             call.channel.give_up("a failed wait")
         raise
     finally:
         native.wait_ends()
-    try:
+    with guarded:
         call.completed(work)
-    except Exception as error:  # noqa: BLE001 - the same
-        stop(error)
     return result
 
 
@@ -76,7 +72,7 @@ def _polling(original: Function) -> Function:
     def poll(self: Any) -> Any:
         is_done, call = original(self), _call_of(self)
         if is_done and call:
-            with guarded():
+            with guarded:
                 call.will_be_waited_for()
                 call.completed()
         return is_done
@@ -88,7 +84,7 @@ def complete_with(future: Any, call: Call) -> None:
     """Callbacks run in their order, so this one sees the outputs before any other can change them."""
 
     def complete(_: Any) -> None:
-        with guarded():
+        with guarded:
             call.completed()
 
     torch._C.Future.add_done_callback.__wrapped__(future, complete)
@@ -98,7 +94,7 @@ def _getting_future(original: Function) -> Function:
     def get_future(self: Any) -> Any:
         future, call = original(self), _call_of(self)
         if call:
-            with guarded():
+            with guarded:
                 call.hands_over_future()
                 attach(future, call)
                 if call.contents:
@@ -126,11 +122,9 @@ def _calling_back(original: Function) -> Function:
 
 def wait_for_tensor(tensor: Any, redispatch: Function, *arguments: Any) -> Any:
     call = None
-    try:
+    with guarded:
         if _results and not tensor.is_meta and tensor.layout is torch.strided:
             call = _results.pop(tensor.untyped_storage().data_ptr(), None)
-    except Exception as error:  # noqa: BLE001 - the program must not get it
-        stop(error)
     return _wait(call, None, False, redispatch, *arguments) if call else redispatch(*arguments)
 
 

@@ -1,0 +1,85 @@
+"""Jobs for `collcheck watch`, by the name in the first argument."""
+
+import ctypes
+import os
+import signal
+import sys
+
+import torch
+import torch.distributed as dist
+import torch.distributed._functional_collectives as functional
+from torch import ones
+
+
+def restarts():
+    """Two generations fail, each in its own way."""
+    dist.init_process_group("gloo")
+    place = int(os.environ["TORCHELASTIC_RESTART_COUNT"]), dist.get_rank()
+    for _ in range(3):
+        dist.all_reduce(ones(2))
+    if place == (0, 1):
+        os.kill(os.getpid(), signal.SIGKILL)
+    if place == (1, 0):
+        raise ValueError
+    dist.barrier()
+
+
+def train(flaw=None):
+    """With `input`, rank 2 gets another batch in the third step. With `result`, a sum comes out otherwise there."""
+    dist.init_process_group("gloo")
+    torch.manual_seed(0)
+    model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(8, 8))
+    optimiser = torch.optim.SGD(model.parameters(), lr=0.1)
+    torch.manual_seed(dist.get_rank())
+    for step in range(4):
+        batch = torch.randn(4, 8)
+        batch[0, 0] += (flaw, step, dist.get_rank()) == ("input", 2, 2)
+        optimiser.zero_grad()
+        loss = model(batch).square().sum()
+        loss.backward()  # gradients
+        optimiser.step()
+        work = dist.all_reduce(batch, async_op=True)  # batches
+        if (flaw, step) == ("result", 2):
+            # As a faulty backend would: before collcheck learns that the call is complete.
+            while not torch._C._distributed_c10d.Work.is_completed.__wrapped__(work):
+                pass
+            batch.data[1, 1] += dist.get_rank() == 1
+        work.wait()
+        functional.all_reduce(loss.detach(), "sum", dist.group.WORLD).item()
+    if dist.get_rank() == 0:
+        print(loss.item().hex(), flush=True)
+    dist.barrier()
+    os._exit(0)
+
+
+def over_mpi(odd_op):
+    """A backend in Python that calls Open MPI."""
+    mpi = ctypes.CDLL("libmpi.so.40", ctypes.RTLD_GLOBAL)
+
+    def handle(name):
+        return ctypes.byref(ctypes.c_char.in_dll(mpi, f"ompi_mpi_{name}"))
+
+    class Done(torch._C._distributed_c10d.Work):
+        def wait(self, timeout=None):
+            return True
+
+    class Group(dist.ProcessGroup):
+        def getBackendName(self):
+            return "own"
+
+        def allreduce(self, tensors, options):
+            op = handle("op_max" if options.reduceOp == dist.ReduceOp.MAX else "op_sum")
+            in_place, data = ctypes.c_void_p(1), ctypes.c_void_p(tensors[0].data_ptr())
+            mpi.MPI_Allreduce(in_place, data, len(tensors[0]), handle("float"), op, handle("comm_world"))
+            return Done()
+
+    mpi.MPI_Init(None, None)
+    rank, size = (int(os.environ[f"OMPI_COMM_WORLD_{name}"]) for name in ("RANK", "SIZE"))
+    dist.Backend.register_backend("own", lambda _, rank, size, __: Group(rank, size), devices=["cpu"])
+    dist.init_process_group("own", store=dist.FileStore(f"store{odd_op}", size), rank=rank, world_size=size)
+    dist.all_reduce(ones(2), getattr(dist.ReduceOp, odd_op if rank else "SUM"))
+    dist.destroy_process_group()
+    mpi.MPI_Finalize()
+
+
+globals()[sys.argv[1]](*sys.argv[2:])
