@@ -261,7 +261,8 @@ static bool connect_to_monitor(void)
     journal->sent = sizeof(cc_watch_preamble);
     pthread_atfork(NULL, NULL, in_forked_child);
     on_exit(on_leaving, NULL);
-    return was_opened = true;
+    was_opened = true;
+    return true;
 }
 
 bool cc_event_buffer_start(cc_event_hello *hello, const char *interpreter)
