@@ -126,7 +126,7 @@ static cc_status list_situations(cc_run_config *config, cc_error *err)
 static cc_status list_defects(cc_run_config *config, cc_error *err)
 {
     cc_defects defects = {0};
-    cc_status status = cc_defects_load(&defects, config, err);
+    cc_status status = cc_defects_load(&defects, config->defect_files, err);
 
     for (size_t i = 0; status == CC_OK && i < defects.count; i++) {
         const cc_defect *defect = &defects.at[i];

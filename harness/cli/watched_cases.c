@@ -13,8 +13,7 @@ static int row_of(const cc_table *table, const json_t *call, const char *key)
     return cc_table_index(table, cc_json_get_text(call, key));
 }
 
-/* NULL, or why no case stands for the call. */
-static const char *read_call(const json_t *call, cc_scenario_case *s)
+const char *cc_case_of_watched_call(const json_t *call, cc_scenario_case *s)
 {
     const int collective = row_of(&cc_collectives, call, CC_KEY_COLLECTIVE),
               form = row_of(&cc_forms, call, CC_KEY_FORM), type = row_of(&cc_types, call, CC_KEY_TYPE),
@@ -26,10 +25,6 @@ static const char *read_call(const json_t *call, cc_scenario_case *s)
     if (collective < 0 || form < 0 || size < 1 || size > CC_MOST_PROCESSES || root < 0 || root >= size ||
         (uint64_t)count > CC_LARGEST_COUNT)
         return "they are beyond what this release can run";
-    if (cc_json_is(call, CC_KEY_COMM, "inter"))
-        return "they are on intercommunicators";
-    if (cc_reduces((cc_collective)collective) && op < 0)
-        return "their op is the program's own, or was hidden";
     *s = (cc_scenario_case){.scenario = CC_MATCHED,
                             .c = cc_plain_case((cc_collective)collective, (int)size, (size_t)count)};
 
@@ -40,6 +35,19 @@ static const char *read_call(const json_t *call, cc_scenario_case *s)
     pattern->layout = cc_json_is(call, CC_KEY_LAYOUT, "uneven") ? CC_UNEVEN : CC_EVEN;
     pattern->type = type < 0 ? pattern->type : cc_type_at((size_t)type);
     pattern->op = op < 0 ? pattern->op : cc_op_at((size_t)op);
+    s->c.comm = cc_json_is(call, CC_KEY_COMM, "inter") ? CC_INTER : CC_WORLD;
+    return NULL;
+}
+
+/* NULL, or why no case that can be run stands for the call. */
+static const char *read_call(const json_t *call, cc_scenario_case *s)
+{
+    const char *why_not = cc_case_of_watched_call(call, s);
+
+    if (why_not || s->c.comm == CC_INTER)
+        return why_not ? why_not : "they are on intercommunicators";
+    if (cc_reduces(s->c.pattern.collective) && row_of(&cc_ops, call, CC_KEY_OP) < 0)
+        return "their op is the program's own, or was hidden";
     return cc_flaw_of(s);
 }
 

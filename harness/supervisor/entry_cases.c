@@ -44,7 +44,7 @@ static cc_status make_case_list(cc_entry_run *run, const cc_capabilities *capabi
 cc_status cc_entry_run_check(cc_entry_run *run, cc_error *err)
 {
     cc_run_config *config = &run->entry->config;
-    const cc_status status = cc_defects_load(&run->runner.defects, config, err);
+    const cc_status status = cc_defects_load(&run->runner.defects, config->defect_files, err);
 
     run->runner.config = run->runner.jobs.config = config;
     run->first_seed = config->settings.seed;

@@ -10,6 +10,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { CC_MOST_ARGUMENTS = 12 };
@@ -38,6 +39,13 @@ typedef struct {
 
     /* How many threads have been made outside MPI's calls. */
     uint64_t (*program_threads)(void);
+
+    /* Grows with each of the program's calls in which MPI may make progress. */
+    uint64_t (*mpi_calls)(void);
+
+    /* The bytes that the program has asked malloc for, if a block starts there; else 0, which may also mean
+     * that it is not known. */
+    size_t (*allocated_at)(const void *address);
 } cc_shim_services;
 
 typedef struct {

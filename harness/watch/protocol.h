@@ -10,6 +10,7 @@
 #ifndef CC_HARNESS_WATCH_PROTOCOL_H
 #define CC_HARNESS_WATCH_PROTOCOL_H
 
+#include "oracles/checksum/plan.h"
 #include "oracles/judge/finding.h"
 #include "oracles/matching/calls.h"
 #include "support/error.h"
@@ -30,7 +31,7 @@ enum {
     CC_NAME_BYTES = 40,
     CC_CHANNEL_NAME_BYTES = 120,
     CC_MOST_WAITS = 8,
-    CC_MOST_AWAITED = 4
+    CC_MOST_AWAITED = 8
 };
 
 typedef enum {
@@ -56,6 +57,12 @@ typedef enum {
     CC_EVENT_PYTHON_SITE, /* cc_event_python_site, then its text */
     CC_EVENT_POST,        /* cc_event_post */
     CC_EVENT_RECEIPT,     /* cc_event_receipt */
+    CC_EVENT_UNPAIRED,    /* a cc_call_place: the messages of its channel can no longer be paired */
+    CC_EVENT_AWAITED,     /* a cc_call_place: a wait for that call has returned */
+    CC_EVENT_THREADS,     /* nothing: a second thread is about to make a call */
+    CC_EVENT_RETURNED,    /* cc_event_returned */
+    CC_EVENT_LEAK,        /* cc_event_leak */
+    CC_EVENT_SUMMARY,     /* cc_event_summary; then for each block a cc_event_block, and its summary */
 } cc_event_type;
 
 /* Each side sends this first, unframed. The version goes up whenever anything in this file changes. */
@@ -68,7 +75,7 @@ typedef struct {
 
 /* All that the monitor sends after that. */
 typedef struct {
-    bool digests;
+    bool digests, verifies;
     uint64_t capture_call; /* from 1; or 0 */
     char capture_channel[CC_CHANNEL_NAME_BYTES];
     char journal[256]; /* where to keep unsent events, if this path is on the process's host */
@@ -148,15 +155,15 @@ typedef struct {
     char name[CC_NAME_BYTES], other[CC_NAME_BYTES]; /* the function; and as in cc_description, or "" */
     cc_call_head head;
     uint8_t invalid, has_contents; /* the second: it should get a digest */
-    uint8_t is_arranged;
+    uint8_t has_details;
     int blocks[2]; /* of the send side, and of the receive side */
 } cc_event_definition;
 
-/* A cc_payload for each block follows it, and then a cc_tensor_form if it is arranged. */
+/* A cc_payload for each block follows it, and then a cc_call_details if it has details. */
 static inline size_t cc_definition_tail_bytes(const cc_event_definition *is)
 {
     return ((size_t)is->blocks[0] + (size_t)is->blocks[1]) * sizeof(cc_payload) +
-           (is->is_arranged ? sizeof(cc_tensor_form) : 0);
+           (is->has_details ? sizeof(cc_call_details) : 0);
 }
 
 /* The `other` of each call on a persistent request's channel. */
@@ -175,15 +182,19 @@ enum { CC_ANY = -1 }; /* a receive's peer or tag */
 
 /* A send or a receive begins. Its definition has one block, or none if it cannot be compared. */
 typedef struct {
-    uint32_t comm_slot, slot;
+    uint32_t comm_slot, channel, slot; /* the first two are as in cc_call_place */
     int peer, tag;
     uint8_t sends;
-    uint8_t is_open; /* which message it gets, if any, is known only from its receipt */
+    uint8_t is_open;        /* a receipt will follow. Only that tells which message a receive gets, if any */
+    uint8_t is_awaited;     /* it has none, and the call waits for it */
+    uint8_t is_synchronous; /* a send that cannot complete before its receive begins */
 } cc_event_post;
 
 typedef struct {
-    uint64_t number; /* of the post */
-    int source, tag; /* the source is CC_ANY if it has got nothing */
+    uint64_t number;    /* of the post */
+    int source, tag;    /* of a receive; the source is CC_ANY if it has got nothing */
+    uint8_t is_awaited; /* the program has waited for it, and could not have gone on without it */
+    uint8_t is_refused; /* the library has told the program that the message is too long */
 } cc_event_receipt;
 
 /* In the place of a comm slot. A process numbers all its posts from 1. */
@@ -192,8 +203,11 @@ typedef struct {
 /* Calls are numbered from 1 on each channel. */
 typedef struct {
     uint32_t comm_slot;
-    uint32_t channel; /* its low bits: a request can outlast its communicator, whose comm slot then goes to
-                         another */
+    union {
+        uint32_t channel; /* its low bits: a request can outlast its communicator, whose comm slot then goes
+                             to another */
+        uint32_t more_posts; /* the place also stands for so many that follow */
+    };
     uint64_t number;
 } cc_call_place;
 
@@ -209,37 +223,33 @@ typedef struct {
     char name[CC_NAME_BYTES], field[16];
     char channel[CC_CHANNEL_NAME_BYTES];
     int rank, size;
+    uint64_t other_site;    /* 0; or that of another call, with which the sentence ends */
+    uint8_t is_provisional; /* the call is about to be made. It is no finding if it returns an error */
 } cc_event_fault;
 
-/* A set of messages. Each has one bit, by a hash of its channel, sender, receiver and tag. So a send and a
- * receive can match only if they share a bit, and a receive with a wildcard has all. */
+/* From a call with a provisional fault. */
 typedef struct {
-    uint64_t sends, receives;
-} cc_transfers;
+    uint64_t site;
+    uint8_t is_error;
+} cc_event_returned;
 
-enum { CC_TO_SELF = 1 }; /* the bit of all messages from a process to itself */
-
-enum { CC_TRANSFER_BITS = 64 };
-
-/* The sends that have been started less the receives that have completed, in all and for each bit. A receive
- * with a wildcard counts only in all. Summed over a job, these show messages that are still on their way. */
+/* Handles that were made at one place, and never freed. */
 typedef struct {
-    uint32_t in_all, by_bit[CC_TRANSFER_BITS];
-} cc_message_balance;
+    uint64_t site, count;
+    char noun[16];
+} cc_event_leak;
 
 typedef enum {
-    CC_AWAITS_CALLS,   /* all of `awaited` */
-    CC_AWAITS_MESSAGE, /* from rank `peer` of the channel of awaited[0], or if that is -1 from anyone */
-    CC_AWAITS_PEER,    /* the same, but it may be sending */
-    CC_AWAITS_ANY,     /* one of `awaited`, or some point-to-point request */
+    CC_AWAITS_ALL,
+    CC_AWAITS_MORE, /* all, and others that are not listed */
+    CC_AWAITS_ANY,
     CC_AWAITS_UNKNOWN,
 } cc_awaits;
 
 typedef struct {
     cc_awaits awaits;
-    int peer, count;
+    int count;
     cc_call_place awaited[CC_MOST_AWAITED];
-    cc_transfers transfers; /* the messages that it waits for */
 } cc_wait_need;
 
 typedef struct {
@@ -251,9 +261,7 @@ typedef struct {
 typedef struct {
     uint64_t progress;   /* grows with each call that begins or ends */
     uint8_t all_waiting; /* no other thread could make a call */
-    cc_transfers posted; /* the messages that may move while it waits for something else */
-    cc_message_balance balance;
-    cc_wait last; /* the latest call that has returned */
+    cc_wait last;        /* the latest call that has returned */
     int wait_count;
     cc_wait waits[CC_MOST_WAITS];
 } cc_event_status;
@@ -274,6 +282,41 @@ typedef struct {
     int64_t element;      /* as in cc_signature */
     uint64_t bytes, done; /* in all, and before this message */
 } cc_event_capture;
+
+enum { CC_NO_ROW = -1 };
+
+/* A call that is complete. Its inputs' blocks come first, and each side's are in order. Empty ones are left
+ * out. */
+typedef struct {
+    uint64_t channel, number;
+    uint32_t slot;
+    int rank;
+    int type, op;          /* rows; or CC_NO_ROW, as in cc_summarised_call */
+    uint8_t is_unjudged;   /* it cannot be summarised, and has no blocks */
+    uint8_t is_unusual;    /* as in cc_summariser */
+    uint8_t is_derived;    /* a datatype is not predefined */
+    uint8_t has_own_modes; /* the program does not round to nearest, or flushes subnormals */
+} cc_event_summary;
+
+typedef struct {
+    uint64_t bytes;
+    int32_t block, is_output;
+} cc_event_block;
+
+/* `size` is that of the channel. */
+static inline cc_summarised_call cc_summarised_call_of(const cc_event_summary *is, cc_collective collective,
+                                                       int size)
+{
+    const cc_collective_contract *contract = cc_contract_of(collective);
+
+    return (cc_summarised_call){.type = is->type == CC_NO_ROW ? NULL : cc_type_at((size_t)is->type),
+                                .op = is->op == CC_NO_ROW ? NULL : cc_op_at((size_t)is->op),
+                                .reduces = cc_reduces(collective),
+                                .is_shared = collective == CC_ALLREDUCE,
+                                .ranks = size,
+                                .blocks = contract->sends.per_peer || contract->receives.per_peer ? size : 1,
+                                .seed = cc_mix(is->channel, is->number)};
+}
 
 /* For a process. Exchanges preambles and reads the settings; sets `*fd` only on success. CC_ERR_UNSUPPORTED
  * if the monitor has another version, which it then reports. */

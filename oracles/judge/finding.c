@@ -42,7 +42,7 @@ static const cc_label kinds[CC_KIND_COUNT] = {
     [CC_KIND_CERTIFICATE] = {"certificate", "a plan's routes or prices do not bear out its claims", NULL},
     [CC_KIND_MISMATCH] = {"mismatch", "a program's ranks made calls that do not match", NULL},
     [CC_KIND_INVALID_ARGUMENT] = {"invalid-argument", "a program made a call that no peer could match", NULL},
-    [CC_KIND_BUFFER_CHANGED] = {"buffer-changed", "a program changed the send buffer of a pending call",
+    [CC_KIND_BUFFER_CHANGED] = {"buffer-changed", "a program used or changed a buffer of a pending call",
                                 NULL},
     [CC_KIND_LOST_REQUEST] = {"lost-request", "a program did not complete a request", NULL},
     [CC_KIND_LOST_MESSAGE] = {"lost-message", "a program sent a message that was never received", NULL},

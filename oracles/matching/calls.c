@@ -36,11 +36,17 @@ static cc_collective regular_form_of(cc_collective collective)
                                              : collective;
 }
 
-static const char *arrangement_of(const cc_description *call, cc_field field)
+static bool is_detail(cc_field field)
 {
-    return !call->arrangement        ? ""
-           : field == CC_FIELD_SHAPE ? call->arrangement->shape
-                                     : call->arrangement->layout;
+    return field >= CC_FIELD_SHAPE && field <= CC_FIELD_ARGUMENTS;
+}
+
+static const char *detail_of(const cc_description *call, cc_field field)
+{
+    return !call->details             ? ""
+           : field == CC_FIELD_SHAPE  ? call->details->shape
+           : field == CC_FIELD_LAYOUT ? call->details->layout
+                                      : call->details->arguments;
 }
 
 /* Calls match in a field if this is the same for all. */
@@ -71,7 +77,8 @@ static uint64_t value_of(cc_matching_rules rules, const cc_description *call, cc
         return rules == CC_MPI_RULES && in_place_is_uniform(head->collective) && head->in_place;
     case CC_FIELD_SHAPE:
     case CC_FIELD_LAYOUT:
-        return cc_key_of(arrangement_of(call, field));
+    case CC_FIELD_ARGUMENTS:
+        return cc_key_of(detail_of(call, field));
     default:
         return head->tag;
     }
@@ -95,8 +102,8 @@ static void describe_value(const cc_description *call, cc_field field, uint64_t 
         cc_text_add(text, "%s", head->user_op ? "a user op" : cc_op_at((size_t)head->op)->label.name);
     else if (field == CC_FIELD_IN_PLACE)
         cc_text_add(text, "%s", head->in_place ? "in place" : "not in place");
-    else if (field == CC_FIELD_SHAPE || field == CC_FIELD_LAYOUT)
-        cc_text_add(text, "%s", arrangement_of(call, field));
+    else if (is_detail(field))
+        cc_text_add(text, "%s", detail_of(call, field));
     else if (field == CC_FIELD_SEQUENCE)
         cc_text_add(text, "call %" PRId64, (int64_t)value);
     else if (field == CC_FIELD_TAG)
@@ -110,8 +117,8 @@ static bool has_say(const cc_description *call, cc_field field)
 {
     const cc_call_head *head = &call->head;
 
-    if (field == CC_FIELD_SHAPE || field == CC_FIELD_LAYOUT)
-        return !call->unknown && *arrangement_of(call, field);
+    if (is_detail(field))
+        return !call->unknown && *detail_of(call, field);
     if (field == CC_FIELD_OP && (head->root == CC_BESIDE_ROOT ? cc_is_rooted(head->collective)
                                                               : head->op == CC_HIDDEN_OP && !head->user_op))
         return false;
@@ -217,6 +224,7 @@ bool cc_match_calls(cc_matching_rules rules, const cc_description *calls, int si
     return cc_match_data(rules, calls, size, sample, mismatch) &&
            match_field(rules, calls, size, CC_FIELD_SHAPE, mismatch) &&
            match_field(rules, calls, size, CC_FIELD_LAYOUT, mismatch) &&
+           match_field(rules, calls, size, CC_FIELD_ARGUMENTS, mismatch) &&
            match_field(rules, calls, size, CC_FIELD_TAG, mismatch);
 }
 

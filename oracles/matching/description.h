@@ -28,11 +28,12 @@ typedef struct {
     bool on_grid; /* blocks 2d and 2d + 1 are the two directions of dimension d */
 } cc_adjacency;
 
-/* What tensors have beside a count and a type, as people read it. An empty text has no say. */
+/* What only some calls have, as people read it. An empty text has no say. */
 typedef struct {
-    char shape[96];  /* "[2, 3]" */
-    char layout[64]; /* "contiguous", or the order of the dimensions in memory */
-} cc_tensor_form;
+    char shape[96];     /* of tensors: "[2, 3]" */
+    char layout[64];    /* "contiguous", or the order of their dimensions in memory */
+    char arguments[96]; /* of a new communicator: those that must be the same on all ranks */
+} cc_call_details;
 
 enum { CC_HIDDEN_OP = -1 }; /* the library does not tell it, so it has no say */
 
@@ -58,8 +59,8 @@ typedef struct {
     const char *other;       /* names a call that cc_collectives lacks, such as "comm_split"; else NULL */
     bool unknown;            /* nothing is known of this rank's call yet, so it has no say */
     cc_adjacency neighbours; /* read only in a neighbourhood collective */
-    const cc_tensor_form *arrangement; /* or NULL */
-    const char *shown_as;              /* the function of a language binding that made the call; or NULL */
+    const cc_call_details *details; /* or NULL */
+    const char *shown_as;           /* the function of a language binding that made the call; or NULL */
 } cc_description;
 
 /* Roots that only an intercommunicator has. */

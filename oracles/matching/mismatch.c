@@ -19,6 +19,7 @@ static const cc_label fields[] = {
     [CC_FIELD_COUNT] = {"count", "the count differs", NULL},
     [CC_FIELD_SHAPE] = {"shape", "the shape differs", NULL},
     [CC_FIELD_LAYOUT] = {"layout", "the layout in memory differs", NULL},
+    [CC_FIELD_ARGUMENTS] = {"arguments", "the arguments of the new communicator differ", NULL},
     [CC_FIELD_TAG] = {"tag", "the data belongs to different steps", NULL},
     [CC_FIELD_MEMBERS] = {"members", "the proposed members differ", NULL},
 };

@@ -20,6 +20,7 @@ typedef enum {
     CC_FIELD_COUNT,
     CC_FIELD_SHAPE,
     CC_FIELD_LAYOUT,
+    CC_FIELD_ARGUMENTS,
     CC_FIELD_TAG,
     CC_FIELD_MEMBERS, /* of a proposal in members.h, not of a call */
     CC_NO_FIELD

@@ -32,6 +32,7 @@ void cc_watch_finding_free(cc_watch_finding *finding)
     free(finding->field);
     free(finding->communicator);
     free(finding->at_fault.at);
+    json_decref(finding->defect);
 }
 
 void cc_watch_findings_free(cc_watch_findings *findings)
@@ -90,6 +91,10 @@ static void set_finding(json_t *json, const cc_watch_finding *finding)
     if (finding->communicator) {
         cc_fact_text(json, CC_KEY_COMMUNICATOR, finding->communicator);
         cc_fact_integer(json, CC_KEY_CALL, is->call);
+    }
+    if (finding->has_range) {
+        cc_fact_integer(json, CC_KEY_INDEX, (int64_t)is->index);
+        cc_fact_integer(json, CC_KEY_LAST_INDEX, (int64_t)is->last_index);
     }
     /* No one rank has made a mismatch, so the first of the minority stands for it. */
     if (is->kind == CC_KIND_MISMATCH && finding->at_fault.count)
@@ -170,6 +175,14 @@ json_t *cc_watch_case_record(const cc_watch_case *seen)
         cc_record_failure(record, findings);
         cc_fact_text(record, CC_KEY_RERUN, seen->rerun);
     }
+    if (!seen->findings->count && !seen->why_unjudged && seen->known) {
+        set_finding(record, seen->known);
+        json_object_update(record, seen->known->defect);
+        cc_set_verdict(record, CC_KNOWN);
+        cc_fact_text(record, CC_KEY_RERUN, seen->rerun);
+    }
+    if (seen->verifies)
+        cc_fact_integer(record, CC_KEY_VERIFIED_CALLS, (int64_t)seen->verified_calls);
     if (json_array_size(seen->generations))
         json_object_set(record, CC_KEY_GENERATIONS, seen->generations);
     if (json_array_size(seen->workload))

@@ -41,6 +41,10 @@ typedef struct {
     char *communicator; /* that `is.call` counts on, unless that is 0; NULL for a deadlock */
     cc_rank_list at_fault;
     cc_rank_groups groups;
+    bool has_range; /* `is.index` and `is.last_index` hold the elements that are wrong */
+    json_t *defect; /* the fields that name the known defect which predicts it; or NULL */
+    const struct cc_process
+        *leaver;           /* NULL; or the rank of an elastic job whose own failure would excuse it */
     bool is_beneath_torch; /* of the MPI or NCCL calls of a process whose c10d calls are watched too */
 } cc_watch_finding;
 
@@ -80,10 +84,12 @@ typedef struct {
 typedef struct {
     uint64_t processes, communicators, matched_calls;
     const cc_watch_findings *findings; /* the first leads the record */
+    const cc_watch_finding *known;     /* NULL, or it leads the record if there is none of those */
     const cc_unwatched_list *unwatched;
     const char *why_unjudged; /* NULL if it has passed or failed */
     const char *rerun;
-    bool wants_digests;
+    bool wants_digests, verifies;
+    uint64_t verified_calls;
     uint64_t digests_due, digests;
     char *digests_file;             /* or NULL */
     json_t *workload, *generations; /* arrays of what the two functions below make; or NULL */

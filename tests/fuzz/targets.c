@@ -305,16 +305,19 @@ TARGET(read_events)
 TARGET(read_watch_events)
 {
     cc_monitor *m = cc_alloc(1, sizeof *m);
-    cc_watch_settings settings = {0};
+    const cc_watch_config config = {0};
 
-    cc_monitor_start(m);
+    cc_monitor_start(m, &config);
 
-    const cc_status status = cc_recordings_open(&m->recordings, "/nonexistent", &settings, err);
+    const cc_status status = cc_recordings_open(&m->recordings, "/nonexistent", &config.settings, err);
     cc_process *p = cc_monitor_add(m, -1, NULL);
     cc_connection_add(&p->connection, bytes, length);
     if (status == CC_OK) {
         cc_monitor_hear(m, p);
         cc_monitor_hang_up(m, p);
+        cc_messages_judge_open(m);
+        cc_call_log_review(m, 0);
+        cc_replay_review(m, true);
 
         cc_rank_groups groups = cc_analyse_stall(m);
         cc_rank_groups_free(&groups);

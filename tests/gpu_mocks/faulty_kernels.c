@@ -49,6 +49,15 @@ static cudaError_t digest(cudaStream_t stream, const void *elements, int size, s
     return sound->digest(stream, elements, size, count - fault_is("digest"), sum);
 }
 
+static cudaError_t summarise(cudaStream_t stream, const cc_summary_job *job, const void *elements,
+                             void *summaries)
+{
+    cc_summary_job shorter = *job;
+
+    shorter.plan.bytes -= (uint64_t)(fault_is("summarise") * job->type.size);
+    return sound->summarise(stream, &shorter, elements, summaries);
+}
+
 const cc_launch_table *cc_device_kernels(void)
 {
     static cc_launch_table table;
@@ -56,6 +65,6 @@ const cc_launch_table *cc_device_kernels(void)
 
     *(void **)&next = dlsym(RTLD_NEXT, "cc_device_kernels");
     sound = next();
-    table = (cc_launch_table){sound->load, draw, filter, combine, delay, digest};
+    table = (cc_launch_table){sound->load, draw, filter, combine, delay, digest, summarise};
     return &table;
 }

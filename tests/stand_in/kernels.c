@@ -14,6 +14,7 @@ typedef struct {
     uint64_t place;
     const void *left, *right;
     void *out;
+    cc_summary_job job;
 } launch;
 
 static cudaError_t queue(cudaStream_t stream, step_function *kernel, const launch *l)
@@ -133,6 +134,51 @@ static cudaError_t digest(cudaStream_t stream, const void *elements, int size, s
                  &(launch){.recipe.type.size = size, .left = elements, .count = count, .out = sum});
 }
 
+static void summarise_block(const cc_summary_job *job, const char *block, char *summary)
+{
+    const cc_summary_plan *plan = &job->plan;
+    const int size = job->type.size;
+
+    for (uint64_t i = 0; i < plan->bytes / (uint64_t)size; i++) {
+        cc_element_share share = {0};
+
+        cc_add_element_share(job, i, cc_bits_at(block, size, i), &share);
+        if (plan->digests)
+            ((uint64_t *)summary)[i * (uint64_t)size / plan->digest_span] += share.digest;
+        if (!plan->checksums)
+            continue;
+
+        cc_checksum *checksum =
+            (cc_checksum *)(summary + cc_checksums_offset(plan)) + i / plan->checksum_span;
+        if (job->type.precision)
+            checksum->sum.real += share.real;
+        else
+            checksum->sum.whole += share.whole;
+        checksum->magnitude += share.magnitude;
+    }
+    for (uint32_t i = 0; i < plan->samples; i++)
+        cc_set_bits_at(summary + cc_samples_offset(plan), size, i,
+                       cc_bits_at(block, size, cc_sample_index(plan, i)));
+}
+
+static bool summarise_elements(void *data)
+{
+    const launch *l = data;
+    const cc_summary_plan *plan = &l->job.plan;
+    const char *elements = host_view(l->left, l->job.blocks * plan->bytes);
+    char *summaries = host_view(l->out, (size_t)l->job.blocks * plan->summary_bytes);
+
+    for (size_t block = 0; block < l->job.blocks; block++)
+        summarise_block(&l->job, elements + block * plan->bytes, summaries + block * plan->summary_bytes);
+    return true;
+}
+
+static cudaError_t summarise(cudaStream_t stream, const cc_summary_job *job, const void *elements,
+                             void *summaries)
+{
+    return queue(stream, summarise_elements, &(launch){.job = *job, .left = elements, .out = summaries});
+}
+
 static cudaError_t load(void)
 {
     return cudaSuccess;
@@ -140,7 +186,7 @@ static cudaError_t load(void)
 
 const cc_launch_table *cc_device_kernels(void)
 {
-    static const cc_launch_table table = {load, draw, filter, combine, delay, digest};
+    static const cc_launch_table table = {load, draw, filter, combine, delay, digest, summarise};
 
     return &table;
 }

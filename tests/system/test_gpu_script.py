@@ -258,7 +258,7 @@ class Parts(GpuTest):
         self.assertIn("failed: matched/allreduce/np2/", output)
 
     def test_each_kernel_is_checked(self):
-        for kernel in ("draw", "filter", "combine", "digest", "delay"):
+        for kernel in ("draw", "filter", "combine", "digest", "summarise", "delay"):
             self.assertRegex(self.gpu("out", "kernels", status=1, FAULTY_KERNEL=kernel), f"FAILED .* {kernel} ")
 
     def test_the_sanitizer_must_run_and_find_nothing(self):

@@ -130,19 +130,19 @@ TEST(moved_data_matches_by_signature_and_reductions_item_for_item)
 
 TEST(torch_compares_shapes_and_layouts_and_forgives_a_hidden_op)
 {
-    const cc_tensor_form rows = {"[2, 4]", "contiguous"}, columns = {"[4, 2]", "contiguous"},
-                         transposed = {"[2, 4]", "transposed"};
+    const cc_call_details rows = {"[2, 4]", "contiguous", ""}, columns = {"[4, 2]", "contiguous", ""},
+                          transposed = {"[2, 4]", "transposed", ""};
     world w;
 
     reset(&w, CC_ALLREDUCE);
     for (int rank = 0; rank < RANKS; rank++)
-        w.calls[rank].arrangement = &rows;
+        w.calls[rank].details = &rows;
     w.calls[0].head.op = CC_HIDDEN_OP;
     expect(&w, CC_TORCH_RULES, "");
-    w.calls[1].arrangement = &columns;
+    w.calls[1].details = &columns;
     expect(&w, CC_TORCH_RULES,
            "the shape differs: ranks 0, 2, 3: [2, 4]; rank 1: [4, 2]. The minority is rank 1");
-    w.calls[1].arrangement = &transposed;
+    w.calls[1].details = &transposed;
     expect(&w, CC_TORCH_RULES,
            "the layout in memory differs: ranks 0, 2, 3: contiguous; rank 1: transposed. The minority is "
            "rank 1");

@@ -22,12 +22,12 @@ __device__ size_t stride()
 }
 
 /* For all threads of a warp. */
-__device__ void add_up(unsigned long long own, void *sum)
+template <typename Number> __device__ void add_up(Number own, void *sum)
 {
     for (int distance = warpSize / 2; distance; distance /= 2)
         own += __shfl_down_sync(whole_warp, own, distance);
     if (threadIdx.x % warpSize == 0)
-        atomicAdd(static_cast<unsigned long long *>(sum), own);
+        atomicAdd(static_cast<Number *>(sum), own);
 }
 
 __global__ void draw_elements(cc_element_recipe recipe, uint32_t first, uint32_t count, void *out)
@@ -71,6 +71,41 @@ __global__ void digest_elements(const void *elements, int size, size_t count, ui
     add_up(digest, sum);
 }
 
+/* A warp takes a run of elements at a time, and no run crosses from one segment into the next. */
+__global__ void summarise_elements(cc_summary_job job, uint64_t run, const char *elements, char *summaries)
+{
+    const cc_summary_plan &plan = job.plan;
+    const uint64_t count = plan.bytes / job.type.size, runs = (count + run - 1) / run;
+    const unsigned lane = threadIdx.x % warpSize;
+
+    for (size_t task = first_element() / warpSize; task < runs * job.blocks; task += stride() / warpSize) {
+        const char *block = elements + task / runs * plan.bytes;
+        char *summary = summaries + task / runs * plan.summary_bytes;
+        const uint64_t first = task % runs * run, end = first + run < count ? first + run : count;
+        cc_element_share share = {};
+
+        for (uint64_t i = first + lane; i < end; i += warpSize)
+            cc_add_element_share(&job, i, cc_bits_at(block, job.type.size, i), &share);
+        if (!first && lane < plan.samples)
+            cc_set_bits_at(summary + cc_samples_offset(&plan), job.type.size, lane,
+                           cc_bits_at(block, job.type.size, cc_sample_index(&plan, lane)));
+        if (plan.digests)
+            add_up<unsigned long long>(share.digest, reinterpret_cast<uint64_t *>(summary) +
+                                                         first * job.type.size / plan.digest_span);
+        if (!plan.checksums)
+            continue;
+
+        cc_checksum *checksum = reinterpret_cast<cc_checksum *>(summary + cc_checksums_offset(&plan)) +
+                                first / plan.checksum_span;
+        if (job.type.precision) {
+            add_up(share.real, &checksum->sum.real);
+            add_up(share.magnitude, &checksum->magnitude);
+        } else {
+            add_up<unsigned long long>(share.whole, &checksum->sum.whole);
+        }
+    }
+}
+
 __global__ void combine_elements(cc_arithmetic arithmetic, cc_plain_type type, const void *left,
                                  const void *right, void *out, size_t count)
 {
@@ -111,9 +146,9 @@ cudaError_t launch(void (*kernel)(Parameters...), unsigned blocks, unsigned bloc
 cudaError_t load()
 {
     const void *const kernels[] = {
-        reinterpret_cast<const void *>(draw_elements), reinterpret_cast<const void *>(filter_elements),
+        reinterpret_cast<const void *>(draw_elements),    reinterpret_cast<const void *>(filter_elements),
         reinterpret_cast<const void *>(combine_elements), reinterpret_cast<const void *>(pass_time),
-        reinterpret_cast<const void *>(digest_elements)};
+        reinterpret_cast<const void *>(digest_elements),  reinterpret_cast<const void *>(summarise_elements)};
     cudaFuncAttributes attributes;
 
     for (const void *kernel : kernels)
@@ -152,11 +187,23 @@ cudaError_t digest(cudaStream_t stream, const void *elements, int size, size_t c
     return launch(digest_elements, blocks_for(count), threads, stream, elements, size, count, sum);
 }
 
+cudaError_t summarise(cudaStream_t stream, const cc_summary_job *job, const void *elements, void *summaries)
+{
+    const cc_summary_plan &plan = job->plan;
+    uint64_t run = CC_WEIGHTS;
+
+    while ((plan.digests && run * job->type.size > plan.digest_span) ||
+           (plan.checksums && run > plan.checksum_span))
+        run /= 2;
+    return launch(summarise_elements, blocks_for(plan.bytes / job->type.size * job->blocks), threads, stream,
+                  *job, run, static_cast<const char *>(elements), static_cast<char *>(summaries));
+}
+
 } // namespace
 
 const cc_launch_table *cc_device_kernels(void)
 {
-    static const cc_launch_table table = {load, draw, filter, combine, delay, digest};
+    static const cc_launch_table table = {load, draw, filter, combine, delay, digest, summarise};
 
     return &table;
 }

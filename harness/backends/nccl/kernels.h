@@ -4,6 +4,7 @@
 #ifndef CC_HARNESS_BACKENDS_NCCL_KERNELS_H
 #define CC_HARNESS_BACKENDS_NCCL_KERNELS_H
 
+#include "oracles/checksum/plan.h"
 #include "oracles/fast/elementwise.h"
 
 #include <cuda_runtime_api.h>
@@ -26,6 +27,10 @@ typedef struct {
 
     /* Adds to `*sum`. */
     cudaError_t (*digest)(cudaStream_t stream, const void *elements, int size, size_t count, uint64_t *sum);
+
+    /* Writes the blocks' summaries one after another, to memory that starts zeroed. */
+    cudaError_t (*summarise)(cudaStream_t stream, const cc_summary_job *job, const void *elements,
+                             void *summaries);
 } cc_launch_table;
 
 #ifdef __cplusplus

@@ -57,7 +57,7 @@ typedef struct {
 } cc_defects;
 
 /* Reads the shipped list, and the user's. */
-cc_status cc_defects_load(cc_defects *defects, const cc_run_config *config, cc_error *err);
+cc_status cc_defects_load(cc_defects *defects, const json_t *own_files, cc_error *err);
 cc_status cc_defects_read(cc_defects *defects, const char *path, cc_error *err);
 void cc_defects_free(cc_defects *defects);
 

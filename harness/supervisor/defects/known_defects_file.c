@@ -353,14 +353,14 @@ cc_status cc_defects_read(cc_defects *defects, const char *path, cc_error *err)
     return cc_document_close(&d);
 }
 
-cc_status cc_defects_load(cc_defects *defects, const cc_run_config *config, cc_error *err)
+cc_status cc_defects_load(cc_defects *defects, const json_t *own_files, cc_error *err)
 {
     char *shipped = cc_path_beside_program(CC_DATA_FROM_BIN "/known-defects.yaml");
     cc_status status = cc_defects_read(defects, shipped, err);
 
     free(shipped);
-    for (size_t i = 0; status == CC_OK && i < json_array_size(config->defect_files); i++)
-        status = cc_defects_read(defects, cc_json_text_at(config->defect_files, i), err);
+    for (size_t i = 0; status == CC_OK && i < json_array_size(own_files); i++)
+        status = cc_defects_read(defects, cc_json_text_at(own_files, i), err);
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "harness/watch/client/comm_slot.h"
 
+#include "oracles/judge/digest.h"
 #include "oracles/model/hash.h"
 #include "support/assert.h"
 #include "support/memory.h"
@@ -51,6 +52,14 @@ void cc_comm_slot_name(cc_comm_slot *comm_slot, const char *format, ...)
         memcpy(comm_slot->is.name, "...", strlen("..."));
 }
 
+void cc_abridge(char *kept, size_t capacity, const char *text)
+{
+    const size_t ending = strlen("... 12345678") + 1;
+
+    if ((size_t)snprintf(kept, capacity, "%s", text) >= capacity)
+        snprintf(kept + capacity - ending, ending, "... %08x", (unsigned)cc_key_of(text));
+}
+
 void cc_definition_start(cc_event_definition *definition, const char *name, uint64_t site)
 {
     memset(definition, 0, sizeof *definition);
@@ -61,7 +70,8 @@ void cc_definition_start(cc_event_definition *definition, const char *name, uint
 
 cc_call_place cc_comm_slot_place(const cc_comm_slot *comm_slot, uint64_t number)
 {
-    return (cc_call_place){comm_slot->is.comm_slot, (uint32_t)comm_slot->is.channel, number};
+    return (cc_call_place){
+        .comm_slot = comm_slot->is.comm_slot, .channel = (uint32_t)comm_slot->is.channel, .number = number};
 }
 
 cc_call_place cc_comm_slot_call(cc_comm_slot *comm_slot, const cc_event_definition *definition,

@@ -19,6 +19,9 @@ void cc_comm_slot_leave(cc_comm_slot *comm_slot, const char *by, uint64_t site, 
 /* Keeps the end of a name that is too long. */
 void cc_comm_slot_name(cc_comm_slot *comm_slot, const char *format, ...) CC_PRINTF(2, 3);
 
+/* Copies a text of cc_call_details. One that is too long ends with a hash of itself. */
+void cc_abridge(char *kept, size_t capacity, const char *text);
+
 /* A present, blocking call with no data. */
 void cc_definition_start(cc_event_definition *definition, const char *name, uint64_t site);
 

@@ -2,7 +2,6 @@
 
 #include "harness/watch/client/sleepers.h"
 #include "harness/watch/client/threads.h"
-#include "harness/watch/client/transfers.h"
 #include "oracles/model/hash.h"
 #include "support/clock.h"
 #include "support/memory.h"
@@ -17,7 +16,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { TICKS_BETWEEN_STATUSES = 8, MOST_PHRASES = 16 };
+enum { TICKS_BETWEEN_STATUSES = 8, MOST_PHRASES = 32 };
 
 typedef struct {
     cc_event_definition definition;
@@ -141,9 +140,24 @@ cc_call_place cc_event_buffer_post(cc_event_post post, const cc_event_definition
     if (is_exiting)
         flush();
 
-    const cc_call_place place = {CC_POSTS, 0, ++posts};
+    const cc_call_place place = {.comm_slot = CC_POSTS, .number = ++posts};
     cc_unlock(&lock);
     return place;
+}
+
+void cc_event_buffer_summary(cc_event_summary summary, const cc_event_definition *definition,
+                             const cc_payload *payloads, const void *blocks, size_t bytes)
+{
+    if (!is_open)
+        return;
+    cc_lock(&lock);
+    summary.slot = slot_for(definition, payloads);
+    add_header(CC_EVENT_SUMMARY, sizeof summary + bytes);
+    add(&summary, sizeof summary);
+    add(blocks, bytes);
+    if (is_exiting)
+        flush();
+    cc_unlock(&lock);
 }
 
 void cc_event_buffer_unchecked(const char *phrase)
@@ -172,8 +186,6 @@ static void put_status(bool is_last)
     cc_event_status status;
 
     cc_threads_status(&status, !is_last);
-    status.posted = cc_transfers_posted();
-    status.balance = cc_transfers_balance();
     cc_event_buffer_put(CC_EVENT_STATUS, &status, offsetof(cc_event_status, waits), status.waits,
                         (size_t)status.wait_count * sizeof *status.waits);
 }

@@ -30,6 +30,10 @@ void cc_event_buffer_call(uint32_t comm_slot, const cc_event_definition *definit
 cc_call_place cc_event_buffer_post(cc_event_post post, const cc_event_definition *definition,
                                    const cc_payload *payloads);
 
+/* The same for a summary, whose `slot` it fills in. */
+void cc_event_buffer_summary(cc_event_summary summary, const cc_event_definition *definition,
+                             const cc_payload *payloads, const void *blocks, size_t bytes);
+
 /* Sends now what has been put. The event buffer must have been opened. */
 void cc_event_buffer_flush(void);
 

@@ -43,6 +43,8 @@ CC_PYTHON PyObject *PyBytes_FromStringAndSize(const char *bytes, ssize_t length)
 CC_PYTHON PyObject *PyDict_GetItemString(PyObject *dictionary, const char *key);
 CC_PYTHON int PyDict_SetItemString(PyObject *dictionary, const char *key, PyObject *value);
 CC_PYTHON PyObject *PyCFunction_NewEx(PyMethodDef *method, PyObject *self, PyObject *module);
+CC_PYTHON PyObject *PyCapsule_New(void *pointer, const char *name, void (*destroy)(PyObject *));
+CC_PYTHON void *PyCapsule_GetPointer(PyObject *capsule, const char *name);
 CC_PYTHON void PyType_Modified(PyObject *type);
 CC_PYTHON int PyArg_ParseTuple(PyObject *arguments, const char *format, ...);
 CC_PYTHON PyObject *Py_BuildValue(const char *format, ...);

@@ -77,7 +77,14 @@ void cc_thread_enters(const char *name, uint64_t site, const cc_wait_need *need)
 
     atomic_store_explicit(&state->name, name, memory_order_relaxed);
     atomic_store_explicit(&state->site, site, memory_order_relaxed);
-    state->need = *need;
+    /* Most calls wait for one thing, and copying all would cost them more than the rest of this. */
+    if (need->count > 1) {
+        state->need = *need;
+    } else {
+        state->need.awaits = need->awaits;
+        state->need.count = need->count;
+        state->need.awaited[0] = need->awaited[0];
+    }
     step(state);
 }
 

@@ -23,9 +23,9 @@ cc_member *cc_member_at(const cc_process *p, uint32_t comm_slot)
     return comm_slot < p->comm_slot_capacity ? p->comm_slots[comm_slot] : NULL;
 }
 
-const cc_member *cc_member_for(const cc_process *p, cc_call_place place)
+cc_member *cc_member_for(const cc_process *p, cc_call_place place)
 {
-    const cc_member *member = cc_member_at(p, place.comm_slot);
+    cc_member *member = cc_member_at(p, place.comm_slot);
 
     return member && (uint32_t)member->channel->key == place.channel ? member : NULL;
 }
@@ -81,7 +81,7 @@ void cc_call_log_free(cc_monitor *m)
 
 static bool is_spent(const cc_channel *channel)
 {
-    return channel->gone == channel->size && !channel->kept && !channel->posts &&
+    return channel->gone == channel->size && !channel->kept && !channel->holders &&
            (channel->condemned || (channel->launched == channel->matched && !channel->ahead));
 }
 
@@ -153,7 +153,7 @@ cc_description cc_description_of(const cc_monitor *m, const cc_call_definition *
                             .receive = {definition->payloads + is->blocks[0], is->blocks[1]},
                             .other = *is->other ? is->other : NULL,
                             .unknown = is->invalid,
-                            .arrangement = is->is_arranged ? (const cc_tensor_form *)end : NULL,
+                            .details = is->has_details ? (const cc_call_details *)end : NULL,
                             .shown_as = cc_site_through(&m->sites, definition->site_number)};
 }
 
@@ -176,6 +176,13 @@ static bool is_out_of_step(const cc_channel *channel, const cc_mismatch *mismatc
     return channel->rules == CC_TORCH_RULES && mismatch->field == CC_FIELD_GENERATION;
 }
 
+/* After these, the ranks' later calls still line up. */
+static bool is_in_arguments(const cc_mismatch *mismatch)
+{
+    return mismatch->field >= CC_FIELD_ROOT;
+}
+
+/* Returns whether the calls match. If not, the channel is condemned unless the user wants to go on. */
 static bool judge(cc_monitor *m, cc_channel *channel, uint64_t number)
 {
     cc_description *calls = cc_alloc((size_t)channel->size, sizeof *calls);
@@ -190,21 +197,22 @@ static bool judge(cc_monitor *m, cc_channel *channel, uint64_t number)
                            : (cc_description){.unknown = !is_done(member) || excuses};
         calls[rank].neighbours = member->neighbours;
     }
-    channel->condemned = channel->split
-                             ? !cc_match_inter_calls(calls, channel->size, channel->split, &mismatch)
-                             : !cc_match_calls(channel->rules, calls, channel->size, &mismatch);
+
+    const bool match = channel->split ? cc_match_inter_calls(calls, channel->size, channel->split, &mismatch)
+                                      : cc_match_calls(channel->rules, calls, channel->size, &mismatch);
+    channel->condemned = !match && !(m->config->keeps_going && is_in_arguments(&mismatch));
     if (is_out_of_step(channel, &mismatch)) {
         cc_json_add_once(m->unchecked,
                          json_string("calls on a group after PyTorch refused one on only some ranks"));
         channel->abandoned = true;
-    } else if (channel->condemned) {
+    } else if (!match) {
         cc_find_mismatch(m, channel, number, &mismatch);
     } else if (channel->ahead == channel->size) {
         cc_add_to_workload(m, channel, calls);
     }
     cc_mismatch_free(&mismatch);
     free(calls);
-    return !channel->condemned;
+    return match;
 }
 
 /* A program repeats itself, so most verdicts are known already. */
@@ -258,9 +266,11 @@ static void count_match(cc_monitor *m, cc_channel *channel)
 
 static void advance(cc_monitor *m, cc_channel *channel, const cc_member *latest)
 {
-    while (!channel->condemned && is_due(channel, latest) && judge_next(m, channel)) {
-        if (channel->ahead == channel->size)
+    while (!channel->condemned && is_due(channel, latest)) {
+        if (judge_next(m, channel) && channel->ahead == channel->size)
             count_match(m, channel);
+        if (channel->condemned)
+            return;
         channel->matched++;
         channel->ahead = 0;
         for (int rank = 0; rank < channel->size; rank++)
@@ -293,6 +303,7 @@ void cc_call_log_call(cc_monitor *m, cc_member *member, cc_call_definition *defi
     member->log[++member->calls & (member->capacity - 1)] =
         (cc_logged_call){definition, ++member->process->calls, after};
     channel->ahead += member->calls == channel->matched + 1;
+    cc_replay_call(member, definition);
     advance(m, channel, member);
 }
 
@@ -354,6 +365,8 @@ void cc_call_log_review(cc_monitor *m, double patience)
 {
     cc_streams_review(m);
     cc_messages_review(m);
+    cc_review_suspicions(m, false);
+    cc_replay_review(m, false);
     CC_EACH_CHANNEL (m, channel) {
         if (!channel->ahead || channel->seen_matched != channel->matched + 1) {
             channel->seen_matched = channel->ahead ? channel->matched + 1 : 0;

@@ -1,6 +1,7 @@
 /* Reads what the processes say. A program can overwrite its own journal, so nothing is taken on trust. */
 #include "harness/watch/monitor/monitor.h"
 
+#include "oracles/judge/digest.h"
 #include "support/json.h"
 #include "support/memory.h"
 
@@ -10,9 +11,11 @@ enum { MOST_RANKS = 1 << 20 };
 
 #define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
 
-void cc_monitor_start(cc_monitor *m)
+void cc_monitor_start(cc_monitor *m, const cc_watch_config *config)
 {
     memset(m, 0, sizeof *m);
+    m->config = config;
+    m->notes = json_array();
     m->unchecked = json_array();
     m->doubts = json_array();
     m->workload = json_array();
@@ -32,6 +35,9 @@ cc_process *cc_monitor_add(cc_monitor *m, int fd, char *journal)
 
 void cc_monitor_free(cc_monitor *m)
 {
+    cc_review_suspicions(m, true);
+    cc_verification_free(m);
+    cc_replay_free(m);
     cc_messages_free(m);
     cc_call_log_free(m);
     for (size_t i = 0; i < m->process_count; i++) {
@@ -62,6 +68,9 @@ void cc_monitor_free(cc_monitor *m)
     json_decref(m->workload);
     cc_map_free(&m->workload_keys);
     cc_map_free(&m->swaps);
+    cc_map_free(&m->reported);
+    cc_watch_findings_free(&m->known);
+    json_decref(m->notes);
 }
 
 static bool hear_hello(cc_monitor *m, cc_process *p, cc_message *message)
@@ -270,11 +279,12 @@ static bool hear_define(cc_monitor *m, cc_process *p, cc_message *message)
     cc_call_definition *definition = cc_alloc(1, sizeof *definition + message->length);
     *definition = (cc_call_definition){1, ++m->definitions_made, cc_map_get(&p->site_numbers, is.site), is};
     memcpy(definition->payloads, message->body, message->length);
-    if (is.is_arranged) {
-        cc_tensor_form *arrangement = (cc_tensor_form *)(definition->payloads + is.blocks[0] + is.blocks[1]);
+    if (is.has_details) {
+        cc_call_details *details = (cc_call_details *)(definition->payloads + is.blocks[0] + is.blocks[1]);
 
-        TERMINATE(arrangement->shape);
-        TERMINATE(arrangement->layout);
+        TERMINATE(details->shape);
+        TERMINATE(details->layout);
+        TERMINATE(details->arguments);
     }
     cc_definition_release(p->slots[slot]);
     p->slots[slot] = definition;
@@ -304,15 +314,16 @@ static bool hear_post(cc_monitor *m, cc_process *p, cc_message *message)
     cc_event_post post;
 
     if (!cc_message_take(message, &post, sizeof post) || post.slot >= CC_SLOTS || !p->slots[post.slot] ||
-        post.peer < (post.is_open ? CC_ANY : 0) || (post.sends && post.is_open))
+        (post.peer < 0 && (post.peer != CC_ANY || post.sends || !post.is_open)))
         return false;
 
-    cc_member *member = cc_member_at(p, post.comm_slot);
+    cc_member *member =
+        cc_member_for(p, (cc_call_place){.comm_slot = post.comm_slot, .channel = post.channel});
     if (member && post.peer >= member->channel->size)
         return false;
     p->posts++;
     p->last_site = p->slots[post.slot]->is.site;
-    if (member && !member->left)
+    if (member && !member->left && !member->channel->is_unpaired)
         cc_messages_post(m, member, p->slots[post.slot], &post);
     m->progress_at = m->now;
     return true;
@@ -328,6 +339,67 @@ static bool hear_receipt(cc_monitor *m, cc_process *p, cc_message *message)
     return true;
 }
 
+static bool hear_unpaired(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_call_place place;
+
+    if (!cc_message_take(message, &place, sizeof place))
+        return false;
+    if (cc_member_for(p, place))
+        cc_messages_give_up(m, cc_member_for(p, place)->channel);
+    return true;
+}
+
+static bool hear_awaited(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_call_place place;
+
+    (void)m;
+    if (!cc_message_take(message, &place, sizeof place))
+        return false;
+    if (cc_member_for(p, place))
+        cc_replay_wait_for_call(cc_member_for(p, place), place.number);
+    return true;
+}
+
+static bool hear_threads(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    (void)m, (void)message;
+    return p->is_threaded = true;
+}
+
+static bool hear_returned(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_event_returned returned;
+
+    if (!cc_message_take(message, &returned, sizeof returned))
+        return false;
+    cc_settle_suspicion(m, p, &returned);
+    return true;
+}
+
+static bool hear_leak(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_event_leak leak;
+
+    if (!cc_message_take(message, &leak, sizeof leak))
+        return false;
+    TERMINATE(leak.noun);
+    if (cc_is_first_report(m, cc_mix(cc_key_of(leak.noun), cc_map_get(&p->site_numbers, leak.site))))
+        cc_add_note(m, cc_format("Rank %d never freed %llu %s%s from %s.", cc_process_rank(p),
+                                 (unsigned long long)leak.count, leak.noun, cc_plural(leak.count),
+                                 cc_site_text(p, leak.site)));
+    return true;
+}
+
+static bool hear_summary(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    cc_event_summary summary;
+
+    return cc_message_take(message, &summary, sizeof summary) && summary.slot < CC_SLOTS &&
+           p->slots[summary.slot] && cc_verify(m, p, &summary, message);
+}
+
 static bool hear_fault(cc_monitor *m, cc_process *p, cc_message *message)
 {
     cc_event_fault fault;
@@ -340,6 +412,10 @@ static bool hear_fault(cc_monitor *m, cc_process *p, cc_message *message)
     TERMINATE(fault.channel);
 
     char *sentence = cc_message_text(message);
+    if (fault.is_provisional) {
+        cc_suspect(m, p, &fault, sentence);
+        return true;
+    }
     cc_find_fault(m, p, &fault, sentence);
     free(sentence);
     return true;
@@ -374,6 +450,11 @@ static bool hear_contents(cc_monitor *m, cc_process *p, cc_message *message)
         return false;
     TERMINATE(contents.channel);
     TERMINATE(contents.name);
+
+    /* Stored digests of mpi4py's object collectives have the names of MPI's functions. */
+    const char *through = cc_site_through(&m->sites, cc_map_get(&p->site_numbers, contents.site));
+    if (through && p->hello.rules == CC_TORCH_RULES)
+        snprintf(contents.name, sizeof contents.name, "%s", through);
     cc_record_contents(m->recordings, p, &contents);
     return true;
 }
@@ -486,7 +567,10 @@ void cc_monitor_hear(cc_monitor *m, cc_process *p)
         [CC_EVENT_UNWATCHED] = hear_unwatched, [CC_EVENT_UNMATCHED] = hear_unmatched,
         [CC_EVENT_RECOVERS] = hear_recovers,   [CC_EVENT_PROFILED] = hear_profiled,
         [CC_EVENT_TOPOLOGY] = hear_topology,   [CC_EVENT_PYTHON_SITE] = hear_python_site,
-        [CC_EVENT_POST] = hear_post,           [CC_EVENT_RECEIPT] = hear_receipt};
+        [CC_EVENT_POST] = hear_post,           [CC_EVENT_RECEIPT] = hear_receipt,
+        [CC_EVENT_UNPAIRED] = hear_unpaired,   [CC_EVENT_AWAITED] = hear_awaited,
+        [CC_EVENT_THREADS] = hear_threads,     [CC_EVENT_RETURNED] = hear_returned,
+        [CC_EVENT_LEAK] = hear_leak,           [CC_EVENT_SUMMARY] = hear_summary};
     cc_message message;
 
     while (cc_connection_next(&p->connection, &message)) {

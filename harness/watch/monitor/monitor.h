@@ -5,11 +5,17 @@
 #define CC_HARNESS_WATCH_MONITOR_MONITOR_H
 
 #include "harness/runtime/connection.h"
-#include "harness/watch/protocol.h"
+#include "harness/watch/monitor/config.h"
+#include "oracles/checksum/verdicts.h"
 #include "reports/record/watched.h"
 #include "support/map.h"
 
-enum { CC_CHANNEL_BUCKETS = 4096, CC_QUEUE_BUCKETS = 16384, CC_REMEMBERED_MATCHES = 4096 };
+enum {
+    CC_CHANNEL_BUCKETS = 4096,
+    CC_QUEUE_BUCKETS = 16384,
+    CC_POST_BUCKETS = 65536,
+    CC_REMEMBERED_MATCHES = 4096
+};
 enum { CC_SILENCE_SECONDS = 1 }; /* a process that runs sends several statuses in this time */
 
 typedef struct {
@@ -54,6 +60,8 @@ typedef struct {
     cc_channel *channel;
     cc_logged_call *log; /* a ring, of the calls after the `dropped` first */
     uint64_t capacity, dropped, calls;
+    uint64_t replayed; /* of those calls, the ones that the replay has begun */
+    size_t incoming;   /* sends to it that have not been paired */
     bool left, blamed; /* the second is for a profiled channel, as in cc_call_log_report_leavers */
     cc_event_leave leaving;
     cc_adjacency neighbours;
@@ -66,7 +74,11 @@ struct cc_channel {
     cc_matching_rules rules;
     int world, size, split;
     char name[CC_CHANNEL_NAME_BYTES], backend[sizeof((cc_event_join *)0)->backend];
-    size_t posts;                   /* that have not been paired */
+    size_t holders;                 /* posts, steps of the replay, and calls that are being verified */
+    size_t unpaired;                /* posts */
+    bool is_unpaired;               /* its messages can no longer be paired */
+    uint64_t replayed;              /* calls that the replay has begun on all members */
+    int replayed_ahead;             /* members on which it has begun more */
     struct cc_odd_calls *odd_calls; /* for swaps.c; or NULL */
     uint64_t matched;               /* calls that all have made, and that agree */
     uint64_t launched;              /* of those, the ones that no stream holds back */
@@ -78,16 +90,29 @@ struct cc_channel {
     cc_member members[];
 };
 
-/* A send or a receive that has not been paired. */
+typedef enum { CC_HELD, CC_QUEUED, CC_SETTLED } cc_post_state;
+
+/* A send or a receive. */
 struct cc_post {
-    cc_post *next, *previous; /* in one of its process's lists */
-    cc_post *next_in_queue;
+    cc_post *next, *previous; /* in its queue, or among its process's held ones */
+    cc_post *next_in_bucket;
+    cc_post *partner; /* NULL before it has one, and after that is gone */
     cc_member *member;
     cc_call_definition *definition;
     uint64_t number, order; /* among its process's posts; and as in cc_logged_call */
     int peer, tag;
-    bool sends, is_open;
+    int holders; /* its list, its receipt to come, and steps of the replay */
+    cc_post_state state;
+    bool sends, is_open, is_synchronous, is_refused; /* as in its events */
+    bool had_wildcard;
+    bool is_replayed, is_released; /* the replay has begun it; and need not wait for it */
 };
+
+/* What a process has done, and the replay has not: a ring. */
+typedef struct {
+    struct cc_step *at;
+    size_t first, count, capacity;
+} cc_steps;
 
 typedef struct {
     cc_post *first, *last;
@@ -113,8 +138,10 @@ struct cc_process {
     cc_call_definition *slots[CC_SLOTS];
     uint64_t calls, calls_at_join; /* in all; and when it last joined a communicator */
     uint64_t last_site, posts;
-    cc_posts held, queued; /* receives that cannot be paired before some receipt; and all others */
-    size_t held_behind;    /* of the held, those that are not open themselves */
+    cc_posts held;      /* receives whose route is not known before some receipt */
+    size_t held_behind; /* of those, the ones that have no wildcard themselves */
+    cc_steps steps;
+    bool is_threaded; /* its calls are in no one order */
     cc_event_leave end;
     cc_event_status status;
     double heard_at;
@@ -131,13 +158,17 @@ typedef struct {
     bool is_superseded;   /* a later generation has taken its place */
     bool recovers;        /* its ranks may outlive one that has failed */
     bool *has;            /* by rank */
-    uint64_t under_way;   /* the bits of messages that may have been sent and not yet received */
 } cc_world;
 
 typedef struct {
     const cc_process *process;
     cc_event_profiled is;
 } cc_profiled_library;
+
+typedef struct {
+    uint64_t calls, with_known_defect;
+    cc_summary_tally elements;
+} cc_verified;
 
 typedef struct cc_recordings cc_recordings;
 
@@ -150,6 +181,11 @@ typedef struct {
     uint64_t definitions_made, matches[CC_REMEMBERED_MATCHES];
     struct cc_queue *queues[CC_QUEUE_BUCKETS];
     size_t queue_count;
+    cc_post *posts[CC_POST_BUCKETS];                    /* by process and number */
+    struct cc_unverified *unverified[CC_QUEUE_BUCKETS]; /* calls that lack some member's summary */
+    size_t unverified_bytes;
+    cc_verified verified;
+    struct cc_suspicion *suspicions; /* provisional faults */
     uint64_t matched, matched_beneath_torch, messages, channels_made;
     uint64_t digests_due;    /* calls with data, counted once for each rank */
     int64_t unseen_children; /* spawned, but not heard from */
@@ -157,8 +193,13 @@ typedef struct {
     double now, progress_at;
     cc_call_sites sites;
     cc_watch_findings findings;
-    bool must_end, torch_has_finding; /* neither counts swapped calls */
-    cc_map swaps, workload_keys;      /* that have been reported; that are in `workload` */
+    const cc_watch_config *config;
+    bool must_end;
+    bool has_finding_that_ends, torch_has_finding; /* the job, but for --keep-going; the same, of c10d */
+    cc_map reported;                               /* by what would make a later finding or note a repeat */
+    uint64_t repeats, unlisted_notes;              /* findings, and notes, that have been left out */
+    cc_watch_findings known;     /* one for each known defect of the library that has shown */
+    cc_map swaps, workload_keys; /* that have been reported; that are in `workload` */
     bool workload_is_cut;
     json_t *workload;
     cc_unwatched_list unwatched;
@@ -166,13 +207,14 @@ typedef struct {
     size_t candidate_count, candidate_capacity;
     cc_profiled_library *profiled;
     size_t profiled_count, profiled_capacity;
-    json_t *unchecked, *doubts; /* sentences, for the summary */
+    json_t *unchecked, *doubts, *notes; /* sentences, for the summary */
     cc_recordings *recordings;
 } cc_monitor;
 
 /* events.c */
 
-void cc_monitor_start(cc_monitor *m);
+/* Borrows `config`. */
+void cc_monitor_start(cc_monitor *m, const cc_watch_config *config);
 void cc_monitor_free(cc_monitor *m);
 
 /* Takes `journal`, which may be NULL. */
@@ -230,7 +272,7 @@ static inline int cc_member_rank(const cc_member *member)
 /* NULL if there is none. */
 cc_channel *cc_find_channel(cc_monitor *m, int world, uint64_t id);
 cc_member *cc_member_at(const cc_process *p, uint32_t comm_slot);
-const cc_member *cc_member_for(const cc_process *p, cc_call_place place);
+cc_member *cc_member_for(const cc_process *p, cc_call_place place);
 const cc_logged_call *cc_call_at(const cc_member *member, uint64_t number);
 
 /* Forgets the members' calls up to this number. */
@@ -246,15 +288,53 @@ void cc_messages_post(cc_monitor *m, cc_member *member, cc_call_definition *defi
                       const cc_event_post *is);
 void cc_messages_receipt(cc_monitor *m, cc_process *p, const cc_event_receipt *receipt);
 
+/* Forgets the posts that are not yet paired, and takes no more. */
+void cc_messages_give_up(cc_monitor *m, cc_channel *channel);
+
 /* Reports the posts whose other end has left. */
 void cc_messages_review(cc_monitor *m);
+
+/* A library may abort in a receive that is too short, which then has no receipt. This is for the end. */
+void cc_messages_judge_open(cc_monitor *m);
 void cc_messages_free(cc_monitor *m);
 
-/* NULL if it has been paired. */
-const cc_post *cc_find_post(const cc_process *p, uint64_t number);
+/* NULL if it is over. */
+cc_post *cc_find_post(const cc_monitor *m, const cc_process *p, uint64_t number);
+void cc_post_release(cc_monitor *m, cc_post *post);
 
-/* Has that member posted something that may yet be paired with it? */
-bool cc_may_be_paired(const cc_post *post, const cc_member *peer);
+/* Has it been paired, or may something that is already posted be paired with it? */
+bool cc_may_have_partner(const cc_monitor *m, const cc_post *post);
+
+/* replay.c */
+
+void cc_replay_post(cc_post *post);
+void cc_replay_wait_for_post(cc_post *post);
+
+/* For the member's latest call; and for a wait on any of them. */
+void cc_replay_call(cc_member *member, cc_call_definition *definition);
+void cc_replay_wait_for_call(cc_member *member, uint64_t number);
+
+/* Goes on as far as it can. */
+void cc_replay_advance(cc_monitor *m);
+
+/* Adds a finding for each cycle that holds it up. At the end, it waits for nothing that is not known. */
+void cc_replay_review(cc_monitor *m, bool is_end);
+void cc_replay_free(cc_monitor *m);
+
+/* verification.c */
+
+/* `message` has the blocks. False if they are garbled. */
+bool cc_verify(cc_monitor *m, cc_process *p, const cc_event_summary *summary, const cc_message *message);
+void cc_verification_free(cc_monitor *m);
+
+/* suspicions.c */
+
+/* Takes `sentence`. */
+void cc_suspect(cc_monitor *m, const cc_process *p, const cc_event_fault *fault, char *sentence);
+void cc_settle_suspicion(cc_monitor *m, const cc_process *p, const cc_event_returned *returned);
+
+/* Makes findings of those whose calls have not returned in time, or at the end of all. */
+void cc_review_suspicions(cc_monitor *m, bool is_end);
 
 /* swaps.c */
 
@@ -265,6 +345,7 @@ void cc_look_for_swap(cc_monitor *m, cc_channel *channel);
 
 /* `calls` are those of all members, and match. */
 void cc_add_to_workload(cc_monitor *m, const cc_channel *channel, const cc_description *calls);
+cc_workload_call cc_workload_call_of(const cc_channel *channel, const cc_description *calls);
 
 /* streams.c */
 
@@ -279,6 +360,9 @@ void cc_streams_review(cc_monitor *m);
 /* For when no process has made progress for a while. If some can never go on, adds a finding and returns
  * no groups. Otherwise returns where all stand, which the caller frees. */
 cc_rank_groups cc_analyse_stall(cc_monitor *m);
+
+/* Does every process that is left wait in a call? */
+bool cc_all_are_waiting(const cc_monitor *m);
 
 /* unwatched.c */
 
@@ -296,7 +380,13 @@ void cc_describe_unwatched(const cc_monitor *m, json_t *sentences);
 
 /* findings.c */
 
-/* Each adds a finding. */
+/* Is this the first time for the key? */
+bool cc_is_first_report(cc_monitor *m, uint64_t key);
+
+/* Takes `sentence`. Past a few, notes are only counted. */
+void cc_add_note(cc_monitor *m, char *sentence);
+
+/* Each adds a finding, unless that would repeat one. */
 void cc_find_mismatch(cc_monitor *m, const cc_channel *channel, uint64_t number, const cc_mismatch *mismatch);
 void cc_find_fault(cc_monitor *m, const cc_process *p, const cc_event_fault *fault, const char *sentence);
 void cc_find_deadlock(cc_monitor *m, const cc_process *p, const char *sentence, cc_rank_list ranks,
@@ -304,13 +394,21 @@ void cc_find_deadlock(cc_monitor *m, const cc_process *p, const char *sentence, 
 
 void cc_find_message_mismatch(cc_monitor *m, const cc_post *send, const cc_post *receive, cc_field field);
 void cc_find_unpaired(cc_monitor *m, const cc_post *post);
+void cc_find_hidden_deadlock(cc_monitor *m, const cc_process *p, cc_rank_list ranks, cc_rank_groups groups);
+
+/* Takes `finding`, which is of a result on that channel. */
+void cc_find_wrong_result(cc_monitor *m, const cc_channel *channel, cc_watch_finding finding);
 
 /* `sites` has each member's for the two calls. The second is the channel's next. `minority` is by rank. */
 void cc_find_swap(cc_monitor *m, const cc_channel *channel, uint64_t first, const uint32_t *const sites[2],
                   const bool *minority);
 
-/* Where PyTorch's calls have a finding, those that it makes of MPI or NCCL would only repeat it. */
-void cc_drop_repeated_findings(cc_monitor *m);
+/* Is there a finding that only a rank's own failure could still excuse? */
+bool cc_some_rank_has_left_early(const cc_monitor *m);
+
+/* At the end. Drops those that are excused. Where PyTorch's calls have a finding, those that it makes of MPI
+ * or NCCL would only repeat it, and go too. */
+void cc_settle_findings(cc_monitor *m);
 
 /* wording.c */
 

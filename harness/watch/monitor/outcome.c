@@ -67,6 +67,8 @@ static const char *why_unjudged(const cc_monitor *m)
                    : "no rank was watched: the command was not seen to start MPI, NCCL or torch.distributed";
     if (!m->matched && !m->matched_beneath_torch && !m->messages)
         return "nothing was checked: no collective call was seen on all ranks of its communicator";
+    if (m->config->settings.verifies && !m->verified.calls)
+        return "the calls match, but no result could be verified";
     return json_array_size(m->doubts) ? "the calls that were seen match, but they may not be all" : NULL;
 }
 
@@ -85,6 +87,33 @@ static void describe_job(const cc_monitor *m, json_t *run)
                                                       cc_json_text(hello->version)));
     }
     json_object_set_new(run, CC_KEY_HOSTS, hosts);
+}
+
+static void add_verification_notes(const cc_monitor *m, json_t *notes)
+{
+    const cc_verified *v = &m->verified;
+
+    json_array_append_new(notes, json_sprintf("The results of %llu call%s were verified.",
+                                              (unsigned long long)v->calls, cc_plural(v->calls)));
+    if (v->elements.beyond_checksum)
+        json_array_append_new(
+            notes,
+            json_sprintf("%llu of %llu elements of float sums were judged only by samples, as they lay "
+                         "near a value that is not finite, or may have overflowed.",
+                         (unsigned long long)v->elements.beyond_checksum,
+                         (unsigned long long)(v->elements.beyond_checksum + v->elements.by_checksum)));
+    if (v->with_known_defect)
+        json_array_append_new(notes, json_sprintf("%llu call%s met a known defect of the library.",
+                                                  (unsigned long long)v->with_known_defect,
+                                                  cc_plural(v->with_known_defect)));
+    for (const cc_watch_finding *known = m->known.at; known < m->known.at + m->known.count; known++) {
+        char *sentence =
+            cc_format("Known defect %s, in %s: %s.", cc_json_get_text(known->defect, CC_KEY_DEFECT),
+                      known->groups.at->site, known->is.message);
+
+        json_array_append_new(notes, cc_json_text(sentence));
+        free(sentence);
+    }
 }
 
 static json_t *notes_on(const cc_monitor *m, const cc_watch_ending *ending)
@@ -111,6 +140,16 @@ static json_t *notes_on(const cc_monitor *m, const cc_watch_ending *ending)
     for (size_t i = 0; i < json_array_size(m->unchecked); i++)
         json_array_append_new(
             notes, json_sprintf("Not checked: %s.", json_string_value(json_array_get(m->unchecked, i))));
+    if (m->config->settings.verifies)
+        add_verification_notes(m, notes);
+    json_array_extend(notes, m->notes);
+    if (m->unlisted_notes)
+        json_array_append_new(notes, json_sprintf("%llu more such note%s left out.",
+                                                  (unsigned long long)m->unlisted_notes,
+                                                  m->unlisted_notes == 1 ? " is" : "s are"));
+    if (m->repeats && m->config->keeps_going)
+        json_array_append_new(notes,
+                              json_string("A finding that came again at the same line is listed once."));
     if (ending->warnings)
         json_array_append_new(notes, json_sprintf("The job stood still %d time%s.", ending->warnings,
                                                   cc_plural((unsigned)ending->warnings)));
@@ -125,7 +164,7 @@ cc_status cc_watch_conclude(const cc_watch_config *config, cc_monitor *m, const 
     json_t *notes = notes_on(m, ending);
     cc_overview overview = {0};
 
-    cc_drop_repeated_findings(m);
+    cc_settle_findings(m);
     /* A finding stands, whatever else was missed. */
     if (m->findings.count)
         cc_describe_unwatched(m, notes);
@@ -136,6 +175,9 @@ cc_status cc_watch_conclude(const cc_watch_config *config, cc_monitor *m, const 
                           .communicators = m->channels_made,
                           .matched_calls = m->matched,
                           .findings = &m->findings,
+                          .known = m->known.at,
+                          .verifies = config->settings.verifies,
+                          .verified_calls = m->verified.calls,
                           .unwatched = &m->unwatched,
                           .why_unjudged = m->findings.count ? NULL : why_unjudged(m),
                           .rerun = cc_text_string(&config->rerun),

@@ -8,6 +8,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
+enum { MOST_SHOWN = 4 };
+
 static bool is_gone(const cc_process *p)
 {
     return p->ended || p->connection.fd < 0;
@@ -55,17 +57,20 @@ static bool may_need(const cc_member *own, uint64_t number, int rank)
 
 typedef enum { ALL_HAVE_ENTERED, SOME_MAY_COME, NONE_CAN_COME } prospect;
 
-static prospect prospect_of_post(const cc_post *post)
+static prospect prospect_of_post(const cc_monitor *m, const cc_post *post)
 {
-    const cc_channel *channel = post ? post->member->channel : NULL;
+    if (!post || post->member->channel->abandoned || cc_may_have_partner(m, post))
+        return SOME_MAY_COME;
 
-    if (!post || channel->abandoned)
-        return post ? SOME_MAY_COME : ALL_HAVE_ENTERED;
+    const cc_channel *channel = post->member->channel;
+    const bool is_in_first_group = cc_member_rank(post->member) < channel->split;
     for (int rank = 0; rank < channel->size; rank++) {
-        const cc_member *peer = &channel->members[rank];
+        const cc_process *peer = channel->members[rank].process;
+        const bool may_be_peer = post->peer == CC_ANY
+                                     ? !channel->split || (rank < channel->split) != is_in_first_group
+                                     : post->peer == rank;
 
-        if ((post->peer == CC_ANY || post->peer == rank) &&
-            (!peer->process || !peer->process->stuck || cc_may_be_paired(post, peer)))
+        if (may_be_peer && (!peer || !peer->stuck))
             return SOME_MAY_COME;
     }
     return NONE_CAN_COME;
@@ -76,10 +81,8 @@ static prospect prospect_of(const cc_process *p, cc_call_place place)
     const cc_member *own = cc_member_for(p, place);
     prospect found = ALL_HAVE_ENTERED;
 
-    if (place.comm_slot == CC_POSTS)
-        return prospect_of_post(cc_find_post(p, place.number));
-    /* After an error, members no longer report their calls. */
-    if (!own || own->channel->abandoned)
+    /* After an error or a mismatch, the members' calls are no longer counted. */
+    if (!own || own->channel->abandoned || own->channel->condemned)
         return SOME_MAY_COME;
     for (int rank = 0; rank < own->channel->size; rank++) {
         const cc_member *member = &own->channel->members[rank];
@@ -93,88 +96,40 @@ static prospect prospect_of(const cc_process *p, cc_call_place place)
     return found;
 }
 
-static bool may_match(cc_transfers a, cc_transfers b, uint64_t among)
+/* NULL also for a call. */
+static const cc_post *post_at(const cc_monitor *m, const cc_process *p, cc_call_place place, uint64_t offset)
 {
-    return ((a.sends & b.receives) | (a.receives & b.sends)) & among;
+    return place.comm_slot == CC_POSTS ? cc_find_post(m, p, place.number + offset) : NULL;
 }
 
-/* A long message can be under way while both ends wait, also if the peer waits for something else. */
-static bool may_serve(const cc_process *peer, const cc_wait_need *need)
+static uint64_t count_at(const cc_process *p, cc_call_place place)
 {
-    const bool needs_sender = need->awaits == CC_AWAITS_MESSAGE;
-
-    for (int i = 0; peer && !is_gone(peer) && i < peer->status.wait_count; i++) {
-        const cc_awaits awaits = peer->status.waits[i].need.awaits;
-
-        if (awaits != CC_AWAITS_CALLS && (awaits != CC_AWAITS_MESSAGE || !needs_sender))
-            return true;
-    }
-    return !peer || !peer->stuck || may_match(need->transfers, peer->status.posted, ~(uint64_t)CC_TO_SELF);
+    return place.comm_slot == CC_POSTS ? 1 + cc_min_size(place.more_posts, p->posts) : 1;
 }
 
-static bool may_serve_itself(const cc_process *p, const cc_wait_need *need)
-{
-    bool may = may_match(need->transfers, p->status.posted, CC_TO_SELF);
-
-    for (int i = 0; i < p->status.wait_count; i++)
-        may |= may_match(need->transfers, p->status.waits[i].need.transfers, CC_TO_SELF);
-    return may;
-}
-
-static const cc_process *peer_of(const cc_process *p, const cc_wait_need *need)
-{
-    const cc_member *own = cc_member_for(p, need->awaited[0]);
-
-    return own && need->peer >= 0 && need->peer < own->channel->size
-               ? own->channel->members[need->peer].process
-               : NULL;
-}
-
+/* The library may have buffered a standard send. So a wait is held up by one only if nothing else could be
+ * why. */
 static bool may_end(const cc_monitor *m, const cc_process *p, const cc_wait_need *need)
 {
-    int hopeless = 0;
+    bool all_are_hopeless = need->count > 0 && need->awaits != CC_AWAITS_MORE, one_holds_it_up = false;
 
-    for (int i = 0; i < need->count; i++)
-        hopeless += prospect_of(p, need->awaited[i]) == NONE_CAN_COME;
-    if (need->awaits == CC_AWAITS_CALLS)
-        return !hopeless;
-    if (need->awaits == CC_AWAITS_UNKNOWN || hopeless < need->count || may_serve_itself(p, need) ||
-        (p->world && need->transfers.receives & m->worlds[p->world - 1].under_way))
-        return true;
-    if (need->peer >= 0)
-        return may_serve(peer_of(p, need), need);
-    for (size_t i = 0; i < m->process_count; i++)
-        if (m->processes[i] != p && m->processes[i]->world && may_serve(m->processes[i], need))
-            return true;
-    return !p->world || m->worlds[p->world - 1].joined < m->worlds[p->world - 1].size;
-}
+    for (const cc_call_place *place = need->awaited; place < need->awaited + need->count; place++) {
+        for (uint64_t i = 0; i < count_at(p, *place); i++) {
+            const cc_post *post = post_at(m, p, *place, i);
+            const bool is_hopeless = (place->comm_slot == CC_POSTS ? prospect_of_post(m, post)
+                                                                   : prospect_of(p, *place)) == NONE_CAN_COME;
 
-/* A send can complete long before its receiver is done with the message. Any imbalance counts, since a
- * cancelled receive looks like one that has completed. */
-static uint64_t messages_under_way(const cc_monitor *m, int world)
-{
-    cc_message_balance sum = {0};
-    uint64_t bits = 0;
-
-    for (size_t i = 0; i < m->process_count; i++) {
-        const cc_message_balance *own = &m->processes[i]->status.balance;
-
-        if (m->processes[i]->world != world)
-            continue;
-        sum.in_all += own->in_all;
-        for (size_t bit = 0; bit < CC_TRANSFER_BITS; bit++)
-            sum.by_bit[bit] += own->by_bit[bit];
+            all_are_hopeless &= is_hopeless;
+            one_holds_it_up |= is_hopeless && (!post || !post->sends || post->is_synchronous);
+        }
     }
-    for (size_t bit = 0; sum.in_all && bit < CC_TRANSFER_BITS; bit++)
-        bits |= (uint64_t)(sum.by_bit[bit] != 0) << bit;
-    return bits;
+    return need->awaits == CC_AWAITS_UNKNOWN ||
+           !(all_are_hopeless || (one_holds_it_up && need->awaits != CC_AWAITS_ANY));
 }
 
 /* Starts from all that wait, and clears each that a cleared one could release. */
 static void mark_stuck(const cc_monitor *m)
 {
-    for (size_t i = 0; i < m->world_count; i++)
-        m->worlds[i].under_way = messages_under_way(m, (int)i + 1);
     for (size_t i = 0; i < m->process_count; i++) {
         cc_process *p = m->processes[i];
 
@@ -223,11 +178,6 @@ static void describe_awaited(const cc_member *own, uint64_t number, cc_text *tex
     free(absent);
 }
 
-static const cc_post *post_at(const cc_process *p, cc_call_place place)
-{
-    return place.comm_slot == CC_POSTS ? cc_find_post(p, place.number) : NULL;
-}
-
 static void describe_awaited_post(const cc_post *post, cc_text *text)
 {
     const cc_process *peer = post->peer == CC_ANY ? NULL : post->member->channel->members[post->peer].process;
@@ -238,47 +188,49 @@ static void describe_awaited_post(const cc_post *post, cc_text *text)
         cc_text_add(text, ", for rank %d", cc_process_rank(peer));
 }
 
-/* Is it a wait in the very call that it awaits, and not in MPI_Wait or the like? */
-static bool is_in_awaited_call(const cc_process *p, const cc_wait *wait)
+/* Returns the definition of the last. A post that has a partner is not what the process waits for. */
+static const cc_call_definition *describe_need(const cc_monitor *m, const cc_process *p,
+                                               const cc_wait_need *need, cc_text *text)
 {
-    const cc_member *own = cc_member_for(p, wait->need.awaited[0]);
-    const cc_logged_call *call = own ? cc_call_at(own, wait->need.awaited[0].number) : NULL;
-    const cc_post *post = post_at(p, wait->need.awaited[0]);
-    const cc_call_definition *definition = call ? call->definition : post ? post->definition : NULL;
+    const cc_call_definition *last = NULL;
+    int shown = 0;
 
-    return definition && strcmp(definition->is.name, wait->name) == 0;
+    for (const cc_call_place *place = need->awaited; place < need->awaited + need->count; place++) {
+        for (uint64_t i = 0; i < count_at(p, *place); i++) {
+            const cc_member *own = cc_member_for(p, *place);
+            const cc_post *post = post_at(m, p, *place, i);
+
+            if ((!own && (!post || cc_may_have_partner(m, post))) || ++shown > MOST_SHOWN)
+                continue;
+            cc_text_add(text, "%s", shown > 1 ? "; and on " : "");
+            if (own)
+                describe_awaited(own, place->number, text);
+            else
+                describe_awaited_post(post, text);
+            last = !own                             ? post->definition
+                   : cc_call_at(own, place->number) ? cc_call_at(own, place->number)->definition
+                                                    : NULL;
+        }
+    }
+    if (shown > MOST_SHOWN)
+        cc_text_add(text, "; and on %d more", shown - MOST_SHOWN);
+    return last;
 }
 
-static char *describe_wait(const cc_process *p, const cc_wait *wait)
+static char *describe_wait(const cc_monitor *m, const cc_process *p, const cc_wait *wait)
 {
-    const cc_wait_need *need = &wait->need;
     const char *through = cc_site_through(p->sites, cc_map_get(&p->site_numbers, wait->site)),
                *name = through ? through : wait->name;
-    cc_text calls = {0}, text = {0};
+    cc_text calls = {0};
+    const cc_call_definition *last =
+        wait->need.awaits == CC_AWAITS_UNKNOWN ? NULL : describe_need(m, p, &wait->need, &calls);
+    const bool is_in_that_call = last && strcmp(last->is.name, wait->name) == 0;
+    char *text = is_in_that_call ? cc_format("waits in %s", cc_text_string(&calls))
+                                 : cc_format("waits in %s%s%s", name, calls.length ? ", on " : "",
+                                             cc_text_string(&calls));
 
-    if (need->awaits == CC_AWAITS_UNKNOWN)
-        return cc_format("waits in %s", name);
-    for (int i = 0; i < need->count; i++) {
-        const cc_member *own = cc_member_for(p, need->awaited[i]);
-        const cc_post *post = post_at(p, need->awaited[i]);
-
-        if ((own || post) && calls.length)
-            cc_text_add(&calls, "; and on ");
-        if (post)
-            describe_awaited_post(post, &calls);
-        if (own)
-            describe_awaited(own, need->awaited[i].number, &calls);
-    }
-    if (is_in_awaited_call(p, wait))
-        cc_text_add(&text, "waits in %s", cc_text_string(&calls));
-    else
-        cc_text_add(&text, "waits in %s%s%s", name, calls.length ? ", on " : "", cc_text_string(&calls));
-
-    const cc_process *peer = peer_of(p, need);
-    if (peer)
-        cc_text_add(&text, ", for rank %d", cc_process_rank(peer));
     cc_text_free(&calls);
-    return text.bytes;
+    return text;
 }
 
 /* Outside the library, or polling. It may have posted calls that others have not. */
@@ -292,7 +244,7 @@ static char *describe_absence(const cc_monitor *m, const cc_process *p)
                 p->connection.fd < 0 ? "has died"
                 : is_silent(m, p)    ? "is stopped or cut off"
                                      : "waits in no call that is watched");
-    for (size_t comm_slot = 0, shown = 0; comm_slot < p->comm_slot_capacity && shown < CC_MOST_AWAITED;
+    for (size_t comm_slot = 0, shown = 0; comm_slot < p->comm_slot_capacity && shown < MOST_SHOWN;
          comm_slot++) {
         const cc_member *own = p->comm_slots[comm_slot];
 
@@ -332,8 +284,18 @@ static void add_location(cc_rank_groups *groups, const cc_monitor *m, const cc_p
     else if (!waits)
         cc_add_to_group(groups, p, rank, describe_absence(m, p), p->status.last.site, UINT64_MAX);
     for (const cc_wait *wait = p->status.waits; wait < p->status.waits + waits; wait++)
-        cc_add_to_group(groups, p, rank, describe_wait(p, wait), wait->site,
-                        wait->need.awaits == CC_AWAITS_CALLS ? p->calls : UINT64_MAX);
+        cc_add_to_group(groups, p, rank, describe_wait(m, p, wait), wait->site,
+                        wait->need.awaits == CC_AWAITS_ALL && wait->need.awaited->comm_slot != CC_POSTS
+                            ? p->calls
+                            : UINT64_MAX);
+}
+
+bool cc_all_are_waiting(const cc_monitor *m)
+{
+    for (size_t i = 0; i < m->process_count; i++)
+        if (!is_gone(m->processes[i]) && !m->processes[i]->c10d && !is_known_to_wait(m, m->processes[i]))
+            return false;
+    return true;
 }
 
 cc_rank_groups cc_analyse_stall(cc_monitor *m)

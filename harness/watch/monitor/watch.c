@@ -121,6 +121,8 @@ static bool listen_to_all(watcher *w, double seconds)
             any = true;
         }
     }
+    if (any)
+        cc_replay_advance(w->monitor);
     if (events & CC_ON_ARRIVAL)
         admit(w);
     if (events & CC_ON_INTERRUPT) {
@@ -167,6 +169,9 @@ static void check_progress(watcher *w)
         return;
     cc_call_log_report_leavers(m);
     cc_call_log_review(m, 0);
+    /* After a finding, a job that hangs has no more to show. */
+    m->must_end |= (m->has_finding_that_ends && cc_all_are_waiting(m)) ||
+                   (!m->config->keeps_going && cc_some_rank_has_left_early(m));
     if (m->must_end)
         return;
 
@@ -241,7 +246,10 @@ static void read_last_events(watcher *w)
         if (p->exits)
             cc_monitor_hang_up(m, p);
     }
+    cc_review_suspicions(m, true);
+    cc_messages_judge_open(m);
     cc_call_log_review(m, 0);
+    cc_replay_review(m, true);
 }
 
 static cc_status run_command(watcher *w, int interrupt_fd, cc_error *err)
@@ -297,7 +305,7 @@ cc_status cc_watch(const cc_watch_config *config, cc_exit_status *verdict, cc_er
     json_t *run = cc_new_run_record(cc_text_string(&config->whole), 1);
     cc_results results;
 
-    cc_monitor_start(w.monitor);
+    cc_monitor_start(w.monitor, config);
 
     cc_status status = cc_results_create(&results, folder, err);
     if (status == CC_OK)

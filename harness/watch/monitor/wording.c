@@ -45,15 +45,18 @@ bool cc_carries_messages(const cc_channel *channel)
 }
 
 /* A vector's shape and a plain layout go without saying. */
-static void describe_arrangement(const cc_call_definition *definition, cc_text *text)
+static void describe_details(const cc_call_definition *definition, cc_text *text)
 {
     const cc_event_definition *is = &definition->is;
-    const cc_tensor_form *a = (const cc_tensor_form *)(definition->payloads + is->blocks[0] + is->blocks[1]);
+    const cc_call_details *a =
+        (const cc_call_details *)(definition->payloads + is->blocks[0] + is->blocks[1]);
 
-    if (is->is_arranged && strchr(a->shape, ','))
+    if (is->has_details && strchr(a->shape, ','))
         cc_text_add_item(text, ", ", "shape %s", a->shape);
-    if (is->is_arranged && *a->layout && strcmp(a->layout, "contiguous") != 0)
+    if (is->has_details && *a->layout && strcmp(a->layout, "contiguous") != 0)
         cc_text_add_item(text, ", ", "%s", a->layout);
+    if (is->has_details && *a->arguments)
+        cc_text_add_item(text, ", ", "%s", a->arguments);
 }
 
 /* Takes `arguments`. What an object collective passes on are not its own. */
@@ -67,16 +70,28 @@ static void describe_function(const cc_call_definition *definition, const cc_mem
     cc_text_free(arguments);
 }
 
+/* PyTorch's functions take ranks of the job, and MPI's those of the communicator. */
+static void add_rank_in_job(const cc_channel *channel, int rank, cc_text *text)
+{
+    const cc_process *p =
+        channel->rules == CC_TORCH_RULES && rank < channel->size ? channel->members[rank].process : NULL;
+
+    if (p && p->hello.rank != rank)
+        cc_text_add(text, " = the job's rank %d", p->hello.rank);
+}
+
 void cc_describe_post(const cc_post *post, cc_text *text)
 {
     cc_text arguments = {0};
 
     describe_side(post->definition->payloads, post->definition->is.blocks[0], "", &arguments);
-    describe_arrangement(post->definition, &arguments);
+    describe_details(post->definition, &arguments);
     if (post->peer == CC_ANY)
         cc_text_add_item(&arguments, ", ", "from any rank");
     else
         cc_text_add_item(&arguments, ", ", "%s rank %d", post->sends ? "to" : "from", post->peer);
+    if (post->peer != CC_ANY)
+        add_rank_in_job(post->member->channel, post->peer, &arguments);
     if (post->tag == CC_ANY)
         cc_text_add(&arguments, ", any tag");
     else if (post->tag)
@@ -95,7 +110,7 @@ void cc_describe_definition(const cc_call_definition *definition, const cc_membe
     describe_side(definition->payloads, is->blocks[0], two_sides ? "sends " : "", &arguments);
     describe_side(definition->payloads + is->blocks[0], one_count ? 0 : is->blocks[1],
                   two_sides ? "expects " : "", &arguments);
-    describe_arrangement(definition, &arguments);
+    describe_details(definition, &arguments);
     if (cc_reduces(is->head.collective) && !channel->profiled &&
         (is->head.user_op || is->head.op != CC_HIDDEN_OP))
         cc_text_add_item(&arguments, ", ", "%s",
@@ -104,6 +119,8 @@ void cc_describe_definition(const cc_call_definition *definition, const cc_membe
         cc_text_add_item(&arguments, ", ", "root %d", is->head.root);
     else if (is->head.root < 0)
         cc_text_add_item(&arguments, ", ", "%s", is->head.root == CC_IS_ROOT ? "MPI_ROOT" : "MPI_PROC_NULL");
+    if (cc_is_rooted(is->head.collective) && is->head.root >= 0)
+        add_rank_in_job(channel, is->head.root, &arguments);
     if (is->head.in_place)
         cc_text_add_item(&arguments, ", ", "in place");
     describe_function(definition, member, &arguments, text);

@@ -22,7 +22,7 @@ static void add_blocks(cc_workload_call *call, cc_payloads blocks, bool *is_firs
     }
 }
 
-static cc_workload_call summarise(const cc_channel *channel, const cc_description *calls)
+cc_workload_call cc_workload_call_of(const cc_channel *channel, const cc_description *calls)
 {
     const cc_process *p = channel->members->process;
     const cc_call_head *head = &calls->head;
@@ -55,7 +55,7 @@ void cc_add_to_workload(cc_monitor *m, const cc_channel *channel, const cc_descr
     if (calls->other || cc_carries_messages(channel) || channel->members->process->c10d)
         return;
 
-    const cc_workload_call call = summarise(channel, calls);
+    const cc_workload_call call = cc_workload_call_of(channel, calls);
     const char *const names[] = {call.backend, call.mpi, call.collective, call.form, call.type, call.op};
     uint64_t key = cc_mix(cc_mix(call.count, (uint64_t)call.size << 32 | (uint32_t)call.root),
                           (uint64_t)(call.in_place | call.is_uneven << 1 | call.is_inter << 2));

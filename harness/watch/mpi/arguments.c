@@ -101,6 +101,24 @@ void cc_read_call(cc_watched_call *call, const cc_invocation *invocation, const 
         send->buffer = receive->blocks ? receive->buffer : NULL;
 }
 
+void cc_read_message_call(cc_watched_call *call, const cc_invocation *invocation,
+                          const cc_mpi_function *function, const cc_watched_comm *comm)
+{
+    cc_watched_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
+    const bool replaces =
+        cc_has_argument(function, 's') && cc_has_argument(function, 'P') && !cc_has_argument(function, 'r');
+
+    *call = (cc_watched_call){.collective = CC_ALLTOALL, .comm = comm};
+    read_sides(call, invocation, function);
+    if (replaces)
+        *receive = *send;
+    send->blocks =
+        cc_has_argument(function, 's') && cc_argument_of(invocation, function, 'p').narrow != MPI_PROC_NULL;
+    receive->blocks = (replaces || cc_has_argument(function, 'r')) &&
+                      cc_argument_of(invocation, function, 'P').narrow != MPI_PROC_NULL;
+    call->in_place = replaces && receive->blocks;
+}
+
 int64_t cc_count_at(const cc_watched_side *side, int block)
 {
     return !side->counts ? side->count
@@ -168,7 +186,7 @@ static const char *check_side(const cc_watched_call *call, int which, cc_text *w
     return NULL;
 }
 
-static const char *check_sides(const cc_watched_call *call, cc_text *why)
+const char *cc_check_sides(const cc_watched_call *call, cc_text *why)
 {
     const char *field = check_side(call, SEND, why);
 
@@ -189,14 +207,16 @@ static const char *check_op(const cc_watched_call *call, cc_text *why)
         row >= 0 && send->type && send->type != MPI_DATATYPE_NULL ? cc_facts_of(send->type)->named : NULL;
     /* Libraries take more ops on characters, bytes and the like than the standard asks, and programs use
      * them. */
-    if (!type || !(type->group & (CC_INTEGER | CC_FLOAT | CC_COMPLEX | CC_PAIR)) ||
+    if (!type ||
+        !(type->group &
+          (CC_INTEGER | CC_FLOAT | CC_COMPLEX | CC_PAIR | (type->is_fortran ? 0 : CC_LOGICAL))) ||
         cc_op_applies(cc_op_at((size_t)row), type))
         return NULL;
     cc_text_add(why, "the op %s does not apply to %s", cc_op_at((size_t)row)->label.name, type->label.name);
     return "op";
 }
 
-static bool buffers_are_aliased(const cc_watched_call *call)
+bool cc_buffers_are_aliased(const cc_watched_call *call)
 {
     const cc_watched_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
 
@@ -226,17 +246,16 @@ const char *cc_check_call(const cc_watched_call *call, cc_text *why)
         return "communicator";
     }
 
-    const char *field = check_sides(call, why);
+    const char *field = cc_check_sides(call, why);
     if (!field && cc_reduces(call->collective) && (call->sides[SEND].blocks || call->sides[RECEIVE].blocks))
         field = check_op(call, why);
-    if (field || !buffers_are_aliased(call))
+    if (field || !cc_buffers_are_aliased(call))
         return field;
     cc_text_add(why, "the send and receive buffers are the same, which needs MPI_IN_PLACE");
     return "buffer";
 }
 
-/* Returns how many there are; none if they cannot be compared. */
-static int add_payloads(const cc_watched_side *side, cc_payload *payloads)
+int cc_describe_side(const cc_watched_side *side, cc_payload *payloads)
 {
     const int count = distinct_blocks(side);
 
@@ -274,13 +293,13 @@ void cc_describe_call(const cc_watched_call *call, cc_event_definition *definiti
                             : call->root == MPI_ROOT ? CC_IS_ROOT
                                                      : CC_BESIDE_ROOT;
     if (!cc_reduces(call->collective)) {
-        definition->blocks[SEND] = add_payloads(send, payloads);
-        definition->blocks[RECEIVE] = add_payloads(receive, payloads + definition->blocks[SEND]);
+        definition->blocks[SEND] = cc_describe_side(send, payloads);
+        definition->blocks[RECEIVE] = cc_describe_side(receive, payloads + definition->blocks[SEND]);
         return;
     }
     definition->head.op = cc_op_row(call->op);
     definition->head.user_op = definition->head.op < 0;
-    definition->blocks[SEND] = add_payloads(send->blocks ? send : receive, payloads);
+    definition->blocks[SEND] = cc_describe_side(send->blocks ? send : receive, payloads);
 }
 
 /* The format of digests has only the total of an intercommunicator's reduce-scatter. */

@@ -93,22 +93,45 @@ cc_watched_comm *cc_watched(MPI_Comm handle)
     return found && comm && !comm->comm_slot.left ? comm : NULL;
 }
 
-cc_watched_comm *cc_watched_for(const cc_invocation *invocation, const cc_mpi_function *function,
-                                uint64_t site)
+int cc_proceed_unwatched(const cc_invocation *invocation, const cc_mpi_function *function, uint64_t site)
 {
     MPI_Comm handle = cc_handle_of(invocation, function, 'M').comm;
-    cc_watched_comm *comm = cc_watched(handle);
+    cc_text why = {0};
 
-    if (!handle || handle == MPI_COMM_NULL)
-        cc_report_fault(cc_fault_origin(NULL, 0, invocation->entry->name, site), CC_KIND_INVALID_ARGUMENT,
-                        "communicator", "the communicator is MPI_COMM_NULL");
-    else if (!comm && handle != MPI_COMM_WORLD)
+    if (!handle || handle == MPI_COMM_NULL) {
+        cc_text_add(&why, "the communicator is MPI_COMM_NULL");
+        return cc_proceed_invalid(invocation, cc_fault_origin(NULL, 0, invocation->entry->name, site),
+                                  "communicator", &why);
+    }
+    if (handle != MPI_COMM_WORLD)
         cc_event_buffer_unchecked(
             "calls on communicators that reach beyond MPI_COMM_WORLD, or come from functions "
             "that are not watched");
-    if (!comm && function->collective != CC_BARRIER)
+    if (function->collective != CC_BARRIER)
         cc_event_buffer_put(CC_EVENT_UNMATCHED, NULL, 0, NULL, 0);
-    return comm;
+
+    const int result = cc_proceed_unmatched(invocation, site);
+    cc_request_pass(invocation, function, result);
+    return result;
+}
+
+void cc_enter_collective(cc_watched_comm *comm, const char *name, uint64_t site)
+{
+    if (!cc_is_threaded()) {
+        atomic_store_explicit(&comm->collective_site, site, memory_order_relaxed);
+        return;
+    }
+
+    const uint64_t other_site = atomic_exchange(&comm->collective_site, site);
+    if (!other_site)
+        return;
+
+    cc_event_fault origin = cc_fault_origin(&comm->comm_slot, 0, name, site);
+    char *sentence =
+        cc_format("two threads are in collectives on %s at once. The other's is", comm->comm_slot.is.name);
+    origin.other_site = other_site;
+    cc_report_fault(origin, CC_KIND_INVALID_ARGUMENT, "thread", sentence);
+    free(sentence);
 }
 
 /* Frees the group. The size is 0 if a member is not of this world. */
@@ -206,32 +229,69 @@ static cc_watched_comm *join_child(const cc_invocation *invocation, const cc_mpi
     return comm;
 }
 
+/* Sets `place` if the call is one on the parent. */
+static int create(const cc_invocation *invocation, const cc_mpi_function *function, cc_watched_comm *parent,
+                  uint64_t site, cc_call_place *place)
+{
+    const bool by_whole_parent = !cc_has_argument(function, 'g'), posted = cc_has_argument(function, 'q');
+    cc_text why = {0}, shared = {0};
+    const char *field = cc_check_constructor(invocation, function, parent, &why, &shared);
+    cc_event_definition definition;
+    union {
+        cc_payload none;
+        cc_call_details details;
+    } tail = {.details = {"", "", ""}};
+    int result = MPI_SUCCESS;
+
+    cc_definition_start(&definition, invocation->entry->name, site);
+    snprintf(definition.other, sizeof definition.other, "%s", function->stem);
+    definition.head.form = posted ? CC_NONBLOCKING : CC_BLOCKING;
+    definition.invalid = field != NULL;
+    definition.has_details = shared.length > 0;
+    cc_abridge(tail.details.arguments, sizeof tail.details.arguments, cc_text_string(&shared));
+    cc_text_free(&shared);
+    if (field)
+        result = cc_proceed_invalid(invocation,
+                                    cc_fault_origin(&parent->comm_slot,
+                                                    by_whole_parent ? parent->comm_slot.calls + 1 : 0,
+                                                    definition.name, site),
+                                    field, &why);
+    if (result == MPI_SUCCESS && by_whole_parent)
+        *place = cc_comm_slot_call(&parent->comm_slot, &definition, &tail.none, NULL);
+    return field ? result
+                 : cc_proceed_with(invocation, by_whole_parent ? parent : NULL, *place, site, !posted);
+}
+
 int cc_watch_creation(const cc_invocation *invocation, const cc_mpi_function *function)
 {
     const uint64_t site = cc_site_of(invocation->caller);
     const bool by_whole_parent = !cc_has_argument(function, 'g'), posted = cc_has_argument(function, 'q');
     const MPI_Comm *made = cc_argument_of(invocation, function, 'N').pointer;
-    cc_watched_comm *parent = cc_watched_for(invocation, function, site);
+    MPI_Comm handle = cc_handle_of(invocation, function, 'M').comm;
+    cc_watched_comm *parent = cc_watched(handle);
     cc_call_place place = {0};
-    cc_event_definition definition;
 
-    cc_definition_start(&definition, invocation->entry->name, site);
-    snprintf(definition.other, sizeof definition.other, "%s", function->stem);
-    if (parent && by_whole_parent)
-        place = cc_comm_slot_call(&parent->comm_slot, &definition, NULL, NULL);
+    if (!parent)
+        return cc_proceed_unwatched(invocation, function, site);
+    if (by_whole_parent)
+        cc_enter_collective(parent, invocation->entry->name, site);
 
-    const int result = cc_proceed_with(invocation, by_whole_parent ? parent : NULL, place, site, !posted);
-    if (result != MPI_SUCCESS || !parent)
+    const int result = create(invocation, function, parent, site, &place);
+    if (by_whole_parent)
+        cc_leave_collective(parent);
+    if (result != MPI_SUCCESS)
         return result;
+    cc_comm_made(*made, site);
 
-    cc_watched_comm *comm = join_child(invocation, function, parent, place.number,
-                                       posted ? cc_handle_of(invocation, function, 'M').comm : *made);
+    cc_watched_comm *comm = join_child(invocation, function, parent, place.number, posted ? handle : *made);
     if (posted)
-        cc_request_track(
-            cc_argument_of(invocation, function, 'q').pointer,
-            &(cc_posted){cc_fault_origin(&parent->comm_slot, place.number, definition.name, site), NULL, comm,
-                         *made, false},
-            NULL);
+        cc_request_track(cc_argument_of(invocation, function, 'q').pointer,
+                         &(cc_posted){.origin = cc_fault_origin(&parent->comm_slot, place.number,
+                                                                invocation->entry->name, site),
+                                      .made = comm,
+                                      .handle = *made,
+                                      .is_collective = true},
+                         NULL);
     else if (comm)
         cc_comm_attach(*made, comm);
     return result;
@@ -260,6 +320,7 @@ int cc_watch_creation_from_groups(const cc_invocation *invocation, const cc_mpi_
 
     if (result != MPI_SUCCESS || *made == MPI_COMM_NULL)
         return result;
+    cc_comm_made(*made, cc_site_of(invocation->caller));
     if (cc_handle_of(invocation, function, 'E').errhandler != MPI_ERRORS_ARE_FATAL)
         cc_note_recovery();
 
@@ -283,6 +344,11 @@ int cc_watch_free(const cc_invocation *invocation, const cc_mpi_function *functi
     const uint64_t site = cc_site_of(invocation->caller);
     cc_watched_comm *comm = handle ? cc_watched(*handle) : NULL;
 
+    if (handle)
+        cc_comm_freed(*handle);
+    if (comm && comm->has_persistent_messages)
+        cc_event_buffer_put(CC_EVENT_UNPAIRED, &(cc_call_place[]){cc_comm_slot_place(&comm->comm_slot, 0)},
+                            sizeof(cc_call_place), NULL, 0);
     if (comm && comm != world)
         cc_comm_slot_leave(&comm->comm_slot, invocation->entry->name, site, false);
     return cc_proceed_unmatched(invocation, site);

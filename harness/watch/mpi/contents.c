@@ -1,169 +1,89 @@
-/* What is in a call's buffers. Only value bytes count, never holes or padding. */
-#include "harness/watch/mpi/interceptor.h"
+/* What is in a call's buffers: digests, captures, and summaries for --verify. */
+#include "harness/watch/mpi/buffers.h"
 
-#include "harness/watch/client/program.h"
-#include "oracles/judge/digest.h"
-#include "oracles/model/hash.h"
 #include "support/clock.h"
 #include "support/memory.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
-enum { INPUT, OUTPUT, CHUNK_BYTES = 1 << 18, SMALLEST_PAGE = 4096 };
-
-typedef struct {
-    uintptr_t address;
-    int64_t count;
-    cc_type_facts facts;
-    MPI_Datatype type;   /* unless it is dense: our own handle, since the program may free its */
-    unsigned char *mask; /* of the value bytes of a packed item; NULL if all are */
-} piece;
-
-typedef struct {
-    piece *at;
-    size_t count, capacity;
-} pieces;
-
-struct cc_watched_buffers {
-    pieces sides[2];
-    bool in_place;
-    bool readable;
-    uint64_t arguments;
-    cc_event_contents contents;
-};
-
-static const char *pointer_to(uintptr_t address)
+bool cc_contents_are_wanted(uint64_t number)
 {
-    return (const char *)address; // NOLINT(performance-no-int-to-ptr): MPI_BOTTOM makes addresses of numbers
+    const cc_watch_settings *settings = cc_event_buffer_settings();
+
+    return settings->digests || settings->verifies || settings->capture_call == number;
 }
 
-static void add_block(pieces *list, const cc_watched_side *side, int block, int64_t first)
+/* That of all its elements; or NULL. */
+static const cc_type *element_of(const cc_type_facts *facts)
 {
-    const int64_t count = cc_count_at(side, block);
-    const cc_type_facts *facts = count ? cc_facts_of(cc_type_at_block(side, block)) : NULL;
+    const int64_t row = facts->signature.element;
 
-    if (!facts || !facts->size || (side->peers && side->peers[block] == MPI_PROC_NULL))
-        return;
-    if (side->places)
-        first =
-            side->wide_places ? ((const MPI_Aint *)side->places)[block] : ((const int *)side->places)[block];
+    return facts->named || !facts->comparable || row == CC_MIXED_ELEMENTS ? facts->named
+                                                                          : cc_type_at((size_t)row);
+}
 
-    piece p = {(uintptr_t)side->buffer + (uintptr_t)(first * (side->types ? 1 : facts->extent)), count,
-               *facts, MPI_DATATYPE_NULL, NULL};
-    if (facts->padded) {
-        p.mask = memset(cc_alloc((size_t)facts->size, 1), UCHAR_MAX, (size_t)facts->size);
-        cc_clear_padding(cc_type_at_block(side, block), p.mask);
+static cc_summaries *summaries_for(const cc_watched_buffers *buffers, const cc_watched_call *call,
+                                   const cc_event_definition *definition, const cc_payload *payloads)
+{
+    const cc_type *type = NULL;
+    bool is_first = true, is_derived = false, is_comparable = true;
+
+    for (const cc_pieces *list = buffers->sides; list <= &buffers->sides[CC_OUTPUT]; list++) {
+        for (const cc_piece *p = list->at; p < list->at + list->count; p++) {
+            type = is_first || type == element_of(&p->facts) ? element_of(&p->facts) : NULL;
+            is_first = false;
+            is_derived |= !p->facts.predefined;
+            is_comparable &= p->facts.comparable;
+        }
     }
-    if (!facts->dense) {
-        /* MPICH refuses to pack from MPI_BOTTOM, so the type is moved to start at its first byte. */
-        PMPI_Type_create_hindexed_block(1, 1, &(MPI_Aint){-facts->true_lower_bound},
-                                        cc_type_at_block(side, block), &p.type);
-        PMPI_Type_commit(&p.type);
-    }
-    list->at = cc_reserve(list->at, &list->capacity, list->count + 1, sizeof p);
-    list->at[list->count++] = p;
+    /* An empty reduction has nothing to judge, and needs no note. */
+    if (is_first && cc_reduces(call->collective) && call->sides[CC_INPUT].blocks &&
+        call->sides[CC_INPUT].type && call->sides[CC_INPUT].type != MPI_DATATYPE_NULL)
+        type = element_of(cc_facts_of(call->sides[CC_INPUT].type));
+
+    cc_summaries *s = cc_summaries_new(definition, payloads, type);
+    s->is.is_derived = is_derived;
+    s->is.is_unjudged |= !is_comparable;
+    if (!is_comparable)
+        cc_event_buffer_unchecked("the results of calls with packed data or rare named types");
+    return s;
 }
 
-/* `only` is one block, or -1 for all. */
-static void add_side(pieces *list, const cc_watched_side *side, int only)
-{
-    int64_t first = 0;
-
-    for (int block = 0; block < side->blocks; first += cc_count_at(side, block++))
-        if (only < 0 || block == only)
-            add_block(list, side, block, first);
-}
-
-cc_watched_buffers *cc_buffers_of(const cc_watched_call *call, uint64_t arguments)
+cc_watched_buffers *cc_buffers_of(const cc_watched_call *call, cc_form form,
+                                  const cc_event_definition *definition, const cc_payload *payloads)
 {
     const cc_collective_contract *contract = cc_contract_of(call->collective);
+    const cc_watch_settings *settings = cc_event_buffer_settings();
     cc_watched_buffers *buffers = cc_alloc(1, sizeof *buffers);
+    const bool reads_inputs = definition || form != CC_BLOCKING;
 
-    buffers->arguments = arguments;
+    buffers->has_request = form != CC_BLOCKING;
+    buffers->has_contents = definition;
     buffers->in_place = call->in_place && contract->sends.who != CC_ROOT;
     if (buffers->in_place && contract->reach == CC_MOVES)
-        add_side(&buffers->sides[INPUT], &call->sides[OUTPUT],
-                 contract->sends.per_peer ? -1 : call->comm->rank);
+        cc_pieces_add(&buffers->sides[CC_INPUT], &call->sides[CC_OUTPUT],
+                      contract->sends.per_peer ? -1 : call->comm->rank, reads_inputs);
     else
-        add_side(&buffers->sides[INPUT], &call->sides[INPUT], -1);
+        cc_pieces_add(&buffers->sides[CC_INPUT], &call->sides[CC_INPUT], -1, reads_inputs);
     if (call->collective != CC_EXSCAN || call->comm->rank)
-        add_side(&buffers->sides[OUTPUT], &call->sides[OUTPUT], -1);
+        cc_pieces_add(&buffers->sides[CC_OUTPUT], &call->sides[CC_OUTPUT], -1, definition);
+    if (definition && settings->digests)
+        buffers->arguments = cc_digest_call_arguments(call, definition, payloads);
+    if (definition && settings->verifies)
+        buffers->summaries = summaries_for(buffers, call, definition, payloads);
     return buffers;
 }
 
 void cc_buffers_free(cc_watched_buffers *buffers)
 {
-    for (int side = INPUT; buffers && side <= OUTPUT; side++) {
-        for (size_t i = 0; i < buffers->sides[side].count; i++) {
-            if (!buffers->sides[side].at[i].facts.dense)
-                PMPI_Type_free(&buffers->sides[side].at[i].type);
-            free(buffers->sides[side].at[i].mask);
-        }
-        free(buffers->sides[side].at);
-    }
+    if (!buffers)
+        return;
+    cc_buffers_abandon(buffers);
+    cc_pieces_free(&buffers->sides[CC_INPUT]);
+    cc_pieces_free(&buffers->sides[CC_OUTPUT]);
+    cc_summaries_free(buffers->summaries);
+    free(buffers->snapshots);
     free(buffers);
-}
-
-/* A count that is far too large must be reported, and not crash us first. So a long piece is tried at both
- * ends. */
-static bool piece_is_readable(const piece *p)
-{
-    const uintptr_t first = p->address + (uintptr_t)p->facts.true_lower_bound,
-                    span = p->facts.dense ? (uintptr_t)p->count * (uintptr_t)p->facts.size - 1
-                                          : (uintptr_t)(p->count - 1) * (uintptr_t)p->facts.extent;
-    char byte;
-
-    return cc_peek(pointer_to(first), &byte, 1) &&
-           (span < SMALLEST_PAGE || cc_peek(pointer_to(first + span), &byte, 1)) &&
-           (p->facts.dense || p->facts.size <= INT_MAX);
-}
-
-/* A look costs a system call, so the first and the last piece stand for all. */
-static bool is_readable(const pieces *list)
-{
-    return !list->count || (piece_is_readable(&list->at[0]) &&
-                            (list->count == 1 || piece_is_readable(&list->at[list->count - 1])));
-}
-
-typedef void chunk_visitor(void *context, const char *bytes, size_t length);
-
-static void visit_piece(const piece *p, chunk_visitor *visit, void *context)
-{
-    const int64_t step = p->facts.size < CHUNK_BYTES ? CHUNK_BYTES / p->facts.size : 1;
-    char *packed = p->facts.dense && !p->mask
-                       ? NULL
-                       : cc_alloc((size_t)(step < p->count ? step : p->count), (size_t)p->facts.size);
-
-    for (int64_t done = 0; done < p->count; done += step) {
-        const int64_t items = p->count - done < step ? p->count - done : step, bytes = items * p->facts.size;
-        const char *from =
-            pointer_to(p->address + (uintptr_t)(done * p->facts.extent + p->facts.true_lower_bound));
-
-        if (!p->facts.dense)
-            cc_pack(from, (int)items, p->type, packed, (int)bytes);
-        else if (packed)
-            memcpy(packed, from, (size_t)bytes);
-        for (int64_t item = 0; packed && p->mask && item < items; item++)
-            for (int64_t byte = 0; byte < p->facts.size; byte++)
-                ((unsigned char *)packed)[item * p->facts.size + byte] &= p->mask[byte];
-        visit(context, packed ? packed : from, (size_t)bytes);
-    }
-    free(packed);
-}
-
-static void add_to_digest(void *digest, const char *bytes, size_t length)
-{
-    *(uint64_t *)digest = cc_mix(*(uint64_t *)digest, cc_digest_bytes(bytes, length).low);
-}
-
-static uint64_t digest_of(const pieces *list)
-{
-    uint64_t digest = 0;
-
-    for (size_t i = 0; i < list->count; i++)
-        visit_piece(&list->at[i], add_to_digest, &digest);
-    return digest;
 }
 
 static void send_chunk(void *context, const char *bytes, size_t length)
@@ -174,7 +94,7 @@ static void send_chunk(void *context, const char *bytes, size_t length)
     capture->done += length;
 }
 
-static void capture(const pieces *list, int rank, bool output)
+static void capture(const cc_pieces *list, int rank, bool output)
 {
     cc_event_capture about = {rank, output, list->count ? list->at->facts.signature.element : 0, 0, 0};
 
@@ -186,41 +106,81 @@ static void capture(const pieces *list, int rank, bool output)
                                                                                        : CC_MIXED_ELEMENTS;
     }
     for (size_t i = 0; i < list->count; i++)
-        visit_piece(&list->at[i], send_chunk, &about);
+        cc_visit_piece(&list->at[i], send_chunk, &about);
 }
 
-void cc_buffers_before(cc_watched_buffers *buffers, const cc_event_fault *origin, bool pending)
+/* A reduction's pairs are taken as they lie in memory, and not packed. */
+static void summarise(const cc_watched_buffers *buffers, int side)
 {
-    const bool digests = cc_event_buffer_settings()->digests;
+    cc_summaries *s = buffers->summaries;
+    const cc_pieces *list = &buffers->sides[side];
 
-    buffers->readable = is_readable(&buffers->sides[INPUT]) &&
-                        (!(digests || cc_is_captured(origin)) || is_readable(&buffers->sides[OUTPUT]));
+    for (const cc_piece *p = list->at; !s->is.is_unjudged && p < list->at + list->count; p++) {
+        const bool has_pairs = s->call.reduces && s->call.type->group == CC_PAIR;
+        const size_t bytes = (size_t)p->count * (has_pairs ? s->call.type->size : (size_t)p->facts.size);
+
+        cc_summaries_add_block(s, side == CC_OUTPUT, p->block, bytes);
+        if (has_pairs || (p->facts.dense && !p->mask))
+            cc_summaries_add_bytes(s, cc_pointer_to(p->address + (uintptr_t)p->facts.true_lower_bound),
+                                   bytes);
+        else
+            cc_visit_piece(p, cc_summaries_add_bytes, s);
+    }
+}
+
+void cc_buffers_before(cc_watched_buffers *buffers, const cc_event_fault *origin, const cc_event_join *member)
+{
+    if (!buffers)
+        return;
+
+    const bool digests = buffers->has_contents && cc_event_buffer_settings()->digests,
+               is_captured = buffers->has_contents && cc_is_captured(origin),
+               reads_outputs = digests || is_captured || buffers->summaries,
+               guards_inputs = buffers->has_request && !buffers->in_place;
+    buffers->origin = *origin;
+    buffers->is_message = !member;
+    cc_claim_outputs(buffers);
+    if (buffers->summaries)
+        cc_summaries_begin(buffers->summaries, member, origin->place.number);
+    if (!reads_outputs && !guards_inputs)
+        return;
+    buffers->readable = cc_pieces_are_readable(&buffers->sides[CC_INPUT]) &&
+                        (!reads_outputs || cc_pieces_are_readable(&buffers->sides[CC_OUTPUT]));
+    buffers->inputs_must_stay = guards_inputs && buffers->readable;
     if (!buffers->readable) {
         cc_event_buffer_unchecked("what is in buffers that the host cannot read");
         return;
     }
-    buffers->contents = cc_contents_of(origin, buffers->arguments);
-    buffers->contents.times[INPUT] = cc_clock_seconds(CLOCK_REALTIME);
-    if (digests || (pending && !buffers->in_place))
-        buffers->contents.digests[INPUT] = digest_of(&buffers->sides[INPUT]);
-    if (cc_is_captured(origin))
-        capture(&buffers->sides[INPUT], origin->rank, false);
+    if (digests) {
+        buffers->contents = cc_contents_of(origin, buffers->arguments);
+        buffers->contents.times[CC_INPUT] = cc_clock_seconds(CLOCK_REALTIME);
+    }
+    if (digests || guards_inputs)
+        buffers->contents.digests[CC_INPUT] = cc_digest_pieces(&buffers->sides[CC_INPUT]);
+    if (is_captured)
+        capture(&buffers->sides[CC_INPUT], origin->rank, false);
+    if (buffers->summaries)
+        summarise(buffers, CC_INPUT);
 }
 
-void cc_buffers_after(cc_watched_buffers *buffers, const cc_event_fault *origin, bool pending)
+void cc_buffers_after(cc_watched_buffers *buffers)
 {
-    if (!buffers || !buffers->readable)
+    if (!buffers)
         return;
-    if (pending && !buffers->in_place &&
-        (!is_readable(&buffers->sides[INPUT]) ||
-         digest_of(&buffers->sides[INPUT]) != buffers->contents.digests[INPUT]))
-        cc_report_fault(*origin, CC_KIND_BUFFER_CHANGED, "buffer",
-                        "the send buffer changed before the request was complete");
-    if (cc_event_buffer_settings()->digests) {
-        buffers->contents.times[OUTPUT] = cc_clock_seconds(CLOCK_REALTIME);
-        buffers->contents.digests[OUTPUT] = digest_of(&buffers->sides[OUTPUT]);
+    cc_release_outputs(buffers);
+
+    /* A program can free its buffer before the wait. */
+    const bool readable = buffers->readable && buffers->has_contents &&
+                          (!buffers->has_request || cc_pieces_are_readable(&buffers->sides[CC_OUTPUT]));
+    if (readable && cc_event_buffer_settings()->digests) {
+        buffers->contents.times[CC_OUTPUT] = cc_clock_seconds(CLOCK_REALTIME);
+        buffers->contents.digests[CC_OUTPUT] = cc_digest_pieces(&buffers->sides[CC_OUTPUT]);
         cc_event_buffer_put(CC_EVENT_CONTENTS, &buffers->contents, sizeof buffers->contents, NULL, 0);
     }
-    if (cc_is_captured(origin))
-        capture(&buffers->sides[OUTPUT], origin->rank, true);
+    if (readable && cc_is_captured(&buffers->origin))
+        capture(&buffers->sides[CC_OUTPUT], buffers->origin.rank, true);
+    if (readable && buffers->summaries)
+        summarise(buffers, CC_OUTPUT);
+    if (buffers->summaries)
+        cc_summaries_send(buffers->summaries, readable && !buffers->is_misused);
 }

@@ -1,10 +1,12 @@
 /* What each entry point's arguments are. The collectives are in harness/backends/mpi/signatures.h, and the
  * other functions have these letters besides the ones there:
  *
- *   N  the new communicator     p  peer        g  tag           P  source     G  its tag
- *   n  how many requests        q  requests    f  flag          i  index      Q  a request, by value
- *   k  how many indices         I  indices     b  a buffered send's buffer
- *   S  session                  L  string tag  E  error handler  .  anything else */
+ *   N  the new or freed handle  p  peer        g  tag            P  source     G  its tag
+ *   n  how many requests        q  requests    f  flag           i  index      Q  a request, by value
+ *   k  how many indices         I  indices     U  status         u  statuses   m  the matched message
+ *   S  session                  L  string tag  E  error handler  .  anything else
+ *
+ * constructors.c reads the arguments of new communicators by their places. */
 #include "harness/watch/mpi/interceptor.h"
 
 #include "harness/backends/mpi/signatures.h"
@@ -50,27 +52,67 @@ static const function_row functions[] = {
 
     {"start", "q", cc_watch_start},
     {"startall", "nq", cc_watch_start},
+    {"cancel", "q", cc_watch_cancel},
     {"request_free", "q", cc_watch_request_free},
-    {"request_get_status", "Qf", cc_watch_completion},
-    {"wait", "q", cc_watch_completion},
-    {"waitall", "nq", cc_watch_completion},
-    {"waitany", "nqi", cc_watch_completion},
-    {"waitsome", "nqkI", cc_watch_completion},
-    {"test", "qf", cc_watch_completion},
-    {"testall", "nqf", cc_watch_completion},
-    {"testany", "nqif", cc_watch_completion},
-    {"testsome", "nqkI", cc_watch_completion},
+    {"request_get_status", "QfU", cc_watch_completion},
+    {"wait", "qU", cc_watch_completion},
+    {"waitall", "nqu", cc_watch_completion},
+    {"waitany", "nqiU", cc_watch_completion},
+    {"waitsome", "nqkIu", cc_watch_completion},
+    {"test", "qfU", cc_watch_completion},
+    {"testall", "nqfu", cc_watch_completion},
+    {"testany", "nqifU", cc_watch_completion},
+    {"testsome", "nqkIu", cc_watch_completion},
 
-    {"send", "...pgM", cc_watch_message},
-    {"ssend", "...pgM", cc_watch_message},
-    {"rsend", "...pgM", cc_watch_message},
-    {"bsend", "b..pgM", cc_watch_message},
-    {"recv", "...PGM", cc_watch_message},
-    {"mrecv", "....", cc_watch_message},
-    {"probe", "PGM", cc_watch_message},
-    {"mprobe", "PGM", cc_watch_message},
-    {"sendrecv", "...pg...PGM", cc_watch_message},
-    {"sendrecv_replace", "...pgPGM", cc_watch_message},
+    {"send", "sctpgM", cc_watch_message},
+    {"ssend", "sctpgM", cc_watch_message},
+    {"rsend", "sctpgM", cc_watch_message},
+    {"bsend", "sctpgM", cc_watch_message},
+    {"recv", "rCTPGMU", cc_watch_message},
+    {"mrecv", "...mU", cc_watch_matched_receive},
+    {"probe", "PGMU", cc_watch_message},
+    {"mprobe", "PGMmU", cc_watch_message},
+    {"improbe", "PGMfmU", cc_watch_improbe},
+    {"sendrecv", "sctpgrCTPGMU", cc_watch_message},
+    {"sendrecv_replace", "sctpgPGMU", cc_watch_message},
+
+    {"cart_coords", "M", cc_watch_topology_query},
+    {"cart_rank", "M", cc_watch_topology_query},
+    {"cart_shift", "M", cc_watch_topology_query},
+    {"cart_get", "M", cc_watch_topology_query},
+    {"cartdim_get", "M", cc_watch_topology_query},
+    {"graph_get", "M", cc_watch_topology_query},
+    {"graphdims_get", "M", cc_watch_topology_query},
+    {"graph_neighbors", "M", cc_watch_topology_query},
+    {"graph_neighbors_count", "M", cc_watch_topology_query},
+    {"dist_graph_neighbors", "M", cc_watch_topology_query},
+    {"dist_graph_neighbors_count", "M", cc_watch_topology_query},
+
+    {"type_dup", ".N", cc_watch_new_handle},
+    {"type_contiguous", "..N", cc_watch_new_handle},
+    {"type_vector", "....N", cc_watch_new_handle},
+    {"type_create_hvector", "....N", cc_watch_new_handle},
+    {"type_indexed", "....N", cc_watch_new_handle},
+    {"type_create_hindexed", "....N", cc_watch_new_handle},
+    {"type_create_indexed_block", "....N", cc_watch_new_handle},
+    {"type_create_hindexed_block", "....N", cc_watch_new_handle},
+    {"type_create_struct", "....N", cc_watch_new_handle},
+    {"type_create_subarray", "......N", cc_watch_new_handle},
+    {"type_create_darray", ".........N", cc_watch_new_handle},
+    {"type_create_resized", "...N", cc_watch_new_handle},
+    {"op_create", "..N", cc_watch_new_handle},
+    {"comm_group", ".N", cc_watch_new_handle},
+    {"comm_remote_group", ".N", cc_watch_new_handle},
+    {"group_incl", "...N", cc_watch_new_handle},
+    {"group_excl", "...N", cc_watch_new_handle},
+    {"group_range_incl", "...N", cc_watch_new_handle},
+    {"group_range_excl", "...N", cc_watch_new_handle},
+    {"group_union", "..N", cc_watch_new_handle},
+    {"group_intersection", "..N", cc_watch_new_handle},
+    {"group_difference", "..N", cc_watch_new_handle},
+    {"type_free", "N", cc_watch_freed_handle},
+    {"op_free", "N", cc_watch_freed_handle},
+    {"group_free", "N", cc_watch_freed_handle},
 
     {"file_iread", "", cc_watch_opaque},
     {"file_iread_at", "", cc_watch_opaque},
@@ -134,7 +176,7 @@ const cc_mpi_function *cc_mpi_function_of(cc_entry_point *entry)
         return NULL;
 
     const int collective = cc_table_index(&cc_collectives, f.stem);
-    const size_t count = strlen(f.letters);
+    const size_t count = plain.stem && !persistent ? strlen(f.letters) : strcspn(f.letters, "U");
     cc_mpi_function *function = cc_alloc(1, sizeof *function);
     *function = (cc_mpi_function){.stem = f.stem,
                                   .handle = f.handle,
@@ -146,8 +188,10 @@ const cc_mpi_function *cc_mpi_function_of(cc_entry_point *entry)
                                   .large = large};
     for (size_t i = 0; i < count; i++)
         function->places[(int)f.letters[i]] = (signed char)(i + 1);
+    function->is_synchronous = strcmp(f.stem, "ssend") == 0;
+    function->is_buffered = strcmp(f.stem, "bsend") == 0;
     if (function->form != CC_BLOCKING)
-        function->places['q'] = (signed char)(count + 1 + (persistent && f.handle != cc_watch_message));
+        function->places['q'] = (signed char)(count + 1 + (persistent && f.handle == cc_watch_collective));
     entry->function = function;
     return function;
 }

@@ -10,11 +10,32 @@
 
 enum { FEW_PAYLOADS = 16 };
 
+static _Atomic bool is_threaded;
+
+bool cc_is_threaded(void)
+{
+    return atomic_load_explicit(&is_threaded, memory_order_relaxed);
+}
+
+static void note_thread(void)
+{
+    static _Atomic(void *) first;
+    void *own = __builtin_thread_pointer(), *earlier = atomic_load_explicit(&first, memory_order_relaxed);
+
+    if (earlier == own || cc_is_threaded() ||
+        (!earlier && atomic_compare_exchange_strong(&first, &earlier, own)))
+        return;
+    cc_event_buffer_put(CC_EVENT_THREADS, NULL, 0, NULL, 0);
+    is_threaded = true;
+}
+
 static void intercept(void *context)
 {
     const cc_invocation *invocation = context;
     const cc_mpi_function *function = cc_mpi_function_of(invocation->entry);
 
+    if (cc_event_buffer_is_open())
+        note_thread();
     if (function && (cc_event_buffer_is_open() || function->handle == cc_watch_init))
         function->handle(invocation, function);
     else if (!cc_event_buffer_was_opened())
@@ -51,9 +72,8 @@ static bool is_shared_refusal(int result)
 int cc_proceed_with(const cc_invocation *invocation, cc_watched_comm *comm, cc_call_place place,
                     uint64_t site, bool blocking)
 {
-    cc_thread_enters(
-        invocation->entry->name, site,
-        &(cc_wait_need){comm && blocking ? CC_AWAITS_CALLS : CC_AWAITS_UNKNOWN, -1, 1, {place}, {0, 0}});
+    cc_thread_enters(invocation->entry->name, site,
+                     &(cc_wait_need){comm && blocking ? CC_AWAITS_ALL : CC_AWAITS_UNKNOWN, 1, {place}});
 
     const int result = cc_proceed(invocation);
     cc_thread_leaves();
@@ -70,86 +90,118 @@ int cc_proceed_unmatched(const cc_invocation *invocation, uint64_t site)
     return cc_proceed_with(invocation, NULL, (cc_call_place){0}, site, false);
 }
 
-/* Is a digest or a capture of this call wanted? */
-static bool needs_contents(cc_call_place place)
+int cc_proceed_invalid(const cc_invocation *invocation, cc_event_fault origin, const char *field,
+                       cc_text *why)
 {
-    return cc_event_buffer_settings()->digests || cc_event_buffer_settings()->capture_call == place.number;
+    origin.is_provisional = true;
+    cc_report_fault(origin, CC_KIND_INVALID_ARGUMENT, field, cc_text_string(why));
+    cc_text_free(why);
+
+    const int result = cc_proceed_unmatched(invocation, origin.site);
+    cc_event_buffer_put(CC_EVENT_RETURNED, &(cc_event_returned){origin.site, result != MPI_SUCCESS},
+                        sizeof(cc_event_returned), NULL, 0);
+    return result;
+}
+
+/* Takes what `posted` points to. */
+static void track(const cc_invocation *invocation, const cc_mpi_function *function,
+                  const cc_watched_comm *comm, cc_posted *posted)
+{
+    posted->among_neighbours = cc_is_neighbourhood(function->collective);
+    posted->is_collective = true;
+    posted->is_persistent = function->form == CC_PERSISTENT;
+    cc_request_track(cc_argument_of(invocation, function, 'q').pointer, posted,
+                     posted->is_persistent ? comm : NULL);
 }
 
 /* Makes the call that has been reported as `place`. Takes `buffers`, which may be NULL. */
 static int follow(const cc_invocation *invocation, const cc_mpi_function *function, cc_watched_comm *comm,
                   cc_call_place place, uint64_t site, cc_watched_buffers *buffers)
 {
-    if (!buffers && function->form == CC_BLOCKING)
-        return cc_proceed_with(invocation, comm, place, site, true);
+    cc_posted posted = {.origin =
+                            cc_fault_origin(&comm->comm_slot, place.number, invocation->entry->name, site),
+                        .buffers = buffers};
 
-    const cc_posted posted = {
-        .origin = cc_fault_origin(&comm->comm_slot, place.number, invocation->entry->name, site),
-        .buffers = buffers,
-        .among_neighbours = cc_is_neighbourhood(function->collective)};
-    if (buffers && function->form != CC_PERSISTENT)
-        cc_buffers_before(buffers, &posted.origin, function->form == CC_NONBLOCKING);
+    if (function->form != CC_PERSISTENT)
+        cc_buffers_before(buffers, &posted.origin, &comm->comm_slot.is);
 
     const int result = cc_proceed_with(invocation, comm, place, site, function->form != CC_NONBLOCKING);
     if (result == MPI_SUCCESS && function->form != CC_BLOCKING) {
-        cc_request_track(cc_argument_of(invocation, function, 'q').pointer, &posted,
-                         function->form == CC_PERSISTENT ? comm : NULL);
+        if (function->form == CC_NONBLOCKING)
+            cc_buffers_posted(buffers, invocation->shim);
+        track(invocation, function, comm, &posted);
         return result;
     }
     if (result == MPI_SUCCESS)
-        cc_buffers_after(buffers, &posted.origin, false);
+        cc_buffers_after(buffers);
     cc_buffers_free(buffers);
     return result;
 }
 
-static cc_call_place report_call(const cc_watched_call *call, cc_watched_comm *comm,
-                                 cc_event_definition *definition, uint64_t *arguments)
+/* One that the library refuses has never been made. */
+static int make_invalid(const cc_invocation *invocation, const cc_mpi_function *function,
+                        cc_watched_comm *comm, cc_event_definition *definition, const char *field,
+                        cc_text *why)
+{
+    cc_posted posted = {.origin = cc_fault_origin(&comm->comm_slot, comm->comm_slot.calls + 1,
+                                                  definition->name, definition->site)};
+    const int result = cc_proceed_invalid(invocation, posted.origin, field, why);
+
+    definition->invalid = true;
+    if (result == MPI_SUCCESS)
+        cc_comm_slot_call(&comm->comm_slot, definition, NULL, NULL);
+    if (result == MPI_SUCCESS && function->form != CC_BLOCKING)
+        track(invocation, function, comm, &posted);
+    return result;
+}
+
+static int make_valid(const cc_invocation *invocation, const cc_mpi_function *function, cc_watched_comm *comm,
+                      const cc_watched_call *call, cc_event_definition *definition)
 {
     const size_t most = cc_most_payloads(call);
     cc_payload few[FEW_PAYLOADS], *payloads = most > FEW_PAYLOADS ? cc_alloc(most, sizeof *payloads) : few;
-    cc_text why = {0};
-    const char *field = cc_check_call(call, &why);
+    const uint64_t site = definition->site;
 
-    definition->invalid = field != NULL;
-    if (!field)
-        cc_describe_call(call, definition, payloads);
-    *arguments = 0;
-    if (!field && cc_event_buffer_settings()->digests)
-        *arguments = cc_digest_call_arguments(call, definition, payloads);
+    cc_describe_call(call, definition, payloads);
 
     const cc_call_place place = cc_comm_slot_call(&comm->comm_slot, definition, payloads, NULL);
-    if (field) {
-        cc_report_fault(cc_fault_origin(&comm->comm_slot, place.number, definition->name, definition->site),
-                        CC_KIND_INVALID_ARGUMENT, field, cc_text_string(&why));
-        cc_text_free(&why);
-    }
+    const bool has_data =
+                   call->collective != CC_BARRIER && cc_check_extents(call, invocation, place.number, site),
+               has_contents = function->form == CC_PERSISTENT || cc_contents_are_wanted(place.number);
+    cc_watched_buffers *buffers =
+        has_data && (has_contents || function->form != CC_BLOCKING || cc_any_buffer_is_pending())
+            ? cc_buffers_of(call, function->form, has_contents ? definition : NULL, payloads)
+            : NULL;
     if (payloads != few)
         free(payloads);
-    return place;
+    return buffers || function->form != CC_BLOCKING ? follow(invocation, function, comm, place, site, buffers)
+                                                    : cc_proceed_with(invocation, comm, place, site, true);
 }
 
 int cc_watch_collective(const cc_invocation *invocation, const cc_mpi_function *function)
 {
     const uint64_t site = cc_site_of(invocation->caller);
-    cc_watched_comm *comm = cc_watched_for(invocation, function, site);
+    MPI_Comm handle = cc_handle_of(invocation, function, 'M').comm;
+    cc_watched_comm *comm = cc_watched(handle);
     cc_event_definition definition;
     cc_watched_call call;
-    uint64_t arguments;
+    cc_text why = {0};
 
     if (!comm)
-        return cc_proceed_unmatched(invocation, site);
+        return cc_proceed_unwatched(invocation, function, site);
+    cc_enter_collective(comm, invocation->entry->name, site);
     if (cc_is_neighbourhood(function->collective))
-        cc_learn_topology(comm, cc_handle_of(invocation, function, 'M').comm);
+        cc_learn_topology(comm, handle);
     cc_read_call(&call, invocation, function, comm);
     cc_definition_start(&definition, invocation->entry->name, site);
     definition.head.form = function->form;
     definition.has_contents = call.collective != CC_BARRIER && function->form != CC_PERSISTENT;
 
-    const cc_call_place place = report_call(&call, comm, &definition, &arguments);
-    const bool needs_buffers = (function->form != CC_BLOCKING || needs_contents(place)) &&
-                               !definition.invalid && call.collective != CC_BARRIER;
-    return follow(invocation, function, comm, place, site,
-                  needs_buffers ? cc_buffers_of(&call, arguments) : NULL);
+    const char *field = cc_check_call(&call, &why);
+    const int result = field ? make_invalid(invocation, function, comm, &definition, field, &why)
+                             : make_valid(invocation, function, comm, &call, &definition);
+    cc_leave_collective(comm);
+    return result;
 }
 
 /* The library may use MPI for these, and complete its requests where we cannot see. */

@@ -3,7 +3,7 @@
 #ifndef CC_HARNESS_WATCH_MPI_INTERCEPTOR_H
 #define CC_HARNESS_WATCH_MPI_INTERCEPTOR_H
 
-#include "harness/watch/client/comm_slot.h"
+#include "harness/watch/client/summaries.h"
 #include "harness/watch/invocation.h"
 
 #include <mpi.h>
@@ -20,15 +20,18 @@ struct cc_mpi_function {
     cc_handler *handle;
     cc_collective collective; /* CC_BARRIER for what cc_collectives lacks */
     cc_form form;
-    bool large;              /* counts are MPI_Count */
-    signed char places[128]; /* by a letter of functions.c: 1 more than the argument's index, or 0 */
+    bool large;                       /* counts are MPI_Count */
+    bool is_synchronous, is_buffered; /* a send */
+    signed char places[128];          /* by a letter of functions.c: 1 more than the argument's index, or 0 */
 };
 
 const cc_mpi_function *cc_mpi_function_of(cc_entry_point *entry);
 
 cc_handler cc_watch_keyval, cc_watch_init, cc_watch_finalize, cc_watch_collective, cc_watch_session_finalize,
     cc_watch_creation, cc_watch_creation_from_groups, cc_watch_free, cc_watch_message, cc_watch_start,
-    cc_watch_completion, cc_watch_request_free, cc_watch_opaque, cc_watch_spawn, cc_watch_errhandler;
+    cc_watch_completion, cc_watch_request_free, cc_watch_opaque, cc_watch_spawn, cc_watch_errhandler,
+    cc_watch_matched_receive, cc_watch_improbe, cc_watch_cancel, cc_watch_topology_query, cc_watch_new_handle,
+    cc_watch_freed_handle;
 
 static inline bool cc_has_argument(const cc_mpi_function *function, char letter)
 {
@@ -64,8 +67,10 @@ static inline cc_handle cc_handle_of(const cc_invocation *invocation, const cc_m
 
 typedef struct {
     cc_comm_slot comm_slot;
-    int rank, size, peers;         /* in its own group; and how many it exchanges blocks with */
-    cc_watched_topology *topology; /* one allocation; NULL before its first neighbourhood collective */
+    int rank, size, peers;            /* in its own group; and how many it exchanges blocks with */
+    cc_watched_topology *topology;    /* one allocation; NULL before its first neighbourhood collective */
+    _Atomic uint64_t collective_site; /* of the collective that some thread is in; or 0 */
+    bool has_persistent_messages;     /* which can be started after it has been freed */
 } cc_watched_comm;
 
 /* Whenever MPI starts anew. */
@@ -78,12 +83,35 @@ void cc_comms_leave_world(const char *by, uint64_t site);
 /* NULL if it is not watched. */
 cc_watched_comm *cc_watched(MPI_Comm handle);
 
-/* The same for a collective call, but reports a null handle, or that the call goes unwatched. */
-cc_watched_comm *cc_watched_for(const cc_invocation *invocation, const cc_mpi_function *function,
-                                uint64_t site);
+/* Makes a call whose communicator is not watched. It reports a null handle, or that a collective goes
+ * unwatched. */
+int cc_proceed_unwatched(const cc_invocation *invocation, const cc_mpi_function *function, uint64_t site);
+
+/* Around a collective. The first reports another thread's. */
+void cc_enter_collective(cc_watched_comm *comm, const char *name, uint64_t site);
+
+static inline void cc_leave_collective(cc_watched_comm *comm)
+{
+    atomic_store_explicit(&comm->collective_site, 0, memory_order_relaxed);
+}
 
 /* Takes `comm`. */
 void cc_comm_attach(MPI_Comm handle, cc_watched_comm *comm);
+
+/* constructors.c */
+
+/* For a call that makes a communicator from `parent`. The field that is invalid, or NULL. `shared` gets the
+ * arguments that all ranks must pass alike. */
+const char *cc_check_constructor(const cc_invocation *invocation, const cc_mpi_function *function,
+                                 const cc_watched_comm *parent, cc_text *why, cc_text *shared);
+
+/* handles.c */
+
+void cc_comm_made(MPI_Comm handle, uint64_t site);
+void cc_comm_freed(MPI_Comm handle);
+
+/* At the end of MPI. Reports those that were never freed, and forgets all. */
+void cc_handles_end(void);
 
 /* neighbours.c */
 
@@ -129,6 +157,13 @@ int cc_proceed_with(const cc_invocation *invocation, cc_watched_comm *comm, cc_c
 
 /* The same for a call that is on no channel. */
 int cc_proceed_unmatched(const cc_invocation *invocation, uint64_t site);
+
+/* The same for one that is invalid. It is a finding unless it returns an error. Frees `why`. */
+int cc_proceed_invalid(const cc_invocation *invocation, cc_event_fault origin, const char *field,
+                       cc_text *why);
+
+/* Has more than one thread made calls? */
+bool cc_is_threaded(void);
 
 /* lifetime.c */
 
@@ -189,11 +224,21 @@ struct cc_watched_call {
 
 void cc_read_call(cc_watched_call *call, const cc_invocation *invocation, const cc_mpi_function *function,
                   const cc_watched_comm *comm);
+
+/* As an alltoall with one peer. A side has no block if the call lacks it, or if its peer is MPI_PROC_NULL. */
+void cc_read_message_call(cc_watched_call *call, const cc_invocation *invocation,
+                          const cc_mpi_function *function, const cc_watched_comm *comm);
+
 int64_t cc_count_at(const cc_watched_side *side, int block);
 MPI_Datatype cc_type_at_block(const cc_watched_side *side, int block);
 
 /* The field that is invalid, or NULL. */
 const char *cc_check_call(const cc_watched_call *call, cc_text *why);
+const char *cc_check_sides(const cc_watched_call *call, cc_text *why);
+bool cc_buffers_are_aliased(const cc_watched_call *call);
+
+/* Of the distinct blocks. Returns how many there are; none if they cannot be compared. */
+int cc_describe_side(const cc_watched_side *side, cc_payload *payloads);
 
 /* At most how many payloads describe it. */
 size_t cc_most_payloads(const cc_watched_call *call);
@@ -205,15 +250,67 @@ uint64_t cc_digest_call_arguments(const cc_watched_call *call, const cc_event_de
 /* Adds to the definition. */
 void cc_describe_call(const cc_watched_call *call, cc_event_definition *definition, cc_payload *payloads);
 
+/* extents.c */
+
+/* Bytes from the buffer's address to the block's first item. `items_before` are those of the earlier blocks.
+ */
+int64_t cc_offset_of_block(const cc_watched_side *side, int block, int64_t items_before);
+
+/* For a valid call. Reports what no library notices: blocks that overlap, and a buffer that is longer than
+ * its allocation. Returns whether there is neither. `number` is 0 for a message. */
+bool cc_check_extents(const cc_watched_call *call, const cc_invocation *invocation, uint64_t number,
+                      uint64_t site);
+
 /* contents.c */
 
-/* `arguments` is from cc_digest_arguments. */
-cc_watched_buffers *cc_buffers_of(const cc_watched_call *call, uint64_t arguments);
+/* Must a call that waits for itself have them too? The first is for any call, and the second for a
+ * collective. */
+bool cc_any_buffer_is_pending(void);
+bool cc_contents_are_wanted(uint64_t number);
+
+/* `form` is that of the call. A collective's contents are wanted if it has a `definition`. The caller ends
+ * with cc_buffers_free. All functions that follow take NULL. */
+cc_watched_buffers *cc_buffers_of(const cc_watched_call *call, cc_form form,
+                                  const cc_event_definition *definition, const cc_payload *payloads);
 void cc_buffers_free(cc_watched_buffers *buffers);
 
-/* Around a call, or each start of it. These see to digests, captures, and inputs that must not change. */
-void cc_buffers_before(cc_watched_buffers *buffers, const cc_event_fault *origin, bool pending);
-void cc_buffers_after(cc_watched_buffers *buffers, const cc_event_fault *origin, bool pending);
+/* Around a call, or each start of it. These see to digests, captures and summaries. `member` is NULL for a
+ * message. */
+void cc_buffers_before(cc_watched_buffers *buffers, const cc_event_fault *origin,
+                       const cc_event_join *member);
+void cc_buffers_after(cc_watched_buffers *buffers);
+
+/* pending.c: for a call with a request. */
+
+/* As the call that has started it returns; and as a wait for it begins. */
+void cc_buffers_posted(cc_watched_buffers *buffers, const cc_shim_services *shim);
+void cc_buffers_awaited(cc_watched_buffers *buffers, const cc_shim_services *shim);
+
+/* At the last moment at which the program must not have changed the inputs. Only the first time counts. */
+void cc_buffers_check_inputs(cc_watched_buffers *buffers);
+
+/* For a call that ends unseen, or has failed. */
+void cc_buffers_abandon(cc_watched_buffers *buffers);
+
+/* messages.c */
+
+/* A send or a receive. */
+typedef struct {
+    cc_event_post is;
+    cc_payload payload;
+    bool is_comparable, is_buffered, may_be_cancelled;
+    int first_peer;      /* the channel's number for the peer 0 */
+    cc_call_place place; /* of its latest post */
+} cc_watched_message;
+
+void cc_message_post(cc_watched_message *message, const cc_event_fault *origin, cc_form form);
+bool cc_message_has_wildcard(const cc_watched_message *message);
+
+/* For an open post. `status` is NULL only where neither a wildcard nor a cancellation leaves a doubt. */
+void cc_message_complete(const cc_watched_message *message, const MPI_Status *status, bool is_awaited);
+
+/* The same after an error, or with MPI_ERR_UNKNOWN if the outcome will never be known. */
+void cc_message_fail(const cc_watched_message *message, const MPI_Status *status, int error);
 
 /* requests.c */
 
@@ -223,10 +320,16 @@ typedef struct {
     cc_watched_comm *made;       /* a duplicate, for `handle` once the request is complete; or NULL */
     MPI_Comm handle;
     bool among_neighbours;
+    bool is_persistent, is_collective;
+    int message_count;
+    cc_watched_message messages[2];
 } cc_posted;
 
-/* Takes what `posted` points to. `comm` is given for a persistent request. */
+/* Takes what `posted` points to. `comm` is given for a persistent collective. */
 void cc_request_track(MPI_Request *request, const cc_posted *posted, const cc_watched_comm *comm);
+
+/* For one that is not followed. It may share its handle with one that is. */
+void cc_request_pass(const cc_invocation *invocation, const cc_mpi_function *function, int result);
 
 /* At the end of MPI. Reports those that are pending, and forgets all. */
 void cc_requests_end(void);

@@ -182,6 +182,7 @@ static bool remove_instance(const cc_invocation *invocation, const cc_session *s
     const bool was_last = cc_instance_remove(session);
     if (was_last) {
         cc_requests_end();
+        cc_handles_end();
         cc_event_buffer_end(invocation->entry->name, site, false);
     } else if (!session) {
         cc_comms_leave_world(invocation->entry->name, site);

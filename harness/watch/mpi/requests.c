@@ -1,277 +1,257 @@
-/* The requests of collectives, from their making to their end. */
-#include "harness/watch/mpi/interceptor.h"
+/* Requests, from their making to their end. completions.c has the waits and tests. */
+#include "harness/watch/mpi/requests.h"
 
 #include "harness/watch/client/program.h"
-#include "harness/watch/client/threads.h"
-#include "harness/watch/client/transfers.h"
 #include "oracles/model/hash.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
 
-enum { BUCKETS = 1024, FEW_REQUESTS = 16 };
-
-typedef struct tracked {
-    struct tracked *next;
-    MPI_Request handle;
-    const MPI_Request *variable;
-    cc_posted posted;
-    cc_comm_slot
-        *starts; /* if it is persistent: starts may come in any order, so each request has a channel */
-    bool active;
-    bool claimed;   /* by a call that may complete it. The library can then give its handle to another */
-    bool ambiguous; /* Open MPI has one handle for all calls that are complete at once */
-} tracked;
+enum { BUCKETS = 4096, MOST_SEARCHED_FOR_VARIABLE = 16 };
 
 static cc_mutex lock = CC_MUTEX_INITIALIZER;
-static tracked *buckets[BUCKETS];
-static _Atomic size_t tracked_count;
+static cc_tracked *buckets[BUCKETS]; /* the newest first */
 
-static tracked **bucket_of(MPI_Request handle)
+static cc_tracked **bucket_of(MPI_Request handle)
 {
     return &buckets[cc_mix((uintptr_t)handle, 0) % BUCKETS];
 }
 
-/* Which of them a wait is for cannot be told, but a shared handle says that the call is complete. */
-static void mark_ambiguous(tracked *t)
+/* From `link` on. */
+static cc_tracked **link_to(cc_tracked **link, MPI_Request handle)
 {
-    if (!t->ambiguous && t->active)
-        cc_buffers_after(t->posted.buffers, &t->posted.origin, false);
-    t->ambiguous = true;
+    while (*link && (*link)->handle != handle)
+        link = &(*link)->next;
+    return link;
+}
+
+static void put_in(cc_tracked *t)
+{
+    t->next = *bucket_of(t->handle);
+    *bucket_of(t->handle) = t;
+}
+
+bool cc_request_is_listed(MPI_Request handle)
+{
+    cc_lock(&lock);
+
+    const bool is_listed = *link_to(bucket_of(handle), handle);
+    cc_unlock(&lock);
+    return is_listed;
+}
+
+/* A shared handle says that the call is complete. */
+static void mark_shared(cc_tracked *t)
+{
+    if (!t->is_shared && t->active)
+        cc_buffers_after(t->posted.buffers);
+    t->is_shared = true;
+}
+
+static cc_comm_slot *join_starts(const cc_watched_comm *comm, const cc_posted *posted)
+{
+    cc_comm_slot *starts = cc_alloc(1, sizeof *starts);
+
+    starts->is = comm->comm_slot.is;
+    starts->is.channel = cc_mix(comm->comm_slot.is.channel, posted->origin.place.number);
+    cc_comm_slot_name(starts, "%s/request#%llu", comm->comm_slot.is.name,
+                      (unsigned long long)posted->origin.place.number);
+    cc_comm_slot_join(starts);
+    if (posted->among_neighbours && comm->topology)
+        cc_report_topology(comm->topology, starts);
+    return starts;
 }
 
 void cc_request_track(MPI_Request *request, const cc_posted *posted, const cc_watched_comm *comm)
 {
-    tracked *t = cc_alloc(1, sizeof *t), **bucket = bucket_of(*request);
+    cc_tracked *t = cc_alloc(1, sizeof *t);
 
-    *t = (tracked){.handle = *request, .variable = request, .posted = *posted, .active = !comm};
-    if (comm) {
-        t->starts = cc_alloc(1, sizeof *t->starts);
-        t->starts->is = comm->comm_slot.is;
-        t->starts->is.channel = cc_mix(comm->comm_slot.is.channel, posted->origin.place.number);
-        cc_comm_slot_name(t->starts, "%s/request#%llu", comm->comm_slot.is.name,
-                          (unsigned long long)posted->origin.place.number);
-        cc_comm_slot_join(t->starts);
-        if (posted->among_neighbours && comm->topology)
-            cc_report_topology(comm->topology, t->starts);
-    }
+    *t = (cc_tracked){.handle = *request,
+                      .variable = request,
+                      .posted = *posted,
+                      .starts = comm ? join_starts(comm, posted) : NULL,
+                      .active = !posted->is_persistent};
     cc_lock(&lock);
-    for (tracked *other = *bucket; other && !t->ambiguous; other = other->next) {
-        if (other->handle == t->handle && !other->claimed) {
-            mark_ambiguous(other);
-            mark_ambiguous(t);
-        }
+
+    cc_tracked *other = *link_to(bucket_of(t->handle), t->handle);
+    if (other) {
+        mark_shared(other);
+        mark_shared(t);
     }
-    t->next = *bucket;
-    *bucket = t;
-    tracked_count++;
+    put_in(t);
     cc_unlock(&lock);
 }
 
-static tracked *claim(MPI_Request handle)
+void cc_request_pass(const cc_invocation *invocation, const cc_mpi_function *function, int result)
 {
-    tracked *t;
-
-    if (!tracked_count || handle == MPI_REQUEST_NULL)
-        return NULL;
-    cc_lock(&lock);
-    for (t = *bucket_of(handle); t && (t->handle != handle || t->claimed);)
-        t = t->next;
-    if (t)
-        t->claimed = true;
-    cc_unlock(&lock);
-    return t;
+    if (result == MPI_SUCCESS && cc_has_argument(function, 'q'))
+        cc_request_track(cc_argument_of(invocation, function, 'q').pointer,
+                         &(cc_posted){.is_persistent = function->form == CC_PERSISTENT}, NULL);
 }
 
-static void release(tracked *t, bool gone)
+/* Of those that share a handle, the one that was made in this variable is the likeliest. All that no call has
+ * named since they were made are surely still pending, and after this call any of them may not be. */
+static cc_tracked **choose_shared(cc_tracked **first, const MPI_Request *variable)
+{
+    cc_tracked **link = first;
+
+    for (cc_tracked *t = *first; t && !t->was_named; t = *link_to(&t->next, t->handle)) {
+        cc_buffers_check_inputs(t->posted.buffers);
+        t->was_named = true;
+    }
+    for (int i = 0; *link && (*link)->variable != variable && i < MOST_SEARCHED_FOR_VARIABLE; i++)
+        link = link_to(&(*link)->next, (*link)->handle);
+    return *link && (*link)->variable == variable ? link : first;
+}
+
+void cc_requests_claim(const MPI_Request *requests, int count, cc_tracked **claimed)
 {
     cc_lock(&lock);
-    t->claimed = false;
-    for (tracked **link = bucket_of(t->handle); gone && *link; link = &(*link)->next) {
-        if (*link == t) {
-            *link = t->next;
-            tracked_count--;
-            break;
-        }
+    for (int i = 0; i < count; i++) {
+        cc_tracked **link =
+            requests[i] == MPI_REQUEST_NULL ? NULL : link_to(bucket_of(requests[i]), requests[i]);
+
+        if (link && *link && (*link)->is_shared)
+            link = choose_shared(link, &requests[i]);
+        claimed[i] = link ? *link : NULL;
+        if (claimed[i])
+            *link = claimed[i]->next;
     }
     cc_unlock(&lock);
-    if (gone) {
-        cc_buffers_free(t->posted.buffers);
-        free(t->starts);
-        free(t);
-    }
 }
 
-static void complete(tracked *t)
+static void free_tracked(cc_tracked *t)
 {
-    if (t->active && !t->ambiguous)
-        cc_buffers_after(t->posted.buffers, &t->posted.origin, true);
-    if (t->posted.made)
-        cc_comm_attach(t->posted.handle, t->posted.made);
-    t->posted.made = NULL;
-    t->active = false;
+    cc_buffers_free(t->posted.buffers);
+    free(t->starts);
+    free(t);
 }
 
-static void start(tracked *t, const char *name, uint64_t site)
+void cc_requests_release(const MPI_Request *requests, int count, cc_tracked **claimed)
+{
+    cc_lock(&lock);
+    for (int i = 0; i < count; i++)
+        if (claimed[i] && requests[i] != MPI_REQUEST_NULL)
+            put_in(claimed[i]);
+    cc_unlock(&lock);
+    for (int i = 0; i < count; i++)
+        if (claimed[i] && requests[i] == MPI_REQUEST_NULL)
+            free_tracked(claimed[i]);
+}
+
+bool cc_request_needs_status(const cc_tracked *t)
+{
+    bool needs = false;
+
+    for (const cc_watched_message *m = t->posted.messages;
+         t->active && m < t->posted.messages + t->posted.message_count; m++)
+        needs |= m->may_be_cancelled || cc_message_has_wildcard(m);
+    return needs;
+}
+
+static void start_collective(cc_tracked *t, const char *name, uint64_t site)
 {
     cc_event_definition definition;
 
-    if (t->active)
-        cc_report_fault(t->posted.origin, CC_KIND_LOST_REQUEST, "request",
-                        "the request was started again before it was complete");
     cc_definition_start(&definition, name, site);
     snprintf(definition.other, sizeof definition.other, CC_START_OF_REQUEST);
+    definition.head.form = CC_NONBLOCKING;
     definition.has_contents = t->posted.buffers != NULL;
     t->posted.origin =
         cc_fault_origin(t->starts, cc_comm_slot_call(t->starts, &definition, NULL, NULL).number, name, site);
-    t->active = true;
-    if (t->posted.buffers)
-        cc_buffers_before(t->posted.buffers, &t->posted.origin, true);
 }
 
-static int request_count(const cc_invocation *invocation, const cc_mpi_function *function)
+static void start(cc_tracked *t, const char *name, uint64_t site)
 {
-    return cc_has_argument(function, 'n') ? cc_argument_of(invocation, function, 'n').narrow : 1;
+    cc_posted *posted = &t->posted;
+
+    if (t->active && (t->starts || posted->message_count))
+        cc_report_fault(posted->origin, CC_KIND_LOST_REQUEST, "request",
+                        "the request was started again before it was complete");
+    cc_buffers_abandon(posted->buffers);
+    if (t->starts)
+        start_collective(t, name, site);
+    t->active = true;
+    cc_buffers_before(posted->buffers, &posted->origin, t->starts ? &t->starts->is : NULL);
+    for (cc_watched_message *m = posted->messages; m < posted->messages + posted->message_count; m++) {
+        m->may_be_cancelled = false;
+        cc_message_post(m, &posted->origin, CC_PERSISTENT);
+    }
 }
 
 int cc_watch_start(const cc_invocation *invocation, const cc_mpi_function *function)
 {
     const MPI_Request *requests = cc_argument_of(invocation, function, 'q').pointer;
-    const int count = request_count(invocation, function);
+    const int count = requests ? cc_request_count(invocation, function) : 0;
     const uint64_t site = cc_site_of(invocation->caller);
+    cc_tracked **claimed = cc_alloc(count > 0 ? (size_t)count : 1, sizeof(cc_tracked *));
 
-    for (int i = 0; requests && i < count; i++) {
-        tracked *t = claim(requests[i]);
+    cc_requests_claim(requests, count, claimed);
+    for (int i = 0; i < count; i++)
+        if (claimed[i] && claimed[i]->posted.is_persistent)
+            start(claimed[i], invocation->entry->name, site);
 
-        if (t && t->starts)
-            start(t, invocation->entry->name, site);
-        else
-            cc_transfer_start((uintptr_t)requests[i]);
-        if (t)
-            release(t, false);
+    const int result = cc_proceed_unmatched(invocation, site);
+    for (int i = 0; i < count; i++) {
+        if (!claimed[i])
+            continue;
+        /* Open MPI can give a restarted request another handle. */
+        claimed[i]->handle = requests[i];
+        cc_buffers_posted(claimed[i]->posted.buffers, invocation->shim);
     }
-    return cc_proceed_unmatched(invocation, site);
+    cc_requests_release(requests, count, claimed);
+    free(claimed);
+    return result;
+}
+
+int cc_watch_cancel(const cc_invocation *invocation, const cc_mpi_function *function)
+{
+    const MPI_Request *request = cc_argument_of(invocation, function, 'q').pointer;
+    cc_tracked *t = NULL;
+
+    cc_requests_claim(request, request != NULL, &t);
+    for (int i = 0; t && !t->is_shared && i < t->posted.message_count; i++)
+        t->posted.messages[i].may_be_cancelled = true;
+    if (t && !t->posted.is_collective)
+        cc_buffers_abandon(t->posted.buffers);
+    cc_requests_release(request, request != NULL, &t);
+    return cc_proceed(invocation);
+}
+
+/* A message goes on without its request. */
+static void let_messages_go(const cc_tracked *t)
+{
+    MPI_Status status;
+    int is_complete = 0;
+
+    if (cc_request_needs_status(t))
+        PMPI_Request_get_status(t->handle, &is_complete, &status);
+    for (const cc_watched_message *m = t->posted.messages; m < t->posted.messages + t->posted.message_count;
+         m++) {
+        if (is_complete || !cc_request_needs_status(t))
+            cc_message_complete(m, is_complete ? &status : NULL, false);
+        else
+            cc_message_fail(m, NULL, MPI_ERR_UNKNOWN);
+    }
 }
 
 int cc_watch_request_free(const cc_invocation *invocation, const cc_mpi_function *function)
 {
     const MPI_Request *request = cc_argument_of(invocation, function, 'q').pointer;
-    tracked *t = request ? claim(*request) : NULL;
-    const bool is_ours = t && (t->starts || t->variable == request);
+    cc_tracked *t = NULL;
 
-    if (is_ours && t->active)
+    cc_requests_claim(request, request != NULL, &t);
+    if (!t)
+        return cc_proceed(invocation);
+    if (t->active && t->posted.is_collective && (!t->is_shared || t->variable == request))
         cc_report_fault(t->posted.origin, CC_KIND_LOST_REQUEST, "request",
                         "the request was freed before it was complete");
-    if (is_ours && t->starts)
+    if (t->active)
+        let_messages_go(t);
+    if (t->starts)
         cc_comm_slot_leave(t->starts, invocation->entry->name, cc_site_of(invocation->caller), false);
-    if (t)
-        release(t, is_ours);
-    if (request && !is_ours)
-        cc_transfer_free((uintptr_t)*request);
+    free_tracked(t);
     return cc_proceed(invocation);
-}
-
-/* After a call that has succeeded: is this request among those that it says are complete? -1 asks for any. */
-static bool has_completed(const cc_invocation *invocation, const cc_mpi_function *function, int index)
-{
-    const int *flag = cc_argument_of(invocation, function, 'f').pointer,
-              *one = cc_argument_of(invocation, function, 'i').pointer,
-              *count = cc_argument_of(invocation, function, 'k').pointer,
-              *some = cc_argument_of(invocation, function, 'I').pointer;
-
-    if (flag && !*flag)
-        return false;
-    if (one)
-        return *one != MPI_UNDEFINED && (index < 0 || *one == index);
-    for (int i = 0; count && some && *count != MPI_UNDEFINED && i < *count; i++)
-        if (index < 0 || some[i] == index)
-            return true;
-    return !count;
-}
-
-/* One of the requests that a call may complete. */
-typedef struct {
-    MPI_Request handle;
-    tracked *claimed; /* NULL unless it is a collective's */
-} candidate;
-
-/* A disk, a window, the program itself or another job may complete a request that we know nothing of. */
-static cc_wait_need need_of(const candidate *candidates, int count, bool needs_all)
-{
-    cc_wait_need need = {.peer = -1};
-    bool has_all = true;
-
-    for (const candidate *c = candidates; c < candidates + count; c++) {
-        if (!c->claimed)
-            has_all &=
-                c->handle == MPI_REQUEST_NULL || cc_transfer_find((uintptr_t)c->handle, &need.transfers);
-        else if (c->claimed->active && need.count < CC_MOST_AWAITED)
-            need.awaited[need.count++] = c->claimed->posted.origin.place;
-        else
-            has_all &= !c->claimed->active;
-    }
-    if (need.count && needs_all)
-        need.awaits = CC_AWAITS_CALLS;
-    else
-        need.awaits = has_all ? CC_AWAITS_ANY : CC_AWAITS_UNKNOWN;
-    return need;
-}
-
-static int await(const cc_invocation *invocation, const cc_mpi_function *function,
-                 const candidate *candidates, int count)
-{
-    const bool waits = cc_starts_with(function->stem, "wait");
-
-    if (waits) {
-        const cc_wait_need need =
-            need_of(candidates, count, !cc_has_argument(function, 'i') && !cc_has_argument(function, 'k'));
-
-        cc_thread_enters(invocation->entry->name, cc_site_of(invocation->caller), &need);
-    }
-
-    const int result = cc_proceed(invocation);
-    /* Polling in vain is no progress. */
-    if (waits)
-        cc_thread_leaves();
-    else if (result == MPI_SUCCESS && has_completed(invocation, function, -1))
-        cc_thread_passes(invocation->entry->name, cc_site_of(invocation->caller));
-    return result;
-}
-
-int cc_watch_completion(const cc_invocation *invocation, const cc_mpi_function *function)
-{
-    const cc_handle by_value = cc_handle_of(invocation, function, 'Q');
-    const MPI_Request *requests = cc_has_argument(function, 'Q')
-                                      ? &by_value.request
-                                      : cc_argument_of(invocation, function, 'q').pointer;
-    const int count = requests ? request_count(invocation, function) : 0;
-    candidate few[FEW_REQUESTS],
-        *candidates = count > FEW_REQUESTS ? cc_alloc((size_t)count, sizeof *few) : few;
-
-    for (int i = 0; i < count; i++)
-        candidates[i] = (candidate){requests[i], claim(requests[i])};
-
-    const int result = await(invocation, function, candidates, count);
-    for (int i = 0; i < count; i++) {
-        if (candidates[i].handle == MPI_REQUEST_NULL)
-            continue;
-
-        tracked *t = candidates[i].claimed;
-        const bool gone = requests[i] == MPI_REQUEST_NULL,
-                   done = gone || (result == MPI_SUCCESS && has_completed(invocation, function, i));
-        if (done && !cc_has_argument(function, 'Q'))
-            cc_transfer_complete((uintptr_t)candidates[i].handle);
-        if (!t)
-            continue;
-        if (result != MPI_SUCCESS)
-            t->active = false;
-        else if (done)
-            complete(t);
-        release(t, gone);
-    }
-    if (candidates != few)
-        free(candidates);
-    return result;
 }
 
 /* A later session may get the same handles. */
@@ -279,12 +259,17 @@ void cc_requests_end(void)
 {
     cc_lock(&lock);
     for (size_t i = 0; i < BUCKETS; i++) {
-        for (const tracked *t = buckets[i]; t; t = t->next)
-            if (t->active)
+        for (const cc_tracked *t = buckets[i]; t; t = t->next) {
+            const bool was_cancelled = t->posted.message_count && t->posted.messages->may_be_cancelled;
+
+            if (t->active && was_cancelled)
+                let_messages_go(t);
+            else if (t->active && (t->posted.is_collective || t->posted.message_count))
                 cc_report_fault(t->posted.origin, CC_KIND_LOST_REQUEST, "request",
                                 "the request was never completed");
+            cc_buffers_abandon(t->posted.buffers);
+        }
         buckets[i] = NULL;
     }
-    tracked_count = 0;
     cc_unlock(&lock);
 }

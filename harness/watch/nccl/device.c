@@ -3,10 +3,17 @@
 #include "harness/backends/nccl/kernels.h"
 #include "support/memory.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { MOST_DEVICES = 64, SUMS = 1 << 15, STAGE_BYTES = 1 << 20 };
+enum {
+    MOST_DEVICES = 64,
+    SUMS = 1 << 15,
+    STAGE_BYTES = 1 << 20,
+    SUMMARY_SLOTS = 16,
+    SUMMARY_BYTES = 1 << 18
+};
 
 /* Page-locked, since a copy to other memory would wait for the stream. */
 typedef struct {
@@ -14,11 +21,20 @@ typedef struct {
     char stage[STAGE_BYTES];
 } landing;
 
+/* A stream's order keeps one summary from the next, so one thread's calls on one stream can share a slot. */
+typedef struct {
+    void *stream;
+    pthread_t thread;
+    _Atomic int users;
+} summary_slot;
+
 typedef struct {
     uint64_t *sums; /* on the device */
     landing *host;
     _Atomic bool busy[SUMS];
     _Atomic unsigned next;
+    char *summaries, *host_summaries; /* SUMMARY_BYTES for each slot; or NULL */
+    summary_slot slots[SUMMARY_SLOTS];
 } workspace;
 
 typedef struct {
@@ -27,6 +43,7 @@ typedef struct {
     const void *bytes;
     size_t length;
     _Atomic bool *busy;
+    _Atomic int *users;
 } delivery;
 
 static _Atomic(workspace *) workspaces[MOST_DEVICES];
@@ -59,7 +76,7 @@ static int switch_to(int device)
 
 /* Any thread may be capturing a graph, and there is no asking. Unless this one is relaxed, allocating would
  * end that capture. */
-static void prepare(int device)
+static void prepare(int device, bool summarises)
 {
     enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
 
@@ -73,7 +90,10 @@ static void prepare(int device)
     const int before = switch_to(device);
     if (w && cc_device_kernels()->load() == cudaSuccess &&
         cudaMalloc((void **)&w->sums, SUMS * sizeof *w->sums) == cudaSuccess &&
-        cudaMallocHost((void **)&w->host, sizeof *w->host) == cudaSuccess)
+        cudaMallocHost((void **)&w->host, sizeof *w->host) == cudaSuccess &&
+        (!summarises ||
+         (cudaMalloc((void **)&w->summaries, (size_t)SUMMARY_SLOTS * SUMMARY_BYTES) == cudaSuccess &&
+          cudaMallocHost((void **)&w->host_summaries, (size_t)SUMMARY_SLOTS * SUMMARY_BYTES) == cudaSuccess)))
         workspaces[device] = w;
     else
         free(w);
@@ -99,6 +119,8 @@ static void deliver(void *context)
     d->receive(d->context, d->bytes, d->length);
     if (d->busy)
         *d->busy = false;
+    if (d->users)
+        --*d->users;
     free(d);
 }
 
@@ -128,7 +150,7 @@ static bool queue_digest(workspace *w, const cc_device_buffer *buffer, cc_bytes_
         (!buffer->count || cc_device_kernels()->digest(buffer->stream, buffer->data, (int)buffer->type->size,
                                                        buffer->count, &w->sums[i]) == cudaSuccess) &&
         fetch(buffer->stream, &w->sums[i], &w->host->sums[i],
-              (delivery){receive, context, NULL, sizeof *w->sums, &w->busy[i]}))
+              (delivery){receive, context, NULL, sizeof *w->sums, &w->busy[i], NULL}))
         return true;
     w->busy[i] = false;
     return false;
@@ -153,11 +175,51 @@ static bool copy(const cc_device_buffer *buffer, cc_bytes_receiver *receive, voi
 
     while (w && done < bytes &&
            fetch(buffer->stream, (const char *)buffer->data + done, w->host->stage,
-                 (delivery){receive, context, NULL, cc_min_size(bytes - done, STAGE_BYTES), NULL}))
+                 (delivery){receive, context, NULL, cc_min_size(bytes - done, STAGE_BYTES), NULL, NULL}))
         done += STAGE_BYTES;
     switch_to(before);
     return done;
 }
 
+/* NULL if all are in use. */
+static summary_slot *take_slot(workspace *w, void *stream)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    summary_slot *found = NULL;
+
+    pthread_mutex_lock(&lock);
+    for (summary_slot *slot = w->slots; slot < w->slots + SUMMARY_SLOTS; slot++)
+        if (slot->users ? slot->stream == stream && pthread_equal(slot->thread, pthread_self()) : !found)
+            found = slot;
+    if (found) {
+        found->stream = stream;
+        found->thread = pthread_self();
+        found->users++;
+    }
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+static bool summarise(const cc_device_buffer *buffer, const cc_summary_job *job, cc_bytes_receiver *receive,
+                      void *context)
+{
+    const int before = switch_to(buffer->device);
+    const size_t bytes = (size_t)job->blocks * job->plan.summary_bytes;
+    workspace *w = workspace_for(buffer);
+    summary_slot *slot = w && w->summaries && bytes <= SUMMARY_BYTES ? take_slot(w, buffer->stream) : NULL;
+    const ptrdiff_t offset = slot ? (slot - w->slots) * SUMMARY_BYTES : 0;
+    const bool queued =
+        slot && cudaMemsetAsync(w->summaries + offset, 0, bytes, buffer->stream) == cudaSuccess &&
+        cc_device_kernels()->summarise(buffer->stream, job, buffer->data, w->summaries + offset) ==
+            cudaSuccess &&
+        fetch(buffer->stream, w->summaries + offset, w->host_summaries + offset,
+              (delivery){receive, context, NULL, bytes, NULL, &slot->users});
+
+    if (slot && !queued)
+        slot->users--;
+    switch_to(before);
+    return queued;
+}
+
 __attribute__((visibility("default")))
-const cc_device_functions cc_device_access = {prepare, digest, copy, has_lacked_memory};
+const cc_device_functions cc_device_access = {prepare, digest, copy, summarise, has_lacked_memory};

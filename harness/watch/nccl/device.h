@@ -1,10 +1,10 @@
 /* harness/watch/nccl/device.h - looking at a buffer in its stream's order, without waiting. Local.
  *
- * It is a module of its own, so that CUDA's runtime is loaded only for digests or a capture. */
+ * It is a module of its own, so that CUDA's runtime is loaded only for digests, a capture or --verify. */
 #ifndef CC_HARNESS_WATCH_NCCL_DEVICE_H
 #define CC_HARNESS_WATCH_NCCL_DEVICE_H
 
-#include "oracles/model/types.h"
+#include "oracles/checksum/plan.h"
 
 enum { CC_CURRENT_DEVICE = -1 };
 
@@ -19,12 +19,16 @@ typedef struct {
 /* Called on a thread of CUDA's. */
 typedef void cc_bytes_receiver(void *context, const void *bytes, size_t length);
 
-/* What the module exports, as `cc_device_access`. `digest` and `copy` return whether `receive` will be
- * called: once with a uint64_t, or with each part of the elements. */
+/* What the module exports, as `cc_device_access`. `digest`, `copy` and `summarise` return whether `receive`
+ * will be called: once with a uint64_t, with each part of the elements, or once with the blocks' summaries.
+ */
 typedef struct {
-    void (*prepare)(int device); /* the only one that allocates; it takes CC_CURRENT_DEVICE */
+    void (*prepare)(int device,
+                    bool summarises); /* the only one that allocates; it takes CC_CURRENT_DEVICE */
     bool (*digest)(const cc_device_buffer *buffer, cc_bytes_receiver *receive, void *context);
     bool (*copy)(const cc_device_buffer *buffer, cc_bytes_receiver *receive, void *context);
+    bool (*summarise)(const cc_device_buffer *buffer, const cc_summary_job *job, cc_bytes_receiver *receive,
+                      void *context);
 
     /* Has one of those failed for want of the host's memory? They return as usual then, so that the program
      * gets its device and its capture mode back. */

@@ -91,24 +91,45 @@ static const cc_type *type_of(const cc_data_call *call)
     return types[type];
 }
 
-cc_call_place cc_nccl_report(cc_comm_slot *comm_slot, const cc_data_call *call, const cc_event_after *after)
+static void describe(const cc_data_call *call, cc_event_definition *definition, cc_payload payloads[2])
 {
     const size_t op = (size_t)call->op;
     const cc_type *type = type_of(call);
-    cc_payload payloads[2];
-    cc_event_definition definition;
 
-    cc_definition_start(&definition, call->name, call->site);
-    definition.head.collective = call->collective;
-    definition.head.root = call->root;
-    definition.has_contents = !call->is_message;
-    definition.head.op = (int)cc_op_index(
+    cc_definition_start(definition, call->name, call->site);
+    definition->head.collective = call->collective;
+    definition->head.root = call->root;
+    definition->has_contents = !call->is_message;
+    definition->head.op = (int)cc_op_index(
         cc_op_named(op < CC_COUNT_OF(cc_nccl_op_names) ? cc_nccl_op_names[op] : "premul_sum"));
     if (type) {
         payloads[0] = payloads[1] = (cc_payload){(uint64_t)call->count, cc_signature_of(type)};
-        definition.blocks[0] = definition.blocks[1] = 1;
+        definition->blocks[0] = definition->blocks[1] = 1;
     }
+}
+
+cc_call_place cc_nccl_report(cc_comm_slot *comm_slot, const cc_data_call *call, const cc_event_after *after)
+{
+    cc_event_definition definition;
+    cc_payload payloads[2];
+
+    describe(call, &definition, payloads);
     return cc_comm_slot_call(comm_slot, &definition, payloads, after);
+}
+
+static cc_summaries *summaries_for(const cc_data_call *call, const cc_comm_slot *comm_slot, uint64_t number)
+{
+    cc_event_definition definition;
+    cc_payload payloads[2];
+
+    if (!cc_event_buffer_settings()->verifies)
+        return NULL;
+    describe(call, &definition, payloads);
+
+    cc_summaries *s = cc_summaries_new(&definition, payloads, type_of(call));
+    cc_summaries_begin(s, &comm_slot->is, number);
+    s->is.has_own_modes = false; /* a device has its own */
+    return s;
 }
 
 static cc_device_buffer buffer_of(const cc_data_call *call, const cc_nccl_comm *comm, cc_role role,
@@ -139,7 +160,9 @@ static void report_collective(const cc_data_call *call, cc_nccl_comm *comm)
                                          arguments_of(call),
                                          call->comm,
                                          {buffer_of(call, comm, contract->sends, call->send),
-                                          buffer_of(call, comm, contract->receives, call->receive)}});
+                                          buffer_of(call, comm, contract->receives, call->receive)},
+                                         false,
+                                         summaries_for(call, &comm->comm_slot, number)});
 }
 
 static void report_message(const cc_data_call *call, cc_nccl_comm *comm)
@@ -151,6 +174,15 @@ static void report_message(const cc_data_call *call, cc_nccl_comm *comm)
     /* A send may end before its receive begins, so it holds nothing up. */
     if (!call->sends && call->count)
         stream->latest = (cc_event_after){comm_slot->is.channel, number};
+    if (!cc_event_buffer_settings()->verifies || !type_of(call))
+        return;
+
+    cc_nccl_call noted = {
+        .comm = call->comm, .is_message = true, .summaries = summaries_for(call, comm_slot, number)};
+    noted.buffers[!call->sends] =
+        (cc_device_buffer){comm->device, call->stream, call->sends ? call->send : call->receive,
+                           type_of(call), (size_t)call->count};
+    cc_contents_note(&noted);
 }
 
 static void report(const cc_data_call *call, cc_nccl_comm *comm)

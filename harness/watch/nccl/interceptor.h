@@ -5,7 +5,7 @@
 #ifndef CC_HARNESS_WATCH_NCCL_INTERCEPTOR_H
 #define CC_HARNESS_WATCH_NCCL_INTERCEPTOR_H
 
-#include "harness/watch/client/comm_slot.h"
+#include "harness/watch/client/summaries.h"
 #include "harness/watch/invocation.h"
 #include "harness/watch/nccl/device.h"
 #include "support/map.h"
@@ -130,7 +130,7 @@ cc_nccl_handler cc_nccl_init_rank, cc_nccl_init_scalable, cc_nccl_init_all, cc_n
 
 /* contents.c */
 
-/* Gets a device ready, if digests or a capture are wanted. It allocates, so it is only for where NCCL does
+/* Gets a device ready, if anything in its buffers is wanted. It allocates, so it is only for where NCCL does
  * too: in a call that makes a communicator. */
 void cc_nccl_prepare_device(int device);
 
@@ -139,9 +139,11 @@ typedef struct {
     uint64_t arguments; /* as in cc_event_contents */
     ncclComm_t comm;
     cc_device_buffer buffers[2]; /* the input, and the output */
+    bool is_message;             /* which has no digest, and is not captured */
+    cc_summaries *summaries;     /* that have begun; or NULL */
 } cc_nccl_call;
 
-/* For a call that is about to be made, or put in a group. */
+/* For a call that is about to be made, or put in a group. Takes its summaries. */
 void cc_contents_note(const cc_nccl_call *call);
 
 /* Just before the noted calls are launched, and after. */

@@ -2,7 +2,6 @@
 #include "harness/watch/python/interceptor.h"
 
 #include "harness/watch/client/threads.h"
-#include "oracles/judge/digest.h"
 #include "oracles/model/hash.h"
 #include "support/memory.h"
 
@@ -28,15 +27,6 @@ static bool read_block(PyObject *parts, cc_payload *payload)
     return true;
 }
 
-/* A text that is too long ends with a hash of itself. */
-static void abridge(char *kept, size_t capacity, const char *text)
-{
-    const size_t ending = strlen("... 12345678") + 1;
-
-    if ((size_t)snprintf(kept, capacity, "%s", text) >= capacity)
-        snprintf(kept + capacity - ending, ending, "... %08x", (unsigned)cc_key_of(text));
-}
-
 /* (name, collective, op or None, root, blocks, how many of them are sent, shape, layout, has contents) ->
  * definition */
 PyObject *cc_torch_define(PyObject *arguments)
@@ -56,7 +46,7 @@ PyObject *cc_torch_define(PyObject *arguments)
     is.head.root = root;
     is.head.op = op ? cc_table_index(&cc_ops, op) : CC_HIDDEN_OP;
     is.has_contents = has_contents != 0;
-    is.is_arranged = true;
+    is.has_details = true;
     is.blocks[0] = sent;
     is.blocks[1] = count - sent;
     if (row < 0)
@@ -68,15 +58,15 @@ PyObject *cc_torch_define(PyObject *arguments)
         return NULL;
 
     cc_torch_definition *definition = memset(cc_stored_in(stored), 0, bytes);
-    cc_tensor_form *arrangement = (cc_tensor_form *)(definition->payloads + count);
+    cc_call_details *details = (cc_call_details *)(definition->payloads + count);
     for (int i = 0; i < count; i++) {
         if (!read_block(PyTuple_GetItem(blocks, i), &definition->payloads[i])) {
             Py_DecRef(stored);
             return NULL;
         }
     }
-    abridge(arrangement->shape, sizeof arrangement->shape, shape);
-    abridge(arrangement->layout, sizeof arrangement->layout, layout);
+    cc_abridge(details->shape, sizeof details->shape, shape);
+    cc_abridge(details->layout, sizeof details->layout, layout);
     memcpy(&definition->is, &is, sizeof is);
     definition->name = cc_lasting_text(name);
     definition->arguments = has_contents ? cc_digest_arguments(&is, definition->payloads) : 0;
@@ -121,7 +111,8 @@ PyObject *cc_torch_call_begins(PyObject *arguments)
     is.site = (uintptr_t)call.site;
     is.head.generation = (uint64_t)refusals;
     post.comm_slot = comm_slot->is.comm_slot;
-    post.sends = sends > 0;
+    post.channel = (uint32_t)comm_slot->is.channel;
+    post.sends = post.is_synchronous = sends > 0;
     post.is_open = post.peer == CC_ANY;
     call.place = sends < 0 ? cc_comm_slot_call(comm_slot, &is, definition->payloads, NULL)
                            : cc_event_buffer_post(post, &is, definition->payloads);
@@ -131,7 +122,7 @@ PyObject *cc_torch_call_begins(PyObject *arguments)
 
 static cc_wait_need need_of(const cc_torch_call *call)
 {
-    return (cc_wait_need){.awaits = CC_AWAITS_CALLS, .peer = -1, .count = 1, .awaited = {call->place}};
+    return (cc_wait_need){.awaits = CC_AWAITS_ALL, .count = 1, .awaited = {call->place}};
 }
 
 /* (call, whether C++ will wait for it) */
@@ -163,6 +154,18 @@ PyObject *cc_torch_wait_begins(PyObject *arguments)
     const cc_python_site *site = is_in_call ? call->site : cc_python_site_of(PyEval_GetFrame());
     const cc_wait_need need = is_timed ? (cc_wait_need){.awaits = CC_AWAITS_UNKNOWN} : need_of(call);
     enter(site == call->site ? call->name : "wait()", site, &need);
+    return cc_none();
+}
+
+/* (name), of a function that may wait for anything */
+PyObject *cc_torch_function_begins(PyObject *arguments)
+{
+    const char *name;
+
+    if (!PyArg_ParseTuple(arguments, "s", &name))
+        return NULL;
+    enter(cc_lasting_text(name), cc_python_site_of(PyEval_GetFrame()),
+          &(cc_wait_need){.awaits = CC_AWAITS_UNKNOWN});
     return cc_none();
 }
 

@@ -91,6 +91,7 @@ static const struct {
     {"call_begins", cc_torch_call_begins},
     {"call_ends", cc_torch_call_ends},
     {"wait_begins", cc_torch_wait_begins},
+    {"function_begins", cc_torch_function_begins},
     {"wait_ends", cc_torch_wait_ends},
     {"receipt", cc_torch_receipt},
     {"fault", cc_torch_fault},
@@ -99,6 +100,8 @@ static const struct {
     {"digest", cc_torch_digest},
     {"capture", cc_torch_capture},
     {"contents", cc_torch_contents},
+    {"summarise_inputs", cc_torch_summarise_inputs},
+    {"summarise_outputs", cc_torch_summarise_outputs},
 };
 
 typedef struct {

@@ -52,12 +52,14 @@ cc_native_function cc_torch_start, cc_torch_end, cc_torch_exit, cc_torch_join, c
 /* calls.c */
 
 cc_native_function cc_torch_define, cc_torch_site, cc_torch_call_begins, cc_torch_call_ends,
-    cc_torch_wait_begins, cc_torch_wait_ends, cc_torch_receipt, cc_torch_fault, cc_torch_describe;
+    cc_torch_wait_begins, cc_torch_function_begins, cc_torch_wait_ends, cc_torch_receipt, cc_torch_fault,
+    cc_torch_describe;
 
 cc_event_fault cc_torch_origin(PyObject *channel, PyObject *call);
 
 /* contents.c */
 
-cc_native_function cc_torch_is_captured, cc_torch_digest, cc_torch_capture, cc_torch_contents;
+cc_native_function cc_torch_is_captured, cc_torch_digest, cc_torch_capture, cc_torch_contents,
+    cc_torch_summarise_inputs, cc_torch_summarise_outputs;
 
 #endif

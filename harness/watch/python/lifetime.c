@@ -5,7 +5,7 @@
 #include "oracles/judge/digest.h"
 #include "support/memory.h"
 
-/* (job, rank, size, version, interpreter, elastic run or None, restarts) -> (digests, capture) */
+/* (job, rank, size, version, interpreter, elastic run or None, restarts) -> (digests, capture, verifies) */
 PyObject *cc_torch_start(PyObject *arguments)
 {
     cc_event_hello hello = {.rules = CC_TORCH_RULES, .library = "PyTorch"};
@@ -25,7 +25,7 @@ PyObject *cc_torch_start(PyObject *arguments)
     }
 
     const cc_watch_settings *settings = cc_event_buffer_settings();
-    return Py_BuildValue("ii", settings->digests, settings->capture_call != 0);
+    return Py_BuildValue("iii", settings->digests, settings->capture_call != 0, settings->verifies);
 }
 
 static uint64_t own_site(void)

@@ -101,6 +101,7 @@ static cc_interceptor_entry *load_mpi_interceptor(const library_state *library)
     /* The interceptor links to no MPI, so that it uses the program's. */
     object_at(find(library->handle, library->probe), RTLD_GLOBAL);
     cc_shim_withdraw_missing(library->handle);
+    cc_shim_follow_allocations();
     return load_interceptor(cc_mpi_family_of(library->handle, find));
 }
 
@@ -237,7 +238,21 @@ bool cc_shim_is_inside_mpi(void)
     return inside[CC_MPI_LIBRARY];
 }
 
-static const cc_shim_services services = {set_inside_mpi, cc_shim_report_unwatched, cc_shim_program_threads};
+/* Threads can lose each other's counts, and a program that has several makes no use of it. */
+static _Atomic uint64_t mpi_calls;
+
+static uint64_t count_of_mpi_calls(void)
+{
+    return atomic_load_explicit(&mpi_calls, memory_order_relaxed);
+}
+
+static void count_mpi_call(void)
+{
+    atomic_store_explicit(&mpi_calls, count_of_mpi_calls() + 1, memory_order_relaxed);
+}
+
+static const cc_shim_services services = {set_inside_mpi, cc_shim_report_unwatched, cc_shim_program_threads,
+                                          count_of_mpi_calls, cc_shim_allocated_at};
 
 CC_EXPORT cc_watcher_finder cc_watch_profiler;
 
@@ -266,26 +281,47 @@ const struct cc_python_site **cc_watch_c10d_site(void)
     return &site;
 }
 
-int cc_shim_pass(cc_watched_library library, cc_invocation *invocation)
+static int fail_for_lack(void)
 {
     const int internal_error = 3;
-    const library_state *state = &libraries[library];
-    const bool nested = inside[library], profiling = nested && library == CC_MPI_LIBRARY;
 
-    if (!state->settled)
-        settle(library, invocation->caller);
-    invocation->real = invocation->entry->next[profiling];
-    if (!invocation->real)
-        invocation->entry->next[profiling] = invocation->real =
-            find_next(state, invocation->entry->name, profiling);
-    if (!invocation->real) {
-        fprintf(stderr, "collcheck watch: the program calls %s, which its library lacks\n",
-                invocation->entry->name);
-        return internal_error;
-    }
+    return internal_error;
+}
+
+static cc_function *real_function(cc_watched_library library, cc_entry_point *entry, bool profiling,
+                                  const void *caller)
+{
+    cc_function *real = entry->next[profiling];
+
+    if (real)
+        return real;
+    if (!libraries[library].settled)
+        settle(library, caller);
+    entry->next[profiling] = real = find_next(&libraries[library], entry->name, profiling);
+    if (!real)
+        fprintf(stderr, "collcheck watch: the program calls %s, which its library lacks\n", entry->name);
+    return real ? real : (cc_function *)fail_for_lack;
+}
+
+cc_function *cc_shim_count(cc_entry_point *entry, const void *caller)
+{
+    count_mpi_call();
+    return real_function(CC_MPI_LIBRARY, entry, false, caller);
+}
+
+int cc_shim_pass(cc_watched_library library, cc_invocation *invocation)
+{
+    const library_state *state = &libraries[library];
+    const bool nested = inside[library];
+
+    invocation->real =
+        real_function(library, invocation->entry, nested && library == CC_MPI_LIBRARY, invocation->caller);
+    if (invocation->real == (cc_function *)fail_for_lack)
+        return fail_for_lack();
     if (nested)
         return invocation->proceed(invocation);
     inside[library] = true;
+    count_mpi_call();
     invocation->shim = &services;
     invocation->library = state->handle;
     if (state->interceptor)

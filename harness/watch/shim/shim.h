@@ -14,6 +14,9 @@ int cc_shim_pass(cc_watched_library library, cc_invocation *invocation);
 int cc_shim_proceed(const cc_invocation *invocation);
 bool cc_shim_is_inside_mpi(void);
 
+/* Counts a call of MPI that no interceptor sees, and returns the function to make it with. */
+cc_function *cc_shim_count(cc_entry_point *entry, const void *caller);
+
 /* As dlsym, but gives our entry point if that leads to the same function. */
 void *cc_shim_look_up(cc_watched_library which, void *handle, const char *name);
 
@@ -34,6 +37,11 @@ typedef void *cc_lookup(void *handle, const char *name);
 
 cc_lookup *cc_shim_real_dlsym(void);
 uint64_t cc_shim_program_threads(void);
+
+/* allocations.c */
+
+void cc_shim_follow_allocations(void);
+size_t cc_shim_allocated_at(const void *address);
 
 /* unwatched.c */
 

@@ -4,6 +4,7 @@
  * kernels, and every stray access of theirs. */
 #include "harness/backends/nccl/kernels.h"
 
+#include "oracles/checksum/summary.h"
 #include "oracles/inputs/inputs.h"
 #include "reports/summary/overview.h"
 #include "support/clock.h"
@@ -146,6 +147,56 @@ static void check_digest(trial *t, twin elements)
     must(cudaFree(sum));
 }
 
+/* Digests and the order of additions are the device's own, so those are held to the elements' shares. */
+static bool has_same_sums(const cc_summary_job *job, const char *elements, const char *got)
+{
+    const cc_summary_plan *plan = &job->plan;
+    const uint64_t size = (uint64_t)job->type.size;
+    cc_element_share of_digest = {0}, of_checksum = {0};
+    bool same = true;
+
+    for (uint64_t i = 0, end = 1; i < plan->elements; i++, end++) {
+        const uint64_t bits = cc_bits_at(elements, job->type.size, i);
+        const cc_checksum *sum = (const cc_checksum *)(got + cc_checksums_offset(plan)) +
+                                 (plan->checksums ? i / plan->checksum_span : 0);
+
+        cc_add_element_share(job, i, bits, &of_digest);
+        cc_add_element_share(job, i, bits, &of_checksum);
+        if (end == plan->elements || end * size % plan->digest_span == 0) {
+            same &= ((const uint64_t *)got)[i * size / plan->digest_span] == of_digest.digest;
+            of_digest = (cc_element_share){0};
+        }
+        if (plan->checksums && (end == plan->elements || end % plan->checksum_span == 0)) {
+            const double slack =
+                4 * DBL_EPSILON * (double)plan->checksum_span * of_checksum.magnitude + DBL_MIN;
+
+            same &= job->type.precision ? !(fabs(sum->sum.real - of_checksum.real) > slack) &&
+                                              !(fabs(sum->magnitude - of_checksum.magnitude) > slack)
+                                        : sum->sum.whole == of_checksum.whole;
+            of_checksum = (cc_element_share){0};
+        }
+    }
+    for (uint32_t i = 0; i < plan->samples; i++)
+        same &= cc_bits_at(got + cc_samples_offset(plan), job->type.size, i) ==
+                cc_bits_at(elements, job->type.size, cc_sample_index(plan, i));
+    return same;
+}
+
+/* As the result of an allreduce, which has every part of a summary. */
+static void check_summary(trial *t, twin elements)
+{
+    const cc_summarised_call call = {t->inputs.type, cc_op_named("sum"), true, true, TERMS, 1, t->count};
+    const cc_summary_job job = {cc_plan_summary(&call, true, bytes_of(t)), t->recipes->type, 1, true};
+    void *summary = filled(t, job.plan.summary_bytes, 0);
+
+    must(t->kernels->summarise(t->stream, &job, elements.device, summary));
+
+    char *got = outcome(t, summary, job.plan.summary_bytes);
+    expect(t, has_same_sums(&job, elements.host, got), "summarise gives another summary than the host");
+    free(got);
+    must(cudaFree(summary));
+}
+
 /* The device lists the undecided elements in any order, each once. */
 static void compare_filtering(const trial *t, int term_count, twin results, const cc_filter_result *got)
 {
@@ -205,6 +256,7 @@ static void check_inputs(trial *t, const cc_type *type, const cc_op *op, cc_fami
     for (size_t i = 0; !op && i < CC_COUNT_OF(others); i++)
         free_twin(check_combine(t, others[i], left, right));
     check_digest(t, left);
+    check_summary(t, left);
     /* Right results, and then wrong ones. */
     check_filter(t, op ? TERMS : 1, op ? sum : left);
     check_filter(t, op ? TERMS : 1, right);

@@ -6,8 +6,8 @@ from typing import Any, Optional
 
 import torch
 
-from . import native, unwaited
-from .contents import Contents
+from . import native, objects, unwaited
+from .contents import Contents, Side
 from .definitions import definition_of
 from .groups import Channel, channels
 from .operations import SPLITS, Operation
@@ -63,8 +63,16 @@ class Call:
         self.stored: bytes = native.call_begins(channel.slot, definition.stored, _site(), channel.refusals, *message)
         if definition.fault:
             native.fault(channel.slot, self.stored, "invalid-argument", "layout", definition.fault)
-        if (channel.digests or channel.captures) and operation.inputs and not message:
-            self.contents = Contents(channel, self.stored, inputs * definition.reads, outputs * definition.writes)
+        if objects.pickles:
+            objects.clear_padding(inputs)
+        if (channel.digests or channel.captures or channel.verifies) and operation.inputs and not message:
+            read = Side(inputs * definition.reads, operation.inputs, splits[1])
+            written = Side(outputs * definition.writes, operation.outputs, splits[0])
+            self.contents = Contents(operation, definition, channel, self.stored, (read, written))
+        elif channel.verifies and operation.collective.endswith("barrier"):
+            # After it, the program may use the outputs of calls that it waits for only later.
+            for contents in list(channel.incomplete):
+                contents.can_be_judged = False
 
     def _message(self, rest: Any) -> tuple[int, int, bool]:
         has_peer = self.operation.operator != "recv_any_source_"

@@ -16,9 +16,11 @@ class Channel:
     size: int
     digests: bool
     captures: bool
+    verifies: bool
     is_open: bool = True
     refusals: int = 0
     definitions: dict[Any, Any] = field(default_factory=dict)  # by all that they depend on
+    incomplete: "weakref.WeakSet[Any]" = field(default_factory=weakref.WeakSet)  # the contents of its calls
 
     def leave(self, by: str, abandoned: bool) -> None:
         self.is_open = False
@@ -42,7 +44,8 @@ def _name_of(c10d: Any, group: Any, ranks: list[int]) -> str:
     return f"{description or 'group'}#{c10d._world.pg_names[group][:8]}@{min(ranks)}"
 
 
-def join(c10d: Any, group: Any, digests: bool, captures: bool) -> None:
+def join(c10d: Any, group: Any, *wants: bool) -> None:
+    """`wants` are the digests, captures and verifies of a channel."""
     world = c10d._world
     members = world.pg_group_ranks[group]
     ranks = sorted(members, key=members.get)
@@ -55,7 +58,8 @@ def join(c10d: Any, group: Any, digests: bool, captures: bool) -> None:
         slot = native.join(identity, name + "/cpu" * is_second, backend, rank, len(ranks))
         # The interceptors of these libraries see the buffers themselves, and can wait for a device.
         has_contents = backend not in ("nccl", "mpi")
-        channel = Channel(slot, backend, rank, len(ranks), digests and has_contents, captures and has_contents)
+        digests, captures, verifies = (wanted and has_contents for wanted in wants)
+        channel = Channel(slot, backend, rank, len(ranks), digests, captures, verifies)
         by_device.update(dict.fromkeys(devices if len(set(backends.values())) > 1 else [None], channel))
     channels[group] = by_device
 

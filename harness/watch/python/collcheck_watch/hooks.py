@@ -28,6 +28,7 @@ class _Thread(threading.local):
     is_in_subclass = False
 
 
+_waits_by_tensor = getattr(torch._C._distributed_c10d, "_allow_inflight_collective_as_graph_input", bool)
 _thread = _Thread()
 _libraries: list[Any] = []  # a kernel lasts as long as its library
 _subclasses: set[type] = set()
@@ -86,6 +87,8 @@ def _kernel_for(operation: Operation, overload: Any) -> Function:
 
 
 def _adopt(call: Call, work: Any, is_async: bool) -> None:
+    if is_async and _waits_by_tensor():
+        waits.attach_results(call.outputs, call)
     call.made(is_awaited_unseen=False, is_async=is_async and work is not None)
     if work is None:  # the call is complete, or has been put on the current stream
         call.will_be_waited_for()
@@ -93,6 +96,8 @@ def _adopt(call: Call, work: Any, is_async: bool) -> None:
         return
     if type(work) is not Work:
         waits.follow_subclass(type(work))
+    elif is_async and call.contents and call.channel.backend == "gloo" and call.operation.operator in WITH_FUTURES:
+        waits.complete_with(Work.get_future.__wrapped__(work), call)  # since it may never be waited for
     waits.attach(work, call)
 
 

@@ -37,7 +37,7 @@ class _Process:
     def __init__(self, c10d: Any) -> None:
         self.c10d = c10d
         self.world: Optional[int] = None  # the id of the default group
-        self.wants: Any = None  # digests, and a capture; None unless that group is watched
+        self.wants: Any = None  # digests, a capture, and --verify; None unless that group is watched
         self.own_threads: set[int] = set()
         self.hooks: Any = None
 
@@ -65,6 +65,8 @@ class _Process:
             if name.startswith(f"{__package__}."):
                 _hide_module(module)
         self.hooks.install()
+        if self.wants[0]:
+            load("objects").install(self.c10d)
         atexit.register(self.at_exit)
         os.register_at_fork(after_in_child=self.forget)
         replace(os, "_exit", _ending_abruptly)
@@ -114,7 +116,12 @@ class _Process:
             threads: set[int] = set()
             with guarded:
                 threads = _thread_ids()
-            result = original(*arguments, **keywords)
+                if self.wants:
+                    native.function_begins(original.__name__.strip("_").removesuffix("_with_tag"))
+            try:
+                result = original(*arguments, **keywords)
+            finally:
+                native.wait_ends()
             with guarded:
                 self.update(threads)
             return result

@@ -37,7 +37,7 @@ def _check_against_earlier(use: _Use, earlier: list[_Use]) -> None:
             continue
         base, channel = other.base(), other.call.channel
         is_ordered = channel is use.call.channel and channel.backend != "gloo"
-        if other.call is use.call or is_ordered or base is None or base.untyped_storage().data_ptr() != use.storage:
+        if other.call is use.call or is_ordered or base is None or _storage_of(base) != use.storage:
             continue
         sentence = (
             f"its tensor is still in use by the {native.describe(other.call.stored)}, which has not been waited for"
@@ -56,9 +56,17 @@ def _note_tensor(call: "Call", tensor: Any, writes: bool, counts_changes: bool) 
     return use
 
 
+def _storage_of(tensor: Any) -> int:
+    return int(tensor.untyped_storage().data_ptr())
+
+
 def note(call: "Call", inputs: list[Any], outputs: list[Any], keeps_versions: bool, is_pending: bool) -> None:
     """For a call that has just been made. `inputs` are those that it only reads."""
-    found = [_note_tensor(call, tensor, False, True) for tensor in inputs]
+    written = {_storage_of(tensor) for tensor in outputs if not keeps_versions and is_dense(tensor)}
+    found = [
+        _note_tensor(call, tensor, False, not written or not is_dense(tensor) or _storage_of(tensor) not in written)
+        for tensor in inputs
+    ]
     found += [_note_tensor(call, tensor, True, keeps_versions) for tensor in outputs]
     if is_pending:
         _uses_by_call[call] = uses = [use for use in found if use]

@@ -120,6 +120,18 @@ def _calling_back(original: Function) -> Function:
     return then
 
 
+def _collecting(original: Function) -> Function:
+    def collect_all(futures: Any) -> Any:
+        whole = original(futures)
+        with guarded:
+            pending = [one for one in futures if _call_of(one) and not torch._C.Future.done.__wrapped__(one)]
+            if pending:
+                attach(whole, _calls[id(pending[-1])][0])
+        return whole
+
+    return collect_all
+
+
 def wait_for_tensor(tensor: Any, redispatch: Function, *arguments: Any) -> Any:
     call = None
     with guarded:
@@ -140,5 +152,6 @@ def install() -> None:
     follow_subclass(torch._C._distributed_c10d.Work)
     replace(future, "wait", _waiting)
     replace(future, "done", _polling)
+    replace(torch._C, "_collect_all", _collecting)
     replace(future, "then", _calling_back)
     replace(future, "add_done_callback", _calling_back)
