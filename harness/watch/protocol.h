@@ -224,6 +224,7 @@ typedef struct {
     char channel[CC_CHANNEL_NAME_BYTES];
     int rank, size;
     uint64_t other_site;    /* 0; or that of another call, with which the sentence ends */
+    uint8_t needs_one_host; /* across hosts, a network card may have done it */
     uint8_t is_provisional; /* the call is about to be made. It is no finding if it returns an error */
 } cc_event_fault;
 

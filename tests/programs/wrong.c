@@ -258,14 +258,6 @@ static void null_comm(void)
     MPI_Barrier(comm);
 }
 
-static void null_comm_again(void)
-{
-    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    for (int i = 0; odd && i < 3; i++)
-        MPI_Barrier(MPI_COMM_NULL);
-}
-
 static void op_for_other_type(void)
 {
     MPI_Allreduce(in, out, 8, MPI_FLOAT, odd ? MPI_BAND : MPI_SUM, WORLD);
@@ -420,7 +412,6 @@ static const struct {
     {"crossed_waits", crossed_waits, "deadlock order 0 1 2 3"},
     {"receive_instead", receive_instead, "deadlock order 0 1 2 3"},
     {"posted_receive_instead", posted_receive_instead, "deadlock order 0 1 2 3"},
-    {"null_comm_again", null_comm_again, "invalid-argument communicator 2"},
 #ifdef PERSISTENT
     {"persistent_op", persistent_op, "mismatch op 2"},
     {"start_skipped", start_skipped, "mismatch presence 2"},

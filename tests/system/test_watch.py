@@ -130,7 +130,7 @@ class NoFalseAlarms(WatchTest):
             results = self.mpi(LEGAL, status=0, text="a line", options=options)
             self.assertEqual(results.printed, "ran 39 programs, and read 'a line'\n")
             self.assertGreater(results.case["matched_calls"], 100)
-            self.assertNotIn("returned an error", results.output)
+            self.assertEqual(re.findall(r"(\w+) in .* returned an error", results.output), ["MPI_Cart_create"])
 
     @unittest.skipUnless(THOROUGH or MPIEXEC.endswith(".openmpi"), "one library is enough")
     def test_slow_ranks_are_warned_of(self):

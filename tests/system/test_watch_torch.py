@@ -83,7 +83,7 @@ class NoFalseAlarms(TorchWatchTest):
     def test_legal_programs_and_a_sitecustomize(self):
         self.write("site/sitecustomize.py", "print('customized')")
         self.environment["PYTHONPATH"] = str(self.folder / "site")
-        results = self.job("3", LEGAL, status=0)
+        results = self.job("3", LEGAL, status=0, options=["--verify"])
         self.assertEqual(results.printed, "customized\n" * (len(results.printed.split()) or 1))
         self.assertGreater(results.case["matched_calls"], 80)
         self.assertIn("11 messages were compared", results.output)
@@ -105,6 +105,12 @@ class NoFalseAlarms(TorchWatchTest):
 
 
 class Contents(TorchWatchTest):
+    def test_wrong_results(self):
+        case = self.job("3", JOBS, "wrong_results", status=1, options=("--verify", "--keep-going")).case
+        found = [(one["calls"][0]["site"].split(":")[-1], one["ranks"]) for one in (case, *case["other_findings"])]
+        planted = {"# low bit": [1], "# halved": [0, 1, 2], "# off by one": [0, 1, 2], "# moved bit": [1, 2]}
+        self.assertEqual(found, [(str(line_with(JOBS, mark)), ranks) for mark, ranks in planted.items()])
+
     def test_two_runs_are_traced_and_their_cases_run(self):
         with ThreadPoolExecutor(2) as pool:
             first, other_input, other_result = pool.map(

@@ -24,6 +24,13 @@ def restarts():
     dist.barrier()
 
 
+def spoil(work, change):
+    """As a faulty backend would: before collcheck learns that the call is complete."""
+    while not torch._C._distributed_c10d.Work.is_completed.__wrapped__(work):
+        pass
+    change()
+
+
 def train(flaw=None):
     """With `input`, rank 2 gets another batch in the third step. With `result`, a sum comes out otherwise there."""
     dist.init_process_group("gloo")
@@ -38,16 +45,35 @@ def train(flaw=None):
         loss = model(batch).square().sum()
         loss.backward()  # gradients
         optimiser.step()
-        work = dist.all_reduce(batch, async_op=True)  # batches
+        work = dist.group.WORLD.allreduce_coalesced([batch])  # batches
         if (flaw, step) == ("result", 2):
-            # As a faulty backend would: before collcheck learns that the call is complete.
-            while not torch._C._distributed_c10d.Work.is_completed.__wrapped__(work):
-                pass
-            batch.data[1, 1] += dist.get_rank() == 1
+            spoil(work, lambda batch=batch: batch.data[1, 1].add_(dist.get_rank() == 1))
         work.wait()
         functional.all_reduce(loss.detach(), "sum", dist.group.WORLD).item()
     if dist.get_rank() == 0:
         print(loss.item().hex(), flush=True)
+    dist.barrier()
+    os._exit(0)
+
+
+def wrong_results():
+    """One element is wrong in each of four calls."""
+    dist.init_process_group("gloo")
+    world, is_odd = dist.group.WORLD, dist.get_rank() == 1
+    torch.manual_seed(dist.get_rank())
+    floats, more, moved, integers = torch.randn(3000), torch.randn(3000), torch.empty(3000), torch.arange(3000)
+    work = world.allreduce_coalesced([floats])  # low bit
+    spoil(work, lambda: floats.data.view(torch.int32)[1234].bitwise_xor_(is_odd))
+    work.wait()
+    work = world.allreduce_coalesced([more])  # halved
+    spoil(work, lambda: more.data[1234].div_(2))
+    work.wait()
+    work = world.allreduce_coalesced([integers])  # off by one
+    spoil(work, lambda: integers.data[1234].add_(1))
+    work.wait()
+    work = dist.all_to_all_single(moved, more, async_op=True)  # moved bit
+    spoil(work, lambda: moved.data.view(torch.int32)[2234].bitwise_xor_(is_odd))
+    work.wait()
     dist.barrier()
     os._exit(0)
 

@@ -37,6 +37,7 @@ void cc_monitor_free(cc_monitor *m)
 {
     cc_review_suspicions(m, true);
     cc_verification_free(m);
+    cc_leaks_free(&m->leaks);
     cc_replay_free(m);
     cc_messages_free(m);
     cc_call_log_free(m);
@@ -385,10 +386,7 @@ static bool hear_leak(cc_monitor *m, cc_process *p, cc_message *message)
     if (!cc_message_take(message, &leak, sizeof leak))
         return false;
     TERMINATE(leak.noun);
-    if (cc_is_first_report(m, cc_mix(cc_key_of(leak.noun), cc_map_get(&p->site_numbers, leak.site))))
-        cc_add_note(m, cc_format("Rank %d never freed %llu %s%s from %s.", cc_process_rank(p),
-                                 (unsigned long long)leak.count, leak.noun, cc_plural(leak.count),
-                                 cc_site_text(p, leak.site)));
+    cc_add_leak(m, p, &leak);
     return true;
 }
 

@@ -342,8 +342,23 @@ static cc_watch_finding *finding_for(cc_monitor *m, const cc_process *p, const c
     return same;
 }
 
+static bool has_several_hosts(const cc_monitor *m, const cc_process *p)
+{
+    for (size_t i = 0; i < m->process_count; i++)
+        if (m->processes[i]->greeted && strcmp(m->processes[i]->hello.host, p->hello.host) != 0)
+            return true;
+    return false;
+}
+
 void cc_find_fault(cc_monitor *m, const cc_process *p, const cc_event_fault *fault, const char *sentence)
 {
+    if (fault->needs_one_host && has_several_hosts(m, p)) {
+        if (cc_is_first_report(m, cc_mix(cc_key_of(sentence), cc_map_get(&p->site_numbers, fault->site))))
+            cc_add_note(m, cc_format("%s in %s: %s, unless the network's hardware runs this collective.",
+                                     fault->name, cc_site_text(p, fault->site), sentence));
+        return;
+    }
+
     const cc_member *member = cc_member_for(p, fault->place);
     const cc_logged_call *call = member ? cc_call_at(member, fault->place.number) : NULL;
     const int rank = fault->rank >= 0 ? fault->rank : cc_process_rank(p);

@@ -170,6 +170,12 @@ typedef struct {
     cc_summary_tally elements;
 } cc_verified;
 
+typedef struct {
+    struct cc_leak *at;
+    size_t count, capacity;
+    cc_map places; /* from 1, by kind and site */
+} cc_leaks;
+
 typedef struct cc_recordings cc_recordings;
 
 typedef struct {
@@ -185,6 +191,7 @@ typedef struct {
     struct cc_unverified *unverified[CC_QUEUE_BUCKETS]; /* calls that lack some member's summary */
     size_t unverified_bytes;
     cc_verified verified;
+    cc_leaks leaks;
     struct cc_suspicion *suspicions; /* provisional faults */
     uint64_t matched, matched_beneath_torch, messages, channels_made;
     uint64_t digests_due;    /* calls with data, counted once for each rank */
@@ -335,6 +342,14 @@ void cc_settle_suspicion(cc_monitor *m, const cc_process *p, const cc_event_retu
 
 /* Makes findings of those whose calls have not returned in time, or at the end of all. */
 void cc_review_suspicions(cc_monitor *m, bool is_end);
+
+/* leaks.c */
+
+void cc_add_leak(cc_monitor *m, const cc_process *p, const cc_event_leak *is);
+
+/* At the end. */
+void cc_describe_leaks(cc_monitor *m, json_t *notes);
+void cc_leaks_free(cc_leaks *leaks);
 
 /* swaps.c */
 

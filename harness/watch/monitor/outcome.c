@@ -116,7 +116,7 @@ static void add_verification_notes(const cc_monitor *m, json_t *notes)
     }
 }
 
-static json_t *notes_on(const cc_monitor *m, const cc_watch_ending *ending)
+static json_t *notes_on(cc_monitor *m, const cc_watch_ending *ending)
 {
     const size_t watched = watched_count(m);
     json_t *notes = json_array();
@@ -147,6 +147,7 @@ static json_t *notes_on(const cc_monitor *m, const cc_watch_ending *ending)
         json_array_append_new(notes, json_sprintf("%llu more such note%s left out.",
                                                   (unsigned long long)m->unlisted_notes,
                                                   m->unlisted_notes == 1 ? " is" : "s are"));
+    cc_describe_leaks(m, notes);
     if (m->repeats && m->config->keeps_going)
         json_array_append_new(notes,
                               json_string("A finding that came again at the same line is listed once."));

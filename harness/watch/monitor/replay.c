@@ -3,9 +3,9 @@
  * Rule:   a correct program also ends if no send is buffered, and no rank leaves a collective before all have
  *         entered it. So each process's steps are replayed under those terms, with the partners that its
  *         messages really had. A cycle of waits is a potential deadlock.
- * Limits: the replay waits for no wildcard, test or choice among requests, for no neighbourhood collective,
- * and in no process with several calling threads. That can hide a cycle, and never makes one. Source:
- * MPI 4.0, sections 3.5 and 6.14. */
+ * Limits: the replay waits for no wildcard, test or choice among requests, for no neighbourhood or empty
+ *         collective, and in no process with several calling threads. That can hide a cycle, but makes none.
+ * Source: MPI 4.0, sections 3.5 and 6.14. */
 #include "harness/watch/monitor/monitor.h"
 
 #include "support/memory.h"
@@ -62,10 +62,22 @@ void cc_replay_wait_for_post(cc_post *post)
     add_post_step(post, true);
 }
 
+/* Libraries return from such a call at once. */
+static bool is_empty(const cc_call_definition *definition)
+{
+    const cc_event_definition *is = &definition->is;
+
+    for (int i = 0; i < is->blocks[0] + is->blocks[1]; i++)
+        if (definition->payloads[i].count)
+            return false;
+    return is->blocks[0] || is->blocks[1];
+}
+
 void cc_replay_call(cc_member *member, cc_call_definition *definition)
 {
     const cc_event_definition *is = &definition->is;
-    const bool waits = is->head.form == CC_BLOCKING && !member->neighbour_ranks && !is->invalid;
+    const bool waits =
+        is->head.form == CC_BLOCKING && !member->neighbour_ranks && !is->invalid && !is_empty(definition);
 
     if (member->channel->rules != CC_MPI_RULES)
         return;
@@ -195,6 +207,15 @@ static void add_to_cycle(const cc_process *p, const cc_process *awaited, cc_rank
     cc_add_to_group(groups, p, cc_process_rank(p), what.bytes, definition ? definition->is.site : 0, 0);
 }
 
+static cc_process *lowest_in_cycle(cc_process *any)
+{
+    cc_process *lowest = any;
+
+    for (cc_process *p = awaited_by(any); p && p != any; p = awaited_by(p))
+        lowest = cc_process_rank(p) < cc_process_rank(lowest) ? p : lowest;
+    return lowest;
+}
+
 /* Reports it, and lets its processes go on. */
 static void break_cycle(cc_monitor *m, cc_process *start)
 {
@@ -240,7 +261,7 @@ void cc_replay_review(cc_monitor *m, bool is_end)
         for (size_t i = 0; !cycle && i < m->process_count; i++)
             cycle = cycle_from(m->processes[i]);
         if (cycle)
-            break_cycle(m, cycle);
+            break_cycle(m, lowest_in_cycle(cycle));
         moved = cycle;
         for (size_t i = 0; !moved && is_end && i < m->process_count; i++) {
             moved = m->processes[i]->steps.count && !awaited_by(m->processes[i]);

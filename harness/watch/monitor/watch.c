@@ -26,6 +26,7 @@ static const double TICK = 0.1, BETWEEN_REVIEWS = 0.2;
 static const double OVERDUE = 1; /* a call is then judged without those that have not come to it */
 static const double GRACE =
     0.3; /* lets the other ranks get to a wrong call, so that the report has them all */
+static const double TO_ABORT = 3; /* Open MPI's launcher can crash on a signal while it ends a job itself */
 static const double TO_DRAIN = 4;
 static const double TO_FOLLOW =
     2; /* for what the command leaves running, which may be a job that is starting */
@@ -215,9 +216,23 @@ static void wait_for_leftovers(watcher *w)
     json_decref(living);
 }
 
+static bool any_has_aborted(const cc_monitor *m)
+{
+    for (size_t i = 0; i < m->process_count; i++) {
+        const cc_process *p = m->processes[i];
+
+        if (p->greeted && p->hello.rules == CC_MPI_RULES && p->connection.fd < 0 && !p->ended)
+            return true;
+    }
+    return false;
+}
+
 static void end_job(watcher *w)
 {
-    for (const double end = w->monitor->now + GRACE; !w->ending.command_ended && w->monitor->now < end;)
+    const cc_monitor *m = w->monitor;
+
+    for (const double from = m->now;
+         !w->ending.command_ended && m->now < from + (any_has_aborted(m) ? TO_ABORT : GRACE);)
         listen_to_all(w, TICK);
     w->ending.ended_by_us = !w->ending.command_ended;
     if (!w->ending.ended_by_us && !w->ending.interrupted)

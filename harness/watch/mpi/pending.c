@@ -168,7 +168,7 @@ void cc_buffers_awaited(cc_watched_buffers *buffers, const cc_shim_services *shi
                            (buffers->is_message || !has_progress_thread());
 }
 
-/* A byte that has changed to its final value may be the library's doing. */
+/* A byte of a message that has changed to its final value may be the library's doing. */
 void cc_release_outputs(cc_watched_buffers *buffers)
 {
     char at_end[MOST_SNAPSHOT_BYTES];
@@ -179,8 +179,10 @@ void cc_release_outputs(cc_watched_buffers *buffers)
     for (; i < buffers->snapshot_bytes; i++) {
         const char at_wait = buffers->snapshots[buffers->snapshot_bytes + i];
 
-        if (at_wait != buffers->snapshots[i] && at_wait != at_end[i]) {
+        if (at_wait != buffers->snapshots[i] && (at_wait != at_end[i] || !buffers->is_message)) {
+            buffers->origin.needs_one_host = !buffers->is_message;
             report(buffers, "the receive buffer was written before the request was complete");
+            buffers->origin.needs_one_host = false;
             break;
         }
     }

@@ -1,0 +1,71 @@
+"""`collcheck watch --verify` on MPI: planted errors, known defects, and data that is hard to judge."""
+
+import json
+import socket
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+from system import BUILD, COLLCHECK, SANITIZED, THOROUGH
+from test_watch import MPIEXEC, WatchTest
+
+RESULTS = str(BUILD / "tests/results")
+
+
+class Results(WatchTest):
+    def corrupted(self, plan, *options, status=1, count=5000):
+        library = f'LD_PRELOAD="$LD_PRELOAD:{BUILD}/tests/libcorrupting.so"'
+        command = f'CORRUPT="{plan}" {library} exec {RESULTS} steady 60 {count}'
+        return self.mpi("sh", "-c", command, status=status, options=options)
+
+    def test_one_wrong_element_in_one_call(self):
+        everyone = [0, 1, 2, 3]
+        # The third block of an alltoall has the elements from 2500 on.
+        plans = (
+            ("low_bit 41 3210", "ranks-differ", 121, [1], 3210),
+            ("halved 41 3210", "wrong-result", 121, everyone, 3210),
+            ("off_by_one 41 3210", "wrong-result", 122, everyone, 3210),
+            ("moved_bit 41 3210", "wrong-result", 123, [1, 2], 3210 - 2500),
+        )
+        with ThreadPoolExecutor(2) as pool:
+            runs = list(pool.map(lambda plan: self.corrupted(plan[0], "--verify"), plans))
+        for (plan, kind, call, ranks, element), results in zip(plans, runs, strict=True):
+            with self.subTest(plan):
+                case = results.case
+                self.assertEqual((case["kind"], case["call"], case["ranks"]), (kind, call, ranks))
+                self.assertTrue(case["index"] <= element <= case["last_index"] < case["index"] + 1024, case)
+                self.assertIn(socket.gethostname(), case["message"])
+                self.assertRegex(case["calls"][0]["site"], r"^steady_step at .*results\.c:\d+$")
+
+    def test_the_last_element_goes_to_the_exact_judge(self):
+        case = self.corrupted("halved 2 4999", "--verify").case
+        self.assertEqual((case["index"], case["last_index"]), (4999, 4999))
+
+    def test_results_are_judged_only_when_asked(self):
+        self.assertNotIn("verified_calls", self.corrupted("halved 2 7", status=0).case)
+        self.assertIn("need --verify", self.execute(COLLCHECK, "watch", "--strict", "--", "true", status=2))
+
+    def test_known_defects_apply(self):
+        name = self.corrupted("none", status=0, count=4).run["library"]["name"]
+        defect = {
+            "id": "counts-too-far",
+            "library": name,
+            "reason": "It adds one.",
+            "kinds": ["wrong-result"],
+            "when": {"collective": ["allreduce"], "type": ["int"]},
+        }
+        self.write("defects.json", json.dumps({"version": 1, "defects": [defect]}))
+        options = ("--verify", "--known-defects", "defects.json")
+        results = self.corrupted("off_by_one 3 77", *options, status=0)
+        self.assertEqual((results.case["verdict"], results.case["defect"]), ("known", "counts-too-far"))
+        self.assertIn("counts-too-far", self.execute(COLLCHECK, "report", results.folder, status=0))
+        self.corrupted("halved 3 77", *options)
+        self.corrupted("off_by_one 3 77", *options, "--strict")
+
+    def test_no_false_alarm_on_hard_data(self):
+        calls = 30000 if THOROUGH else 500 if SANITIZED or not MPIEXEC.endswith(".openmpi") else 4000
+        results = self.mpi(RESULTS, "mixed", str(calls), "6000", ranks=3, status=0, options=["--verify"])
+        self.assertEqual(results.case["verified_calls"], calls)
+
+
+if __name__ == "__main__":
+    unittest.main()
