@@ -30,10 +30,10 @@ typedef struct {
     json_t *defect_files;
     bool strict;
     cc_defects defects;
-    json_t *library; /* that those have been selected for; or NULL */
+    json_t *setting; /* that those have been selected for; or NULL */
 } arguments;
 
-static json_t *find_defect(void *context, const json_t *library, const json_t *call, json_t *traits,
+static json_t *find_defect(void *context, const json_t *setting, const json_t *call, json_t *traits,
                            const cc_finding *finding)
 {
     arguments *a = context;
@@ -41,10 +41,11 @@ static json_t *find_defect(void *context, const json_t *library, const json_t *c
 
     if (cc_case_of_watched_call(call, &s))
         return NULL;
-    if (!json_equal(a->library, library)) {
-        json_decref(a->library);
-        a->library = json_deep_copy(library);
-        cc_defects_select(&a->defects, library, NULL);
+    if (!json_equal(a->setting, setting)) {
+        json_decref(a->setting);
+        a->setting = json_deep_copy(setting);
+        cc_defects_select(&a->defects, json_object_get(setting, CC_KEY_LIBRARY),
+                          json_object_get(setting, CC_KEY_ENVIRONMENT));
     }
 
     json_t *record = json_pack("{ss}", CC_KEY_SCENARIO, cc_scenario_at(CC_MATCHED)->syntax.label.name);
@@ -146,7 +147,7 @@ cc_status cc_command_watch(int argc, char **argv, cc_exit_status *verdict, cc_er
         status = cc_watch(config, verdict, err);
     json_decref(config->words);
     json_decref(a.defect_files);
-    json_decref(a.library);
+    json_decref(a.setting);
     cc_defects_free(&a.defects);
     cc_text_free(&config->whole);
     cc_text_free(&config->rerun);

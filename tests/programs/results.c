@@ -2,7 +2,8 @@
  *
  * `results steady STEPS COUNT` repeats a float sum, an integer sum and an alltoall.
  * `results mixed CALLS LARGEST_COUNT [SEED]` draws each call's collective, type, op, count and kind of data.
- */
+ * `results plain` does the same without what some algorithms crash on: derived types, and MPI_IN_PLACE in a
+ * reduce or a reduce-scatter. */
 #include "tests/programs/common.h"
 
 #include <float.h>
@@ -21,6 +22,7 @@ typedef struct {
 } element;
 
 static int size;
+static bool is_plain;
 static uint64_t shared_state, own_state;
 static char *input, *output;
 
@@ -123,7 +125,8 @@ static void draw_counts(int count, int *counts, int *starts)
 static void reduce(element e, int count, family f)
 {
     const int which = agreed(9), root = agreed(size);
-    const bool in_place = agreed(3) == 0 && (which != 4 || rank == root);
+    const bool in_place =
+        agreed(3) == 0 && (which != 4 || rank == root) && !(is_plain && (which == 4 || which >= 7));
     const void *from = in_place ? MPI_IN_PLACE : input;
     MPI_Op op = draw_op(e);
     int counts[MOST_RANKS], starts[MOST_RANKS];
@@ -150,7 +153,7 @@ static void reduce(element e, int count, family f)
 /* In half of these, the receiver takes a block as one item with holes. */
 static void move(element e, int count, family f)
 {
-    const int which = agreed(8), root = agreed(size), is_cut = agreed(2);
+    const int which = agreed(8), root = agreed(size), is_cut = !is_plain && agreed(2);
     const int items = is_cut ? 1 : count;
     MPI_Datatype type = e.type;
     int counts[MOST_RANKS], starts[MOST_RANKS];
@@ -208,6 +211,7 @@ int main(int argc, char **argv)
     const int count = (int)strtol(argv[3], NULL, 10);
     start(MPI_THREAD_SINGLE);
     MPI_Comm_size(WORLD, &size);
+    is_plain = strcmp(argv[1], "plain") == 0;
     shared_state = argc > 4 ? strtoull(argv[4], NULL, 10) : 1;
     own_state = next(&shared_state) + ((uint64_t)rank << 32);
     input = calloc((size_t)(count + 16) * (size_t)size, LARGEST_ELEMENT);

@@ -1,6 +1,5 @@
 """`collcheck watch --verify` on MPI: planted errors, known defects, and data that is hard to judge."""
 
-import json
 import socket
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -9,9 +8,18 @@ from system import BUILD, COLLCHECK, SANITIZED, THOROUGH
 from test_watch import MPIEXEC, WatchTest
 
 RESULTS = str(BUILD / "tests/results")
+DEFECTS = """format: 1
+defects:
+  - id: counts-too-far
+    library: %s
+    versions: {from: 1}
+    when: {collective: allreduce, type: int}
+    predicts: {kind: wrong-result, cause: any}
+    reason: It adds one.
+"""
 
 
-class Results(WatchTest):
+class Verdicts(WatchTest):
     def corrupted(self, plan, *options, status=1, count=5000):
         library = f'LD_PRELOAD="$LD_PRELOAD:{BUILD}/tests/libcorrupting.so"'
         command = f'CORRUPT="{plan}" {library} exec {RESULTS} steady 60 {count}'
@@ -45,16 +53,9 @@ class Results(WatchTest):
         self.assertIn("need --verify", self.execute(COLLCHECK, "watch", "--strict", "--", "true", status=2))
 
     def test_known_defects_apply(self):
-        name = self.corrupted("none", status=0, count=4).run["library"]["name"]
-        defect = {
-            "id": "counts-too-far",
-            "library": name,
-            "reason": "It adds one.",
-            "kinds": ["wrong-result"],
-            "when": {"collective": ["allreduce"], "type": ["int"]},
-        }
-        self.write("defects.json", json.dumps({"version": 1, "defects": [defect]}))
-        options = ("--verify", "--known-defects", "defects.json")
+        library = "Open MPI" if MPIEXEC.endswith(".openmpi") else "MPICH"
+        self.write("defects.yaml", DEFECTS % library)
+        options = ("--verify", "--known-defects", "defects.yaml")
         results = self.corrupted("off_by_one 3 77", *options, status=0)
         self.assertEqual((results.case["verdict"], results.case["defect"]), ("known", "counts-too-far"))
         self.assertIn("counts-too-far", self.execute(COLLCHECK, "report", results.folder, status=0))
@@ -62,8 +63,9 @@ class Results(WatchTest):
         self.corrupted("off_by_one 3 77", *options, "--strict")
 
     def test_no_false_alarm_on_hard_data(self):
-        calls = 30000 if THOROUGH else 500 if SANITIZED or not MPIEXEC.endswith(".openmpi") else 4000
-        results = self.mpi(RESULTS, "mixed", str(calls), "6000", ranks=3, status=0, options=["--verify"])
+        calls = 200 if not MPIEXEC.endswith(".openmpi") else 1000 if SANITIZED else 50000 if THOROUGH else 10000
+        mode = "mixed" if MPIEXEC.endswith(".openmpi") else "plain"
+        results = self.mpi(RESULTS, mode, str(calls), "6000", ranks=3, status=0, options=["--verify"])
         self.assertEqual(results.case["verified_calls"], calls)
 
 

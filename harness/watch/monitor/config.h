@@ -7,8 +7,9 @@
 #include <jansson.h>
 
 /* A new object with the `defect`, `reason` and `reference` of the known defect that predicts the finding; or
- * NULL. `call` is as in a record's workload, and `traits` are further ones. */
-typedef json_t *cc_defect_finder(void *context, const json_t *library, const json_t *call, json_t *traits,
+ * NULL. `setting` has a run record's `library` and `environment`. `call` is as in a record's workload, and
+ * `traits` are further ones. */
+typedef json_t *cc_defect_finder(void *context, const json_t *setting, const json_t *call, json_t *traits,
                                  const cc_finding *finding);
 
 typedef struct {

@@ -50,6 +50,7 @@ void cc_monitor_free(cc_monitor *m)
         cc_map_free(&p->site_numbers);
         free(p->journal);
         free(p->interpreter);
+        json_decref(p->variables);
         free(p->comm_slots);
         free(p);
     }
@@ -478,6 +479,18 @@ static bool hear_unchecked(cc_monitor *m, cc_process *p, cc_message *message)
     return true;
 }
 
+static bool hear_variable(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    char *text = cc_message_text(message), *value = text;
+    const char *name = strsep(&value, "=");
+
+    (void)m;
+    if (value)
+        cc_json_set_text(p->variables ? p->variables : (p->variables = json_object()), name, value);
+    free(text);
+    return true;
+}
+
 static bool hear_spawned(cc_monitor *m, cc_process *p, cc_message *message)
 {
     int count = 0;
@@ -568,7 +581,8 @@ void cc_monitor_hear(cc_monitor *m, cc_process *p)
         [CC_EVENT_POST] = hear_post,           [CC_EVENT_RECEIPT] = hear_receipt,
         [CC_EVENT_UNPAIRED] = hear_unpaired,   [CC_EVENT_AWAITED] = hear_awaited,
         [CC_EVENT_THREADS] = hear_threads,     [CC_EVENT_RETURNED] = hear_returned,
-        [CC_EVENT_LEAK] = hear_leak,           [CC_EVENT_SUMMARY] = hear_summary};
+        [CC_EVENT_LEAK] = hear_leak,           [CC_EVENT_SUMMARY] = hear_summary,
+        [CC_EVENT_VARIABLE] = hear_variable};
     cc_message message;
 
     while (cc_connection_next(&p->connection, &message)) {

@@ -129,6 +129,7 @@ struct cc_process {
     bool has_failed_call; /* so its own failure may only follow from another's */
     cc_event_hello hello;
     char *interpreter;
+    json_t *variables;    /* its library's settings; or NULL */
     cc_process *c10d;     /* of a process's MPI or NCCL calls: the same process's c10d calls; or NULL */
     int world;            /* from 1; or 0 for NCCL */
     cc_call_sites *sites; /* the monitor's */

@@ -7,6 +7,7 @@
 #include "support/memory.h"
 #include "support/numbers.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -34,6 +35,21 @@ static bool repeats_neighbour(const cc_channel *channel)
     return false;
 }
 
+/* Libraries name such a variable after the call, as in MPIR_CVAR_IBCAST_INTRA_ALGORITHM. */
+static void add_forced_algorithm(const cc_verified_call *v, json_t *traits)
+{
+    const bool is_blocking = v->parts->definition->is.head.form == CC_BLOCKING;
+    char *pattern = cc_format("*_%s%s_?(intra_)algorithm", is_blocking ? "" : "i",
+                              cc_contract_of(v->collective)->label.name);
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (v->channel->members->process->variables, name, value)
+        if (fnmatch(pattern, name, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
+            json_object_set(traits, CC_KEY_ALGORITHM, value);
+    free(pattern);
+}
+
 /* A trait that no case has meets no trigger. */
 static json_t *traits_of(const cc_verified_call *v)
 {
@@ -49,6 +65,7 @@ static json_t *traits_of(const cc_verified_call *v)
         if (channel->split && v->parts[rank].definition->is.head.root >= 0)
             cc_json_set_integer(traits, CC_KEY_ROOT_IN_GROUP, v->parts[rank].definition->is.head.root);
     }
+    add_forced_algorithm(v, traits);
     if (cc_is_neighbourhood(v->collective)) {
         const bool repeats = repeats_neighbour(channel);
 
@@ -61,11 +78,12 @@ static json_t *traits_of(const cc_verified_call *v)
     return traits;
 }
 
-/* One sample cannot tell what was in a buffer before, or elsewhere. A digest or a checksum can rule no cause
- * out. */
+/* One sample cannot tell what was in a buffer before, or elsewhere, nor which partial sums have saturated. A
+ * digest or a checksum can rule no cause out. */
 static cc_set possible_causes(const cc_finding *finding)
 {
-    static const char *const untested[] = {"unwritten", "unwritten-at-source", "stale", "misplaced"};
+    static const char *const untested[] = {"unwritten", "unwritten-at-source", "stale", "misplaced",
+                                           "saturation"};
     cc_set causes = finding->has_element ? finding->causes : ~(cc_set)0;
 
     for (size_t i = 0; finding->kind == CC_KIND_WRONG_RESULT && i < CC_COUNT_OF(untested); i++)
@@ -89,11 +107,12 @@ static json_t *find_defect(const cc_verified_call *v, cc_finding finding)
         call.type = v->call.type->label.name;
     finding.causes = possible_causes(&finding);
 
-    json_t *library = json_pack("{so so}", CC_KEY_NAME, cc_json_text(name), CC_KEY_VERSION,
-                                cc_json_text(hello->version)),
+    json_t *setting = json_pack("{s{so so} sO*}", CC_KEY_LIBRARY, CC_KEY_NAME, cc_json_text(name),
+                                CC_KEY_VERSION, cc_json_text(hello->version), CC_KEY_ENVIRONMENT,
+                                v->channel->members->process->variables),
            *described = cc_workload_call_to_json(&call), *traits = traits_of(v),
-           *defect = config->find_defect(config->defects, library, described, traits, &finding);
-    json_decref(library);
+           *defect = config->find_defect(config->defects, setting, described, traits, &finding);
+    json_decref(setting);
     json_decref(described);
     json_decref(traits);
     free(name);

@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 /* Hydra names its job only on its proxies' command lines. */
 static uint64_t hydra_job(void)
@@ -69,11 +70,23 @@ static bool name_library(cc_event_hello *hello)
 /* Held while an instance is added or removed, but never while the library starts or ends. */
 static cc_mutex lock = CC_MUTEX_INITIALIZER;
 
+static void report_variables(void)
+{
+    static const char *const prefixes[] = {"OMPI_MCA_", "MPIR_CVAR_", "MPICH_", "MVP_",
+                                           "I_MPI_",    "UCX_",       "UCC_",   "FI_"};
+
+    for (char **variable = environ; cc_event_buffer_settings()->verifies && *variable; variable++)
+        for (size_t i = 0; i < CC_COUNT_OF(prefixes); i++)
+            if (cc_starts_with(*variable, prefixes[i]))
+                cc_event_buffer_put(CC_EVENT_VARIABLE, *variable, strlen(*variable), NULL, 0);
+}
+
 /* After MPI has been started where nothing had kept it so. Returns why not, or NULL. */
 static const char *start_watching(const cc_invocation *invocation, cc_event_hello *hello)
 {
     if (!cc_event_buffer_start(hello, ""))
         return "it could not connect to the monitor";
+    report_variables();
     cc_types_start(invocation->library);
     cc_comms_start();
     return NULL;
