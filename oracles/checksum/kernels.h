@@ -16,6 +16,8 @@ typedef struct {
     /* Is a float no normal number and not +0? Is an integer's magnitude above `limit`? */
     bool (*has_special)(const cc_plain_type *type, const char *scalars, size_t count);
     bool (*has_above)(const cc_plain_type *type, const char *integers, size_t count, uint32_t limit);
+
+    uint64_t (*digest)(const void *bytes, size_t length);
 } cc_checksum_kernels;
 
 extern const cc_checksum_kernels cc_checksum_kernels_portable, cc_checksum_kernels_avx2,

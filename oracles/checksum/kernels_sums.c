@@ -2,7 +2,11 @@
 
 #include "oracles/fast/lanes.h"
 
-enum { CHAINS = 4, STEP = CHAINS * LANES };
+/* The shared library is built for the oldest CPUs. */
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { CHAINS = 4, STEP = CHAINS * LANES, CACHE_LINE = 64, PREFETCH_BYTES = 2048 };
 
 CC_INLINED uint64_t load_bits(const char *scalars, int size, size_t i)
 {
@@ -23,14 +27,25 @@ CC_INLINED lanes multiply_add(lanes a, lanes b, lanes c)
 #endif
 }
 
+CC_INLINED double total_of(const lanes chains[CHAINS])
+{
+    const lanes sum = chains[0] + chains[1] + (chains[2] + chains[3]);
+    double halves[2] = {0};
+
+    for (int lane = 0; lane < LANES; lane++)
+        halves[lane % 2] += sum[lane];
+    return halves[0] + halves[1];
+}
+
 CC_INLINED cc_checksum add_native(const char *scalars, size_t count, const double *weights, bool doubles,
                                   bool with_magnitude)
 {
     lanes sums[CHAINS] = {0}, magnitudes[CHAINS] = {0};
-    cc_checksum all = {0};
     size_t i = 0;
 
     for (; i + STEP <= count; i += STEP) {
+        for (size_t line = 0; line < STEP * (doubles ? 8 : 4); line += CACHE_LINE)
+            __builtin_prefetch(scalars + i * (doubles ? 8 : 4) + line + PREFETCH_BYTES);
 #pragma GCC unroll 4
         for (size_t k = 0; k < CHAINS; k++) {
             const lanes x = lanes_load(scalars, i + k * LANES, doubles);
@@ -41,12 +56,7 @@ CC_INLINED cc_checksum add_native(const char *scalars, size_t count, const doubl
         }
     }
 
-    const lanes sum = sums[0] + sums[1] + (sums[2] + sums[3]),
-                magnitude = magnitudes[0] + magnitudes[1] + (magnitudes[2] + magnitudes[3]);
-    for (int lane = 0; lane < LANES; lane++) {
-        all.sum.real += sum[lane];
-        all.magnitude += magnitude[lane];
-    }
+    cc_checksum all = {.sum.real = total_of(sums), .magnitude = with_magnitude ? total_of(magnitudes) : 0};
     for (; i < count; i++) {
         float narrow = 0;
 
@@ -146,4 +156,10 @@ static bool has_above(const cc_plain_type *type, const char *integers, size_t co
                            : has_above_of(2, type->is_signed, integers, count, limit);
 }
 
-const cc_checksum_kernels CC_TWIN(cc_checksum_kernels) = {add_floats, add_integers, has_special, has_above};
+static uint64_t digest(const void *bytes, size_t length)
+{
+    return XXH3_64bits(bytes, length);
+}
+
+const cc_checksum_kernels CC_TWIN(cc_checksum_kernels) = {add_floats, add_integers, has_special, has_above,
+                                                          digest};

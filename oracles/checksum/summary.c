@@ -1,7 +1,6 @@
 #include "oracles/checksum/summary.h"
 
 #include "oracles/inputs/inputs.h"
-#include "oracles/judge/digest.h"
 #include "oracles/judge/fp_env.h"
 #include "support/memory.h"
 
@@ -96,19 +95,17 @@ static bool is_plain(const cc_type *type)
     return type->scalar_size <= sizeof(double) && type->group != CC_PAIR;
 }
 
-static cc_checksum add_floats(const cc_summariser *s, const char *scalars, size_t count, size_t place)
+/* For those that are wider than a double. */
+static cc_checksum add_rounded(const cc_summariser *s, const char *scalars, size_t count,
+                               const double *weights)
 {
     const cc_type *type = s->call->type;
-    cc_plain_type plain = scalar_of(type);
     double rounded[CC_WEIGHTS];
 
-    if (!is_plain(type)) {
-        for (size_t i = 0; i < count; i++)
-            rounded[i] = (double)cc_float_load(type->format, scalars + i * type->scalar_size);
-        plain.size = sizeof(double);
-        scalars = (const char *)rounded;
-    }
-    return s->kernels->add_floats(&plain, scalars, count, float_weights + place, !s->is_output);
+    for (size_t i = 0; i < count; i++)
+        rounded[i] = (double)cc_float_load(type->format, scalars + i * type->scalar_size);
+    return s->kernels->add_floats(&(cc_plain_type){.size = sizeof(double)}, (const char *)rounded, count,
+                                  weights, !s->is_output);
 }
 
 /* Returns whether some sum is NaN. */
@@ -118,15 +115,19 @@ static bool add_to_checksums(const cc_summariser *s, const char *unit, size_t by
     const uint64_t span = s->plan.checksum_span * cc_type_scalars(type), first = s->done / type->scalar_size,
                    end = first + bytes / type->scalar_size, run = cc_min_size(span, CC_WEIGHTS);
     cc_checksum *checksums = (cc_checksum *)(s->summary + cc_checksums_offset(&s->plan));
+    const cc_plain_type plain = scalar_of(type);
     bool has_nan = false;
 
     for (uint64_t at = first, count; at < end; at += count) {
         const char *scalars = unit + (at - first) * type->scalar_size;
-        cc_checksum *checksum = &checksums[at / span];
+        cc_checksum *checksum = &checksums[at >> __builtin_ctzll(span)];
 
-        count = cc_min_size(end - at, run - at % run);
+        count = cc_min_size(end - at, run - (at & (run - 1)));
         if (type->format) {
-            const cc_checksum part = add_floats(s, scalars, count, at % CC_WEIGHTS);
+            const double *weights = float_weights + at % CC_WEIGHTS;
+            const cc_checksum part =
+                is_plain(type) ? s->kernels->add_floats(&plain, scalars, count, weights, !s->is_output)
+                               : add_rounded(s, scalars, count, weights);
 
             checksum->sum.real += part.sum.real * cc_float_weight(at / CC_WEIGHTS);
             checksum->magnitude += part.magnitude;
@@ -235,7 +236,7 @@ static void take_unit(cc_summariser *s, const char *unit, size_t bytes)
         unit = take_elements(s, unit, bytes);
     if (s->plan.digests)
         ((uint64_t *)s->summary)[s->done / s->plan.digest_span] +=
-            cc_mix(cc_digest_bytes(unit, bytes).low, s->done);
+            cc_mix(s->kernels->digest(unit, bytes), s->done);
     s->done += bytes;
 }
 

@@ -23,7 +23,7 @@ cc_byte_range cc_differing_bytes(const cc_summary *a, const cc_summary *b)
     return range;
 }
 
-double cc_checksum_bound(const cc_summarised_call *call, int contributors, uint64_t scalars, double magnitude)
+cc_checksum_bound cc_bound_checksums(const cc_summarised_call *call, int contributors, uint64_t scalars)
 {
     const cc_float_format *format = call->type->format;
     const bool averages = call->op->arithmetic == CC_AVG;
@@ -34,7 +34,8 @@ double cc_checksum_bound(const cc_summarised_call *call, int contributors, uint6
                  tiniest = averages ? fmax((double)cc_float_tiniest(format), DBL_TRUE_MIN) : 0,
                  underflow = (double)scalars * (n + 1) * (tiniest * (1 + of_library) + 2 * DBL_TRUE_MIN);
 
-    return CC_LARGEST_WEIGHT * ((of_library + of_checksums) * (magnitude / (averages ? n : 1)) + underflow);
+    return (cc_checksum_bound){CC_LARGEST_WEIGHT * (of_library + of_checksums) / (averages ? n : 1),
+                               CC_LARGEST_WEIGHT * underflow};
 }
 
 static cc_checksum checksum_at(const cc_summary *summary, uint32_t segment)
@@ -55,9 +56,25 @@ typedef struct {
     double expected, observed, bound;
 } float_checksums;
 
+typedef struct {
+    cc_checksum_bound bound;
+    double largest; /* of a partial sum that overflows neither the type nor a checksum */
+} float_limits;
+
+static float_limits limits_for(const cc_summarised_reduction *r, const cc_summary_plan *plan)
+{
+    const cc_type *type = r->call->type;
+
+    if (!type->format || !plan->checksums)
+        return (float_limits){0};
+    return (float_limits){
+        cc_bound_checksums(r->call, r->contributors, plan->checksum_span * cc_type_scalars(type)),
+        (double)fminl(type->format->largest, DBL_MAX / 2)};
+}
+
 /* An overflow leaves an infinity or a NaN, unless the library saturates. So a finite result has had none. */
 static cc_ruling rule_floats(const cc_summarised_reduction *r, const cc_summary *output, uint32_t segment,
-                             float_checksums *is)
+                             const float_limits *limits, float_checksums *is)
 {
     const cc_type *type = r->call->type;
     const bool averages = r->call->op->arithmetic == CC_AVG;
@@ -68,14 +85,13 @@ static cc_ruling rule_floats(const cc_summarised_reduction *r, const cc_summary 
         magnitude += checksum_at(&r->inputs[i], segment).magnitude;
     }
     *is = (float_checksums){averages ? sum / r->contributors : sum, checksum_at(output, segment).sum.real,
-                            cc_checksum_bound(r->call, r->contributors,
-                                              output->plan.checksum_span * cc_type_scalars(type), magnitude)};
+                            limits->bound.relative * magnitude + limits->bound.absolute};
 
     if (isnan(magnitude))
         return isfinite(is->observed) ? CC_WRONG : CC_UNJUDGED;
 
     const double reach = magnitude + is->bound * (averages ? r->contributors : 1);
-    const bool may_overflow = !(reach < (double)fminl(type->format->largest, DBL_MAX / 2));
+    const bool may_overflow = !(reach < limits->largest);
     if (!isfinite(reach + sum) || (may_overflow && (r->saturates || !isfinite(is->observed))) ||
         (averages && ilogb(1.0 / r->contributors) < type->format->min_exponent))
         return CC_UNJUDGED;
@@ -104,6 +120,7 @@ static bool judge_checksums(const cc_summarised_reduction *r, const cc_summary *
                             cc_summary_tally *tally, cc_finding *finding)
 {
     const cc_summary_plan *plan = &output->plan;
+    const float_limits limits = limits_for(r, plan);
     float_checksums of_first = {0}, is = {0};
     uint64_t first_wrong = 0, last_wrong = 0;
     uint32_t wrong = 0;
@@ -111,8 +128,8 @@ static bool judge_checksums(const cc_summarised_reduction *r, const cc_summary *
     for (uint32_t segment = 0; segment < plan->checksums; segment++) {
         const uint64_t first = segment * plan->checksum_span,
                        end = cc_min_size(first + plan->checksum_span, plan->elements);
-        const cc_ruling ruling =
-            r->call->type->format ? rule_floats(r, output, segment, &is) : rule_integers(r, output, segment);
+        const cc_ruling ruling = r->call->type->format ? rule_floats(r, output, segment, &limits, &is)
+                                                       : rule_integers(r, output, segment);
 
         *(ruling == CC_UNJUDGED ? &tally->beyond_checksum : &tally->by_checksum) += end - first;
         if (ruling == CC_WRONG && !wrong++) {

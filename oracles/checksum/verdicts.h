@@ -39,8 +39,12 @@ bool cc_judge_summary(const cc_summarised_reduction *r, const cc_summary *output
                       cc_finding *finding);
 
 /* How far the checksum of a segment of floats can be from the sum of the inputs' checksums, which for an
- * average is divided by `contributors`. `magnitude` is the sum of the inputs' too. */
-double cc_checksum_bound(const cc_summarised_call *call, int contributors, uint64_t scalars,
-                         double magnitude);
+ * average is divided by `contributors`: `relative` times the sum of the inputs' magnitudes, plus `absolute`.
+ */
+typedef struct {
+    double relative, absolute;
+} cc_checksum_bound;
+
+cc_checksum_bound cc_bound_checksums(const cc_summarised_call *call, int contributors, uint64_t scalars);
 
 #endif

@@ -339,6 +339,17 @@ bool cc_match_data(cc_matching_rules rules, const cc_description *calls, int siz
     return true;
 }
 
+static bool is_of_bytes(const cc_signature *signature)
+{
+    return signature->element == (int64_t)cc_type_index(cc_type_named("byte"));
+}
+
+/* No library converts a character, and bindings send text as either. */
+static bool are_characters_and_bytes(const cc_signature *a, const cc_signature *b)
+{
+    return a->length == a->bytes && b->length == b->bytes && (is_of_bytes(a) || is_of_bytes(b));
+}
+
 /* A hash cannot be cut, so a message that ends inside an item of mixed types passes. */
 cc_field cc_match_message_data(cc_matching_rules rules, const cc_payload *sent, const cc_payload *expected)
 {
@@ -350,8 +361,10 @@ cc_field cc_match_message_data(cc_matching_rules rules, const cc_payload *sent, 
         return message.length ? CC_FIELD_COUNT : CC_NO_FIELD;
 
     const cc_signature start = cc_signature_repeat(*item, message.length / item->length);
-    if (message.length % item->length ? item->element != CC_MIXED_ELEMENTS && item->element != message.element
-                                      : !cc_same_signature(&message, &start))
+    const bool differs = message.length % item->length
+                             ? item->element != CC_MIXED_ELEMENTS && item->element != message.element
+                             : !cc_same_signature(&message, &start);
+    if (differs && !are_characters_and_bytes(&message, item))
         return CC_FIELD_TYPE;
     return message.length > whole_of(expected).length ? CC_FIELD_COUNT : CC_NO_FIELD;
 }

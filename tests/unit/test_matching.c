@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "oracles/matching/calls.h"
+#include "oracles/matching/data.h"
 
 enum { LONGEST = 4096, POOL = 400, RANKS = 4 };
 
@@ -55,6 +56,24 @@ TEST(signatures_match_exactly_when_their_expansions_do)
 static cc_signature one(const char *type)
 {
     return cc_signature_of(cc_type_named(type));
+}
+
+static cc_field message_field(uint64_t sent, const char *sent_type, uint64_t room, const char *expected_type)
+{
+    return cc_match_message_data(CC_MPI_RULES, &(cc_payload){sent, one(sent_type)},
+                                 &(cc_payload){room, one(expected_type)});
+}
+
+TEST(a_message_may_be_shorter_than_its_receive_and_characters_pass_as_bytes)
+{
+    assert_int_equal(message_field(3, "int", 4, "int"), CC_NO_FIELD);
+    assert_int_equal(message_field(5, "int", 4, "int"), CC_FIELD_COUNT);
+    assert_int_equal(message_field(0, "f32", 4, "int"), CC_NO_FIELD);
+    assert_int_equal(message_field(4, "f32", 4, "int"), CC_FIELD_TYPE);
+    assert_int_equal(message_field(4, "unsigned_char", 9, "byte"), CC_NO_FIELD);
+    assert_int_equal(message_field(4, "byte", 3, "u8"), CC_FIELD_COUNT);
+    assert_int_equal(message_field(1, "int", 4, "byte"), CC_FIELD_TYPE);
+    assert_int_equal(message_field(4, "i8", 4, "u8"), CC_FIELD_TYPE);
 }
 
 TEST(a_billion_elements_are_matched_without_expansion)
@@ -382,6 +401,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(signatures_match_exactly_when_their_expansions_do),
+        cmocka_unit_test(a_message_may_be_shorter_than_its_receive_and_characters_pass_as_bytes),
         cmocka_unit_test(a_billion_elements_are_matched_without_expansion),
         cmocka_unit_test(moved_data_matches_by_signature_and_reductions_item_for_item),
         cmocka_unit_test(torch_compares_shapes_and_layouts_and_forgives_a_hidden_op),

@@ -74,15 +74,26 @@ cc_call_place cc_comm_slot_place(const cc_comm_slot *comm_slot, uint64_t number)
         .comm_slot = comm_slot->is.comm_slot, .channel = (uint32_t)comm_slot->is.channel, .number = number};
 }
 
-cc_call_place cc_comm_slot_call(cc_comm_slot *comm_slot, const cc_event_definition *definition,
-                                const cc_payload *payloads, const cc_event_after *after)
+/* The libraries allow one call at a time on a communicator, so no other thread counts now. */
+static cc_call_place count_call(cc_comm_slot *comm_slot)
 {
-    /* The libraries allow one call at a time on a communicator, so no other thread counts now. */
     const uint64_t number = atomic_load_explicit(&comm_slot->calls, memory_order_relaxed) + 1;
 
     atomic_store_explicit(&comm_slot->calls, number, memory_order_relaxed);
-    cc_event_buffer_call(comm_slot->is.comm_slot, definition, payloads, after);
     return cc_comm_slot_place(comm_slot, number);
+}
+
+cc_call_place cc_comm_slot_call(cc_comm_slot *comm_slot, const cc_event_definition *definition,
+                                const cc_payload *payloads, const cc_event_after *after)
+{
+    comm_slot->latest = cc_event_buffer_call(comm_slot->is.comm_slot, definition, payloads, after);
+    return count_call(comm_slot);
+}
+
+cc_call_place cc_comm_slot_repeat(cc_comm_slot *comm_slot, cc_definition_id definition)
+{
+    return cc_event_buffer_repeat(comm_slot->is.comm_slot, definition) ? count_call(comm_slot)
+                                                                       : (cc_call_place){0};
 }
 
 cc_event_fault cc_fault_origin(const cc_comm_slot *comm_slot, uint64_t number, const char *name,

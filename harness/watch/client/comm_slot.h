@@ -7,6 +7,7 @@
 typedef struct {
     cc_event_join is; /* the caller fills it in, but for the number `comm_slot` */
     _Atomic uint64_t calls;
+    cc_definition_id latest; /* of the last call that was described */
     bool left;
 } cc_comm_slot;
 
@@ -30,6 +31,10 @@ cc_call_place cc_comm_slot_place(const cc_comm_slot *comm_slot, uint64_t number)
 /* Reports the comm slot's next call. */
 cc_call_place cc_comm_slot_call(cc_comm_slot *comm_slot, const cc_event_definition *definition,
                                 const cc_payload *payloads, const cc_event_after *after);
+
+/* The same for one like an earlier call. The number is 0, and nothing is reported, if its definition is gone.
+ */
+cc_call_place cc_comm_slot_repeat(cc_comm_slot *comm_slot, cc_definition_id definition);
 
 /* Enough to name a call, also once its communicator is gone. `comm_slot` may be NULL. */
 cc_event_fault cc_fault_origin(const cc_comm_slot *comm_slot, uint64_t number, const char *name,

@@ -22,6 +22,7 @@ typedef struct {
     cc_event_definition definition;
     cc_payload *payloads;
     size_t capacity;
+    uint64_t definitions; /* that it has held */
 } slot;
 
 /* An entry point has no other way to reach these. */
@@ -53,7 +54,7 @@ static void flush(void)
     errno = program_errno;
 }
 
-static inline void add(const void *bytes, size_t length)
+static void add_in_parts(const void *bytes, size_t length)
 {
     for (size_t done = 0, part; done < length; done += part) {
         const size_t used = journal->used;
@@ -64,6 +65,18 @@ static inline void add(const void *bytes, size_t length)
         if (used + part == sizeof journal->bytes)
             flush();
     }
+}
+
+static inline void add(const void *bytes, size_t length)
+{
+    const size_t used = journal->used;
+
+    if (!length || used + length >= sizeof journal->bytes) {
+        add_in_parts(bytes, length);
+        return;
+    }
+    memcpy(journal->bytes + used, bytes, length);
+    atomic_store_explicit(&journal->used, used + length, memory_order_release);
 }
 
 static void add_header(cc_event_type event, size_t length)
@@ -102,6 +115,7 @@ static uint32_t slot_for(const cc_event_definition *definition, const cc_payload
         return index;
     s->payloads = cc_reserve(s->payloads, &s->capacity, count + 1, sizeof *payloads);
     memcpy(&s->definition, definition, sizeof *definition);
+    s->definitions++;
     if (count)
         memcpy(s->payloads, payloads, bytes);
     add_header(CC_EVENT_DEFINE, sizeof index + sizeof *definition + bytes);
@@ -111,21 +125,39 @@ static uint32_t slot_for(const cc_event_definition *definition, const cc_payload
     return index;
 }
 
-void cc_event_buffer_call(uint32_t comm_slot, const cc_event_definition *definition,
-                          const cc_payload *payloads, const cc_event_after *after)
+static inline void add_call(uint32_t comm_slot, uint32_t index, const cc_event_after *after)
 {
-    const uint32_t after_bytes = after ? sizeof *after : 0;
+    const uint32_t event[] = {CC_EVENT_CALL, sizeof(cc_event_call) + (after ? sizeof *after : 0), comm_slot,
+                              index};
 
-    cc_lock(&lock);
-
-    const uint32_t event[] = {CC_EVENT_CALL, sizeof(cc_event_call) + after_bytes, comm_slot,
-                              slot_for(definition, payloads)};
     add(event, sizeof event);
     if (after)
-        add(after, after_bytes);
+        add(after, sizeof *after);
     if (is_exiting)
         flush();
+}
+
+cc_definition_id cc_event_buffer_call(uint32_t comm_slot, const cc_event_definition *definition,
+                                      const cc_payload *payloads, const cc_event_after *after)
+{
+    cc_lock(&lock);
+
+    const uint32_t index = slot_for(definition, payloads);
+    const cc_definition_id id = slots[index].definitions * CC_SLOTS + index;
+    add_call(comm_slot, index, after);
     cc_unlock(&lock);
+    return id;
+}
+
+bool cc_event_buffer_repeat(uint32_t comm_slot, cc_definition_id definition)
+{
+    cc_lock(&lock);
+
+    const bool is_held = slots[definition % CC_SLOTS].definitions == definition / CC_SLOTS;
+    if (is_held)
+        add_call(comm_slot, definition % CC_SLOTS, NULL);
+    cc_unlock(&lock);
+    return is_held;
 }
 
 cc_call_place cc_event_buffer_post(cc_event_post post, const cc_event_definition *definition,

@@ -22,9 +22,15 @@ const cc_watch_settings *cc_event_buffer_settings(void);
 void cc_event_buffer_put(cc_event_type event, const void *head, size_t head_bytes, const void *tail,
                          size_t tail_bytes);
 
+/* Stands for a definition until another takes its slot. */
+typedef uint64_t cc_definition_id;
+
 /* The same for a call. Its definition, which `payloads` belong to, is described first if need be. */
-void cc_event_buffer_call(uint32_t comm_slot, const cc_event_definition *definition,
-                          const cc_payload *payloads, const cc_event_after *after);
+cc_definition_id cc_event_buffer_call(uint32_t comm_slot, const cc_event_definition *definition,
+                                      const cc_payload *payloads, const cc_event_after *after);
+
+/* The same for a call like an earlier one. False if that one's definition is gone. */
+bool cc_event_buffer_repeat(uint32_t comm_slot, cc_definition_id definition);
 
 /* The same for a send or a receive, whose `slot` it fills in. Returns its place. */
 cc_call_place cc_event_buffer_post(cc_event_post post, const cc_event_definition *definition,

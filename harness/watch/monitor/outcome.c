@@ -140,7 +140,7 @@ static json_t *notes_on(cc_monitor *m, const cc_watch_ending *ending)
     for (size_t i = 0; i < json_array_size(m->unchecked); i++)
         json_array_append_new(
             notes, json_sprintf("Not checked: %s.", json_string_value(json_array_get(m->unchecked, i))));
-    if (m->config->settings.verifies)
+    if (m->verified.calls)
         add_verification_notes(m, notes);
     json_array_extend(notes, m->notes);
     if (m->unlisted_notes)

@@ -72,8 +72,12 @@ static bool is_shared_refusal(int result)
 int cc_proceed_with(const cc_invocation *invocation, cc_watched_comm *comm, cc_call_place place,
                     uint64_t site, bool blocking)
 {
-    cc_thread_enters(invocation->entry->name, site,
-                     &(cc_wait_need){comm && blocking ? CC_AWAITS_ALL : CC_AWAITS_UNKNOWN, 1, {place}});
+    cc_wait_need need; /* not zeroed, for speed */
+
+    need.awaits = comm && blocking ? CC_AWAITS_ALL : CC_AWAITS_UNKNOWN;
+    need.count = 1;
+    need.awaited[0] = place;
+    cc_thread_enters(invocation->entry->name, site, &need);
 
     const int result = cc_proceed(invocation);
     cc_thread_leaves();
@@ -172,34 +176,45 @@ static int make_valid(const cc_invocation *invocation, const cc_mpi_function *fu
         has_data && (has_contents || function->form != CC_BLOCKING || cc_any_buffer_is_pending())
             ? cc_buffers_of(call, function->form, has_contents ? definition : NULL, payloads)
             : NULL;
+    if (has_data || call->collective == CC_BARRIER)
+        cc_remember_call(comm, invocation, function, call, site);
     if (payloads != few)
         free(payloads);
     return buffers || function->form != CC_BLOCKING ? follow(invocation, function, comm, place, site, buffers)
                                                     : cc_proceed_with(invocation, comm, place, site, true);
 }
 
-int cc_watch_collective(const cc_invocation *invocation, const cc_mpi_function *function)
+static int check_and_make(const cc_invocation *invocation, const cc_mpi_function *function,
+                          cc_watched_comm *comm, uint64_t site)
 {
-    const uint64_t site = cc_site_of(invocation->caller);
-    MPI_Comm handle = cc_handle_of(invocation, function, 'M').comm;
-    cc_watched_comm *comm = cc_watched(handle);
     cc_event_definition definition;
     cc_watched_call call;
     cc_text why = {0};
 
-    if (!comm)
-        return cc_proceed_unwatched(invocation, function, site);
-    cc_enter_collective(comm, invocation->entry->name, site);
     if (cc_is_neighbourhood(function->collective))
-        cc_learn_topology(comm, handle);
+        cc_learn_topology(comm, cc_handle_of(invocation, function, 'M').comm);
     cc_read_call(&call, invocation, function, comm);
     cc_definition_start(&definition, invocation->entry->name, site);
     definition.head.form = function->form;
     definition.has_contents = call.collective != CC_BARRIER && function->form != CC_PERSISTENT;
 
     const char *field = cc_check_call(&call, &why);
-    const int result = field ? make_invalid(invocation, function, comm, &definition, field, &why)
-                             : make_valid(invocation, function, comm, &call, &definition);
+    return field ? make_invalid(invocation, function, comm, &definition, field, &why)
+                 : make_valid(invocation, function, comm, &call, &definition);
+}
+
+int cc_watch_collective(const cc_invocation *invocation, const cc_mpi_function *function)
+{
+    const uint64_t site = cc_site_of(invocation->caller);
+    cc_watched_comm *comm = cc_watched(cc_handle_of(invocation, function, 'M').comm);
+
+    if (!comm)
+        return cc_proceed_unwatched(invocation, function, site);
+    cc_enter_collective(comm, invocation->entry->name, site);
+
+    const cc_call_place place = cc_repeat_call(comm, invocation, function, site);
+    const int result = place.number ? cc_proceed_with(invocation, comm, place, site, true)
+                                    : check_and_make(invocation, function, comm, site);
     cc_leave_collective(comm);
     return result;
 }

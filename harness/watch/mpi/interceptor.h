@@ -65,8 +65,21 @@ static inline cc_handle cc_handle_of(const cc_invocation *invocation, const cc_m
 
 /* comms.c */
 
+enum { CC_RECENT_CALLS = 8, CC_MOST_REPEATED_ARGUMENTS = 7 };
+
+/* For repeats.c. */
+typedef struct {
+    const cc_entry_point *entry;
+    uint64_t site;
+    cc_argument arguments[CC_MOST_REPEATED_ARGUMENTS];
+    const void *buffers[2];
+    size_t allocated[2];
+    cc_definition_id definition;
+} cc_recent_call;
+
 typedef struct {
     cc_comm_slot comm_slot;
+    cc_recent_call recent[CC_RECENT_CALLS];
     int rank, size, peers;            /* in its own group; and how many it exchanges blocks with */
     cc_watched_topology *topology;    /* one allocation; NULL before its first neighbourhood collective */
     _Atomic uint64_t collective_site; /* of the collective that some thread is in; or 0 */
@@ -249,6 +262,16 @@ uint64_t cc_digest_call_arguments(const cc_watched_call *call, const cc_event_de
 
 /* Adds to the definition. */
 void cc_describe_call(const cc_watched_call *call, cc_event_definition *definition, cc_payload *payloads);
+
+/* repeats.c */
+
+/* Reports the call as one that was made before. The number is 0 if it is not, or needs more than a report. */
+cc_call_place cc_repeat_call(cc_watched_comm *comm, const cc_invocation *invocation,
+                             const cc_mpi_function *function, uint64_t site);
+
+/* For a call that has just been reported, and has passed all checks. */
+void cc_remember_call(cc_watched_comm *comm, const cc_invocation *invocation, const cc_mpi_function *function,
+                      const cc_watched_call *call, uint64_t site);
 
 /* extents.c */
 
