@@ -62,6 +62,7 @@ typedef enum {
     CC_EVENT_THREADS,     /* nothing: a second thread is about to make a call */
     CC_EVENT_RETURNED,    /* cc_event_returned */
     CC_EVENT_VARIABLE,    /* NAME=VALUE: a setting of its library, on which a known defect may depend */
+    CC_EVENT_POLLED,      /* nothing: a test, a probe or a choice among requests has succeeded */
     CC_EVENT_LEAK,        /* cc_event_leak */
     CC_EVENT_SUMMARY,     /* cc_event_summary; then for each block a cc_event_block, and its summary */
 } cc_event_type;

@@ -222,6 +222,44 @@ static void send_spans_an_empty_broadcast(void)
         receive_from(2, TAG);
 }
 
+/* Without buffering, the test would fail until the other rank had received. */
+static void waits_only_after_a_test(void)
+{
+    MPI_Request second;
+    int sent = false, received = 0, has_come;
+
+    MPI_Isend(in, 2, MPI_INT, rank ^ 1, TAG, WORLD, &request);
+    MPI_Isend(in, 2, MPI_INT, rank ^ 1, TAG, WORLD, &second);
+    while (!sent || received < 2) {
+        if (!sent && MPI_Test(&second, &sent, MPI_STATUS_IGNORE) == MPI_SUCCESS && sent)
+            wait_for_request();
+        MPI_Iprobe(rank ^ 1, TAG, WORLD, &has_come, MPI_STATUS_IGNORE);
+        if (has_come && received++ < 2)
+            receive_from(rank ^ 1, TAG);
+    }
+    MPI_Barrier(WORLD);
+}
+
+static void probes_choose_the_order(void)
+{
+    for (int tag = 0; odd && tag < 2; tag++)
+        send_to(3, tag);
+    usleep(rank == 3 ? 100000 : 0);
+    for (int tag = 1, received = 0, has_come; rank == 3 && received < 2; tag = !tag) {
+        for (int i = 0; i < 9; i++)
+            MPI_Iprobe(2, tag, WORLD, &has_come, MPI_STATUS_IGNORE);
+        if (has_come && ++received)
+            receive_from(2, tag);
+    }
+    MPI_Barrier(WORLD);
+}
+
+static void sends_first_after_polling(void)
+{
+    probes_choose_the_order();
+    both_send_first();
+}
+
 static void between_two_groups(void)
 {
     MPI_Comm both = two_groups(1);
@@ -248,6 +286,7 @@ static const program_case cases[] = {
     {"receive_buffer_written", receive_buffer_written, "buffer-changed buffer 2"},
     {"no_such_peer", no_such_peer, "invalid-argument peer 2"},
     {"receive_buffers_overlap", receive_buffers_overlap, "buffer-changed buffer 2"},
+    {"sends_first_after_polling", sends_first_after_polling, "deadlock buffering 2 3"},
     {"shorter_and_cut_otherwise", shorter_and_cut_otherwise, NULL},
     {"buffered_first", buffered_first, NULL},
     {"wildcards_and_probes", wildcards_and_probes, NULL},
@@ -255,6 +294,8 @@ static const program_case cases[] = {
     {"persistent_and_tested", persistent_and_tested, NULL},
     {"send_buffers_reused_one_by_one", send_buffers_reused_one_by_one, NULL},
     {"send_spans_an_empty_broadcast", send_spans_an_empty_broadcast, NULL},
+    {"waits_only_after_a_test", waits_only_after_a_test, NULL},
+    {"probes_choose_the_order", probes_choose_the_order, NULL},
     {"between_two_groups", between_two_groups, NULL},
 };
 

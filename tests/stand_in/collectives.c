@@ -55,6 +55,23 @@ static void start(call *c, batch *b)
     }
 }
 
+/* For the long calls of nccl_results.c. */
+static void spoil_one_element(const call *c, char *result)
+{
+    const bool sums_floats = c->kind == CC_ALLREDUCE && c->datatype == ncclFloat;
+    char *element = result + 4 * (size_t)(c->kind == CC_ALLTOALL ? 13000 : 1000);
+    float value;
+
+    memcpy(&value, element, sizeof value);
+    if (bug_is("halved") && sums_floats)
+        memcpy(element, &(float){value / 2}, sizeof value);
+    if (bug_is("off_by_one") && c->datatype == ncclInt32)
+        (*element)++;
+    if (c->comm->rank == 1 &&
+        ((bug_is("low_bit") && sums_floats) || (bug_is("moved_bit") && c->kind == CC_ALLTOALL)))
+        *element ^= 1;
+}
+
 static void finish(const call *c)
 {
     const cc_collective_contract *contract = cc_contract_of((cc_collective)c->kind);
@@ -71,6 +88,9 @@ static void finish(const call *c)
     if (bug_is("in_place_as_mpi") && c->kind == CC_REDUCE_SCATTER &&
         to == (const char *)c->send + (size_t)c->comm->rank * bytes)
         to = (char *)c->send;
+    if (c->count == 6000 && type_of(c)->size == 4 &&
+        (c->kind == CC_ALLREDUCE || (c->kind == CC_ALLTOALL && c->comm->size == 3)))
+        spoil_one_element(c, result);
     if (bug_is("one_wrong_element") && bytes > 300000)
         result[bytes / 2 + 3] ^= 0x20;
     if ((bug_is("registered_loses_tail") && c->registered && !c->symmetric) ||

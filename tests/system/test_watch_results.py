@@ -69,5 +69,31 @@ class Verdicts(WatchTest):
         self.assertEqual(results.case["verified_calls"], calls)
 
 
+@unittest.skipUnless((BUILD / "tests/nccl_results").exists() and not SANITIZED, "needs a plain build with NCCL")
+class Nccl(WatchTest):
+    def job(self, bug, status):
+        self.environment["LD_PRELOAD"] = str(BUILD / "tests/libstand_in.so")
+        rank = f"STAND_IN_BUG={bug} RANK=$r {BUILD}/tests/nccl_results"
+        job = f"export TMPDIR=$(mktemp -d -p .); for r in 0 1 2; do {rank} & done; wait"
+        return self.script(job, status=status, options=["--verify"]).case
+
+    def test_no_false_alarm_on_any_type(self):
+        case = self.job("none", 0)
+        self.assertGreater(case["verified_calls"], 300)
+
+    def test_one_wrong_element(self):
+        for bug, kind, ranks in (
+            ("low_bit", "ranks-differ", [1]),
+            ("halved", "wrong-result", [0, 1, 2]),
+            ("off_by_one", "wrong-result", [0, 1, 2]),
+            ("moved_bit", "wrong-result", [1, 2]),
+        ):
+            with self.subTest(bug):
+                case = self.job(bug, 1)
+                self.assertEqual((case["kind"], case["ranks"]), (kind, ranks))
+                self.assertTrue(case["index"] <= 1000 <= case["last_index"], case)
+                self.assertIn("nccl_results.c:", case["calls"][0]["site"])
+
+
 if __name__ == "__main__":
     unittest.main()

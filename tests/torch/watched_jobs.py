@@ -20,7 +20,10 @@ def restarts():
     if place == (0, 1):
         os.kill(os.getpid(), signal.SIGKILL)
     if place == (1, 0):
-        raise ValueError
+        try:
+            raise ValueError
+        finally:
+            dist.destroy_process_group()
     dist.barrier()
 
 
@@ -50,6 +53,7 @@ def train(flaw=None):
             spoil(work, lambda batch=batch: batch.data[1, 1].add_(dist.get_rank() == 1))
         work.wait()
         functional.all_reduce(loss.detach(), "sum", dist.group.WORLD).item()
+    dist.all_gather_object([None] * 3, "x" * (1 + 999 * dist.get_rank()))
     if dist.get_rank() == 0:
         print(loss.item().hex(), flush=True)
     dist.barrier()

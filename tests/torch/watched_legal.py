@@ -147,6 +147,19 @@ def data_parallel():
     kept.append(models)
 
 
+def gathers_into_its_own_input():
+    whole = torch.zeros(3, 2)
+    whole[rank] = rank + 1
+    dist.all_gather(list(whole), whole[rank], async_op=True).wait()
+    assert whole.sum() == 12
+
+
+def waits_through_futures():
+    tensors = [ones(2) for _ in range(3)]
+    torch.futures.wait_all([dist.all_reduce(one, async_op=True).get_future() for one in tensors])
+    assert sum(tensors).sum() == 18
+
+
 def distributed_tensors():
     from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor, init_device_mesh
 

@@ -479,6 +479,13 @@ static bool hear_unchecked(cc_monitor *m, cc_process *p, cc_message *message)
     return true;
 }
 
+static bool hear_polled(cc_monitor *m, cc_process *p, cc_message *message)
+{
+    (void)m, (void)message;
+    cc_replay_poll(p);
+    return true;
+}
+
 static bool hear_variable(cc_monitor *m, cc_process *p, cc_message *message)
 {
     char *text = cc_message_text(message), *value = text;
@@ -582,7 +589,7 @@ void cc_monitor_hear(cc_monitor *m, cc_process *p)
         [CC_EVENT_UNPAIRED] = hear_unpaired,   [CC_EVENT_AWAITED] = hear_awaited,
         [CC_EVENT_THREADS] = hear_threads,     [CC_EVENT_RETURNED] = hear_returned,
         [CC_EVENT_LEAK] = hear_leak,           [CC_EVENT_SUMMARY] = hear_summary,
-        [CC_EVENT_VARIABLE] = hear_variable};
+        [CC_EVENT_VARIABLE] = hear_variable,   [CC_EVENT_POLLED] = hear_polled};
     cc_message message;
 
     while (cc_connection_next(&p->connection, &message)) {

@@ -112,6 +112,7 @@ struct cc_post {
 typedef struct {
     struct cc_step *at;
     size_t first, count, capacity;
+    bool has_polled; /* since its last blocking collective, so its new steps do not wait */
 } cc_steps;
 
 typedef struct {
@@ -317,6 +318,9 @@ bool cc_may_have_partner(const cc_monitor *m, const cc_post *post);
 
 void cc_replay_post(cc_post *post);
 void cc_replay_wait_for_post(cc_post *post);
+
+/* What the process does next may depend on timing. */
+void cc_replay_poll(cc_process *p);
 
 /* For the member's latest call; and for a wait on any of them. */
 void cc_replay_call(cc_member *member, cc_call_definition *definition);

@@ -3,8 +3,9 @@
  * Rule:   a correct program also ends if no send is buffered, and no rank leaves a collective before all have
  *         entered it. So each process's steps are replayed under those terms, with the partners that its
  *         messages really had. A cycle of waits is a potential deadlock.
- * Limits: the replay waits for no wildcard, test or choice among requests, for no neighbourhood or empty
- *         collective, and in no process with several calling threads. That can hide a cycle, but makes none.
+ * Limits: without buffering, a wildcard, a test or a probe might have had another outcome, and the program
+ *         have taken another path. So from there through its next blocking collective, a process waits for
+ *         nothing. Nor does one with several calling threads, or any in a neighbourhood or empty collective.
  * Source: MPI 4.0, sections 3.5 and 6.14. */
 #include "harness/watch/monitor/monitor.h"
 
@@ -32,6 +33,7 @@ static step *step_at(const cc_steps *steps, size_t index)
 
 static void add_step(cc_steps *steps, step s)
 {
+    s.waits &= !steps->has_polled;
     if (steps->count == steps->capacity) {
         const size_t capacity = steps->capacity ? 2 * steps->capacity : FIRST_CAPACITY;
         step *grown = cc_alloc(capacity, sizeof *grown);
@@ -39,7 +41,7 @@ static void add_step(cc_steps *steps, step s)
         for (size_t i = 0; i < steps->count; i++)
             grown[i] = *step_at(steps, i);
         free(steps->at);
-        *steps = (cc_steps){grown, 0, steps->count, capacity};
+        *steps = (cc_steps){grown, 0, steps->count, capacity, steps->has_polled};
     }
     *step_at(steps, steps->count++) = s;
 }
@@ -52,13 +54,22 @@ static void add_post_step(cc_post *post, bool waits)
     add_step(&post->member->process->steps, (step){.post = post, .begins = !waits, .waits = waits});
 }
 
+void cc_replay_poll(cc_process *p)
+{
+    p->steps.has_polled = true;
+}
+
 void cc_replay_post(cc_post *post)
 {
+    if (post->had_wildcard)
+        cc_replay_poll(post->member->process);
     add_post_step(post, false);
 }
 
 void cc_replay_wait_for_post(cc_post *post)
 {
+    if (post->had_wildcard)
+        cc_replay_poll(post->member->process);
     add_post_step(post, true);
 }
 
@@ -85,6 +96,7 @@ void cc_replay_call(cc_member *member, cc_call_definition *definition)
     definition->holders += waits;
     add_step(&member->process->steps,
              (step){NULL, member, waits ? definition : NULL, member->calls, true, waits});
+    member->process->steps.has_polled &= !waits;
 }
 
 void cc_replay_wait_for_call(cc_member *member, uint64_t number)

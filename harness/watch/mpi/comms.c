@@ -346,7 +346,8 @@ int cc_watch_free(const cc_invocation *invocation, const cc_mpi_function *functi
 
     if (handle)
         cc_comm_freed(*handle);
-    if (comm && comm->has_persistent_messages)
+    /* Those can still be started, and would go unseen. */
+    if (comm && cc_has_persistent_messages(comm))
         cc_event_buffer_put(CC_EVENT_UNPAIRED, &(cc_call_place[]){cc_comm_slot_place(&comm->comm_slot, 0)},
                             sizeof(cc_call_place), NULL, 0);
     if (comm && comm != world)

@@ -124,6 +124,8 @@ static bool complete_all(const completion *c)
 
     if ((flag && !*flag) || (one && *one == MPI_UNDEFINED) || (count && (*count == MPI_UNDEFINED || !*count)))
         return false;
+    if (!c->waits || !c->needs_all)
+        cc_event_buffer_put(CC_EVENT_POLLED, NULL, 0, NULL, 0);
     if (one)
         complete(c, *one, 0);
     for (int i = 0; !one && i < (count ? *count : c->count); i++)

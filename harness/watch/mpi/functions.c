@@ -72,7 +72,8 @@ static const function_row functions[] = {
     {"mrecv", "...mU", cc_watch_matched_receive},
     {"probe", "PGMU", cc_watch_message},
     {"mprobe", "PGMmU", cc_watch_message},
-    {"improbe", "PGMfmU", cc_watch_improbe},
+    {"iprobe", "PGMfU", cc_watch_iprobe},
+    {"improbe", "PGMfmU", cc_watch_iprobe},
     {"sendrecv", "sctpgrCTPGMU", cc_watch_message},
     {"sendrecv_replace", "sctpgPGMU", cc_watch_message},
 

@@ -30,7 +30,7 @@ const cc_mpi_function *cc_mpi_function_of(cc_entry_point *entry);
 cc_handler cc_watch_keyval, cc_watch_init, cc_watch_finalize, cc_watch_collective, cc_watch_session_finalize,
     cc_watch_creation, cc_watch_creation_from_groups, cc_watch_free, cc_watch_message, cc_watch_start,
     cc_watch_completion, cc_watch_request_free, cc_watch_opaque, cc_watch_spawn, cc_watch_errhandler,
-    cc_watch_matched_receive, cc_watch_improbe, cc_watch_cancel, cc_watch_topology_query, cc_watch_new_handle,
+    cc_watch_matched_receive, cc_watch_iprobe, cc_watch_cancel, cc_watch_topology_query, cc_watch_new_handle,
     cc_watch_freed_handle;
 
 static inline bool cc_has_argument(const cc_mpi_function *function, char letter)
@@ -83,7 +83,7 @@ typedef struct {
     int rank, size, peers;            /* in its own group; and how many it exchanges blocks with */
     cc_watched_topology *topology;    /* one allocation; NULL before its first neighbourhood collective */
     _Atomic uint64_t collective_site; /* of the collective that some thread is in; or 0 */
-    bool has_persistent_messages;     /* which can be started after it has been freed */
+    bool had_persistent_messages;
 } cc_watched_comm;
 
 /* Whenever MPI starts anew. */
@@ -353,6 +353,9 @@ void cc_request_track(MPI_Request *request, const cc_posted *posted, const cc_wa
 
 /* For one that is not followed. It may share its handle with one that is. */
 void cc_request_pass(const cc_invocation *invocation, const cc_mpi_function *function, int result);
+
+/* Has the program a persistent send or receive on it? */
+bool cc_has_persistent_messages(const cc_watched_comm *comm);
 
 /* At the end of MPI. Reports those that are pending, and forgets all. */
 void cc_requests_end(void);

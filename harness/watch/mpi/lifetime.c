@@ -70,10 +70,12 @@ static bool name_library(cc_event_hello *hello)
 /* Held while an instance is added or removed, but never while the library starts or ends. */
 static cc_mutex lock = CC_MUTEX_INITIALIZER;
 
+/* Not all of Open MPI's, among which are the job's keys. */
 static void report_variables(void)
 {
-    static const char *const prefixes[] = {"OMPI_MCA_", "MPIR_CVAR_", "MPICH_", "MVP_",
-                                           "I_MPI_",    "UCX_",       "UCC_",   "FI_"};
+    static const char *const prefixes[] = {"OMPI_MCA_coll", "OMPI_MCA_op", "OMPI_MCA_pml", "OMPI_MCA_btl",
+                                           "MPIR_CVAR_",    "MPICH_",      "MVP_",         "I_MPI_",
+                                           "UCX_",          "UCC_",        "FI_"};
 
     for (char **variable = environ; cc_event_buffer_settings()->verifies && *variable; variable++)
         for (size_t i = 0; i < CC_COUNT_OF(prefixes); i++)

@@ -212,7 +212,7 @@ int cc_watch_message(const cc_invocation *invocation, const cc_mpi_function *fun
     if (cc_check_extents(&call, invocation, 0, site) && posted.message_count &&
         (function->form != CC_BLOCKING || cc_any_buffer_is_pending()))
         posted.buffers = cc_buffers_of(&call, function->form, NULL, NULL);
-    comm->has_persistent_messages |= posted.is_persistent;
+    comm->had_persistent_messages |= posted.is_persistent;
     if (!posted.is_persistent)
         cc_buffers_before(posted.buffers, &posted.origin, NULL);
     for (int i = 0; !posted.is_persistent && i < posted.message_count; i++)
@@ -221,8 +221,8 @@ int cc_watch_message(const cc_invocation *invocation, const cc_mpi_function *fun
                                          : start(invocation, function, &posted);
 }
 
-/* It takes the message, as a receive would. */
-int cc_watch_improbe(const cc_invocation *invocation, const cc_mpi_function *function)
+/* MPI_Improbe takes the message, as a receive would. */
+int cc_watch_iprobe(const cc_invocation *invocation, const cc_mpi_function *function)
 {
     const int *flag = cc_argument_of(invocation, function, 'f').pointer;
     MPI_Status spare = {0};
@@ -231,7 +231,9 @@ int cc_watch_improbe(const cc_invocation *invocation, const cc_mpi_function *fun
     const cc_watched_comm *comm =
         result == MPI_SUCCESS && *flag ? cc_watched(cc_handle_of(invocation, function, 'M').comm) : NULL;
 
-    if (!comm)
+    if (comm)
+        cc_event_buffer_put(CC_EVENT_POLLED, NULL, 0, NULL, 0);
+    if (!comm || strcmp(function->stem, "iprobe") == 0)
         return result;
 
     cc_posted posted = {

@@ -40,6 +40,19 @@ bool cc_request_is_listed(MPI_Request handle)
     return is_listed;
 }
 
+bool cc_has_persistent_messages(const cc_watched_comm *comm)
+{
+    bool found = false;
+
+    cc_lock(&lock);
+    for (size_t i = 0; comm->had_persistent_messages && i < BUCKETS; i++)
+        for (const cc_tracked *t = buckets[i]; t; t = t->next)
+            found |= t->posted.is_persistent && t->posted.message_count &&
+                     t->posted.messages->is.channel == (uint32_t)comm->comm_slot.is.channel;
+    cc_unlock(&lock);
+    return found;
+}
+
 /* A shared handle says that the call is complete. */
 static void mark_shared(cc_tracked *t)
 {

@@ -173,7 +173,7 @@ ENTRY(MPI_Group_intersection)
 ENTRY(MPI_Group_difference)
 ENTRY(MPI_Group_free)
 
-COUNTED(Iprobe)
+ENTRY(MPI_Iprobe)
 COUNTED(Parrived)
 COUNTED(Buffer_detach)
 COUNTED(Put)
