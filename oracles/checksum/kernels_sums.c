@@ -86,7 +86,7 @@ static cc_checksum add_floats(const cc_plain_type *type, const char *scalars, si
                               : add_native(scalars, count, weights, false, false);
     if (type->size == 1)
         widen(*type, 1, scalars, count, wide);
-    else if (type->size == 2)
+    else if (type->size != sizeof(double))
         widen(*type, 2, scalars, count, wide);
     scalars = type->size == sizeof(double) ? scalars : (const char *)wide;
     return with_magnitude ? add_native(scalars, count, weights, true, true)

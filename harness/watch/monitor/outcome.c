@@ -67,7 +67,7 @@ static const char *why_unjudged(const cc_monitor *m)
                    : "no rank was watched: the command was not seen to start MPI, NCCL or torch.distributed";
     if (!m->matched && !m->matched_beneath_torch && !m->messages)
         return "nothing was checked: no collective call was seen on all ranks of its communicator";
-    if (m->config->settings.verifies && !m->verified.calls)
+    if (m->config->settings.verifies && m->digests_due && !m->verified.calls)
         return "the calls match, but no result could be verified";
     return json_array_size(m->doubts) ? "the calls that were seen match, but they may not be all" : NULL;
 }
@@ -101,7 +101,7 @@ static void add_verification_notes(const cc_monitor *m, json_t *notes)
             json_sprintf("%llu of %llu elements of float sums were judged only by samples, as they lay "
                          "near a value that is not finite, or may have overflowed.",
                          (unsigned long long)v->elements.beyond_checksum,
-                         (unsigned long long)(v->elements.beyond_checksum + v->elements.by_checksum)));
+                         (unsigned long long)v->elements.beyond_checksum + v->elements.by_checksum));
     if (v->with_known_defect)
         json_array_append_new(notes, json_sprintf("%llu call%s met a known defect of the library.",
                                                   (unsigned long long)v->with_known_defect,

@@ -28,7 +28,8 @@ static void provide_statuses(completion *c)
 {
     const char letter = cc_has_argument(c->function, 'u') ? 'u' : 'U';
     void **argument = &c->invocation.arguments[c->function->places[(int)letter] - 1].pointer;
-    const bool are_ignored = *argument == (letter == 'u' ? MPI_STATUSES_IGNORE : MPI_STATUS_IGNORE);
+    const MPI_Status *const ignored[] = {MPI_STATUS_IGNORE, MPI_STATUSES_IGNORE};
+    const bool are_ignored = *argument == ignored[letter == 'u'];
 
     for (int i = 0; are_ignored && !c->spare && i < c->count; i++)
         if (c->claimed[i] && cc_request_needs_status(c->claimed[i]))

@@ -90,9 +90,11 @@ static void check_grid(const construction *c)
 
     if (!has_list(c, "dimensions", extents, count) || !has_list(c, "periods", periods, count))
         return;
-    for (int i = 0; !c->why->length && i < count; places *= extents[i++])
+    for (int i = 0; !c->why->length && i < count; i++) {
         if (extents[i] < 1)
             cc_text_add(c->why, "dimension %d of the grid has the extent %d", i, extents[i]);
+        places *= extents[i];
+    }
     if (!c->why->length && places > c->parent->size)
         cc_text_add(c->why, "the grid has %.0f places, and there are %d ranks", places, c->parent->size);
     add_list(c->shared, "dims", extents, count, false);
