@@ -81,7 +81,7 @@ collcheck_library(cc_oracles "oracles/*" cc_support PkgConfig::MPFR PkgConfig::X
 include(cmake/kernels.cmake)
 collcheck_library(cc_reports "reports/*" cc_oracles)
 include(cmake/page.cmake)
-collcheck_library(cc_synth "synth;synth/schedule;synth/generators;synth/prove;synth/topology;synth/routing" cc_oracles PkgConfig::GMP)
+collcheck_library(cc_synth "synth;synth/schedule;synth/generators;synth/prove;synth/topology;synth/routing;synth/cost" cc_oracles PkgConfig::GMP)
 collcheck_library(cc_solver synth/solver cc_synth PkgConfig::CLP PkgConfig::NAUTY)
 collcheck_library(cc_scenarios "scenarios;scenarios/*" cc_reports cc_synth Threads::Threads)
 collcheck_library(cc_reproducible libraries/reproducible m)
@@ -102,8 +102,10 @@ target_sources(cc_standalone PRIVATE harness/backends/mpi/signatures.c)
 collcheck_library(cc_supervisor "harness/supervisor;harness/supervisor/*" cc_protocol cc_standalone cc_symbols)
 target_compile_definitions(cc_supervisor PRIVATE CC_DATA_FROM_BIN="../${COLLCHECK_DATA}")
 include(cmake/watch.cmake)
-collcheck_library(cc_cli harness/cli cc_supervisor cc_monitor cc_solver)
-target_compile_definitions(cc_cli PRIVATE CC_DATA_FROM_BIN="../${COLLCHECK_DATA}")
+include(cmake/apply.cmake)
+collcheck_library(cc_cli harness/cli cc_supervisor cc_monitor cc_apply cc_solver)
+target_compile_definitions(cc_cli PRIVATE CC_DATA_FROM_BIN="../${COLLCHECK_DATA}"
+  CC_LIBEXEC_FROM_BIN="../${COLLCHECK_LIBEXEC}")
 collcheck_program(collcheck harness/cli/main.c bin cc_cli)
 
 # Other programs load it, and have no sanitizer's runtime.

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fts.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -24,12 +25,30 @@ static void publish(const session *s, json_t *proof, const char *source, const c
     s->sink->proved(s->sink, proof, origin);
 }
 
+/* A runtime passes over a file whose chunks do not divide the call's elements. */
+static cc_status aim_export(const cc_prove_config *config, cc_schedule *schedule, cc_error *err)
+{
+    const uint64_t bytes = config->msccl ? (uint64_t)llround(config->timing.bytes) : 0;
+
+    cc_aim_at_size(schedule, bytes);
+    return bytes % (uint64_t)schedule->chunks ? cc_fail(err, CC_ERR_INPUT,
+                                                        "--msccl: its %d chunks do not divide %llu bytes, so "
+                                                        "no runtime would use it for that size",
+                                                        schedule->chunks, (unsigned long long)bytes)
+                                              : CC_OK;
+}
+
 static cc_status prove_one(const session *s, const cc_schedule *schedule, const char *source,
                            const cc_schedule_origin *origin, cc_error *err)
 {
     const cc_prove_config *config = s->config;
+    json_t *proof = cc_prove(schedule, &config->options);
 
-    publish(s, cc_prove(schedule, &config->options), source, origin);
+    if (cc_add_schedule_time(&config->timing, schedule, proof, err) != CC_OK) {
+        json_decref(proof);
+        return cc_fail_at(err, CC_ERR_INPUT, "%s", source);
+    }
+    publish(s, proof, source, origin);
     return config->msccl ? cc_msccl_write(config->msccl, schedule, config->options.runtime, err) : CC_OK;
 }
 
@@ -39,6 +58,8 @@ static cc_status export_from_plan(const cc_prove_config *config, const cc_synthe
     cc_schedule schedule = {0};
     cc_status status = cc_pick_from_plan(plan, named, &schedule, err);
 
+    if (status == CC_OK)
+        status = aim_export(config, &schedule, err);
     if (status == CC_OK)
         status = cc_msccl_write(config->msccl, &schedule, config->options.runtime, err);
     cc_schedule_free(&schedule);
@@ -55,6 +76,10 @@ static cc_status prove_demand(const session *s, const cc_schedule_origin *origin
         json_decref(proof);
         return cc_fail(err, CC_ERR_SYSTEM,
                        "%s has too many steps to hold to a runtime's limits; leave --runtime out", source);
+    }
+    if (cc_add_plan_time(&s->config->timing, origin->plan, demand, proof, err) != CC_OK) {
+        json_decref(proof);
+        return cc_fail_at(err, CC_ERR_INPUT, "%s", source);
     }
     publish(s, proof, source, origin);
     return CC_OK;
@@ -101,6 +126,8 @@ static cc_status prove_xml(const session *s, const char *path, const char *label
         status = cc_fail(err, CC_ERR_INPUT, "--root: %s has only %d ranks", path, schedule.ranks);
     if (status == CC_OK && root >= 0 && cc_is_rooted(schedule.collective))
         schedule.root = root;
+    if (status == CC_OK && s->config->msccl && s->config->timing.bytes > 0)
+        status = aim_export(s->config, &schedule, err);
     if (status == CC_OK)
         status = prove_one(s, &schedule, path, &(cc_schedule_origin){path, label, NULL}, err);
     cc_schedule_free(&schedule);
@@ -164,8 +191,10 @@ static cc_status prove_generated(const session *s, const cc_generator *generator
 
     cc_generate(generator, collective, ranks, root, &schedule);
 
-    const cc_status status =
-        prove_one(s, &schedule, name, &(cc_schedule_origin){.label = alone ? NULL : name}, err);
+    cc_status status =
+        s->config->msccl || s->config->options.runtime ? aim_export(s->config, &schedule, err) : CC_OK;
+    if (status == CC_OK)
+        status = prove_one(s, &schedule, name, &(cc_schedule_origin){.label = alone ? NULL : name}, err);
     cc_schedule_free(&schedule);
     return status;
 }
@@ -231,6 +260,9 @@ static cc_status check_source(const cc_prove_config *config, const char *word, c
         return cc_fail(
             err, CC_ERR_INPUT,
             "--msccl writes one schedule: name one file, or a generator with one --collective and one --np");
+    if (!config->timing.topology && (generator || (!cc_is_folder(word) && !cc_names_plan(word))) &&
+        config->timing.latency + config->timing.message_cost + (config->msccl ? 0 : config->timing.bytes) > 0)
+        return cc_fail(err, CC_ERR_INPUT, "to time %s, give --topology", word);
     if (generator)
         return check_generator(config, generator, err);
     if (config->collectives || config->size_count)

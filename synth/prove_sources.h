@@ -4,6 +4,7 @@
 #define CC_SYNTH_PROVE_SOURCES_H
 
 #include "synth/prove/prove.h"
+#include "synth/time_sources.h"
 
 /* The members are the command's options, and errors call them by those names. */
 typedef struct {
@@ -11,6 +12,8 @@ typedef struct {
     cc_proof_options options;
     int root;    /* or -1 */
     char *msccl; /* where to write the only schedule, or NULL */
+
+    cc_timing_config timing;
 
     /* For generators. */
     cc_set collectives; /* 0 for all that each has */

@@ -1,7 +1,7 @@
 #include "harness/cli/commands.h"
 
 #include "harness/cli/options.h"
-#include "harness/cli/parser.h"
+#include "harness/cli/topology_options.h"
 #include "harness/supervisor/run_record.h"
 #include "reports/record/fields.h"
 #include "reports/record/own_files.h"
@@ -15,6 +15,7 @@
 #include "support/paths.h"
 #include "synth/picture.h"
 #include "synth/prove_sources.h"
+#include "synth/solver/synthesize.h"
 #include "synth/source.h"
 
 #include <stdlib.h>
@@ -26,6 +27,7 @@ typedef struct {
     cc_prove_config config;
     cc_run_config run; /* for the options that `run` has too */
     bool json;
+    cc_synth_config machine; /* for the options that describe one */
 
     json_t *proofs, *records;
     json_t *ids;        /* how often each was used */
@@ -88,6 +90,7 @@ static cc_status add_source(void *target, const char *value, cc_error *err)
 }
 
 #define AT(member) offsetof(prove_command, member)
+#define OF_MACHINE(member) offsetof(prove_command, machine.member)
 
 // clang-format off
 static const cc_option options[] = {
@@ -101,6 +104,8 @@ static const cc_option options[] = {
     {{"--json", "print JSON", NULL}, NULL, 0, cc_set_true, AT(json)},
     {{"--msccl", "also write the schedule as MSCCL XML", NULL}, "FILE", 0, cc_set_text, AT(config.msccl)},
     {{"--out", "also write case records to this result folder", NULL}, "DIR", 0, cc_set_text, AT(run.out)},
+    CC_MODEL_OPTIONS(OF_MACHINE),
+    CC_TOPOLOGY_OPTIONS(OF_MACHINE),
 };
 // clang-format on
 
@@ -109,11 +114,12 @@ static const cc_table option_table = CC_TABLE("option", options);
 void cc_help_prove(FILE *out)
 {
     fputs("A schedule is an MSCCL XML file, a plan, a folder of them, or a generator ('collcheck list "
-          "generators').\n\n",
+          "generators').\nWith --topology it is also timed. A plan has its own topology and size.\n\n",
           out);
     cc_print_options(out, &option_table);
     fputs("\nExamples:\n"
           "  collcheck prove allreduce.xml --mode bitwise --runtime rccl\n"
+          "  collcheck prove allgather.xml --topology dgx1 --size 64MiB --latency 1us\n"
           "  collcheck prove ring --collective allreduce --np 8 --msccl ring.xml\n",
           out);
 }
@@ -257,6 +263,20 @@ static cc_status write_results(const prove_command *s, double seconds, cc_error 
     return status;
 }
 
+static cc_status describe_machine(prove_command *s, cc_topology *t, cc_error *err)
+{
+    const cc_synth_config *m = &s->machine;
+    const cc_topology_facts *f = &m->facts;
+
+    s->config.timing = (cc_timing_config){m->topology ? t : NULL, m->bytes, m->latency, m->message_cost};
+    if (m->topology)
+        return cc_load_topology(m, t, err);
+    return json_array_size(m->degraded) || json_array_size(m->removed) || m->nvlink_peers || f->hosts ||
+                   f->nic >= 0 || f->pci >= 0 || f->cpu >= 0 || f->nvlink >= 0 || f->nvswitch >= 0
+               ? cc_fail(err, CC_ERR_INPUT, "the options that change or complete a topology need --topology")
+               : CC_OK;
+}
+
 /* While earlier results are still in place. */
 static cc_status check_files(const cc_prove_config *config, const char *out, cc_error *err)
 {
@@ -270,6 +290,7 @@ static cc_status check_files(const cc_prove_config *config, const char *out, cc_
 
         json_array_append_new(inputs, json_stringn_nocheck(word, (size_t)(cc_schedule_part(word) - word)));
     }
+    cc_add_path(inputs, config->timing.topology ? config->timing.topology->source : NULL);
     cc_add_path(outputs, config->msccl);
     if (status == CC_OK)
         status = cc_check_apart(inputs, outputs, err);
@@ -283,15 +304,19 @@ cc_status cc_command_prove(int argc, char **argv, cc_exit_status *verdict, cc_er
     const double start = cc_now();
     prove_command s = {.sink = {take_proof, complain, is_own_report},
                        .config = {.sources = json_array(), .root = -1},
+                       .machine = cc_new_synth_config(),
                        .proofs = json_array(),
                        .records = json_array(),
                        .ids = json_object(),
                        .complaints = json_array(),
                        .results = {.fd = -1, .lock = -1}};
+    cc_topology topology = {0};
 
     cc_run_config_init(&s.run);
 
     cc_status status = parse(&s, argc, argv, err);
+    if (status == CC_OK)
+        status = describe_machine(&s, &topology, err);
     if (status == CC_OK)
         status = check_files(&s.config, s.run.out, err);
     if (status == CC_OK && s.run.out)
@@ -320,6 +345,8 @@ cc_status cc_command_prove(int argc, char **argv, cc_exit_status *verdict, cc_er
     json_decref(s.picture);
     json_decref(s.config.sources);
     free(s.config.msccl);
+    cc_topology_free(&topology);
+    cc_synth_config_free(&s.machine);
     cc_run_config_free(&s.run);
     return status;
 }

@@ -1,7 +1,7 @@
 #include "harness/cli/synth.h"
 
 #include "harness/cli/commands.h"
-#include "harness/cli/parser.h"
+#include "harness/cli/topology_options.h"
 #include "reports/record/own_files.h"
 #include "reports/summary/synthesis.h"
 #include "support/memory.h"
@@ -10,52 +10,13 @@
 
 #include <string.h>
 
-static cc_status add_word(void *list, const char *value, cc_error *err)
-{
-    (void)err;
-    json_array_append_new(*(json_t **)list, json_string_nocheck(value));
-    return CC_OK;
-}
-
-static cc_status set_bandwidth(void *target, const char *value, cc_error *err)
-{
-    double *bandwidth = target;
-    const cc_status status = cc_parse_bandwidth(value, bandwidth, err);
-
-    return status == CC_OK && *bandwidth != 0 ? cc_check_bandwidth(*bandwidth, err) : status;
-}
-
-static cc_status set_bytes(void *target, const char *value, cc_error *err)
-{
-    return cc_parse_bytes(value, target, err);
-}
-
-static cc_status set_duration(void *target, const char *value, cc_error *err)
-{
-    const cc_status status = cc_parse_duration(value, target, err);
-
-    return status == CC_OK && *(double *)target > 0 && !strchr(value, 's')
-               ? cc_fail(err, CC_ERR_INPUT, "'%s' needs a unit, as in 2us", value)
-               : status;
-}
-
-static cc_status set_count(int *count, const char *value, uint64_t most, cc_error *err)
-{
-    uint64_t number = 0;
-    const cc_status status = cc_parse_whole(value, 1, most, &number, err);
-
-    *count = (int)number;
-    return status;
-}
-
-static cc_status set_hosts(void *target, const char *value, cc_error *err)
-{
-    return set_count(target, value, CC_MOST_RANKS, err);
-}
-
 static cc_status set_layers(void *target, const char *value, cc_error *err)
 {
-    return set_count(target, value, CC_MOST_LAYERS, err);
+    uint64_t layers = 0;
+    const cc_status status = cc_parse_whole(value, 1, CC_MOST_LAYERS, &layers, err);
+
+    *(int *)target = (int)layers;
+    return status;
 }
 
 static cc_status set_method(void *target, const char *value, cc_error *err)
@@ -84,32 +45,20 @@ static cc_status set_runtime(void *target, const char *value, cc_error *err)
 
 // clang-format off
 static const cc_option options[] = {
-    {{"--topology", "a built-in name ('collcheck list topologies'), or a file", NULL}, "NAME|FILE", CC_MAY_BE_PATH, cc_set_text, AT(topology)},
+    CC_MODEL_OPTIONS(AT),
     {{"--collective", "such as allreduce, or p2p", NULL}, "NAME", 0, cc_set_text, AT(collective)},
-    {{"--ranks", "a subgroup, such as 0-3,g8 (default: all)", NULL}, "RANK,...", CC_LIST, add_word, AT(ranks)},
+    {{"--ranks", "a subgroup, such as 0-3,g8 (default: all)", NULL}, "RANK,...", CC_LIST, cc_append_word, AT(ranks)},
     {{"--root", "of a rooted collective (default: the first rank)", NULL}, "RANK", 0, cc_set_text, AT(root)},
     {{"--workload", "concurrent collectives, to optimise jointly", NULL}, "FILE", CC_MAY_BE_PATH, cc_set_text, AT(workload)},
-    {{"--size", "of the larger buffer (default: 1GB)", NULL}, "BYTES", 0, set_bytes, AT(bytes)},
-    {{"--latency", "of each link, for the modelled times (default: 0)", NULL}, "TIME", 0, set_duration, AT(latency)},
-    {{"--degrade", "change a link, as in g0:rail0=5, 'g0>sw0=50%' or g0:g1=0; can be repeated", NULL},
-     "CHANGE", CC_REPEATS, add_word, AT(degraded)},
-    {{"--remove-rank", "take these out, with their links", "--remove"}, "RANK,...", CC_LIST, add_word, AT(removed)},
     {{"--method", "trees (default) or flow", NULL}, "NAME", 0, set_method, AT(solver.method)},
     {{"--layers", "the most hops from rank to rank (default: no limit)", NULL}, "L", 0, set_layers, AT(layers)},
     {{"--no-symmetry", "solve the whole problem", NULL}, NULL, 0, cc_set_true, AT(solver.without_symmetry)},
     {{"--time-limit", "end the search after this long", NULL}, "SECONDS", 0, cc_set_seconds, AT(time_limit)},
     {{"--json", "print JSON", NULL}, NULL, 0, cc_set_true, offsetof(cc_synth_arguments, json)},
-    {{"--out", "write the plan, for prove and run --schedule", NULL}, "PLAN.json", 0, cc_set_text, AT(out)},
+    {{"--out", "write the plan, for prove, apply and run --schedule", NULL}, "PLAN.json", 0, cc_set_text, AT(out)},
     {{"--msccl", "write MSCCL XML within the runtime's limits", NULL}, "FILE.xml", 0, cc_set_text, AT(msccl)},
     {{"--runtime", "of --msccl: msccl (default), rccl or azure", NULL}, "NAME", 0, set_runtime, AT(runtime)},
-    {{"--hosts", "join this many copies of a file's host by rails", NULL}, "H", 0, set_hosts, AT(facts.hosts)},
-    {{"--nic-bandwidth", "for files: of each NIC", NULL}, "GB/S", 0, set_bandwidth, AT(facts.nic)},
-    {{"--pci-bandwidth", "for NCCL XML: of a PCI link that has no speed", NULL}, "GB/S", 0, set_bandwidth, AT(facts.pci)},
-    {{"--cpu-bandwidth", "for NCCL XML: between two CPUs", NULL}, "GB/S", 0, set_bandwidth, AT(facts.cpu)},
-    {{"--nvlink-bandwidth", "for NCCL XML: of one NVLink or XGMI link", NULL}, "GB/S", 0, set_bandwidth, AT(facts.nvlink)},
-    {{"--nvswitch-bandwidth", "for NCCL XML without NVLinks: from each GPU to a switch, or 0", NULL},
-     "GB/S", 0, set_bandwidth, AT(facts.nvswitch)},
-    {{"--nvlink-peers", "for NCCL XML with placeholder targets: each GPU's peer", NULL}, "GPU,...", 0, cc_set_text, AT(nvlink_peers)},
+    CC_TOPOLOGY_OPTIONS(AT),
 };
 // clang-format on
 

@@ -288,17 +288,19 @@ typedef struct {
 
 enum { CC_NO_ROW = -1 };
 
+enum { CC_FLUSHES = 1, CC_ROUNDS_OTHERWISE = 2 };
+
 /* A call that is complete. Its inputs' blocks come first, and each side's are in order. Empty ones are left
  * out. */
 typedef struct {
     uint64_t channel, number;
     uint32_t slot;
     int rank;
-    int type, op;          /* rows; or CC_NO_ROW, as in cc_summarised_call */
-    uint8_t is_unjudged;   /* it cannot be summarised, and has no blocks */
-    uint8_t is_unusual;    /* as in cc_summariser */
-    uint8_t is_derived;    /* a datatype is not predefined */
-    uint8_t has_own_modes; /* the program does not round to nearest, or flushes subnormals */
+    int type, op;        /* rows; or CC_NO_ROW, as in cc_summarised_call */
+    uint8_t is_unjudged; /* it cannot be summarised, and has no blocks */
+    uint8_t is_unusual;  /* as in cc_summariser */
+    uint8_t is_derived;  /* a datatype is not predefined */
+    uint8_t modes;       /* of its floating point: any of the following */
 } cc_event_summary;
 
 typedef struct {

@@ -156,7 +156,7 @@ static bool has_special(const cc_summariser *s, const char *unit, size_t bytes)
     for (size_t at = 0; !is_plain(type) && at < bytes; at += stride_of(type)) {
         const long double value = cc_float_load(type->format, unit + at);
 
-        found |= !isfinite(value) || (value == 0 && signbit(value));
+        found |= isnan(value) || (value == 0 && signbit(value));
     }
     return found;
 }

@@ -1,6 +1,6 @@
 /* Rule:    a sum is linear, so the checksum of the result is the sum of the inputs' checksums: exactly for
  *          integers, which wrap around, and for floats within the weighted sum of the elements' bounds.
- * Assumes: rounding to nearest, and that subnormals are kept.
+ * Assumes: rounding to nearest.
  * Source:  "Float sums" in docs/verifying.md. */
 #include "oracles/checksum/verdicts.h"
 
@@ -67,9 +67,13 @@ static float_limits limits_for(const cc_summarised_reduction *r, const cc_summar
 
     if (!type->format || !plan->checksums)
         return (float_limits){0};
-    return (float_limits){
-        cc_bound_checksums(r->call, r->contributors, plan->checksum_span * cc_type_scalars(type)),
-        (double)fminl(type->format->largest, DBL_MAX / 2)};
+
+    const uint64_t scalars = plan->checksum_span * cc_type_scalars(type);
+    cc_checksum_bound bound = cc_bound_checksums(r->call, r->contributors, scalars);
+    /* Each term, and each partial sum, can lose a subnormal. */
+    if (r->flushes)
+        bound.absolute += ldexp(4.0 * r->contributors * (double)scalars, type->format->min_exponent);
+    return (float_limits){bound, (double)fminl(type->format->largest, DBL_MAX / 2)};
 }
 
 /* An overflow leaves an infinity or a NaN, unless the library saturates. So a finite result has had none. */
@@ -199,6 +203,23 @@ static bool is_excused(const cc_rule *rule, cc_terms terms, const void *folded, 
     return false;
 }
 
+static bool is_subnormal_near(const cc_rule *rule, cc_terms terms)
+{
+    const cc_float_format *format = rule->type->format;
+    const size_t stride = rule->type->size / cc_type_scalars(rule->type);
+    bool found = rule->op->arithmetic == CC_PROD;
+
+    /* A sum of larger terms is zero or normal. */
+    for (int i = 0; i < terms.count; i++) {
+        for (size_t at = 0; at < rule->type->size; at += stride) {
+            const long double term = cc_float_load(format, (const char *)cc_term(terms, i) + at);
+
+            found |= term != 0 && fabsl(term) < ldexpl(terms.count, format->min_exponent + format->precision);
+        }
+    }
+    return found;
+}
+
 static cc_ruling rule_sample(const cc_rule *rule, cc_terms terms, const void *observed)
 {
     char folded[CC_LARGEST_ELEMENT];
@@ -227,7 +248,8 @@ static bool judge_samples(const cc_summarised_reduction *r, const cc_summary *ou
         for (int i = 0; i < r->contributors; i++)
             memcpy(column + (size_t)i * type->size, sample_at(&r->inputs[i], type, sample), type->size);
 
-        const cc_ruling ruling = rule_sample(&rule, terms, observed);
+        const cc_ruling ruling =
+            r->flushes && is_subnormal_near(&rule, terms) ? CC_UNJUDGED : rule_sample(&rule, terms, observed);
         tally->by_rules += ruling == CC_RIGHT;
         is_right =
             ruling != CC_WRONG ||

@@ -25,7 +25,8 @@ typedef struct {
     bool saturates;           /* as in cc_rule */
     const cc_summary *inputs; /* one for each contributor, in rank order, of blocks as long as the output */
     int contributors;
-    int rank; /* whose output it is */
+    int rank;     /* whose output it is */
+    bool flushes; /* subnormals may have been taken for zero */
 } cc_summarised_reduction;
 
 /* In elements. */

@@ -98,8 +98,9 @@ typedef struct {
     cc_side shares;   /* of a reduce_scatter on an intercommunicator: what each rank of this group gets */
     bool large_count; /* through the function that takes 64-bit counts */
     bool second_op_handle; /* the same user op, but registered with the library once more */
-    bool device_scalar;    /* a premul_sum's scalar is in device memory */
-    uint64_t tag;          /* the logical step that the data belongs to */
+    bool wants_speed; /* an executor of ours adds no stall, and nothing else that only helps to find faults */
+    bool device_scalar; /* a premul_sum's scalar is in device memory */
+    uint64_t tag;       /* the logical step that the data belongs to */
     int addends; /* if not 0, the send buffer holds so many inputs in a row, for a backend that takes them */
     size_t row_length; /* if not 0, a backend of tensors passes a matrix with rows so long */
     int idiom;         /* a cc_idiom that the backend declares; or 0 */

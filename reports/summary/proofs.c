@@ -2,6 +2,7 @@
 
 #include "reports/record/fields.h"
 #include "reports/record/findings.h"
+#include "reports/summary/synthesis.h"
 #include "reports/text/lines.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -92,6 +93,21 @@ static void print_plan(FILE *out, const json_t *proof)
     cc_text_free(&text);
 }
 
+static void print_time(FILE *out, const json_t *proof)
+{
+    const double seconds = cc_json_get_number(proof, CC_KEY_MODELLED_SECONDS),
+                 bytes = cc_json_get_number(proof, CC_KEY_BYTES);
+    cc_text text = {0};
+
+    cc_add_time(&text, seconds);
+    cc_text_add(&text, " for %.10g bytes on %s, with %.6g us of latency a link and %.6g us for each message",
+                bytes, cc_json_get_text(proof, CC_KEY_TOPOLOGY),
+                1e6 * cc_json_get_number(proof, CC_KEY_LATENCY_SECONDS),
+                1e6 * cc_json_get_number(proof, CC_KEY_MESSAGE_COST_SECONDS));
+    cc_print_wrapped(out, "modelled", text.bytes);
+    cc_text_free(&text);
+}
+
 void cc_print_proof(FILE *out, const json_t *proof, bool all_trees)
 {
     const json_t *notes = json_object_get(proof, CC_KEY_NOTES),
@@ -102,6 +118,8 @@ void cc_print_proof(FILE *out, const json_t *proof, bool all_trees)
     print_schedule(out, proof);
     if (json_object_get(proof, CC_KEY_OPTIMAL))
         print_plan(out, proof);
+    if (json_object_get(proof, CC_KEY_MODELLED_SECONDS))
+        print_time(out, proof);
     print_findings(out, proof);
     if (json_is_true(json_object_get(proof, CC_KEY_SAME_BITS_ON_ALL_RANKS)))
         cc_print_wrapped(out, "bits", "the same on every rank");

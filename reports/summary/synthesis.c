@@ -12,7 +12,7 @@ static void flush(FILE *out, const char *label, cc_text *text)
     cc_text_free(text);
 }
 
-static void add_time(cc_text *text, double seconds)
+void cc_add_time(cc_text *text, double seconds)
 {
     if (seconds < 1e-3)
         cc_text_add(text, "%.6g us", seconds * 1e6);
@@ -26,12 +26,12 @@ static void print_bounds(FILE *out, const json_t *report)
 {
     cc_text text = {0};
 
-    add_time(&text, cc_json_get_number(report, CC_KEY_SECONDS));
+    cc_add_time(&text, cc_json_get_number(report, CC_KEY_SECONDS));
     if (json_object_get(report, CC_KEY_ALGBW))
         cc_text_add(&text, ", or %.6g GB/s", cc_json_get_number(report, CC_KEY_ALGBW));
     cc_text_add(&text, ", with no latency and divisible data");
     flush(out, "ideal", &text);
-    add_time(&text, cc_json_get_number(report, CC_KEY_LOWER_BOUND_SECONDS));
+    cc_add_time(&text, cc_json_get_number(report, CC_KEY_LOWER_BOUND_SECONDS));
     if (json_is_true(json_object_get(report, CC_KEY_OPTIMAL)))
         cc_text_add(&text, ": optimal");
     else
@@ -54,7 +54,8 @@ static void print_pipeline(FILE *out, const char *label, const json_t *pipeline,
 {
     cc_text text = {0};
 
-    add_time(&text, cc_json_get_number(pipeline, CC_KEY_MODELLED_SECONDS));
+    cc_text_add(&text, "%s", json_is_true(json_object_get(pipeline, CC_KEY_TIMED)) ? "" : "about ");
+    cc_add_time(&text, cc_json_get_number(pipeline, CC_KEY_MODELLED_SECONDS));
     cc_text_add(&text, ", %.2f%% over the bound: %lld chunks a block in %lld slices, %lld deep%s",
                 100 * cc_json_get_number(pipeline, CC_KEY_MODELLED_GAP),
                 cc_json_get_integer(pipeline, CC_KEY_CHUNKS), cc_json_get_integer(pipeline, CC_KEY_SLICES),
@@ -69,14 +70,54 @@ static void print_groups(FILE *out, const json_t *report)
 
     if (!groups)
         return;
-    add_time(&text, cc_json_get_number(report, CC_KEY_IN_TURN_SECONDS));
+    cc_add_time(&text, cc_json_get_number(report, CC_KEY_IN_TURN_SECONDS));
     cc_text_add(&text, ", so together is %.3g times as fast", cc_json_get_number(report, CC_KEY_GAIN));
     for (size_t i = 0; i < json_array_size(groups); i++) {
         cc_text_add(&text, "%s %s ",
                     i ? "," : ". Alone:", cc_json_get_text(json_array_get(groups, i), CC_KEY_GROUP));
-        add_time(&text, cc_json_get_number(json_array_get(groups, i), CC_KEY_SECONDS));
+        cc_add_time(&text, cc_json_get_number(json_array_get(groups, i), CC_KEY_SECONDS));
     }
     flush(out, "in turn", &text);
+}
+
+static void print_schedule(FILE *out, const json_t *report)
+{
+    const bool is_timed = json_is_true(json_object_get(report, CC_KEY_TIMED)),
+               uses_others = json_is_true(json_object_get(report, CC_KEY_USES_OTHER_NODES));
+
+    if (is_timed || !uses_others)
+        print_pipeline(out, is_timed ? "schedule" : "estimate", report,
+                       is_timed ? "" : ". The schedule has too many steps to time");
+    if (uses_others)
+        cc_print_wrapped(
+            out, is_timed ? "" : "schedule",
+            "The routes store, copy or reduce at nodes that are no members. A schedule has only the "
+            "members, so it may take much longer than they do.");
+}
+
+static void print_yardstick(FILE *out, const json_t *report)
+{
+    const json_t *best = json_array_get(json_object_get(report, CC_KEY_CLASSICS), 0);
+    const double seconds =
+        best ? cc_json_get_number(best, CC_KEY_SECONDS) : cc_json_get_number(report, CC_KEY_RING_SECONDS);
+    const json_int_t rings = cc_json_get_integer(best, CC_KEY_RINGS);
+    cc_text text = {0};
+
+    if (seconds <= 0)
+        return;
+    cc_text_add(&text, "%s", best ? "" : "about ");
+    cc_add_time(&text, seconds);
+    if (!best)
+        cc_text_add(&text, " for one ring in rank order");
+    else if (rings)
+        cc_text_add(&text, " for the best, %lld ring%s", rings, rings == 1 ? " in another order" : "s");
+    else
+        cc_text_add(&text, " for the best, %s", cc_json_get_text(best, CC_KEY_NAME));
+    if (json_is_true(json_object_get(report, CC_KEY_TIMED)) ||
+        !json_is_true(json_object_get(report, CC_KEY_USES_OTHER_NODES)))
+        cc_text_add(&text, ": %.3g times as long",
+                    seconds / cc_json_get_number(report, CC_KEY_MODELLED_SECONDS));
+    flush(out, best ? "classic" : "ring", &text);
 }
 
 void cc_print_synthesis(FILE *out, const json_t *report)
@@ -94,22 +135,22 @@ void cc_print_synthesis(FILE *out, const json_t *report)
                       cc_json_get_text(report, CC_KEY_TOPOLOGY));
     print_bounds(out, report);
     print_groups(out, report);
-    cc_print_line(out, "Modelled, with %.6g us of latency a link:",
-                  1e6 * cc_json_get_number(report, CC_KEY_LATENCY_SECONDS));
-    print_pipeline(out, "schedule", report, "");
+    cc_print_line(out, "Modelled, with %.6g us of latency a link and %.6g us for each message:",
+                  1e6 * cc_json_get_number(report, CC_KEY_LATENCY_SECONDS),
+                  1e6 * cc_json_get_number(report, CC_KEY_MESSAGE_COST_SECONDS));
+    print_schedule(out, report);
     if (xml) {
-        cc_text_add(&text, "; within the limits of %s, in %s", cc_json_get_text(xml, CC_KEY_RUNTIME),
-                    cc_json_get_text(xml, CC_KEY_PATH));
+        cc_text_add(&text,
+                    "; within the limits of %s, in %s. It is for %lld to %lld bytes, in a multiple of %lld "
+                    "elements a block",
+                    cc_json_get_text(xml, CC_KEY_RUNTIME), cc_json_get_text(xml, CC_KEY_PATH),
+                    cc_json_get_integer(xml, CC_KEY_LEAST_BYTES),
+                    cc_json_get_integer(xml, CC_KEY_MOST_BYTES) - 1,
+                    cc_json_get_integer(xml, CC_KEY_CHUNKS) * cc_json_get_integer(xml, CC_KEY_SLICES));
         print_pipeline(out, "XML", xml, text.bytes);
         cc_text_free(&text);
     }
-    if (json_object_get(report, CC_KEY_RING_SECONDS)) {
-        add_time(&text, cc_json_get_number(report, CC_KEY_RING_SECONDS));
-        cc_text_add(&text, " for one ring in rank order: %.3g times as long",
-                    cc_json_get_number(report, CC_KEY_RING_SECONDS) /
-                        cc_json_get_number(report, CC_KEY_MODELLED_SECONDS));
-        flush(out, "ring", &text);
-    }
+    print_yardstick(out, report);
     if (json_object_get(report, CC_KEY_PLAN))
         cc_print_line(out, "Plan: %s", cc_json_get_text(report, CC_KEY_PLAN));
 }

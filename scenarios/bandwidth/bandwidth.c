@@ -57,7 +57,11 @@ void cc_bandwidth_cases(const cc_selection *selection, const cc_capabilities *ca
         chosen.collectives = usual & cc_collectives_of(capabilities);
     chosen.counts = cc_numbers_or(selection->counts, &any_count, 1);
 
-    const cc_cases cases = cc_base_cases(&chosen, capabilities, CC_MEMBER(CC_BLOCKING));
+    const cc_cases unforced = cc_base_cases(&chosen, capabilities, CC_MEMBER(CC_BLOCKING));
+    cc_cases cases = {0};
+    for (size_t i = 0; i < unforced.count; i++)
+        cc_add_algorithms(&cases, selection, capabilities, unforced.at[i]);
+    free(unforced.at);
     for (size_t i = 0; i < cases.count; i++) {
         const cc_case *c = &cases.at[i];
 
@@ -102,7 +106,7 @@ static cc_status call_unchecked(const cc_checked *checked, int calls, cc_error *
     return status;
 }
 
-/* Collective. Sets the seconds of one call, as the mean over the ranks. */
+/* Collective. Sets the seconds of one call, on the slowest rank. */
 static cc_status time_batch(const cc_checked *checked, int calls, double *seconds, cc_error *err)
 {
     cc_control *control = checked->rank->control;
@@ -125,7 +129,7 @@ static cc_status time_batch(const cc_checked *checked, int calls, double *second
     cc_rank_exchange(checked->rank, comm, &mine, sizeof mine, all);
     *seconds = 0;
     for (int rank = 0; rank < comm->size; rank++)
-        *seconds += all[rank] / comm->size;
+        *seconds = fmax(*seconds, all[rank]);
     free(all);
     return CC_OK;
 }
@@ -163,6 +167,7 @@ cc_status cc_bandwidth_run(cc_rank *rank, const cc_scenario_case *s, cc_error *e
     if (status != CC_OK)
         return status;
     cc_checked_init(&checked, rank, comm, &s->c, s->data_set);
+    checked.placement.call.wants_speed = true;
     checked.on_device = cc_pays_on_device(&checked, &s->c);
     status = cc_checked_once(&checked, 0, err);
     if (status == CC_OK)

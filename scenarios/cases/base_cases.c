@@ -126,9 +126,8 @@ cc_cases cc_base_cases(const cc_selection *selection, const cc_capabilities *cap
     return list;
 }
 
-/* Until the library has been asked, the unforced case stands for its algorithms. */
-static void add_algorithms(cc_cases *list, const cc_selection *selection, const cc_capabilities *capabilities,
-                           cc_case c)
+void cc_add_algorithms(cc_cases *list, const cc_selection *selection, const cc_capabilities *capabilities,
+                       cc_case c)
 {
     if (!selection->algorithms || !capabilities) {
         cc_cases_add(list, &c);
@@ -154,7 +153,7 @@ cc_cases cc_list_reductions(const cc_selection *selection, const cc_capabilities
 
     for (size_t i = 0; i < calls.count; i++)
         if (calls.at[i].pattern.op)
-            add_algorithms(&list, selection, capabilities, calls.at[i]);
+            cc_add_algorithms(&list, selection, capabilities, calls.at[i]);
     free(calls.at);
     return list;
 }

@@ -20,6 +20,11 @@ enum { CC_USUAL_PROCESSES = 4 };
 cc_cases cc_base_cases(const cc_selection *selection, const cc_capabilities *capabilities,
                        cc_set usual_forms);
 
+/* Adds the case with each algorithm that is selected, or as it is if none is. Until the library has been
+ * asked, the unforced case stands for its algorithms. */
+void cc_add_algorithms(cc_cases *list, const cc_selection *selection, const cc_capabilities *capabilities,
+                       cc_case c);
+
 /* Each rank count, reducing collective, form, type, op and algorithm. The defaults are those of `usual`,
  * a reduction, which gives the count and the inputs too. */
 cc_cases cc_list_reductions(const cc_selection *selection, const cc_capabilities *capabilities,

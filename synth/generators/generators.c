@@ -48,10 +48,11 @@ void cc_generate(const cc_generator *generator, cc_collective collective, int ra
     const program p = {cc_builder_new(generator->label.name, collective, ranks, root, chunks), collective,
                        ranks, root};
 
+    if (collective == CC_ALLTOALL && !programs->alltoall_in_place)
+        cc_builder_keep_apart(p.b);
     if (ranks == 1)
         cc_build_move(p.b, 0, in(0), 0, out(0), chunks);
     else
         programs->write[collective](&p);
     cc_builder_finish(p.b, schedule);
-    schedule->in_place = collective != CC_ALLTOALL || programs->alltoall_in_place;
 }

@@ -270,9 +270,13 @@ json_t *cc_prove_plan(const cc_synthesis *plan, int demand, const cc_proof_optio
 {
     cc_schedule schedule = {0};
     cc_text scope = {0};
-    json_t *proof = !plan->flaw && cc_plan_schedule(plan, demand, &schedule)
-                        ? cc_prove(&schedule, options)
-                        : without_a_schedule(plan, &plan->p.demands[demand]);
+    const bool has_schedule = !plan->flaw && cc_plan_schedule(plan, demand, &schedule);
+
+    if (has_schedule && options->runtime)
+        cc_aim_at_size(&schedule, 0);
+
+    json_t *proof =
+        has_schedule ? cc_prove(&schedule, options) : without_a_schedule(plan, &plan->p.demands[demand]);
 
     if (!plan->flaw)
         json_object_update_new(proof, json_pack("{sf sf sb}", CC_KEY_SECONDS_OF_PLAN, plan->bounds.seconds,

@@ -6,6 +6,7 @@
 #include "support/memory.h"
 #include "synth/schedule/builder.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Beyond so many steps, or chunks that they move, a proof would take minutes. */
@@ -187,10 +188,39 @@ static int piece_of(const lowerer *l, int left)
     return l->how->most_count && left > l->how->most_count ? l->how->most_count : left;
 }
 
+/* Of the weights of a commodity's routes and their images: all, and those that have had their turn. */
+typedef struct {
+    double total, so_far;
+} weights;
+
+static weights *weigh_commodities(const cc_solution *solution)
+{
+    const cc_symmetry *s = &solution->symmetry;
+    weights *all = cc_alloc((size_t)s->p->commodity_count, sizeof *all);
+
+    for (const cc_route *route = solution->routes.at; route < solution->routes.at + solution->routes.count;
+         route++)
+        for (int element = 0; element < s->order; element++)
+            all[cc_commodity_images(s, element)[route->commodity]].total += (double)route->weight;
+    return all;
+}
+
+/* Running totals are rounded, so the shares add up. Each commodity rounds at another point, so that their
+ * errors do not all fall on the same links. */
+static int next_share(weights *w, const cc_route *route, int commodity, int chunks)
+{
+    const double phase = 0.01 + 0.98 * fmod(0.5 + commodity * 0.618034, 1);
+    const int before = (int)(w->so_far / w->total * chunks + phase);
+
+    w->so_far += (double)route->weight;
+    return (int)(w->so_far / w->total * chunks + phase) - before;
+}
+
 static void lower_routes(lowerer *l, const cc_solution *solution)
 {
     const cc_symmetry *s = &solution->symmetry;
     int *used = cc_alloc((size_t)s->p->commodity_count, sizeof *used);
+    weights *all = weigh_commodities(solution);
 
     for (const cc_route *route = solution->routes.at; route < solution->routes.at + solution->routes.count;
          route++) {
@@ -198,12 +228,14 @@ static void lower_routes(lowerer *l, const cc_solution *solution)
         cc_crossing *crossings = cc_crossings(s->p, route, &count);
 
         for (int element = 0; element < s->order; element++) {
-            const int commodity = cc_commodity_images(s, element)[route->commodity];
+            const int commodity = cc_commodity_images(s, element)[route->commodity],
+                      share = l->how->chunks ? next_share(&all[commodity], route, commodity, l->how->chunks)
+                                             : route->chunks;
 
             l->images = cc_device_images(s, element);
             for (l->slice = 0; cc_demand_of(s->p, commodity) == l->demand && l->slice < l->how->slices;
                  l->slice++) {
-                for (int left = route->chunks; left; left -= l->chunks) {
+                for (int left = share; left; left -= l->chunks) {
                     l->chunks = piece_of(l, left);
                     l->offset = used[commodity];
                     used[commodity] += l->chunks;
@@ -214,6 +246,7 @@ static void lower_routes(lowerer *l, const cc_solution *solution)
         free(crossings);
     }
     free(used);
+    free(all);
 }
 
 static void keep_own_blocks(lowerer *l)
@@ -290,11 +323,24 @@ double cc_lowered_steps(const cc_solution *solution, int demand)
     return count_steps(solution, demand, false);
 }
 
+double cc_mean_message_share(const cc_solution *solution, int demand)
+{
+    return count_steps(solution, demand, true) / count_steps(solution, demand, false) / solution->chunks;
+}
+
+cc_lowering cc_lowering_with(cc_solution *solution, int chunks, int slices)
+{
+    const int unit = cc_chunk_unit(solution);
+
+    cc_share_chunks(solution, (chunks + unit - 1) / unit * unit);
+    return (cc_lowering){.slices = slices, .chunks = chunks % unit ? chunks : 0};
+}
+
 bool cc_lower_routes(const cc_solution *solution, int demand, const cc_lowering *how, cc_schedule *schedule)
 {
     const cc_demand *d = &solution->symmetry.p->demands[demand];
-    const double chunks =
-        (double)solution->chunks * how->slices * (cc_has_shares(d->collective) ? d->count : 1);
+    const int block_chunks = how->chunks ? how->chunks : solution->chunks;
+    const double chunks = (double)block_chunks * how->slices * (cc_has_shares(d->collective) ? d->count : 1);
 
     if (chunks > CC_MOST_CHUNKS || 2 * chunks * d->count > CC_MOST_CELLS ||
         count_steps(solution, demand, false) * how->slices > MOST_STEPS ||
@@ -303,17 +349,18 @@ bool cc_lower_routes(const cc_solution *solution, int demand, const cc_lowering 
 
     lowerer l = {.demand = d,
                  .how = how,
-                 .block_chunks = solution->chunks * how->slices,
+                 .block_chunks = block_chunks * how->slices,
                  .scratch_used = cc_alloc((size_t)d->count, sizeof(int))};
     cc_builder *b = cc_builder_new(d->name, d->collective, d->count, d->root, (int)chunks);
+    /* In place, a block could be overwritten before it is sent. */
+    if (d->collective == CC_ALLTOALL)
+        cc_builder_keep_apart(b);
     keep_own_blocks(&l);
     lower_routes(&l, solution);
     if (l.count)
         qsort(l.operations, l.count, sizeof *l.operations, by_round);
     build(&l, b);
     cc_builder_finish(b, schedule);
-    /* In place, a block could be overwritten before it is sent. */
-    schedule->in_place = d->collective != CC_ALLTOALL;
     free(l.operations);
     free(l.scratch_used);
     return true;

@@ -152,7 +152,7 @@ static double pipeline_seconds(const profile *f, int slices, double latency)
     return seconds;
 }
 
-static double smallest_block(const cc_problem *p)
+double cc_smallest_block(const cc_problem *p)
 {
     double bytes = INFINITY;
 
@@ -178,7 +178,7 @@ cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double la
 {
     const profile f = profile_of(solution);
     const double most =
-        fmin(MOST_SLICES, smallest_block(solution->symmetry.p) / solution->chunks / SMALLEST_SLICE);
+        fmin(MOST_SLICES, cc_smallest_block(solution->symmetry.p) / solution->chunks / SMALLEST_SLICE);
     cc_pipeline tried[MOST_TRIES];
     int count = 0;
 
@@ -192,7 +192,7 @@ cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double la
 cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency)
 {
     const int unit = cc_chunk_unit(solution);
-    const double most = smallest_block(solution->symmetry.p) / SMALLEST_SLICE;
+    const double most = cc_smallest_block(solution->symmetry.p) / SMALLEST_SLICE;
     cc_pipeline tried[MOST_TRIES];
     int count = 0;
 

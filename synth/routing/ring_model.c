@@ -1,4 +1,4 @@
-/* The time of one ring in rank order: the yardstick for synthesized routes. */
+/* An estimate for one ring in rank order: the yardstick where no classic schedule can be timed. */
 #include "synth/routing/solution.h"
 
 #include "support/memory.h"

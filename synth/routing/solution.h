@@ -37,8 +37,8 @@ static inline double cc_gap(const cc_bounds *bounds)
     return bounds->seconds > bounds->lower_bound ? 1 - bounds->lower_bound / bounds->seconds : 0;
 }
 
-/* A block is cut into chunks and each chunk into slices. Slice k crosses a tree's level l in round k + l; a
- * round lasts as long as its busiest budget needs, plus the latency of its longest hop. */
+/* A block is cut into chunks and each chunk into slices. Slice k crosses a tree's level l in round k + l. For
+ * an estimate, a round lasts as long as its busiest budget needs, plus the latency of its longest hop. */
 typedef struct {
     int chunks, slices, depth;
     double seconds;
@@ -51,6 +51,9 @@ void cc_share_chunks(cc_solution *solution, int chunks);
 /* For the chunks as they are shared. With 0 slices it picks their number. */
 cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double latency);
 
+/* In bytes. */
+double cc_smallest_block(const cc_problem *p);
+
 /* Shares as few chunks as come close to the ideal time. */
 cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency);
 
@@ -60,12 +63,19 @@ double cc_model_ring(const cc_problem *p, double latency);
 
 typedef struct {
     int slices;
+    int chunks; /* 0 for those that are shared; else any number, for which shares are rounded */
     int most_count, most_steps; /* in a step and in a lane; 0 for no limit */
 } cc_lowering;
+
+/* For any number of chunks. It shares them if a route's images can have equal parts. */
+cc_lowering cc_lowering_with(cc_solution *solution, int chunks, int slices);
 
 /* One collective's routes as a schedule over its members. What any other node copies or reduces, the nearest
  * member does. False, with nothing to free, if that is too large to prove. */
 bool cc_lower_routes(const cc_solution *solution, int demand, const cc_lowering *how, cc_schedule *schedule);
+
+/* About how much of a block a message has, in one slice. */
+double cc_mean_message_share(const cc_solution *solution, int demand);
 
 /* About how many steps one slice of it takes. */
 double cc_lowered_steps(const cc_solution *solution, int demand);

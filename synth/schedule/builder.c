@@ -58,6 +58,11 @@ cc_builder *cc_builder_new(const char *name, cc_collective collective, int ranks
     return b;
 }
 
+void cc_builder_keep_apart(cc_builder *b)
+{
+    b->s.in_place = false;
+}
+
 void cc_builder_use_channel(cc_builder *b, int channel)
 {
     b->channel = channel;
@@ -81,7 +86,7 @@ static uint32_t lane_for(cc_builder *b, int rank, int sends_to, int receives_fro
 
 static uint32_t *record_of(cc_builder *b, int rank, cc_spot spot, int count)
 {
-    const cc_spot shared = cc_spot_in_place(&b->s, rank, spot);
+    const cc_spot shared = b->s.in_place ? cc_spot_in_place(&b->s, rank, spot) : spot;
     store_record *record = &b->stores[(size_t)rank * CC_STORE_COUNT + shared.store];
     const size_t known = record->capacity;
 

@@ -13,6 +13,9 @@ typedef struct cc_builder cc_builder;
 /* Scratch grows as it is used. The caller ends with cc_builder_finish. */
 cc_builder *cc_builder_new(const char *name, cc_collective collective, int ranks, int root, int chunks);
 
+/* Before the first step, for a schedule that is only for out of place. It then has no waits for in place. */
+void cc_builder_keep_apart(cc_builder *b);
+
 /* For the steps that follow; 0 at first. */
 void cc_builder_use_channel(cc_builder *b, int channel);
 
@@ -26,7 +29,7 @@ void cc_build_add(cc_builder *b, int from, cc_spot source, int to, cc_spot own, 
 /* destination = destination op source. */
 void cc_build_fold(cc_builder *b, int rank, cc_spot source, cc_spot destination, int count);
 
-/* Frees the builder. The schedule declares both placements, and sizes up to 1 TiB. */
+/* Frees the builder. The schedule is for sizes up to 1 TiB. */
 void cc_builder_finish(cc_builder *b, cc_schedule *schedule);
 
 #endif

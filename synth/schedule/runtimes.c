@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+/* Of scratch memory: what a file is kept to if its size allows, and more than a job can give up. */
+#define SPARE_BYTES 0x1p32
+#define TOO_MANY_BYTES 0x1p35
+
+/* LL has the least latency, and half the bandwidth. LL128 is safe only on some hardware. */
+enum { LARGEST_FOR_LL = 256 << 10 };
+
 #define COMMON_LIMITS \
     .lanes_per_channel = 32, .channels = 32, .count = CC_MOST_CHUNKS_AT_ONCE, .offset = INT16_MAX
 
@@ -11,7 +18,7 @@
 static const cc_runtime_limits runtimes[] = {
     [CC_ANY_RUNTIME] = {.label = {"any", "no limits; a run of local reductions starts from its destination", "none"}},
     [CC_MSCCL] = {{"msccl", "Microsoft's MSCCL", NULL},               .steps = 256, .lanes = 216, .elements = 4096, COMMON_LIMITS},
-    [CC_RCCL] =  {{"rccl", "AMD's RCCL", NULL},                       .steps = 64, .lanes = 64, .omits_underscore = true, COMMON_LIMITS},
+    [CC_RCCL] =  {{"rccl", "AMD's RCCL", NULL},                       .steps = 64, .lanes = 64, .elements = 4096, .omits_underscore = true, COMMON_LIMITS},
     [CC_AZURE] = {{"azure", "Azure's MSCCL executor for NCCL", NULL}, .steps = 64, .lanes = 1024, .omits_underscore = true, COMMON_LIMITS},
 };
 // clang-format on
@@ -21,6 +28,43 @@ const cc_table cc_runtimes = CC_TABLE("runtime", runtimes);
 const cc_runtime_limits *cc_limits_of(cc_runtime runtime)
 {
     return &runtimes[runtime];
+}
+
+const char *cc_why_runtime_errs(cc_runtime runtime, cc_collective collective, int root)
+{
+    if (runtime == CC_ANY_RUNTIME || !cc_is_rooted(collective))
+        return NULL;
+    if (!cc_has_shares(collective) && runtime == CC_MSCCL)
+        return root ? "does not read a file's root, so it cannot know that this one is not for root 0" : NULL;
+    if (!cc_has_shares(collective))
+        return "does not read a file's root, and would use it for calls with any other root too";
+    return runtime == CC_MSCCL
+               ? "has no gather or scatter"
+               : "does not read a file's root, and takes one block of a gather or scatter for all";
+}
+
+/* For each byte of the larger buffer, on the rank that needs most. */
+static double scratch_share(const cc_schedule *s)
+{
+    int chunks = 0;
+
+    for (int rank = 0; rank < s->ranks; rank++)
+        chunks = s->parts[rank].scratch_chunks > chunks ? s->parts[rank].scratch_chunks : chunks;
+    return (double)chunks / s->chunks;
+}
+
+void cc_aim_at_size(cc_schedule *s, uint64_t bytes)
+{
+    const double share = scratch_share(s);
+
+    if (bytes) {
+        s->protocol = bytes <= LARGEST_FOR_LL ? CC_LL : CC_SIMPLE;
+        s->least_bytes = bytes / 2;
+        s->most_bytes = 2 * bytes + 1;
+    }
+    /* MSCCL takes a size only below the end of the range. */
+    if (share * (double)s->most_bytes > SPARE_BYTES)
+        s->most_bytes = cc_max_size(bytes + 1, (uint64_t)(SPARE_BYTES / share));
 }
 
 typedef struct {
@@ -86,6 +130,16 @@ void cc_check_limits(const cc_schedule *s, cc_runtime runtime, cc_findings *find
 
     if (runtime == CC_ANY_RUNTIME)
         return;
+    if (cc_why_runtime_errs(runtime, s->collective, s->root))
+        cc_add_finding(findings, CC_KIND_LIMIT, whole, "%s %s", c.limits->label.name,
+                       cc_why_runtime_errs(runtime, s->collective, s->root));
+    /* The others allocate it for the call at hand. */
+    if (scratch_share(s) * (double)(runtime == CC_MSCCL ? s->most_bytes : s->least_bytes) > TOO_MANY_BYTES)
+        cc_add_finding(findings, CC_KIND_LIMIT, whole,
+                       "%s would allocate %.0f GiB of scratch memory on a GPU, for %s", c.limits->label.name,
+                       scratch_share(s) * (double)(runtime == CC_MSCCL ? s->most_bytes : s->least_bytes) /
+                           0x1p30,
+                       runtime == CC_MSCCL ? "maxBytes" : "minBytes");
     if (!(runtime == CC_MSCCL ? s->msccl_spelling : s->rccl_spelling))
         cc_add_finding(findings, CC_KIND_LIMIT, whole,
                        "%s does not know this value of coll. All have broadcast. MSCCL has reduce_scatter; "

@@ -16,7 +16,15 @@ extern const cc_table cc_runtimes;
 
 const cc_runtime_limits *cc_limits_of(cc_runtime runtime);
 
-/* Reports what would keep the runtime from loading the schedule. */
+/* NULL, or why the runtime would give wrong results with any file for that collective. It continues a
+ * sentence whose subject is the runtime. */
+const char *cc_why_runtime_errs(cc_runtime runtime, cc_collective collective, int root);
+
+/* Sets the range of sizes and the protocol of a schedule that is to be exported. With 0 bytes, it only keeps
+ * the range to the sizes whose scratch memory a GPU can spare. */
+void cc_aim_at_size(cc_schedule *s, uint64_t bytes);
+
+/* Reports what would keep the runtime from loading the schedule, or from running it right. */
 void cc_check_limits(const cc_schedule *s, cc_runtime runtime, cc_findings *findings);
 
 #endif

@@ -62,6 +62,11 @@ static cc_status load_topology(const cc_synth_config *config, const char *word, 
     return status;
 }
 
+cc_status cc_load_topology(const cc_synth_config *config, cc_topology *t, cc_error *err)
+{
+    return load_topology(config, config->topology, 0, t, err);
+}
+
 static cc_status pose_one(const cc_synth_config *config, cc_problem *p, cc_error *err)
 {
     cc_demand demand = {.members = cc_alloc((size_t)p->t->device_count, sizeof(int)),
@@ -137,6 +142,6 @@ cc_status cc_pose_problem(const cc_synth_config *config, cc_synthesis *plan, cc_
     if (config->workload)
         return pose_workload(config, plan, err);
 
-    const cc_status status = load_topology(config, config->topology, 0, &plan->t, err);
+    const cc_status status = cc_load_topology(config, &plan->t, err);
     return status == CC_OK ? pose_one(config, &plan->p, err) : status;
 }

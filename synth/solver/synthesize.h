@@ -15,12 +15,16 @@ typedef struct {
     cc_solver_options solver;
     cc_runtime runtime;
     int layers;
-    double bytes, latency, time_limit; /* 0 until given */
+    double bytes, latency, message_cost, time_limit; /* 0 until given */
 } cc_synth_config;
 
 /* The caller ends with cc_synth_config_free, which also frees the strings. */
 cc_synth_config cc_new_synth_config(void);
 void cc_synth_config_free(cc_synth_config *config);
+
+/* The config's topology with its changes, finished. Whatever the status, the caller ends with
+ * cc_topology_free. */
+cc_status cc_load_topology(const cc_synth_config *config, cc_topology *t, cc_error *err);
 
 /* Sets the topology and the problem of a plan that is {0}. Whatever the status, the caller ends with
  * cc_synthesis_free. */

@@ -17,7 +17,11 @@ enum { DEEPEST = 64 };
 /* The PCI class of an NVSwitch. */
 #define SWITCH_CLASS "0x068000"
 
-typedef enum { CPU, BRIDGE, GPU, NIC, FAST_LINK } part_kind;
+/* What NCCL takes for a link inside one PCI switch, in GB/s. */
+#define BRIDGE_LINK_BANDWIDTH 5000
+
+/* From FAST_LINK on, they are links: <nvlink> or <xgmi>, <c2c>, and <pcilink>. */
+typedef enum { CPU, BRIDGE, GPU, NIC, FAST_LINK, CPU_LINK, BRIDGE_LINK } part_kind;
 
 typedef struct {
     part_kind kind;
@@ -26,6 +30,7 @@ typedef struct {
     double bandwidth, net_bandwidth; /* to its parent, and to the network; 0 if unknown */
     int count;                       /* of a fast link: how many there are side by side */
     bool on_bus, to_switch;
+    bool has_net, has_other; /* a NIC's devices: one that carries collectives, and one that does not */
     uint32_t line;
 } part;
 
@@ -37,6 +42,7 @@ typedef struct {
     int count, open[DEEPEST + 1]; /* the part that each open element belongs to */
     size_t capacity;
     cc_text missing;
+    char *host;        /* the host_hash of its CPUs; or NULL */
     int *listed_peers; /* by GPU, from --nvlink-peers; or NULL */
 } reader;
 
@@ -109,6 +115,56 @@ static int add_pci(reader *r, const cc_xml_element *element)
     return added;
 }
 
+static cc_status check_host(reader *r, const cc_xml_element *cpu, cc_error *err)
+{
+    const char *host = attribute(cpu, "host_hash");
+
+    if (*host && r->host && strcasecmp(host, r->host) != 0)
+        return cc_fail(
+            err, CC_ERR_INPUT,
+            "this <cpu> has another host_hash, and the file does not say how its hosts are joined; keep "
+            "one host's <cpu> elements, and copy that host with --hosts");
+    if (*host && !r->host)
+        r->host = cc_copy_string(host);
+    return CC_OK;
+}
+
+/* `bw` is that of one link, in MB/s. */
+static cc_status add_cpu_link(reader *r, const cc_xml_element *element, cc_error *err)
+{
+    const int link = add_part(r, element, CPU_LINK, "");
+    int each = 0;
+    cc_status status = read_whole(element, "count", CC_MOST_DEVICES, &r->parts[link].count, err);
+
+    if (status == CC_OK)
+        status = read_whole(element, "bw", 10000000, &each, err);
+    r->parts[link].bandwidth = each / 1000.0 * r->parts[link].count;
+    return status;
+}
+
+static void add_net(part *nic, const cc_xml_element *element)
+{
+    const bool is_used = strcmp(attribute(element, "net"), "0") != 0;
+
+    nic->net_bandwidth += is_used ? positive(element, "speed") / 8000 : 0; /* from Mb/s */
+    nic->has_net |= is_used;
+    nic->has_other |= !is_used;
+}
+
+static cc_status refuse_unless_harmless(const cc_xml_element *element, cc_error *err)
+{
+    static const char *const of_links[] = {"bw",         "bandwidth", "speed", "link_speed",
+                                           "link_width", "count",     "target"};
+
+    for (size_t i = 0; i < CC_COUNT_OF(of_links); i++)
+        if (*attribute(element, of_links[i]))
+            return cc_fail(
+                err, CC_ERR_INPUT,
+                "<%.40s> has a %s, so it may bear on bandwidth, but collcheck does not know it in this place",
+                element->name, of_links[i]);
+    return CC_OK;
+}
+
 static cc_status visit(void *context, const cc_xml_element *element, cc_error *err)
 {
     reader *r = context;
@@ -122,6 +178,7 @@ static cc_status visit(void *context, const cc_xml_element *element, cc_error *e
         return cc_fail(err, CC_ERR_INPUT, "a topology has at most %d nodes", CC_MOST_DEVICES);
     if (strcasecmp(name, "cpu") == 0) {
         owner = add_part(r, element, CPU, "");
+        status = check_host(r, element, err);
     } else if (owner >= 0 && strcasecmp(name, "pci") == 0) {
         owner = add_pci(r, element);
     } else if (owner >= 0 && strcasecmp(name, "gpu") == 0 && r->parts[owner].on_bus) {
@@ -132,13 +189,19 @@ static cc_status visit(void *context, const cc_xml_element *element, cc_error *e
         owner = r->parts[owner].on_bus ? owner : add_part(r, element, NIC, "");
         r->parts[owner].kind = NIC;
     } else if (owner >= 0 && strcasecmp(name, "net") == 0) {
-        r->parts[owner].net_bandwidth += positive(element, "speed") / 8000; /* from Mb/s */
+        add_net(&r->parts[owner], element);
+    } else if (owner >= 0 && r->parts[owner].kind == GPU && strcasecmp(name, "c2c") == 0) {
+        status = add_cpu_link(r, element, err);
+    } else if (owner >= 0 && r->parts[owner].on_bus && strcasecmp(name, "pcilink") == 0) {
+        add_part(r, element, BRIDGE_LINK, attribute(element, "target"));
     } else if (owner >= 0 && r->parts[owner].kind == GPU &&
                (strcasecmp(name, "nvlink") == 0 || strcasecmp(name, "xgmi") == 0)) {
         const int link = add_part(r, element, FAST_LINK, attribute(element, "target"));
 
         status = read_whole(element, "count", CC_MOST_DEVICES, &r->parts[link].count, err);
         r->parts[link].to_switch = strcasecmp(attribute(element, "tclass"), SWITCH_CLASS) == 0;
+    } else {
+        status = refuse_unless_harmless(element, err);
     }
     r->open[element->depth + 1] = owner;
     return status;
@@ -198,7 +261,7 @@ static int add_devices(const reader *r)
         if (p->kind == GPU && p->rank < 0)
             add_device(r, p, numbers);
     for (part *p = r->parts; p < end; p++)
-        if (p->kind != GPU && p->kind != FAST_LINK)
+        if (p->kind != GPU && p->kind < FAST_LINK)
             add_device(r, p, numbers);
     return numbers[GPU];
 }
@@ -234,21 +297,36 @@ static int the_switch(const reader *r)
     return known >= 0 ? known : cc_add_device(r->t, "nvswitch", (cc_device){0});
 }
 
+/* The device that a link leads to, if that is another than its own; or -1. */
+static int target_of(const reader *r, const part *link)
+{
+    int found = -1;
+
+    for (const part *p = r->parts; p < r->parts + r->count; p++)
+        if (p->kind < FAST_LINK && p != &r->parts[link->parent] && *p->address &&
+            strcasecmp(p->address, link->address) == 0)
+            found = p->device;
+    return found;
+}
+
+static int cpu_above(const reader *r, const part *p)
+{
+    while (p->kind != CPU)
+        p = &r->parts[p->parent];
+    return p->device;
+}
+
 static void add_fast_link(reader *r, const part *link)
 {
     const int gpu = r->parts[link->parent].device;
     const double bandwidth = link->count * fact(r, r->facts->nvlink, link, "--nvlink-bandwidth",
                                                 "the speed of one NVLink or XGMI link is not in the file");
-    int peer = -1;
+    int peer = target_of(r, link);
 
     if (link->to_switch) {
         join(r, gpu, the_switch(r), bandwidth);
         return;
     }
-    for (const part *p = r->parts; p < r->parts + r->count; p++)
-        if (p->kind != FAST_LINK && p->device != gpu && *p->address &&
-            strcasecmp(p->address, link->address) == 0)
-            peer = p->device;
     if (peer < 0 && r->listed_peers && r->parts[link->parent].kind == GPU)
         peer = r->listed_peers[gpu];
     if (peer < 0 && r->facts->nvlink != 0)
@@ -266,7 +344,11 @@ static void connect_parts(reader *r, int gpus)
         has_fast_links |= p->kind == FAST_LINK;
         if (p->kind == FAST_LINK)
             add_fast_link(r, p);
-        else if (p->kind != CPU && (p->kind != NIC || r->facts->hosts > 1))
+        else if (p->kind == CPU_LINK)
+            join(r, r->parts[p->parent].device, cpu_above(r, p), p->bandwidth);
+        else if (p->kind == BRIDGE_LINK && target_of(r, p) >= 0) /* each end lists it */
+            cc_add_edge(r->t, r->parts[p->parent].device, target_of(r, p), BRIDGE_LINK_BANDWIDTH);
+        else if (p->kind != CPU && p->kind < FAST_LINK && (p->kind != NIC || r->facts->hosts > 1))
             join(r, p->device, r->parts[p->parent].device,
                  p->bandwidth > 0
                      ? p->bandwidth
@@ -300,7 +382,7 @@ cc_status cc_read_nccl_topology(const char *path, const cc_topology_facts *facts
 
     double *nics = cc_alloc((size_t)t->device_count, sizeof *nics);
     for (const part *p = r.parts; status == CC_OK && facts->hosts > 1 && p < r.parts + r.count; p++)
-        if (p->kind == NIC)
+        if (p->kind == NIC && (p->has_net || !p->has_other))
             nics[p->device] = facts->nic < 0 && p->net_bandwidth > 0
                                   ? p->net_bandwidth
                                   : fact(&r, facts->nic, p, "--nic-bandwidth", "a NIC has no speed");
@@ -318,6 +400,7 @@ cc_status cc_read_nccl_topology(const char *path, const cc_topology_facts *facts
         free(r.parts[i].address);
     cc_text_free(&r.missing);
     free(r.listed_peers);
+    free(r.host);
     free(r.parts);
     free(nics);
     return status;

@@ -1,6 +1,8 @@
 /* Buffers, new communicators, threads and handles, as cases.h describes. */
 #include "tests/programs/cases.h"
 
+#include <malloc.h>
+
 static void result_written(void)
 {
     MPI_Iallreduce(in, out, 8, MPI_INT, MPI_MAX, WORLD, &request);
@@ -101,6 +103,24 @@ static void allocation_grows(void)
     free(grown);
 }
 
+static void slack_is_used(void)
+{
+    char *block = malloc(10);
+    const int bytes = malloc_usable_size(block) < 16 ? 10 : 16;
+
+    MPI_Bcast(memset(block, 0, (size_t)bytes), bytes, MPI_BYTE, 0, WORLD);
+    free(block);
+}
+
+static void short_for_structs(void)
+{
+    MPI_Datatype pair = pair_of(MPI_DOUBLE, MPI_DOUBLE);
+    double *block = calloc(odd ? 7 : 8, sizeof *block);
+
+    MPI_Bcast(block, 4, pair, 2, WORLD);
+    free(block);
+}
+
 static void errors_are_handled(void)
 {
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
@@ -126,6 +146,8 @@ static const program_case cases[] = {
     {"short_allocation", short_allocation, "invalid-argument buffer 2"},
     {"other_grid", other_grid, "mismatch arguments 2"},
     {"two_threads", two_threads, "invalid-argument thread 2"},
+    {"short_for_structs", short_for_structs, "invalid-argument buffer 2"},
+    {"slack_is_used", slack_is_used, NULL},
     {"threads_in_turn", threads_in_turn, NULL},
     {"results_interleave", results_interleave, NULL},
     {"allocation_grows", allocation_grows, NULL},

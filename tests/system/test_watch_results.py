@@ -4,8 +4,8 @@ import socket
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from system import BUILD, COLLCHECK, SANITIZED, THOROUGH
-from test_watch import MPIEXEC, WatchTest
+from system import BUILD, COLLCHECK, SANITIZED, SOURCE, THOROUGH
+from test_watch import DEBIANS_MPI, MPIEXEC, WatchTest
 
 RESULTS = str(BUILD / "tests/results")
 DEFECTS = """format: 1
@@ -20,9 +20,9 @@ defects:
 
 
 class Verdicts(WatchTest):
-    def corrupted(self, plan, *options, status=1, count=5000):
+    def corrupted(self, plan, *options, status=1, count=5000, program=RESULTS):
         library = f'LD_PRELOAD="$LD_PRELOAD:{BUILD}/tests/libcorrupting.so"'
-        command = f'CORRUPT="{plan}" {library} exec {RESULTS} steady 60 {count}'
+        command = f'CORRUPT="{plan}" {library} exec {program} steady 60 {count}'
         return self.mpi("sh", "-c", command, status=status, options=options)
 
     def test_one_wrong_element_in_one_call(self):
@@ -43,6 +43,13 @@ class Verdicts(WatchTest):
                 self.assertTrue(case["index"] <= element <= case["last_index"] < case["index"] + 1024, case)
                 self.assertIn(socket.gethostname(), case["message"])
                 self.assertRegex(case["calls"][0]["site"], r"^steady_step at .*results\.c:\d+$")
+
+    @unittest.skipUnless(DEBIANS_MPI, "one library is enough")
+    def test_a_program_that_flushes_subnormals(self):
+        self.build("results", f"-I{SOURCE}", "-Wl,--no-as-needed", "-lm", "-ffast-math", "-fno-finite-math-only")
+        self.mpi("./results", "mixed", "10000", "6000", ranks=3, status=0, options=["--verify"])
+        self.assertEqual(self.corrupted("halved 41 3210", "--verify", program="./results").case["kind"], "wrong-result")
+        self.assertEqual(self.corrupted("low_bit 41 3210", "--verify", program="./results").case["ranks"], [1])
 
     def test_the_last_element_goes_to_the_exact_judge(self):
         case = self.corrupted("halved 2 4999", "--verify").case

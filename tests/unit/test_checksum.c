@@ -62,7 +62,7 @@ static bool blames(const sum *s, uint64_t element)
     const cc_summary output = summarise(&s->call, true, s->output, s->bytes, s->bytes, NULL);
     cc_finding finding = {0};
     const bool is_right =
-        cc_judge_summary(&(cc_summarised_reduction){&s->call, false, s->of_inputs, RANKS, 0}, &output,
+        cc_judge_summary(&(cc_summarised_reduction){&s->call, false, s->of_inputs, RANKS, 0, false}, &output,
                          &(cc_summary_tally){0}, &finding);
 
     if (!is_right)

@@ -17,16 +17,20 @@ typedef struct {
 static cc_status settle_scenarios(cc_selection *selection, bool has_host_faults, cc_error *err)
 {
     const bool audits = selection->scenarios & CC_MEMBER(CC_AUDIT) || selection->studies;
-    const owned_option owned[] = {
-        {"--algorithm", audits ? CC_AUDIT : CC_MATCHED, selection->algorithms != NULL},
-        {"--inputs", audits ? CC_AUDIT : CC_MATCHED, selection->families != 0},
-        {"--only", CC_AUDIT, selection->studies != 0},
-        {"--unguarded", CC_MISMATCH, selection->unguarded},
-        {"--batch-sizes", CC_TRAINING, selection->batch_sizes.count > 0},
-        {"--absent", CC_MEMBERSHIP, selection->absent.count > 0},
-        {"--inject", CC_FAULTS, selection->injected.count > 0 || has_host_faults},
-        {"--campaign", CC_FAULTS, selection->campaign > 0},
-        {"--replace", CC_FAULTS, selection->replace}};
+    const bool measures = selection->scenarios & CC_MEMBER(CC_BANDWIDTH);
+    const owned_option owned[] = {{"--algorithm",
+                                   audits     ? CC_AUDIT
+                                   : measures ? CC_BANDWIDTH
+                                              : CC_MATCHED,
+                                   selection->algorithms != NULL},
+                                  {"--inputs", audits ? CC_AUDIT : CC_MATCHED, selection->families != 0},
+                                  {"--only", CC_AUDIT, selection->studies != 0},
+                                  {"--unguarded", CC_MISMATCH, selection->unguarded},
+                                  {"--batch-sizes", CC_TRAINING, selection->batch_sizes.count > 0},
+                                  {"--absent", CC_MEMBERSHIP, selection->absent.count > 0},
+                                  {"--inject", CC_FAULTS, selection->injected.count > 0 || has_host_faults},
+                                  {"--campaign", CC_FAULTS, selection->campaign > 0},
+                                  {"--replace", CC_FAULTS, selection->replace}};
     const owned_option *first = NULL; /* that is given */
     const cc_set chosen = selection->scenarios;
     const cc_numbers *processes = &selection->processes;

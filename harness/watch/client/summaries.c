@@ -6,22 +6,30 @@
 #include <fpu_control.h>
 #include <stdlib.h>
 
-/* The library computes in the program's modes. */
-static bool has_own_modes(void)
+static bool flushes_subnormals(void)
 {
 #if defined __SSE2__
-    const unsigned flushes_or_rounds = 0xE040;
+    const unsigned results_or_operands = 0x8040;
 
-    return __builtin_ia32_stmxcsr() & flushes_or_rounds;
+    return __builtin_ia32_stmxcsr() & results_or_operands;
 #elif defined __aarch64__
-    const fpu_control_t flushes_or_rounds = 0x1C80000;
+    const fpu_control_t wide_or_half = 0x1080000;
     fpu_control_t modes;
 
     _FPU_GETCW(modes);
-    return modes & flushes_or_rounds;
+    return modes & wide_or_half;
 #else
-    return fegetround() != FE_TONEAREST;
+    return false;
 #endif
+}
+
+uint8_t cc_note_float_modes(void)
+{
+    static _Atomic uint8_t so_far;
+    const uint8_t modes =
+        (flushes_subnormals() ? CC_FLUSHES : 0) | (fegetround() != FE_TONEAREST ? CC_ROUNDS_OTHERWISE : 0);
+
+    return modes ? so_far |= modes : so_far;
 }
 
 /* Without an op, only the ranks' bits are compared. */
@@ -40,8 +48,8 @@ static void choose_rule(cc_event_summary *is, const cc_event_definition *definit
     } else if (op && cc_op_applies(op, type)) {
         is->op = head->op;
     } else {
-        cc_event_buffer_unchecked(
-            "the results of ops that are hidden, or that MPI does not define for their type");
+        cc_event_buffer_unchecked("the results of ops that MPI does not define for their type, such as sums "
+                                  "of MPI_CHAR, and of ops that the library hides");
         is->is_unjudged = head->collective != CC_ALLREDUCE || (op && op->groups & CC_PAIR);
     }
 }
@@ -77,7 +85,7 @@ void cc_summaries_begin(cc_summaries *s, const cc_event_join *member, uint64_t n
     s->is.number = number;
     s->is.rank = member->rank;
     s->is.is_unusual = false;
-    s->is.has_own_modes = has_own_modes();
+    s->is.modes = cc_note_float_modes();
     s->call = cc_summarised_call_of(&s->is, s->definition.head.collective, member->size);
     s->length = 0;
 }

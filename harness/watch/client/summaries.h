@@ -22,6 +22,10 @@ cc_summaries *cc_summaries_new(const cc_event_definition *definition, const cc_p
                                const cc_type *type);
 void cc_summaries_free(cc_summaries *s);
 
+/* A library computes in the program's floating-point modes, and its threads keep those that they began with.
+ * Returns all that this thread or another has had at such a call, as in cc_event_summary. */
+uint8_t cc_note_float_modes(void);
+
 /* For the call, or each start of it. */
 void cc_summaries_begin(cc_summaries *s, const cc_event_join *member, uint64_t number);
 

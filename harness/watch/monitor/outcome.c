@@ -93,7 +93,7 @@ static void add_verification_notes(const cc_monitor *m, json_t *notes)
 {
     const cc_verified *v = &m->verified;
 
-    json_array_append_new(notes, json_sprintf("The results of %llu call%s were verified.",
+    json_array_append_new(notes, json_sprintf("Results were verified in %llu call%s.",
                                               (unsigned long long)v->calls, cc_plural(v->calls)));
     if (v->elements.beyond_checksum)
         json_array_append_new(

@@ -111,7 +111,8 @@ static bool judge_reduced(cc_verified_call *v, int rank, cc_summary *inputs)
     const bool saturates =
         v->channel->rules == CC_NCCL_RULES && v->call.type->format && v->call.type->size == 1;
     if (!output || !contributors.count ||
-        cc_judge_summary(&(cc_summarised_reduction){&v->call, saturates, inputs, contributors.count, rank},
+        cc_judge_summary(&(cc_summarised_reduction){&v->call, saturates, inputs, contributors.count, rank,
+                                                    v->modes_of_any & CC_FLUSHES},
                          output, &v->monitor->verified.elements, &finding))
         return true;
     if (!v->wrong++)
@@ -159,15 +160,9 @@ static void judge_reduction(cc_verified_call *v)
     const cc_channel *channel = v->channel;
     cc_summary *inputs = cc_alloc((size_t)channel->size, sizeof *inputs);
     cc_rank_list wrong = {0};
-    bool is_right = true, has_own_modes = false;
+    bool is_right = true;
 
-    for (int rank = 0; rank < channel->size; rank++)
-        has_own_modes |= v->parts[rank].is.has_own_modes && v->call.type->format;
-    if (has_own_modes)
-        cc_json_add_once(
-            v->monitor->unchecked,
-            json_string("float results, where the program flushes subnormals or does not round to nearest"));
-    for (int rank = 0; !has_own_modes && v->call.op && rank < channel->size; rank++) {
+    for (int rank = 0; v->call.op && rank < channel->size; rank++) {
         if (!v->call.is_shared || rank == own_group(channel, rank).first ||
             !have_same_output(v, rank - 1, rank))
             is_right = judge_reduced(v, rank, inputs);
@@ -179,8 +174,9 @@ static void judge_reduction(cc_verified_call *v)
         cc_report_wrong_reduction(v, wrong);
         return;
     }
-    /* A NaN in a pair has no order, so each rank may keep another. */
-    if (!v->call.is_shared || has_own_modes || (v->call.type->group == CC_PAIR && v->is_unusual))
+    /* A NaN in a pair has no order, so each rank may keep another. Nor have subnormals that count as zero. */
+    if (!v->call.is_shared || v->modes_of_any != v->modes_of_all ||
+        (v->is_unusual && (v->call.type->group == CC_PAIR || v->modes_of_any)))
         return;
     compare_ranks(v, own_group(channel, 0));
     if (channel->split)
@@ -210,14 +206,25 @@ void cc_judge_results(cc_monitor *m, const cc_channel *channel, const cc_call_su
         sample++;
 
     const cc_collective collective = sample->definition->is.head.collective;
-    cc_verified_call v = {
-        m,         channel, parts, collective, cc_summarised_call_of(&sample->is, collective, channel->size),
-        .wrong = 0};
+    cc_verified_call v = {m,
+                          channel,
+                          parts,
+                          collective,
+                          cc_summarised_call_of(&sample->is, collective, channel->size),
+                          .modes_of_all = UINT8_MAX};
     for (const cc_call_summary *part = parts; part < parts + channel->size; part++) {
         if (part->is.is_unjudged ||
             ((part->counts[INPUT] || part->counts[OUTPUT]) && !are_alike(sample, part, channel)))
             return;
+        const uint8_t modes = v.call.reduces && v.call.type->format ? part->is.modes : 0;
         v.is_unusual |= part->is.is_unusual;
+        v.modes_of_any |= modes;
+        v.modes_of_all &= modes;
+    }
+    if (v.modes_of_any & CC_ROUNDS_OTHERWISE) {
+        cc_json_add_once(m->unchecked,
+                         json_string("float results, as the program does not round to nearest"));
+        return;
     }
     if (channel->split && v.call.reduces && cc_contract_of(collective)->sends.per_peer) {
         cc_json_add_once(m->unchecked, json_string("the results of reduce-scatters on intercommunicators"));

@@ -226,7 +226,7 @@ void cc_report_wrong_reduction(const cc_verified_call *v, cc_rank_list ranks)
     cc_text who = {0};
 
     add_ranks(v, &ranks, &who);
-    cc_finding_reword(&is, "the result is wrong on %s: %s", who.bytes, is.message);
+    cc_finding_reword(&is, "the result is wrong on %s. On %s", who.bytes, is.message);
     is.last_index = is.has_element ? is.index : is.last_index;
     cc_text_free(&who);
     report(v, is, ranks);

@@ -25,7 +25,8 @@ typedef struct {
     const cc_call_summary *parts; /* by rank */
     cc_collective collective;
     cc_summarised_call call;
-    bool is_unusual; /* some rank's input is */
+    bool is_unusual;                    /* some rank's input is */
+    uint8_t modes_of_any, modes_of_all; /* of the ranks, in a reduction of floats */
 
     /* How many blocks are wrong; and the first, of moved data or of a reduction. */
     size_t wrong;

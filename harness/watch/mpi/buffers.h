@@ -48,7 +48,7 @@ static inline const char *cc_pointer_to(uintptr_t address)
 
 /* pieces.c */
 
-/* `only` is one block, or -1 for all. Without `is_read`, only dense blocks are added. */
+/* `only` is one block, or -1 for all. Without `is_read`, only gapless blocks are added. */
 void cc_pieces_add(cc_pieces *list, const cc_watched_side *side, int only, bool is_read);
 void cc_pieces_free(const cc_pieces *list);
 bool cc_pieces_are_readable(const cc_pieces *list);

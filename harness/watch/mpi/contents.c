@@ -109,11 +109,13 @@ static void capture(const cc_pieces *list, int rank, bool output)
         cc_visit_piece(&list->at[i], send_chunk, &about);
 }
 
-/* A reduction's pairs are taken as they lie in memory, and not packed. */
+/* A reduction's pairs are taken as they lie in memory, and not packed. A broadcast must leave its root's
+ * buffer as it was. */
 static void summarise(const cc_watched_buffers *buffers, int side)
 {
     cc_summaries *s = buffers->summaries;
-    const cc_pieces *list = &buffers->sides[side];
+    const bool is_root_of_bcast = s->definition.head.collective == CC_BCAST && buffers->sides[CC_INPUT].count;
+    const cc_pieces *list = &buffers->sides[is_root_of_bcast ? CC_INPUT : side];
 
     for (const cc_piece *p = list->at; !s->is.is_unjudged && p < list->at + list->count; p++) {
         const bool has_pairs = s->call.reduces && s->call.type->group == CC_PAIR;
@@ -179,7 +181,7 @@ void cc_buffers_after(cc_watched_buffers *buffers)
     }
     if (readable && cc_is_captured(&buffers->origin))
         capture(&buffers->sides[CC_OUTPUT], buffers->origin.rank, true);
-    if (readable && buffers->summaries)
+    if (readable && buffers->summaries && !buffers->is_misused)
         summarise(buffers, CC_OUTPUT);
     if (buffers->summaries)
         cc_summaries_send(buffers->summaries, readable && !buffers->is_misused);

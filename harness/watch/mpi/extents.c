@@ -3,9 +3,10 @@
 
 #include "support/memory.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
-enum { SEND, RECEIVE };
+enum { SEND, RECEIVE, SMALLEST_BLOCK = 48 };
 
 typedef struct {
     int64_t start, end;
@@ -42,7 +43,7 @@ static bool span_of(const cc_watched_side *side, int block, span *s)
 {
     const cc_type_facts *facts = facts_at(side, block);
 
-    if (!facts || facts->extent <= 0 || (side->types && !facts->dense))
+    if (!facts || facts->extent <= 0 || (side->types && !facts->gapless))
         return false;
     s->start = cc_offset_of_block(side, block, 0) + facts->true_lower_bound;
     s->end = s->start + (int64_t)((uint64_t)cc_count_at(side, block) * (uint64_t)facts->extent);
@@ -82,7 +83,7 @@ static void find_overlap(const cc_watched_side *side, cc_text *why)
     free(spans);
 }
 
-/* A derived type may hold addresses, or reach into other allocations. */
+/* A type with holes may hold addresses, or reach into other allocations. */
 static void find_shortage(const cc_watched_side *side, size_t allocated, const char *verb, cc_text *why)
 {
     int64_t items = 0;
@@ -90,15 +91,17 @@ static void find_shortage(const cc_watched_side *side, size_t allocated, const c
 
     for (int block = 0; block < side->blocks; items += cc_count_at(side, block++)) {
         const cc_type_facts *facts = facts_at(side, block);
-        const int64_t start =
-            facts && facts->dense && !side->types ? cc_offset_of_block(side, block, items) : -1;
+        const bool is_plain = facts && (facts->gapless || facts->predefined) && !facts->true_lower_bound;
+        const int64_t start = is_plain && !side->types ? cc_offset_of_block(side, block, items) : -1;
 
         /* A block that starts far beyond may be meant for another allocation. */
         if (start >= 0 && (!side->places || (uint64_t)start <= allocated))
-            needed = cc_max_size(needed, (uint64_t)start +
-                                             (uint64_t)cc_count_at(side, block) * (uint64_t)facts->size);
+            needed = cc_max_size(
+                needed, (uint64_t)start + (uint64_t)(cc_count_at(side, block) - 1) * (uint64_t)facts->extent +
+                            (uint64_t)facts->size);
     }
-    if (needed > allocated)
+    /* If there is more room than an allocator adds, a call that the shim did not see has resized it. */
+    if (needed > allocated && malloc_usable_size(side->buffer) <= allocated + allocated / 4 + SMALLEST_BLOCK)
         cc_text_add(why, "it %s %llu bytes, and the buffer is an allocation of %zu", verb,
                     (unsigned long long)needed, allocated);
 }

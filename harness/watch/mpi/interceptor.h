@@ -192,6 +192,7 @@ typedef struct {
     cc_signature signature;
     bool comparable; /* not so for packed data, and for named types that we do not know */
     bool predefined, dense;
+    bool gapless;         /* it has no holes, though its elements may come in any order */
     bool padded;          /* even when packed, it has bytes that hold no value */
     const cc_type *named; /* if it is predefined, and one of these */
     MPI_Count size, extent, true_lower_bound;

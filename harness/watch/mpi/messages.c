@@ -212,6 +212,10 @@ int cc_watch_message(const cc_invocation *invocation, const cc_mpi_function *fun
     if (cc_check_extents(&call, invocation, 0, site) && posted.message_count &&
         (function->form != CC_BLOCKING || cc_any_buffer_is_pending()))
         posted.buffers = cc_buffers_of(&call, function->form, NULL, NULL);
+    /* MPICH 4.0 gives MPI_Isendrecv the status of some earlier call. */
+    if (function->form == CC_NONBLOCKING && cc_starts_with(function->stem, "sendrecv") &&
+        posted.message_count && cc_message_has_wildcard(posted.messages))
+        cc_event_buffer_put(CC_EVENT_UNPAIRED, &posted.origin.place, sizeof posted.origin.place, NULL, 0);
     comm->had_persistent_messages |= posted.is_persistent;
     if (!posted.is_persistent)
         cc_buffers_before(posted.buffers, &posted.origin, NULL);

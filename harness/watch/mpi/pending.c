@@ -11,7 +11,7 @@
 enum { MOST_SNAPSHOT_BYTES = 4096, MOST_BYTES_OF_A_COLLECTIVE = 1024 };
 
 static cc_mutex lock = CC_MUTEX_INITIALIZER;
-static void *claimed; /* a tree of dense pieces, none of which overlap */
+static void *claimed; /* a tree of gapless pieces, none of which overlap */
 static _Atomic size_t claimed_count;
 
 bool cc_any_buffer_is_pending(void)
@@ -46,7 +46,7 @@ static bool reports_overlap(cc_watched_buffers *buffers, int side)
     const cc_pieces *list = &buffers->sides[side];
 
     for (const cc_piece *p = list->at; claimed_count && p < list->at + list->count; p++) {
-        cc_piece *const *other = p->facts.dense ? tfind(p, &claimed, by_address) : NULL;
+        cc_piece *const *other = p->facts.gapless ? tfind(p, &claimed, by_address) : NULL;
 
         if (!other)
             continue;
@@ -75,7 +75,7 @@ void cc_claim_outputs(cc_watched_buffers *buffers)
     if (!reports_overlap(buffers, CC_OUTPUT))
         reports_overlap(buffers, CC_INPUT);
     for (cc_piece *p = list->at; buffers->has_request && p < list->at + list->count; p++) {
-        cc_piece *const *found = p->facts.dense && !p->owner ? tsearch(p, &claimed, by_address) : NULL;
+        cc_piece *const *found = p->facts.gapless && !p->owner ? tsearch(p, &claimed, by_address) : NULL;
 
         if (found && *found == p) {
             p->owner = buffers;
@@ -123,12 +123,12 @@ static bool has_progress_thread(void)
     return found;
 }
 
-/* Of the dense pieces that follow each other from the first. */
+/* Of the gapless pieces that follow each other from the first. */
 static size_t bytes_in_a_row(const cc_pieces *list)
 {
     size_t bytes = 0;
 
-    for (const cc_piece *p = list->at; p < list->at + list->count && p->facts.dense && !p->mask &&
+    for (const cc_piece *p = list->at; p < list->at + list->count && p->facts.gapless && !p->mask &&
                                        start_of(p) == start_of(list->at) + bytes;
          p++)
         bytes += bytes_of(p);

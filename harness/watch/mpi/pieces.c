@@ -16,7 +16,7 @@ static void add_block(cc_pieces *list, const cc_watched_side *side, int block, i
     const int64_t count = cc_count_at(side, block);
     const cc_type_facts *facts = count ? cc_facts_of(cc_type_at_block(side, block)) : NULL;
 
-    if (!facts || !facts->size || !(is_read || facts->dense) ||
+    if (!facts || !facts->size || !(is_read || facts->gapless) ||
         (side->peers && side->peers[block] == MPI_PROC_NULL))
         return;
 
@@ -29,7 +29,7 @@ static void add_block(cc_pieces *list, const cc_watched_side *side, int block, i
         p.mask = memset(cc_alloc((size_t)facts->size, 1), UCHAR_MAX, (size_t)facts->size);
         cc_clear_padding(cc_type_at_block(side, block), p.mask);
     }
-    if (!facts->dense) {
+    if (is_read && !facts->dense) {
         /* MPICH refuses to pack from MPI_BOTTOM, so the type is moved to start at its first byte. */
         PMPI_Type_create_hindexed_block(1, 1, &(MPI_Aint){-facts->true_lower_bound},
                                         cc_type_at_block(side, block), &p.type);
@@ -51,7 +51,7 @@ void cc_pieces_add(cc_pieces *list, const cc_watched_side *side, int only, bool 
 void cc_pieces_free(const cc_pieces *list)
 {
     for (cc_piece *p = list->at; p < list->at + list->count; p++) {
-        if (!p->facts.dense)
+        if (p->type != MPI_DATATYPE_NULL)
             PMPI_Type_free(&p->type);
         free(p->mask);
     }

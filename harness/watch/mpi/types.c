@@ -42,7 +42,7 @@ static void measure(MPI_Datatype type, cc_type_facts *facts)
     PMPI_Type_size_x(type, &facts->size);
     PMPI_Type_get_extent_x(type, &lower_bound, &facts->extent);
     PMPI_Type_get_true_extent_x(type, &facts->true_lower_bound, &true_extent);
-    /* A derived type can be without holes, and still send its elements in another order. */
+    facts->gapless = facts->size == facts->extent && facts->size == true_extent;
     facts->dense = facts->predefined && facts->size == facts->extent;
 }
 

@@ -128,7 +128,7 @@ static cc_summaries *summaries_for(const cc_data_call *call, const cc_comm_slot 
 
     cc_summaries *s = cc_summaries_new(&definition, payloads, type_of(call));
     cc_summaries_begin(s, &comm_slot->is, number);
-    s->is.has_own_modes = false; /* a device has its own */
+    s->is.modes = 0; /* a device has its own */
     return s;
 }
 

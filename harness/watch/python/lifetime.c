@@ -2,6 +2,7 @@
 #include "harness/watch/python/interceptor.h"
 
 #include "harness/watch/client/sleepers.h"
+#include "harness/watch/client/summaries.h"
 #include "oracles/judge/digest.h"
 #include "support/memory.h"
 
@@ -69,6 +70,7 @@ PyObject *cc_torch_join(PyObject *arguments)
     snprintf(slot.is.backend, sizeof slot.is.backend, "torch:%s", backend);
     cc_comm_slot_name(&slot, "%s", name);
     cc_comm_slot_join(&slot);
+    cc_note_float_modes();
     return PyBytes_FromStringAndSize((const char *)&slot, sizeof slot);
 }
 

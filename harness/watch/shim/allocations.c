@@ -4,6 +4,7 @@
 #include "harness/watch/shim/shim.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -95,6 +96,16 @@ CC_EXPORT void *realloc(void *block, size_t size)
 
     forget((uintptr_t)block);
     return find_next(&known, "realloc", &next) ? remember(next(block, size), size) : NULL;
+}
+
+/* A program that asks may use all of it. */
+CC_EXPORT size_t malloc_usable_size(void *block)
+{
+    static _Atomic(void *) known;
+    size_t (*next)(void *);
+
+    forget((uintptr_t)block);
+    return find_next(&known, "malloc_usable_size", &next) ? next(block) : 0;
 }
 
 CC_EXPORT void free(void *block)

@@ -99,8 +99,8 @@ cc_status cc_frame_open(cc_frame *frame, const cc_schedule *s, const cc_task *ta
         return status;
     if (backend->device)
         backend->device->set(backend, frame->memory.device, UNWRITTEN, bytes);
-    else
-        memset(frame->memory.host, UNWRITTEN, bytes);
+    else if (!call->wants_speed || (call->op && padded_elements(frame) != frame->elements))
+        memset(frame->memory.host, call->wants_speed ? 0 : UNWRITTEN, bytes);
     frame->inbox = (char *)frame->memory.device + bytes;
     for (cc_store store = 0; store < CC_STORE_COUNT; store++)
         frame->stores[store] =
@@ -169,7 +169,7 @@ static cc_digest digest_copied_input(const cc_frame *frame)
     const cc_call *call = frame->task->call;
     const bool must_survive = call->in_place ? call->collective == CC_SCATTER : !frame->together;
 
-    if (!must_survive || frame->task->adapter->on_device ||
+    if (!must_survive || call->wants_speed || frame->task->adapter->on_device ||
         frame->stores[CC_INPUT] == direct_address(frame, CC_INPUT))
         return (cc_digest){0};
     return cc_digest_bytes(frame->stores[CC_INPUT],
@@ -181,7 +181,7 @@ void cc_frame_load(cc_frame *frame)
     const cc_call *call = frame->task->call;
 
     /* So that an output which is never written still holds the caller's poison. */
-    if (!call->in_place)
+    if (!call->in_place && !call->wants_speed)
         copy_blocks(frame, CC_OUTPUT, true);
     copy_blocks(frame, CC_INPUT, true);
     if (scales_inputs(call))

@@ -64,13 +64,19 @@ static uint32_t draw(execution *e, uint32_t below)
     return (uint32_t)(e->base.jitter >> 32) % below;
 }
 
+/* In turns; none but once in `rarity` times. */
+static uint32_t draw_stall(execution *e, uint32_t rarity)
+{
+    return e->base.task->call->wants_speed || draw(e, rarity) ? 0 : draw(e, LONGEST_STALL);
+}
+
 static void start_lanes(cc_execution *base)
 {
     execution *e = (execution *)base;
 
     for (lane_run *run = e->lanes; run < e->lanes + e->count; run++) {
         run->done = run->next_to_post = run->posted = run->consumed = 0;
-        run->stall = draw(e, 2) ? 0 : draw(e, LONGEST_STALL);
+        run->stall = draw_stall(e, 2);
     }
 }
 
@@ -170,8 +176,9 @@ static cc_status advance_lane(execution *e, lane_run *run, cc_error *err)
             break;
         run->worked = false;
         run->done++;
+        e->base.steps_done++;
         run->consumed += cc_step_does(&e->base.graph->s->steps[at])->receives;
-        run->stall = draw(e, STEPS_FOR_A_STALL) ? 0 : draw(e, LONGEST_STALL);
+        run->stall = draw_stall(e, STEPS_FOR_A_STALL);
         status = fill_fifo(e, run, err);
     }
     return status;

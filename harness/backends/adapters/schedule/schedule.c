@@ -117,7 +117,7 @@ static cc_status start(cc_task *task, cc_error *err)
     (void)err;
     execution->jitter = cc_mix(
         cc_mix(cc_mix(adapter->seed, (uint64_t)task->call->rank), execution->frame.elements), own->starts++);
-    if (execution->jitter % STARTS_FOR_A_LATE_ONE == 0)
+    if (!task->call->wants_speed && execution->jitter % STARTS_FOR_A_LATE_ONE == 0)
         cc_sleep(1e-6 * (double)(execution->jitter >> (64 - LATE_MICROSECOND_BITS)));
     cc_frame_load(&execution->frame);
     adapter->executor->start(execution);

@@ -1,0 +1,260 @@
+/* Chooses the plan for each call. The choice rests only on what all ranks share. */
+#include "harness/apply/mpi/module.h"
+
+#include "harness/apply/entry.h"
+#include "support/memory.h"
+#include "synth/routing/cut.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { KEPT_SCHEDULES = 16 };
+
+typedef struct {
+    const cc_applied *applied;
+    uint64_t elements, used_at;
+    size_t element_bytes;
+    cc_schedule own; /* unless it is the file's */
+    cc_graph graph;  /* has no schedule if the plan is too large */
+} kept_schedule;
+
+/* Only one thread makes collectives on a communicator at a time. */
+typedef struct {
+    MPI_Comm twin; /* for our messages, so that none meets a receive of the program's; or MPI_COMM_NULL */
+    uint64_t calls;
+    kept_schedule kept[KEPT_SCHEDULES];
+    bool suits_any, suits[]; /* by plan */
+} comm_state;
+
+static cc_applied_plans plans;
+static int key = MPI_KEYVAL_INVALID;
+static _Atomic uint64_t by_plans, by_library;
+
+static void forget(kept_schedule *kept)
+{
+    cc_graph_free(&kept->graph);
+    cc_schedule_free(&kept->own);
+}
+
+static int free_state(MPI_Comm comm, int own_key, void *attribute, void *unused)
+{
+    comm_state *state = attribute;
+
+    (void)comm, (void)own_key, (void)unused;
+    if (state->twin != MPI_COMM_NULL)
+        PMPI_Comm_free(&state->twin);
+    for (size_t i = 0; i < KEPT_SCHEDULES; i++)
+        forget(&state->kept[i]);
+    free(state);
+    return MPI_SUCCESS;
+}
+
+/* A job that has only a plan's members numbers them from 0. */
+static bool has_members(const cc_applied *applied, const int *in_job, int size)
+{
+    int job_size = 0;
+
+    PMPI_Comm_size(MPI_COMM_WORLD, &job_size);
+    for (int rank = 0; applied->ranks == size && rank < size; rank++)
+        if (in_job[rank] == MPI_UNDEFINED ||
+            (applied->members &&
+             in_job[rank] !=
+                 (job_size == size && applied->plan->t.rank_count > size ? rank : applied->members[rank])))
+            return false;
+    return applied->ranks == size;
+}
+
+static void find_suited(MPI_Comm comm, comm_state *state)
+{
+    MPI_Group own, job;
+    int size = 0;
+
+    PMPI_Comm_size(comm, &size);
+
+    int *ranks = cc_alloc(2 * (size_t)size, sizeof *ranks), *in_job = ranks + size;
+    for (int rank = 0; rank < size; rank++)
+        ranks[rank] = rank;
+    PMPI_Comm_group(comm, &own);
+    PMPI_Comm_group(MPI_COMM_WORLD, &job);
+    PMPI_Group_translate_ranks(own, size, ranks, job, in_job);
+    for (size_t i = 0; i < plans.count; i++)
+        state->suits_any |= state->suits[i] = has_members(&plans.at[i], in_job, size);
+    PMPI_Group_free(&own);
+    PMPI_Group_free(&job);
+    free(ranks);
+}
+
+/* NULL if no plan suits it. */
+static comm_state *state_of(MPI_Comm comm)
+{
+    comm_state *state = NULL;
+    int found = 0, joins_two_groups = 0;
+
+    if (key == MPI_KEYVAL_INVALID || !comm || comm == MPI_COMM_NULL ||
+        PMPI_Comm_get_attr(comm, key, &state, &found) != MPI_SUCCESS)
+        return NULL;
+    if (!found) {
+        state = cc_alloc(1, sizeof *state + plans.count * sizeof *state->suits);
+        state->twin = MPI_COMM_NULL;
+        PMPI_Comm_test_inter(comm, &joins_two_groups);
+        if (!joins_two_groups)
+            find_suited(comm, state);
+        PMPI_Comm_set_attr(comm, key, state);
+    }
+    return state->suits_any ? state : NULL;
+}
+
+/* The one that was made for the nearest size; or NULL. A schedule from XML has a range. */
+static const cc_applied *choose(const comm_state *state, const cc_program_call *call)
+{
+    const uint64_t bytes =
+        call->elements * call->type->size * (cc_has_shares(call->collective) ? (uint64_t)call->size : 1);
+    const cc_applied *best = NULL;
+    double least = INFINITY;
+
+    for (const cc_applied *a = plans.at; a < plans.at + plans.count; a++) {
+        const double distance = a->plan ? fmax((double)bytes / a->bytes, a->bytes / (double)bytes)
+                                : bytes >= a->schedule.least_bytes && bytes <= a->schedule.most_bytes
+                                    ? 1
+                                    : INFINITY;
+
+        if (state->suits[a - plans.at] && a->collective == call->collective &&
+            (!cc_is_rooted(a->collective) || a->root == call->root) && distance < least) {
+            least = distance;
+            best = a;
+        }
+    }
+    return best;
+}
+
+static void make_schedule(kept_schedule *kept)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    const cc_applied *applied = kept->applied;
+    cc_findings none = {.s = applied->plan ? &kept->own : &applied->schedule};
+
+    pthread_mutex_lock(&lock);
+
+    const bool fits = !applied->plan || cc_cut_plan(applied->plan, applied->demand, kept->elements,
+                                                    kept->element_bytes, &kept->own);
+    pthread_mutex_unlock(&lock);
+    if (fits)
+        cc_graph_make(&kept->graph, none.s, &none);
+    cc_findings_free(&none);
+}
+
+static const cc_graph *schedule_for(comm_state *state, const cc_applied *applied, const cc_program_call *call)
+{
+    const uint64_t elements = applied->plan ? call->elements : 0;
+    kept_schedule *oldest = state->kept;
+
+    for (kept_schedule *k = state->kept; k < state->kept + KEPT_SCHEDULES; k++) {
+        if (k->applied == applied && k->elements == elements && k->element_bytes == call->type->size) {
+            k->used_at = ++state->calls;
+            return &k->graph;
+        }
+        oldest = k->used_at < oldest->used_at ? k : oldest;
+    }
+    forget(oldest);
+    *oldest = (kept_schedule){applied, elements, ++state->calls, call->type->size, {0}, {0}};
+    make_schedule(oldest);
+    return &oldest->graph;
+}
+
+static bool call_by_plan(cc_collective collective, void *const *arguments, int *result)
+{
+    comm_state *state = arguments ? state_of(cc_comm_of_call(collective, arguments)) : NULL;
+    cc_program_call call;
+    const cc_applied *applied =
+        state && cc_read_program_call(collective, arguments, &call) ? choose(state, &call) : NULL;
+    const cc_graph *graph = applied ? schedule_for(state, applied, &call) : NULL;
+
+    if (!graph || !graph->s) {
+        by_library++;
+        return false;
+    }
+    by_plans++;
+    /* A duplicate would run the program's attribute callbacks. */
+    if (state->twin == MPI_COMM_NULL) {
+        *result = PMPI_Comm_split(call.comm, 0, call.rank, &state->twin);
+        if (*result != MPI_SUCCESS)
+            return true;
+        PMPI_Comm_set_errhandler(state->twin, MPI_ERRORS_RETURN);
+    }
+    *result = cc_execute(&call, graph, state->twin);
+    if (*result != MPI_SUCCESS)
+        PMPI_Comm_call_errhandler(call.comm, *result);
+    return true;
+}
+
+static cc_status load_plans(cc_error *err)
+{
+    const char *value = getenv(CC_PLANS_VARIABLE);
+    char *words = cc_copy_string(value ? value : ""), *rest = words;
+    cc_status status = *words ? CC_OK : cc_fail(err, CC_ERR_INPUT, CC_PLANS_VARIABLE " names no plan");
+
+    for (const char *word; status == CC_OK && (word = strsep(&rest, "\n"));)
+        status = *word ? cc_add_applied_plan(&plans, word, err) : CC_OK;
+    free(words);
+    return status;
+}
+
+/* Ranks with different plans would hang, or mix up their data. */
+static cc_status compare_plans(cc_error *err)
+{
+    const uint64_t own[] = {plans.digest, ~plans.digest};
+    uint64_t all[2] = {0};
+
+    PMPI_Allreduce(own, all, 2, MPI_UINT64_T, MPI_BAND, MPI_COMM_WORLD);
+    return all[0] == ~all[1] ? CC_OK : cc_fail(err, CC_ERR_INPUT, "the ranks were given different plans");
+}
+
+static void start(void)
+{
+    cc_error err;
+
+    if (load_plans(&err) != CC_OK || compare_plans(&err) != CC_OK) {
+        fprintf(stderr, "collcheck apply: %s\n", err.message);
+        PMPI_Abort(MPI_COMM_WORLD, 2);
+    }
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_state, &key, NULL);
+}
+
+/* Each plan has a rank that speaks for it. */
+static bool speaks(int rank)
+{
+    bool is_first = !rank;
+
+    for (const cc_applied *a = plans.at; by_plans && a < plans.at + plans.count; a++) {
+        int lowest = a->members ? a->members[0] : 0;
+
+        for (int i = 0; a->members && i < a->ranks; i++)
+            lowest = a->members[i] < lowest ? a->members[i] : lowest;
+        is_first |= lowest == rank;
+    }
+    return is_first;
+}
+
+/* Later calls, as from the program's attribute callbacks, go to the library. */
+static void end(void)
+{
+    void *state;
+    int rank = 0, found = 0;
+
+    if (key == MPI_KEYVAL_INVALID)
+        return;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (speaks(rank))
+        fprintf(stderr,
+                "collcheck apply: on rank %d, %llu collective call%s went to the plans, and %llu to the "
+                "library\n",
+                rank, (unsigned long long)by_plans, cc_plural(by_plans), (unsigned long long)by_library);
+    PMPI_Comm_get_attr(MPI_COMM_WORLD, key, &state, &found);
+    if (found)
+        PMPI_Comm_delete_attr(MPI_COMM_WORLD, key);
+    PMPI_Comm_free_keyval(&key);
+}
+
+__attribute__((visibility("default"))) const cc_apply_functions cc_apply_module = {start, end, call_by_plan};

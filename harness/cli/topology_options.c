@@ -1,0 +1,45 @@
+#include "harness/cli/topology_options.h"
+
+#include "support/numbers.h"
+#include "synth/schedule/schedule.h"
+#include "synth/topology/topology.h"
+
+#include <string.h>
+
+cc_status cc_append_word(void *list, const char *value, cc_error *err)
+{
+    (void)err;
+    json_array_append_new(*(json_t **)list, json_string_nocheck(value));
+    return CC_OK;
+}
+
+cc_status cc_set_bandwidth(void *target, const char *value, cc_error *err)
+{
+    double *bandwidth = target;
+    const cc_status status = cc_parse_bandwidth(value, bandwidth, err);
+
+    return status == CC_OK && *bandwidth != 0 ? cc_check_bandwidth(*bandwidth, err) : status;
+}
+
+cc_status cc_set_bytes(void *target, const char *value, cc_error *err)
+{
+    return cc_parse_bytes(value, target, err);
+}
+
+cc_status cc_set_duration(void *target, const char *value, cc_error *err)
+{
+    const cc_status status = cc_parse_duration(value, target, err);
+
+    return status == CC_OK && *(double *)target > 0 && !strchr(value, 's')
+               ? cc_fail(err, CC_ERR_INPUT, "'%s' needs a unit, as in 2us", value)
+               : status;
+}
+
+cc_status cc_set_host_count(void *target, const char *value, cc_error *err)
+{
+    uint64_t number = 0;
+    const cc_status status = cc_parse_whole(value, 1, CC_MOST_RANKS, &number, err);
+
+    *(int *)target = (int)number;
+    return status;
+}

@@ -1,0 +1,72 @@
+#include "synth/time_sources.h"
+
+#include "reports/record/fields.h"
+#include "support/json.h"
+#include "synth/cost/plan_cost.h"
+#include "synth/routing/workload.h"
+
+#include <math.h>
+
+#define MOST_STEPS 2e7
+
+static cc_status report(const cc_cost_model *model, double bytes, double seconds, json_t *proof,
+                        cc_error *err)
+{
+    if (!isfinite(seconds))
+        return cc_fail(err, CC_ERR_INPUT, "%s has no path for one of its messages", model->t->source);
+    json_object_update_new(
+        proof, json_pack("{sf sf so sf sf}", CC_KEY_MODELLED_SECONDS, seconds, CC_KEY_BYTES, bytes,
+                         CC_KEY_TOPOLOGY, cc_json_text(model->t->source), CC_KEY_LATENCY_SECONDS,
+                         model->latency, CC_KEY_MESSAGE_COST_SECONDS, model->message_cost));
+    return CC_OK;
+}
+
+static cc_status check_ranks(const cc_topology *t, int needed, cc_error *err)
+{
+    return needed > t->rank_count ? cc_fail(err, CC_ERR_INPUT, "it needs %d ranks, and %s has %d", needed,
+                                            t->source, t->rank_count)
+                                  : CC_OK;
+}
+
+cc_status cc_add_schedule_time(const cc_timing_config *config, const cc_schedule *schedule, json_t *proof,
+                               cc_error *err)
+{
+    const double bytes = config->bytes > 0 ? config->bytes : CC_DEFAULT_BYTES;
+
+    if (!config->topology || !cc_json_is(proof, CC_KEY_VERDICT, "pass"))
+        return CC_OK;
+    if (check_ranks(config->topology, schedule->ranks, err) != CC_OK)
+        return CC_ERR_INPUT;
+
+    const cc_cost_model model = cc_cost_model_of(config->topology, config->latency, config->message_cost);
+    const cc_status status =
+        report(&model, bytes,
+               cc_time_schedules(&model, &(cc_placed_schedule){schedule, NULL, bytes, NULL}, 1), proof, err);
+    cc_cost_model_free(&model);
+    return status;
+}
+
+cc_status cc_add_plan_time(const cc_timing_config *config, const cc_synthesis *plan, int demand,
+                           json_t *proof, cc_error *err)
+{
+    const cc_topology *t = config->topology ? config->topology : &plan->t;
+    const cc_demand *d = &plan->p.demands[demand];
+    const double bytes = config->bytes > 0 ? config->bytes : d->bytes;
+    int highest = 0;
+
+    if ((!config->topology && config->bytes + config->latency + config->message_cost <= 0) ||
+        !cc_json_is(proof, CC_KEY_VERDICT, "pass"))
+        return CC_OK;
+    for (int i = 0; i < d->count; i++)
+        highest = d->members[i] > highest ? d->members[i] : highest;
+    if (check_ranks(t, highest + 1, err) != CC_OK)
+        return CC_ERR_INPUT;
+
+    const cc_cost_model model = cc_cost_model_of(t, config->latency, config->message_cost);
+    const double seconds =
+        cc_time_plan(&model, &plan->solution, demand, plan->slices, bytes / d->bytes, MOST_STEPS);
+    const cc_status status = seconds <= 0 ? cc_fail(err, CC_ERR_INPUT, "it has too many steps to time")
+                                          : report(&model, bytes, seconds, proof, err);
+    cc_cost_model_free(&model);
+    return status;
+}
