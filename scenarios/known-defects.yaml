@@ -1341,6 +1341,7 @@ defects:
       shape: plain
       count: {from: 2}
     corrupts_memory: true
+    in_datatype: true
     reason: A vector with a stride of -1 byte gets a stride of +1, so its data lies beyond the buffer.
 
   - id: open-mpi-fragment-splits-widest-element

@@ -163,6 +163,18 @@ static const cc_graph *schedule_for(comm_state *state, const cc_applied *applied
     return &oldest->graph;
 }
 
+/* A duplicate would run the program's attribute callbacks. */
+static int make_twin(MPI_Comm comm, MPI_Comm *twin)
+{
+    MPI_Group group;
+
+    PMPI_Comm_group(comm, &group);
+
+    const int code = PMPI_Comm_create(comm, group, twin);
+    PMPI_Group_free(&group);
+    return code == MPI_SUCCESS ? PMPI_Comm_set_errhandler(*twin, MPI_ERRORS_RETURN) : code;
+}
+
 static bool call_by_plan(cc_collective collective, void *const *arguments, int *result)
 {
     comm_state *state = arguments ? state_of(cc_comm_of_call(collective, arguments)) : NULL;
@@ -176,13 +188,8 @@ static bool call_by_plan(cc_collective collective, void *const *arguments, int *
         return false;
     }
     by_plans++;
-    /* A duplicate would run the program's attribute callbacks. */
-    if (state->twin == MPI_COMM_NULL) {
-        *result = PMPI_Comm_split(call.comm, 0, call.rank, &state->twin);
-        if (*result != MPI_SUCCESS)
-            return true;
-        PMPI_Comm_set_errhandler(state->twin, MPI_ERRORS_RETURN);
-    }
+    if (state->twin == MPI_COMM_NULL && (*result = make_twin(call.comm, &state->twin)) != MPI_SUCCESS)
+        return true;
     *result = cc_execute(&call, graph, state->twin);
     if (*result != MPI_SUCCESS)
         PMPI_Comm_call_errhandler(call.comm, *result);

@@ -176,7 +176,7 @@ static bool is_triggered(const cc_defect *defect, const json_t *record, const js
     for (void *at = json_object_iter(defect->when); at; at = json_object_iter_next(defect->when, at)) {
         const char *trait = json_object_iter_key(at);
         /* A preload may hand the call on as another collective, or in another form. */
-        const bool is_preloads_choice = library_calls && !has_companion &&
+        const bool is_preloads_choice = library_calls && !has_companion && !defect->in_datatype &&
                                         (strcmp(trait, "collective") == 0 || strcmp(trait, "form") == 0);
 
         if (!is_preloads_choice && !is_among(json_object_get(record, trait), json_object_iter_value(at)))
@@ -184,7 +184,7 @@ static bool is_triggered(const cc_defect *defect, const json_t *record, const js
     }
     if (defect->split_at && !splits_last_item((size_t)defect->split_at, record))
         return false;
-    return !library_calls || is_about_one_of(defect, record, library_calls);
+    return !library_calls || defect->in_datatype || is_about_one_of(defect, record, library_calls);
 }
 
 cc_expected cc_defects_expect(const cc_defects *defects, const json_t *record, const json_t *library_calls)

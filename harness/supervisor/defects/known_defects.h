@@ -44,6 +44,7 @@ typedef struct {
     json_int_t split_at;   /* unless 0: a multiple of it must fall inside the last item of an own block */
     cc_set kinds;          /* that it predicts */
     bool corrupts_memory;  /* instead of a prediction: anything may follow, so nothing is excused */
+    bool in_datatype;      /* the library builds it wrongly, whoever then makes the call */
     char *reason, *reference;
 
     bool applies; /* to the library under test */

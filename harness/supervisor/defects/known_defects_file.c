@@ -255,6 +255,7 @@ enum {
     LIBRARIES,
     PREDICTS,
     CORRUPTS,
+    IN_DATATYPE,
     REMAINDER,
     SPLIT_AT,
     CPU,
@@ -271,6 +272,7 @@ static const cc_label entry_keys[] = {
     [PREDICTS] = {"predicts", "the kind and cause of the failure", NULL},
     [REASON] = {"reason", "what is wrong, in a sentence", NULL},
     [CORRUPTS] = {"corrupts_memory", "true, in place of a prediction", NULL},
+    [IN_DATATYPE] = {"in_datatype", "true, if the library builds the datatype wrongly", NULL},
     [REMAINDER] = {"remainder", "how a block is divided, if only what is left over is wrong", NULL},
     [SPLIT_AT] = {"last_item_split_at", "the bytes of the pieces in which a block is copied", NULL},
     [CPU] = {"cpu", "a flag of /proc/cpuinfo", NULL},
@@ -303,6 +305,7 @@ static void read_defect(cc_document *d, const json_t *node, json_t **values, con
     if (d->status == CC_OK)
         find_parameters(defect);
     defect->corrupts_memory = cc_document_truth(d, values[CORRUPTS], false);
+    defect->in_datatype = cc_document_truth(d, values[IN_DATATYPE], false);
     if (defect->corrupts_memory == (defect->kinds != 0))
         cc_document_refuse(d, node, "an entry needs either 'predicts' or 'corrupts_memory: true'");
     defect->reason = read_text(d, values[REASON]);
