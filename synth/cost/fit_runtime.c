@@ -51,7 +51,7 @@ static candidates list_candidates(const cc_cost_model *model, cc_solution *solut
     const cc_demand *demand = solution->symmetry.p->demands;
     const int unit = cc_chunk_unit(solution), blocks = cc_has_shares(demand->collective) ? demand->count : 1;
     const double most_steps =
-        fmin(limits->elements ? limits->elements : INFINITY, limits->steps * fmin(limits->lanes, 128));
+        fmin(limits->elements ? (double)limits->elements : INFINITY, limits->steps * fmin(limits->lanes, 128));
     candidates all = {0};
 
     for (int chunks = 1; chunks <= MOST_SHARES * unit && (chunks == 1 || chunks * blocks <= limits->offset);

@@ -68,8 +68,8 @@ static int by_key(const void *a, const void *b)
 }
 
 /* Fast hops come first, so that a ring stays in a host for as long as it can. */
-static bool complete_ring(search *s, int *order,
-                          int length) // NOLINT(misc-no-recursion): as deep as the ranks
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the ranks
+static bool complete_ring(search *s, int *order, int length)
 {
     const int last = order[length - 1];
 

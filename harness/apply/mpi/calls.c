@@ -190,8 +190,8 @@ static int convert(const cc_program_call *call, const cc_program_side *side, cha
         return code;
     code = PMPI_Type_commit(&moved);
     for (int block = 0; code == MPI_SUCCESS && block < side->blocks; block++, packed += block_bytes) {
-        char *own = (char *)((uintptr_t)block_at(side, block) +
-                             (uintptr_t)first); // NOLINT(performance-no-int-to-ptr)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        char *own = (char *)((uintptr_t)block_at(side, block) + (uintptr_t)first);
 
         code = packs ? PMPI_Pack(own, 1, moved, packed, (int)block_bytes, &(int){0}, call->comm)
                      : PMPI_Unpack(packed, (int)block_bytes, &(int){0}, own, 1, moved, call->comm);
