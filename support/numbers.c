@@ -194,6 +194,15 @@ static unsigned long next_part(const char **version)
     return part;
 }
 
+cc_status cc_parse_delay(const char *text, double *seconds, cc_error *err)
+{
+    const cc_status status = cc_parse_duration(text, seconds, err);
+
+    return status == CC_OK && *seconds > 0 && !strpbrk(text, "sS")
+               ? cc_fail(err, CC_ERR_INPUT, "'%.60s' needs a unit, as in 2us", text)
+               : status;
+}
+
 int cc_compare_versions(const char *a, const char *b)
 {
     while (*a || *b) {

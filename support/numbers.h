@@ -23,6 +23,9 @@ cc_status cc_parse_bandwidth(const char *text, double *gigabytes_per_second, cc_
 cc_status cc_parse_bytes(const char *text, double *bytes, cc_error *err);
 cc_status cc_parse_duration(const char *text, double *seconds, cc_error *err);
 
+/* A duration that must have its unit, unless it is 0. */
+cc_status cc_parse_delay(const char *text, double *seconds, cc_error *err);
+
 /* Orders dotted versions part by part; a missing part is 0. Returns -1, 0 or 1. */
 int cc_compare_versions(const char *a, const char *b);
 

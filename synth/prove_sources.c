@@ -25,17 +25,13 @@ static void publish(const session *s, json_t *proof, const char *source, const c
     s->sink->proved(s->sink, proof, origin);
 }
 
-/* A runtime passes over a file whose chunks do not divide the call's elements. */
 static cc_status aim_export(const cc_prove_config *config, cc_schedule *schedule, cc_error *err)
 {
     const uint64_t bytes = config->msccl ? (uint64_t)llround(config->timing.bytes) : 0;
 
     cc_aim_at_size(schedule, bytes);
-    return bytes % (uint64_t)schedule->chunks ? cc_fail(err, CC_ERR_INPUT,
-                                                        "--msccl: its %d chunks do not divide %llu bytes, so "
-                                                        "no runtime would use it for that size",
-                                                        schedule->chunks, (unsigned long long)bytes)
-                                              : CC_OK;
+    return cc_check_chunks_divide(schedule, bytes, err) == CC_OK ? CC_OK
+                                                                 : cc_fail_at(err, CC_ERR_INPUT, "--msccl");
 }
 
 static cc_status prove_one(const session *s, const cc_schedule *schedule, const char *source,
@@ -66,10 +62,10 @@ static cc_status export_from_plan(const cc_prove_config *config, const cc_synthe
     return status;
 }
 
-static cc_status prove_demand(const session *s, const cc_schedule_origin *origin, int demand,
-                              const char *source, cc_error *err)
+static cc_status prove_part(const session *s, const cc_schedule_origin *origin, int part, const char *source,
+                            cc_error *err)
 {
-    json_t *proof = cc_prove_plan(origin->plan, demand, &s->config->options);
+    json_t *proof = cc_prove_plan(origin->plan, part, &s->config->options);
 
     if (s->config->options.runtime && cc_json_is(proof, CC_KEY_VERDICT, "pass") &&
         !json_object_get(proof, CC_KEY_STEPS)) {
@@ -77,7 +73,7 @@ static cc_status prove_demand(const session *s, const cc_schedule_origin *origin
         return cc_fail(err, CC_ERR_SYSTEM,
                        "%s has too many steps to hold to a runtime's limits; leave --runtime out", source);
     }
-    if (cc_add_plan_time(&s->config->timing, origin->plan, demand, proof, err) != CC_OK) {
+    if (cc_add_plan_time(&s->config->timing, origin->plan, part, proof, err) != CC_OK) {
         json_decref(proof);
         return cc_fail_at(err, CC_ERR_INPUT, "%s", source);
     }
@@ -86,17 +82,18 @@ static cc_status prove_demand(const session *s, const cc_schedule_origin *origin
 }
 
 /* A flaw is the whole plan's, so it is told once. */
-static cc_status prove_demands(const session *s, const cc_schedule_origin *origin, int named, cc_error *err)
+static cc_status prove_parts(const session *s, const cc_schedule_origin *origin, int named, cc_error *err)
 {
     const cc_synthesis *plan = origin->plan;
     cc_status status = CC_OK;
 
-    if (named >= 0 || plan->flaw || plan->p.demand_count == 1)
-        return prove_demand(s, origin, named < 0 ? 0 : named, origin->path, err);
-    for (int i = 0; status == CC_OK && i < plan->p.demand_count; i++) {
-        char *source = cc_format("%s#%s", origin->path, plan->p.demands[i].name);
+    if (named >= 0 || plan->flaw || cc_part_count(plan) == 1)
+        return prove_part(s, origin, named < 0 ? 0 : named, origin->path, err);
+    for (int i = 0; status == CC_OK && i < cc_part_count(plan); i++) {
+        char *name = cc_name_of_part(plan, i), *source = cc_format("%s#%s", origin->path, name);
 
-        status = prove_demand(s, origin, i, source, err);
+        status = prove_part(s, origin, i, source, err);
+        free(name);
         free(source);
     }
     return status;
@@ -109,7 +106,7 @@ static cc_status prove_plan(const session *s, const char *word, const char *labe
 
     cc_status status = cc_plan_load(word, true, &plan, &named, err);
     if (status == CC_OK)
-        status = prove_demands(s, &(cc_schedule_origin){word, label, &plan}, named, err);
+        status = prove_parts(s, &(cc_schedule_origin){word, label, &plan}, named, err);
     if (status == CC_OK && s->config->msccl && !plan.flaw)
         status = export_from_plan(s->config, &plan, named, err);
     cc_synthesis_free(&plan);
@@ -221,7 +218,9 @@ static cc_status prove_source(const session *s, const char *word, cc_error *err)
         return cc_is_folder(word) ? prove_folder(s, word, err)
                                   : prove_file(s, word, alone ? NULL : basename(word), err);
 
-    const cc_set asked = collectives_of(generator, config->collectives);
+    /* No runtime has an alltoallv, so for one of them it is proved only by name. */
+    const cc_set asked = collectives_of(generator, config->collectives) &
+                         ~(config->options.runtime && !config->collectives ? CC_MEMBER(CC_ALLTOALLV) : 0);
     for (cc_collective collective = 0; collective < CC_COLLECTIVE_COUNT; collective++)
         for (size_t i = 0; status == CC_OK && asked & CC_MEMBER(collective) && i < config->size_count; i++)
             status = prove_generated(s, generator, collective, (int)config->sizes[i], alone, err);
@@ -260,6 +259,9 @@ static cc_status check_source(const cc_prove_config *config, const char *word, c
         return cc_fail(
             err, CC_ERR_INPUT,
             "--msccl writes one schedule: name one file, or a generator with one --collective and one --np");
+    if (json_array_size(config->timing.ranks) &&
+        (!config->timing.topology || (!generator && cc_names_plan(word))))
+        return cc_fail(err, CC_ERR_INPUT, "--ranks needs --topology, and a plan has its own");
     if (!config->timing.topology && (generator || (!cc_is_folder(word) && !cc_names_plan(word))) &&
         config->timing.latency + config->timing.message_cost + (config->msccl ? 0 : config->timing.bytes) > 0)
         return cc_fail(err, CC_ERR_INPUT, "to time %s, give --topology", word);

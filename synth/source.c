@@ -2,6 +2,8 @@
 
 #include "support/assert.h"
 #include "support/files.h"
+#include "support/memory.h"
+#include "support/numbers.h"
 #include "support/xml_file.h"
 #include "synth/schedule/msccl.h"
 
@@ -86,12 +88,28 @@ cc_status cc_plan_load(const char *word, bool check_claims, cc_synthesis *plan, 
 
     free(path);
     *named = -1;
-    return status == CC_OK && *part ? find_demand(&plan->p, part + 1, named, err) : status;
+    if (status != CC_OK || !*part)
+        return status;
+    if (plan->entry_count == 1 || strcmp(part + 1, plan->p.demands->name) == 0)
+        return plan->entry_count == 1 ? find_demand(&plan->p, part + 1, named, err) : CC_OK;
+
+    double bytes;
+    if (cc_parse_bytes(part + 1, &bytes, err) != CC_OK)
+        return cc_fail_at(err, CC_ERR_INPUT, "%s has a table, whose entries are named by size",
+                          plan->t.source);
+    *named = cc_part_for_size(plan, bytes);
+    return CC_OK;
+}
+
+char *cc_name_of_part(const cc_synthesis *plan, int part)
+{
+    return plan->p.demand_count > 1 ? cc_copy_string(plan->p.demands[part].name)
+                                    : cc_format("%.0f", plan->table[part].bytes);
 }
 
 cc_status cc_pick_from_plan(const cc_synthesis *plan, int named, cc_schedule *schedule, cc_error *err)
 {
-    CC_ASSERT(named < plan->p.demand_count);
+    CC_ASSERT(named < cc_part_count(plan));
 
     const char *path = plan->t.source;
 
@@ -100,23 +118,35 @@ cc_status cc_pick_from_plan(const cc_synthesis *plan, int named, cc_schedule *sc
     if (named < 0 && plan->p.demand_count > 1)
         return cc_fail(err, CC_ERR_INPUT, "%s: name one of the plan's collectives, as in %s#%s", path, path,
                        plan->p.demands[0].name);
+    if (named < 0 && plan->entry_count > 1)
+        return cc_fail(err, CC_ERR_INPUT, "%s: name an entry of the plan's table by a size, as in %s#1MiB",
+                       path, path);
     if (!cc_plan_schedule(plan, named < 0 ? 0 : named, schedule))
         return cc_fail(err, CC_ERR_INPUT, "%s: the plan has too many steps to run", path);
     return CC_OK;
 }
 
-cc_status cc_schedule_load(const char *word, cc_schedule *schedule, cc_error *err)
+cc_status cc_schedules_load(const char *word, cc_schedules *schedules, cc_error *err)
 {
     cc_synthesis plan = {0};
     int named;
 
-    *schedule = (cc_schedule){0};
+    *schedules = (cc_schedules){.count = 1};
     if (!cc_names_plan(word))
-        return cc_msccl_read(word, schedule, err);
+        return cc_msccl_read(word, schedules->at, err);
 
     cc_status status = cc_plan_load(word, false, &plan, &named, err);
-    if (status == CC_OK)
-        status = cc_pick_from_plan(&plan, named, schedule, err);
+    schedules->count = named < 0 && plan.entry_count > 1 ? plan.entry_count : 1;
+    for (int i = 0; status == CC_OK && i < schedules->count; i++) {
+        status = cc_pick_from_plan(&plan, schedules->count > 1 ? i : named, &schedules->at[i], err);
+        schedules->from_bytes[i] = i ? plan.table[i].least_bytes : 0;
+    }
     cc_synthesis_free(&plan);
     return status;
+}
+
+void cc_schedules_free(cc_schedules *schedules)
+{
+    for (int i = 0; i < schedules->count; i++)
+        cc_schedule_free(&schedules->at[i]);
 }

@@ -8,13 +8,14 @@
 typedef struct {
     const cc_topology *topology;         /* or NULL */
     double bytes, latency, message_cost; /* 0 until given */
+    const json_t *ranks;                 /* words for the topology's ranks that a schedule runs on; or none */
 } cc_timing_config;
 
 /* Both do nothing unless the config asks for a time, and the proof has passed. A plan has its own topology
- * and size, unless the config gives others. */
+ * and size, unless the config gives others. Of a table, only the entry for a given size is timed. */
 cc_status cc_add_schedule_time(const cc_timing_config *config, const cc_schedule *schedule, json_t *proof,
                                cc_error *err);
-cc_status cc_add_plan_time(const cc_timing_config *config, const cc_synthesis *plan, int demand,
-                           json_t *proof, cc_error *err);
+cc_status cc_add_plan_time(const cc_timing_config *config, const cc_synthesis *plan, int part, json_t *proof,
+                           cc_error *err);
 
 #endif

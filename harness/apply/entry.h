@@ -16,8 +16,9 @@ typedef struct {
     void (*end)(void);
 
     /* Collective. Makes a blocking call by a plan and sets `*result`, or returns false on all ranks. With no
-     * arguments, it only counts a call that no plan can make. */
-    bool (*call)(cc_collective collective, void *const *arguments, int *result);
+     * arguments, it only counts a call that no plan can make. `is_large` is for the forms with 64-bit counts.
+     */
+    bool (*call)(cc_collective collective, void *const *arguments, bool is_large, int *result);
 } cc_apply_functions;
 
 #endif

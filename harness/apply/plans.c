@@ -8,6 +8,7 @@
 #include "synth/schedule/msccl.h"
 #include "synth/source.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static cc_status prove(cc_applied_plans *plans, const cc_schedule *schedule, const char *word, cc_error *err)
@@ -32,19 +33,30 @@ static cc_applied *add(cc_applied_plans *plans, const char *word)
     return &plans->at[plans->count++];
 }
 
-static cc_status add_demand(cc_applied_plans *plans, cc_synthesis *plan, int demand, const char *word,
-                            cc_error *err)
+static cc_status add_part(cc_applied_plans *plans, cc_synthesis *plan, int part, const char *word,
+                          cc_error *err)
 {
-    const cc_demand *d = &plan->p.demands[demand];
+    const cc_demand *d = &plan->p.demands[cc_demand_of_part(plan, part)];
+    const cc_plan_entry *entry = cc_entry_of_part(plan, part);
+    const bool in_workload = plan->p.demand_count > 1;
     cc_applied *added = add(plans, word);
     cc_schedule schedule = {0};
-    cc_status status = cc_pick_from_plan(plan, demand, &schedule, err);
+    cc_status status = cc_pick_from_plan(plan, part, &schedule, err);
 
-    *added = (cc_applied){added->source, d->collective, d->count, d->root,           d->members,
-                          d->bytes,      plan,          demand,   .owns_plan = false};
+    *added = (cc_applied){added->source,
+                          d->collective,
+                          d->count,
+                          d->root,
+                          d->members,
+                          in_workload ? d->bytes : entry->least_bytes,
+                          in_workload ? d->bytes : entry->most_bytes,
+                          plan,
+                          part,
+                          .owns_plan = false};
     if (status == CC_OK)
         status = prove(plans, &schedule, word, err);
-    plans->digest = cc_mix(cc_mix(plans->digest, (uint64_t)plan->slices), (uint64_t)d->bytes);
+    plans->digest = cc_mix(cc_mix(plans->digest, (uint64_t)entry->cut.slices), (uint64_t)entry->cut.delay);
+    plans->digest = cc_mix(cc_mix(plans->digest, (uint64_t)added->least_bytes), (uint64_t)added->most_bytes);
     for (int i = 0; i < d->count; i++)
         plans->digest = cc_mix(plans->digest, (uint64_t)d->members[i]);
     cc_schedule_free(&schedule);
@@ -60,9 +72,9 @@ static cc_status add_plan(cc_applied_plans *plans, const char *word, cc_error *e
 
     if (status == CC_OK && plan->flaw)
         status = cc_fail(err, CC_ERR_INPUT, "%s does not prove: %s", word, plan->flaw);
-    for (int demand = 0; status == CC_OK && demand < plan->p.demand_count; demand++)
-        if (named < 0 || named == demand)
-            status = add_demand(plans, plan, demand, word, err);
+    for (int part = 0; status == CC_OK && part < cc_part_count(plan); part++)
+        if (named < 0 || named == part)
+            status = add_part(plans, plan, part, word, err);
     if (plans->count > first) {
         plans->at[first].owns_plan = true;
     } else {
@@ -82,8 +94,17 @@ cc_status cc_add_applied_plan(cc_applied_plans *plans, const char *word, cc_erro
     added->collective = added->schedule.collective;
     added->ranks = added->schedule.ranks;
     added->root = added->schedule.root;
+    added->least_bytes = (double)added->schedule.least_bytes;
+    added->most_bytes = (double)added->schedule.most_bytes;
     plans->digest = cc_mix(cc_mix(plans->digest, added->schedule.least_bytes), added->schedule.most_bytes);
     return status == CC_OK ? prove(plans, &added->schedule, word, err) : status;
+}
+
+double cc_distance_from_size(const cc_applied *applied, double bytes)
+{
+    const double distance = fmax(1, fmax(bytes / applied->most_bytes, applied->least_bytes / bytes));
+
+    return applied->plan || distance == 1 ? distance : INFINITY;
 }
 
 void cc_applied_plans_free(cc_applied_plans *plans)

@@ -7,15 +7,15 @@
 /* Holds the words that name them, one in each line. */
 #define CC_PLANS_VARIABLE "COLLCHECK_PLANS"
 
-/* One collective of a plan, or a schedule from MSCCL XML. */
+/* One part of a plan, or a schedule from MSCCL XML. */
 typedef struct {
     char *source;
     cc_collective collective;
     int ranks, root;
-    const int *members; /* their ranks in the job; or NULL for any communicator of that size */
-    double bytes;       /* that it was made for */
-    cc_synthesis *plan; /* or NULL, with: */
-    int demand;
+    const int *members;             /* their ranks in the job; or NULL for any communicator of that size */
+    double least_bytes, most_bytes; /* that it is best for; from XML, only for those */
+    cc_synthesis *plan;             /* or NULL, with: */
+    int part;
     cc_schedule schedule;
     bool owns_plan;
 } cc_applied;
@@ -27,9 +27,12 @@ typedef struct {
     uint64_t digest; /* of all that they do */
 } cc_applied_plans;
 
-/* Adds the collectives of what the word names, as in synth/source.h. Refuses it unless it is proved in
+/* Adds the parts of what the word names, as in synth/source.h. Refuses it unless it is proved in
  * bitwise mode. */
 cc_status cc_add_applied_plan(cc_applied_plans *plans, const char *word, cc_error *err);
 void cc_applied_plans_free(cc_applied_plans *plans);
+
+/* 1 if it is made for the size; INFINITY if it cannot be used; else by what factor it is off. */
+double cc_distance_from_size(const cc_applied *applied, double bytes);
 
 #endif

@@ -7,7 +7,7 @@
 /* For a plan, and blocks of so many elements. Sets `*steps` to a new object, which docs/applying.md
  * describes. They come in the order in which the cost model starts them, so a rank may take them one by one.
  */
-cc_status cc_steps_of_rank(const cc_applied *applied, uint64_t rank, uint64_t elements, size_t element_bytes,
-                           json_t **steps, cc_error *err);
+cc_status cc_steps_of_rank(const cc_applied_plans *plans, uint64_t rank, uint64_t elements,
+                           size_t element_bytes, json_t **steps, cc_error *err);
 
 #endif

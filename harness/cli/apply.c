@@ -103,12 +103,8 @@ static cc_status become_program(const json_t *words, char **command, cc_error *e
 static cc_status print_steps(const cc_applied_plans *plans, const uint64_t numbers[3], cc_error *err)
 {
     json_t *steps = NULL;
+    const cc_status status = cc_steps_of_rank(plans, numbers[0], numbers[1], numbers[2], &steps, err);
 
-    if (plans->count != 1 || !plans->at->plan)
-        return cc_fail(err, CC_ERR_INPUT,
-                       "--steps needs one collective of one plan, as in PLAN or PLAN#NAME");
-
-    const cc_status status = cc_steps_of_rank(plans->at, numbers[0], numbers[1], numbers[2], &steps, err);
     if (status == CC_OK) {
         json_dumpf(steps, stdout, JSON_COMPACT);
         putchar('\n');

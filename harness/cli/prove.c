@@ -105,6 +105,7 @@ static const cc_option options[] = {
     {{"--msccl", "also write the schedule as MSCCL XML", NULL}, "FILE", 0, cc_set_text, AT(config.msccl)},
     {{"--out", "also write case records to this result folder", NULL}, "DIR", 0, cc_set_text, AT(run.out)},
     CC_MODEL_OPTIONS(OF_MACHINE),
+    {{"--ranks", "of the topology, to time it on (default: the first ones)", NULL}, "RANK,...", CC_LIST, cc_append_word, OF_MACHINE(ranks)},
     CC_TOPOLOGY_OPTIONS(OF_MACHINE),
 };
 // clang-format on
@@ -268,7 +269,8 @@ static cc_status describe_machine(prove_command *s, cc_topology *t, cc_error *er
     const cc_synth_config *m = &s->machine;
     const cc_topology_facts *f = &m->facts;
 
-    s->config.timing = (cc_timing_config){m->topology ? t : NULL, m->bytes, m->latency, m->message_cost};
+    s->config.timing =
+        (cc_timing_config){m->topology ? t : NULL, m->bytes, m->latency, m->message_cost, m->ranks};
     if (m->topology)
         return cc_load_topology(m, t, err);
     return json_array_size(m->degraded) || json_array_size(m->removed) || m->nvlink_peers || f->hosts ||

@@ -8,6 +8,8 @@
 #include "support/numbers.h"
 #include "support/paths.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static cc_status set_layers(void *target, const char *value, cc_error *err)
@@ -41,19 +43,54 @@ static cc_status set_runtime(void *target, const char *value, cc_error *err)
     return CC_OK;
 }
 
+static cc_status set_sizes(void *target, const char *value, cc_error *err)
+{
+    double *sizes = target;
+    char *least = cc_copy_string(value), *most = strchr(least, '-');
+
+    if (most)
+        *most++ = '\0';
+
+    cc_status status = most ? cc_parse_bytes(least, &sizes[0], err)
+                            : cc_fail(err, CC_ERR_INPUT, "give a range, such as 1KiB-1GiB");
+    if (status == CC_OK)
+        status = cc_parse_bytes(most, &sizes[1], err);
+    free(least);
+    sizes[0] = round(sizes[0]);
+    sizes[1] = round(sizes[1]);
+    return status == CC_OK && (sizes[0] >= sizes[1] || sizes[1] > 0x1p50)
+               ? cc_fail(err, CC_ERR_INPUT, "the range must rise, to at most 1024 TiB")
+               : status;
+}
+
+static cc_status set_gap(void *target, const char *value, cc_error *err)
+{
+    char *end;
+    const double percent = strtod(value, &end);
+
+    *(double *)target = percent / 100;
+    return end > value && (strcmp(end, "%") == 0 || (!*end && percent == 0)) && percent >= 0 && percent < 100
+               ? CC_OK
+               : cc_fail(err, CC_ERR_INPUT, "give a percentage below 100, such as 0.5%%");
+}
+
 #define AT(member) offsetof(cc_synth_arguments, config.member)
 
 // clang-format off
 static const cc_option options[] = {
     CC_MODEL_OPTIONS(AT),
+    {{"--sizes", "a range, such as 1KiB-1GiB: make a table with the best schedule for each", NULL}, "FROM-TO", 0, set_sizes, AT(sizes)},
+    {{"--same-order", "add in one order at every size, so that the bits do not depend on it", NULL}, NULL, 0, cc_set_true, AT(same_order)},
     {{"--collective", "such as allreduce, or p2p", NULL}, "NAME", 0, cc_set_text, AT(collective)},
     {{"--ranks", "a subgroup, such as 0-3,g8 (default: all)", NULL}, "RANK,...", CC_LIST, cc_append_word, AT(ranks)},
     {{"--root", "of a rooted collective (default: the first rank)", NULL}, "RANK", 0, cc_set_text, AT(root)},
+    {{"--matrix", "of an alltoallv: the bytes from each rank to each, as CSV or .npy", NULL}, "FILE", CC_MAY_BE_PATH, cc_set_text, AT(matrix)},
     {{"--workload", "concurrent collectives, to optimise jointly", NULL}, "FILE", CC_MAY_BE_PATH, cc_set_text, AT(workload)},
     {{"--method", "trees (default) or flow", NULL}, "NAME", 0, set_method, AT(solver.method)},
     {{"--layers", "the most hops from rank to rank (default: no limit)", NULL}, "L", 0, set_layers, AT(layers)},
     {{"--no-symmetry", "solve the whole problem", NULL}, NULL, 0, cc_set_true, AT(solver.without_symmetry)},
-    {{"--time-limit", "end the search after this long", NULL}, "SECONDS", 0, cc_set_seconds, AT(time_limit)},
+    {{"--gap", "end the search this close to the bound (default: 0; 1% for large irregular problems)", NULL}, "PERCENT", 0, set_gap, AT(solver.gap)},
+    {{"--time-limit", "end after this much wall time, with the best plan so far", NULL}, "SECONDS", 0, cc_set_seconds, AT(time_limit)},
     {{"--json", "print JSON", NULL}, NULL, 0, cc_set_true, offsetof(cc_synth_arguments, json)},
     {{"--out", "write the plan, for prove, apply and run --schedule", NULL}, "PLAN.json", 0, cc_set_text, AT(out)},
     {{"--msccl", "write MSCCL XML within the runtime's limits", NULL}, "FILE.xml", 0, cc_set_text, AT(msccl)},
@@ -70,24 +107,32 @@ void cc_help_synth(FILE *out)
     fputs("\nExamples:\n"
           "  collcheck synth --topology dgx-a100:4 --collective allreduce --out plan.json\n"
           "  collcheck synth --topology dgx1 --collective allgather --degrade g0:g1=50% --msccl "
-          "allgather.xml\n",
+          "allgather.xml\n"
+          "  collcheck synth --topology dgx1 --collective allreduce --sizes 1KiB-1GiB --latency 1us --out "
+          "table.json\n",
           out);
 }
 
 static cc_status check_outputs(const cc_synth_config *config, const cc_topology *topology, cc_error *err)
 {
     json_t *inputs = json_array(), *outputs = json_array();
+    cc_status status = CC_OK;
 
     cc_add_path(inputs, config->workload);
+    cc_add_path(inputs, config->matrix);
     cc_add_path(inputs, topology->source); /* the workload may have named it */
     cc_add_path(outputs, config->out);
-    cc_add_path(outputs, config->msccl);
+    for (int number = 1; config->msccl && number <= (config->sizes[0] > 0 ? CC_MOST_ENTRIES : 1); number++) {
+        char *path =
+            config->sizes[0] > 0 ? cc_export_path(config->msccl, number) : cc_copy_string(config->msccl);
 
-    cc_status status = cc_check_apart(inputs, outputs, err);
+        cc_add_path(outputs, path);
+        status = status == CC_OK ? cc_check_named_output(path, CC_OWN_SCHEDULE, NULL, err) : status;
+        free(path);
+    }
+    status = cc_check_apart(inputs, outputs, err) == CC_OK ? status : CC_ERR_INPUT;
     if (status == CC_OK)
         status = cc_check_named_output(config->out, CC_OWN_PLAN, NULL, err);
-    if (status == CC_OK)
-        status = cc_check_named_output(config->msccl, CC_OWN_SCHEDULE, NULL, err);
     json_decref(inputs);
     json_decref(outputs);
     return status;

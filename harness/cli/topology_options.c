@@ -4,8 +4,6 @@
 #include "synth/schedule/schedule.h"
 #include "synth/topology/topology.h"
 
-#include <string.h>
-
 cc_status cc_append_word(void *list, const char *value, cc_error *err)
 {
     (void)err;
@@ -28,11 +26,7 @@ cc_status cc_set_bytes(void *target, const char *value, cc_error *err)
 
 cc_status cc_set_duration(void *target, const char *value, cc_error *err)
 {
-    const cc_status status = cc_parse_duration(value, target, err);
-
-    return status == CC_OK && *(double *)target > 0 && !strchr(value, 's')
-               ? cc_fail(err, CC_ERR_INPUT, "'%s' needs a unit, as in 2us", value)
-               : status;
+    return cc_parse_delay(value, target, err);
 }
 
 cc_status cc_set_host_count(void *target, const char *value, cc_error *err)

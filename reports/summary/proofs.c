@@ -89,6 +89,10 @@ static void print_plan(FILE *out, const json_t *proof)
                     cc_json_get_integer(proof, CC_KEY_COLLECTIVES_OF_PLAN));
     if (json_object_get(proof, CC_KEY_SCOPE))
         cc_text_add(&text, ", among %s", cc_json_get_text(proof, CC_KEY_SCOPE));
+    if (json_is_false(json_object_get(proof, CC_KEY_RUNS_CERTIFIED_ROUTES)))
+        cc_text_add(&text, ". That is without delays or weights; this schedule has %s",
+                    cc_json_is(proof, CC_KEY_ALGORITHM, "trees") ? "other trees"
+                                                                 : cc_json_get_text(proof, CC_KEY_ALGORITHM));
     cc_print_wrapped(out, "plan", text.bytes);
     cc_text_free(&text);
 }

@@ -5,6 +5,8 @@
 #include "support/json.h"
 #include "support/text.h"
 
+enum { FINISHES_SHOWN = 16 };
+
 /* Prints the text, and empties it. */
 static void flush(FILE *out, const char *label, cc_text *text)
 {
@@ -22,6 +24,34 @@ void cc_add_time(cc_text *text, double seconds)
         cc_text_add(text, "%.6g s", seconds);
 }
 
+static bool is_set(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+static bool has_delays(const json_t *report)
+{
+    return is_set(report, CC_KEY_OWN_LATENCIES) || cc_json_get_number(report, CC_KEY_LATENCY_SECONDS) > 0 ||
+           cc_json_get_number(report, CC_KEY_MESSAGE_COST_SECONDS) > 0;
+}
+
+static void add_count(cc_text *text, const json_t *object, const char *key, const char *noun)
+{
+    const json_int_t count = cc_json_get_integer(object, key);
+
+    cc_text_add(text, "%lld %s%s", count, noun, cc_plural((unsigned long long)count));
+}
+
+static void add_bytes(cc_text *text, double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+
+    for (; bytes >= 1024 && unit + 1 < sizeof units / sizeof *units; unit++)
+        bytes /= 1024;
+    cc_text_add(text, "%.4g %s", bytes, units[unit]);
+}
+
 static void print_bounds(FILE *out, const json_t *report)
 {
     cc_text text = {0};
@@ -32,13 +62,13 @@ static void print_bounds(FILE *out, const json_t *report)
     cc_text_add(&text, ", with no latency and divisible data");
     flush(out, "ideal", &text);
     cc_add_time(&text, cc_json_get_number(report, CC_KEY_LOWER_BOUND_SECONDS));
-    if (json_is_true(json_object_get(report, CC_KEY_OPTIMAL)))
-        cc_text_add(&text, ": optimal");
+    if (is_set(report, CC_KEY_OPTIMAL))
+        cc_text_add(&text, "%s",
+                    has_delays(report) || json_object_get(report, CC_KEY_FINISHES) ? ": the ideal meets it"
+                                                                                   : ": optimal");
     else
         cc_text_add(&text, ": a gap of %.3g%% remains%s", 100 * cc_json_get_number(report, CC_KEY_GAP),
-                    json_is_true(json_object_get(report, CC_KEY_OUT_OF_TIME))
-                        ? ", as the time limit ended the search"
-                        : "");
+                    is_set(report, CC_KEY_OUT_OF_TIME) ? ", as the time limit ended the search" : "");
     if (json_object_get(report, CC_KEY_SCOPE))
         cc_text_add(&text, ", among %s", cc_json_get_text(report, CC_KEY_SCOPE));
     flush(out, "bound", &text);
@@ -50,49 +80,208 @@ static void print_bounds(FILE *out, const json_t *report)
     flush(out, "trees", &text);
 }
 
-static void print_pipeline(FILE *out, const char *label, const json_t *pipeline, const char *remark)
+static void add_algorithm(cc_text *text, const json_t *schedule)
 {
-    cc_text text = {0};
+    if (json_object_get(schedule, CC_KEY_RINGS)) {
+        add_count(text, schedule, CC_KEY_RINGS, "ring");
+    } else if (!cc_json_is(schedule, CC_KEY_ALGORITHM, "trees")) {
+        cc_text_add(text, "%s", cc_json_get_text(schedule, CC_KEY_ALGORITHM));
+    } else {
+        add_count(text, schedule, CC_KEY_CHUNKS, "chunk");
+        cc_text_add(text, " a block in ");
+        add_count(text, schedule, CC_KEY_SLICES, "slice");
+        cc_text_add(text, ", %lld deep", cc_json_get_integer(schedule, CC_KEY_DEPTH));
+    }
+}
 
-    cc_text_add(&text, "%s", json_is_true(json_object_get(pipeline, CC_KEY_TIMED)) ? "" : "about ");
-    cc_add_time(&text, cc_json_get_number(pipeline, CC_KEY_MODELLED_SECONDS));
-    cc_text_add(&text, ", %.2f%% over the bound: %lld chunks a block in %lld slices, %lld deep%s",
-                100 * cc_json_get_number(pipeline, CC_KEY_MODELLED_GAP),
-                cc_json_get_integer(pipeline, CC_KEY_CHUNKS), cc_json_get_integer(pipeline, CC_KEY_SLICES),
-                cc_json_get_integer(pipeline, CC_KEY_DEPTH), remark);
-    flush(out, label, &text);
+/* `bound` is 0 for that of the routes. */
+static void add_schedule(cc_text *text, const json_t *schedule, double bound)
+{
+    const double seconds = cc_json_get_number(schedule, CC_KEY_MODELLED_SECONDS);
+
+    cc_text_add(text, "%s", is_set(schedule, CC_KEY_TIMED) ? "" : "about ");
+    cc_add_time(text, seconds);
+    if (bound > 0 && is_set(schedule, CC_KEY_SCHEDULE_OPTIMAL))
+        cc_text_add(text, ", which is optimal: ");
+    else
+        cc_text_add(
+            text, ", %.2f%% over the bound: ",
+            100 * (bound > 0 ? seconds / bound - 1 : cc_json_get_number(schedule, CC_KEY_MODELLED_GAP)));
+    add_algorithm(text, schedule);
 }
 
 static void print_groups(FILE *out, const json_t *report)
 {
     const json_t *groups = json_object_get(report, CC_KEY_GROUPS);
+    const double in_turn = cc_json_get_number(report, CC_KEY_IN_TURN_SECONDS),
+                 overlay = cc_json_get_number(report, CC_KEY_OVERLAY_SECONDS);
     cc_text text = {0};
 
     if (!groups)
         return;
-    cc_add_time(&text, cc_json_get_number(report, CC_KEY_IN_TURN_SECONDS));
+    cc_add_time(&text, in_turn);
     cc_text_add(&text, ", so together is %.3g times as fast", cc_json_get_number(report, CC_KEY_GAIN));
     for (size_t i = 0; i < json_array_size(groups); i++) {
-        cc_text_add(&text, "%s %s ",
-                    i ? "," : ". Alone:", cc_json_get_text(json_array_get(groups, i), CC_KEY_GROUP));
-        cc_add_time(&text, cc_json_get_number(json_array_get(groups, i), CC_KEY_SECONDS));
+        const json_t *group = json_array_get(groups, i);
+
+        cc_text_add(&text, "%s %s ", i ? "," : ". Alone:", cc_json_get_text(group, CC_KEY_GROUP));
+        cc_add_time(&text, cc_json_get_number(group, CC_KEY_SECONDS));
+        if (cc_json_get_integer(group, CC_KEY_REPEATS) > 1)
+            cc_text_add(&text, " %lld times", cc_json_get_integer(group, CC_KEY_REPEATS));
     }
     flush(out, "in turn", &text);
+    if (overlay == in_turn)
+        return;
+    cc_add_time(&text, overlay);
+    cc_text_add(&text, " for each group once, so together is %.3g times as fast",
+                overlay / cc_json_get_number(report, CC_KEY_SECONDS));
+    flush(out, "overlay", &text);
+}
+
+static void print_finishes(FILE *out, const json_t *report)
+{
+    const json_t *finishes = json_object_get(report, CC_KEY_FINISHES);
+    const double sum = cc_json_get_number(report, CC_KEY_WEIGHTED_SECONDS),
+                 bound = cc_json_get_number(report, CC_KEY_WEIGHTED_BOUND_SECONDS);
+    cc_text text = {0};
+
+    if (!finishes)
+        return;
+    cc_print_line(out, "Finish times, each times its weight:");
+    cc_add_time(&text, sum);
+    cc_text_add(&text, ", where finishing together gives ");
+    cc_add_time(&text, cc_json_get_number(report, CC_KEY_WEIGHTED_TOGETHER_SECONDS));
+    flush(out, "sum", &text);
+    cc_add_time(&text, bound);
+    if (is_set(report, CC_KEY_WEIGHTED_OPTIMAL))
+        cc_text_add(&text, ": optimal");
+    else
+        cc_text_add(&text, ": a gap of %.3g%% remains", 100 * (1 - bound / sum));
+    flush(out, "bound", &text);
+    for (size_t i = 0; i < json_array_size(finishes) && i < FINISHES_SHOWN; i++) {
+        const json_t *one = json_array_get(finishes, i);
+
+        cc_text_add(&text, "%s, of weight %g, from ", cc_json_get_text(one, CC_KEY_NAME),
+                    cc_json_get_number(one, CC_KEY_WEIGHT));
+        cc_add_time(&text, cc_json_get_number(one, CC_KEY_START_SECONDS));
+        cc_text_add(&text, " to ");
+        cc_add_time(&text, cc_json_get_number(one, CC_KEY_FINISH_SECONDS));
+        flush(out, i ? "" : "runs", &text);
+    }
+    if (json_array_size(finishes) > FINISHES_SHOWN)
+        cc_print_wrapped(out, "", "and more; --json shows all");
 }
 
 static void print_schedule(FILE *out, const json_t *report)
 {
-    const bool is_timed = json_is_true(json_object_get(report, CC_KEY_TIMED)),
-               uses_others = json_is_true(json_object_get(report, CC_KEY_USES_OTHER_NODES));
+    const bool is_timed = is_set(report, CC_KEY_TIMED), uses_others = is_set(report, CC_KEY_USES_OTHER_NODES);
+    const double bound = has_delays(report) ? cc_json_get_number(report, CC_KEY_SCHEDULE_BOUND_SECONDS) : 0;
+    cc_text text = {0};
 
-    if (is_timed || !uses_others)
-        print_pipeline(out, is_timed ? "schedule" : "estimate", report,
-                       is_timed ? "" : ". The schedule has too many steps to time");
+    if (bound > 0) {
+        cc_add_time(&text, bound);
+        cc_text_add(&text, ", with these delays");
+        flush(out, "bound", &text);
+    }
+    if (is_timed || !uses_others) {
+        add_schedule(&text, report, bound);
+        cc_text_add(&text, "%s%s",
+                    json_object_get(report, CC_KEY_FINISHES) ? ". That is with all started at once" : "",
+                    is_timed                             ? ""
+                    : is_set(report, CC_KEY_OUT_OF_TIME) ? ". The schedule was not timed"
+                                                         : ". The schedule has too many steps to time");
+        flush(out, is_timed ? "schedule" : "estimate", &text);
+    }
     if (uses_others)
         cc_print_wrapped(
             out, is_timed ? "" : "schedule",
             "The routes store, copy or reduce at nodes that are no members. A schedule has only the "
             "members, so it may take much longer than they do.");
+}
+
+/* Each entry's times are for the size that it was made for. */
+static void print_table(FILE *out, const json_t *report)
+{
+    const json_t *table = json_object_get(report, CC_KEY_TABLE),
+                 *sizes = json_object_get(report, CC_KEY_SIZES);
+
+    cc_print_line(out, "  %-11s %-11s %-12s %-12s %-12s %s", "from", "at", "time", "bound", "classic",
+                  "schedule");
+    for (size_t i = 0, entry = 0; i < json_array_size(sizes); i++) {
+        const json_t *size = json_array_get(sizes, i),
+                     *classic = json_array_get(json_object_get(size, CC_KEY_CLASSICS), 0);
+        cc_text cells[6] = {{0}};
+
+        if (cc_json_get_integer(size, CC_KEY_BYTES) !=
+            cc_json_get_integer(json_array_get(table, entry), CC_KEY_BYTES))
+            continue;
+        add_bytes(&cells[0], cc_json_get_number(json_array_get(table, entry++), CC_KEY_LEAST_BYTES));
+        add_bytes(&cells[1], cc_json_get_number(size, CC_KEY_BYTES));
+        cc_text_add(&cells[2], "%s", is_set(size, CC_KEY_TIMED) ? "" : "~");
+        cc_add_time(&cells[2], cc_json_get_number(size, CC_KEY_MODELLED_SECONDS));
+        cc_add_time(&cells[3], cc_json_get_number(size, CC_KEY_SCHEDULE_BOUND_SECONDS));
+        if (classic)
+            cc_add_time(&cells[4], cc_json_get_number(classic, CC_KEY_SECONDS));
+        add_algorithm(&cells[5], size);
+        cc_print_line(out, "  %-11s %-11s %-12s %-12s %-12s %s", cells[0].bytes, cells[1].bytes,
+                      cells[2].bytes, cells[3].bytes, cc_text_string(&cells[4]), cells[5].bytes);
+        for (size_t k = 0; k < sizeof cells / sizeof *cells; k++)
+            cc_text_free(&cells[k]);
+    }
+}
+
+static void print_price_of_order(FILE *out, const json_t *report)
+{
+    const json_t *sizes = json_object_get(report, CC_KEY_SIZES), *worst = report;
+    cc_text text = {0};
+
+    for (size_t i = 0; i < json_array_size(sizes); i++)
+        if (cc_json_get_number(json_array_get(sizes, i), CC_KEY_SAME_ORDER_PRICE) >
+            cc_json_get_number(worst, CC_KEY_SAME_ORDER_PRICE))
+            worst = json_array_get(sizes, i);
+    if (!json_object_get(worst, CC_KEY_SAME_ORDER_PRICE) || (!sizes && !is_set(report, CC_KEY_SAME_ORDER)))
+        return;
+    cc_text_add(&text, "%s up to %.2f times as long as the best, at ",
+                is_set(report, CC_KEY_SAME_ORDER)
+                    ? "every sum is added in one order at every size. That takes"
+                    : "the order of additions depends on the size. --same-order keeps one, and takes",
+                cc_json_get_number(worst, CC_KEY_SAME_ORDER_PRICE));
+    add_bytes(&text, cc_json_get_number(worst, CC_KEY_BYTES));
+    flush(out, "order", &text);
+}
+
+static void print_export(FILE *out, const json_t *xml, double bound)
+{
+    cc_text text = {0};
+
+    add_schedule(&text, xml, bound);
+    cc_text_add(&text,
+                "; within the limits of %s, in %s. It is for %lld to %lld bytes%s, in a multiple of %lld "
+                "elements a block",
+                cc_json_get_text(xml, CC_KEY_RUNTIME), cc_json_get_text(xml, CC_KEY_PATH),
+                cc_json_get_integer(xml, CC_KEY_LEAST_BYTES), cc_json_get_integer(xml, CC_KEY_MOST_BYTES) - 1,
+                !cc_json_is(xml, CC_KEY_RUNTIME, "msccl") ? ""
+                : is_set(xml, CC_KEY_IN_PLACE)            ? " in place"
+                                                          : " out of place",
+                cc_json_get_integer(xml, CC_KEY_CHUNKS) * cc_json_get_integer(xml, CC_KEY_SLICES));
+    flush(out, "XML", &text);
+}
+
+static void print_exports(FILE *out, const json_t *files)
+{
+    cc_text text = {0};
+
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const json_t *xml = json_array_get(files, i);
+
+        cc_text_add(&text, "%s: from ", cc_json_get_text(xml, CC_KEY_PATH));
+        add_bytes(&text, cc_json_get_number(xml, CC_KEY_LEAST_BYTES));
+        cc_text_add(&text, ", ");
+        cc_add_time(&text, cc_json_get_number(xml, CC_KEY_MODELLED_SECONDS));
+        cc_text_add(&text, " with ");
+        add_algorithm(&text, xml);
+        flush(out, i ? "" : "XML", &text);
+    }
 }
 
 static void print_yardstick(FILE *out, const json_t *report)
@@ -103,7 +292,8 @@ static void print_yardstick(FILE *out, const json_t *report)
     const json_int_t rings = cc_json_get_integer(best, CC_KEY_RINGS);
     cc_text text = {0};
 
-    if (seconds <= 0)
+    if (seconds <= 0 || (!cc_json_is(report, CC_KEY_ALGORITHM, "trees") &&
+                         seconds >= cc_json_get_number(report, CC_KEY_MODELLED_SECONDS)))
         return;
     cc_text_add(&text, "%s", best ? "" : "about ");
     cc_add_time(&text, seconds);
@@ -113,9 +303,8 @@ static void print_yardstick(FILE *out, const json_t *report)
         cc_text_add(&text, " for the best, %lld ring%s", rings, rings == 1 ? " in another order" : "s");
     else
         cc_text_add(&text, " for the best, %s", cc_json_get_text(best, CC_KEY_NAME));
-    if (json_is_true(json_object_get(report, CC_KEY_TIMED)) ||
-        !json_is_true(json_object_get(report, CC_KEY_USES_OTHER_NODES)))
-        cc_text_add(&text, ": %.3g times as long",
+    if (is_set(report, CC_KEY_TIMED) || !is_set(report, CC_KEY_USES_OTHER_NODES))
+        cc_text_add(&text, ": %.2f times as long",
                     seconds / cc_json_get_number(report, CC_KEY_MODELLED_SECONDS));
     flush(out, best ? "classic" : "ring", &text);
 }
@@ -123,7 +312,6 @@ static void print_yardstick(FILE *out, const json_t *report)
 void cc_print_synthesis(FILE *out, const json_t *report)
 {
     const json_t *xml = json_object_get(report, CC_KEY_MSCCL);
-    cc_text text = {0};
 
     if (json_object_get(report, CC_KEY_COLLECTIVE))
         cc_print_line(out, "%s of %.6g GB on %lld ranks of %s", cc_json_get_text(report, CC_KEY_COLLECTIVE),
@@ -135,22 +323,22 @@ void cc_print_synthesis(FILE *out, const json_t *report)
                       cc_json_get_text(report, CC_KEY_TOPOLOGY));
     print_bounds(out, report);
     print_groups(out, report);
-    cc_print_line(out, "Modelled, with %.6g us of latency a link and %.6g us for each message:",
+    print_finishes(out, report);
+    cc_print_line(out, "Modelled, with %.6g us of latency a link%s and %.6g us for each message:",
                   1e6 * cc_json_get_number(report, CC_KEY_LATENCY_SECONDS),
+                  is_set(report, CC_KEY_OWN_LATENCIES) ? " that has none of its own," : "",
                   1e6 * cc_json_get_number(report, CC_KEY_MESSAGE_COST_SECONDS));
-    print_schedule(out, report);
-    if (xml) {
-        cc_text_add(&text,
-                    "; within the limits of %s, in %s. It is for %lld to %lld bytes, in a multiple of %lld "
-                    "elements a block",
-                    cc_json_get_text(xml, CC_KEY_RUNTIME), cc_json_get_text(xml, CC_KEY_PATH),
-                    cc_json_get_integer(xml, CC_KEY_LEAST_BYTES),
-                    cc_json_get_integer(xml, CC_KEY_MOST_BYTES) - 1,
-                    cc_json_get_integer(xml, CC_KEY_CHUNKS) * cc_json_get_integer(xml, CC_KEY_SLICES));
-        print_pipeline(out, "XML", xml, text.bytes);
-        cc_text_free(&text);
-    }
-    print_yardstick(out, report);
+    if (json_object_get(report, CC_KEY_TABLE))
+        print_table(out, report);
+    else
+        print_schedule(out, report);
+    if (xml)
+        print_export(out, xml,
+                     has_delays(report) ? cc_json_get_number(report, CC_KEY_SCHEDULE_BOUND_SECONDS) : 0);
+    print_exports(out, json_object_get(report, CC_KEY_MSCCL_FILES));
+    if (!json_object_get(report, CC_KEY_TABLE))
+        print_yardstick(out, report);
+    print_price_of_order(out, report);
     if (json_object_get(report, CC_KEY_PLAN))
         cc_print_line(out, "Plan: %s", cc_json_get_text(report, CC_KEY_PLAN));
 }

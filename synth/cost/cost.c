@@ -64,7 +64,11 @@ typedef struct {
 
 cc_cost_model cc_cost_model_of(const cc_topology *t, double latency, double message_cost)
 {
-    return (cc_cost_model){t, latency, message_cost, cc_router_new(t)};
+    double sum = 0;
+
+    for (int i = 0; i < t->edge_count; i++)
+        sum += cc_latency_of(&t->edges[i], latency);
+    return (cc_cost_model){t, latency, message_cost, sum / fmax(1, t->edge_count), cc_router_new(t, latency)};
 }
 
 void cc_cost_model_free(const cc_cost_model *model)
@@ -146,7 +150,7 @@ static void end_send(simulation *sim, lane_state *lane, double now)
     const uint32_t receive = r->graph.nodes[lane->at].receiver;
     lane_state *receiver = &r->lanes[r->graph.nodes[receive].lane];
 
-    r->steps[receive].arrived = now + lane->path->links * sim->model->latency;
+    r->steps[receive].arrived = now + lane->path->latency;
     if (receiver->awaits_message && receiver->at == receive) {
         receiver->awaits_message = false;
         wake(sim, receiver, r->steps[receive].arrived);
@@ -195,9 +199,11 @@ static void look_at_budget(simulation *sim, int budget, double now)
 static void begin_send(simulation *sim, lane_state *lane, double now)
 {
     const run *r = lane->run;
-    const double bytes = r->graph.s->steps[lane->at].count * r->placed->bytes / r->graph.s->chunks;
+    const cc_step *step = &r->graph.s->steps[lane->at];
+    const double bytes = step->count * r->placed->bytes / r->graph.s->chunks *
+                         (r->placed->matrix ? (double)r->placed->matrix[step->block] * r->graph.s->ranks : 1);
 
-    if (!lane->path->links || r->graph.nodes[lane->at].receiver == CC_NO_STEP)
+    if (!lane->path->exists || r->graph.nodes[lane->at].receiver == CC_NO_STEP)
         return;
     lane->budgets_left = lane->path->load_count;
     for (const cc_path_load *load = lane->path->loads; load < lane->path->loads + lane->path->load_count;

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_SHARES = 128, MOST_SLICES = 128, ELEMENT_BYTES = 4 };
+enum { MOST_SHARES = 128, MOST_SLICES = 128 };
 
 /* Lowering is costly, so after a pipeline that did not fit, the next must be this much smaller. And no more
  * are timed after so many steps. */
@@ -50,8 +50,8 @@ static candidates list_candidates(const cc_cost_model *model, cc_solution *solut
 {
     const cc_demand *demand = solution->symmetry.p->demands;
     const int unit = cc_chunk_unit(solution), blocks = cc_has_shares(demand->collective) ? demand->count : 1;
-    const double most_steps =
-        fmin(limits->elements ? (double)limits->elements : INFINITY, limits->steps * fmin(limits->lanes, 128));
+    const double most_steps = fmin(limits->elements ? (double)limits->elements : INFINITY,
+                                   limits->steps * fmin(limits->lanes, 128));
     candidates all = {0};
 
     for (int chunks = 1; chunks <= MOST_SHARES * unit && (chunks == 1 || chunks * blocks <= limits->offset);
@@ -68,7 +68,7 @@ static candidates list_candidates(const cc_cost_model *model, cc_solution *solut
                  (steps * slices > most_steps || (double)chunks * slices * blocks > limits->offset)))
                 continue;
 
-            candidate c = {cc_model_pipeline(solution, slices, model->latency), steps * slices};
+            candidate c = {cc_model_pipeline(solution, slices, model->mean_latency), steps * slices};
             c.pipeline.chunks = chunks;
             c.pipeline.seconds = fmax(c.pipeline.seconds * unevenness, c.steps / 2 * model->message_cost);
             all.at = cc_reserve(all.at, &all.capacity, all.count + 1, sizeof c);
@@ -80,37 +80,51 @@ static candidates list_candidates(const cc_cost_model *model, cc_solution *solut
     return all;
 }
 
+cc_status cc_aim_export(cc_schedule *schedule, const cc_export_aim *aim, cc_error *err)
+{
+    cc_findings findings = {.s = schedule};
+
+    cc_aim_at_size(schedule, aim->most_bytes ? aim->most_bytes : aim->bytes);
+    if (aim->most_bytes) {
+        schedule->least_bytes = aim->least_bytes;
+        schedule->most_bytes = aim->most_bytes + 1;
+    }
+    cc_check_limits(schedule, aim->runtime, &findings);
+
+    const cc_status status = findings.count ? cc_fail(err, CC_ERR_INPUT, "%s", findings.listed[0].message)
+                                            : cc_check_chunks_divide(schedule, aim->bytes, err);
+    cc_findings_free(&findings);
+    return status;
+}
+
 /* If it does not fit, `err` says why. */
-static bool fits(cc_solution *solution, cc_runtime runtime, uint64_t bytes, const cc_pipeline *pipeline,
+static bool fits(cc_solution *solution, const cc_export_aim *aim, const cc_pipeline *pipeline,
                  cc_schedule *schedule, cc_error *err)
 {
-    const cc_runtime_limits *limits = cc_limits_of(runtime);
+    const cc_runtime_limits *limits = cc_limits_of(aim->runtime);
     const cc_lowering how = cc_lowering_with(solution, pipeline->chunks, pipeline->slices);
 
-    if (!cc_lower_routes(solution, 0, &(cc_lowering){how.slices, how.chunks, limits->count, limits->steps},
-                         schedule)) {
+    if (!cc_lower_routes(
+            solution, 0,
+            &(cc_lowering){how.slices, how.chunks, limits->count, limits->steps, pipeline->delay},
+            schedule)) {
         cc_fail(err, CC_ERR_INPUT, "it has too many steps");
         return false;
     }
-
-    cc_findings findings = {.s = schedule};
-    cc_aim_at_size(schedule, bytes);
-    cc_check_limits(schedule, runtime, &findings);
-
-    const bool within = !findings.count;
-    if (!within) {
-        cc_fail(err, CC_ERR_INPUT, "%s", findings.listed[0].message);
-        cc_schedule_free(schedule);
-    }
-    cc_findings_free(&findings);
-    return within;
+    if (cc_aim_export(schedule, aim, err) == CC_OK)
+        return true;
+    cc_schedule_free(schedule);
+    return false;
 }
 
-cc_status cc_fit_runtime(const cc_cost_model *model, cc_solution *solution, cc_runtime runtime,
-                         uint64_t bytes, cc_schedule *schedule, cc_pipeline *pipeline, cc_error *err)
+cc_status cc_fit_runtime(const cc_cost_model *model, cc_solution *solution, const cc_export_aim *aim,
+                         cc_schedule *schedule, cc_pipeline *pipeline, cc_error *err)
 {
+    const cc_pipeline replaced = *pipeline;
+    const cc_runtime runtime = aim->runtime;
     const cc_demand *demand = solution->symmetry.p->demands;
-    const uint64_t blocks = cc_has_shares(demand->collective) ? (uint64_t)demand->count : 1,
+    const uint64_t bytes = aim->bytes,
+                   blocks = cc_has_shares(demand->collective) ? (uint64_t)demand->count : 1,
                    block = bytes / blocks;
 
     CC_ASSERT(solution->symmetry.p->demand_count == 1);
@@ -121,8 +135,8 @@ cc_status cc_fit_runtime(const cc_cost_model *model, cc_solution *solution, cc_r
                        (unsigned long long)blocks
                            << (int)fmax(2, round(log2((double)bytes / (double)blocks))));
 
-    const candidates all = list_candidates(model, solution, cc_limits_of(runtime),
-                                           block % ELEMENT_BYTES ? block : block / ELEMENT_BYTES);
+    const candidates all =
+        list_candidates(model, solution, cc_limits_of(runtime), cc_elements_of_block(block));
     double most_size = INFINITY, timed_steps = 0;
     *schedule = (cc_schedule){0};
     for (const candidate *c = all.at; timed_steps < MOST_TIMED_STEPS && c < all.at + all.count; c++) {
@@ -130,14 +144,15 @@ cc_status cc_fit_runtime(const cc_cost_model *model, cc_solution *solution, cc_r
         cc_pipeline timed = c->pipeline;
         cc_schedule tried;
 
+        timed.delay = cc_scaled_delay(&replaced, timed.slices);
         if (size >= most_size && timed.chunks * timed.slices > 1)
             continue;
-        if (!fits(solution, runtime, bytes, &timed, &tried, err)) {
+        if (!fits(solution, aim, &timed, &tried, err)) {
             most_size = fmin(most_size, SHRINKAGE * size);
             continue;
         }
-        timed.seconds =
-            cc_time_schedules(model, &(cc_placed_schedule){&tried, demand->members, demand->bytes, NULL}, 1);
+        timed.seconds = cc_time_schedules(
+            model, &(cc_placed_schedule){&tried, demand->members, demand->bytes, NULL, NULL}, 1);
         timed_steps += tried.step_count;
 
         const bool is_better = !schedule->steps || merit(&timed) < merit(pipeline);

@@ -9,6 +9,7 @@
 
 struct cc_router {
     const cc_topology *t;
+    double latency;
     cc_digraph backwards;
     int64_t **distances; /* to each device, from all; NULL until they are needed */
     cc_digraph forwards;
@@ -26,12 +27,13 @@ static double seconds_a_gigabyte(const cc_topology *t, int edge)
     return seconds;
 }
 
-cc_router *cc_router_new(const cc_topology *t)
+cc_router *cc_router_new(const cc_topology *t, double latency)
 {
     cc_router *r = cc_alloc(1, sizeof *r);
     double slowest = 1e-30;
 
     *r = (cc_router){.t = t,
+                     .latency = latency,
                      .backwards.vertices = t->device_count,
                      .forwards.vertices = t->device_count,
                      .distances = cc_alloc((size_t)t->device_count, sizeof(int64_t *))};
@@ -99,8 +101,8 @@ static void add_load(const cc_topology *t, int edge, double share, cc_message_pa
 
 /* The part of a message that has come to a device. */
 typedef struct {
-    int device, links;
-    double share;
+    int device;
+    double latency, share;
 } stop;
 
 typedef struct {
@@ -113,7 +115,7 @@ static void arrive(stops *all, stop s)
     for (stop *known = all->at; known < all->at + all->count; known++) {
         if (known->device == s.device) {
             known->share += s.share;
-            known->links = s.links > known->links ? s.links : known->links;
+            known->latency = s.latency > known->latency ? s.latency : known->latency;
             return;
         }
     }
@@ -140,7 +142,8 @@ static void find_path(cc_router *r, int from, int to, cc_message_path *path)
     size_t capacity = 0;
 
     path->is_direct = distance[from] < 2 * RANK_COST;
-    if (distance[from] < CC_FAR)
+    path->exists = distance[from] < CC_FAR;
+    if (path->exists)
         arrive(&open, (stop){from, 0, 1});
     while (open.count) {
         const stop s = take_furthest(&open, distance);
@@ -148,14 +151,15 @@ static void find_path(cc_router *r, int from, int to, cc_message_path *path)
                      *end = r->forwards.arcs + r->forwards.first[s.device + 1];
         int ways = 0;
 
-        path->links = s.links;
+        path->latency = s.latency;
         for (const cc_arc *arc = first; arc < end; arc++)
             ways += distance[arc->to] + arc->cost == distance[s.device];
         for (const cc_arc *arc = first; ways && arc < end; arc++) {
             if (distance[arc->to] + arc->cost != distance[s.device])
                 continue;
             add_load(r->t, arc->label, s.share / ways, path, &capacity);
-            arrive(&open, (stop){arc->to, s.links + 1, s.share / ways});
+            arrive(&open, (stop){arc->to, s.latency + cc_latency_of(&r->t->edges[arc->label], r->latency),
+                                 s.share / ways});
         }
     }
     free(open.at);

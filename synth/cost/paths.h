@@ -16,14 +16,16 @@ typedef struct {
 typedef struct {
     cc_path_load *loads;
     int load_count;
-    int links;      /* on the longest of the equal paths; 0 if there is no path */
+    double latency; /* of the longest of the equal paths */
+    bool exists;
     bool is_direct; /* it passes no other rank */
 } cc_message_path;
 
 typedef struct cc_router cc_router;
 
-/* Borrows a finished topology. The caller ends with cc_router_free. */
-cc_router *cc_router_new(const cc_topology *t);
+/* Borrows a finished topology. `latency` is that of a link with none of its own. The caller ends with
+ * cc_router_free. */
+cc_router *cc_router_new(const cc_topology *t, double latency);
 void cc_router_free(cc_router *router);
 
 /* Between two different devices. The router owns it. */

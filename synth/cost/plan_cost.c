@@ -1,5 +1,6 @@
 #include "synth/cost/plan_cost.h"
 
+#include "support/clock.h"
 #include "support/memory.h"
 
 #include <math.h>
@@ -24,7 +25,7 @@ static double steps_a_slice(const cc_solution *solution, int demand)
     return steps;
 }
 
-static double time_whole(const cc_cost_model *model, const cc_solution *solution, int demand, int slices,
+static double time_whole(const cc_cost_model *model, const cc_solution *solution, int demand, cc_lowering how,
                          double scale)
 {
     const cc_problem *p = solution->symmetry.p;
@@ -34,10 +35,8 @@ static double time_whole(const cc_cost_model *model, const cc_solution *solution
     bool has_all = true;
 
     for (int i = 0; has_all && i < count; i++) {
-        const cc_demand *d = &p->demands[first + i];
-
-        has_all = cc_lower_routes(solution, first + i, &(cc_lowering){.slices = slices}, &schedules[i]);
-        placed[i] = (cc_placed_schedule){&schedules[i], d->members, d->bytes * scale, NULL};
+        has_all = cc_lower_routes(solution, first + i, &how, &schedules[i]);
+        placed[i] = cc_place(&schedules[i], &p->demands[first + i], scale);
     }
 
     const double seconds = has_all ? cc_time_schedules(model, placed, count) : 0;
@@ -50,82 +49,120 @@ static double time_whole(const cc_cost_model *model, const cc_solution *solution
 
 /* Once a pipeline is full, each further slice adds the same time. So a long one is timed as two short ones
  * with slices of the same size. This is the shorter; or 0 to time it whole. */
-static int slices_that_fill(const cc_solution *solution, int demand, int slices)
+static int slices_that_fill(const cc_solution *solution, int demand, const cc_pipeline *cut)
 {
-    const double steps = steps_a_slice(solution, demand);
-    const int few = (int)fmax(3 * cc_model_pipeline(solution, 1, 0).depth, MOST_TIMED_WHOLE / 3 / steps);
+    const double few = fmax(3.0 * cc_model_pipeline(solution, 1, 0).depth * (1 + cut->delay),
+                            floor(MOST_TIMED_WHOLE / 3 / steps_a_slice(solution, demand)));
 
-    return slices <= 3 * few ? 0 : few;
+    return cut->slices <= 3 * few ? 0 : (int)few;
 }
 
-static double steps_to_time(const cc_solution *solution, int demand, int slices)
+static double steps_to_time(const cc_solution *solution, int demand, const cc_pipeline *cut)
 {
-    const int few = slices_that_fill(solution, demand, slices);
+    const int few = slices_that_fill(solution, demand, cut);
 
-    return steps_a_slice(solution, demand) * (few ? 3 * few : slices);
+    return steps_a_slice(solution, demand) * (few ? 3 * few : cut->slices);
 }
 
-double cc_time_plan(const cc_cost_model *model, const cc_solution *solution, int demand, int slices,
-                    double scale, double most_steps)
+/* For the chunks as they are shared. */
+static double time_cut(const cc_cost_model *model, const cc_solution *solution, int demand,
+                       const cc_pipeline *cut, double scale)
 {
-    if (steps_to_time(solution, demand, slices) > most_steps)
-        return 0;
+    const int few = slices_that_fill(solution, demand, cut), slices = cut->slices;
 
-    const int few = slices_that_fill(solution, demand, slices);
     if (!few)
-        return time_whole(model, solution, demand, slices, scale);
+        return time_whole(model, solution, demand, (cc_lowering){slices, .delay = cut->delay}, scale);
 
-    const double shorter = time_whole(model, solution, demand, few, scale * few / slices),
-                 longer = time_whole(model, solution, demand, 2 * few, scale * 2 * few / slices);
+    const double shorter = time_whole(model, solution, demand, (cc_lowering){few, .delay = cut->delay},
+                                      scale * few / slices),
+                 longer = time_whole(model, solution, demand, (cc_lowering){2 * few, .delay = cut->delay},
+                                     scale * 2 * few / slices);
     return shorter <= 0 || longer <= 0 ? 0 : longer + (slices - 2 * few) * (longer - shorter) / few;
+}
+
+double cc_time_entry(const cc_cost_model *model, const cc_synthesis *plan, const cc_plan_entry *entry,
+                     int demand, double scale, double most_steps)
+{
+    if (!entry->generator) {
+        const cc_solution routes = cc_routes_of_entry(plan, entry);
+
+        return steps_to_time(&routes, demand, &entry->cut) > most_steps
+                   ? 0
+                   : time_cut(model, &routes, demand, &entry->cut, scale);
+    }
+
+    cc_schedule schedule;
+    cc_generate_entry(entry, plan->p.demands, &schedule);
+
+    const cc_placed_schedule placed = cc_place(&schedule, plan->p.demands, scale);
+    const double seconds = cc_time_schedules(model, &placed, 1);
+    cc_schedule_free(&schedule);
+    return seconds;
 }
 
 typedef struct {
     const cc_cost_model *model;
     cc_solution *solution;
     cc_pipeline best;
-    double steps_left;
+    double steps_left, deadline;
+    cc_map tried;
 } tuner;
 
 /* Keeps it if its time is below `needed` times the best one's. */
-static bool try_cut(tuner *t, int chunks, int slices, double needed)
+static bool try_cut(tuner *t, int chunks, int slices, int delay, double needed)
 {
     const int unit = cc_chunk_unit(t->solution);
+    cc_pipeline cut = {chunks < unit ? unit : chunks / unit * unit, slices,
+                       .delay = delay < slices ? delay : slices - 1};
 
-    chunks = chunks < unit ? unit : chunks / unit * unit;
-    if (slices < 1 || (t->best.seconds > 0 && chunks == t->best.chunks && slices == t->best.slices) ||
-        (needed < 1 && (double)chunks * slices * SMALLEST_SLICE > cc_smallest_block(t->solution->symmetry.p)))
+    if (slices < 1 || slices > CC_MOST_SLICES || cut.chunks > CC_MOST_CHUNKS || cc_now() > t->deadline ||
+        (needed < 1 &&
+         (double)cut.chunks * slices * SMALLEST_SLICE > cc_smallest_block(t->solution->symmetry.p)) ||
+        (*cc_map_at(&t->tried, (uint64_t)cut.chunks << 40 | (uint64_t)slices << 20 | (uint64_t)cut.delay))++)
         return false;
-    cc_share_chunks(t->solution, chunks);
+    cc_share_chunks(t->solution, cut.chunks);
 
-    const double seconds =
-        cc_time_plan(t->model, t->solution, -1, slices, 1, fmin(MOST_FOR_A_TRY, t->steps_left));
-    t->steps_left -= seconds > 0 ? steps_to_time(t->solution, -1, slices) : 0;
-    if (seconds <= 0 || (t->best.seconds > 0 && seconds >= needed * t->best.seconds))
+    const double steps = steps_to_time(t->solution, CC_ALL_DEMANDS, &cut);
+    if (steps > fmin(MOST_FOR_A_TRY, t->steps_left))
         return false;
-    t->best = cc_model_pipeline(t->solution, slices, 0);
-    t->best.seconds = seconds;
+    t->steps_left -= steps;
+    cut.seconds = time_cut(t->model, t->solution, CC_ALL_DEMANDS, &cut, 1);
+    if (cut.seconds <= 0 || (t->best.seconds > 0 && cut.seconds >= needed * t->best.seconds))
+        return false;
+    cut.depth = cc_model_pipeline(t->solution, 1, 0).depth;
+    t->best = cut;
     return true;
 }
 
-bool cc_tune_pipeline(const cc_cost_model *model, cc_solution *solution, cc_pipeline *pipeline)
+/* The estimate knows no message cost, and takes latency to hold up every round. */
+static bool try_neighbours(tuner *t)
 {
-    tuner t = {model, solution, {0}, MOST_FOR_TUNING};
+    const int chunks = t->best.chunks, slices = t->best.slices, delay = t->best.delay;
+    const double gain = 1 / CLOSE_ENOUGH;
 
-    if (!try_cut(&t, pipeline->chunks, pipeline->slices, 1))
-        return false;
-    /* The estimate knows no message cost, and takes latency to hold up every round. */
-    for (bool moved = model->latency > 0 || model->message_cost > 0; moved;) {
-        const int chunks = t.best.chunks, slices = t.best.slices;
+    return (t->model->message_cost > 0 &&
+            (try_cut(t, chunks, slices / 2, delay / 2, 1) || try_cut(t, chunks / 2, slices, delay, 1) ||
+             try_cut(t, 1, slices, delay, 1))) ||
+           try_cut(t, chunks, slices, 2 * delay + 1, gain) || try_cut(t, chunks, 2 * slices, delay, gain) ||
+           try_cut(t, chunks, 2 * slices, 2 * delay + 1, gain) || try_cut(t, 2 * chunks, slices, delay, gain);
+}
 
-        moved =
-            (model->message_cost > 0 && (try_cut(&t, chunks, slices / 2, 1) ||
-                                         try_cut(&t, chunks / 2, slices, 1) || try_cut(&t, 1, slices, 1))) ||
-            try_cut(&t, chunks, 2 * slices, 1 / CLOSE_ENOUGH);
-    }
-    *pipeline = t.best;
-    cc_share_chunks(solution, pipeline->chunks);
-    return true;
+bool cc_tune_pipeline(const cc_cost_model *model, cc_solution *solution, double deadline, cc_pipeline *cut)
+{
+    const cc_pipeline estimate = cc_choose_pipeline(solution, model->mean_latency + model->message_cost);
+    tuner t = {model, solution, {0}, MOST_FOR_TUNING, deadline, {0}};
+    const bool can_time = try_cut(&t, estimate.chunks, estimate.slices, 0, 1);
+
+    if (cc_has_delays(model) && !can_time)
+        try_cut(&t, 1, 1, 0, 1);
+    while (cc_has_delays(model) && t.best.seconds > 0 && try_neighbours(&t))
+        continue;
+
+    const bool is_timed = can_time || (t.best.seconds > 0 && t.best.seconds <= estimate.seconds);
+    *cut = is_timed ? t.best : estimate;
+    cc_share_chunks(solution, cut->chunks);
+    cc_map_free(&t.tried);
+    return is_timed;
 }
 
 static bool tree_uses_others(const cc_problem *p, const cc_demand *demand, cc_tree_visits tree)

@@ -3,16 +3,18 @@
 #define CC_SYNTH_COST_PLAN_COST_H
 
 #include "synth/cost/cost.h"
-#include "synth/routing/solution.h"
+#include "synth/routing/plan.h"
 
-/* Of the schedule of one demand, or with -1 of all together, for the chunks as they are shared. `scale`
- * multiplies their bytes. 0 if that would take more than about `most_steps`. */
-double cc_time_plan(const cc_cost_model *model, const cc_solution *solution, int demand, int slices,
-                    double scale, double most_steps);
+enum { CC_ALL_DEMANDS = -1 };
 
-/* Starts from a pipeline that has been estimated, and shares the chunks for the one that it leaves there.
- * False, with nothing changed, if it has too many steps to time. */
-bool cc_tune_pipeline(const cc_cost_model *model, cc_solution *solution, cc_pipeline *pipeline);
+/* Of the schedule of one demand, or of all together. `scale` multiplies their bytes. 0 if that would take
+ * more than about `most_steps`. */
+double cc_time_entry(const cc_cost_model *model, const cc_synthesis *plan, const cc_plan_entry *entry,
+                     int demand, double scale, double most_steps);
+
+/* Sets the cut with the shortest time that it finds, by `deadline`. False if that time is only an estimate,
+ * as the schedule has too many steps to time. */
+bool cc_tune_pipeline(const cc_cost_model *model, cc_solution *solution, double deadline, cc_pipeline *cut);
 
 /* Do the routes store, copy or reduce data where a schedule cannot, since no member is there? */
 bool cc_routes_use_others(const cc_solution *solution);

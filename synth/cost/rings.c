@@ -33,7 +33,7 @@ static const cc_message_path *path_of(const search *s, int from, int to)
 static double fill_with(const search *s, int from, int to)
 {
     const cc_message_path *path = path_of(s, from, to);
-    double fill = path->links && path->is_direct ? 0 : INFINITY;
+    double fill = path->exists && path->is_direct ? 0 : INFINITY;
 
     for (int i = 0; i < path->load_count; i++)
         fill = fmax(fill, s->used[path->loads[i].budget] + s->rate * path->loads[i].seconds);

@@ -81,4 +81,5 @@ const cc_programs cc_binomial_programs = {
               [CC_GATHER] = binomial_gather,
               [CC_SCATTER] = binomial_scatter},
     .chunks = 1,
+    .has_few_steps = true,
 };

@@ -50,4 +50,5 @@ static void double_tree_allreduce(const program *p)
 const cc_programs cc_double_tree_programs = {
     .write = {[CC_ALLREDUCE] = double_tree_allreduce},
     .chunks = 2,
+    .has_few_steps = true,
 };

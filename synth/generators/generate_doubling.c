@@ -1,21 +1,5 @@
-/* Recursive doubling and halving work on a power of two of teams. A team is one rank, or two neighbours of
- * which the first does the work. */
+/* Recursive doubling and halving. */
 #include "synth/generators/program.h"
-
-static int team_count(const program *p)
-{
-    return power_of_two(p);
-}
-
-static int pair_count(const program *p)
-{
-    return p->n - team_count(p);
-}
-
-static int leader(const program *p, int team)
-{
-    return team + smaller(team, pair_count(p));
-}
 
 /* The team that holds the `size` teams around `team` sends their ranks' chunks. */
 static void send_range(const program *p, int team, int size, int to_team)
@@ -99,11 +83,60 @@ static void halving_allreduce(const program *p)
     double_ranges(p);
 }
 
+/* The chunks that a team still has once it has halved them with all partners that are nearer. */
+static int kept_chunks(const program *p, int team, int distance, int *count)
+{
+    int first = 0;
+
+    *count = p->n;
+    for (int nearer = 1; nearer < distance; nearer *= 2) {
+        first += team & nearer ? *count / 2 : 0;
+        *count = team & nearer ? *count - *count / 2 : *count / 2;
+    }
+    return first;
+}
+
+/* The largest messages go to the nearest ranks, which are mostly on the same host. */
+static void near_halving_allreduce(const program *p)
+{
+    int count;
+
+    for (int pair = 0; pair < pair_count(p); pair++)
+        cc_build_add(p->b, 2 * pair + 1, in(0), 2 * pair, in(0), out(0), p->n);
+    for (int distance = 1; distance < team_count(p); distance *= 2) {
+        for (int team = 0; team < team_count(p); team++) {
+            const int other = team ^ distance, first = kept_chunks(p, team, 2 * distance, &count);
+
+            cc_build_add(p->b, leader(p, other),
+                         distance == 1 && other >= pair_count(p) ? in(first) : out(first), leader(p, team),
+                         distance == 1 && team >= pair_count(p) ? in(first) : out(first), out(first), count);
+        }
+    }
+    for (int distance = team_count(p) / 2; distance; distance /= 2) {
+        for (int team = 0; team < team_count(p); team++) {
+            const int first = kept_chunks(p, team, 2 * distance, &count);
+
+            cc_build_move(p->b, leader(p, team), out(first), leader(p, team ^ distance), out(first), count);
+        }
+    }
+    for (int pair = 0; pair < pair_count(p); pair++)
+        cc_build_move(p->b, 2 * pair, out(0), 2 * pair + 1, out(0), p->n);
+}
+
+const cc_programs cc_near_halving_programs = {
+    .write = {[CC_ALLREDUCE] = near_halving_allreduce},
+    .adds_by_teams = true,
+    .has_few_steps = true,
+};
+
 const cc_programs cc_doubling_programs = {
     .write = {[CC_ALLREDUCE] = doubling_allreduce, [CC_ALLGATHER] = doubling_allgather},
     .chunks = 1,
+    .adds_by_teams = true,
+    .has_few_steps = true,
 };
 
 const cc_programs cc_halving_programs = {
     .write = {[CC_ALLREDUCE] = halving_allreduce, [CC_REDUCE_SCATTER] = halving_reduce_scatter},
+    .has_few_steps = true,
 };

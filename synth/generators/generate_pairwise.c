@@ -8,7 +8,8 @@ static void pairwise_move(const program *p)
         for (int from = 0; from < p->n; from++) {
             const int to = wrap(p, from + distance);
 
-            cc_build_move(p->b, from, in(p->collective == CC_ALLTOALL ? to : 0), to, out(from), 1);
+            cc_builder_use_block(p->b, from, to);
+            cc_build_move(p->b, from, in(p->collective != CC_ALLGATHER ? to : 0), to, out(from), 1);
         }
     }
 }
@@ -26,6 +27,7 @@ static void pairwise_reduce_scatter(const program *p)
 
 const cc_programs cc_pairwise_programs = {
     .write = {[CC_ALLTOALL] = pairwise_move,
+              [CC_ALLTOALLV] = pairwise_move,
               [CC_ALLGATHER] = pairwise_move,
               [CC_REDUCE_SCATTER] = pairwise_reduce_scatter},
 };

@@ -11,16 +11,23 @@ typedef struct {
     cc_builder *b;
     cc_collective collective;
     int n, root;
+
+    /* For one of several rings, which has chunk `ring` of every `rings`. */
+    const int *order; /* its ranks; or NULL for rank order */
+    int ring, rings;
 } program;
 
 typedef struct {
     void (*write[CC_COLLECTIVE_COUNT])(const program *p); /* NULL for a collective that it lacks */
     int chunks; /* where the collective has no block for each rank; 0 for one chunk a rank */
     bool alltoall_in_place;
+    bool adds_by_teams; /* every sum has the tree of recursive doubling */
+    bool has_few_steps; /* they grow more slowly than the square of the ranks */
 } cc_programs;
 
 extern const cc_programs cc_ring_programs, cc_doubling_programs, cc_halving_programs, cc_binomial_programs,
-    cc_double_tree_programs, cc_bruck_programs, cc_pairwise_programs;
+    cc_double_tree_programs, cc_bruck_programs, cc_pairwise_programs, cc_near_halving_programs,
+    cc_one_shot_programs, cc_two_shot_programs;
 
 static inline cc_spot in(int offset)
 {
@@ -61,6 +68,23 @@ static inline int power_of_two(const program *p)
     while (2 * power <= p->n)
         power *= 2;
     return power;
+}
+
+/* Recursive doubling and halving work on a power of two of teams. A team is one rank, or two neighbours of
+ * which the first does the work. */
+static inline int team_count(const program *p)
+{
+    return power_of_two(p);
+}
+
+static inline int pair_count(const program *p)
+{
+    return p->n - team_count(p);
+}
+
+static inline int leader(const program *p, int team)
+{
+    return team + smaller(team, pair_count(p));
 }
 
 #endif

@@ -266,22 +266,37 @@ static json_t *without_a_schedule(const cc_synthesis *plan, const cc_demand *dem
     return proof;
 }
 
-json_t *cc_prove_plan(const cc_synthesis *plan, int demand, const cc_proof_options *options)
+static void describe_part(const cc_synthesis *plan, int part, json_t *proof)
+{
+    const cc_plan_entry *entry = cc_entry_of_part(plan, part);
+
+    cc_json_set_text(proof, CC_KEY_ALGORITHM, cc_algorithm_name(entry));
+    cc_json_set_text(proof, CC_KEY_NAME, plan->p.demands[cc_demand_of_part(plan, part)].name);
+    json_object_set_new(proof, CC_KEY_RUNS_CERTIFIED_ROUTES,
+                        json_boolean(!entry->generator && !entry->routes));
+    if (plan->entry_count > 1)
+        json_object_update_new(proof, json_pack("{sI sI}", CC_KEY_LEAST_BYTES, (json_int_t)entry->least_bytes,
+                                                CC_KEY_MOST_BYTES, (json_int_t)entry->most_bytes));
+}
+
+json_t *cc_prove_plan(const cc_synthesis *plan, int part, const cc_proof_options *options)
 {
     cc_schedule schedule = {0};
     cc_text scope = {0};
-    const bool has_schedule = !plan->flaw && cc_plan_schedule(plan, demand, &schedule);
+    const bool has_schedule = !plan->flaw && cc_plan_schedule(plan, part, &schedule);
 
     if (has_schedule && options->runtime)
         cc_aim_at_size(&schedule, 0);
 
-    json_t *proof =
-        has_schedule ? cc_prove(&schedule, options) : without_a_schedule(plan, &plan->p.demands[demand]);
+    json_t *proof = has_schedule ? cc_prove(&schedule, options)
+                                 : without_a_schedule(plan, &plan->p.demands[cc_demand_of_part(plan, part)]);
 
     if (!plan->flaw)
         json_object_update_new(proof, json_pack("{sf sf sb}", CC_KEY_SECONDS_OF_PLAN, plan->bounds.seconds,
                                                 CC_KEY_LOWER_BOUND_SECONDS, plan->bounds.lower_bound,
                                                 CC_KEY_OPTIMAL, plan->optimal));
+    if (!plan->flaw)
+        describe_part(plan, part, proof);
     cc_describe_scope(&plan->p, &scope);
     if (scope.length)
         cc_json_set_text(proof, CC_KEY_SCOPE, scope.bytes);

@@ -17,8 +17,8 @@ typedef struct {
 /* A new object; docs/schedules.md has its fields. */
 json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options);
 
-/* The same, for one collective of a plan, with its certificate. */
-json_t *cc_prove_plan(const cc_synthesis *plan, int demand, const cc_proof_options *options);
+/* The same, for one part of a plan, with its certificate. */
+json_t *cc_prove_plan(const cc_synthesis *plan, int part, const cc_proof_options *options);
 
 /* Does the schedule claim to work so? */
 bool cc_declares(const cc_schedule *s, cc_arrangement arrangement);

@@ -5,11 +5,15 @@
  * of their bandwidths times their prices. So T >= C / W. */
 #include "synth/routing/solution.h"
 
+#include "support/assert.h"
 #include "support/memory.h"
 #include "synth/routing/pricer.h"
 
 #include <gmp.h>
+#include <math.h>
 #include <stdlib.h>
+
+enum { EVERY_PHASE = -1 };
 
 void cc_solution_free(cc_solution *solution)
 {
@@ -32,173 +36,291 @@ static void add_product(mpq_ptr sum, mpq_srcptr factor, cc_total whole)
     mpq_clear(term);
 }
 
-/* Adds every image of the route to the loads, which are in GB; the last is that of all edges. */
-static void add_route(const cc_symmetry *s, const cc_route *route, uint64_t total_weight, mpq_ptr loads)
+/* Adds every image of the route to the amounts, which are by budget; the last is that of all edges. */
+static void add_route(const cc_symmetry *s, const cc_route *route, cc_total *amounts)
 {
     const cc_topology *t = s->p->t;
-    int64_t *blocks = cc_alloc((size_t)t->budget_count + 1, sizeof *blocks);
     int count;
     cc_crossing *crossings = cc_crossings(s->p, route, &count);
-    mpq_t share, part;
 
     for (int element = 0; element < s->order; element++) {
         for (const cc_crossing *c = crossings; c < crossings + count; c++) {
             const int edge = cc_edge_images(s, element)[c->edge];
 
             for (int i = t->first_budget[edge]; i < t->first_budget[edge + 1]; i++)
-                blocks[t->budgets_of[i]] += c->blocks;
-            blocks[t->budget_count] += c->blocks;
+                amounts[t->budgets_of[i]] += c->amount;
+            amounts[t->budget_count] += c->amount;
         }
     }
-    mpq_inits(share, part, NULL);
-    mpq_set_ui(part, route->weight, total_weight);
+    free(crossings);
+}
+
+/* The GB that the route's amounts stand for. */
+static void find_share(const cc_symmetry *s, const cc_route *route, const uint64_t *weights, mpq_ptr share)
+{
+    mpq_t part;
+
+    mpq_init(part);
+    mpq_set_ui(part, route->weight, weights[route->commodity]);
     mpz_mul_ui(mpq_denref(part), mpq_denref(part), (unsigned long)cc_stabilizer_order(s, route->commodity));
     mpq_canonicalize(part);
     mpq_set_d(share, s->p->commodities[route->commodity].gigabytes);
     mpq_mul(share, share, part);
-    for (int budget = 0; budget <= t->budget_count; budget++)
-        if (blocks[budget])
-            add_product(loads + budget, share, blocks[budget]);
-    mpq_clears(share, part, NULL);
-    free(crossings);
-    free(blocks);
+    mpq_clear(part);
+}
+
+/* By commodity. The caller frees them. */
+static uint64_t *sum_weights(const cc_solution *solution)
+{
+    uint64_t *weights = cc_alloc((size_t)solution->symmetry.p->commodity_count, sizeof *weights);
+
+    for (const cc_route *r = solution->routes.at; r < solution->routes.at + solution->routes.count; r++)
+        weights[r->commodity] += r->weight;
+    return weights;
+}
+
+/* Routes with equal shares are added up as whole numbers, which is much faster. */
+static void add_routes(const cc_solution *solution, int phase, mpq_ptr loads)
+{
+    const size_t count = (size_t)solution->symmetry.p->t->budget_count + 1;
+    const cc_route *end = solution->routes.at + solution->routes.count;
+    cc_total *amounts = cc_alloc(count, sizeof *amounts);
+    uint64_t *weights = sum_weights(solution);
+    mpq_t share, next;
+
+    mpq_inits(share, next, NULL);
+    for (const cc_route *route = solution->routes.at; route <= end; route++) {
+        if (route < end && phase != EVERY_PHASE && route->phase != phase)
+            continue;
+        if (route < end)
+            find_share(&solution->symmetry, route, weights, next);
+
+        const bool is_other = route == end || !mpq_equal(share, next);
+        for (size_t budget = 0; is_other && budget < count; amounts[budget++] = 0)
+            if (amounts[budget])
+                add_product(loads + budget, share, amounts[budget]);
+        mpq_set(share, next);
+        if (route < end)
+            add_route(&solution->symmetry, route, amounts);
+    }
+    mpq_clears(share, next, NULL);
+    free(weights);
+    free(amounts);
 }
 
 /* `busy` is by budget, or NULL. */
-static void find_upper_bound(const cc_solution *solution, const uint64_t *weights, cc_bounds *bounds,
-                             double *busy)
+static cc_bounds find_upper_bound(const cc_solution *solution, int phase, double *busy)
 {
     const cc_topology *t = solution->symmetry.p->t;
     mpq_ptr loads = cc_alloc((size_t)t->budget_count + 1, sizeof(mpq_t));
+    cc_bounds bounds = {0};
     mpq_t bandwidth;
 
     for (int i = 0; i <= t->budget_count; i++)
         mpq_init(loads + i);
-    for (const cc_route *route = solution->routes.at; route < solution->routes.at + solution->routes.count;
-         route++)
-        add_route(&solution->symmetry, route, weights[route->commodity], loads);
+    add_routes(solution, phase, loads);
     mpq_init(bandwidth);
     for (int i = 0; i < t->budget_count; i++) {
         mpq_set_d(bandwidth, t->budgets[i].bandwidth);
         mpq_div(loads + i, loads + i, bandwidth);
         if (busy)
             busy[i] = mpq_get_d(loads + i);
-        bounds->busiest = mpq_cmp(loads + i, loads + bounds->busiest) > 0 ? i : bounds->busiest;
+        bounds.busiest = mpq_cmp(loads + i, loads + bounds.busiest) > 0 ? i : bounds.busiest;
     }
-    bounds->seconds = t->budget_count ? mpq_get_d(loads + bounds->busiest) : 0;
-    bounds->link_gigabytes = mpq_get_d(loads + t->budget_count);
+    bounds.seconds = t->budget_count ? mpq_get_d(loads + bounds.busiest) : 0;
+    bounds.link_gigabytes = mpq_get_d(loads + t->budget_count);
     for (int i = 0; i <= t->budget_count; i++)
         mpq_clear(loads + i);
     mpq_clear(bandwidth);
     free(loads);
+    return bounds;
 }
 
-static cc_total cheapest_over_roots(const cc_symmetry *s, cc_pricer *pricer, int commodity)
+typedef struct {
+    const cc_symmetry *s;
+    bool is_symmetric; /* the prices are */
+    cc_pricer *pricer;
+
+    /* The latest root from which a tree over all branching devices was priced; -1 for none. */
+    int demand, root;
+    cc_total cost;
+} pricing;
+
+/* Then no tree is a Steiner tree, so each has its exact cost. */
+static bool only_members_branch(const cc_problem *p, const cc_demand *demand)
+{
+    for (int i = 0; i < p->t->device_count; i++)
+        if (demand->place_of[i] < 0 && (p->t->devices[i].copies || p->t->devices[i].reduces))
+            return false;
+    return !p->layers && !cc_is_personal(demand);
+}
+
+/* -1 if it has none. Two roots that reach each other for free have trees of the same cost. */
+static cc_total cheapest_from(pricing *k, int commodity, int root)
+{
+    const int demand = k->s->p->commodities[commodity].demand;
+    cc_direction direction;
+    cc_route route;
+
+    if (k->demand == demand) {
+        cc_measure_distances(k->pricer, root);
+        if (!cc_distance(k->pricer, CC_INWARD, k->root) && !cc_distance(k->pricer, CC_OUTWARD, k->root))
+            return k->cost;
+    }
+    if (cc_unreachable_member(k->pricer, commodity, root, &direction) >= 0)
+        return -1;
+    k->cost = cc_cheapest_route(k->pricer, commodity, root, &route);
+    k->root = root;
+    k->demand = only_members_branch(k->s->p, &k->s->p->demands[demand]) ? demand : -1;
+    cc_route_free(&route);
+    return k->cost;
+}
+
+static cc_total cheapest_over_roots(pricing *k, int commodity)
 {
     cc_total least = -1;
 
-    for (int root = 0; root < s->p->t->device_count; root++) {
-        cc_direction direction;
-        cc_route route;
-
-        if (!cc_root_matters(s, commodity, root) ||
-            cc_unreachable_member(pricer, commodity, root, &direction) >= 0)
+    for (int root = 0; root < k->s->p->t->device_count; root++) {
+        if (k->is_symmetric ? !cc_root_matters(k->s, commodity, root)
+                            : !cc_can_be_root(k->s->p, commodity, root))
             continue;
 
-        const cc_total cost = cc_cheapest_route(pricer, commodity, root, &route);
-        least = least < 0 || cost < least ? cost : least;
-        cc_route_free(&route);
+        const cc_total cost = cheapest_from(k, commodity, root);
+        least = cost >= 0 && (least < 0 || cost < least) ? cost : least;
     }
     return least < 0 ? 0 : least;
 }
 
-static double find_lower_bound(const cc_solution *solution, const int64_t *lengths)
+bool cc_has_symmetric_prices(const cc_solution *solution)
+{
+    const cc_orbits *orbits = &solution->symmetry.budgets;
+
+    for (int budget = 0; budget < solution->symmetry.p->t->budget_count; budget++)
+        if (solution->prices[budget] != solution->prices[orbits->first[orbits->orbit_of[budget]]])
+            return false;
+    return true;
+}
+
+/* By edge; NULL if a price is out of range. The caller frees them. */
+static int64_t *sum_prices(const cc_solution *solution)
+{
+    const cc_topology *t = solution->symmetry.p->t;
+    int64_t *lengths = cc_alloc((size_t)t->edge_count, sizeof *lengths);
+
+    for (int budget = 0; budget < t->budget_count; budget++) {
+        for (int i = 0; i < t->budgets[budget].count; i++) {
+            if (solution->prices[budget] < 0 ||
+                (lengths[t->budgets[budget].edges[i]] += solution->prices[budget]) > 2 * CC_HIGHEST_PRICE) {
+                free(lengths);
+                return NULL;
+            }
+        }
+    }
+    return lengths;
+}
+
+double cc_price_bound(const cc_solution *solution, double *shares)
 {
     const cc_symmetry *s = &solution->symmetry;
-    cc_pricer *pricer = cc_pricer_new(s->p);
+    pricing k = {s, cc_has_symmetric_prices(solution), cc_pricer_new(s->p), .demand = -1};
+    int64_t *lengths = sum_prices(solution);
+    cc_total *costs = cc_alloc((size_t)s->p->commodity_count, sizeof *costs);
     mpq_t paid, sold, factor;
 
+    CC_ASSERT(lengths);
     mpq_inits(paid, sold, factor, NULL);
-    cc_pricer_set(pricer, lengths, 0);
-    for (int orbit = 0; orbit < s->commodities.count; orbit++) {
-        mpq_set_d(factor, s->p->commodities[s->commodities.first[orbit]].gigabytes);
-        add_product(paid, factor,
-                    cheapest_over_roots(s, pricer, s->commodities.first[orbit]) * s->commodities.size[orbit]);
-    }
+    cc_pricer_set(k.pricer, lengths, 0);
     for (int budget = 0; budget < s->p->t->budget_count; budget++) {
         mpq_set_d(factor, s->p->t->budgets[budget].bandwidth);
         add_product(sold, factor, solution->prices[budget]);
+    }
+    for (int i = 0; mpq_sgn(sold) && i < s->p->commodity_count; i++) {
+        const int first = k.is_symmetric ? s->commodities.first[s->commodities.orbit_of[i]] : i;
+
+        costs[i] = first < i ? costs[first] : cheapest_over_roots(&k, i);
+        mpq_set_d(factor, s->p->commodities[i].gigabytes);
+        add_product(paid, factor, costs[i]);
+        if (shares)
+            shares[s->p->commodities[i].demand] +=
+                s->p->commodities[i].gigabytes * (double)costs[i] / mpq_get_d(sold);
     }
     if (mpq_sgn(sold))
         mpq_div(paid, paid, sold);
 
     const double bound = mpq_get_d(paid);
     mpq_clears(paid, sold, factor, NULL);
-    cc_pricer_free(pricer);
+    cc_pricer_free(k.pricer);
+    free(lengths);
+    free(costs);
     return bound;
 }
 
-static const char *sum_weights(const cc_solution *solution, uint64_t *weights)
+const char *cc_routes_flaw(const cc_solution *solution)
 {
     const cc_symmetry *s = &solution->symmetry;
+    uint64_t *weights = cc_alloc((size_t)s->p->commodity_count, sizeof *weights);
+    const char *flaw = NULL;
 
-    for (const cc_route *route = solution->routes.at; route < solution->routes.at + solution->routes.count;
-         route++) {
-        const char *flaw = cc_route_flaw(s->p, route);
-
-        if (flaw)
-            return flaw;
-        if (s->commodities.first[s->commodities.orbit_of[route->commodity]] != route->commodity ||
-            __builtin_add_overflow(weights[route->commodity], route->weight, &weights[route->commodity]))
-            return "a route is not for the first commodity of its orbit, or its weight is too large";
+    for (const cc_route *r = solution->routes.at; !flaw && r < solution->routes.at + solution->routes.count;
+         r++) {
+        flaw = cc_route_flaw(s->p, r);
+        if (!flaw && (s->commodities.first[s->commodities.orbit_of[r->commodity]] != r->commodity ||
+                      __builtin_add_overflow(weights[r->commodity], r->weight, &weights[r->commodity])))
+            flaw = "a route is not for the first commodity of its orbit, or its weight is too large";
     }
-    for (int orbit = 0; orbit < s->commodities.count; orbit++)
-        if (!weights[s->commodities.first[orbit]])
-            return "some data has no route";
-    return NULL;
-}
-
-static const char *sum_prices(const cc_solution *solution, int64_t *lengths)
-{
-    const cc_orbits *orbits = &solution->symmetry.budgets;
-    const cc_topology *t = solution->symmetry.p->t;
-
-    for (int budget = 0; budget < t->budget_count; budget++) {
-        if (solution->prices[budget] != solution->prices[orbits->first[orbits->orbit_of[budget]]])
-            return "the prices lack the plan's symmetry";
-        for (int i = 0; i < t->budgets[budget].count; i++)
-            if (solution->prices[budget] < 0 ||
-                (lengths[t->budgets[budget].edges[i]] += solution->prices[budget]) > 2 * CC_HIGHEST_PRICE)
-                return "a price is negative or too high";
-    }
-    return NULL;
+    for (int orbit = 0; !flaw && orbit < s->commodities.count; orbit++)
+        flaw = weights[s->commodities.first[orbit]] ? NULL : "some data has no route";
+    free(weights);
+    return flaw;
 }
 
 const char *cc_certify(const cc_solution *solution, cc_bounds *bounds)
 {
-    const cc_problem *p = solution->symmetry.p;
-    uint64_t *weights = cc_alloc((size_t)p->commodity_count, sizeof *weights);
-    int64_t *lengths = cc_alloc((size_t)p->t->edge_count, sizeof *lengths);
-    const char *flaw = sum_weights(solution, weights);
+    int64_t *lengths = sum_prices(solution);
+    const char *flaw = cc_routes_flaw(solution);
 
     *bounds = (cc_bounds){0};
-    flaw = flaw ? flaw : sum_prices(solution, lengths);
-    if (!flaw) {
-        find_upper_bound(solution, weights, bounds, NULL);
-        bounds->lower_bound = find_lower_bound(solution, lengths);
-    }
-    free(weights);
+    flaw = flaw || lengths ? flaw : "a price is negative or too high";
     free(lengths);
-    return flaw;
+    if (flaw)
+        return flaw;
+    *bounds = find_upper_bound(solution, EVERY_PHASE, NULL);
+    bounds->lower_bound = cc_price_bound(solution, NULL);
+    return NULL;
 }
 
 double cc_busy_seconds(const cc_solution *solution, double *busy)
 {
-    uint64_t *weights = cc_alloc((size_t)solution->symmetry.p->commodity_count, sizeof *weights);
-    cc_bounds bounds = {0};
+    return find_upper_bound(solution, EVERY_PHASE, busy).seconds;
+}
 
-    if (!sum_weights(solution, weights))
-        find_upper_bound(solution, weights, &bounds, busy);
-    free(weights);
-    return bounds.seconds;
+double cc_finish_times(const cc_solution *solution, cc_period *periods)
+{
+    const cc_symmetry *s = &solution->symmetry;
+    const cc_route *last = solution->routes.at + solution->routes.count;
+    double times[CC_MOST_PHASES + 1] = {0}, sum = 0;
+    bool is_used[CC_MOST_PHASES] = {false};
+
+    for (const cc_route *r = solution->routes.at; r < last; r++)
+        is_used[r->phase] = true;
+    for (int phase = 0; phase < CC_MOST_PHASES; phase++)
+        times[phase + 1] =
+            times[phase] + (is_used[phase] ? find_upper_bound(solution, phase, NULL).seconds : 0);
+
+    cc_period *all = periods ? periods : cc_alloc((size_t)s->p->demand_count, sizeof *all);
+    for (int i = 0; i < s->p->demand_count; i++)
+        all[i] = (cc_period){times[CC_MOST_PHASES], 0};
+    for (const cc_route *r = solution->routes.at; r < last; r++) {
+        for (int element = 0; r->weight && element < s->order; element++) {
+            const int demand = s->p->commodities[cc_commodity_images(s, element)[r->commodity]].demand;
+
+            all[demand].start = fmin(all[demand].start, times[r->phase]);
+            all[demand].finish = fmax(all[demand].finish, times[r->phase + 1]);
+        }
+    }
+    for (int i = 0; i < s->p->demand_count; i++)
+        sum += s->p->demands[i].weight * all[i].finish;
+    if (!periods)
+        free(all);
+    return sum;
 }

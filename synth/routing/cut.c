@@ -16,18 +16,28 @@ static uint64_t padding(uint64_t elements, uint64_t parts)
     return (parts - elements % parts) % parts;
 }
 
-/* A pipeline's best number of slices grows with the root of its size. */
-static int choose_slices(const cc_synthesis *plan, int demand, int chunks, uint64_t elements,
+/* Beyond the sizes that it was chosen for, a pipeline's best number of slices grows with the root of its
+ * size.
+ */
+static double slices_by_size(const cc_synthesis *plan, int part, double block_bytes)
+{
+    const cc_demand *d = &plan->p.demands[cc_demand_of_part(plan, part)];
+    const cc_plan_entry *entry = cc_entry_of_part(plan, part);
+    const double bytes = block_bytes * (cc_has_shares(d->collective) ? d->count : 1),
+                 nearest = plan->p.demand_count > 1
+                               ? d->bytes
+                               : fmin(fmax(bytes, entry->least_bytes), entry->most_bytes);
+
+    return round(entry->cut.slices * sqrt(bytes / nearest));
+}
+
+static int choose_slices(const cc_solution *routes, int demand, double wanted, int chunks, uint64_t elements,
                          double block_bytes)
 {
-    const cc_demand *d = &plan->p.demands[demand];
-    const double planned_bytes = d->bytes / (cc_has_shares(d->collective) ? d->count : 1),
-                 by_size = plan->slices * sqrt(block_bytes / planned_bytes),
-                 by_messages =
-                     block_bytes * cc_mean_message_share(&plan->solution, demand) / LEAST_MEAN_MESSAGE_BYTES,
+    const double by_messages = block_bytes * cc_mean_message_share(routes, demand) / LEAST_MEAN_MESSAGE_BYTES,
                  by_padding = (double)elements / chunks / LEAST_ELEMENTS_OF_A_CHUNK,
-                 by_steps = MOST_STEPS / cc_lowered_steps(&plan->solution, demand);
-    const int most = (int)fmax(1, fmin(fmin(round(by_size), by_messages), fmin(by_padding, by_steps)));
+                 by_steps = MOST_STEPS / cc_lowered_steps(routes, demand);
+    const int most = (int)fmax(1, fmin(fmin(wanted, by_messages), fmin(by_padding, by_steps)));
     int best = most;
 
     for (int slices = most; 8 * slices >= 7 * most; slices--)
@@ -37,16 +47,22 @@ static int choose_slices(const cc_synthesis *plan, int demand, int chunks, uint6
     return best;
 }
 
-bool cc_cut_plan(cc_synthesis *plan, int demand, uint64_t elements, size_t element_bytes,
+bool cc_cut_plan(const cc_synthesis *plan, int part, uint64_t elements, size_t element_bytes,
                  cc_schedule *schedule)
 {
-    const int planned = plan->solution.chunks;
-    const int chunks = (int)fmax(1, fmin(planned, (double)elements / LEAST_ELEMENTS_OF_A_CHUNK));
-    cc_lowering how = cc_lowering_with(&plan->solution, chunks, 1);
+    const cc_plan_entry *entry = cc_entry_of_part(plan, part);
 
-    how.slices = choose_slices(plan, demand, chunks, elements, (double)elements * (double)element_bytes);
+    if (entry->generator)
+        return cc_plan_schedule(plan, part, schedule);
 
-    const bool fits = cc_lower_routes(&plan->solution, demand, &how, schedule);
-    cc_share_chunks(&plan->solution, planned);
-    return fits;
+    const int demand = cc_demand_of_part(plan, part),
+              chunks = (int)fmax(1, fmin(entry->cut.chunks, (double)elements / LEAST_ELEMENTS_OF_A_CHUNK));
+    const double block_bytes = (double)elements * (double)element_bytes;
+    cc_solution routes = cc_route_set(plan, entry->routes);
+    cc_lowering how = cc_lowering_with(&routes, chunks, 1);
+
+    how.slices = choose_slices(&routes, demand, slices_by_size(plan, part, block_bytes), chunks, elements,
+                               block_bytes);
+    how.delay = cc_scaled_delay(&entry->cut, how.slices);
+    return cc_lower_routes(&routes, demand, &how, schedule);
 }

@@ -68,7 +68,12 @@ void cc_paths_clear(cc_paths *paths)
         paths->distance[paths->settled[i]] = CC_FAR;
         paths->via[paths->settled[i]] = -1;
     }
+    for (size_t i = 0; i < paths->heap_count; i++) {
+        paths->distance[paths->heap[i].vertex] = CC_FAR;
+        paths->via[paths->heap[i].vertex] = -1;
+    }
     paths->settled_count = 0;
+    paths->heap_count = 0;
 }
 
 void cc_paths_start(cc_paths *paths, int vertex, int64_t distance)
@@ -98,24 +103,35 @@ static struct cc_heap_entry take_nearest(cc_paths *paths)
     return nearest;
 }
 
-void cc_paths_spread(cc_paths *paths, const cc_digraph *g, const bool *stops)
+int cc_paths_settle(cc_paths *paths)
 {
-    CC_ASSERT(g->first);
     while (paths->heap_count) {
         const struct cc_heap_entry next = take_nearest(paths);
 
-        if (next.distance > paths->distance[next.vertex])
-            continue;
-        paths->settled[paths->settled_count++] = next.vertex;
-        if (stops && stops[next.vertex] && paths->via[next.vertex] >= 0)
-            continue;
-        for (int i = g->first[next.vertex]; i < g->first[next.vertex + 1]; i++) {
-            if (next.distance + g->arcs[i].cost < paths->distance[g->arcs[i].to]) {
-                cc_paths_start(paths, g->arcs[i].to, next.distance + g->arcs[i].cost);
-                paths->via[g->arcs[i].to] = i;
-            }
+        if (next.distance <= paths->distance[next.vertex])
+            return paths->settled[paths->settled_count++] = next.vertex;
+    }
+    return -1;
+}
+
+void cc_paths_relax(cc_paths *paths, const cc_digraph *g, int vertex)
+{
+    const int64_t distance = paths->distance[vertex];
+
+    for (int i = g->first[vertex]; i < g->first[vertex + 1]; i++) {
+        if (distance + g->arcs[i].cost < paths->distance[g->arcs[i].to]) {
+            cc_paths_start(paths, g->arcs[i].to, distance + g->arcs[i].cost);
+            paths->via[g->arcs[i].to] = i;
         }
     }
+}
+
+void cc_paths_spread(cc_paths *paths, const cc_digraph *g, const bool *stops)
+{
+    CC_ASSERT(g->first);
+    for (int vertex; (vertex = cc_paths_settle(paths)) >= 0;)
+        if (!stops || !stops[vertex] || paths->via[vertex] < 0)
+            cc_paths_relax(paths, g, vertex);
 }
 
 /* A group is a chosen vertex, or a cycle of groups that was contracted. It keeps the row of one of its

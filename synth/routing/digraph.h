@@ -47,6 +47,11 @@ void cc_paths_free(cc_paths *paths);
 void cc_paths_clear(cc_paths *paths);
 void cc_paths_start(cc_paths *paths, int vertex, int64_t distance);
 
+/* One step of Dijkstra's search: the first gives the nearest open vertex, or -1, and the second follows its
+ * arcs. */
+int cc_paths_settle(cc_paths *paths);
+void cc_paths_relax(cc_paths *paths, const cc_digraph *g, int vertex);
+
 /* Dijkstra's search. A path ends at a vertex of `stops`, which may be NULL, unless it started there. */
 void cc_paths_spread(cc_paths *paths, const cc_digraph *g, const bool *stops);
 

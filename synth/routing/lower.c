@@ -26,6 +26,7 @@ typedef struct {
     operation_kind kind;
     holding from, to;
     cc_spot own;
+    int sender, receiver; /* of the block, where each member has its own */
 } operation;
 
 typedef struct {
@@ -39,7 +40,7 @@ typedef struct {
     /* Of the tree in hand. */
     const int *images;
     const cc_crossing *crossings;
-    int offset, chunks, slice;
+    int offset, chunks, slice, sender, receiver;
 } lowerer;
 
 static int member_at(const lowerer *l, const cc_tree_visit *visit)
@@ -67,10 +68,11 @@ static holding new_scratch(const lowerer *l, int rank)
 /* `visit` gives the round; 0 means the first. */
 static holding emit(lowerer *l, int visit, operation_kind kind, holding from, holding to, cc_spot own)
 {
-    const int round = l->slice + (visit ? l->crossings[visit - 1].level : 0);
+    const int round = l->slice + (visit ? l->crossings[visit - 1].level * (1 + l->how->delay) : 0);
 
     l->operations = cc_reserve(l->operations, &l->capacity, l->count + 1, sizeof *l->operations);
-    l->operations[l->count] = (operation){round, (int)l->count, l->chunks, kind, from, to, own};
+    l->operations[l->count] =
+        (operation){round, (int)l->count, l->chunks, kind, from, to, own, l->sender, l->receiver};
     l->count++;
     return to;
 }
@@ -148,6 +150,8 @@ static void carry(lowerer *l, cc_tree_visits tree, int end, cc_direction directi
     holding held = in_buffer(l, sender, CC_INPUT, receiver);
     int length = 0;
 
+    l->sender = sender;
+    l->receiver = receiver;
     for (int at = end; at; at = tree.at[at].parent)
         path[length++] = at;
     for (int i = 0; i < length; i++) {
@@ -257,6 +261,7 @@ static void keep_own_blocks(lowerer *l)
     for (int rank = 0; rank < l->demand->count; rank++) {
         if (cc_is_rooted(l->demand->collective) && rank != l->demand->root)
             continue;
+        l->sender = l->receiver = rank;
         for (l->offset = 0; l->offset < l->block_chunks; l->offset += l->chunks) {
             l->chunks = piece_of(l, l->block_chunks - l->offset);
             move(l, 0, in_buffer(l, rank, CC_INPUT, rank), in_buffer(l, rank, CC_OUTPUT, rank));
@@ -284,6 +289,7 @@ static void build(const lowerer *l, cc_builder *b)
         const uint32_t channels = 1 + (cc_map_get(&totals, pair) - 1) / room;
 
         cc_builder_use_channel(b, (int)((*cc_map_at(&dealt, pair))++ % channels % CC_MOST_CHANNELS));
+        cc_builder_use_block(b, o->sender, o->receiver);
         if (o->kind == MOVE)
             cc_build_move(b, o->from.rank, o->from.spot, o->to.rank, o->to.spot, o->count);
         else if (o->kind == ADD)
@@ -353,7 +359,7 @@ bool cc_lower_routes(const cc_solution *solution, int demand, const cc_lowering 
                  .scratch_used = cc_alloc((size_t)d->count, sizeof(int))};
     cc_builder *b = cc_builder_new(d->name, d->collective, d->count, d->root, (int)chunks);
     /* In place, a block could be overwritten before it is sent. */
-    if (d->collective == CC_ALLTOALL)
+    if (d->collective == CC_ALLTOALL || d->matrix)
         cc_builder_keep_apart(b);
     keep_own_blocks(&l);
     lower_routes(&l, solution);

@@ -10,7 +10,10 @@
 /* A finer cut has to gain this much to be worth it. */
 #define CLOSE_ENOUGH 1.005
 
-enum { MOST_SHARES = 8192, MOST_SLICES = 1 << 16, SMALLEST_SLICE = 4, MOST_TRIES = 256 };
+enum { MOST_SHARES = 8192, SMALLEST_SLICE = 4, MOST_TRIES = 256 };
+
+/* With more in all trees, only powers of two are tried. */
+enum { MANY_VISITS = 100000 };
 
 int cc_chunk_unit(const cc_solution *solution)
 {
@@ -156,8 +159,8 @@ double cc_smallest_block(const cc_problem *p)
 {
     double bytes = INFINITY;
 
-    for (int commodity = 0; commodity < p->commodity_count; commodity++)
-        bytes = fmin(bytes, 1e9 * p->commodities[commodity].gigabytes);
+    for (const cc_demand *d = p->demands; d < p->demands + p->demand_count; d++)
+        bytes = fmin(bytes, d->bytes / (cc_has_shares(d->collective) ? d->count : 1));
     return bytes;
 }
 
@@ -178,26 +181,38 @@ cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double la
 {
     const profile f = profile_of(solution);
     const double most =
-        fmin(MOST_SLICES, cc_smallest_block(solution->symmetry.p) / solution->chunks / SMALLEST_SLICE);
+        fmin(CC_MOST_SLICES, cc_smallest_block(solution->symmetry.p) / solution->chunks / SMALLEST_SLICE);
     cc_pipeline tried[MOST_TRIES];
     int count = 0;
 
     for (int cut = slices ? slices : 1; !count || (!slices && cut <= most); cut *= 2)
-        tried[count++] = (cc_pipeline){solution->chunks, cut, f.depth, pipeline_seconds(&f, cut, latency)};
+        tried[count++] = (cc_pipeline){solution->chunks, cut, f.depth, pipeline_seconds(&f, cut, latency), 0};
     free(f.loads);
     free(f.hops);
     return first_close_to_best(tried, count);
+}
+
+/* Then more chunks gain nothing. */
+static bool shares_are_exact(const cc_solution *solution)
+{
+    for (const cc_route *r = solution->routes.at; r < solution->routes.at + solution->routes.count; r++)
+        if (!r->chunks || r->weight != solution->routes.at->weight ||
+            r->chunks != solution->routes.at->chunks)
+            return false;
+    return true;
 }
 
 cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency)
 {
     const int unit = cc_chunk_unit(solution);
     const double most = cc_smallest_block(solution->symmetry.p) / SMALLEST_SLICE;
+    const bool is_large = cc_count_visits(&solution->routes) > MANY_VISITS;
     cc_pipeline tried[MOST_TRIES];
     int count = 0;
 
-    for (int shares = 1; !count || (shares <= MOST_SHARES && (double)shares * unit <= most);
-         shares += 1 + shares / 16) {
+    for (int shares = 1; !count || (shares <= MOST_SHARES && (double)shares * unit <= most &&
+                                    !(is_large && shares_are_exact(solution)));
+         shares += is_large ? shares : 1 + shares / 16) {
         cc_share_chunks(solution, shares * unit);
         tried[count++] = cc_model_pipeline(solution, 0, latency);
     }

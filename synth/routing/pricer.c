@@ -4,6 +4,7 @@
 #include "support/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Tie-breakers, tiny beside a price: what a hop costs at least, and at random on top; and a level of depth,
  * which outdoes both. */
@@ -54,7 +55,7 @@ typedef struct {
 struct cc_pricer {
     const cc_problem *p;
     side sides[CC_DIRECTIONS];
-    bool breaks_ties;
+    bool breaks_ties, wants_nearest;
 };
 
 cc_pricer *cc_pricer_new(const cc_problem *p)
@@ -212,6 +213,16 @@ static int *levels_from(const cc_digraph *g, int root)
     return levels;
 }
 
+static void find_nearest(const cc_digraph *g, int root, int *via)
+{
+    cc_paths paths = cc_paths_new(g->vertices);
+
+    cc_paths_start(&paths, root, 0);
+    cc_paths_spread(&paths, g, NULL);
+    memcpy(via, paths.via, (size_t)g->vertices * sizeof *via);
+    cc_paths_free(&paths);
+}
+
 static cc_total shared_tree(const cc_pricer *pricer, side *s, const cc_demand *demand, grower *g)
 {
     const int root_device = g->tree.at[0].device,
@@ -229,7 +240,10 @@ static cc_total shared_tree(const cc_pricer *pricer, side *s, const cc_demand *d
             demand->members[i] != root_device;
 
     int *levels = pricer->breaks_ties ? levels_from(&s->closure, root) : NULL;
-    cc_steiner_tree(&s->closure, root, terminals, levels, via, &bound);
+    if (pricer->wants_nearest)
+        find_nearest(&s->closure, root, via);
+    else
+        cc_steiner_tree(&s->closure, root, terminals, levels, via, &bound);
     visit_of[root] = 1;
     for (int station = 0; station < s->stations; station++) {
         if (terminals[station]) {
@@ -266,7 +280,8 @@ static cc_total personal_tree(side *s, const cc_demand *demand, grower *g)
             visit_of[s->network.g.arcs[stack[depth]].to] =
                 1 + follow(g, visit_of[s->network.g.arcs[stack[depth]].from] - 1, stack[depth]);
         g->tree.at[visit_of[end] - 1].delivers = true;
-        total += s->paths.distance[end];
+        total +=
+            (cc_total)s->paths.distance[end] * cc_amount(demand, g->tree.at[0].device, demand->members[i]);
     }
     free(visit_of);
     free(stack);
@@ -293,4 +308,24 @@ cc_total cc_cheapest_route(cc_pricer *pricer, int commodity, int root, cc_route 
         route->trees[direction] = g.tree;
     }
     return bound;
+}
+
+void cc_nearest_route(cc_pricer *pricer, int commodity, int root, cc_route *route)
+{
+    pricer->wants_nearest = true;
+    cc_cheapest_route(pricer, commodity, root, route);
+    pricer->wants_nearest = false;
+}
+
+int64_t cc_distance(const cc_pricer *pricer, cc_direction direction, int device)
+{
+    const side *s = &pricer->sides[direction];
+
+    return s->paths.distance[cc_last_vertex(&s->network, device)];
+}
+
+void cc_measure_distances(cc_pricer *pricer, int root)
+{
+    for (side *s = pricer->sides; s < pricer->sides + CC_DIRECTIONS; s++)
+        search_from(s, cc_first_vertex(&s->network, root), NULL);
 }

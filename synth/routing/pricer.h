@@ -45,4 +45,12 @@ int cc_unreachable_member(cc_pricer *pricer, int commodity, int root, cc_directi
  */
 cc_total cc_cheapest_route(cc_pricer *pricer, int commodity, int root, cc_route *route);
 
+/* The same, but for the route on which each member's path is the shortest. */
+void cc_nearest_route(cc_pricer *pricer, int commodity, int root, cc_route *route);
+
+/* The second gives the length of the shortest path between that root and a device, or CC_FAR, until the next
+ * search. */
+void cc_measure_distances(cc_pricer *pricer, int root);
+int64_t cc_distance(const cc_pricer *pricer, cc_direction direction, int device);
+
 #endif

@@ -3,6 +3,7 @@
 #include "support/memory.h"
 #include "synth/schedule/schedule.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +16,7 @@ bool cc_goes(const cc_demand *demand, cc_direction direction)
 
 bool cc_is_personal(const cc_demand *demand)
 {
-    return demand->collective == CC_ALLTOALL || demand->collective == CC_SCATTER ||
+    return demand->collective == CC_ALLTOALL || demand->matrix || demand->collective == CC_SCATTER ||
            demand->collective == CC_GATHER;
 }
 
@@ -25,6 +26,36 @@ bool cc_can_be_root(const cc_problem *p, int commodity, int device)
 
     return p->commodities[commodity].root < 0 ? d->copies && d->reduces
                                               : device == p->commodities[commodity].root;
+}
+
+static double block_gigabytes(const cc_demand *demand)
+{
+    return demand->matrix ? 1e-9
+                          : demand->bytes / 1e9 / (cc_has_shares(demand->collective) ? demand->count : 1);
+}
+
+void cc_resize_problem(cc_problem *p, double bytes)
+{
+    p->demands->bytes = bytes;
+    for (int i = 0; i < p->commodity_count; i++)
+        p->commodities[i].gigabytes = block_gigabytes(p->demands);
+}
+
+static void take_matrix(cc_demand *demand)
+{
+    const size_t n = (size_t)demand->count;
+
+    demand->matrix = memcpy(cc_alloc(n * n, sizeof(int64_t)), demand->matrix, n * n * sizeof(int64_t));
+    demand->bytes = 0;
+    for (size_t rank = 0; rank < n; rank++) {
+        double sent = 0, received = 0;
+
+        for (size_t peer = 0; peer < n; peer++) {
+            sent += (double)demand->matrix[rank * n + peer];
+            received += (double)demand->matrix[peer * n + rank];
+        }
+        demand->bytes = fmax(demand->bytes, fmax(sent, received));
+    }
 }
 
 static void add_commodities(cc_problem *p, cc_demand *demand)
@@ -39,7 +70,7 @@ static void add_commodities(cc_problem *p, cc_demand *demand)
         p->commodities[p->commodity_count++] = (cc_commodity){
             p->demand_count,
             demand->collective == CC_ALLREDUCE ? -1 : demand->members[rooted ? demand->root : i],
-            demand->bytes / 1e9 / (has_shares ? demand->count : 1)};
+            block_gigabytes(demand)};
 }
 
 cc_status cc_add_demand(cc_problem *p, const cc_demand *given, cc_error *err)
@@ -62,6 +93,9 @@ cc_status cc_add_demand(cc_problem *p, const cc_demand *given, cc_error *err)
     }
     demand.name = cc_copy_string(given->name);
     demand.group = cc_copy_string(given->group);
+    demand.turn = cc_copy_string(given->turn ? given->turn : given->group);
+    if (demand.matrix)
+        take_matrix(&demand);
     demand.members = memcpy(cc_alloc((size_t)demand.count, sizeof(int)), given->members,
                             (size_t)demand.count * sizeof(int));
     demand.root = cc_is_rooted(demand.collective) ? demand.root : 0;
@@ -76,6 +110,8 @@ void cc_problem_free(cc_problem *p)
     for (int i = 0; i < p->demand_count; i++) {
         free(p->demands[i].name);
         free(p->demands[i].group);
+        free(p->demands[i].turn);
+        free(p->demands[i].matrix);
         free(p->demands[i].members);
         free(p->demands[i].place_of);
     }
@@ -105,35 +141,51 @@ void cc_routes_free(cc_routes *routes)
     *routes = (cc_routes){0};
 }
 
+size_t cc_count_visits(const cc_routes *routes)
+{
+    size_t visits = 0;
+
+    for (const cc_route *route = routes->at; route < routes->at + routes->count; route++)
+        visits += (size_t)route->trees[CC_INWARD].count + (size_t)route->trees[CC_OUTWARD].count;
+    return visits;
+}
+
 /* Levels count from the root here. A device that does not store passes data on in the same round. Returns the
  * depth. */
-static int cross_tree(const cc_problem *p, cc_tree_visits tree, bool personal, cc_crossing *crossings)
+static int cross_tree(const cc_problem *p, const cc_demand *demand, cc_tree_visits tree,
+                      cc_crossing *crossings)
 {
+    const bool personal = cc_is_personal(demand);
     int depth = 0;
 
     for (int i = 1; i < tree.count; i++) {
         const int parent = tree.at[i].parent;
         const int level =
             !parent ? 0 : crossings[parent - 1].level + p->t->devices[tree.at[parent].device].stores;
+        const bool ends = !personal || tree.at[i].delivers;
 
-        crossings[i - 1] = (cc_crossing){tree.at[i].edge, personal ? tree.at[i].delivers : 1, level};
+        crossings[i - 1] = (cc_crossing){tree.at[i].edge, ends, level,
+                                         ends ? cc_amount(demand, tree.at->device, tree.at[i].device) : 0};
         depth = level + 1 > depth ? level + 1 : depth;
     }
-    for (int i = tree.count - 1; personal && i > 0; i--)
-        if (tree.at[i].parent)
+    for (int i = tree.count - 1; personal && i > 0; i--) {
+        if (tree.at[i].parent) {
             crossings[tree.at[i].parent - 1].blocks += crossings[i - 1].blocks;
+            crossings[tree.at[i].parent - 1].amount += crossings[i - 1].amount;
+        }
+    }
     return depth;
 }
 
 cc_crossing *cc_crossings(const cc_problem *p, const cc_route *route, int *count)
 {
     const cc_tree_visits in = route->trees[CC_INWARD], out = route->trees[CC_OUTWARD];
-    const bool personal = cc_is_personal(cc_demand_of(p, route->commodity));
+    const cc_demand *demand = cc_demand_of(p, route->commodity);
     const int inward = in.count ? in.count - 1 : 0;
     cc_crossing *crossings = cc_alloc((size_t)in.count + (size_t)out.count, sizeof *crossings);
-    const int depth = cross_tree(p, in, personal, crossings);
+    const int depth = cross_tree(p, demand, in, crossings);
 
-    cross_tree(p, out, personal, crossings + inward);
+    cross_tree(p, demand, out, crossings + inward);
     *count = inward + (out.count ? out.count - 1 : 0);
     for (int i = 0; i < *count; i++)
         crossings[i].level = i < inward ? depth - 1 - crossings[i].level : depth + crossings[i].level;
@@ -165,7 +217,7 @@ static const char *tree_flaw(const cc_problem *p, const cc_demand *demand, cc_tr
     }
     if (!flaw && delivered < demand->count)
         flaw = "it leaves a member out";
-    if (!flaw && p->layers && cross_tree(p, tree, false, crossings) > p->layers)
+    if (!flaw && p->layers && cross_tree(p, demand, tree, crossings) > p->layers)
         flaw = "it is deeper than the plan's layers";
     free(crossings);
     free(children);

@@ -9,15 +9,18 @@
 #include "support/text.h"
 #include "synth/topology/topology.h"
 
-enum { CC_MOST_LAYERS = 16 };
+enum { CC_MOST_LAYERS = 16, CC_MOST_PHASES = 128 };
 
 /* One collective. A point-to-point message is a bcast between two. */
 typedef struct {
-    char *name, *group;
+    char *name, *group, *turn; /* those with the same turn run together in that comparison */
     cc_collective collective;
     int *members, count; /* devices, in rank order */
     int root;            /* a place among the members */
-    double bytes;        /* of the larger buffer */
+    double bytes;        /* of the larger buffer; in an alltoallv, the largest of any member */
+    int64_t *matrix;     /* of an alltoallv: the bytes from each member to each; otherwise NULL */
+    double weight;       /* of its finish time; 0 in a workload without weights */
+    int repeats;         /* of its turn, when the collectives are compared with running in turn */
 
     /* Set by cc_add_demand. */
     int *place_of; /* by device; -1 for no member */
@@ -27,7 +30,7 @@ typedef struct {
 /* The root is a device, or -1 where any will do. */
 typedef struct {
     int demand, root;
-    double gigabytes;
+    double gigabytes; /* of a block; in an alltoallv, of a byte */
 } cc_commodity;
 
 /* Starts as {.t = ...}; ends with cc_problem_free. */
@@ -44,6 +47,15 @@ typedef struct {
  * that is there twice. */
 cc_status cc_add_demand(cc_problem *p, const cc_demand *given, cc_error *err);
 void cc_problem_free(cc_problem *p);
+
+/* For a problem with one demand, and no matrix. */
+void cc_resize_problem(cc_problem *p, double bytes);
+
+/* How many times its commodity's gigabytes go between two members, which are devices. */
+static inline int64_t cc_amount(const cc_demand *demand, int from, int to)
+{
+    return demand->matrix ? demand->matrix[demand->place_of[from] * demand->count + demand->place_of[to]] : 1;
+}
 
 /* Adds what an optimum of the problem is the best among, unless that is everything. */
 void cc_describe_scope(const cc_problem *p, cc_text *text);
@@ -86,6 +98,7 @@ typedef struct {
     cc_tree_visits trees[CC_DIRECTIONS]; /* empty where the commodity does not go that way */
     uint64_t weight;                     /* relative to the commodity's other routes */
     int chunks;                          /* its share after rounding */
+    int phase;                           /* in which it runs, in a workload with weights */
 } cc_route;
 
 /* Starts as {0}; ends with cc_routes_free. */
@@ -99,10 +112,12 @@ void cc_route_free(cc_route *route);
 /* Takes the route's trees. */
 void cc_routes_add(cc_routes *routes, cc_route route);
 void cc_routes_free(cc_routes *routes);
+size_t cc_count_visits(const cc_routes *routes);
 
 /* A tree's use of an edge: by how many blocks, and in which round of an unpipelined run. */
 typedef struct {
     int edge, blocks, level;
+    int64_t amount; /* of those blocks together, as cc_amount counts */
 } cc_crossing;
 
 /* One for each visit but the roots: first the inward tree's, in their order. The caller frees them. */

@@ -77,7 +77,7 @@ double cc_model_ring(const cc_problem *p, double latency)
     for (const cc_demand *demand = p->demands; closed && demand < p->demands + p->demand_count; demand++) {
         const int longest = load_ring(t, demand, &network.g, &paths, seconds);
 
-        closed = longest;
+        closed = longest && !demand->matrix;
         waiting = fmax(waiting, latency * longest * (demand->count - 1) *
                                     (demand->collective == CC_ALLREDUCE ? 2 : 1));
     }

@@ -9,6 +9,8 @@
 /* Bounds this close count as meeting. */
 #define CC_OPTIMAL_GAP 1e-7
 
+enum { CC_MOST_SLICES = 1 << 16 };
+
 /* Starts as {0}; ends with cc_solution_free. */
 typedef struct {
     cc_symmetry symmetry;
@@ -29,7 +31,26 @@ typedef struct {
  * why the routes or the prices prove nothing. */
 const char *cc_certify(const cc_solution *solution, cc_bounds *bounds);
 
-/* Writes how long each budget is in use, and returns the longest; 0 if the routes are flawed. */
+/* NULL, or why the routes do not carry all data. The functions below need routes that do. */
+const char *cc_routes_flaw(const cc_solution *solution);
+
+/* The lower bound that the prices give, which must be in range. Unless `shares` is NULL, each demand's
+ * part of that is added to it. */
+double cc_price_bound(const cc_solution *solution, double *shares);
+
+/* Then one commodity of each orbit is enough for that bound. */
+bool cc_has_symmetric_prices(const cc_solution *solution);
+
+/* From the start of a demand's first phase to the end of its last. */
+typedef struct {
+    double start, finish;
+} cc_period;
+
+/* Each phase starts when the one before has ended. Returns the sum of the demands' finish times, each times
+ * its weight. `periods` is by demand, or NULL. */
+double cc_finish_times(const cc_solution *solution, cc_period *periods);
+
+/* Writes how long each budget is in use, unless `busy` is NULL, and returns the longest. */
 double cc_busy_seconds(const cc_solution *solution, double *busy);
 
 static inline double cc_gap(const cc_bounds *bounds)
@@ -37,12 +58,20 @@ static inline double cc_gap(const cc_bounds *bounds)
     return bounds->seconds > bounds->lower_bound ? 1 - bounds->lower_bound / bounds->seconds : 0;
 }
 
-/* A block is cut into chunks and each chunk into slices. Slice k crosses a tree's level l in round k + l. For
- * an estimate, a round lasts as long as its busiest budget needs, plus the latency of its longest hop. */
+/* A block is cut into chunks and each chunk into slices. Slice k crosses a tree's level l in round k + l, or
+ * later by `delay` rounds for each level, which hides latency. For an estimate, a round lasts as long as its
+ * busiest budget needs, plus the latency of its longest hop. */
 typedef struct {
     int chunks, slices, depth;
     double seconds;
+    int delay;
 } cc_pipeline;
+
+/* For the same pipeline in another number of slices. */
+static inline int cc_scaled_delay(const cc_pipeline *cut, int slices)
+{
+    return (int)((int64_t)cut->delay * slices / cut->slices);
+}
 
 /* Shares the chunks among the routes by largest remainder. `chunks` is a multiple of cc_chunk_unit. */
 int cc_chunk_unit(const cc_solution *solution);
@@ -65,6 +94,7 @@ typedef struct {
     int slices;
     int chunks; /* 0 for those that are shared; else any number, for which shares are rounded */
     int most_count, most_steps; /* in a step and in a lane; 0 for no limit */
+    int delay;
 } cc_lowering;
 
 /* For any number of chunks. It shares them if a route's images can have equal parts. */

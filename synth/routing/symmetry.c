@@ -3,6 +3,7 @@
 #include "oracles/judge/digest.h"
 #include "support/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,22 +97,33 @@ static bool has_edge(const cc_topology *t, int budget, int edge)
     return false;
 }
 
-/* The first budget, not yet taken, that has just the images of this one's edges; or -1. */
+/* A budget, not yet taken, that has just the images of this one's edges: the first with the nearest
+ * bandwidth; or -1. */
 static int budget_image(const cc_topology *t, const cc_budget *budget, const int *edges, const bool *taken)
 {
     const int first = edges[budget->edges[0]];
+    int best = -1;
 
     for (int i = t->first_budget[first]; i < t->first_budget[first + 1]; i++) {
         const int other = t->budgets_of[i];
-        bool same = !taken[other] && t->budgets[other].bandwidth == budget->bandwidth &&
-                    t->budgets[other].count == budget->count;
+        bool same = !taken[other] && t->budgets[other].count == budget->count;
 
         for (int k = 0; same && k < budget->count; k++)
             same = has_edge(t, other, edges[budget->edges[k]]);
-        if (same)
-            return other;
+        if (same && (best < 0 || fabs(t->budgets[other].bandwidth - budget->bandwidth) <
+                                     fabs(t->budgets[best].bandwidth - budget->bandwidth)))
+            best = other;
     }
-    return -1;
+    return best;
+}
+
+static bool keeps_amounts(const cc_demand *demand, const cc_demand *image, const int *devices)
+{
+    for (const int *from = demand->members; demand->matrix && from < demand->members + demand->count; from++)
+        for (const int *to = demand->members; to < demand->members + demand->count; to++)
+            if (cc_amount(demand, *from, *to) != cc_amount(image, devices[*from], devices[*to]))
+                return false;
+    return true;
 }
 
 static int demand_image(const cc_problem *p, const cc_demand *demand, const int *devices, const bool *taken)
@@ -119,13 +131,13 @@ static int demand_image(const cc_problem *p, const cc_demand *demand, const int 
     for (int i = 0; i < p->demand_count; i++) {
         const cc_demand *other = &p->demands[i];
         bool same = !taken[i] && other->collective == demand->collective && other->bytes == demand->bytes &&
-                    other->count == demand->count &&
+                    other->count == demand->count && other->weight == demand->weight &&
                     (!cc_is_rooted(demand->collective) ||
                      other->members[other->root] == devices[demand->members[demand->root]]);
 
         for (int k = 0; same && k < demand->count; k++)
             same = other->place_of[devices[demand->members[k]]] >= 0;
-        if (same)
+        if (same && keeps_amounts(demand, other, devices))
             return i;
     }
     return -1;
@@ -227,6 +239,12 @@ const char *cc_symmetry_make(cc_symmetry *s, const cc_problem *p, const int *gen
         s->devices = orbits_of(s, whole, 0, t->device_count);
         s->budgets = orbits_of(s, whole, t->device_count + t->edge_count, t->budget_count);
         s->commodities = orbits_of(s, whole, s->points - p->commodity_count, p->commodity_count);
+        s->slowest = cc_alloc((size_t)s->budgets.count, sizeof *s->slowest);
+        for (int i = 0; i < t->budget_count; i++) {
+            double *slowest = &s->slowest[s->budgets.orbit_of[i]];
+
+            *slowest = *slowest > 0 ? fmin(*slowest, t->budgets[i].bandwidth) : t->budgets[i].bandwidth;
+        }
         shift_parts(p, whole, count, 1);
         flaw = cc_close_group(&group, whole, count, cc_largest_order(p) + !count)
                    ? NULL
@@ -249,9 +267,18 @@ void cc_symmetry_free(cc_symmetry *s)
         free(all[i]->first);
         free(all[i]->size);
     }
+    free(s->slowest);
     free(s->elements);
     free(s->generators);
     *s = (cc_symmetry){0};
+}
+
+bool cc_is_exact(const cc_symmetry *s)
+{
+    for (int i = 0; i < s->p->t->budget_count; i++)
+        if (s->p->t->budgets[i].bandwidth != s->slowest[s->budgets.orbit_of[i]])
+            return false;
+    return true;
 }
 
 bool cc_root_matters(const cc_symmetry *s, int commodity, int device)
@@ -266,12 +293,12 @@ void cc_add_orbit_load(const cc_symmetry *s, int commodity, cc_crossing crossing
 {
     const cc_topology *t = s->p->t;
     const double gigabytes = s->p->commodities[commodity].gigabytes *
-                             s->commodities.size[s->commodities.orbit_of[commodity]] * crossing.blocks *
-                             share;
+                             s->commodities.size[s->commodities.orbit_of[commodity]] *
+                             (double)crossing.amount * share;
 
     for (int i = t->first_budget[crossing.edge]; i < t->first_budget[crossing.edge + 1]; i++) {
         const int orbit = s->budgets.orbit_of[t->budgets_of[i]];
 
-        seconds[orbit] += gigabytes / (s->budgets.size[orbit] * t->budgets[t->budgets_of[i]].bandwidth);
+        seconds[orbit] += gigabytes / (s->budgets.size[orbit] * s->slowest[orbit]);
     }
 }

@@ -1,8 +1,8 @@
 /* synth/routing/symmetry.h - a group of relabellings that leave a problem as it is.
  *
  * Averaging any solution over a group gives one that is no slower, so one commodity and one budget of each
- * orbit are enough. The group is listed in full, and the same group expands the answer. All functions are
- * Local. */
+ * orbit are enough. The group is listed in full, and the same group expands the answer. Bandwidths may differ
+ * within an orbit, which then counts as its slowest. All functions are Local. */
 #ifndef CC_SYNTH_ROUTING_SYMMETRY_H
 #define CC_SYNTH_ROUTING_SYMMETRY_H
 
@@ -21,6 +21,7 @@ typedef struct {
     int *elements, order;
     int *generators, generator_count; /* over the devices alone */
     cc_orbits devices, budgets, commodities;
+    double *slowest; /* the least bandwidth in each orbit of budgets */
 } cc_symmetry;
 
 /* The largest order that is listed. */
@@ -50,6 +51,9 @@ static inline int cc_stabilizer_order(const cc_symmetry *s, int commodity)
 {
     return s->order / s->commodities.size[s->commodities.orbit_of[commodity]];
 }
+
+/* Does it keep every bandwidth? */
+bool cc_is_exact(const cc_symmetry *s);
 
 /* Must the root be tried for the commodity, or does another stand for it? */
 bool cc_root_matters(const cc_symmetry *s, int commodity, int device);

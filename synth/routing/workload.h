@@ -23,4 +23,7 @@ void cc_add_all_ranks(const cc_topology *t, cc_demand *demand);
 /* For a demand that has its collective and its members. */
 cc_status cc_choose_root(const cc_topology *t, const char *word, cc_demand *demand, cc_error *err);
 
+/* A path that the document gives, which starts from its own folder. The caller frees it. */
+char *cc_path_in_document(const cc_document *d, const char *word);
+
 #endif

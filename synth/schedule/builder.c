@@ -27,6 +27,7 @@ typedef struct {
 struct cc_builder {
     cc_schedule s;
     int channel;
+    uint32_t block;
     draft_lane *lanes;
     size_t lane_capacity;
     cc_map lane_numbers;
@@ -67,6 +68,11 @@ void cc_builder_use_channel(cc_builder *b, int channel)
 {
     b->channel = channel;
     b->s.channels = channel < b->s.channels ? b->s.channels : channel + 1;
+}
+
+void cc_builder_use_block(cc_builder *b, int sender, int receiver)
+{
+    b->block = (uint32_t)(sender * b->s.ranks + receiver);
 }
 
 static uint32_t lane_for(cc_builder *b, int rank, int sends_to, int receives_from)
@@ -154,7 +160,8 @@ static void note_chunks(cc_builder *b, uint32_t lane, cc_spot spot, int count, b
 static void add_step(cc_builder *b, uint32_t lane, cc_step_type type, cc_spot source, cc_spot destination,
                      int count)
 {
-    cc_step step = {type, source, destination, count, .awaited_lane = -1, .awaited_step = -1};
+    cc_step step = {
+        type, source, destination, count, .awaited_lane = -1, .awaited_step = -1, .block = b->block};
     const cc_step_meaning *meaning = cc_step_does(&step);
 
     if (meaning->reads)

@@ -19,6 +19,9 @@ void cc_builder_keep_apart(cc_builder *b);
 /* For the steps that follow; 0 at first. */
 void cc_builder_use_channel(cc_builder *b, int channel);
 
+/* The same, for the block of an alltoallv that they move. */
+void cc_builder_use_block(cc_builder *b, int sender, int receiver);
+
 /* destination = source. If the ranks differ, by a message. */
 void cc_build_move(cc_builder *b, int from, cc_spot source, int to, cc_spot destination, int count);
 

@@ -92,7 +92,7 @@ static void read_collective(reader *r)
     if (name && (strcmp(name, "custom") == 0 || strcmp(name, "send") == 0 || strcmp(name, "recv") == 0))
         refuse(r, "coll names no collective, so there is no right result to hold the schedule to");
     s->collective = (cc_collective)row_of(r, "coll", &cc_collectives, true);
-    if (!cc_can_be_scheduled(s->collective))
+    if (!cc_can_be_scheduled(s->collective) || s->collective == CC_ALLTOALLV)
         refuse(r, "coll must be allreduce, allgather, reduce_scatter, alltoall, broadcast, reduce, gather or "
                   "scatter");
     s->msccl_spelling = is_among(name, " allreduce allgather reduce broadcast alltoall reduce_scatter ");

@@ -74,5 +74,7 @@ static void write_schedule(const void *context, FILE *out)
 
 cc_status cc_msccl_write(const char *path, const cc_schedule *schedule, cc_runtime runtime, cc_error *err)
 {
+    if (schedule->collective == CC_ALLTOALLV)
+        return cc_fail(err, CC_ERR_INPUT, "MSCCL XML has only chunks of one size, and so no alltoallv");
     return cc_replace_file(path, write_schedule, &(xml_export){schedule, runtime}, err);
 }

@@ -32,6 +32,8 @@ const cc_runtime_limits *cc_limits_of(cc_runtime runtime)
 
 const char *cc_why_runtime_errs(cc_runtime runtime, cc_collective collective, int root)
 {
+    if (collective == CC_ALLTOALLV && runtime != CC_ANY_RUNTIME)
+        return "has only chunks of one size, and so no alltoallv";
     if (runtime == CC_ANY_RUNTIME || !cc_is_rooted(collective))
         return NULL;
     if (!cc_has_shares(collective) && runtime == CC_MSCCL)
@@ -158,4 +160,16 @@ void cc_check_limits(const cc_schedule *s, cc_runtime runtime, cc_findings *find
     hold(&c, whole, s->channels, c.limits->channels, "channels");
     for (int rank = 0; rank < s->ranks; rank++)
         check_rank(&c, s, rank);
+}
+
+cc_status cc_check_chunks_divide(const cc_schedule *s, uint64_t bytes, cc_error *err)
+{
+    const uint64_t blocks = (uint64_t)(s->chunks / cc_block_chunks(s));
+
+    return bytes % blocks || cc_elements_of_block(bytes / blocks) % (uint64_t)cc_block_chunks(s)
+               ? cc_fail(err, CC_ERR_INPUT,
+                         "its %d chunks do not divide the elements of %llu bytes, so no runtime would use it "
+                         "for that size",
+                         s->chunks, (unsigned long long)bytes)
+               : CC_OK;
 }

@@ -27,4 +27,13 @@ void cc_aim_at_size(cc_schedule *s, uint64_t bytes);
 /* Reports what would keep the runtime from loading the schedule, or from running it right. */
 void cc_check_limits(const cc_schedule *s, cc_runtime runtime, cc_findings *findings);
 
+/* As f32, or as bytes if they are no whole number of those. */
+static inline uint64_t cc_elements_of_block(uint64_t bytes)
+{
+    return bytes % sizeof(float) ? bytes : bytes / sizeof(float);
+}
+
+/* A runtime passes over a file whose chunks do not divide the call's elements. */
+cc_status cc_check_chunks_divide(const cc_schedule *s, uint64_t bytes, cc_error *err);
+
 #endif

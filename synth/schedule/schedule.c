@@ -48,7 +48,7 @@ bool cc_can_be_scheduled(cc_collective collective)
     const cc_collective_contract *contract = cc_contract_of(collective);
 
     return collective != CC_BARRIER && (contract->reach == CC_MOVES || contract->reach == CC_REDUCES_ALL) &&
-           (!contract->variable || collective == CC_REDUCE_SCATTER);
+           (!contract->variable || collective == CC_REDUCE_SCATTER || collective == CC_ALLTOALLV);
 }
 
 bool cc_has_shares(cc_collective collective)

@@ -50,6 +50,7 @@ typedef struct {
     int count;
     int awaited_lane, awaited_step; /* on the same rank; the lane is -1 for none */
     uint32_t line;                  /* 0 unless it was read from a file */
+    uint32_t block;                 /* in an alltoallv, whose chunks it moves: sender * ranks + receiver */
     bool publishes;
 } cc_step;
 
@@ -96,7 +97,7 @@ extern const cc_table cc_protocols;
 /* Ends with cc_schedule_free. */
 typedef struct {
     char *name;
-    cc_collective collective; /* with equal blocks */
+    cc_collective collective; /* each block has as many chunks as any other */
     int ranks, root, channels;
     int chunks; /* in the larger of the input and the output */
     cc_protocol protocol;

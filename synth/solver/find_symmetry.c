@@ -5,6 +5,7 @@
 
 #include "oracles/model/hash.h"
 #include "support/memory.h"
+#include "support/numbers.h"
 
 #include <nausparse.h>
 #include <stdlib.h>
@@ -84,38 +85,80 @@ static bool is_in_no_limit(const cc_topology *t, int edge)
     return t->first_budget[edge + 1] - t->first_budget[edge] == (t->edges[edge].bandwidth > 0);
 }
 
-static void draw_topology(picture *g, const cc_topology *t)
+/* The lowest bandwidth of each class, in rising order. The first class is that of 0, for no limit. */
+typedef struct {
+    double *lowest;
+    size_t count;
+} classes;
+
+static classes find_classes(const cc_topology *t, double tolerance)
+{
+    classes all = {cc_alloc((size_t)t->budget_count + 1, sizeof(double)), 1};
+    double previous = 0;
+
+    for (int i = 0; i < t->budget_count; i++)
+        all.lowest[i + 1] = t->budgets[i].bandwidth;
+    cc_sort_doubles(all.lowest, (size_t)t->budget_count + 1);
+    for (int i = 1; i <= t->budget_count; i++) {
+        const double bandwidth = all.lowest[i];
+
+        if (bandwidth > previous * tolerance)
+            all.lowest[all.count++] = bandwidth;
+        previous = bandwidth;
+    }
+    return all;
+}
+
+static double round_down(const classes *all, double bandwidth)
+{
+    size_t low = 0;
+
+    for (size_t high = all->count; high - low > 1;)
+        *(all->lowest[(low + high) / 2] <= bandwidth ? &low : &high) = (low + high) / 2;
+    return all->lowest[low];
+}
+
+static void draw_topology(picture *g, const cc_topology *t, double tolerance)
 {
     int *tails = cc_alloc((size_t)t->edge_count, sizeof *tails);
+    const classes speeds = find_classes(t, tolerance);
 
     for (const cc_device *d = t->devices; d < t->devices + t->device_count; d++)
         hang(g, colour_of(DEVICE, d->is_rank + 2 * d->stores + 4 * d->copies + 8 * d->reduces), -1);
     for (int i = 0; i < t->edge_count; i++) {
         const cc_edge *edge = &t->edges[i];
         const int back = cc_edge_between(t, edge->to, edge->from);
+        const double bandwidth = round_down(&speeds, edge->bandwidth);
 
-        if (back < 0 || t->edges[back].bandwidth != edge->bandwidth || !is_in_no_limit(t, i) ||
+        if (back < 0 || round_down(&speeds, t->edges[back].bandwidth) != bandwidth || !is_in_no_limit(t, i) ||
             !is_in_no_limit(t, back))
-            tails[i] = draw_arrow(g, edge->from, edge->to, colour_of(TAIL, edge->bandwidth));
+            tails[i] = draw_arrow(g, edge->from, edge->to, colour_of(TAIL, bandwidth));
         else if (i < back)
-            join(g, hang(g, colour_of(DUPLEX, edge->bandwidth), edge->from), edge->to);
+            join(g, hang(g, colour_of(DUPLEX, bandwidth), edge->from), edge->to);
     }
     for (const cc_budget *limit = t->budgets; limit < t->budgets + t->limit_count; limit++)
-        for (int i = 0, centre = hang(g, colour_of(LIMIT, limit->bandwidth), -1); i < limit->count; i++)
+        for (int i = 0, centre = hang(g, colour_of(LIMIT, round_down(&speeds, limit->bandwidth)), -1);
+             i < limit->count; i++)
             join(g, centre, tails[limit->edges[i]]);
+    free(speeds.lowest);
     free(tails);
 }
 
-static picture draw_problem(const cc_problem *p, const permutations *chosen)
+static picture draw_problem(const cc_problem *p, double tolerance, const permutations *chosen)
 {
     picture g = {0};
 
-    draw_topology(&g, p->t);
+    draw_topology(&g, p->t, tolerance);
     for (const cc_demand *demand = p->demands; demand < p->demands + p->demand_count; demand++) {
-        const int centre = hang(&g, cc_mix(colour_of(DEMAND, demand->bytes), demand->collective), -1);
+        const int centre = hang(
+            &g, cc_mix(colour_of(DEMAND, demand->bytes), colour_of((int)demand->collective, demand->weight)),
+            -1);
 
         for (int i = 0; i < demand->count; i++)
             join(&g, centre, demand->members[i]);
+        /* A matrix seldom has symmetries, so its members stay where they are. */
+        for (int i = 0; demand->matrix && i < demand->count; i++)
+            hang(&g, colour_of(ROOT, 1 + demand->members[i]), demand->members[i]);
         if (cc_is_rooted(demand->collective))
             join(&g, hang(&g, colour_of(ROOT, 0), centre), demand->members[demand->root]);
     }
@@ -286,7 +329,7 @@ static void sample(search *s, permutations *slots)
     free(element);
 }
 
-void cc_find_symmetry(const cc_problem *p, cc_symmetry *symmetry)
+void cc_find_symmetry(const cc_problem *p, double tolerance, cc_symmetry *symmetry)
 {
     const size_t length = (size_t)p->t->device_count;
     int *numbers = cc_alloc(5 * length, sizeof *numbers);
@@ -309,7 +352,7 @@ void cc_find_symmetry(const cc_problem *p, cc_symmetry *symmetry)
         permutations generators = {.length = length};
 
         s.best_gain = 0;
-        find_generators(draw_problem(p, &chosen), &generators);
+        find_generators(draw_problem(p, tolerance, &chosen), &generators);
         if (generators.count)
             sample(&s, &generators);
         if (s.best_gain)

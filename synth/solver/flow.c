@@ -107,7 +107,7 @@ static void add_usages(program *f)
             const int column = cc_lp_column(f->lp, 0);
 
             cc_lp_set(f->lp, f->first_usage_row + usage_of(f, orbit, edge), column, -1);
-            cc_add_orbit_load(m->s, m->s->commodities.first[orbit], (cc_crossing){edge, 1, 0}, 1 / m->unit,
+            cc_add_orbit_load(m->s, m->s->commodities.first[orbit], (cc_crossing){edge, 1, 0, 1}, 1 / m->unit,
                               loads);
             for (int i = m->p->t->first_budget[edge]; i < m->p->t->first_budget[edge + 1]; i++) {
                 const int row = m->s->budgets.orbit_of[m->p->t->budgets_of[i]];

@@ -1,14 +1,20 @@
 #include "synth/solver/lp.h"
 
 #include "support/assert.h"
+#include "support/clock.h"
 #include "support/memory.h"
 
 #include <Clp_C_Interface.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* From this size, a first solve gains by Clp's presolve. */
 enum { MANY_ROWS = 2000 };
+
+enum { STOPPED = 3 }; /* Clp's status at a limit */
+
+#define SHORTEST_TURN 0.02
 
 typedef struct {
     int row, column;
@@ -127,21 +133,28 @@ static void hand_over(cc_lp *lp, bool as_rows)
 
 bool cc_lp_solve(cc_lp *lp, double seconds)
 {
-    const bool first = !lp->rows, has_new_rows = lp->most.count;
+    const double deadline = cc_now() + seconds;
+    const bool has_new_rows = lp->most.count;
+    bool first = !lp->rows;
 
     hand_over(lp, true);
     hand_over(lp, false);
     lp->rows += (int)lp->most.count;
     lp->columns += (int)lp->costs.count;
     lp->least.count = lp->most.count = lp->costs.count = lp->entry_count = 0;
-    Clp_setMaximumSeconds(lp->model, seconds);
-    /* Left to choose, Clp takes the primal simplex, which stalls on the degenerate vertices of flows. */
-    if (first && lp->rows > MANY_ROWS)
-        Clp_initialDualSolve(lp->model);
-    else if (has_new_rows)
-        Clp_dual(lp->model, 0);
-    else
-        Clp_primal(lp->model, 0);
+    /* Clp counts processor time, of which a busy machine gives less. So it gets a part of the time at once.
+     */
+    do {
+        Clp_setMaximumSeconds(lp->model, fmin(1e9, SHORTEST_TURN + (deadline - cc_now()) / 4));
+        /* Left to choose, Clp takes the primal simplex, which stalls on the degenerate vertices of flows. */
+        if (first && lp->rows > MANY_ROWS)
+            Clp_initialDualSolve(lp->model);
+        else if (has_new_rows)
+            Clp_dual(lp->model, 0);
+        else
+            Clp_primal(lp->model, 0);
+        first = false;
+    } while (Clp_status(lp->model) == STOPPED && cc_now() < deadline);
     return Clp_isProvenOptimal(lp->model);
 }
 

@@ -24,7 +24,7 @@ void cc_lp_set(cc_lp *lp, int row, int column, double value);
 /* For a column that has been through a solve. */
 void cc_lp_change(cc_lp *lp, int column, double cost, double most);
 
-/* Goes on from the last basis. False if it found no optimum in that much processor time. */
+/* Goes on from the last basis. False if it found no optimum in that much wall time, which may be INFINITY. */
 bool cc_lp_solve(cc_lp *lp, double seconds);
 
 /* Valid until the next solve. */

@@ -2,7 +2,6 @@
 
 #include "oracles/judge/digest.h"
 #include "oracles/model/hash.h"
-#include "support/clock.h"
 #include "support/memory.h"
 
 #include <math.h>
@@ -10,25 +9,22 @@
 #include <string.h>
 
 #define NEGLIGIBLE 1e-9
-#define PROGRESS_SECONDS 2
 
 /* A plan's weights are whole: so many stand for the whole commodity. A share below the least is the solver's
  * noise. */
 #define WHOLE_WEIGHT 0x1p44
 #define LEAST_SHARE 1e-11
 
-static const cc_label methods[] = {
-    [CC_METHOD_TREES] = {"trees", "column generation over trees", NULL},
-    [CC_METHOD_FLOW] = {"flow", "a flow relaxation, strengthened until it decomposes into trees", NULL}};
-
-const cc_table cc_methods = CC_TABLE("method", methods);
-
-double cc_seconds_left(const cc_master *m)
+/* Of a phase's budgets. The commodities' rows follow the last phase's. */
+static int first_row(const cc_master *m, int phase)
 {
-    const double left = m->options->deadline - cc_now();
+    return phase * m->s->budgets.count;
+}
 
-    m->effort->out_of_time |= left <= 0;
-    return left;
+/* There is no answer before the first solve, unless the caller has one. */
+static bool may_give_up(const cc_master *m)
+{
+    return m->weighted || m->goal->known.seconds > 0;
 }
 
 bool cc_master_has_met(const cc_master *m)
@@ -45,7 +41,7 @@ static double *loads_of(const cc_master *m, const cc_route *route)
 
     for (int i = 0; i < count; i++) {
         cc_add_orbit_load(m->s, route->commodity, crossings[i], 1 / m->unit, loads);
-        blocks += crossings[i].blocks;
+        blocks += (double)crossings[i].amount;
     }
     loads[m->s->budgets.count] = blocks * m->p->commodities[route->commodity].gigabytes *
                                  m->s->commodities.size[m->s->commodities.orbit_of[route->commodity]];
@@ -59,7 +55,7 @@ bool cc_master_add(cc_master *m, cc_route route)
     double *loads = loads_of(m, &route);
     uint32_t *known =
         cc_map_at(&m->known, cc_mix(cc_digest_bytes(loads, ((size_t)rows + 1) * sizeof *loads).low,
-                                    (uint64_t)route.commodity));
+                                    (uint64_t)route.commodity + ((uint64_t)route.phase << 32)));
     const bool is_new = !*known;
 
     *known = 1;
@@ -67,8 +63,9 @@ bool cc_master_add(cc_master *m, cc_route route)
         const int column = cc_lp_column(m->lp, m->byte_cost * loads[rows]);
 
         for (int row = 0; row < rows; row++)
-            cc_lp_set(m->lp, row, column, loads[row]);
-        cc_lp_set(m->lp, rows + m->s->commodities.orbit_of[route.commodity], column, 1);
+            cc_lp_set(m->lp, first_row(m, route.phase) + row, column, loads[row]);
+        cc_lp_set(m->lp, first_row(m, m->phases.count) + m->s->commodities.orbit_of[route.commodity], column,
+                  1);
         cc_routes_add(&m->pool, route);
     } else {
         cc_route_free(&route);
@@ -79,8 +76,7 @@ bool cc_master_add(cc_master *m, cc_route route)
 
 bool cc_master_solve(cc_master *m)
 {
-    /* The first solve only picks one route for each commodity, and there is no answer without it. */
-    const double seconds = m->weighted ? cc_seconds_left(m) : 1e9;
+    const double seconds = may_give_up(m) ? cc_seconds_left(m) : INFINITY;
 
     if (seconds <= 0 || !cc_lp_solve(m->lp, seconds)) {
         cc_seconds_left(m);
@@ -88,16 +84,16 @@ bool cc_master_solve(cc_master *m)
     }
     free(m->weights);
     m->weighted = m->pool.count;
-    m->weights =
-        memcpy(cc_alloc(m->weighted, sizeof(double)), cc_lp_values(m->lp) + 1, m->weighted * sizeof(double));
-    m->time = cc_lp_values(m->lp)[0];
+    m->weights = memcpy(cc_alloc(m->weighted, sizeof(double)), cc_lp_values(m->lp) + m->phases.count,
+                        m->weighted * sizeof(double));
+    m->time = 0;
+    for (int phase = 0; phase < m->phases.count; phase++)
+        m->time += m->phases.costs[phase] * (m->durations[phase] = cc_lp_values(m->lp)[phase]);
+    m->rounds++;
     m->effort->rounds++;
-    if (m->options->progress && cc_now() - m->shown > PROGRESS_SECONDS) {
-        m->shown = cc_now();
-        fprintf(m->options->progress, "round %d: %zu trees, %.7g s, at least %.7g s%s\n", m->effort->rounds,
-                m->pool.count, m->time * m->unit, m->bound * m->unit,
-                m->byte_cost > 0 ? "; now saving bytes" : "");
-    }
+    cc_show_progress(m->options, m->effort, "round %d: %zu trees, %.7g s, at least %.7g s%s",
+                     m->effort->rounds, m->pool.count, m->time * m->unit, m->bound * m->unit,
+                     m->byte_cost > 0 ? "; now saving bytes" : "");
     return true;
 }
 
@@ -106,7 +102,7 @@ static double price_of(const cc_master *m, const double *duals, int budget)
 {
     const int orbit = m->s->budgets.orbit_of[budget];
 
-    return duals[orbit] / (m->s->budgets.size[orbit] * m->p->t->budgets[budget].bandwidth * m->unit);
+    return duals[orbit] / (m->s->budgets.size[orbit] * m->s->slowest[orbit] * m->unit);
 }
 
 /* Sets whole prices, and adds them to the lengths. Returns the cost that 1 stands for. */
@@ -138,51 +134,77 @@ static bool would_improve(const cc_master *m, const cc_route *route, const doubl
 {
     const int rows = m->s->budgets.count;
     double *loads = loads_of(m, route),
-           reduced =
-               m->byte_cost * loads[rows] - lp_duals[rows + m->s->commodities.orbit_of[route->commodity]];
+           reduced = m->byte_cost * loads[rows] -
+                     lp_duals[first_row(m, m->phases.count) + m->s->commodities.orbit_of[route->commodity]];
 
     for (int row = 0; row < rows; row++)
-        reduced -= lp_duals[row] * loads[row];
+        reduced -= lp_duals[first_row(m, route->phase) + row] * loads[row];
     free(loads);
     return reduced < -NEGLIGIBLE / m->s->commodities.count;
 }
 
-/* Finds each commodity's cheapest routes under the duals, and raises the bound. Adds those that would improve
- * the program under `lp_duals`, unless that is NULL; with `all`, every one. Returns how many were new. */
-static int price(cc_master *m, const double *duals, const double *lp_duals, bool all)
+/* One pass over all commodities, under some duals. */
+typedef struct {
+    const double *lp_duals; /* routes that would improve the program under these are added; or NULL */
+    bool adds_all;
+    double *least; /* the cost of each orbit's cheapest route so far */
+    int added;
+} pricing;
+
+/* False if the time ran out. */
+static bool price_phase(cc_master *m, int phase, const double *duals, pricing *k)
 {
     const cc_topology *t = m->p->t;
     int64_t *prices = cc_alloc((size_t)t->budget_count, sizeof *prices),
             *lengths = cc_alloc((size_t)t->edge_count, sizeof *lengths);
     const double step = whole_prices(m, duals, prices, lengths);
-    double bound = 0;
-    int added = 0;
 
     cc_pricer_set(m->pricer, lengths, 1 + m->pool.count);
+    free(prices);
+    free(lengths);
     for (int orbit = 0; orbit < m->s->commodities.count; orbit++) {
         const int commodity = m->s->commodities.first[orbit];
-        double least = INFINITY;
 
-        for (int root = 0; root < t->device_count; root++) {
+        for (int root = 0;
+             phase <= m->phases.last[m->p->commodities[commodity].demand] && root < t->device_count; root++) {
             cc_route route;
 
             if (!cc_is_worth_trying(m, orbit, root))
                 continue;
-            least = fmin(least, (double)cc_cheapest_route(m->pricer, commodity, root, &route));
-            if (all || (lp_duals && would_improve(m, &route, lp_duals)))
-                added += cc_master_add(m, route);
+            if (may_give_up(m) && cc_seconds_left(m) <= 0)
+                return false;
+            k->least[orbit] =
+                fmin(k->least[orbit], step * (double)cc_cheapest_route(m->pricer, commodity, root, &route));
+            route.phase = phase;
+            if (k->adds_all || (k->lp_duals && would_improve(m, &route, k->lp_duals)))
+                k->added += cc_master_add(m, route);
             else
                 cc_route_free(&route);
         }
-        bound += least * step * m->p->commodities[commodity].gigabytes * m->s->commodities.size[orbit];
     }
+    return true;
+}
+
+/* Finds each commodity's cheapest routes under the duals, and raises the bound. Returns how many were new. */
+static int price(cc_master *m, const double *duals, const double *lp_duals, bool all)
+{
+    const cc_orbits *orbits = &m->s->commodities;
+    pricing k = {lp_duals, all, cc_alloc((size_t)orbits->count, sizeof(double)), 0};
+    bool is_whole = true;
+    double bound = 0;
+
+    for (int orbit = 0; orbit < orbits->count; orbit++)
+        k.least[orbit] = INFINITY;
+    for (int phase = 0; is_whole && phase < m->phases.count; phase++)
+        is_whole = price_phase(m, phase, duals + first_row(m, phase), &k);
+    for (int orbit = 0; is_whole && orbit < orbits->count; orbit++)
+        bound += k.least[orbit] * m->p->commodities[orbits->first[orbit]].gigabytes * orbits->size[orbit];
     if (m->byte_cost == 0 && bound > m->bound) {
         m->bound = bound;
-        memmove(m->centre, duals, (size_t)m->s->budgets.count * sizeof *duals);
+        memmove(m->centre, duals, (size_t)first_row(m, m->phases.count) * sizeof *duals);
     }
-    free(prices);
-    free(lengths);
-    return added;
+    free(k.least);
+    return k.added;
 }
 
 void cc_master_raise_bound(cc_master *m, const double *duals)
@@ -195,12 +217,12 @@ static bool add_better_routes(cc_master *m)
 {
     static const double pulls[] = {0.9, 0.5, 0};
     const double *lp_duals = cc_lp_duals(m->lp);
-    double *duals = cc_alloc((size_t)m->s->budgets.count, sizeof *duals);
+    double *duals = cc_alloc((size_t)first_row(m, m->phases.count), sizeof *duals);
     int added = 0;
 
     for (size_t i = m->byte_cost > 0 ? 2 : 0;
          !added && i < CC_COUNT_OF(pulls) && (m->byte_cost > 0 || !cc_master_has_met(m)); i++) {
-        for (int row = 0; row < m->s->budgets.count; row++)
+        for (int row = 0; row < first_row(m, m->phases.count); row++)
             duals[row] = pulls[i] * m->centre[row] + (1 - pulls[i]) * fmax(0, -lp_duals[row]);
         added = price(m, duals, lp_duals, false);
     }
@@ -221,10 +243,12 @@ static void save_bytes(cc_master *m)
         free(loads);
     }
     m->byte_cost = 1 / total;
-    cc_lp_change(m->lp, 0, 0, m->time * (1 + NEGLIGIBLE));
+    for (int phase = 0; phase < m->phases.count; phase++)
+        cc_lp_change(m->lp, phase, 0, m->durations[phase] + NEGLIGIBLE * m->time);
     for (size_t i = 0; i < count; i++)
-        cc_lp_change(m->lp, (int)i + 1, m->byte_cost * gigabytes[i], CC_UNBOUNDED);
-    while (cc_master_solve(m) && add_better_routes(m))
+        cc_lp_change(m->lp, (int)i + m->phases.count, m->byte_cost * gigabytes[i], CC_UNBOUNDED);
+    for (int round = 1; cc_master_solve(m) && round != m->options->most_rounds && add_better_routes(m);
+         round++)
         continue;
     m->byte_cost = 0;
     free(gigabytes);
@@ -271,17 +295,20 @@ static void start_program(cc_master *m)
 {
     const cc_orbits *budgets = &m->s->budgets;
 
-    for (int row = 0; row < budgets->count; row++)
-        m->centre[row] = (double)budgets->size[row] / m->p->t->budget_count;
+    for (int row = 0; row < first_row(m, m->phases.count); row++)
+        m->centre[row] = m->phases.costs[row / budgets->count] * budgets->size[row % budgets->count] /
+                         m->p->t->budget_count;
 
     /* The bound under these first prices gives the unit. */
     m->unit = 1;
     cc_master_raise_bound(m, m->centre);
     m->unit = m->bound > 0 ? m->bound : 1;
     m->bound = 0;
-    cc_lp_column(m->lp, 1);
-    for (int row = 0; row < budgets->count; row++)
-        cc_lp_set(m->lp, cc_lp_row(m->lp, -CC_UNBOUNDED, 0), 0, -1);
+    for (int phase = 0; phase < m->phases.count; phase++) {
+        cc_lp_column(m->lp, m->phases.costs[phase]);
+        for (int row = 0; row < budgets->count; row++)
+            cc_lp_set(m->lp, cc_lp_row(m->lp, -CC_UNBOUNDED, 0), phase, -1);
+    }
     for (int orbit = 0; orbit < m->s->commodities.count; orbit++)
         cc_lp_row(m->lp, 1, 1);
     price(m, m->centre, NULL, true);
@@ -292,8 +319,10 @@ static void keep_solution(cc_master *m, cc_solution *solution)
 {
     int64_t *lengths = cc_alloc((size_t)m->p->t->edge_count, sizeof *lengths);
 
-    solution->prices = cc_alloc((size_t)m->p->t->budget_count, sizeof *solution->prices);
-    whole_prices(m, m->centre, solution->prices, lengths);
+    if (!m->goal->phases) {
+        solution->prices = cc_alloc((size_t)m->p->t->budget_count, sizeof *solution->prices);
+        whole_prices(m, m->centre, solution->prices, lengths);
+    }
     free(lengths);
     for (int orbit = 0; orbit < m->s->commodities.count; orbit++) {
         for (size_t i = 0; i < m->weighted; i++) {
@@ -309,6 +338,15 @@ static void keep_solution(cc_master *m, cc_solution *solution)
     }
 }
 
+static bool is_good_enough(const cc_master *m)
+{
+    const cc_bounds *known = &m->goal->known;
+    const double time = known->seconds > 0 ? fmin(m->time * m->unit, known->seconds) : m->time * m->unit;
+
+    return time * (1 - m->goal->gap) <= fmax(m->bound * m->unit, known->lower_bound) ||
+           (m->options->most_rounds && m->rounds >= m->options->most_rounds);
+}
+
 static cc_status optimise(cc_master *m, cc_error *err)
 {
     cc_status status = find_roots(m, err);
@@ -317,8 +355,10 @@ static cc_status optimise(cc_master *m, cc_error *err)
         return status;
     if (m->p->t->budget_count)
         start_program(m);
+    if (!m->weighted && may_give_up(m))
+        return CC_OK;
     if (m->options->method == CC_METHOD_TREES) {
-        while (m->time > NEGLIGIBLE && add_better_routes(m) && cc_master_solve(m))
+        while (m->time > NEGLIGIBLE && !is_good_enough(m) && add_better_routes(m) && cc_master_solve(m))
             continue;
     } else if (m->time > NEGLIGIBLE) {
         status = cc_solve_by_flow(m, err);
@@ -326,43 +366,38 @@ static cc_status optimise(cc_master *m, cc_error *err)
     if (status == CC_OK && m->time <= NEGLIGIBLE)
         return cc_fail(err, CC_ERR_INPUT, "%s: no bandwidth limits the data, so it would take no time",
                        m->p->t->source);
-    if (status == CC_OK && m->weighted == m->pool.count && cc_seconds_left(m) > 0)
+    if (status == CC_OK && m->weighted == m->pool.count && m->goal->gap <= 0 && cc_seconds_left(m) > 0 &&
+        (m->goal->known.seconds <= 0 || m->time * m->unit < m->goal->known.seconds))
         save_bytes(m);
     return status;
 }
 
-cc_status cc_solve(const cc_problem *p, const cc_solver_options *options, cc_solution *solution,
-                   cc_bounds *bounds, cc_effort *effort, cc_error *err)
+cc_status cc_generate_routes(const cc_solver_options *options, const cc_goal *goal, cc_solution *solution,
+                             double *bound, cc_effort *effort, cc_error *err)
 {
+    static const double one_cost = 1;
+    const cc_problem *p = solution->symmetry.p;
+    int *first_phases = cc_alloc((size_t)p->demand_count, sizeof *first_phases);
     cc_master m = {.p = p,
                    .s = &solution->symmetry,
                    .options = options,
+                   .goal = goal,
+                   .phases = goal->phases ? *goal->phases : (cc_phases){1, &one_cost, first_phases},
                    .effort = effort,
                    .pricer = cc_pricer_new(p),
-                   .lp = cc_lp_new(),
-                   .shown = cc_now()};
+                   .lp = cc_lp_new()};
 
-    *solution = (cc_solution){0};
-    *effort = (cc_effort){0};
-    if (options->without_symmetry)
-        cc_symmetry_make(&solution->symmetry, p, NULL, 0);
-    else
-        cc_find_symmetry(p, &solution->symmetry);
+    m.centre = cc_alloc((size_t)first_row(&m, m.phases.count), sizeof *m.centre);
 
-    m.centre = cc_alloc((size_t)solution->symmetry.budgets.count, sizeof *m.centre);
-
-    cc_status status = optimise(&m, err);
-    if (status == CC_OK) {
+    const cc_status status = optimise(&m, err);
+    if (status == CC_OK)
         keep_solution(&m, solution);
-
-        const char *flaw = cc_certify(solution, bounds);
-        status =
-            flaw ? cc_fail(err, CC_ERR_SYSTEM, "the solver's answer fails its own check: %s", flaw) : CC_OK;
-    }
+    *bound = m.bound * m.unit;
     cc_pricer_free(m.pricer);
     cc_lp_free(m.lp);
     cc_routes_free(&m.pool);
     cc_map_free(&m.known);
+    free(first_phases);
     free(m.roots);
     free(m.weights);
     free(m.centre);

@@ -1,6 +1,9 @@
 /* synth/solver/master.h - the linear program that weights routes. For use inside synth/solver only. Local.
  *
- *   minimise T;  each commodity's weights add up to 1;  each orbit of budgets is busy for at most T. */
+ *   minimise T;  each commodity's weights add up to 1;  each orbit of budgets is busy for at most T.
+ *
+ * With several phases, each has routes and a T of its own, and the sum of those times their costs is
+ * minimised. */
 #ifndef CC_SYNTH_SOLVER_MASTER_H
 #define CC_SYNTH_SOLVER_MASTER_H
 
@@ -9,24 +12,45 @@
 #include "synth/solver/solve.h"
 
 typedef struct {
+    int count;
+    const double *costs; /* of a second of each */
+    const int *last;     /* by demand: the phase by whose end it is done */
+} cc_phases;
+
+typedef struct {
+    const cc_phases *phases; /* NULL for one */
+    double gap;              /* at which it ends */
+    cc_bounds known;         /* of an answer that the caller has already; or 0 */
+} cc_goal;
+
+/* For a solution that has only its symmetry. It gets no routes if the time ends too soon, which needs a known
+ * answer, and no prices if there are phases. `*bound` is in floating point, and for each orbit's slowest
+ * bandwidth. */
+cc_status cc_generate_routes(const cc_solver_options *options, const cc_goal *goal, cc_solution *solution,
+                             double *bound, cc_effort *effort, cc_error *err);
+
+typedef struct {
     const cc_problem *p;
     const cc_symmetry *s;
     const cc_solver_options *options;
+    const cc_goal *goal;
+    cc_phases phases;
     cc_effort *effort;
+    int rounds;
     cc_pricer *pricer;
     bool *roots; /* for each orbit of commodities and each device: is it worth trying? */
 
     cc_lp *lp;
-    cc_routes pool;  /* route i is column i + 1; column 0 is T */
+    cc_routes pool;  /* their columns follow that of each phase's T */
     cc_map known;    /* the pool's columns */
     double *weights; /* the latest that were optimal, for the first `weighted` routes */
     size_t weighted;
+    double durations[CC_MOST_PHASES];
     double unit;      /* seconds; the program counts in these, so that T is near 1 */
     double time;      /* in units, under the weights */
     double bound;     /* the best lower bound so far, in units, */
-    double *centre;   /* and its duals, by orbit of budgets */
+    double *centre;   /* and its duals, by phase and orbit of budgets */
     double byte_cost; /* of a GB on an edge, once T is fixed; otherwise 0 */
-    double shown;     /* when the last line of progress was */
 } cc_master;
 
 /* Takes the route, and frees it if it has one like it. Returns whether it was new. */
@@ -41,8 +65,10 @@ void cc_master_raise_bound(cc_master *m, const double *duals);
 /* Do the weights take no longer than the bound? */
 bool cc_master_has_met(const cc_master *m);
 
-/* Also notes in the effort if there are none. */
-double cc_seconds_left(const cc_master *m);
+static inline double cc_seconds_left(const cc_master *m)
+{
+    return cc_time_left(m->options, m->effort);
+}
 
 static inline bool cc_is_worth_trying(const cc_master *m, int orbit, int root)
 {

@@ -2,8 +2,10 @@
 #include "synth/solver/synthesize.h"
 
 #include "support/assert.h"
+#include "support/clock.h"
 #include "support/json.h"
 #include "support/memory.h"
+#include "synth/routing/matrix.h"
 #include "synth/routing/workload.h"
 
 #include <stdlib.h>
@@ -16,13 +18,15 @@ cc_synth_config cc_new_synth_config(void)
                              .degraded = json_array(),
                              .removed = json_array(),
                              .facts = CC_NO_TOPOLOGY_FACTS,
+                             .solver.gap = -1,
+                             .started = cc_now(),
                              .runtime = CC_MSCCL};
 }
 
 void cc_synth_config_free(cc_synth_config *config)
 {
     char *const texts[] = {config->topology,     config->workload, config->collective, config->root,
-                           config->nvlink_peers, config->out,      config->msccl};
+                           config->nvlink_peers, config->out,      config->msccl,      config->matrix};
 
     for (size_t i = 0; i < CC_COUNT_OF(texts); i++)
         free(texts[i]);
@@ -67,10 +71,27 @@ cc_status cc_load_topology(const cc_synth_config *config, cc_topology *t, cc_err
     return load_topology(config, config->topology, 0, t, err);
 }
 
+static cc_status check_sizes(const cc_synth_config *config, cc_collective collective, cc_error *err)
+{
+    if ((collective == CC_ALLTOALLV) != !!config->matrix)
+        return cc_fail(err, CC_ERR_INPUT, "an alltoallv needs --matrix, and nothing else takes one");
+    if (!!config->matrix + (config->bytes > 0) + (config->sizes[0] > 0) > 1)
+        return cc_fail(err, CC_ERR_INPUT, "give only one of --size, --sizes and --matrix");
+    if (config->same_order && !cc_reduces(collective))
+        return cc_fail(err, CC_ERR_INPUT, "--same-order is for a collective that reduces");
+    if (config->same_order && config->layers)
+        return cc_fail(err, CC_ERR_INPUT,
+                       "--same-order takes only classic algorithms, so it has no --layers");
+    return CC_OK;
+}
+
 static cc_status pose_one(const cc_synth_config *config, cc_problem *p, cc_error *err)
 {
     cc_demand demand = {.members = cc_alloc((size_t)p->t->device_count, sizeof(int)),
-                        .bytes = config->bytes > 0 ? config->bytes : CC_DEFAULT_BYTES};
+                        .bytes = config->sizes[1] > 0 ? config->sizes[1]
+                                 : config->bytes > 0  ? config->bytes
+                                                      : CC_DEFAULT_BYTES,
+                        .repeats = 1};
     bool pair = false;
     cc_status status = cc_find_routed_collective(config->collective, &demand.collective, &pair, err);
 
@@ -84,7 +105,12 @@ static cc_status pose_one(const cc_synth_config *config, cc_problem *p, cc_error
     if (status == CC_OK && pair && demand.count != 2)
         status = cc_fail(err, CC_ERR_INPUT, "p2p needs --ranks SENDER,RECEIVER");
     if (status == CC_OK)
+        status = check_sizes(config, demand.collective, err);
+    if (status == CC_OK && config->matrix && demand.count > 1)
+        status = cc_read_matrix_file(config->matrix, p->t, &demand, err);
+    if (status == CC_OK)
         status = cc_add_demand(p, &demand, err);
+    free(demand.matrix);
     free(demand.members);
     return status;
 }
@@ -92,9 +118,8 @@ static cc_status pose_one(const cc_synth_config *config, cc_problem *p, cc_error
 /* A workload's topology is a built-in name, or a path from the workload's own folder. The caller frees it. */
 static char *topology_of(cc_document *d)
 {
-    const char *word = cc_document_text(d, json_object_get(d->root, "topology")),
-               *slash = strrchr(d->path, '/');
-    char *beside = cc_format("%.*s%s", slash && *word != '/' ? (int)(slash + 1 - d->path) : 0, d->path, word);
+    const char *word = cc_document_text(d, json_object_get(d->root, "topology"));
+    char *beside = cc_path_in_document(d, word);
 
     if (!*word)
         cc_document_refuse(d, d->root, "the workload names no topology; add one, or give --topology");
@@ -135,9 +160,11 @@ cc_status cc_pose_problem(const cc_synth_config *config, cc_synthesis *plan, cc_
         return cc_fail(
             err, CC_ERR_INPUT,
             "synth needs --topology and --collective, or --workload; see 'collcheck synth --help'");
-    if (config->workload &&
-        (config->collective || config->root || config->bytes > 0 || json_array_size(config->ranks)))
+    if (config->workload && (config->collective || config->root || config->bytes > 0 ||
+                             config->sizes[0] > 0 || config->matrix || json_array_size(config->ranks)))
         return cc_fail(err, CC_ERR_INPUT, "a workload has its own collectives, ranks, roots and sizes");
+    if (config->workload && config->same_order)
+        return cc_fail(err, CC_ERR_INPUT, "--same-order is for one collective, and not for a workload");
     plan->p = (cc_problem){.t = &plan->t, .layers = config->layers};
     if (config->workload)
         return pose_workload(config, plan, err);

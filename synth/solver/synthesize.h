@@ -9,13 +9,16 @@
 
 /* The members are the command's options, and errors call them by those names. */
 typedef struct {
-    char *topology, *workload, *collective, *root, *nvlink_peers, *out, *msccl; /* or NULL */
-    json_t *ranks, *degraded, *removed;                                         /* arrays of strings */
+    char *topology, *workload, *collective, *root, *nvlink_peers, *matrix, *out, *msccl; /* or NULL */
+    json_t *ranks, *degraded, *removed; /* arrays of strings */
     cc_topology_facts facts;
     cc_solver_options solver;
     cc_runtime runtime;
     int layers;
     double bytes, latency, message_cost, time_limit; /* 0 until given */
+    double sizes[2];                                 /* the ends of a range, or 0 */
+    double started;                                  /* as cc_now counts */
+    bool same_order;
 } cc_synth_config;
 
 /* The caller ends with cc_synth_config_free, which also frees the strings. */
@@ -29,6 +32,9 @@ cc_status cc_load_topology(const cc_synth_config *config, cc_topology *t, cc_err
 /* Sets the topology and the problem of a plan that is {0}. Whatever the status, the caller ends with
  * cc_synthesis_free. */
 cc_status cc_pose_problem(const cc_synth_config *config, cc_synthesis *plan, cc_error *err);
+
+/* The file for one of several entries of a table, which count from 1. The caller frees it. */
+char *cc_export_path(const char *msccl, int number);
 
 /* Solves a plan that was posed, and writes the files that the config names. `report` gets the fields of
  * `synth --json`. */

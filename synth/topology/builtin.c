@@ -97,6 +97,123 @@ static void doe(cc_topology *t, int hosts, int gpus)
     rails(t, hosts, gpus, 25);
 }
 
+/* OptCCL's machines with PCIe. Host memory stores and copies, and its bandwidth is for both ways together. */
+
+#define MEMORY ((cc_device){.stores = true, .copies = true})
+
+enum { PCIE = 32, NIC = 25 };
+
+/* Adds an edge that only limits bound, and returns its number. */
+static int add_open_edge(cc_topology *t, int from, int to)
+{
+    cc_add_edge(t, from, to, 0);
+    return cc_edge_between(t, from, to);
+}
+
+static void add_nic(cc_topology *t, int hosts, int gpu, int bridge, int first_rail, int gpus)
+{
+    const int nic = add_numbered(t, "nic", gpu, (cc_device){0});
+
+    cc_add_duplex(t, gpu, bridge, PCIE);
+    cc_add_duplex(t, nic, bridge, PCIE);
+    if (hosts > 1)
+        cc_add_duplex(t, nic, first_rail + gpu % gpus, NIC);
+}
+
+static int add_rails(cc_topology *t, int hosts, int gpus)
+{
+    const int first = t->device_count;
+
+    for (int rail = 0; hosts > 1 && rail < gpus; rail++)
+        add_numbered(t, "rail", rail, (cc_device){0});
+    return first;
+}
+
+static void doe_pcie(cc_topology *t, int hosts, int gpus)
+{
+    enum { GPUS = 4, MEMORY_BANDWIDTH = 50 };
+    const int first_rail = add_rails(t, hosts, gpus);
+
+    for (int first = 0; first < hosts * gpus; first += gpus) {
+        int bridges[GPUS], edges[2 * GPUS];
+
+        for (int i = 0; i < GPUS; i++)
+            add_nic(t, hosts, first + i, bridges[i] = add_numbered(t, "pci", first + i, (cc_device){0}),
+                    first_rail, gpus);
+        for (int k = 0; k < GPUS; k++) {
+            const int memory = add_numbered(t, "mem", first + k, MEMORY);
+
+            for (int i = 0; i < GPUS; i++) {
+                edges[i] = add_open_edge(t, bridges[i], memory);
+                edges[GPUS + i] = add_open_edge(t, memory, bridges[i]);
+            }
+            cc_add_limit(t, edges, 2 * GPUS, MEMORY_BANDWIDTH);
+        }
+    }
+}
+
+static void doe_both(cc_topology *t, int hosts, int gpus)
+{
+    doe_pcie(t, hosts, gpus);
+    for (int host = 0; host < hosts; host++)
+        mesh(t, host * gpus, gpus, 100);
+}
+
+/* A socket is two nodes, one on the way up to memory and one on the way down, so that data changes sockets
+ * only through memory. */
+static void join_sockets(cc_topology *t, const int up[2], const int down[2], const int memory[2])
+{
+    enum { MEMORY_BANDWIDTH = 200, BETWEEN_SOCKETS = 96 };
+    int into[2][2], out_of[2][2]; /* by memory, then by socket */
+
+    for (int m = 0; m < 2; m++) {
+        for (int socket = 0; socket < 2; socket++) {
+            into[m][socket] = add_open_edge(t, up[socket], memory[m]);
+            out_of[m][socket] = add_open_edge(t, memory[m], down[socket]);
+        }
+        cc_add_limit(
+            t,
+            (int[]){into[m][0], into[m][1], out_of[m][0], out_of[m][1], add_open_edge(t, memory[m], up[m])},
+            5, MEMORY_BANDWIDTH);
+    }
+    for (int m = 0; m < 2; m++)
+        cc_add_limit(t, (int[]){into[!m][m], out_of[m][!m]}, 2, BETWEEN_SOCKETS);
+}
+
+static void a100_pcie(cc_topology *t, int hosts, int gpus)
+{
+    const int first_rail = add_rails(t, hosts, gpus);
+
+    for (int host = 0; host < hosts; host++) {
+        int up[2], down[2], memory[2];
+
+        for (int socket = 0; socket < 2; socket++) {
+            up[socket] = add_numbered(t, "up", 2 * host + socket, (cc_device){0});
+            down[socket] = add_numbered(t, "down", 2 * host + socket, (cc_device){0});
+            memory[socket] = add_numbered(t, "mem", 2 * host + socket, MEMORY);
+        }
+        for (int gpu = host * gpus; gpu < (host + 1) * gpus; gpu += 2) {
+            const int bridge = add_numbered(t, "pci", gpu / 2, (cc_device){0}),
+                      socket = gpu % gpus / (gpus / 2);
+
+            add_nic(t, hosts, gpu, bridge, first_rail, gpus);
+            add_nic(t, hosts, gpu + 1, bridge, first_rail, gpus);
+            cc_add_limit(
+                t, (int[]){add_open_edge(t, bridge, up[socket]), add_open_edge(t, bridge, down[socket])}, 2,
+                PCIE);
+            cc_add_edge(t, down[socket], bridge, PCIE);
+        }
+        join_sockets(t, up, down, memory);
+    }
+}
+
+static void a100_both(cc_topology *t, int hosts, int gpus)
+{
+    a100_pcie(t, hosts, gpus);
+    for (int host = 0; host < hosts; host++)
+        star(t, "sw", host, host * gpus, gpus, 1, 300);
+}
+
 typedef struct {
     cc_label label;
     void (*connect)(cc_topology *t, int rows, int columns);
@@ -110,7 +227,7 @@ static const builtin builtins[] = {
     {{"switch", "switch:N, each rank with 300 GB/s to one switch", NULL}, one_switch, 1, CC_MOST_RANKS},
     {{"torus", "torus:AxB, at 25 GB/s", NULL}, torus, 0, CC_MOST_RANKS},
     {{"dgx1", "8 GPUs on two NVLink cycles, of 50 and 25 GB/s", NULL}, dgx1, 8, 1},
-    {{"dgx-a100", "dgx-a100:HOSTS; 8 GPUs a host, with 300 GB/s to its switch and 25 to a rail", NULL},
+    {{"dgx-a100", "dgx-a100:HOSTS; 8 GPUs a host, with 300 GB/s to its switch and 25 to a rail", "a100"},
      dgx_a100,
      8,
      CC_MOST_RANKS / 8},
@@ -119,6 +236,16 @@ static const builtin builtins[] = {
      doe,
      4,
      CC_MOST_RANKS / 4},
+    {{"doe-pcie", "doe-pcie:HOSTS; OptCCL's doe with PCIe and host memory, and no NVLink", NULL},
+     doe_pcie,
+     4,
+     CC_MOST_RANKS / 8},
+    {{"doe-both", "doe-both:HOSTS; the same with NVLink", NULL}, doe_both, 4, CC_MOST_RANKS / 8},
+    {{"a100-pcie", "a100-pcie:HOSTS; OptCCL's DGX A100 with PCIe and host memory, and no NVLink", NULL},
+     a100_pcie,
+     8,
+     CC_MOST_RANKS / 8},
+    {{"a100-both", "a100-both:HOSTS; the same with NVLink", NULL}, a100_both, 8, CC_MOST_RANKS / 8},
 };
 
 const cc_table cc_builtin_topologies = CC_TABLE("topology", builtins);

@@ -59,7 +59,7 @@ static int device_of(cc_document *d, const cc_topology *t, const json_t *name)
 
 static void read_link(cc_document *d, cc_topology *t, const json_t *link)
 {
-    cc_document_keys(d, link, "from to bandwidth duplex");
+    cc_document_keys(d, link, "from to bandwidth latency duplex");
 
     const int from = device_of(d, t, cc_document_need(d, link, "from")),
               to = device_of(d, t, cc_document_need(d, link, "to"));
@@ -67,10 +67,14 @@ static void read_link(cc_document *d, cc_topology *t, const json_t *link)
                                  ? 0
                                  : cc_document_bandwidth(d, cc_document_need(d, link, "bandwidth"));
     const bool duplex = cc_document_truth(d, json_object_get(link, "duplex"), true);
+    const json_t *given = json_object_get(link, "latency");
+    const double latency = given ? cc_document_quantity(d, given, cc_parse_delay) : 0;
     if (d->status == CC_OK && from == to)
         cc_document_refuse(d, link, "the link leads from '%s' to itself", t->devices[from].name);
     if (d->status == CC_OK)
         (duplex ? cc_add_duplex : cc_add_edge)(t, from, to, bandwidth);
+    for (int back = 0; d->status == CC_OK && given && back <= duplex; back++)
+        cc_set_latency(t, back ? to : from, back ? from : to, latency);
 }
 
 static void read_limit(cc_document *d, cc_topology *t, const json_t *limit)
@@ -142,10 +146,11 @@ json_t *cc_topology_json(const cc_topology *t)
     }
     for (const cc_edge *edge = t->edges; edge < t->edges + t->edge_count; edge++)
         json_array_append_new(
-            links, json_pack("{so so so sb}", "from", name_of(t, edge->from), "to", name_of(t, edge->to),
-                             "bandwidth",
-                             edge->bandwidth > 0 ? json_real(edge->bandwidth) : json_string("unlimited"),
-                             "duplex", false));
+            links,
+            json_pack("{so so so so* sb}", "from", name_of(t, edge->from), "to", name_of(t, edge->to),
+                      "bandwidth",
+                      edge->bandwidth > 0 ? json_real(edge->bandwidth) : json_string("unlimited"), "latency",
+                      edge->has_latency ? json_sprintf("%.17gs", edge->latency) : NULL, "duplex", false));
     for (const cc_budget *limit = t->budgets; limit < t->budgets + t->limit_count; limit++) {
         json_t *pairs = json_array();
 

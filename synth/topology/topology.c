@@ -53,7 +53,7 @@ void cc_add_edge(cc_topology *t, int from, int to, double bandwidth)
         return;
     }
     t->edges = cc_reserve(t->edges, &t->edge_capacity, (size_t)t->edge_count + 1, sizeof *t->edges);
-    t->edges[t->edge_count] = (cc_edge){from, to, bandwidth, false};
+    t->edges[t->edge_count] = (cc_edge){from, to, bandwidth, .removed = false};
     *number = (uint32_t)++t->edge_count;
 }
 
@@ -61,6 +61,22 @@ void cc_add_duplex(cc_topology *t, int a, int b, double bandwidth)
 {
     cc_add_edge(t, a, b, bandwidth);
     cc_add_edge(t, b, a, bandwidth);
+}
+
+void cc_set_latency(cc_topology *t, int from, int to, double seconds)
+{
+    cc_edge *edge = &t->edges[cc_edge_between(t, from, to)];
+
+    edge->latency = seconds > edge->latency ? seconds : edge->latency;
+    edge->has_latency = true;
+}
+
+bool cc_has_own_latencies(const cc_topology *t)
+{
+    for (int i = 0; i < t->edge_count; i++)
+        if (t->edges[i].has_latency)
+            return true;
+    return false;
 }
 
 void cc_add_limit(cc_topology *t, const int *edges, int count, double bandwidth)
@@ -119,9 +135,13 @@ static void copy_into(cc_topology *whole, const cc_topology *part, const char *p
     for (int i = 0; i < part->device_count; i++)
         if (ranks_first && !part->devices[i].is_rank)
             moved[i] = copy_device(whole, &part->devices[i], prefix);
-    for (const cc_edge *edge = part->edges; edge < part->edges + part->edge_count; edge++)
-        if (!edge->removed && moved[edge->from] >= 0 && moved[edge->to] >= 0)
-            cc_add_edge(whole, moved[edge->from], moved[edge->to], edge->bandwidth);
+    for (const cc_edge *edge = part->edges; edge < part->edges + part->edge_count; edge++) {
+        if (edge->removed || moved[edge->from] < 0 || moved[edge->to] < 0)
+            continue;
+        cc_add_edge(whole, moved[edge->from], moved[edge->to], edge->bandwidth);
+        if (edge->has_latency)
+            cc_set_latency(whole, moved[edge->from], moved[edge->to], edge->latency);
+    }
     for (const cc_budget *limit = part->budgets; limit < part->budgets + part->budget_count; limit++) {
         int *edges = cc_alloc((size_t)limit->count, sizeof *edges), kept = 0;
 

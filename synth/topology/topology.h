@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     int from, to;
     double bandwidth; /* its own; 0 if only limits bound it */
-    bool removed;
+    double latency;   /* in seconds, if it has its own */
+    bool has_latency, removed;
 } cc_edge;
 
 /* One bandwidth that some edges share. */
@@ -55,6 +56,16 @@ int cc_add_device(cc_topology *t, const char *name, cc_device abilities);
 /* Parallel edges add up. One from a device to itself is left out. */
 void cc_add_edge(cc_topology *t, int from, int to, double bandwidth);
 void cc_add_duplex(cc_topology *t, int a, int b, double bandwidth);
+
+/* For an edge that is there. Of parallel edges, the longest counts. */
+void cc_set_latency(cc_topology *t, int from, int to, double seconds);
+
+static inline double cc_latency_of(const cc_edge *edge, double usual)
+{
+    return edge->has_latency ? edge->latency : usual;
+}
+
+bool cc_has_own_latencies(const cc_topology *t);
 
 /* Copies the list. */
 void cc_add_limit(cc_topology *t, const int *edges, int count, double bandwidth);

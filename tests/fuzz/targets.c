@@ -79,12 +79,12 @@ TARGET(read_numbers)
 
 TARGET(read_schedule)
 {
-    cc_schedule schedule;
-    const cc_status status = cc_schedule_load(path, &schedule, err);
+    cc_schedules schedules;
+    const cc_status status = cc_schedules_load(path, &schedules, err);
 
     if (status == CC_OK)
-        json_decref(cc_prove(&schedule, &(cc_proof_options){.runtime = CC_MSCCL, .bitwise = true}));
-    cc_schedule_free(&schedule);
+        json_decref(cc_prove(schedules.at, &(cc_proof_options){.runtime = CC_MSCCL, .bitwise = true}));
+    cc_schedules_free(&schedules);
     return status;
 }
 
@@ -94,7 +94,7 @@ TARGET(read_plan)
     const cc_status status = cc_plan_file_read(path, &plan, true, err);
 
     if (status == CC_OK)
-        json_decref(cc_prove_plan(&plan, 0, &(cc_proof_options){0}));
+        json_decref(cc_prove_plan(&plan, cc_part_count(&plan) - 1, &(cc_proof_options){0}));
     cc_synthesis_free(&plan);
     return status;
 }

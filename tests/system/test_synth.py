@@ -452,7 +452,7 @@ class Files(SynthTest):
         self.assertIn(
             ":3: <nvlink> needs a count", self.refusal(self.NCCL.replace("count", "cont"), "--nvlink-bandwidth", "25")
         )
-        self.assertIn("has no GPU", self.refusal(self.NCCL.replace("cpu", "socket")))
+        self.assertIn("does not know it in this place", self.refusal(self.NCCL.replace("cpu", "socket")))
         self.assert_optimum(
             self.synth(self.file(self.NCCL.upper()), "bcast", "--nvlink-bandwidth", "25"), 100 + 32 * 128 / 130
         )

@@ -4,13 +4,11 @@
 #include "harness/backends/mpi/handles.h"
 #include "harness/backends/mpi/signatures.h"
 
-#include <ctype.h>
-#include <limits.h>
-
 /* Handles are ints in some libraries, and pointers in others. */
 typedef union {
     void *pointer;
     int narrow;
+    int64_t wide;
     MPI_Comm comm;
     MPI_Datatype type;
     MPI_Op op;
@@ -45,25 +43,31 @@ static bool is_named(MPI_Datatype type)
     return combiner == MPI_COMBINER_NAMED;
 }
 
-/* NULL if we do not know its arithmetic. Fortran's types have MPI's names in our table. */
+/* NULL if we do not know its arithmetic. */
 static const cc_type *type_of(MPI_Datatype handle)
 {
-    char name[MPI_MAX_OBJECT_NAME] = "";
     MPI_Aint lower_bound, extent = 0;
-    int length = 0;
 
-    for (size_t i = 0; i < cc_types.count; i++)
-        if (cc_mpi_predefined_type(cc_type_at(i)) == handle)
-            return cc_type_at(i);
-    if (!is_named(handle))
-        return NULL;
-    PMPI_Type_get_name(handle, name, &length);
-    PMPI_Type_get_extent(handle, &lower_bound, &extent);
-    for (int i = 0; i < length; i++)
-        name[i] = (char)tolower((unsigned char)name[i]);
+    for (size_t i = 0; i < cc_types.count; i++) {
+        const cc_type *type = cc_type_at(i);
 
-    const int row = cc_starts_with(name, "mpi_") ? cc_table_index(&cc_types, name + strlen("mpi_")) : -1;
-    return row >= 0 && cc_type_at((size_t)row)->size == (size_t)extent ? cc_type_at((size_t)row) : NULL;
+        if ((type->is_fortran ? cc_mpi_fortran_type(type) : cc_mpi_predefined_type(type)) != handle)
+            continue;
+        PMPI_Type_get_extent(handle, &lower_bound, &extent);
+        return type->size == (size_t)extent ? type : NULL;
+    }
+    return NULL;
+}
+
+/* MPI_Count and MPI_Aint both have 64 bits. */
+static int64_t number_at(const void *numbers, bool is_large, int index)
+{
+    return is_large ? ((const int64_t *)numbers)[index] : ((const int *)numbers)[index];
+}
+
+static int64_t count_of(const cc_program_side *side, int block)
+{
+    return side->counts ? number_at(side->counts, side->is_large, block) : side->count;
 }
 
 static const cc_op *op_of(MPI_Op handle, const cc_type *type)
@@ -79,11 +83,10 @@ static const cc_op *op_of(MPI_Op handle, const cc_type *type)
 
 static bool read_reduction(cc_program_call *call, cc_collective collective, void *const *arguments)
 {
-    const int *counts = argument_of(collective, arguments, 'v').pointer;
-
-    for (int rank = 0; counts && rank < call->size; rank++)
-        if ((call->input.count = counts[rank]) != counts[0])
+    for (int rank = 0; call->input.counts && rank < call->size; rank++)
+        if ((call->input.count = count_of(&call->input, rank)) != count_of(&call->input, 0))
             return false;
+    call->input.counts = NULL;
     call->output.count = call->input.count;
     call->output.type = call->input.type;
     call->overlaps = call->input.buffer == MPI_IN_PLACE;
@@ -97,26 +100,47 @@ static bool read_reduction(cc_program_call *call, cc_collective collective, void
     return call->op;
 }
 
-static char *block_at(const cc_program_side *side, int block)
+char *cc_block_address(const cc_program_side *side, int block)
 {
+    const int64_t items =
+        side->displacements ? number_at(side->displacements, side->is_large, block) : block * side->count;
     MPI_Aint lower_bound, extent = 0;
 
     PMPI_Type_get_extent(side->type, &lower_bound, &extent);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): MPI_BOTTOM makes addresses of numbers
-    return (char *)((uintptr_t)side->buffer + (uintptr_t)block * (uintptr_t)side->count * (uintptr_t)extent);
+    return (char *)((uintptr_t)side->buffer + (uintptr_t)items * (uintptr_t)extent);
+}
+
+static bool has_type(const cc_program_side *side)
+{
+    return side->type && side->type != MPI_DATATYPE_NULL;
 }
 
 static bool is_valid(const cc_program_side *side)
 {
-    return !side->blocks || (side->count > 0 && side->type && side->type != MPI_DATATYPE_NULL);
+    return !side->blocks || (side->count > 0 && has_type(side));
 }
 
-static uint64_t block_bytes_of(const cc_program_side *side)
+uint64_t cc_bytes_of_block(const cc_program_call *call, const cc_program_side *side, int block)
 {
     MPI_Count size = 0;
 
+    if (call->op)
+        return call->elements * call->type->size;
+    if (count_of(side, block) <= 0 || !has_type(side))
+        return 0;
     PMPI_Type_size_x(side->type, &size);
-    return (uint64_t)size * (uint64_t)side->count;
+    return (uint64_t)size * (uint64_t)count_of(side, block);
+}
+
+/* Whether a plan can make it is known only once the ranks have shared their counts. */
+static bool read_alltoallv(cc_program_call *call)
+{
+    if (call->input.buffer == MPI_IN_PLACE)
+        call->input = call->output;
+    call->type = cc_type_named("byte");
+    return call->input.counts && call->input.displacements && call->output.counts &&
+           call->output.displacements;
 }
 
 static bool read_move(cc_program_call *call)
@@ -124,7 +148,8 @@ static bool read_move(cc_program_call *call)
     cc_program_side *input = &call->input, *output = &call->output;
 
     if (call->collective == CC_BCAST)
-        *output = (cc_program_side){input->buffer, call->rank != call->root, input->count, input->type};
+        *output =
+            (cc_program_side){input->buffer, call->rank != call->root, input->count, .type = input->type};
     if (output->buffer == MPI_IN_PLACE)
         output->blocks = 0;
     call->overlaps = input->blocks && input->buffer == MPI_IN_PLACE;
@@ -132,11 +157,11 @@ static bool read_move(cc_program_call *call)
         input->blocks + output->blocks == 0)
         return false;
     if (call->overlaps)
-        *input = (cc_program_side){block_at(output, input->blocks == 1 ? call->rank : 0), input->blocks,
-                                   output->count, output->type};
+        *input = (cc_program_side){cc_block_address(output, input->blocks == 1 ? call->rank : 0),
+                                   input->blocks, output->count, .type = output->type};
     call->type = cc_type_named("byte");
-    call->elements = block_bytes_of(input->blocks ? input : output);
-    return call->elements && (!output->blocks || block_bytes_of(output) == call->elements);
+    call->elements = cc_bytes_of_block(call, input->blocks ? input : output, 0);
+    return call->elements && (!output->blocks || cc_bytes_of_block(call, output, 0) == call->elements);
 }
 
 static int blocks_of(cc_role role, const cc_program_call *call)
@@ -144,7 +169,23 @@ static int blocks_of(cc_role role, const cc_program_call *call)
     return !cc_takes_part(role.who, call->rank, call->root) ? 0 : role.per_peer ? call->size : 1;
 }
 
-bool cc_read_program_call(cc_collective collective, void *const *arguments, cc_program_call *call)
+/* `letters` are the side's buffer, count, type, counts and displacements. */
+static cc_program_side read_side(cc_collective collective, void *const *arguments, const char *letters,
+                                 bool is_large, int blocks)
+{
+    const argument count = argument_of(collective, arguments, letters[1]);
+
+    return (cc_program_side){argument_of(collective, arguments, letters[0]).pointer,
+                             blocks,
+                             is_large ? count.wide : count.narrow,
+                             argument_of(collective, arguments, letters[2]).type,
+                             argument_of(collective, arguments, letters[3]).pointer,
+                             argument_of(collective, arguments, letters[4]).pointer,
+                             is_large};
+}
+
+bool cc_read_program_call(cc_collective collective, void *const *arguments, bool is_large,
+                          cc_program_call *call)
 {
     const cc_collective_contract *contract = cc_contract_of(collective);
 
@@ -153,63 +194,73 @@ bool cc_read_program_call(cc_collective collective, void *const *arguments, cc_p
                               .root = argument_of(collective, arguments, 'R').narrow};
     PMPI_Comm_rank(call->comm, &call->rank);
     PMPI_Comm_size(call->comm, &call->size);
-    call->input = (cc_program_side){
-        argument_of(collective, arguments, 's').pointer, blocks_of(contract->sends, call),
-        argument_of(collective, arguments, 'c').narrow, argument_of(collective, arguments, 't').type};
-    call->output = (cc_program_side){
-        argument_of(collective, arguments, 'r').pointer, blocks_of(contract->receives, call),
-        argument_of(collective, arguments, 'C').narrow, argument_of(collective, arguments, 'T').type};
-
-    /* MPI counts the bytes of a message, and of a packed block, in an int. Padding may double them. */
+    call->input = read_side(collective, arguments, "sctvd", is_large, blocks_of(contract->sends, call));
+    call->output = read_side(collective, arguments, "rCTVD", is_large, blocks_of(contract->receives, call));
+    if (collective == CC_ALLTOALLV)
+        return read_alltoallv(call);
     return (cc_reduces(collective) ? read_reduction(call, collective, arguments) : read_move(call)) &&
-           call->elements * call->type->size <= INT_MAX - (1 << 24);
+           call->elements <= CC_MOST_BLOCK_BYTES / call->type->size;
 }
 
-bool cc_is_dense(const cc_program_call *call, const cc_program_side *side)
+bool cc_is_dense(const cc_program_side *side)
 {
     MPI_Aint lower_bound, extent = 0;
+    MPI_Count size = 0;
 
-    if (call->op)
-        return true;
+    if (!has_type(side))
+        return false;
     PMPI_Type_get_extent(side->type, &lower_bound, &extent);
+    PMPI_Type_size_x(side->type, &size);
     /* A derived type can be without holes, and still have its elements in another order. */
-    return is_named(side->type) && (uint64_t)extent * (uint64_t)side->count == call->elements;
+    return is_named(side->type) && extent == size;
 }
 
 /* MPICH refuses to pack from MPI_BOTTOM, so the type is moved to start at its first byte. */
-static int convert(const cc_program_call *call, const cc_program_side *side, char *packed, size_t block_bytes,
-                   bool packs)
+static int pack_block(const cc_program_call *call, const cc_program_side *side, int block, char *packed,
+                      bool packs)
 {
+    const int bytes = (int)cc_bytes_of_block(call, side, block);
     MPI_Aint first = 0, extent;
     MPI_Datatype moved;
 
     PMPI_Type_get_true_extent(side->type, &first, &extent);
 
-    int code = PMPI_Type_create_hindexed_block(1, side->count, &(MPI_Aint){-first}, side->type, &moved);
+    int code = PMPI_Type_create_hindexed_block(1, (int)count_of(side, block), &(MPI_Aint){-first}, side->type,
+                                               &moved);
     if (code != MPI_SUCCESS)
         return code;
-    code = PMPI_Type_commit(&moved);
-    for (int block = 0; code == MPI_SUCCESS && block < side->blocks; block++, packed += block_bytes) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        char *own = (char *)((uintptr_t)block_at(side, block) + (uintptr_t)first);
 
-        code = packs ? PMPI_Pack(own, 1, moved, packed, (int)block_bytes, &(int){0}, call->comm)
-                     : PMPI_Unpack(packed, (int)block_bytes, &(int){0}, own, 1, moved, call->comm);
-    }
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    char *own = (char *)((uintptr_t)cc_block_address(side, block) + (uintptr_t)first);
+    if ((code = PMPI_Type_commit(&moved)) == MPI_SUCCESS)
+        code = packs ? PMPI_Pack(own, 1, moved, packed, bytes, &(int){0}, call->comm)
+                     : PMPI_Unpack(packed, bytes, &(int){0}, own, 1, moved, call->comm);
     PMPI_Type_free(&moved);
     return code;
 }
 
-int cc_pack_side(const cc_program_call *call, const cc_program_side *side, char *packed, size_t block_bytes)
+/* The holes of a pair belong to the program. A message to itself copies all but those. */
+static int copy_pairs(const cc_program_call *call, const cc_program_side *side, int block, char *copy,
+                      bool packs)
 {
-    if (!cc_is_dense(call, side))
-        return convert(call, side, packed, block_bytes, true);
-    memcpy(packed, side->buffer, (size_t)side->blocks * block_bytes);
-    return MPI_SUCCESS;
+    char *own = cc_block_address(side, block);
+
+    return PMPI_Sendrecv(packs ? own : copy, (int)side->count, side->type, call->rank, 0, packs ? copy : own,
+                         (int)side->count, side->type, call->rank, 0, call->twin, MPI_STATUS_IGNORE);
 }
 
-int cc_unpack_side(const cc_program_call *call, const cc_program_side *side, const char *packed,
-                   size_t block_bytes)
+int cc_convert_side(const cc_program_call *call, const cc_program_side *side, char *packed, bool packs)
 {
-    return convert(call, side, (char *)packed, block_bytes, false);
+    int code = MPI_SUCCESS;
+
+    for (int block = 0; code == MPI_SUCCESS && block < side->blocks; block++) {
+        const size_t bytes = cc_bytes_of_block(call, side, block);
+
+        if (bytes && packs && cc_is_dense(side))
+            memcpy(packed, cc_block_address(side, block), bytes);
+        else if (bytes)
+            code = (call->op ? copy_pairs : pack_block)(call, side, block, packed, packs);
+        packed += bytes;
+    }
+    return code;
 }

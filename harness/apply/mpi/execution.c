@@ -89,7 +89,7 @@ static int run_task(cc_task *task, const cc_graph *graph, transport *t)
     bool complete = false;
     cc_error err;
 
-    if (cc_frame_open(&execution->frame, graph->s, task, execution->inbox_chunks, &err) != CC_OK) {
+    if (cc_frame_open(&execution->frame, graph->s, task, execution->inbox_bytes, &err) != CC_OK) {
         cc_lane_executor.close(execution);
         return MPI_ERR_NO_MEM;
     }
@@ -107,12 +107,36 @@ static int run_task(cc_task *task, const cc_graph *graph, transport *t)
     return t->code;
 }
 
-/* The two are apart, and have their blocks in a row. */
-static int run_dense(const cc_program_call *call, const cc_graph *graph, MPI_Comm twin, char *input,
-                     char *output)
+/* The program's own memory, or a copy with the blocks in a row. */
+typedef struct {
+    char *address, *copy;
+    cc_block *blocks;
+} staged_side;
+
+static bool stage(const cc_program_call *call, const cc_program_side *side, bool needs_copy,
+                  staged_side *staged)
 {
-    cc_block *blocks = cc_alloc((size_t)call->size, sizeof *blocks);
-    transport t = open_transport(graph->s, call->rank, twin);
+    size_t bytes = 0;
+
+    needs_copy = side->blocks && (needs_copy || !cc_is_dense(side));
+    staged->blocks = cc_alloc((size_t)side->blocks, sizeof *staged->blocks);
+    for (int i = 0; i < side->blocks; i++) {
+        const size_t own = cc_bytes_of_block(call, side, i);
+
+        staged->blocks[i] =
+            (cc_block){own / call->type->size,
+                       needs_copy ? (ptrdiff_t)bytes : cc_block_address(side, i) - side->buffer, CC_PLAIN};
+        bytes += own;
+    }
+    staged->copy = needs_copy ? calloc(bytes + 1, 1) : NULL;
+    staged->address = needs_copy ? staged->copy : side->buffer;
+    return !needs_copy || staged->copy;
+}
+
+static int run_staged(const cc_program_call *call, const cc_graph *graph, const staged_side *input,
+                      const staged_side *output)
+{
+    transport t = open_transport(graph->s, call->rank, call->twin);
     cc_task task = {.adapter = &(cc_adapter){.below = &t.base},
                     .on = &(cc_adapter_comm){0},
                     .call = &task.significant,
@@ -122,38 +146,37 @@ static int run_dense(const cc_program_call *call, const cc_graph *graph, MPI_Com
                                     .rank = call->rank,
                                     .size = call->size,
                                     .root = call->root,
-                                    .send = {blocks, call->input.blocks, {0}},
-                                    .receive = {blocks, call->output.blocks, {0}},
-                                    .wants_speed = true}};
+                                    .send = {input->blocks, call->input.blocks, {0}},
+                                    .receive = {output->blocks, call->output.blocks, {0}},
+                                    .wants_speed = true},
+                    .send = input->address,
+                    .receive = output->address,
+                    .matrix = call->matrix};
+    int code = run_task(&task, graph, &t);
 
-    task.send = input;
-    task.receive = output;
-    for (size_t i = 0; i < (size_t)call->size; i++)
-        blocks[i] = (cc_block){call->elements, (ptrdiff_t)(i * call->elements * call->type->size), CC_PLAIN};
-
-    const int code = run_task(&task, graph, &t);
+    for (int from = 0; code == MPI_SUCCESS && call->matrix && from < call->size; from++)
+        if (call->matrix[from * call->size + call->rank] > output->blocks[from].count)
+            code = MPI_ERR_TRUNCATE;
     close_transport(&t);
-    free(blocks);
     return code;
 }
 
-int cc_execute(const cc_program_call *call, const cc_graph *graph, MPI_Comm twin)
+int cc_execute(const cc_program_call *call, const cc_graph *graph)
 {
-    const size_t block_bytes = call->elements * call->type->size;
-    const bool packs = call->input.blocks && (call->overlaps || !cc_is_dense(call, &call->input)),
-               unpacks = call->output.blocks && !cc_is_dense(call, &call->output);
-    char *input = packs ? malloc((size_t)call->input.blocks * block_bytes) : NULL,
-         *output = unpacks ? malloc((size_t)call->output.blocks * block_bytes) : NULL;
-    int code = (packs && !input) || (unpacks && !output) ? MPI_ERR_NO_MEM : MPI_SUCCESS;
+    staged_side input = {0}, output = {0};
+    int code = stage(call, &call->input, call->overlaps, &input) && stage(call, &call->output, false, &output)
+                   ? MPI_SUCCESS
+                   : MPI_ERR_NO_MEM;
 
-    if (code == MPI_SUCCESS && packs)
-        code = cc_pack_side(call, &call->input, input, block_bytes);
+    if (code == MPI_SUCCESS && input.copy)
+        code = cc_convert_side(call, &call->input, input.copy, true);
     if (code == MPI_SUCCESS)
-        code = run_dense(call, graph, twin, packs ? input : call->input.buffer,
-                         unpacks ? output : call->output.buffer);
-    if (code == MPI_SUCCESS && unpacks)
-        code = cc_unpack_side(call, &call->output, output, block_bytes);
-    free(input);
-    free(output);
+        code = run_staged(call, graph, &input, &output);
+    if (code == MPI_SUCCESS && output.copy)
+        code = cc_convert_side(call, &call->output, output.copy, false);
+
+    void *const arrays[] = {input.copy, input.blocks, output.copy, output.blocks};
+    for (size_t i = 0; i < CC_COUNT_OF(arrays); i++)
+        free(arrays[i]);
     return code;
 }

@@ -12,12 +12,16 @@
 
 enum { KEPT_SCHEDULES = 16 };
 
+/* A library has only so many communicators, and most are to be the program's. */
+enum { MOST_TWINS = 64 };
+
 typedef struct {
     const cc_applied *applied;
     uint64_t elements, used_at;
     size_t element_bytes;
     cc_schedule own; /* unless it is the file's */
     cc_graph graph;  /* has no schedule if the plan is too large */
+    int most_count;  /* of any step */
 } kept_schedule;
 
 /* Only one thread makes collectives on a communicator at a time. */
@@ -31,6 +35,7 @@ typedef struct {
 static cc_applied_plans plans;
 static int key = MPI_KEYVAL_INVALID;
 static _Atomic uint64_t by_plans, by_library;
+static _Atomic int twins;
 
 static void forget(kept_schedule *kept)
 {
@@ -43,6 +48,7 @@ static int free_state(MPI_Comm comm, int own_key, void *attribute, void *unused)
     comm_state *state = attribute;
 
     (void)comm, (void)own_key, (void)unused;
+    twins -= state->twin != MPI_COMM_NULL;
     if (state->twin != MPI_COMM_NULL)
         PMPI_Comm_free(&state->twin);
     for (size_t i = 0; i < KEPT_SCHEDULES; i++)
@@ -106,7 +112,7 @@ static comm_state *state_of(MPI_Comm comm)
     return state->suits_any ? state : NULL;
 }
 
-/* The one that was made for the nearest size; or NULL. A schedule from XML has a range. */
+/* The one that was made for the nearest size; or NULL. */
 static const cc_applied *choose(const comm_state *state, const cc_program_call *call)
 {
     const uint64_t bytes =
@@ -115,10 +121,7 @@ static const cc_applied *choose(const comm_state *state, const cc_program_call *
     double least = INFINITY;
 
     for (const cc_applied *a = plans.at; a < plans.at + plans.count; a++) {
-        const double distance = a->plan ? fmax((double)bytes / a->bytes, a->bytes / (double)bytes)
-                                : bytes >= a->schedule.least_bytes && bytes <= a->schedule.most_bytes
-                                    ? 1
-                                    : INFINITY;
+        const double distance = cc_distance_from_size(a, (double)bytes);
 
         if (state->suits[a - plans.at] && a->collective == call->collective &&
             (!cc_is_rooted(a->collective) || a->root == call->root) && distance < least) {
@@ -137,15 +140,19 @@ static void make_schedule(kept_schedule *kept)
 
     pthread_mutex_lock(&lock);
 
-    const bool fits = !applied->plan || cc_cut_plan(applied->plan, applied->demand, kept->elements,
+    const bool fits = !applied->plan || cc_cut_plan(applied->plan, applied->part, kept->elements,
                                                     kept->element_bytes, &kept->own);
     pthread_mutex_unlock(&lock);
     if (fits)
         cc_graph_make(&kept->graph, none.s, &none);
+    for (uint32_t i = 0; fits && i < none.s->step_count; i++)
+        kept->most_count =
+            none.s->steps[i].count > kept->most_count ? none.s->steps[i].count : kept->most_count;
     cc_findings_free(&none);
 }
 
-static const cc_graph *schedule_for(comm_state *state, const cc_applied *applied, const cc_program_call *call)
+static const kept_schedule *schedule_for(comm_state *state, const cc_applied *applied,
+                                         const cc_program_call *call)
 {
     const uint64_t elements = applied->plan ? call->elements : 0;
     kept_schedule *oldest = state->kept;
@@ -153,47 +160,95 @@ static const cc_graph *schedule_for(comm_state *state, const cc_applied *applied
     for (kept_schedule *k = state->kept; k < state->kept + KEPT_SCHEDULES; k++) {
         if (k->applied == applied && k->elements == elements && k->element_bytes == call->type->size) {
             k->used_at = ++state->calls;
-            return &k->graph;
+            return k;
         }
         oldest = k->used_at < oldest->used_at ? k : oldest;
     }
     forget(oldest);
-    *oldest = (kept_schedule){applied, elements, ++state->calls, call->type->size, {0}, {0}};
+    *oldest = (kept_schedule){applied, elements, ++state->calls, call->type->size, {0}, {0}, 0};
     make_schedule(oldest);
-    return &oldest->graph;
+    return oldest;
 }
 
-/* A duplicate would run the program's attribute callbacks. */
-static int make_twin(MPI_Comm comm, MPI_Comm *twin)
+/* Collective. A duplicate would run the program's attribute callbacks. */
+static bool has_twin(comm_state *state, cc_program_call *call)
 {
+    int has_room = twins < MOST_TWINS;
     MPI_Group group;
 
-    PMPI_Comm_group(comm, &group);
-
-    const int code = PMPI_Comm_create(comm, group, twin);
-    PMPI_Group_free(&group);
-    return code == MPI_SUCCESS ? PMPI_Comm_set_errhandler(*twin, MPI_ERRORS_RETURN) : code;
+    if (state->twin == MPI_COMM_NULL) {
+        PMPI_Allreduce(MPI_IN_PLACE, &has_room, 1, MPI_INT, MPI_LAND, call->comm);
+        PMPI_Comm_group(call->comm, &group);
+        state->suits_any = has_room && PMPI_Comm_create(call->comm, group, &state->twin) == MPI_SUCCESS;
+        PMPI_Group_free(&group);
+        if (!state->suits_any)
+            return false;
+        PMPI_Comm_set_errhandler(state->twin, MPI_ERRORS_RETURN);
+        twins++;
+    }
+    call->twin = state->twin;
+    return true;
 }
 
-static bool call_by_plan(cc_collective collective, void *const *arguments, int *result)
+/* Collective. A rank that relays a block must know its size. False if no plan can move these blocks. */
+static bool share_counts(comm_state *state, cc_program_call *call)
+{
+    const size_t size = (size_t)call->size;
+    uint64_t largest = 0;
+
+    call->elements = 1;
+    if (!choose(state, call) || !has_twin(state, call))
+        return false;
+    call->matrix = cc_alloc(size * size, sizeof *call->matrix);
+    for (int to = 0; to < call->size; to++)
+        call->matrix[(size_t)call->rank * size + (size_t)to] = cc_bytes_of_block(call, &call->input, to);
+    PMPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, call->matrix, call->size, MPI_UINT64_T, call->twin);
+    for (size_t rank = 0; rank < size; rank++) {
+        uint64_t sent = 0, received = 0;
+
+        for (size_t peer = 0; peer < size; peer++) {
+            if (call->matrix[rank * size + peer] > CC_MOST_BLOCK_BYTES)
+                return false;
+            sent += call->matrix[rank * size + peer];
+            received += call->matrix[peer * size + rank];
+        }
+        largest = cc_max_size(largest, cc_max_size(sent, received));
+    }
+    /* The counts may change in every call, and calls of about one size are to share a schedule. */
+    call->elements = (uint64_t)exp2(round(log2(fmax(1, (double)largest / (double)size))));
+    return largest;
+}
+
+/* NULL if the library is to make the call. A step of several blocks may be too large for one message. */
+static const cc_graph *graph_for(comm_state *state, cc_program_call *call)
+{
+    const cc_applied *applied =
+        call->collective != CC_ALLTOALLV || share_counts(state, call) ? choose(state, call) : NULL;
+    const kept_schedule *kept = applied ? schedule_for(state, applied, call) : NULL;
+
+    if (!kept || !kept->graph.s)
+        return NULL;
+
+    const uint64_t chunks = (uint64_t)cc_block_chunks(kept->graph.s),
+                   chunk_bytes = (call->elements + chunks - 1) / chunks * call->type->size;
+    return (call->matrix || (uint64_t)kept->most_count * chunk_bytes <= INT_MAX) && has_twin(state, call)
+               ? &kept->graph
+               : NULL;
+}
+
+static bool call_by_plan(cc_collective collective, void *const *arguments, bool is_large, int *result)
 {
     comm_state *state = arguments ? state_of(cc_comm_of_call(collective, arguments)) : NULL;
-    cc_program_call call;
-    const cc_applied *applied =
-        state && cc_read_program_call(collective, arguments, &call) ? choose(state, &call) : NULL;
-    const cc_graph *graph = applied ? schedule_for(state, applied, &call) : NULL;
+    cc_program_call call = {0};
+    const cc_graph *graph = state && cc_read_program_call(collective, arguments, is_large, &call)
+                                ? graph_for(state, &call)
+                                : NULL;
 
-    if (!graph || !graph->s) {
-        by_library++;
-        return false;
-    }
-    by_plans++;
-    if (state->twin == MPI_COMM_NULL && (*result = make_twin(call.comm, &state->twin)) != MPI_SUCCESS)
-        return true;
-    *result = cc_execute(&call, graph, state->twin);
-    if (*result != MPI_SUCCESS)
+    ++*(graph ? &by_plans : &by_library);
+    if (graph && (*result = cc_execute(&call, graph)) != MPI_SUCCESS)
         PMPI_Comm_call_errhandler(call.comm, *result);
-    return true;
+    free(call.matrix);
+    return graph;
 }
 
 static cc_status load_plans(cc_error *err)

@@ -5,6 +5,7 @@
 #include "harness/apply/plans.h"
 #include "synth/schedule/graph.h"
 
+#include <limits.h>
 #include <mpi.h>
 
 /* calls.c: all are Local. */
@@ -12,18 +13,22 @@
 /* A rank's input or output, as the program has it. It has no blocks where the call ignores it. */
 typedef struct {
     char *buffer;
-    int blocks, count; /* the second is of items in a block */
+    int blocks;
+    int64_t count; /* of items in a block */
     MPI_Datatype type;
+    const void *counts, *displacements; /* of an alltoallv */
+    bool is_large;
 } cc_program_side;
 
 typedef struct {
     cc_collective collective; /* as it is scheduled */
-    MPI_Comm comm;
+    MPI_Comm comm, twin;      /* the second has the same ranks, and no messages of the program's */
     int rank, size, root;
     cc_program_side input, output;
     const cc_type *type; /* bytes, unless it reduces */
     const cc_op *op;     /* or NULL */
-    uint64_t elements;   /* of a block */
+    uint64_t elements;   /* of a block; in an alltoallv, about those of the largest buffer's */
+    uint64_t *matrix;    /* of an alltoallv: the bytes from each rank to each; otherwise NULL */
     bool overlaps;       /* the output may hold the input */
 } cc_program_call;
 
@@ -31,19 +36,24 @@ MPI_Comm cc_comm_of_call(cc_collective collective, void *const *arguments);
 
 /* For a call on an intracommunicator. False if no plan can make it, which valid calls have alike on all
  * ranks. */
-bool cc_read_program_call(cc_collective collective, void *const *arguments, cc_program_call *call);
+bool cc_read_program_call(cc_collective collective, void *const *arguments, bool is_large,
+                          cc_program_call *call);
+
+/* MPI counts the bytes of a message, and of a packed block, in an int. Padding adds some. */
+#define CC_MOST_BLOCK_BYTES ((uint64_t)INT_MAX - (1 << 24))
+
+char *cc_block_address(const cc_program_side *side, int block);
+uint64_t cc_bytes_of_block(const cc_program_call *call, const cc_program_side *side, int block);
 
 /* Can a plan use its memory as it is? */
-bool cc_is_dense(const cc_program_call *call, const cc_program_side *side);
+bool cc_is_dense(const cc_program_side *side);
 
-/* Between a side and its blocks of `block_bytes` in a row. They return MPI's code. */
-int cc_pack_side(const cc_program_call *call, const cc_program_side *side, char *packed, size_t block_bytes);
-int cc_unpack_side(const cc_program_call *call, const cc_program_side *side, const char *packed,
-                   size_t block_bytes);
+/* Between a side and its blocks in a row. Returns MPI's code. */
+int cc_convert_side(const cc_program_call *call, const cc_program_side *side, char *packed, bool packs);
 
 /* execution.c */
 
-/* Collective. `twin` has the call's ranks, and no other messages. Returns MPI's code. */
-int cc_execute(const cc_program_call *call, const cc_graph *graph, MPI_Comm twin);
+/* Collective. Returns MPI's code. */
+int cc_execute(const cc_program_call *call, const cc_graph *graph);
 
 #endif

@@ -13,7 +13,7 @@
 
 typedef int function(PARAMETERS);
 
-typedef enum { STARTS, ENDS, MAY_APPLY, IS_COUNTED } role;
+typedef enum { STARTS, ENDS, MAY_APPLY, MAY_APPLY_LARGE, IS_COUNTED } role;
 
 typedef struct {
     const char *profiling_name;
@@ -99,7 +99,8 @@ static int pass(entry_point *entry, const void *caller, void *const *arguments)
     if (entry->role == ENDS && module)
         module->end();
     if (entry->role < MAY_APPLY || !module ||
-        !module->call(entry->collective, entry->role == MAY_APPLY ? arguments : NULL, &result))
+        !module->call(entry->collective, entry->role == IS_COUNTED ? NULL : arguments,
+                      entry->role == MAY_APPLY_LARGE, &result))
         result = proceed(entry, false, caller, arguments);
     if (entry->role == STARTS && !result) {
         load_module(find_library(caller));
@@ -119,8 +120,11 @@ static int pass(entry_point *entry, const void *caller, void *const *arguments)
     }                                                                                           \
     __attribute__((visibility("default"), alias(#name))) function P##name;
 
-#define PLANNED(blocking, nonblocking, collective) ENTRY(blocking, MAY_APPLY, collective) ENTRY(nonblocking, IS_COUNTED, collective)
-#define COUNTED(blocking, nonblocking, collective) ENTRY(blocking, IS_COUNTED, collective) ENTRY(nonblocking, IS_COUNTED, collective)
+/* Some ranks may call the form with large counts, and others the plain one. */
+#define BOTH_COUNTED(name, collective) ENTRY(name, IS_COUNTED, collective) ENTRY(name##_c, IS_COUNTED, collective)
+#define PLANNED(blocking, nonblocking, collective) \
+    ENTRY(blocking, MAY_APPLY, collective) ENTRY(blocking##_c, MAY_APPLY_LARGE, collective) BOTH_COUNTED(nonblocking, collective)
+#define COUNTED(blocking, nonblocking, collective) BOTH_COUNTED(blocking, collective) BOTH_COUNTED(nonblocking, collective)
 
 ENTRY(MPI_Init, STARTS, CC_BARRIER)
 ENTRY(MPI_Init_thread, STARTS, CC_BARRIER)
@@ -133,13 +137,13 @@ PLANNED(MPI_Gather, MPI_Igather, CC_GATHER)
 PLANNED(MPI_Scatter, MPI_Iscatter, CC_SCATTER)
 PLANNED(MPI_Allgather, MPI_Iallgather, CC_ALLGATHER)
 PLANNED(MPI_Alltoall, MPI_Ialltoall, CC_ALLTOALL)
+PLANNED(MPI_Alltoallv, MPI_Ialltoallv, CC_ALLTOALLV)
 PLANNED(MPI_Reduce_scatter, MPI_Ireduce_scatter, CC_REDUCE_SCATTER)
 PLANNED(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, CC_REDUCE_SCATTER_BLOCK)
 
 COUNTED(MPI_Gatherv, MPI_Igatherv, CC_GATHERV)
 COUNTED(MPI_Scatterv, MPI_Iscatterv, CC_SCATTERV)
 COUNTED(MPI_Allgatherv, MPI_Iallgatherv, CC_ALLGATHERV)
-COUNTED(MPI_Alltoallv, MPI_Ialltoallv, CC_ALLTOALLV)
 COUNTED(MPI_Alltoallw, MPI_Ialltoallw, CC_ALLTOALLW)
 COUNTED(MPI_Scan, MPI_Iscan, CC_SCAN)
 COUNTED(MPI_Exscan, MPI_Iexscan, CC_EXSCAN)

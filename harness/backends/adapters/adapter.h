@@ -26,7 +26,8 @@ typedef struct cc_task {
     const cc_call *call;
     cc_call significant; /* what `call` points to: without the arguments that this rank must ignore */
     char *send, *receive;
-    uint32_t serial; /* the same on all ranks */
+    const uint64_t *matrix; /* of an alltoallv: the elements from each rank to each, once they are known */
+    uint32_t serial;        /* the same on all ranks */
     uint64_t messages, message_bytes;
     bool posted;
     cc_status status;

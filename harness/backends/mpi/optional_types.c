@@ -1,58 +1,10 @@
 #include "harness/backends/mpi/optional_types.h"
 
+#include "harness/backends/mpi/handles.h"
 #include "support/memory.h"
 #include "support/text.h"
 
 #include <dlfcn.h>
-
-static MPI_Datatype fortran_handle(const cc_type *type)
-{
-    // clang-format off
-    const struct { const char *name; MPI_Datatype handle; } named[] = {
-        {"integer", MPI_INTEGER}, {"real", MPI_REAL}, {"double_precision", MPI_DOUBLE_PRECISION},
-        {"complex", MPI_COMPLEX}, {"logical", MPI_LOGICAL}, {"character", MPI_CHARACTER},
-        {"2real", MPI_2REAL}, {"2double_precision", MPI_2DOUBLE_PRECISION}, {"2integer", MPI_2INTEGER},
-#ifdef MPI_DOUBLE_COMPLEX
-        {"double_complex", MPI_DOUBLE_COMPLEX},
-#endif
-#ifdef MPI_INTEGER1
-        {"integer1", MPI_INTEGER1},
-#endif
-#ifdef MPI_INTEGER2
-        {"integer2", MPI_INTEGER2},
-#endif
-#ifdef MPI_INTEGER4
-        {"integer4", MPI_INTEGER4},
-#endif
-#ifdef MPI_INTEGER8
-        {"integer8", MPI_INTEGER8},
-#endif
-#ifdef MPI_REAL4
-        {"real4", MPI_REAL4},
-#endif
-#ifdef MPI_REAL8
-        {"real8", MPI_REAL8},
-#endif
-#ifdef MPI_REAL16
-        {"real16", MPI_REAL16},
-#endif
-#ifdef MPI_COMPLEX8
-        {"complex8", MPI_COMPLEX8},
-#endif
-#ifdef MPI_COMPLEX16
-        {"complex16", MPI_COMPLEX16},
-#endif
-#ifdef MPI_COMPLEX32
-        {"complex32", MPI_COMPLEX32},
-#endif
-    };
-    // clang-format on
-
-    for (size_t i = 0; i < CC_COUNT_OF(named); i++)
-        if (cc_same_name(named[i].name, type->label.name))
-            return named[i].handle;
-    return MPI_DATATYPE_NULL;
-}
 
 static bool is_library(const char *name)
 {
@@ -149,7 +101,8 @@ MPI_Datatype cc_mpi_optional_type(const cc_type *type)
     MPI_Comm_get_errhandler(MPI_COMM_SELF, &before);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
 
-    MPI_Datatype handle = type->is_fortran ? fortran_handle(type) : half_handle(type->format == &cc_bf16);
+    MPI_Datatype handle =
+        type->is_fortran ? cc_mpi_fortran_type(type) : half_handle(type->format == &cc_bf16);
     if (!is_usable(handle, type))
         handle = MPI_DATATYPE_NULL;
     MPI_Comm_set_errhandler(MPI_COMM_SELF, before);

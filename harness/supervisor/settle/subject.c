@@ -68,20 +68,20 @@ static cc_status settle_schedule(cc_run_config *config, cc_error *err)
 {
     const cc_proof_options options = {.bitwise = config->settings.mode == CC_BITWISE};
     const bool is_plan = cc_names_plan(config->schedule);
-    cc_schedule schedule;
+    cc_schedules schedules;
     cc_synthesis plan = {0};
     int named = -1;
-    cc_status status = cc_schedule_load(config->schedule, &schedule, err);
+    cc_status status = cc_schedules_load(config->schedule, &schedules, err);
 
     if (status == CC_OK)
-        status = settle_file(config, &schedule, err);
+        status = settle_file(config, schedules.at, err);
     if (status == CC_OK && is_plan)
         status = cc_plan_load(config->schedule, true, &plan, &named, err);
-    if (status == CC_OK)
-        note_proof(config, is_plan ? cc_prove_plan(&plan, named < 0 ? 0 : named, &options)
-                                   : cc_prove(&schedule, &options));
+    for (int i = 0; status == CC_OK && !config->failed_proof && i < schedules.count; i++)
+        note_proof(config, is_plan ? cc_prove_plan(&plan, named < 0 ? i : named, &options)
+                                   : cc_prove(schedules.at, &options));
     cc_synthesis_free(&plan);
-    cc_schedule_free(&schedule);
+    cc_schedules_free(&schedules);
     return status;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     const cc_graph *graph;
     cc_task *task;
     cc_frame frame;
-    size_t inbox_chunks; /* that it needs of the frame */
+    size_t inbox_bytes;  /* that it needs of the frame */
     uint64_t steps_done; /* by lanes, in all starts */
     uint64_t jitter;     /* the state of its random choices */
 } cc_execution;

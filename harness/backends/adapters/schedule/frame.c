@@ -4,6 +4,7 @@
 #include "oracles/reference/combine.h"
 #include "support/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* As a float it is huge, so a chunk that was never written spoils whatever it enters. */
@@ -32,6 +33,73 @@ static side side_of(const cc_task *task, cc_store store)
                   call->send.block_count};
 }
 
+void cc_count_sent(const cc_task *task, uint64_t *row)
+{
+    const side own = side_of(task, CC_INPUT);
+
+    for (int i = 0; i < own.count; i++)
+        row[i] = own.blocks[i].count * (uint64_t)own.blocks[i].datatype->elements;
+}
+
+/* `block` is a step's. */
+static size_t bytes_of_chunk(const cc_schedule *s, const cc_task *task, uint32_t block)
+{
+    const size_t chunks = (size_t)cc_block_chunks(s),
+                 elements = task->matrix ? task->matrix[block] : cc_block_elements(task->call);
+
+    return (elements + chunks - 1) / chunks * task->call->type->size;
+}
+
+size_t cc_step_bytes(const cc_schedule *s, const cc_task *task, const cc_step *step)
+{
+    return (size_t)step->count * bytes_of_chunk(s, task, step->block);
+}
+
+static size_t offset_of(const cc_frame *frame, cc_spot spot)
+{
+    return frame->task->matrix ? frame->offsets[spot.store][spot.offset]
+                               : (size_t)spot.offset * frame->chunk_bytes;
+}
+
+static size_t bytes_of_store(const cc_frame *frame, cc_store store)
+{
+    return offset_of(frame, (cc_spot){store, cc_store_chunks(frame->s, frame->task->call->rank, store)});
+}
+
+char *cc_frame_address(const cc_frame *frame, cc_spot spot)
+{
+    return frame->stores[spot.store] + offset_of(frame, spot);
+}
+
+static uint32_t block_with(const cc_frame *frame, cc_store store, int peer)
+{
+    const int rank = frame->task->call->rank, size = frame->s->ranks;
+
+    return (uint32_t)(store == CC_INPUT ? rank * size + peer : peer * size + rank);
+}
+
+/* A chunk of scratch has the size of what is written to it. */
+static void place_uneven_chunks(cc_frame *frame, cc_store store)
+{
+    const cc_schedule *s = frame->s;
+    const int rank = frame->task->call->rank, chunks = cc_store_chunks(s, rank, store);
+    size_t *ends = (frame->offsets[store] = cc_alloc((size_t)chunks + 1, sizeof(size_t))) + 1;
+
+    for (int i = 0; store != CC_SCRATCH && i < chunks; i++)
+        ends[i] = bytes_of_chunk(s, frame->task, block_with(frame, store, i / cc_block_chunks(s)));
+    for (uint32_t id = 0; store == CC_SCRATCH && id < s->parts[rank].lanes; id++) {
+        const cc_lane *lane = cc_lane_of_rank(s, rank, (int)id);
+
+        for (const cc_step *step = s->steps + lane->first_step;
+             step < s->steps + lane->first_step + lane->steps; step++)
+            for (int i = 0; cc_step_does(step)->writes && step->destination.store == store && i < step->count;
+                 i++)
+                ends[step->destination.offset + i] = bytes_of_chunk(s, frame->task, step->block);
+    }
+    for (int i = 0; i < chunks; i++)
+        ends[i] += ends[i - 1];
+}
+
 static size_t padded_elements(const cc_frame *frame)
 {
     return frame->chunk_elements * (size_t)cc_block_chunks(frame->s);
@@ -48,7 +116,7 @@ static char *direct_address(const cc_frame *frame, cc_store store)
     const side own = side_of(frame->task, store);
     const cc_datatype *datatype = own.count ? own.blocks[0].datatype : NULL;
 
-    if (!datatype || !cc_datatype_is_dense(datatype) || datatype->slots[0] ||
+    if (frame->task->matrix || !datatype || !cc_datatype_is_dense(datatype) || datatype->slots[0] ||
         padded_elements(frame) != frame->elements)
         return NULL;
     return own.address + own.blocks[0].offset;
@@ -68,7 +136,7 @@ static void choose_direct_stores(cc_frame *frame, cc_store whole)
     frame->stores[CC_INPUT] = call->in_place || scales_inputs(call) ? NULL : direct_address(frame, CC_INPUT);
 }
 
-cc_status cc_frame_open(cc_frame *frame, const cc_schedule *s, const cc_task *task, size_t inbox_chunks,
+cc_status cc_frame_open(cc_frame *frame, const cc_schedule *s, const cc_task *task, size_t inbox_bytes,
                         cc_error *err)
 {
     const cc_call *call = task->call;
@@ -81,20 +149,19 @@ cc_status cc_frame_open(cc_frame *frame, const cc_schedule *s, const cc_task *ta
     *frame = (cc_frame){.s = s,
                         .task = task,
                         .together = call->in_place ? s->in_place : !s->out_of_place,
-                        .elements = cc_block_elements(call)};
+                        .elements = task->matrix ? 0 : cc_block_elements(call)};
     frame->chunk_elements = (frame->elements + chunks - 1) / chunks;
     frame->chunk_bytes = frame->chunk_elements * call->type->size;
     choose_direct_stores(frame, whole);
     for (cc_store store = 0; store < CC_STORE_COUNT; store++) {
+        if (task->matrix)
+            place_uneven_chunks(frame, store);
         starts[store] = bytes;
         if (!frame->stores[store] && !(frame->together && store == part))
-            bytes +=
-                ((size_t)cc_store_chunks(s, call->rank, store) * frame->chunk_bytes / CC_CACHE_LINE + 1) *
-                CC_CACHE_LINE;
+            bytes += (bytes_of_store(frame, store) / CC_CACHE_LINE + 1) * CC_CACHE_LINE;
     }
 
-    const cc_status status =
-        backend->memory->open(backend, &frame->memory, bytes + inbox_chunks * frame->chunk_bytes, err);
+    const cc_status status = backend->memory->open(backend, &frame->memory, bytes + inbox_bytes, err);
     if (status != CC_OK)
         return status;
     if (backend->device)
@@ -114,6 +181,8 @@ cc_status cc_frame_open(cc_frame *frame, const cc_schedule *s, const cc_task *ta
 
 void cc_frame_close(cc_frame *frame)
 {
+    for (cc_store store = 0; store < CC_STORE_COUNT; store++)
+        free(frame->offsets[store]);
     if (frame->memory.host)
         frame->task->adapter->below->memory->close(frame->task->adapter->below, &frame->memory);
 }
@@ -133,20 +202,26 @@ static void copy_blocks(const cc_frame *frame, cc_store store, bool inward)
     const cc_type *type = frame->task->call->type;
     const side own = side_of(frame->task, store);
 
-    for (int i = 0; frame->elements && i < own.count; i++) {
-        char *theirs = own.address + own.blocks[i].offset,
-             *ours = frame->stores[store] + (size_t)i * padded_elements(frame) * type->size;
+    for (int i = 0; i < own.count; i++) {
         const cc_datatype *datatype = own.blocks[i].datatype;
+        const size_t elements = !frame->task->matrix
+                                    ? frame->elements
+                                    : cc_min_size(frame->task->matrix[block_with(frame, store, i)],
+                                                  own.blocks[i].count * (size_t)datatype->elements);
 
+        if (!elements)
+            continue;
+
+        char *theirs = own.address + own.blocks[i].offset,
+             *ours = cc_frame_address(frame, (cc_spot){store, i * cc_block_chunks(frame->s)});
         if (ours == theirs)
             continue;
         if (datatype == CC_PLAIN)
-            move_bytes(frame, inward ? ours : theirs, inward ? theirs : ours, frame->elements * type->size);
+            move_bytes(frame, inward ? ours : theirs, inward ? theirs : ours, elements * type->size);
         else if (inward)
-            memmove(ours, cc_datatype_read(datatype, type, theirs, 0, frame->elements, ours),
-                    frame->elements * type->size);
+            memmove(ours, cc_datatype_read(datatype, type, theirs, 0, elements, ours), elements * type->size);
         else
-            cc_datatype_write(datatype, type, theirs, 0, frame->elements, ours);
+            cc_datatype_write(datatype, type, theirs, 0, elements, ours);
     }
 }
 
@@ -172,8 +247,7 @@ static cc_digest digest_copied_input(const cc_frame *frame)
     if (!must_survive || call->wants_speed || frame->task->adapter->on_device ||
         frame->stores[CC_INPUT] == direct_address(frame, CC_INPUT))
         return (cc_digest){0};
-    return cc_digest_bytes(frame->stores[CC_INPUT],
-                           (size_t)cc_store_chunks(frame->s, 0, CC_INPUT) * frame->chunk_bytes);
+    return cc_digest_bytes(frame->stores[CC_INPUT], bytes_of_store(frame, CC_INPUT));
 }
 
 void cc_frame_load(cc_frame *frame)
@@ -207,11 +281,10 @@ char *cc_frame_work(const cc_frame *frame, const cc_step *step, char *message)
 {
     const cc_step_meaning *meaning = cc_step_does(step);
     const cc_call *call = frame->task->call;
-    char *source = frame->stores[step->source.store] + (size_t)step->source.offset * frame->chunk_bytes;
-    char *destination =
-        frame->stores[step->destination.store] + (size_t)step->destination.offset * frame->chunk_bytes;
+    char *source = cc_frame_address(frame, step->source),
+         *destination = cc_frame_address(frame, step->destination);
     char *result = meaning->writes ? destination : meaning->receives ? message : source;
-    const size_t elements = (size_t)step->count * frame->chunk_elements;
+    const size_t elements = cc_step_bytes(frame->s, frame->task, step) / call->type->size;
 
     if (meaning->reduces) {
         const char *left = !meaning->receives                         ? destination

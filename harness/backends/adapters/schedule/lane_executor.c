@@ -15,7 +15,7 @@ enum { MOST_SLOTS = 8, STEPS_FOR_A_STALL = 8, LONGEST_STALL = 24, WORTH_NO_COPY 
 
 typedef struct {
     const cc_lane *lane;
-    size_t first_chunk, slot_chunks; /* in the inbox */
+    size_t first_byte, slot_bytes; /* in the inbox */
     uint32_t slots;
 
     uint32_t done, next_to_post; /* steps */
@@ -49,11 +49,11 @@ static cc_execution *open_lanes(const cc_graph *graph, cc_task *task)
              step < s->steps + run->lane->first_step + run->lane->steps; step++) {
             if (!cc_step_does(step)->receives)
                 continue;
-            run->slot_chunks = cc_max_size(run->slot_chunks, (size_t)step->count);
+            run->slot_bytes = cc_max_size(run->slot_bytes, cc_step_bytes(s, task, step));
             run->slots += run->slots < cc_protocol_of(s)->slots;
         }
-        run->first_chunk = e->base.inbox_chunks;
-        e->base.inbox_chunks += run->slots * run->slot_chunks;
+        run->first_byte = e->base.inbox_bytes;
+        e->base.inbox_bytes += run->slots * run->slot_bytes;
     }
     return &e->base;
 }
@@ -82,8 +82,12 @@ static void start_lanes(cc_execution *base)
 
 static char *slot_of(const execution *e, const lane_run *run, uint32_t message)
 {
-    return e->base.frame.inbox +
-           (run->first_chunk + message % run->slots * run->slot_chunks) * e->base.frame.chunk_bytes;
+    return e->base.frame.inbox + run->first_byte + message % run->slots * run->slot_bytes;
+}
+
+static size_t bytes_of(const execution *e, const cc_step *step)
+{
+    return cc_step_bytes(e->base.graph->s, e->base.task, step);
 }
 
 static bool wait_is_over(const execution *e, uint32_t step)
@@ -104,10 +108,10 @@ static char *choose_landing(const execution *e, lane_run *run, uint32_t at)
     const cc_step *step = &e->base.graph->s->steps[at];
     const cc_frame *frame = &e->base.frame;
 
-    if (cc_step_does(step)->reduces || (size_t)step->count * frame->chunk_bytes < WORTH_NO_COPY)
+    if (cc_step_does(step)->reduces || bytes_of(e, step) < WORTH_NO_COPY)
         return slot_of(e, run, run->posted);
     if (run->next_to_post == run->done && wait_is_over(e, at))
-        return frame->stores[step->destination.store] + (size_t)step->destination.offset * frame->chunk_bytes;
+        return cc_frame_address(frame, step->destination);
     run->deferred_since = run->deferred_since > 0 ? run->deferred_since : cc_now();
     return cc_now() - run->deferred_since < PATIENCE ? NULL : slot_of(e, run, run->posted);
 }
@@ -126,7 +130,7 @@ static cc_status fill_fifo(const execution *e, lane_run *run, cc_error *err)
             continue;
 
         cc_transfer receive = {false, run->lane->receives_from, run->lane->channel,
-                               choose_landing(e, run, at), (size_t)step->count * e->base.frame.chunk_bytes};
+                               choose_landing(e, run, at), bytes_of(e, step)};
         if (!receive.data)
             break;
         run->landing[slot] = receive.data;
@@ -153,7 +157,7 @@ static cc_status try_work(const execution *e, lane_run *run, uint32_t at, cc_err
     cc_transfer send = {
         true, run->lane->sends_to, run->lane->channel,
         cc_frame_work(&e->base.frame, step, incoming ? run->landing[run->consumed % run->slots] : NULL),
-        (size_t)step->count * e->base.frame.chunk_bytes};
+        bytes_of(e, step)};
     run->worked = true;
     return cc_step_does(step)->sends ? cc_task_send(e->base.task, &send, 1, &run->outgoing, err) : CC_OK;
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    size_t inbox_chunk; /* where its message arrives */
+    size_t inbox_offset; /* where its message arrives */
     char *sent;
 } step_run;
 
@@ -44,8 +44,8 @@ static cc_execution *open_rounds(const cc_graph *graph, cc_task *task)
     e->transfers = cc_alloc(e->count, sizeof *e->transfers);
     for (const cc_action *action = e->actions; action < e->actions + e->count; action++) {
         if (action->type == CC_RECEIVE) {
-            run_of(e, action->step)->inbox_chunk = e->base.inbox_chunks;
-            e->base.inbox_chunks += (size_t)graph->s->steps[action->step].count;
+            run_of(e, action->step)->inbox_offset = e->base.inbox_bytes;
+            e->base.inbox_bytes += cc_step_bytes(graph->s, task, &graph->s->steps[action->step]);
         }
     }
     return &e->base;
@@ -66,9 +66,9 @@ static cc_status play_round(execution *e, cc_error *err)
         const cc_action *action = &e->actions[e->next];
         const cc_step *step = &frame->s->steps[action->step];
         const cc_lane *lane = cc_step_site(e->base.graph, action->step).lane;
-        const size_t bytes = (size_t)step->count * frame->chunk_bytes;
+        const size_t bytes = cc_step_bytes(frame->s, e->base.task, step);
         step_run *run = run_of(e, action->step);
-        char *message = frame->inbox + run->inbox_chunk * frame->chunk_bytes;
+        char *message = frame->inbox + run->inbox_offset;
 
         if (action->type == CC_WORK)
             run->sent = cc_frame_work(frame, step, message);

@@ -17,13 +17,14 @@ typedef struct loaded {
     struct loaded *next;
     cc_schedule s;
     cc_graph graph;
+    double from_bytes;
     char *flaw;                          /* why it cannot be run at all, or NULL */
     cc_symbolic proofs[CC_ARRANGEMENTS]; /* each made when it is first needed */
 } loaded;
 
 typedef struct {
     cc_adapter base;
-    const cc_generator *generator; /* or NULL, for the one schedule of a file */
+    const cc_generator *generator; /* or NULL, for the schedules of a file */
     const cc_executor *executor;
     uint64_t seed;
     loaded *all;
@@ -33,6 +34,8 @@ typedef struct {
     loaded *schedule;
     cc_execution *execution;
     cc_traffic *last_copies; /* on a device */
+    cc_buffer matrix;        /* of an alltoallv, and the messages that bring its rows */
+    cc_traffic *rows;
     uint32_t starts, tree_node;
     cc_tree tree;
 } schedule_task;
@@ -55,9 +58,13 @@ static void add_loaded(schedule_adapter *adapter, loaded *l)
 static loaded *schedule_for(schedule_adapter *adapter, const cc_call *call)
 {
     const cc_collective collective = cc_scheduled_as(call->collective);
+    /* The ranks of an alltoallv share no size, and its plan has no table. */
+    const double bytes = (double)cc_block_elements(call) * (double)call->type->size *
+                         (cc_has_shares(collective) ? call->size : 1);
 
     for (loaded *l = adapter->all; l; l = l->next)
-        if (l->s.collective == collective && l->s.ranks == call->size && l->s.root == call->root)
+        if (l->s.collective == collective && l->s.ranks == call->size && l->s.root == call->root &&
+            l->from_bytes <= bytes)
             return l;
     if (!adapter->generator || !cc_generates(adapter->generator, collective))
         return NULL;
@@ -88,6 +95,34 @@ static bool reorders_operands(loaded *l)
     return reorders;
 }
 
+static cc_status open_execution(cc_task *task, cc_error *err)
+{
+    schedule_task *own = task->own;
+
+    own->execution = ((schedule_adapter *)task->adapter)->executor->open(&own->schedule->graph, task);
+    return cc_frame_open(&own->execution->frame, &own->schedule->s, task, own->execution->inbox_bytes, err);
+}
+
+/* A rank that relays a block must know its size, so all first tell each other what they send. */
+static cc_status exchange_rows(cc_task *task, cc_error *err)
+{
+    schedule_task *own = task->own;
+    const size_t size = (size_t)task->call->size, rank = (size_t)task->call->rank;
+    uint64_t *matrix = (void *)own->matrix.host;
+    cc_transfer *transfers = cc_alloc(2 * size, sizeof *transfers);
+    int count = 0;
+
+    cc_count_sent(task, matrix + rank * size);
+    for (size_t peer = 0; peer < size; peer++)
+        for (int sends = 0; peer != rank && sends < 2; sends++)
+            transfers[count++] = (cc_transfer){sends, (int)peer, 0, matrix + (sends ? rank : peer) * size,
+                                               size * sizeof *matrix};
+
+    const cc_status status = count ? cc_task_send(task, transfers, count, &own->rows, err) : CC_OK;
+    free(transfers);
+    return status;
+}
+
 static cc_status prepare(cc_task *task, cc_error *err)
 {
     schedule_adapter *adapter = (schedule_adapter *)task->adapter;
@@ -104,31 +139,56 @@ static cc_status prepare(cc_task *task, cc_error *err)
         return cc_fail(
             err, CC_ERR_UNSUPPORTED,
             "the schedule does not combine the ranks in order, which an op that is not commutative needs");
-    own->execution = adapter->executor->open(&own->schedule->graph, task);
-    return cc_frame_open(&own->execution->frame, &own->schedule->s, task, own->execution->inbox_chunks, err);
+    if (call->collective == CC_ALLTOALLV)
+        return task->adapter->below->memory->open(task->adapter->below, &own->matrix,
+                                                  (size_t)call->size * (size_t)call->size * sizeof(uint64_t),
+                                                  err);
+    return open_execution(task, err);
 }
 
-static cc_status start(cc_task *task, cc_error *err)
+static void start_execution(cc_task *task)
 {
     const schedule_adapter *adapter = (schedule_adapter *)task->adapter;
     schedule_task *own = task->own;
     cc_execution *execution = own->execution;
 
-    (void)err;
     execution->jitter = cc_mix(
         cc_mix(cc_mix(adapter->seed, (uint64_t)task->call->rank), execution->frame.elements), own->starts++);
     if (!task->call->wants_speed && execution->jitter % STARTS_FOR_A_LATE_ONE == 0)
         cc_sleep(1e-6 * (double)(execution->jitter >> (64 - LATE_MICROSECOND_BITS)));
     cc_frame_load(&execution->frame);
     adapter->executor->start(execution);
+}
+
+static cc_status start(cc_task *task, cc_error *err)
+{
+    if (!((schedule_task *)task->own)->execution)
+        return exchange_rows(task, err);
+    start_execution(task);
     return CC_OK;
+}
+
+static cc_status start_once_rows_came(cc_task *task, cc_error *err)
+{
+    schedule_task *own = task->own;
+    cc_status status = cc_task_test(task, &own->rows, err);
+
+    if (status != CC_OK || own->rows)
+        return status;
+    task->matrix = (void *)own->matrix.host;
+    if ((status = open_execution(task, err)) == CC_OK)
+        start_execution(task);
+    return status;
 }
 
 static cc_status advance(cc_task *task, bool *complete, cc_error *err)
 {
     schedule_task *own = task->own;
-    cc_status status = CC_OK;
+    cc_status status = own->execution ? CC_OK : start_once_rows_came(task, err);
 
+    *complete = false;
+    if (status != CC_OK || !own->execution)
+        return status;
     if (!own->last_copies) {
         status = ((schedule_adapter *)task->adapter)->executor->advance(own->execution, complete, err);
         if (status != CC_OK || !*complete)
@@ -151,6 +211,8 @@ static void release(cc_task *task)
         cc_frame_close(&own->execution->frame);
         ((schedule_adapter *)task->adapter)->executor->close(own->execution);
     }
+    if (own->matrix.host)
+        task->adapter->below->memory->close(task->adapter->below, &own->matrix);
     cc_tree_free(&own->tree);
     free(own);
 }
@@ -186,21 +248,26 @@ static const cc_adapter_ops ops = {
 static cc_status load_file(schedule_adapter *adapter, const char *path, json_t *about, cc_error *err)
 {
     cc_capabilities *capabilities = &adapter->base.base.capabilities;
-    loaded *l = cc_alloc(1, sizeof *l);
-    const cc_status status = cc_schedule_load(path, &l->s, err);
+    cc_schedules schedules;
+    const cc_status status = cc_schedules_load(path, &schedules, err);
+    uint64_t digest = 0;
 
     if (status != CC_OK) {
-        cc_schedule_free(&l->s);
-        free(l);
+        cc_schedules_free(&schedules);
         return status;
     }
-    add_loaded(adapter, l);
-    capabilities->collectives = CC_MEMBER(l->s.collective);
-    capabilities->only_size = l->s.ranks;
-    capabilities->only_root = l->s.root;
-    cc_json_set_text(about, CC_KEY_NAME, l->s.name);
-    json_object_set_new(about, CC_KEY_DIGEST,
-                        json_sprintf("%016llx", (unsigned long long)cc_schedule_digest(&l->s)));
+    for (int i = 0; i < schedules.count; i++) {
+        loaded *l = cc_alloc(1, sizeof *l);
+
+        *l = (loaded){.s = schedules.at[i], .from_bytes = schedules.from_bytes[i]};
+        add_loaded(adapter, l);
+        digest = i ? cc_mix(digest, cc_schedule_digest(&l->s)) : cc_schedule_digest(&l->s);
+    }
+    capabilities->collectives = CC_MEMBER(schedules.at->collective);
+    capabilities->only_size = schedules.at->ranks;
+    capabilities->only_root = schedules.at->root;
+    cc_json_set_text(about, CC_KEY_NAME, schedules.count > 1 ? "table" : schedules.at->name);
+    json_object_set_new(about, CC_KEY_DIGEST, json_sprintf("%016llx", (unsigned long long)digest));
     return CC_OK;
 }
 
@@ -236,6 +303,10 @@ cc_status cc_open_schedule_adapter(const json_t *setup, uint64_t seed, cc_backen
         capabilities->collectives |= cc_generates(adapter->generator, collective) ? CC_MEMBER(collective) : 0;
 
     const cc_status status = adapter->generator ? CC_OK : load_file(adapter, word, about, err);
+    if (adapter->base.on_device)
+        capabilities->collectives &= ~CC_MEMBER(CC_ALLTOALLV);
+    if (capabilities->collectives == CC_MEMBER(CC_ALLTOALLV))
+        capabilities->layouts = CC_EVERYTHING;
     if (capabilities->collectives & CC_MEMBER(CC_REDUCE_SCATTER))
         capabilities->collectives |= CC_MEMBER(CC_REDUCE_SCATTER_BLOCK);
     return status;
