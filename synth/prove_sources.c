@@ -73,7 +73,12 @@ static cc_status prove_part(const session *s, const cc_schedule_origin *origin, 
         return cc_fail(err, CC_ERR_SYSTEM,
                        "%s has too many steps to hold to a runtime's limits; leave --runtime out", source);
     }
-    if (cc_add_plan_time(&s->config->timing, origin->plan, part, proof, err) != CC_OK) {
+
+    /* Of a whole table, only the entry for a given size is timed. */
+    const double bytes = s->config->timing.bytes;
+    const bool is_other = source != origin->path && origin->plan->entry_count > 1 && bytes > 0 &&
+                          part != cc_part_for_size(origin->plan, bytes);
+    if (!is_other && cc_add_plan_time(&s->config->timing, origin->plan, part, proof, err) != CC_OK) {
         json_decref(proof);
         return cc_fail_at(err, CC_ERR_INPUT, "%s", source);
     }

@@ -90,13 +90,19 @@ cc_status cc_plan_load(const char *word, bool check_claims, cc_synthesis *plan, 
     *named = -1;
     if (status != CC_OK || !*part)
         return status;
-    if (plan->entry_count == 1 || strcmp(part + 1, plan->p.demands->name) == 0)
-        return plan->entry_count == 1 ? find_demand(&plan->p, part + 1, named, err) : CC_OK;
+    if (plan->p.demand_count > 1)
+        return find_demand(&plan->p, part + 1, named, err);
+    if (strcmp(part + 1, plan->p.demands->name) == 0) {
+        *named = plan->entry_count > 1 ? -1 : 0;
+        return CC_OK;
+    }
 
     double bytes;
     if (cc_parse_bytes(part + 1, &bytes, err) != CC_OK)
-        return cc_fail_at(err, CC_ERR_INPUT, "%s has a table, whose entries are named by size",
-                          plan->t.source);
+        return plan->entry_count == 1
+                   ? find_demand(&plan->p, part + 1, named, err)
+                   : cc_fail_at(err, CC_ERR_INPUT, "%s has a table, whose entries are named by size",
+                                plan->t.source);
     *named = cc_part_for_size(plan, bytes);
     return CC_OK;
 }

@@ -86,8 +86,7 @@ cc_status cc_add_plan_time(const cc_timing_config *config, const cc_synthesis *p
     int highest = 0;
 
     if ((!config->topology && config->bytes + config->latency + config->message_cost <= 0 &&
-         !cc_has_own_latencies(t)) ||
-        (plan->entry_count > 1 && part != cc_part_for_size(plan, bytes)))
+         !cc_has_own_latencies(t)))
         return CC_OK;
     for (int i = 0; i < d->count; i++)
         highest = d->members[i] > highest ? d->members[i] : highest;

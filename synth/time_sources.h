@@ -12,7 +12,7 @@ typedef struct {
 } cc_timing_config;
 
 /* Both do nothing unless the config asks for a time, and the proof has passed. A plan has its own topology
- * and size, unless the config gives others. Of a table, only the entry for a given size is timed. */
+ * and size, unless the config gives others. */
 cc_status cc_add_schedule_time(const cc_timing_config *config, const cc_schedule *schedule, json_t *proof,
                                cc_error *err);
 cc_status cc_add_plan_time(const cc_timing_config *config, const cc_synthesis *plan, int part, json_t *proof,

@@ -109,7 +109,7 @@ function(collcheck_test_programs name folder)
   endforeach()
   target_link_libraries(threads_swap_own_blocks-${name} PRIVATE Threads::Threads)
 
-  foreach(stem wrong legal steps neighbours intercomms sessions datatypes messages misuses results)
+  foreach(stem wrong legal steps neighbours intercomms sessions datatypes messages misuses results applied)
     add_executable(${stem}-${name} programs/${stem}.c)
     target_compile_options(${stem}-${name} PRIVATE -g -O0)
     target_compile_definitions(${stem}-${name} PRIVATE ${features})

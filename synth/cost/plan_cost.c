@@ -14,6 +14,9 @@
 /* A finer cut has to gain this much to be worth it. */
 #define CLOSE_ENOUGH 1.005
 
+/* Without delays, a schedule is tuned only while it is this much slower than its estimate. */
+#define WORTH_TUNING 1.02
+
 enum { SMALLEST_SLICE = 4 };
 
 static double steps_a_slice(const cc_solution *solution, int demand)
@@ -155,7 +158,10 @@ bool cc_tune_pipeline(const cc_cost_model *model, cc_solution *solution, double 
 
     if (cc_has_delays(model) && !can_time)
         try_cut(&t, 1, 1, 0, 1);
-    while (cc_has_delays(model) && t.best.seconds > 0 && try_neighbours(&t))
+    if (cut->slices)
+        try_cut(&t, cut->chunks, cut->slices, cut->delay, 1);
+    while (t.best.seconds > (cc_has_delays(model) ? 0 : WORTH_TUNING * estimate.seconds) &&
+           try_neighbours(&t))
         continue;
 
     const bool is_timed = can_time || (t.best.seconds > 0 && t.best.seconds <= estimate.seconds);

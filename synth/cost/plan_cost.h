@@ -12,8 +12,9 @@ enum { CC_ALL_DEMANDS = -1 };
 double cc_time_entry(const cc_cost_model *model, const cc_synthesis *plan, const cc_plan_entry *entry,
                      int demand, double scale, double most_steps);
 
-/* Sets the cut with the shortest time that it finds, by `deadline`. False if that time is only an estimate,
- * as the schedule has too many steps to time. */
+/* Sets the cut with the shortest time that it finds, by `deadline`. It also starts from the one that is
+ * there, unless that is {0}. False if that time is only an estimate, as the schedule has too many steps to
+ * time. */
 bool cc_tune_pipeline(const cc_cost_model *model, cc_solution *solution, double deadline, cc_pipeline *cut);
 
 /* Do the routes store, copy or reduce data where a schedule cannot, since no member is there? */

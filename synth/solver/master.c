@@ -27,6 +27,16 @@ static bool may_give_up(const cc_master *m)
     return m->weighted || m->goal->known.seconds > 0;
 }
 
+static double best_seconds(const cc_master *m)
+{
+    return fmin(m->time * m->unit, m->goal->known.seconds > 0 ? m->goal->known.seconds : INFINITY);
+}
+
+static double best_bound(const cc_master *m)
+{
+    return fmax(m->bound * m->unit, m->goal->known.lower_bound);
+}
+
 bool cc_master_has_met(const cc_master *m)
 {
     return m->time <= m->bound * (1 + 10 * NEGLIGIBLE);
@@ -92,7 +102,7 @@ bool cc_master_solve(cc_master *m)
     m->rounds++;
     m->effort->rounds++;
     cc_show_progress(m->options, m->effort, "round %d: %zu trees, %.7g s, at least %.7g s%s",
-                     m->effort->rounds, m->pool.count, m->time * m->unit, m->bound * m->unit,
+                     m->effort->rounds, m->pool.count, best_seconds(m), best_bound(m),
                      m->byte_cost > 0 ? "; now saving bytes" : "");
     return true;
 }
@@ -340,10 +350,7 @@ static void keep_solution(cc_master *m, cc_solution *solution)
 
 static bool is_good_enough(const cc_master *m)
 {
-    const cc_bounds *known = &m->goal->known;
-    const double time = known->seconds > 0 ? fmin(m->time * m->unit, known->seconds) : m->time * m->unit;
-
-    return time * (1 - m->goal->gap) <= fmax(m->bound * m->unit, known->lower_bound) ||
+    return best_seconds(m) * (1 - m->goal->gap) <= best_bound(m) ||
            (m->options->most_rounds && m->rounds >= m->options->most_rounds);
 }
 

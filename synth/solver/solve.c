@@ -14,9 +14,12 @@
 
 #define PROGRESS_SECONDS 2
 
-/* In members of all trees that a round prices, times the program's rows. */
-#define LARGE_PROBLEM 4e5
+/* In members of all trees that a round prices, times the program's rows. An exact answer takes about a second
+ * for the first, and ten for the second. */
+#define MEDIUM_PROBLEM 2e5
+#define LARGE_PROBLEM 1.5e6
 #define USUAL_GAP 0.01
+#define GAP_OF_LARGEST 0.1 /* where even balancing takes long */
 
 /* The seconds that the symmetric machine gets under any time limit. It seldom needs a tenth of them. */
 #define LEAST_FOR_A_START 1
@@ -50,7 +53,7 @@ void cc_show_progress(const cc_solver_options *options, cc_effort *effort, const
 }
 
 /* Point-to-point messages do not count, since their programs are sparse. */
-static bool is_large(const cc_symmetry *s)
+static double size_of(const cc_symmetry *s)
 {
     double members = 0;
 
@@ -60,7 +63,7 @@ static bool is_large(const cc_symmetry *s)
         for (int root = 0; count > 2 && root < s->p->t->device_count; root++)
             members += cc_root_matters(s, commodity, root) ? count : 0;
     }
-    return members * s->budgets.count > LARGE_PROBLEM;
+    return members * s->budgets.count;
 }
 
 /* The best routes and the best prices so far, which need not come from one method. */
@@ -73,10 +76,10 @@ typedef struct {
     double gap;
 } search;
 
-static bool is_done(const search *s)
+static bool is_done(const search *s, double gap)
 {
     return s->bounds.seconds > 0 &&
-           (cc_gap(&s->bounds) <= fmax(s->gap, CC_OPTIMAL_GAP) || cc_time_left(s->options, s->effort) <= 0);
+           (cc_gap(&s->bounds) <= fmax(gap, CC_OPTIMAL_GAP) || cc_time_left(s->options, s->effort) <= 0);
 }
 
 /* Takes them. */
@@ -122,7 +125,7 @@ static cc_status solve_nearest_symmetric(search *s, const cc_symmetry *exact, cc
 
         cc_find_symmetry(s->p, tolerances[i], &rounded.symmetry);
 
-        const bool suits = !is_large(&rounded.symmetry),
+        const bool suits = size_of(&rounded.symmetry) <= LARGE_PROBLEM,
                    is_new = rounded.symmetry.budgets.count < exact->budgets.count;
         cc_solver_options patient = *s->options;
         patient.deadline = fmax(patient.deadline, cc_now() + LEAST_FOR_A_START);
@@ -144,9 +147,10 @@ static bool balance(search *s)
 
     if (s->bounds.seconds <= 0 && cc_route_roughly(s->p, &found))
         offer(s, &found);
-    if (s->bounds.seconds <= 0 || is_done(s))
+    if (s->bounds.seconds <= 0 || is_done(s, s->gap / 4))
         return true;
-    if (!cc_is_quick_to_balance(s->p, &s->bounds) && s->options->gap < 0 && isinf(s->options->deadline))
+    if (!cc_is_quick_to_balance(s->p, &s->bounds) && s->options->gap < 0 && is_done(s, GAP_OF_LARGEST) &&
+        isinf(s->options->deadline))
         return false;
     if (!cc_balance(s->p, s->options, &s->bounds, s->gap / 4, &found, s->effort))
         return !s->effort->out_of_time;
@@ -159,16 +163,20 @@ static cc_status find_routes(search *s, cc_solution *exact, cc_error *err)
 {
     const cc_solver_options *options = s->options;
     const bool may_approximate = options->method == CC_METHOD_TREES && !options->without_symmetry,
-               large = may_approximate && is_large(&exact->symmetry);
+               large = may_approximate && size_of(&exact->symmetry) > LARGE_PROBLEM,
+               may_end_early =
+                   large || (may_approximate && (isfinite(options->deadline) || options->gap > 0));
     cc_status status = CC_OK;
     double bound;
 
     s->gap = options->gap >= 0 ? options->gap : large ? USUAL_GAP : 0;
-    if (large || (may_approximate && isfinite(options->deadline)))
+    if (may_end_early)
         status = solve_nearest_symmetric(s, &exact->symmetry, err);
-    if (status != CC_OK ||
-        (large && (s->p->layers ? s->bounds.seconds > 0 && options->gap < 0 : !balance(s))) || is_done(s))
+    if (status != CC_OK || (large && options->most_rounds && s->bounds.seconds > 0))
         return status;
+    if ((may_end_early && !s->p->layers && size_of(&exact->symmetry) > MEDIUM_PROBLEM && !balance(s)) ||
+        is_done(s, s->gap))
+        return CC_OK;
     status = cc_generate_routes(options, &(cc_goal){NULL, s->gap, s->bounds}, exact, &bound, s->effort, err);
     if (s->bounds.seconds > 0) {
         offer(s, exact);

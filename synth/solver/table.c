@@ -22,6 +22,7 @@ typedef struct {
     const cc_classics *classics;
     bool has_rivals;                               /* classics may be chosen */
     double whole_bytes, ideal[CC_MOST_ROUTE_SETS]; /* the problem's size, and each set's time for it */
+    cc_pipeline *cuts;                             /* by set, for the size before */
 } chooser;
 
 static void resize(const chooser *c, double bytes)
@@ -39,14 +40,14 @@ static cc_plan_entry best_trees(const chooser *c, cc_size_sample *sample, double
     for (int i = 0; i < count; i++) {
         const int set = (i + 1) % (c->plan->other_count + 1);
         cc_solution routes = cc_route_set(c->plan, set);
-        cc_pipeline cut;
+        cc_pipeline *cut = &c->cuts[set];
 
         if (i && c->ideal[set] * sample->bytes / c->whole_bytes >= fmin(to_beat, best.cut.seconds))
             continue;
 
-        const bool is_timed = cc_tune_pipeline(c->model, &routes, c->options->deadline, &cut);
-        if (cut.seconds * ROUNDING < best.cut.seconds) {
-            best = (cc_plan_entry){.routes = set, .cut = cut};
+        const bool is_timed = cc_tune_pipeline(c->model, &routes, c->options->deadline, cut);
+        if (cut->seconds * ROUNDING < best.cut.seconds) {
+            best = (cc_plan_entry){.routes = set, .cut = *cut};
             sample->is_timed = is_timed;
         }
     }
@@ -161,7 +162,8 @@ cc_status cc_fill_table(const cc_cost_model *model, cc_synthesis *plan, const cc
                  &search->classics,
                  (cc_has_delays(model) && !plan->p.layers) || wanted->same_order,
                  plan->p.demands->bytes,
-                 {0}};
+                 {0},
+                 (cc_pipeline[CC_MOST_ROUTE_SETS]){{0}}};
     bool has_entry = true;
 
     *search = (cc_table_search){0};

@@ -46,6 +46,22 @@ class Programs(WatchTest):
         self.assertEqual(counts(first.output), [(0, 6, 3)])
         self.assertEqual(self.divergence(first, second, status=0), [])
 
+    def test_uneven_counts_holes_and_many_communicators(self):
+        matrix = self.write("m.csv", "0,90000,0\n100,0,100\n70000,0,0")
+        problem = ("synth", "--topology", "ring:3", "--degrade", "g0:g1=30%", "--collective")
+        self.execute(COLLCHECK, *problem, "alltoallv", "--matrix", matrix, "--out", "v.json", status=0)
+        delays = ("--latency", "1us", "--message-cost", "1us")
+        self.execute(COLLCHECK, *problem, "allreduce", "--sizes", "8-4MiB", *delays, "--out", "t.json", status=0)
+        done = self.applied(["v.json", "t.json"], BUILD / "tests/applied")
+        # One alltoallv moves nothing, and 64 communicators have plans at once.
+        self.assertEqual(counts(done.stderr), [(0, 11 + 3 + 63, 1 + 7)])
+
+    def test_a_table_of_one_order_has_the_same_bits_at_every_size(self):
+        problem = ("--topology", "ring:3", "--collective", "allreduce", "--sizes", "8-4MiB", "--latency", "1us")
+        for words, status in ((["--same-order"], 0), ([], 1)):
+            self.execute(COLLCHECK, "synth", *problem, *words, "--out", "t.json", status=0)
+            self.applied(["t.json"], BUILD / "tests/applied", "bits", status=status)
+
     def test_a_plan_for_other_ranks_is_not_used(self):
         self.assertEqual(counts(self.applied([synthesize(self, "allreduce", ranks=4)], STEPS).stderr)[0][1], 0)
 
@@ -100,6 +116,11 @@ class Python(test_watch_torch.TorchWatchTest):
         for collective in COLLECTIVES:
             synthesize(self, collective, *["--root", "1"] * (collective in COLLECTIVES[4:]))
         synthesize(self, "allreduce", ranks=4, name="four")
+        problem = ("synth", "--topology", "ring:3", "--collective")
+        matrix = self.write("m.csv", "0,90000,0\n100,0,100\n70000,0,0")
+        self.execute(COLLCHECK, *problem, "alltoallv", "--matrix", matrix, "--out", "alltoallv.json", status=0)
+        sizes = ("--sizes", "8-4MiB", "--message-cost", "1us")
+        self.execute(COLLCHECK, *problem, "allreduce", *sizes, "--out", "table.json", status=0)
         self.environment["PYTHONPATH"] = str(SOURCE / "libraries/python")
         self.environment["PATH"] = f"{BUILD}/bin:{os.environ['PATH']}"
         job = (test_watch_torch.LAUNCH, "3", SOURCE / "tests/torch/applied_plans.py")

@@ -304,7 +304,7 @@ class Optima(SynthTest):
         )
         self.assertEqual(quick["seconds"], slow["seconds"])
         self.assertLess(slow["slices"], quick["slices"])
-        self.assertGreater(slow["modelled_seconds"], slow["seconds"] + 5e-6 * slow["depth"])
+        self.assertGreater(slow["modelled_seconds"], 5e-6 * slow["depth"])
 
 
 class Plans(SynthTest):

@@ -37,11 +37,29 @@ plan = Plan("allreduce.json")
 assert plan.run(torch.tensor(rank + 1.0), dist.ReduceOp.AVG) == 2
 assert plan.run(torch.tensor([rank]), dist.ReduceOp.MAX) == 2
 assert plan.run(torch.ones(0)).shape == (0,)
-try:
-    Plan("four.json")
-    raise AssertionError
-except collcheck.UsageError as error:
-    assert "is for 4 ranks" in str(error)
+assert plan.run(torch.tensor([rank]), dist.ReduceOp(dist.ReduceOp.MAX)) == 2
+for large in (torch.tensor(30000, dtype=torch.float16), torch.tensor(100, dtype=torch.int8)):
+    assert plan.run(large, dist.ReduceOp.AVG) == large
+for path, words in (("four.json", "is for 4 ranks"), ("bcast.json" if rank else "reduce.json", "different plans")):
+    try:
+        Plan(path)
+        raise AssertionError
+    except collcheck.UsageError as error:
+        assert words in str(error)
+
+table, uneven = Plan("table.json"), Plan("alltoallv.json")
+for rows in (1, 30000):
+    every = inputs(rows, torch.int64)
+    assert torch.equal(table.run(every[rank]), sum(every))
+    splits = [(0, 3 * rows, 0), (rows, rows, rows), (3 * rows - 1, 0, 1)]
+    result, received = uneven.run_alltoallv(every[rank], splits[rank])
+    assert received == [row[rank] for row in splits]
+    assert torch.equal(result, torch.cat([one.split(row)[rank] for one, row in zip(every, splits)]))
+
+sparse = torch.nn.parallel.DistributedDataParallel(torch.nn.Embedding(4, 2, sparse=True))
+sparse.register_comm_hook(plan, allreduce_hook)
+sparse(torch.tensor([rank, 3])).sum().backward()
+torch.testing.assert_close(sparse.module.weight.grad.to_dense()[:, 0], torch.tensor([1, 1, 1, 3]) / 3)
 
 models = [torch.nn.Sequential(torch.nn.Linear(40, 300), torch.nn.Linear(300, 3)) for _ in range(2)]
 models[1].load_state_dict(models[0].state_dict())

@@ -21,6 +21,20 @@ typedef struct {
 
 static function functions[CC_COLLECTIVE_COUNT][CC_PERSISTENT + 1][2];
 
+/* A preload that serves several libraries also has the functions that this one lacks. */
+static bool library_has(const char *name)
+{
+    Dl_info about;
+    void *library = dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_library_version"), &about)
+                        ? dlopen(about.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+                        : NULL;
+    const bool has = !library || dlsym(library, name);
+
+    if (library)
+        dlclose(library);
+    return has;
+}
+
 /* Sets the name. */
 static void *look_up(const char *prefix, cc_collective collective, cc_form form, bool large_count)
 {
@@ -30,7 +44,7 @@ static void *look_up(const char *prefix, cc_collective collective, cc_form form,
              cc_contract_of(collective)->label.name, form == CC_PERSISTENT ? "_init" : "",
              large_count ? "_c" : "");
     name[strlen(prefix)] = (char)toupper((unsigned char)name[strlen(prefix)]);
-    return dlsym(RTLD_DEFAULT, name);
+    return large_count && !library_has(name) ? NULL : dlsym(RTLD_DEFAULT, name);
 }
 
 /* All of a library's handles are alike: pointers, or ints. */

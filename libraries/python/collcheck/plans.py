@@ -90,7 +90,9 @@ class Plan:
         return json.loads(done.stdout)
 
     def _run(self, tensor: torch.Tensor, op: Any) -> Optional[torch.Tensor]:
-        inputs, outputs = (self.size if self.collective in kinds else 1 for kinds in (SENDS_TO_EACH, RECEIVES_FROM_EACH))
+        inputs, outputs = (
+            self.size if self.collective in kinds else 1 for kinds in (SENDS_TO_EACH, RECEIVES_FROM_EACH)
+        )
         shape = list(tensor.shape) or ([1] if inputs * outputs > 1 else [])
         combine = next((function for known, function in OPS if op == known), None)
         averages = op == dist.ReduceOp.AVG and "reduce" in self.collective
