@@ -68,7 +68,7 @@ static candidates list_candidates(const cc_cost_model *model, cc_solution *solut
                  (steps * slices > most_steps || (double)chunks * slices * blocks > limits->offset)))
                 continue;
 
-            candidate c = {cc_model_pipeline(solution, slices, model->mean_latency), steps * slices};
+            candidate c = {cc_model_pipeline(solution, slices, model->mean_latency, 0), steps * slices};
             c.pipeline.chunks = chunks;
             c.pipeline.seconds = fmax(c.pipeline.seconds * unevenness, c.steps / 2 * model->message_cost);
             all.at = cc_reserve(all.at, &all.capacity, all.count + 1, sizeof c);

@@ -54,7 +54,7 @@ static double time_whole(const cc_cost_model *model, const cc_solution *solution
  * with slices of the same size. This is the shorter; or 0 to time it whole. */
 static int slices_that_fill(const cc_solution *solution, int demand, const cc_pipeline *cut)
 {
-    const double few = fmax(3.0 * cc_model_pipeline(solution, 1, 0).depth * (1 + cut->delay),
+    const double few = fmax(3.0 * cc_model_pipeline(solution, 1, 0, 0).depth * (1 + cut->delay),
                             floor(MOST_TIMED_WHOLE / 3 / steps_a_slice(solution, demand)));
 
     return cut->slices <= 3 * few ? 0 : (int)few;
@@ -132,12 +132,12 @@ static bool try_cut(tuner *t, int chunks, int slices, int delay, double needed)
     cut.seconds = time_cut(t->model, t->solution, CC_ALL_DEMANDS, &cut, 1);
     if (cut.seconds <= 0 || (t->best.seconds > 0 && cut.seconds >= needed * t->best.seconds))
         return false;
-    cut.depth = cc_model_pipeline(t->solution, 1, 0).depth;
+    cut.depth = cc_model_pipeline(t->solution, 1, 0, 0).depth;
     t->best = cut;
     return true;
 }
 
-/* The estimate knows no message cost, and takes latency to hold up every round. */
+/* The estimate takes latency and message cost to hold up every round. */
 static bool try_neighbours(tuner *t)
 {
     const int chunks = t->best.chunks, slices = t->best.slices, delay = t->best.delay;
@@ -152,7 +152,7 @@ static bool try_neighbours(tuner *t)
 
 bool cc_tune_pipeline(const cc_cost_model *model, cc_solution *solution, double deadline, cc_pipeline *cut)
 {
-    const cc_pipeline estimate = cc_choose_pipeline(solution, model->mean_latency + model->message_cost);
+    const cc_pipeline estimate = cc_choose_pipeline(solution, model->mean_latency, model->message_cost);
     tuner t = {model, solution, {0}, MOST_FOR_TUNING, deadline, {0}};
     const bool can_time = try_cut(&t, estimate.chunks, estimate.slices, 0, 1);
 

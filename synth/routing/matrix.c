@@ -162,16 +162,20 @@ static bool is_label(const sheet *s, const char *text, int place)
 
 static cc_status check_heading(const sheet *s, cc_error *err)
 {
-    const int n = s->demand->count;
-    bool fits = s->cell_count == n || s->cell_count == n + 1;
+    const int n = s->demand->count, first = s->cell_count - n;
 
-    for (int place = 0; fits && place < n; place++)
-        fits = is_label(s, s->cells[s->cell_count - n + place], place);
-    return fits ? CC_OK
-                : cc_fail(err, CC_ERR_INPUT,
-                          "there are %d rows for %d ranks, and this first one does not name the ranks in "
-                          "their order",
-                          n + 1, n);
+    if (first < 0 || first > 1)
+        return cc_fail(err, CC_ERR_INPUT,
+                       "there are %d rows for %d ranks, so this is a heading, but it has %d cells", n + 1, n,
+                       s->cell_count);
+    for (int place = 0; place < n; place++)
+        if (!is_label(s, s->cells[first + place], place))
+            return cc_fail(
+                err, CC_ERR_INPUT,
+                "there are %d rows for %d ranks, so this is a heading, but column %d is '%.60s' and not '%s'",
+                n + 1, n, first + place + 1, s->cells[first + place],
+                s->t->devices[s->demand->members[place]].name);
+    return CC_OK;
 }
 
 static cc_status read_row(const sheet *s, int from, cc_error *err)
@@ -210,10 +214,20 @@ static int find_lines(char *text, line *lines, int most)
         char *end = text;
         text += text[0] == '\r' && text[1] == '\n' ? 2 : *text != '\0';
         *end = '\0';
-        if (start[strspn(start, " \t,;")] && start[strspn(start, " \t")] != '#' && count++ < most)
+        if (start[strspn(start, " \t,;")] && start[strspn(start, " \t")] != '#' &&
+            strncmp(start, "sep=", 4) != 0 && count++ < most)
             lines[count - 1] = (line){start, number};
     }
     return count;
+}
+
+static void drop_closing_separators(const line *lines, int count, char separator)
+{
+    for (int i = 0; i < count; i++)
+        if (strchr(lines[i].text, '\0')[-1] != separator)
+            return;
+    for (int i = 0; i < count; i++)
+        strchr(lines[i].text, '\0')[-1] = '\0';
 }
 
 static cc_status read_csv(const char *path, char *text, const cc_topology *t, cc_demand *demand,
@@ -226,10 +240,13 @@ static cc_status read_csv(const char *path, char *text, const cc_topology *t, cc
     cc_status status = CC_OK;
 
     if (count < n || count > n + 1)
-        status = cc_fail(err, CC_ERR_INPUT, "%s has %d row%s, and the collective has %d ranks", path, count,
-                         cc_plural((unsigned)count), n);
+        status = cc_fail(err, CC_ERR_INPUT,
+                         "%s has %d row%s, and needs one for each of the %d ranks, perhaps after a heading",
+                         path, count, cc_plural((unsigned)count), n);
     else
         s.separator = separator_of(lines[count - 1].text);
+    if (status == CC_OK)
+        drop_closing_separators(lines, count, s.separator);
     for (int i = 0; status == CC_OK && i < count; i++) {
         split(&s, lines[i].text);
         if ((i < count - n ? check_heading(&s, err) : read_row(&s, i - (count - n), err)) != CC_OK)

@@ -64,6 +64,7 @@ typedef struct {
     double *loads;
     int *hops, depth;
     size_t orbits;
+    double messages; /* of an average rank, in one slice */
 } profile;
 
 static void note_hops(const cc_route *route, const cc_crossing *crossings, int *hops)
@@ -119,6 +120,9 @@ static profile profile_of(const cc_solution *solution)
         for (int i = 0; i < count; i++)
             cc_add_orbit_load(s, route->commodity, crossings[i], share,
                               f.loads + (size_t)(crossings[i].level + 1) * f.orbits);
+        for (int i = 0; i < count; i++)
+            f.messages += (double)s->p->t->devices[s->p->t->edges[crossings[i].edge].from].is_rank *
+                          crossings[i].blocks * s->order / s->p->t->rank_count;
         note_hops(route, crossings, f.hops);
         free(crossings);
     }
@@ -141,18 +145,20 @@ static double round_seconds(const profile *f, int first, int end, int slices, do
     return busiest / slices + hops * latency;
 }
 
-static double pipeline_seconds(const profile *f, int slices, double latency)
+static double pipeline_seconds(const profile *f, int slices, double latency, double message_cost)
 {
-    double seconds = 0;
+    double seconds = 0, waiting = 0;
 
     for (int round = 0, repeats; round < slices + f->depth - 1; round += repeats) {
         const int first = round < slices ? 0 : round - slices + 1,
                   end = round < f->depth ? round + 1 : f->depth;
 
         repeats = !first && end == f->depth ? slices - round : 1;
-        seconds += repeats * round_seconds(f, first, end, slices, latency);
+        seconds += repeats * round_seconds(f, first, end, slices, latency + message_cost);
     }
-    return seconds;
+    for (int level = 0; level < f->depth; level++)
+        waiting += f->hops[level] * latency;
+    return fmax(seconds, waiting + f->messages * slices * message_cost);
 }
 
 double cc_smallest_block(const cc_problem *p)
@@ -177,7 +183,7 @@ static cc_pipeline first_close_to_best(const cc_pipeline *tried, int count)
     return tried[chosen];
 }
 
-cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double latency)
+cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double latency, double message_cost)
 {
     const profile f = profile_of(solution);
     const double most =
@@ -186,7 +192,8 @@ cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double la
     int count = 0;
 
     for (int cut = slices ? slices : 1; !count || (!slices && cut <= most); cut *= 2)
-        tried[count++] = (cc_pipeline){solution->chunks, cut, f.depth, pipeline_seconds(&f, cut, latency), 0};
+        tried[count++] = (cc_pipeline){solution->chunks, cut, f.depth,
+                                       pipeline_seconds(&f, cut, latency, message_cost), 0};
     free(f.loads);
     free(f.hops);
     return first_close_to_best(tried, count);
@@ -202,7 +209,7 @@ static bool shares_are_exact(const cc_solution *solution)
     return true;
 }
 
-cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency)
+cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency, double message_cost)
 {
     const int unit = cc_chunk_unit(solution);
     const double most = cc_smallest_block(solution->symmetry.p) / SMALLEST_SLICE;
@@ -214,7 +221,7 @@ cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency)
                                     !(is_large && shares_are_exact(solution)));
          shares += is_large ? shares : 1 + shares / 16) {
         cc_share_chunks(solution, shares * unit);
-        tried[count++] = cc_model_pipeline(solution, 0, latency);
+        tried[count++] = cc_model_pipeline(solution, 0, latency, message_cost);
     }
 
     const cc_pipeline best = first_close_to_best(tried, count);

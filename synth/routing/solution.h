@@ -60,7 +60,8 @@ static inline double cc_gap(const cc_bounds *bounds)
 
 /* A block is cut into chunks and each chunk into slices. Slice k crosses a tree's level l in round k + l, or
  * later by `delay` rounds for each level, which hides latency. For an estimate, a round lasts as long as its
- * busiest budget needs, plus the latency of its longest hop. */
+ * busiest budget needs, plus the latency of its longest hop. All
+ * take no less than the messages of an average rank cost. */
 typedef struct {
     int chunks, slices, depth;
     double seconds;
@@ -78,13 +79,13 @@ int cc_chunk_unit(const cc_solution *solution);
 void cc_share_chunks(cc_solution *solution, int chunks);
 
 /* For the chunks as they are shared. With 0 slices it picks their number. */
-cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double latency);
+cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double latency, double message_cost);
 
 /* In bytes. */
 double cc_smallest_block(const cc_problem *p);
 
 /* Shares as few chunks as come close to the ideal time. */
-cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency);
+cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency, double message_cost);
 
 /* The same collectives over one ring in rank order, each hop on its widest short path; 0 if there is no such
  * ring. */

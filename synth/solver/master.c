@@ -373,7 +373,8 @@ static cc_status optimise(cc_master *m, cc_error *err)
     if (status == CC_OK && m->time <= NEGLIGIBLE)
         return cc_fail(err, CC_ERR_INPUT, "%s: no bandwidth limits the data, so it would take no time",
                        m->p->t->source);
-    if (status == CC_OK && m->weighted == m->pool.count && m->goal->gap <= 0 && cc_seconds_left(m) > 0 &&
+    if (status == CC_OK && m->weighted == m->pool.count && m->goal->gap <= 0 &&
+        !m->options->wants_only_bounds && cc_seconds_left(m) > 0 &&
         (m->goal->known.seconds <= 0 || m->time * m->unit < m->goal->known.seconds))
         save_bytes(m);
     return status;

@@ -14,7 +14,7 @@
 
 #define PROGRESS_SECONDS 2
 
-/* In members of all trees that a round prices, times the program's rows. An exact answer takes about a second
+/* In the work of a round. An exact answer takes about a second
  * for the first, and ten for the second. */
 #define MEDIUM_PROBLEM 2e5
 #define LARGE_PROBLEM 1.5e6
@@ -52,8 +52,7 @@ void cc_show_progress(const cc_solver_options *options, cc_effort *effort, const
     fputc('\n', options->progress);
 }
 
-/* Point-to-point messages do not count, since their programs are sparse. */
-static double size_of(const cc_symmetry *s)
+double cc_work_of_round(const cc_symmetry *s)
 {
     double members = 0;
 
@@ -125,7 +124,7 @@ static cc_status solve_nearest_symmetric(search *s, const cc_symmetry *exact, cc
 
         cc_find_symmetry(s->p, tolerances[i], &rounded.symmetry);
 
-        const bool suits = size_of(&rounded.symmetry) <= LARGE_PROBLEM,
+        const bool suits = cc_work_of_round(&rounded.symmetry) <= LARGE_PROBLEM,
                    is_new = rounded.symmetry.budgets.count < exact->budgets.count;
         cc_solver_options patient = *s->options;
         patient.deadline = fmax(patient.deadline, cc_now() + LEAST_FOR_A_START);
@@ -163,7 +162,7 @@ static cc_status find_routes(search *s, cc_solution *exact, cc_error *err)
 {
     const cc_solver_options *options = s->options;
     const bool may_approximate = options->method == CC_METHOD_TREES && !options->without_symmetry,
-               large = may_approximate && size_of(&exact->symmetry) > LARGE_PROBLEM,
+               large = may_approximate && cc_work_of_round(&exact->symmetry) > LARGE_PROBLEM,
                may_end_early =
                    large || (may_approximate && (isfinite(options->deadline) || options->gap > 0));
     cc_status status = CC_OK;
@@ -174,7 +173,8 @@ static cc_status find_routes(search *s, cc_solution *exact, cc_error *err)
         status = solve_nearest_symmetric(s, &exact->symmetry, err);
     if (status != CC_OK || (large && options->most_rounds && s->bounds.seconds > 0))
         return status;
-    if ((may_end_early && !s->p->layers && size_of(&exact->symmetry) > MEDIUM_PROBLEM && !balance(s)) ||
+    if ((may_end_early && !s->p->layers && cc_work_of_round(&exact->symmetry) > MEDIUM_PROBLEM &&
+         !balance(s)) ||
         is_done(s, s->gap))
         return CC_OK;
     status = cc_generate_routes(options, &(cc_goal){NULL, s->gap, s->bounds}, exact, &bound, s->effort, err);

@@ -13,10 +13,11 @@ extern const cc_table cc_methods;
 typedef struct {
     cc_method method;
     bool without_symmetry;
-    double deadline; /* as cc_now counts; or INFINITY */
-    double gap;      /* at which the search may end; negative for the usual one */
-    int most_rounds; /* or 0 */
-    FILE *progress;  /* for a line now and then; or NULL */
+    double deadline;        /* as cc_now counts; or INFINITY */
+    double gap;             /* at which the search may end; negative for the usual one */
+    int most_rounds;        /* or 0 */
+    bool wants_only_bounds; /* so it does not go on to save bytes */
+    FILE *progress;         /* for a line now and then; or NULL */
 } cc_solver_options;
 
 /* Starts as {0}, and adds up over searches. */
@@ -37,6 +38,10 @@ void cc_show_progress(const cc_solver_options *options, cc_effort *effort, const
  * the caller ends with cc_solution_free. */
 cc_status cc_solve(const cc_problem *p, const cc_solver_options *options, cc_solution *solution,
                    cc_bounds *bounds, cc_effort *effort, cc_error *err);
+
+/* About the work of a round: the members of all trees that it prices, times the program's rows. Messages
+ * between two ranks do not count, since their programs are sparse. */
+double cc_work_of_round(const cc_symmetry *s);
 
 /* Finds a small group that makes as few orbits as it can. Bandwidths count as equal if steps of at most a
  * factor of `tolerance` join them. The caller ends with cc_symmetry_free. */

@@ -72,7 +72,8 @@ cc_status cc_synthesize(const cc_synth_config *config, cc_synthesis *plan, json_
 
     cc_status status = check_methods(config, &plan->p, err);
     if (status == CC_OK)
-        status = cc_solve(&plan->p, until(&s, FOR_ROUTES), &plan->solution, &plan->bounds, &s.effort, err);
+        status = cc_solve(&plan->p, until(&s, cc_has_weights(plan) ? FOR_ROUTES / 2 : FOR_ROUTES),
+                          &plan->solution, &plan->bounds, &s.effort, err);
     if (status != CC_OK)
         return status;
 

@@ -88,7 +88,7 @@ static double seconds_of(const chooser *c, const cc_plan_entry *entry, bool *is_
         return seconds;
 
     const cc_solution routes = cc_routes_of_entry(c->plan, entry);
-    return cc_model_pipeline(&routes, entry->cut.slices, c->model->mean_latency + c->model->message_cost)
+    return cc_model_pipeline(&routes, entry->cut.slices, c->model->mean_latency, c->model->message_cost)
         .seconds;
 }
 

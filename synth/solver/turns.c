@@ -18,13 +18,15 @@ static cc_status solve_group(const cc_problem *whole, const char *label, bool by
     cc_solution solution = {0};
     cc_bounds bounds = {0};
     cc_effort effort = {0};
+    cc_solver_options brief = *options;
     cc_status status = CC_OK;
 
+    brief.wants_only_bounds = true;
     for (int i = 0; status == CC_OK && i < whole->demand_count; i++)
         if (strcmp(label_of(&whole->demands[i], by_turn), label) == 0)
             status = cc_add_demand(&part, &whole->demands[i], err);
     if (status == CC_OK)
-        status = cc_solve(&part, options, &solution, &bounds, &effort, err);
+        status = cc_solve(&part, &brief, &solution, &bounds, &effort, err);
     /* A group that was cut short must not make the gain look larger. */
     *seconds = cc_gap(&bounds) > CC_OPTIMAL_GAP ? bounds.lower_bound : bounds.seconds;
     cc_solution_free(&solution);

@@ -125,6 +125,21 @@ TARGET(read_workload)
     return pose(path, true, err);
 }
 
+TARGET(read_matrix)
+{
+    cc_synth_config config = cc_new_synth_config();
+    cc_synthesis plan = {0};
+
+    config.topology = cc_copy_string("ring:3");
+    config.collective = cc_copy_string("alltoallv");
+    config.matrix = cc_copy_string(path);
+
+    const cc_status status = cc_pose_problem(&config, &plan, err);
+    cc_synthesis_free(&plan);
+    cc_synth_config_free(&config);
+    return status;
+}
+
 TARGET(read_defects)
 {
     json_t *record =
@@ -335,6 +350,7 @@ TARGET(read_watch_events)
 static const cc_fuzz_target targets[] = {
     {{"id", "", NULL}, read_id},             {{"hosts", "", NULL}, read_hosts},       {{"numbers", "", NULL}, read_numbers},
     {{"schedule", "", NULL}, read_schedule}, {{"plan", "", NULL}, read_plan},         {{"topology", "", NULL}, read_topology},
+    {{"matrix", "", NULL}, read_matrix},
     {{"workload", "", NULL}, read_workload}, {{"defects", "", NULL}, read_defects},   {{"suite", "", NULL}, read_suite},
     {{"results", "", NULL}, read_results},   {{"data", "", NULL}, read_data},         {{"control", "", NULL}, read_control},
     {{"watch", "", NULL}, read_watch_events},         {{"events", "", NULL}, read_events},

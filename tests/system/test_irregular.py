@@ -97,6 +97,7 @@ class Alltoallv(SynthTest):
             npy(self.ROWS, ">f4", "f", fortran=True),
             "0,9000,0\n2000,500,70000\n1000,0,0",
             "\ufeff,g0,g1,g2\r\ng0,,9000,0\r\ng1,2000,500,70000\r\ng2,1000,0,\r\n,,,\r\n",
+            "sep=;\n0;9000;0;\n2000;500;70000;\n1000;0;0;\n",
             ",0,1,2\n0,0,9000,0\n1,2000,500,70000\n2,1000,0,0\n",
             '0;1;2\r0;"9000";0\r2 kB;500;70 kB\r1000;0 B;0\r',
             "# bytes\n0.000e+00 9.000e+03  0\n2e3 5e2 7e4\n1e3 0 0 \n",
@@ -111,14 +112,14 @@ class Alltoallv(SynthTest):
 
     def test_bad_files(self):
         for content, words in (
-            ("0,1\n1,0\n", "m has 2 rows, and the collective has 3 ranks"),
+            ("0,1\n1,0\n", "m has 2 rows, and needs one for each of the 3 ranks"),
             ("0,1,1\n\n1,0\n1,1,0", "m:3: the row has 2 cells"),
             ("0,1,1\n1,0,-4\n1,1,0", "m:2: column 3: '-4' is not a size"),
             ("0,,1\n1,0,1\n1,1,0", "m:1: column 2"),
             ('0,"1,024",1\n1,0,1\n1,1,0', "m:1: column 2: '1,024'"),
             ("0;1.024;1\n1;0;1\n1;1;0", "may separate thousands"),
             ("0,0.2,0.8\n1,0,1\n1,1,0", "at least 1 byte"),
-            ("g1,g0,g2\n0,1,1\n1,0,1\n1,1,0", "m:1: there are 4 rows for 3 ranks"),
+            ("g1,g0,g2\n0,1,1\n1,0,1\n1,1,0", "is 'g1' and not 'g0'"),
             ("7,0,0\n0,7,0\n0,0,7", "no rank sends anything"),
             ("0,1,1\n1,0,1\n1,1,0".encode("utf-16"), "save the file as UTF-8"),
             (npy([[1, 2], [3, 4]]), "its shape is (2, 2)"),
