@@ -8,6 +8,7 @@ import statistics
 import sys
 import time
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 torch, dist, plans = map(import_module, ("torch", "torch.distributed", "collcheck.plans"))
@@ -17,7 +18,7 @@ kept: list[Any] = []  # since the end of a DistributedDataParallel can hang on G
 
 def train(plan: Any) -> dict[str, float]:
     torch.manual_seed(0)
-    layers = [part for pair in zip(WIDTHS, WIDTHS[1:]) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())]
+    layers = [part for pair in pairwise(WIDTHS) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())]
     model = torch.nn.parallel.DistributedDataParallel(torch.nn.Sequential(*layers[:-1]))
     kept.append(model)
     if plan:

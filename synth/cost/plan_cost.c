@@ -14,7 +14,8 @@
 /* A finer cut has to gain this much to be worth it. */
 #define CLOSE_ENOUGH 1.005
 
-/* Without delays, a schedule is tuned only while it is this much slower than its estimate. */
+/* Without delays, only a schedule with no symmetry is tuned, while it is this much slower than its estimate.
+ */
 #define WORTH_TUNING 1.02
 
 enum { SMALLEST_SLICE = 4 };
@@ -160,7 +161,9 @@ bool cc_tune_pipeline(const cc_cost_model *model, cc_solution *solution, double 
         try_cut(&t, 1, 1, 0, 1);
     if (cut->slices)
         try_cut(&t, cut->chunks, cut->slices, cut->delay, 1);
-    while (t.best.seconds > (cc_has_delays(model) ? 0 : WORTH_TUNING * estimate.seconds) &&
+    while ((cc_has_delays(model)
+                ? t.best.seconds > 0
+                : solution->symmetry.order == 1 && t.best.seconds > WORTH_TUNING * estimate.seconds) &&
            try_neighbours(&t))
         continue;
 

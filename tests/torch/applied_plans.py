@@ -2,9 +2,10 @@
 
 import os
 
-import collcheck
 import torch
 import torch.distributed as dist
+
+import collcheck
 from collcheck.plans import Plan, allreduce_hook
 
 dist.init_process_group("gloo")
@@ -54,7 +55,7 @@ for rows in (1, 30000):
     splits = [(0, 3 * rows, 0), (rows, rows, rows), (3 * rows - 1, 0, 1)]
     result, received = uneven.run_alltoallv(every[rank], splits[rank])
     assert received == [row[rank] for row in splits]
-    assert torch.equal(result, torch.cat([one.split(row)[rank] for one, row in zip(every, splits)]))
+    assert torch.equal(result, torch.cat([one.split(row)[rank] for one, row in zip(every, splits, strict=True)]))
 
 sparse = torch.nn.parallel.DistributedDataParallel(torch.nn.Embedding(4, 2, sparse=True))
 sparse.register_comm_hook(plan, allreduce_hook)

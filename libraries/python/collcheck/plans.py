@@ -45,7 +45,8 @@ def _check_memory(tensor: torch.Tensor) -> None:
 class Plan:
     """One collective of a plan, as `PLAN` or `PLAN#NAME`. Its members are the group's ranks, in order.
 
-    Every rank of the group must make it. Raises UsageError if the plan does not prove, or is for another number of ranks."""
+    Every rank of the group must make it.
+    Raises UsageError if the plan does not prove, or is for another number of ranks."""
 
     def __init__(self, path: Union[str, "os.PathLike[str]"], group: Any = None) -> None:
         self.path = os.path.abspath(path)
