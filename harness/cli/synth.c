@@ -7,6 +7,7 @@
 #include "support/memory.h"
 #include "support/numbers.h"
 #include "support/paths.h"
+#include "synth/solver/export.h"
 
 #include <math.h>
 #include <stdlib.h>

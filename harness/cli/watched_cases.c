@@ -70,11 +70,12 @@ static void add_cases(cc_suite_entry *entry, cc_scenario_case s)
 
 static json_t *library_of(const json_t *call)
 {
-    const char *mpi = cc_json_get_text(call, CC_KEY_MPI), *python = cc_json_get_text(call, CC_KEY_PYTHON);
+    const char *build = cc_json_get_text(call, CC_KEY_BUILD), *python = cc_json_get_text(call, CC_KEY_PYTHON);
     json_t *choices = json_pack("{s[s]}", CC_KEY_BACKEND, cc_json_get_text(call, CC_KEY_BACKEND));
 
-    if (*mpi)
-        json_object_set_new(choices, CC_KEY_MPI, json_pack("[s]", mpi));
+    /* The option that names another build has the backend's name. */
+    if (*build)
+        json_object_set_new(choices, cc_json_get_text(call, CC_KEY_BACKEND), json_pack("[s]", build));
     if (*python && access(python, X_OK) == 0)
         json_object_set_new(choices, CC_KEY_PYTHON, json_pack("[s]", python));
     return choices;

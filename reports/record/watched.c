@@ -128,7 +128,7 @@ json_t *cc_workload_call_to_json(const cc_workload_call *call)
     json_t *json = json_object();
 
     cc_fact_text(json, CC_KEY_BACKEND, call->backend);
-    set_unless_empty(json, CC_KEY_MPI, call->mpi);
+    set_unless_empty(json, CC_KEY_BUILD, call->build);
     set_unless_empty(json, CC_KEY_PYTHON, call->python);
     cc_fact_text(json, CC_KEY_COLLECTIVE, call->collective);
     cc_fact_text(json, CC_KEY_FORM, call->form);

@@ -65,8 +65,8 @@ typedef struct {
 
 /* A collective call that the program has made, once or more. */
 typedef struct {
-    const char *backend;      /* as for --backend, */
-    const char *mpi, *python; /* and its options; each may be empty */
+    const char *backend;        /* as for --backend, */
+    const char *build, *python; /* and its options; each may be empty */
     const char *collective, *form;
     const char *type, *op; /* NULL where the call has none, or it is not known */
     uint64_t count;        /* of the elements of its largest block */

@@ -102,7 +102,8 @@ static void add_schedule(cc_text *text, const json_t *schedule, double bound)
     cc_text_add(text, "%s", is_set(schedule, CC_KEY_TIMED) ? "" : "about ");
     cc_add_time(text, seconds);
     if (bound > 0 && is_set(schedule, CC_KEY_SCHEDULE_OPTIMAL))
-        cc_text_add(text, ", which is optimal: ");
+        cc_text_add(text,
+                    ", which is optimal%s: ", json_object_get(schedule, CC_KEY_SCOPE) ? " among those" : "");
     else
         cc_text_add(
             text, ", %.2f%% over the bound: ",
@@ -116,15 +117,21 @@ static void print_groups(FILE *out, const json_t *report)
     const double in_turn = cc_json_get_number(report, CC_KEY_IN_TURN_SECONDS),
                  overlay = cc_json_get_number(report, CC_KEY_OVERLAY_SECONDS);
     cc_text text = {0};
+    const char *at_least = "";
 
     if (!groups)
         return;
+    for (size_t i = 0; i < json_array_size(groups); i++)
+        at_least = is_set(json_array_get(groups, i), CC_KEY_OPTIMAL) ? at_least : "at least ";
+    cc_text_add(&text, "%s", at_least);
     cc_add_time(&text, in_turn);
-    cc_text_add(&text, ", so together is %.3g times as fast", cc_json_get_number(report, CC_KEY_GAIN));
+    cc_text_add(&text, ", so together is %s%.3g times as fast", at_least,
+                cc_json_get_number(report, CC_KEY_GAIN));
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
 
-        cc_text_add(&text, "%s %s ", i ? "," : ". Alone:", cc_json_get_text(group, CC_KEY_GROUP));
+        cc_text_add(&text, "%s %s %s", i ? "," : ". Alone:", cc_json_get_text(group, CC_KEY_GROUP),
+                    is_set(group, CC_KEY_OPTIMAL) ? "" : "at least ");
         cc_add_time(&text, cc_json_get_number(group, CC_KEY_SECONDS));
         if (cc_json_get_integer(group, CC_KEY_REPEATS) > 1)
             cc_text_add(&text, " %lld times", cc_json_get_integer(group, CC_KEY_REPEATS));
@@ -132,8 +139,9 @@ static void print_groups(FILE *out, const json_t *report)
     flush(out, "in turn", &text);
     if (overlay == in_turn)
         return;
+    cc_text_add(&text, "%s", at_least);
     cc_add_time(&text, overlay);
-    cc_text_add(&text, " for each group once, so together is %.3g times as fast",
+    cc_text_add(&text, " for each group once, so together is %s%.3g times as fast", at_least,
                 overlay / cc_json_get_number(report, CC_KEY_SECONDS));
     flush(out, "overlay", &text);
 }
@@ -180,7 +188,8 @@ static void print_schedule(FILE *out, const json_t *report)
 
     if (bound > 0) {
         cc_add_time(&text, bound);
-        cc_text_add(&text, ", with these delays");
+        cc_text_add(&text, ", with these delays%s%s", json_object_get(report, CC_KEY_SCOPE) ? ", among " : "",
+                    cc_json_get_text(report, CC_KEY_SCOPE));
         flush(out, "bound", &text);
     }
     if (is_timed || !uses_others) {
@@ -338,7 +347,11 @@ void cc_print_synthesis(FILE *out, const json_t *report)
     print_exports(out, json_object_get(report, CC_KEY_MSCCL_FILES));
     if (!json_object_get(report, CC_KEY_TABLE))
         print_yardstick(out, report);
-    print_price_of_order(out, report);
+    if (is_set(report, CC_KEY_OUT_OF_TIME))
+        cc_print_wrapped(out, "limit",
+                         "The time limit ended the search, so more time may find a faster schedule.");
+    else
+        print_price_of_order(out, report);
     if (json_object_get(report, CC_KEY_PLAN))
         cc_print_line(out, "Plan: %s", cc_json_get_text(report, CC_KEY_PLAN));
 }

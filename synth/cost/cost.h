@@ -39,7 +39,8 @@ typedef struct {
 } cc_placed_schedule;
 
 /* On a demand's members, with `scale` times its bytes. */
-static inline cc_placed_schedule cc_place(const cc_schedule *s, const cc_demand *demand, double scale)
+static inline cc_placed_schedule cc_place_schedule(const cc_schedule *s, const cc_demand *demand,
+                                                   double scale)
 {
     return (cc_placed_schedule){s, demand->members, demand->matrix ? scale : scale * demand->bytes, NULL,
                                 demand->matrix};

@@ -10,6 +10,7 @@
 #define MOST_TIMED_WHOLE 3e5
 #define MOST_FOR_A_TRY 5e5
 #define MOST_FOR_TUNING 1e6
+#define MOST_AFTER_DEADLINE 2e4 /* for a first time, so that a small schedule is never only estimated */
 
 /* A finer cut has to gain this much to be worth it. */
 #define CLOSE_ENOUGH 1.005
@@ -40,7 +41,7 @@ static double time_whole(const cc_cost_model *model, const cc_solution *solution
 
     for (int i = 0; has_all && i < count; i++) {
         has_all = cc_lower_routes(solution, first + i, &how, &schedules[i]);
-        placed[i] = cc_place(&schedules[i], &p->demands[first + i], scale);
+        placed[i] = cc_place_schedule(&schedules[i], &p->demands[first + i], scale);
     }
 
     const double seconds = has_all ? cc_time_schedules(model, placed, count) : 0;
@@ -98,7 +99,7 @@ double cc_time_entry(const cc_cost_model *model, const cc_synthesis *plan, const
     cc_schedule schedule;
     cc_generate_entry(entry, plan->p.demands, &schedule);
 
-    const cc_placed_schedule placed = cc_place(&schedule, plan->p.demands, scale);
+    const cc_placed_schedule placed = cc_place_schedule(&schedule, plan->p.demands, scale);
     const double seconds = cc_time_schedules(model, &placed, 1);
     cc_schedule_free(&schedule);
     return seconds;
@@ -116,10 +117,12 @@ typedef struct {
 static bool try_cut(tuner *t, int chunks, int slices, int delay, double needed)
 {
     const int unit = cc_chunk_unit(t->solution);
+    const bool is_late = cc_now() > t->deadline;
     cc_pipeline cut = {chunks < unit ? unit : chunks / unit * unit, slices,
                        .delay = delay < slices ? delay : slices - 1};
 
-    if (slices < 1 || slices > CC_MOST_SLICES || cut.chunks > CC_MOST_CHUNKS || cc_now() > t->deadline ||
+    if (slices < 1 || slices > CC_MOST_SLICES || cut.chunks > CC_MOST_CHUNKS ||
+        (is_late && t->best.seconds > 0) ||
         (needed < 1 &&
          (double)cut.chunks * slices * SMALLEST_SLICE > cc_smallest_block(t->solution->symmetry.p)) ||
         (*cc_map_at(&t->tried, (uint64_t)cut.chunks << 40 | (uint64_t)slices << 20 | (uint64_t)cut.delay))++)
@@ -127,7 +130,7 @@ static bool try_cut(tuner *t, int chunks, int slices, int delay, double needed)
     cc_share_chunks(t->solution, cut.chunks);
 
     const double steps = steps_to_time(t->solution, CC_ALL_DEMANDS, &cut);
-    if (steps > fmin(MOST_FOR_A_TRY, t->steps_left))
+    if (steps > fmin(is_late ? MOST_AFTER_DEADLINE : MOST_FOR_A_TRY, t->steps_left))
         return false;
     t->steps_left -= steps;
     cut.seconds = time_cut(t->model, t->solution, CC_ALL_DEMANDS, &cut, 1);

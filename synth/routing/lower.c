@@ -229,7 +229,7 @@ static void lower_routes(lowerer *l, const cc_solution *solution)
     for (const cc_route *route = solution->routes.at; route < solution->routes.at + solution->routes.count;
          route++) {
         int count;
-        cc_crossing *crossings = cc_crossings(s->p, route, &count);
+        cc_crossing *crossings = NULL;
 
         for (int element = 0; element < s->order; element++) {
             const int commodity = cc_commodity_images(s, element)[route->commodity],
@@ -239,6 +239,7 @@ static void lower_routes(lowerer *l, const cc_solution *solution)
             l->images = cc_device_images(s, element);
             for (l->slice = 0; cc_demand_of(s->p, commodity) == l->demand && l->slice < l->how->slices;
                  l->slice++) {
+                crossings = crossings ? crossings : cc_crossings(s->p, route, &count);
                 for (int left = share; left; left -= l->chunks) {
                     l->chunks = piece_of(l, left);
                     l->offset = used[commodity];
@@ -309,11 +310,14 @@ static double count_steps(const cc_solution *solution, int demand, bool by_chunk
     for (const cc_route *route = solution->routes.at; route < solution->routes.at + solution->routes.count;
          route++) {
         int count, images = 0;
-        cc_crossing *crossings = cc_crossings(s->p, route, &count);
 
         for (int element = 0; element < s->order; element++)
             images += s->p->commodities[cc_commodity_images(s, element)[route->commodity]].demand == demand;
-        for (int i = 0; route->chunks && i < count; i++) {
+        if (!images || !route->chunks)
+            continue;
+
+        cc_crossing *crossings = cc_crossings(s->p, route, &count);
+        for (int i = 0; i < count; i++) {
             const cc_edge *edge = &s->p->t->edges[crossings[i].edge];
 
             steps += (double)images * crossings[i].blocks * (by_chunks ? route->chunks : 1) *

@@ -8,7 +8,7 @@
 #include "synth/generators/generators.h"
 #include "synth/routing/solution.h"
 
-enum { CC_MOST_ENTRIES = 64, CC_MOST_ROUTE_SETS = CC_MOST_LAYERS + 2 };
+enum { CC_MOST_ENTRIES = 64, CC_MOST_ROUTE_SETS = 2 * (CC_MOST_LAYERS + 2) };
 
 typedef struct {
     const cc_generator *generator; /* a classic algorithm, or NULL for trees */

@@ -63,7 +63,7 @@ static int load_ring(const cc_topology *t, const cc_demand *demand, const cc_dig
     return longest;
 }
 
-double cc_model_ring(const cc_problem *p, double latency)
+double cc_model_ring(const cc_problem *p, double latency, double message_cost)
 {
     const cc_topology *t = p->t;
     cc_network network = cc_network_of(&(cc_problem){.t = t}, CC_OUTWARD);
@@ -78,7 +78,7 @@ double cc_model_ring(const cc_problem *p, double latency)
         const int longest = load_ring(t, demand, &network.g, &paths, seconds);
 
         closed = longest && !demand->matrix;
-        waiting = fmax(waiting, latency * longest * (demand->count - 1) *
+        waiting = fmax(waiting, (latency * longest + message_cost) * (demand->count - 1) *
                                     (demand->collective == CC_ALLREDUCE ? 2 : 1));
     }
     for (int i = 0; i < t->budget_count; i++)

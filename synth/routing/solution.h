@@ -89,7 +89,7 @@ cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency, double mes
 
 /* The same collectives over one ring in rank order, each hop on its widest short path; 0 if there is no such
  * ring. */
-double cc_model_ring(const cc_problem *p, double latency);
+double cc_model_ring(const cc_problem *p, double latency, double message_cost);
 
 typedef struct {
     int slices;

@@ -6,7 +6,7 @@
 #ifndef CC_SYNTH_SOLVER_BALANCE_H
 #define CC_SYNTH_SOLVER_BALANCE_H
 
-#include "synth/solver/solve.h"
+#include "synth/solver/effort.h"
 
 /* Both give a solution with no symmetry and no prices; or false, with nothing to free, if some data cannot
  * get through. */

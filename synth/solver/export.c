@@ -3,7 +3,9 @@
 #include "reports/record/fields.h"
 #include "support/json.h"
 #include "support/memory.h"
+#include "synth/cost/classic.h"
 #include "synth/cost/fit_runtime.h"
+#include "synth/cost/plan_cost.h"
 #include "synth/schedule/msccl.h"
 #include "synth/solver/report.h"
 
@@ -47,6 +49,43 @@ static cc_export_aim aim_of(const cc_synth_config *config, const cc_synthesis *p
     return aim;
 }
 
+static cc_status fit_classic(const cc_demand *demand, const cc_export_aim *aim, cc_plan_entry *entry,
+                             cc_schedule *schedule, cc_error *err)
+{
+    cc_generate_entry(entry, demand, schedule);
+    entry->cut.chunks = cc_block_chunks(schedule);
+    entry->cut.slices = 1;
+
+    const cc_status status = cc_aim_export(schedule, aim, err);
+    if (status != CC_OK)
+        cc_schedule_free(schedule);
+    return status;
+}
+
+/* Replaces the entry with the fastest algorithm that fits and adds in the same order. */
+static void fit_same_order(const cc_cost_model *model, const cc_synthesis *plan, const cc_export_aim *aim,
+                           cc_plan_entry *entry, cc_schedule *schedule)
+{
+    const cc_classics classics = cc_list_classics(model, plan->p.demands, true);
+
+    for (int i = 0; i < classics.count; i++) {
+        cc_plan_entry other = classics.at[i];
+        cc_schedule tried;
+        cc_error unfit;
+
+        if (!cc_adds_by_teams(other.generator) ||
+            fit_classic(plan->p.demands, aim, &other, &tried, &unfit) != CC_OK)
+            continue;
+        other.cut.seconds = cc_time_entry(model, plan, &other, 0, 1, INFINITY);
+
+        const bool is_better = !schedule->steps || other.cut.seconds < entry->cut.seconds;
+        cc_schedule_free(is_better ? schedule : &tried);
+        *schedule = is_better ? tried : *schedule;
+        *entry = is_better ? other : *entry;
+    }
+    cc_classics_free(&classics);
+}
+
 /* The entry itself if the runtime takes it as it is. Otherwise the fastest cut of any routes that fits. */
 static cc_status fit_entry(const cc_synth_config *config, const cc_cost_model *model,
                            const cc_synthesis *plan, cc_plan_entry *entry, cc_schedule *schedule,
@@ -55,14 +94,10 @@ static cc_status fit_entry(const cc_synth_config *config, const cc_cost_model *m
     const cc_export_aim aim = aim_of(config, plan, entry);
     const cc_plan_entry wanted = *entry;
 
-    if (entry->generator) {
-        cc_generate_entry(entry, plan->p.demands, schedule);
-        entry->cut.chunks = cc_block_chunks(schedule);
-        entry->cut.slices = 1;
-        if (cc_aim_export(schedule, &aim, err) == CC_OK)
-            return CC_OK;
-        cc_schedule_free(schedule);
-    }
+    if (entry->generator && fit_classic(plan->p.demands, &aim, entry, schedule, err) == CC_OK)
+        return CC_OK;
+    if (config->same_order)
+        fit_same_order(model, plan, &aim, entry, schedule);
     for (int set = 0; !config->same_order && set <= plan->other_count; set++) {
         cc_solution routes = cc_route_set(plan, set);
         cc_pipeline cut = wanted.generator ? (cc_pipeline){.slices = 1} : wanted.cut;

@@ -8,8 +8,8 @@
 #define CC_SYNTH_SOLVER_MASTER_H
 
 #include "synth/routing/pricer.h"
+#include "synth/solver/effort.h"
 #include "synth/solver/lp.h"
-#include "synth/solver/solve.h"
 
 typedef struct {
     int count;

@@ -1,5 +1,5 @@
 /* What the user asked for, as a topology and the demands on it. */
-#include "synth/solver/synthesize.h"
+#include "synth/solver/pose.h"
 
 #include "support/assert.h"
 #include "support/clock.h"

@@ -86,29 +86,28 @@ static json_t *list_classics(const cc_classics *classics, const cc_size_sample *
 }
 
 static json_t *describe_sample(const cc_synthesis *plan, const cc_table_search *search,
-                               const cc_size_sample *sample, cc_delays delays)
+                               const cc_size_sample *sample)
 {
     const double bound = plan->bounds.lower_bound * sample->bytes / plan->p.demands->bytes;
     const cc_plan_entry *entry = &plan->table[cc_part_for_size(plan, sample->bytes)];
     json_t *json = cc_describe_entry(entry, sample->seconds, sample->is_timed, bound);
-    double least = cc_delay_bound(delays, bound);
+    double least = cc_delay_bound(search->delays, bound);
 
     /* A classic allreduce need not be among those that the routes' bound covers. */
     if (entry->generator && sample->seconds < least * (1 - CC_OPTIMAL_GAP) &&
         plan->p.demands->collective == CC_ALLREDUCE)
-        least = cc_delay_bound(delays, 0);
+        least = cc_delay_bound(search->delays, 0);
     json_object_update_new(
         json, json_pack("{sf sb so}", CC_KEY_SCHEDULE_BOUND_SECONDS, least, CC_KEY_SCHEDULE_OPTIMAL,
                         sample->is_timed && sample->seconds * (1 - CC_OPTIMAL_GAP) <= least, CC_KEY_CLASSICS,
                         list_classics(&search->classics, sample)));
-    if (isfinite(sample->best_in_same_order))
+    if (isfinite(sample->best_in_same_order) && !sample->is_hurried)
         json_object_set_new(json, CC_KEY_SAME_ORDER_PRICE,
                             json_real(sample->best_in_same_order / sample->best_in_any_order));
     return json;
 }
 
-static void report_table(const cc_synthesis *plan, const cc_table_search *search, cc_delays delays,
-                         json_t *report)
+static void report_table(const cc_synthesis *plan, const cc_table_search *search, json_t *report)
 {
     json_t *table = json_array(), *sizes = json_array();
 
@@ -118,7 +117,7 @@ static void report_table(const cc_synthesis *plan, const cc_table_search *search
                                         CC_KEY_MOST_BYTES, (json_int_t)e->most_bytes, CC_KEY_BYTES,
                                         (json_int_t)e->bytes, CC_KEY_ALGORITHM, cc_algorithm_name(e)));
     for (const cc_size_sample *s = search->samples; s < search->samples + search->sample_count; s++) {
-        json_t *json = describe_sample(plan, search, s, delays);
+        json_t *json = describe_sample(plan, search, s);
 
         cc_json_set_integer(json, CC_KEY_BYTES, (json_int_t)s->bytes);
         json_array_append_new(sizes, json);
@@ -129,7 +128,7 @@ static void report_table(const cc_synthesis *plan, const cc_table_search *search
 static void report_ring(const cc_cost_model *model, const cc_problem *p, json_t *report)
 {
     const json_t *classics = json_object_get(report, CC_KEY_CLASSICS);
-    double ring = cc_model_ring(p, model->mean_latency);
+    double ring = cc_model_ring(p, model->mean_latency, model->message_cost);
 
     for (size_t i = 0; i < json_array_size(classics); i++)
         if (cc_json_is(json_array_get(classics, i), CC_KEY_NAME, "ring"))
@@ -141,12 +140,10 @@ static void report_ring(const cc_cost_model *model, const cc_problem *p, json_t 
 void cc_report_schedules(const cc_cost_model *model, const cc_synthesis *plan, const cc_table_search *search,
                          bool same_order, json_t *report)
 {
-    const cc_delays delays = cc_has_delays(model) ? cc_least_delays(model, &plan->p) : (cc_delays){0};
     const cc_plan_entry *last = &plan->table[plan->entry_count - 1];
     const cc_solution routes = last->generator ? plan->solution : cc_routes_of_entry(plan, last);
 
-    json_object_update_new(report,
-                           describe_sample(plan, search, &search->samples[search->sample_count - 1], delays));
+    json_object_update_new(report, describe_sample(plan, search, &search->samples[search->sample_count - 1]));
     json_object_update_new(report,
                            json_pack("{sb sf sf sb sb}", CC_KEY_USES_OTHER_NODES,
                                      !last->generator && cc_routes_use_others(&routes),
@@ -155,7 +152,7 @@ void cc_report_schedules(const cc_cost_model *model, const cc_synthesis *plan, c
                                      cc_has_own_latencies(&plan->t), CC_KEY_SAME_ORDER, same_order));
     report_ring(model, &plan->p, report);
     if (search->sample_count > 1)
-        report_table(plan, search, delays, report);
+        report_table(plan, search, report);
 }
 
 void cc_report_weights(const cc_synthesis *plan, double bound, json_t *report)

@@ -46,9 +46,8 @@ static int central_root(cc_pricer *pricer, const cc_symmetry *s, int commodity)
 }
 
 /* A symmetry need not keep the links' own latencies. */
-static void add_nearest(const cc_cost_model *model, cc_synthesis *plan)
+static void add_nearest(const cc_cost_model *model, cc_synthesis *plan, const cc_symmetry *group)
 {
-    const cc_symmetry *group = &plan->solution.symmetry;
     cc_problem unlayered = plan->p;
     cc_solution nearest = {0};
     double unit;
@@ -76,42 +75,72 @@ static void add_nearest(const cc_cost_model *model, cc_synthesis *plan)
     free(lengths);
 }
 
-static double work_of_depth(const cc_synthesis *plan, int depth)
+static double work_of_depth(const cc_symmetry *s, int depth)
 {
-    const cc_symmetry *s = &plan->solution.symmetry;
     double trees = 0;
 
     for (int orbit = 0; orbit < s->commodities.count; orbit++)
-        for (int root = 0; root < plan->t.device_count; root++)
+        for (int root = 0; root < s->p->t->device_count; root++)
             trees += cc_root_matters(s, s->commodities.first[orbit], root);
-    return trees * pow(plan->t.rank_count * (depth + 1.0), 2);
+    return trees * pow(s->p->t->rank_count * (depth + 1.0), 2);
+}
+
+/* Returns their ideal time, or INFINITY if the data cannot get through in that many layers. */
+static double add_routes(cc_synthesis *plan, int layers, const cc_solver_options *options, cc_effort *effort)
+{
+    cc_solution *found = &plan->others[plan->other_count];
+    cc_problem layered = plan->p;
+    cc_bounds bounds;
+    cc_error too_shallow;
+
+    layered.layers = layers;
+    if (cc_solve(&layered, options, found, &bounds, effort, &too_shallow) != CC_OK) {
+        cc_solution_free(found);
+        return INFINITY;
+    }
+    found->symmetry.p = &plan->p;
+    plan->other_count++;
+    return bounds.seconds;
+}
+
+/* Returns whether the last of them takes no more than `enough` seconds. */
+static bool add_depths(cc_synthesis *plan, const cc_symmetry *group, double enough,
+                       const cc_solver_options *options, cc_effort *effort)
+{
+    const int deepest = plan->p.layers ? plan->p.layers : CC_MOST_LAYERS;
+    cc_solver_options brief = *options;
+
+    brief.most_rounds = MOST_ROUNDS;
+    for (int layers = 1;
+         layers <= deepest && work_of_depth(group, layers) <= MOST_WORK && cc_time_left(options, effort) > 0;
+         layers++)
+        if (add_routes(plan, layers, &brief, effort) <= enough * (1 + CC_OPTIMAL_GAP))
+            return true;
+    return false;
+}
+
+/* Routes that follow each measured speed are many and deep, which costs more than it gains at most sizes. */
+static void add_rounded_down(const cc_cost_model *model, cc_synthesis *plan, cc_solver_options options,
+                             cc_effort *effort)
+{
+    cc_symmetry group = {0};
+
+    options.rounds_down = true;
+    if (!options.without_symmetry && cc_find_nearest_symmetry(&plan->p, &group) &&
+        group.budgets.count < plan->solution.symmetry.budgets.count) {
+        add_nearest(model, plan, &group);
+        add_depths(plan, &group, add_routes(plan, plan->p.layers, &options, effort), &options, effort);
+    }
+    cc_symmetry_free(&group);
 }
 
 bool cc_add_shallow_routes(const cc_cost_model *model, cc_synthesis *plan, const cc_solver_options *options,
                            cc_effort *effort)
 {
-    const int deepest = plan->p.layers ? plan->p.layers : CC_MOST_LAYERS;
-    cc_solver_options brief = *options;
-    cc_problem layered = plan->p;
+    cc_solver_options by_trees = *options;
 
-    brief.method = CC_METHOD_TREES;
-    brief.most_rounds = MOST_ROUNDS;
-    add_nearest(model, plan);
-    for (layered.layers = 1; layered.layers <= deepest && work_of_depth(plan, layered.layers) <= MOST_WORK &&
-                             cc_time_left(options, effort) > 0;
-         layered.layers++) {
-        cc_solution *found = &plan->others[plan->other_count];
-        cc_bounds bounds;
-        cc_error too_shallow;
-
-        if (cc_solve(&layered, &brief, found, &bounds, effort, &too_shallow) != CC_OK) {
-            cc_solution_free(found);
-            continue;
-        }
-        found->symmetry.p = &plan->p;
-        plan->other_count++;
-        if (bounds.seconds <= plan->bounds.seconds * (1 + CC_OPTIMAL_GAP))
-            return true;
-    }
-    return false;
+    by_trees.method = CC_METHOD_TREES;
+    add_rounded_down(model, plan, by_trees, effort);
+    add_nearest(model, plan, &plan->solution.symmetry);
+    return add_depths(plan, &plan->solution.symmetry, plan->bounds.seconds, &by_trees, effort);
 }

@@ -9,10 +9,7 @@
 #include "synth/solver/master.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
-
-#define PROGRESS_SECONDS 2
 
 /* In the work of a round. An exact answer takes about a second
  * for the first, and ten for the second. */
@@ -23,34 +20,6 @@
 
 /* The seconds that the symmetric machine gets under any time limit. It seldom needs a tenth of them. */
 #define LEAST_FOR_A_START 1
-
-static const cc_label methods[] = {
-    [CC_METHOD_TREES] = {"trees", "column generation over trees", NULL},
-    [CC_METHOD_FLOW] = {"flow", "a flow relaxation, strengthened until it decomposes into trees", NULL}};
-
-const cc_table cc_methods = CC_TABLE("method", methods);
-
-double cc_time_left(const cc_solver_options *options, cc_effort *effort)
-{
-    const double left = options->deadline - cc_now();
-
-    effort->out_of_time |= left <= 0;
-    return left;
-}
-
-void cc_show_progress(const cc_solver_options *options, cc_effort *effort, const char *format, ...)
-{
-    va_list arguments;
-
-    effort->shown = effort->shown > 0 ? effort->shown : cc_now();
-    if (!options->progress || cc_now() - effort->shown < PROGRESS_SECONDS)
-        return;
-    effort->shown = cc_now();
-    va_start(arguments, format);
-    vfprintf(options->progress, format, arguments);
-    va_end(arguments);
-    fputc('\n', options->progress);
-}
 
 double cc_work_of_round(const cc_symmetry *s)
 {
@@ -114,29 +83,34 @@ static void offer(search *s, cc_solution *found)
     free(busy);
 }
 
-static cc_status solve_nearest_symmetric(search *s, const cc_symmetry *exact, cc_error *err)
+bool cc_find_nearest_symmetry(const cc_problem *p, cc_symmetry *symmetry)
 {
     static const double tolerances[] = {1.15, 2.5, 1e30};
 
     for (size_t i = 0; i < CC_COUNT_OF(tolerances); i++) {
-        cc_solution rounded = {0};
-        double bound;
-
-        cc_find_symmetry(s->p, tolerances[i], &rounded.symmetry);
-
-        const bool suits = cc_work_of_round(&rounded.symmetry) <= LARGE_PROBLEM,
-                   is_new = rounded.symmetry.budgets.count < exact->budgets.count;
-        cc_solver_options patient = *s->options;
-        patient.deadline = fmax(patient.deadline, cc_now() + LEAST_FOR_A_START);
-
-        const cc_status status =
-            suits && is_new ? cc_generate_routes(&patient, &(cc_goal){0}, &rounded, &bound, s->effort, err)
-                            : CC_OK;
-        offer(s, &rounded);
-        if (suits)
-            return status;
+        cc_find_symmetry(p, tolerances[i], symmetry);
+        if (cc_work_of_round(symmetry) <= LARGE_PROBLEM)
+            return true;
+        cc_symmetry_free(symmetry);
+        *symmetry = (cc_symmetry){0};
     }
-    return CC_OK;
+    return false;
+}
+
+static cc_status solve_nearest_symmetric(search *s, const cc_symmetry *exact, cc_error *err)
+{
+    cc_solution rounded = {0};
+    cc_solver_options patient = *s->options;
+    cc_status status = CC_OK;
+    double bound;
+
+    if (cc_find_nearest_symmetry(s->p, &rounded.symmetry) &&
+        rounded.symmetry.budgets.count < exact->budgets.count) {
+        patient.deadline = fmax(patient.deadline, cc_now() + LEAST_FOR_A_START);
+        status = cc_generate_routes(&patient, &(cc_goal){0}, &rounded, &bound, s->effort, err);
+    }
+    offer(s, &rounded);
+    return status;
 }
 
 /* Returns whether column generation has a chance after it. */
@@ -163,15 +137,16 @@ static cc_status find_routes(search *s, cc_solution *exact, cc_error *err)
     const cc_solver_options *options = s->options;
     const bool may_approximate = options->method == CC_METHOD_TREES && !options->without_symmetry,
                large = may_approximate && cc_work_of_round(&exact->symmetry) > LARGE_PROBLEM,
-               may_end_early =
-                   large || (may_approximate && (isfinite(options->deadline) || options->gap > 0));
+               may_end_early = large || (may_approximate && (isfinite(options->deadline) ||
+                                                             options->gap > 0 || options->rounds_down));
     cc_status status = CC_OK;
     double bound;
 
     s->gap = options->gap >= 0 ? options->gap : large ? USUAL_GAP : 0;
     if (may_end_early)
         status = solve_nearest_symmetric(s, &exact->symmetry, err);
-    if (status != CC_OK || (large && options->most_rounds && s->bounds.seconds > 0))
+    if (status != CC_OK ||
+        ((options->rounds_down || (large && options->most_rounds)) && s->bounds.seconds > 0))
         return status;
     if ((may_end_early && !s->p->layers && cc_work_of_round(&exact->symmetry) > MEDIUM_PROBLEM &&
          !balance(s)) ||

@@ -20,6 +20,7 @@ typedef struct {
     const cc_solver_options *options;
     cc_effort *effort;
     const cc_classics *classics;
+    const cc_delays *delays;
     bool has_rivals;                               /* classics may be chosen */
     double whole_bytes, ideal[CC_MOST_ROUTE_SETS]; /* the problem's size, and each set's time for it */
     cc_pipeline *cuts;                             /* by set, for the size before */
@@ -29,6 +30,13 @@ static void resize(const chooser *c, double bytes)
 {
     if (c->wanted->least_bytes > 0)
         cc_resize_problem(&c->plan->p, bytes);
+}
+
+/* An estimate goes by averages, so it can be less than any schedule takes. */
+static double at_least_bound(const chooser *c, double estimate)
+{
+    return fmax(estimate, cc_delay_bound(*c->delays, c->plan->bounds.lower_bound * c->plan->p.demands->bytes /
+                                                         c->whole_bytes));
 }
 
 /* The shallowest come first. A set whose ideal time is too long is not tuned. */
@@ -46,6 +54,7 @@ static cc_plan_entry best_trees(const chooser *c, cc_size_sample *sample, double
             continue;
 
         const bool is_timed = cc_tune_pipeline(c->model, &routes, c->options->deadline, cut);
+        cut->seconds = is_timed ? cut->seconds : at_least_bound(c, cut->seconds);
         if (cut->seconds * ROUNDING < best.cut.seconds) {
             best = (cc_plan_entry){.routes = set, .cut = *cut};
             sample->is_timed = is_timed;
@@ -65,7 +74,7 @@ static int time_classics(const chooser *c, cc_size_sample *sample)
         const bool in_order =
             cc_adds_by_teams(classic->generator) && cc_reduces(c->plan->p.demands->collective);
         const double seconds = sample->classics[i] =
-            (in_order && c->wanted->same_order && best < 0) || cc_time_left(c->options, c->effort) > 0
+            (in_order && c->wanted->same_order) || cc_time_left(c->options, c->effort) > 0
                 ? cc_time_entry(c->model, c->plan, classic, 0, 1, INFINITY)
                 : INFINITY;
 
@@ -88,8 +97,9 @@ static double seconds_of(const chooser *c, const cc_plan_entry *entry, bool *is_
         return seconds;
 
     const cc_solution routes = cc_routes_of_entry(c->plan, entry);
-    return cc_model_pipeline(&routes, entry->cut.slices, c->model->mean_latency, c->model->message_cost)
-        .seconds;
+    return at_least_bound(
+        c, cc_model_pipeline(&routes, entry->cut.slices, c->model->mean_latency, c->model->message_cost)
+               .seconds);
 }
 
 /* Where the new entry overtakes the old one, if both times are straight lines between two sizes.
@@ -118,6 +128,12 @@ static void add_entry(cc_synthesis *plan, cc_plan_entry entry)
     plan->table[plan->entry_count++] = entry;
 }
 
+static bool is_same_schedule(const cc_plan_entry *a, const cc_plan_entry *b)
+{
+    return a->generator == b->generator && a->rings == b->rings && a->routes == b->routes &&
+           a->cut.chunks == b->cut.chunks && a->cut.slices == b->cut.slices && a->cut.delay == b->cut.delay;
+}
+
 static bool choose_for_size(const chooser *c, cc_size_sample *sample)
 {
     resize(c, sample->bytes);
@@ -135,11 +151,13 @@ static bool choose_for_size(const chooser *c, cc_size_sample *sample)
     }
     best.bytes = best.least_bytes = best.most_bytes = sample->bytes;
     sample->seconds = best.cut.seconds;
+    sample->is_hurried = cc_time_left(c->options, c->effort) <= 0;
 
     cc_plan_entry *last = c->plan->entry_count ? &c->plan->table[c->plan->entry_count - 1] : NULL;
     bool is_timed = false;
     const double going_on = last ? seconds_of(c, last, &is_timed) : INFINITY;
-    if (last && going_on <= fmin(CLOSE_ENOUGH * sample->seconds, ROUNDING * rival)) {
+    if (last && (is_same_schedule(last, &best) ||
+                 going_on <= fmin(CLOSE_ENOUGH * sample->seconds, ROUNDING * rival))) {
         last->most_bytes = sample->bytes;
         sample->seconds = going_on;
         sample->is_timed = is_timed;
@@ -160,20 +178,23 @@ cc_status cc_fill_table(const cc_cost_model *model, cc_synthesis *plan, const cc
                  options,
                  effort,
                  &search->classics,
+                 &search->delays,
                  (cc_has_delays(model) && !plan->p.layers) || wanted->same_order,
                  plan->p.demands->bytes,
                  {0},
                  (cc_pipeline[CC_MOST_ROUTE_SETS]){{0}}};
     bool has_entry = true;
 
-    *search = (cc_table_search){0};
+    *search =
+        (cc_table_search){.delays = cc_has_delays(model) ? cc_least_delays(model, &plan->p) : (cc_delays){0}};
     if (plan->p.demand_count == 1)
         search->classics = cc_list_classics(model, plan->p.demands, c.has_rivals);
     for (int set = 1; set <= plan->other_count; set++)
         c.ideal[set] = cc_busy_seconds(&plan->others[set - 1], NULL);
     c.ideal[0] = plan->bounds.seconds;
     for (double bytes = 0; has_entry && bytes < c.whole_bytes; search->sample_count++) {
-        bytes = wanted->least_bytes > 0
+        /* When the time is up, only the ends of the range are tried. */
+        bytes = wanted->least_bytes > 0 && (!search->sample_count || cc_time_left(options, effort) > 0)
                     ? fmin(c.whole_bytes, ldexp(wanted->least_bytes, search->sample_count))
                     : c.whole_bytes;
         search->samples[search->sample_count].bytes = bytes;

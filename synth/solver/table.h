@@ -3,6 +3,7 @@
 #define CC_SYNTH_SOLVER_TABLE_H
 
 #include "synth/cost/classic.h"
+#include "synth/cost/delay_bound.h"
 #include "synth/solver/solve.h"
 
 typedef struct {
@@ -14,7 +15,8 @@ typedef struct {
 /* The times at one size. INFINITY stands for none. */
 typedef struct {
     double bytes, seconds;
-    bool is_timed; /* or only estimated */
+    bool is_timed;   /* or only estimated */
+    bool is_hurried; /* the time limit left out some candidates */
     double classics[CC_MOST_CLASSICS];
     double best_in_any_order, best_in_same_order;
 } cc_size_sample;
@@ -22,7 +24,8 @@ typedef struct {
 /* Ends with cc_classics_free on its classics. */
 typedef struct {
     cc_classics classics;
-    cc_size_sample samples[CC_MOST_ENTRIES]; /* by size, which doubles */
+    cc_delays delays;
+    cc_size_sample samples[CC_MOST_ENTRIES]; /* by size, which doubles while there is time */
     int sample_count;
 } cc_table_search;
 

@@ -10,13 +10,13 @@ static const char *label_of(const cc_demand *demand, bool by_turn)
     return by_turn ? demand->turn : demand->group;
 }
 
-/* Sets `*seconds` to those of the demands with that label, alone. */
-static cc_status solve_group(const cc_problem *whole, const char *label, bool by_turn,
-                             const cc_solver_options *options, double *seconds, cc_error *err)
+/* Of the demands with that label, alone. */
+static cc_status solve_group(const cc_synthesis *plan, const char *label, bool by_turn,
+                             const cc_solver_options *options, cc_bounds *bounds, cc_error *err)
 {
+    const cc_problem *whole = &plan->p;
     cc_problem part = {.t = whole->t, .layers = whole->layers};
     cc_solution solution = {0};
-    cc_bounds bounds = {0};
     cc_effort effort = {0};
     cc_solver_options brief = *options;
     cc_status status = CC_OK;
@@ -25,31 +25,36 @@ static cc_status solve_group(const cc_problem *whole, const char *label, bool by
     for (int i = 0; status == CC_OK && i < whole->demand_count; i++)
         if (strcmp(label_of(&whole->demands[i], by_turn), label) == 0)
             status = cc_add_demand(&part, &whole->demands[i], err);
-    if (status == CC_OK)
-        status = cc_solve(&part, &brief, &solution, &bounds, &effort, err);
-    /* A group that was cut short must not make the gain look larger. */
-    *seconds = cc_gap(&bounds) > CC_OPTIMAL_GAP ? bounds.lower_bound : bounds.seconds;
+    *bounds = plan->bounds;
+    if (status == CC_OK && part.demand_count < whole->demand_count)
+        status = cc_solve(&part, &brief, &solution, bounds, &effort, err);
     cc_solution_free(&solution);
     cc_problem_free(&part);
     return status;
 }
 
-static cc_status solve_groups(const cc_problem *p, bool by_turn, const cc_solver_options *options,
+static cc_status solve_groups(const cc_synthesis *plan, bool by_turn, const cc_solver_options *options,
                               json_t *groups, cc_error *err)
 {
+    const cc_problem *p = &plan->p;
     json_t *seen = json_object();
     cc_status status = CC_OK;
 
     for (const cc_demand *d = p->demands; status == CC_OK && d < p->demands + p->demand_count; d++) {
         const char *label = label_of(d, by_turn);
-        double seconds = 0;
+        cc_bounds bounds;
 
         if (json_object_get(seen, label))
             continue;
-        status = solve_group(p, label, by_turn, options, &seconds, err);
+        status = solve_group(plan, label, by_turn, options, &bounds, err);
+
+        /* A group that was cut short must not make the gain look larger. */
+        const bool is_optimal = cc_gap(&bounds) <= CC_OPTIMAL_GAP;
         json_object_set_new_nocheck(seen, label, json_true());
-        json_array_append_new(groups, json_pack("{so sf si}", CC_KEY_GROUP, cc_json_text(label),
-                                                CC_KEY_SECONDS, seconds, CC_KEY_REPEATS, d->repeats));
+        json_array_append_new(groups,
+                              json_pack("{so sf sb si}", CC_KEY_GROUP, cc_json_text(label), CC_KEY_SECONDS,
+                                        is_optimal ? bounds.seconds : bounds.lower_bound, CC_KEY_OPTIMAL,
+                                        is_optimal, CC_KEY_REPEATS, d->repeats));
     }
     json_decref(seen);
     return status;
@@ -71,13 +76,13 @@ cc_status cc_compare_with_turns(const cc_synthesis *plan, const cc_solver_option
                                 cc_error *err)
 {
     json_t *turns = json_array(), *groups = json_array();
-    cc_status status = solve_groups(&plan->p, true, options, turns, err);
+    cc_status status = solve_groups(plan, true, options, turns, err);
     bool differ = false;
 
     for (int i = 0; i < plan->p.demand_count; i++)
         differ |= strcmp(plan->p.demands[i].turn, plan->p.demands[i].group) != 0;
     if (status == CC_OK && differ)
-        status = solve_groups(&plan->p, false, options, groups, err);
+        status = solve_groups(plan, false, options, groups, err);
     json_object_update_new(
         report, json_pack("{sf sf sf so}", CC_KEY_IN_TURN_SECONDS, sum_seconds(turns, true), CC_KEY_GAIN,
                           sum_seconds(turns, true) / plan->bounds.seconds, CC_KEY_OVERLAY_SECONDS,

@@ -248,7 +248,7 @@ class Launchers(SystemTest):
 class Bandwidth(SystemTest):
     def test_each_algorithm_can_be_measured(self):
         words = ("--scenario", "bandwidth", "--np", "2", "--count", "1000", "--collective", "alltoall")
-        measured = {case["algorithm"] for case in self.collcheck(*words, "--algorithm", "all").cases if "algbw" in case}
+        measured = {case["algorithm"] for case in self.collcheck(*words, "--algorithm", "all", status=0).cases if "algbw" in case}
         self.assertIn("pairwise", measured)
         self.assertGreater(len(measured), 2)
 

@@ -1,5 +1,6 @@
 """Every command in the docs. Unless the test is thorough, a long run takes only a shard of its cases."""
 
+import json
 import os
 import re
 import shutil
@@ -7,15 +8,21 @@ import subprocess
 import unittest
 
 from system import BUILD, LAUNCH, PLANTED, SOURCE, THOROUGH, SystemTest
+from test_synth import graph
 
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
 THREE_HOSTS = str(SOURCE / "tests/system/three-hosts")
 STAND_IN = BUILD / "tests/libstand_in.so"
 # These build collcheck. ci/test is running now, and with --thorough it runs the others.
-BUILDING = ("ci/", "cmake ")
+BUILDING = ("ci/", "sudo ci/", "cmake ")
 # What these show depends on all their cases.
 WHOLE = "suite.yaml"
 CASES_A_SHARD = 7  # on average, so with fewer a shard may well be empty
+TRAINING = """import os, torch
+torch.distributed.init_process_group("gloo")
+torch.distributed.all_reduce(torch.ones(4))
+torch.distributed.barrier()
+os._exit(0)"""
 
 
 def commands_of(page):
@@ -37,9 +44,16 @@ class DocsTest(SystemTest):
             self.write(name, (self.folder / "star.xml").read_text())
         shutil.copy(SOURCE / "examples/pytorch/two_shot.py", self.folder)
         self.environment["COLLCHECK_PYTHON"] = os.environ.get("COLLCHECK_TORCH", "python3")
+        self.write("experts.csv", "0,1,2,3\n4,0,5,6\n7,8,0,9\n1,2,3,0\n")
+        self.write("cluster.yaml", json.dumps(graph(6, [(i, (i + 1) % 6, 1, True) for i in range(6)])))
+        # The real torchrun listens on every interface.
+        launch = f'#!/bin/sh\nshift; exec "$COLLCHECK_PYTHON" {SOURCE}/tests/torch/launch.py "$@"'
+        os.chmod(self.write("torchrun", launch), 0o755)
+        self.write("train.py", TRAINING)
         self.write("hosts", "node0\nnode1\nnode2\n")
         for name, target in (
             ("app", BUILD / "tests/steps"),
+            ("PREFIX/libexec", BUILD / "libexec"),
             ("my-collectives.so", PLANTED),
             ("mpirun", os.environ["COLLCHECK_MPIEXEC"]),
         ):
@@ -72,6 +86,8 @@ class DocsTest(SystemTest):
                 # Each launch takes seconds, and test_torch.py has the like of these.
                 if page.name == "pytorch.md" and not (THOROUGH and "COLLCHECK_TORCH" in os.environ):
                     self.skipTest("only a thorough test runs PyTorch's commands")
+                if re.search("torchrun|--cases-of", command) and "COLLCHECK_TORCH" not in os.environ:
+                    self.skipTest("there is no PyTorch")
                 if "--mpi mpich" in command and not (BUILD / "libexec/collcheck/collcheck-worker-mpich").exists():
                     self.skipTest("this build has no worker for MPICH")
                 self.shell(self.shortened(command + f" --preload {STAND_IN}" * ("nccl" in command)), status)

@@ -43,6 +43,13 @@ class MeasuredSpeeds(SynthTest):
         plan["topology"]["links"][-1]["bandwidth"] = 40
         self.assertEqual(self.prove(self.file(plan, "slower.json"), status=1)["findings"][0]["kind"], "certificate")
 
+    def test_with_latency_it_is_as_good_as_rounding_down(self):
+        words = ("--size", "4MiB", "--latency", "1us")
+        for hosts in (4, 12)[: 1 + THOROUGH]:
+            floor = self.synth(rails(hosts, lambda _, hosts=hosts: min(self.SPEEDS[: 8 * hosts])), "allreduce", *words)
+            report = self.synth(rails(hosts, self.SPEEDS.__getitem__), "allreduce", *words)
+            self.assertLessEqual(report["modelled_seconds"], floor["modelled_seconds"] * (1 + 1e-9))
+
     def test_heuristics_bracket_the_exact_answer(self):
         topology = rails(6, self.SPEEDS.__getitem__)
         for collective in ("reduce_scatter", "alltoall"):

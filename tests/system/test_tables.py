@@ -107,6 +107,20 @@ class Tables(SynthTest):
                 price = one["modelled_seconds"] / other["modelled_seconds"]
                 self.assertAlmostEqual(one["same_order_price"] / price, 1, delta=0.03)
 
+    def test_one_order_is_exported_where_its_chunks_fit_no_power_of_two(self):
+        files = self.table("allreduce", "--same-order", "--msccl", "all.xml", topology="ring:6")["msccl_files"]
+        trees = {tree["tree"] for file in files for tree in self.prove(file["path"], "--trees")["trees"]}
+        self.assertEqual((len(files), len(trees)), (2, 1))
+
+    def test_a_time_limit_gives_no_false_figure(self):
+        report = self.table("allreduce", "--time-limit", "1us", topology="dgx-h100:4")
+        self.assertEqual([size["bytes"] for size in report["sizes"]], [1 << 10, 64 << 20])
+        for size in report["sizes"]:
+            self.assertNotIn("same_order_price", size)
+            self.assertGreaterEqual(size["modelled_seconds"], size["schedule_bound_seconds"])
+        words = ("--topology", "ring:5", "--collective", "bcast", "--sizes", "1KiB-1MiB", "--time-limit", "1us")
+        self.assertIn("time limit ended", self.execute(COLLCHECK, "synth", *words, *DELAYS, status=0))
+
     def test_the_generators_of_one_order_agree(self):
         words = ("--collective", "allreduce", "--trees", "--runtime", "msccl", "--np")
         for ranks in (2, 3, 6, 13):

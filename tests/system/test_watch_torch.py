@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+import textwrap
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
@@ -87,6 +88,28 @@ class NoFalseAlarms(TorchWatchTest):
         self.assertEqual(results.printed, "customized\n" * (len(results.printed.split()) or 1))
         self.assertGreater(results.case["matched_calls"], 80)
         self.assertIn("11 messages were compared", results.output)
+
+    def test_outputs_are_read_in_time_though_a_futures_thread_is_late(self):
+        program = self.write(
+            "late.py",
+            textwrap.dedent(f"""
+            import runpy, sys, threading, time, torch
+            import torch.distributed as dist
+
+            def start(*arguments, start=dist.init_process_group):
+                start(*arguments)
+                Call = next(one.Call for name, one in sys.modules.items() if "collcheck" in name and ".calls" in name)
+
+                def completed(*arguments, original=Call.completed):
+                    time.sleep(0.2 * (threading.current_thread() is not threading.main_thread()))
+                    original(*arguments)
+
+                Call.completed = completed
+
+            dist.init_process_group = start
+            runpy.run_path({str(LEGAL)!r}, run_name="__main__")"""),
+        )
+        self.job("3", program, "reuses_outputs_at_once", status=0, options=["--verify"])
 
     def test_restarts(self):
         results = self.job("--restarts", "2", "3", JOBS, "restarts", status=0)

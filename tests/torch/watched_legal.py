@@ -147,6 +147,22 @@ def data_parallel():
     kept.append(models)
 
 
+def reuses_outputs_at_once():
+    model = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.BatchNorm1d(8))
+    model = DistributedDataParallel(model, gradient_as_bucket_view=True)
+    for step in range(3):
+        model(torch.arange(16.0).view(2, 8) + rank + step).square().sum().backward()
+        for parameter in model.parameters():
+            parameter.grad.add_(rank + 1)
+    kept.append(model)
+    for use in (lambda one, change: one.then(change), lambda one, change: change(torch.futures.wait_all([one]))):
+        tensor = ones(2)
+        future = dist.all_reduce(tensor, async_op=True).get_future()
+        time.sleep(0.05)
+        use(future, lambda _, tensor=tensor: tensor.add_(rank))
+        future.wait()
+
+
 def gathers_into_its_own_input():
     whole = torch.zeros(3, 2)
     whole[rank] = rank + 1

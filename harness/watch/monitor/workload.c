@@ -29,7 +29,7 @@ cc_workload_call cc_workload_call_of(const cc_channel *channel, const cc_descrip
     cc_workload_call call = {.backend = channel->rules == CC_MPI_RULES    ? "mpi"
                                         : channel->rules == CC_NCCL_RULES ? "nccl"
                                                                           : channel->backend,
-                             .mpi = p->hello.family,
+                             .build = p->hello.family,
                              .python = p->interpreter,
                              .size = channel->size,
                              .root = cc_is_rooted(head->collective) && head->root > 0 ? head->root : 0,
@@ -56,7 +56,7 @@ void cc_add_to_workload(cc_monitor *m, const cc_channel *channel, const cc_descr
         return;
 
     const cc_workload_call call = cc_workload_call_of(channel, calls);
-    const char *const names[] = {call.backend, call.mpi, call.collective, call.form, call.type, call.op};
+    const char *const names[] = {call.backend, call.build, call.collective, call.form, call.type, call.op};
     uint64_t key = cc_mix(cc_mix(call.count, (uint64_t)call.size << 32 | (uint32_t)call.root),
                           (uint64_t)(call.in_place | call.is_uneven << 1 | call.is_inter << 2));
 

@@ -45,7 +45,7 @@ def _adopt_from_cpp(call: Call, result: Any) -> None:
     call.made(is_awaited_unseen=True, is_async=False)
     if call.contents and call.operation.operator in WITH_FUTURES:
         work = Work.unbox(result[1])
-        waits.complete_with(Work.get_future.__wrapped__(work), call)
+        waits.complete_after_cpp(Work.get_future.__wrapped__(work), call)
 
 
 def _kernel_for(operation: Operation, overload: Any) -> Function:

@@ -17,8 +17,11 @@ _calls: dict[int, tuple[Call, Any]] = {}
 # The calls that C++ has made, by the storage of their outputs.
 _results: dict[int, Call] = {}
 
+# Those of them whose outputs are still to be read, with their futures.
+_unread: dict[Call, Any] = {}
+
 _callbacks: set[object] = set()
-registries.extend((_calls, _results))
+registries.extend((_calls, _results, _unread))
 
 
 def attach(handle: Any, call: Call) -> None:
@@ -81,13 +84,44 @@ def _polling(original: Function) -> Function:
 
 
 def complete_with(future: Any, call: Call) -> None:
-    """Callbacks run in their order, so this one sees the outputs before any other can change them."""
+    """A future wakes those that wait before it runs its callbacks. So each way of waiting completes the call too."""
 
     def complete(_: Any) -> None:
         with guarded:
             call.completed()
+            _unread.pop(call, None)
 
     torch._C.Future.add_done_callback.__wrapped__(future, complete)
+
+
+def _is_done(future: Any) -> bool:
+    return bool(torch._C.Future.done.__wrapped__(future))
+
+
+def _read_outputs() -> None:
+    with guarded:
+        for call, future in list(_unread.items()):
+            if _is_done(future):
+                call.completed()
+
+
+def complete_after_cpp(future: Any, call: Call) -> None:
+    """C++ waits where we cannot see, so the outputs are read before it returns to the program, at the latest."""
+    _unread[call] = future
+    complete_with(future, call)
+    if torch._C._current_graph_task_id() >= 0:
+        # DDP waits in a final callback of the backward pass, which it has yet to queue.
+        queue = torch.autograd.Variable._execution_engine.queue_callback
+        queue(lambda: queue(_read_outputs))
+
+
+def _waiting_in_cpp(original: Function) -> Function:
+    def wait(*arguments: Any, **keywords: Any) -> Any:
+        result = original(*arguments, **keywords)
+        _read_outputs()
+        return result
+
+    return wait
 
 
 def _getting_future(original: Function) -> Function:
@@ -106,7 +140,12 @@ def _getting_future(original: Function) -> Function:
 
 def _calling_back(original: Function) -> Function:
     def then(self: Any, callback: Function) -> Any:
+        call = _call_of(self)
+
         def run(future: Any) -> Any:
+            with guarded:
+                if call:
+                    call.completed()
             try:
                 return callback(future)
             finally:
@@ -124,9 +163,12 @@ def _collecting(original: Function) -> Function:
     def collect_all(futures: Any) -> Any:
         whole = original(futures)
         with guarded:
-            pending = [one for one in futures if _call_of(one) and not torch._C.Future.done.__wrapped__(one)]
-            if pending:
-                attach(whole, _calls[id(pending[-1])][0])
+            for one in futures:
+                call = _call_of(one)
+                if call and _is_done(one):
+                    call.completed()
+                elif call:
+                    attach(whole, call)
         return whole
 
     return collect_all
@@ -153,5 +195,6 @@ def install() -> None:
     replace(future, "wait", _waiting)
     replace(future, "done", _polling)
     replace(torch._C, "_collect_all", _collecting)
+    replace(torch.distributed, "_broadcast_coalesced", _waiting_in_cpp)
     replace(future, "then", _calling_back)
     replace(future, "add_done_callback", _calling_back)
