@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_JSON_BYTES = 256000000, MOST_KEYS = 16 };
+enum { LARGEST_JSON_BYTES = 256000000, MOST_KEYS = 24 };
 
 uint32_t cc_document_line(cc_document *d, const json_t *value)
 {

@@ -47,7 +47,7 @@ int cc_document_find_key(cc_document *d, const cc_table *keys, const char *key, 
  */
 void cc_document_fields(cc_document *d, const json_t *mapping, const cc_table *keys, json_t **values);
 
-/* Refuses anything but a mapping with only these keys, spelled so: at most 16, with spaces between them. */
+/* Refuses anything but a mapping with only these keys, spelled so: at most 24, with spaces between them. */
 void cc_document_keys(cc_document *d, const json_t *mapping, const char *keys);
 
 /* A key that must be there. */

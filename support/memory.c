@@ -74,8 +74,24 @@ double cc_cgroup_memory(const char *membership, const char *mount)
     return bytes;
 }
 
+static double number_in(const char *variable)
+{
+    const char *value = getenv(variable);
+
+    return value ? strtod(value, NULL) : 0;
+}
+
+/* Some sites enforce it by polling, with no cgroup. 0 asks for all. */
+static double memory_of_allocation(void)
+{
+    const double mebibytes = fmax(number_in("SLURM_MEM_PER_NODE"),
+                                  number_in("SLURM_MEM_PER_CPU") * number_in("SLURM_CPUS_ON_NODE"));
+
+    return mebibytes > 0 ? mebibytes * 0x1p20 : INFINITY;
+}
+
 double cc_machine_memory(void)
 {
-    return fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE),
+    return fmin(fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), memory_of_allocation()),
                 cc_cgroup_memory("/proc/self/cgroup", "/sys/fs/cgroup"));
 }

@@ -4,6 +4,7 @@
 #SBATCH --job-name=collcheck
 #SBATCH --time=01:00:00
 #SBATCH --exclusive
+#SBATCH --mem=0
 set -u
 
 # Load the site's MPI here.

@@ -14,4 +14,7 @@ cc_launched_place cc_place_from_launcher(void);
 /* For a process of any program; -1 if no launcher says. */
 int cc_rank_from_launcher(void);
 
+/* Each holds srun's --export: ALL, NONE, or a list of the variables that ranks get. */
+static const char *const cc_export_variables[] = {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"};
+
 #endif

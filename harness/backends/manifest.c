@@ -143,10 +143,15 @@ static void add_launcher(cc_document *d, const char *name)
     m.environment.survival = settings(d, environment, "survival");
     m.environment.scratch = texts(d, environment, "scratch");
 
-    const json_t *forwarding = section(d, d->root, "forwarding", "flag programs except");
+    const json_t *forwarding =
+        section(d, d->root, "forwarding", "flag programs except parameter variable_prefix query");
     m.forwarding.flag = forwarding ? needed_text(d, forwarding, "flag") : NULL;
     m.forwarding.programs = texts(d, forwarding, "programs");
     m.forwarding.except = texts(d, forwarding, "except");
+    m.forwarding.parameter = optional_text(d, forwarding, "parameter");
+    m.forwarding.variable_prefix =
+        m.forwarding.parameter ? needed_text(d, forwarding, "variable_prefix") : NULL;
+    m.forwarding.query = optional_text(d, forwarding, "query");
 
     all->launchers = cc_reserve(all->launchers, &loaded.launcher_capacity, all->launcher_count + 1, sizeof m);
     all->launchers[all->launcher_count++] = m;
@@ -263,7 +268,7 @@ static void add_backend(cc_document *d, const char *name)
 
     cc_document_keys(d, d->root,
                      "format library help default worker absent launcher needs_devices tagless recorded "
-                     "other_build profiler reproducer interpreter variants usual_ranks");
+                     "other_build profiler reproducer interpreter variants usual_ranks compared per_host");
 
     const char *help = needed_text(d, d->root, "help"), *absent = optional_text(d, d->root, "absent");
     cc_backend_manifest m = {
@@ -275,6 +280,8 @@ static void add_backend(cc_document *d, const char *name)
     m.needs_devices = flag(d, d->root, "needs_devices");
     m.tagless = flag(d, d->root, "tagless");
     m.recorded = texts(d, d->root, "recorded");
+    m.compared = json_object_get(d->root, "compared") ? texts(d, d->root, "compared") : m.recorded;
+    m.per_host = texts(d, d->root, "per_host");
     m.interpreter = optional_text(d, d->root, "interpreter");
     if (json_object_get(d->root, "usual_ranks"))
         m.usual_ranks = (size_t)cc_document_whole(d, json_object_get(d->root, "usual_ranks"), 1, INT_MAX);

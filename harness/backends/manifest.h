@@ -51,6 +51,11 @@ typedef struct {
     struct {
         const char *flag;          /* or NULL */
         json_t *programs, *except; /* patterns for the launcher's file name */
+
+        /* Or NULL: a parameter that lists variables instead, and may not be set beside the flag. */
+        const char *parameter;
+        const char *variable_prefix; /* by which the environment sets a parameter */
+        const char *query;           /* the arguments with which the companion lists all parameters */
     } forwarding;
 } cc_launcher_manifest;
 
@@ -80,6 +85,8 @@ typedef struct {
     const char *launcher_program;
 
     json_t *recorded; /* how the names start of variables that can change a verdict */
+    json_t *compared; /* the same, of those that all ranks must have alike */
+    json_t *per_host; /* patterns for those among them that name a host's own devices */
 
     /* How the option --NAME finds another build of the library. The patterns are glob's, below its value. */
     struct {

@@ -1,4 +1,5 @@
 #include "harness/cli/options.h"
+#include "harness/cli/topology_options.h"
 
 #include "harness/cli/choices.h"
 #include "harness/cli/setters.h"
@@ -100,6 +101,7 @@ static const cc_option options[] = {
     {{"--preload-tool", "load a library that is not under test, such as an allocator; can be repeated", NULL},
      "LIB", PATH | RERUN | ADDS | CC_FIRST_WINS | SETUP, cc_add_word, AT(tools)},
     {{"--env", "set this in the ranks; can be repeated", NULL}, "NAME=VALUE", RERUN | ADDS | SETUP, cc_add_variable, 0},
+    {{"--may-differ", "variables that ranks are meant to have differently; * matches any text", NULL}, "NAME,...", RERUN | ADDS | SETUP | CC_LIST, cc_append_word, AT(may_differ)},
     {{"--launcher", "how ranks start, such as 'srun -n {np}'", NULL}, "COMMAND", RERUN | SETUP, cc_set_text, AT(launcher)},
     {{"--hosts", "run across these, such as a,b or node[1-4]:8 (default: a Slurm allocation's)", NULL}, "HOST,...", CC_REPEATS | CC_NAMES_HOSTS | SETUP, cc_set_hosts, 0},
     {{"--hostfile", "the same, from a hostfile of Open MPI, MPICH or a scheduler", NULL}, "FILE", PATH | CC_NAMES_HOSTS | SETUP, cc_set_hostfile, 0},

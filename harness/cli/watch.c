@@ -139,7 +139,7 @@ cc_status cc_command_watch(int argc, char **argv, cc_exit_status *verdict, cc_er
         json_array_append_new(config->words, json_string_nocheck(argv[i]));
     if (status == CC_OK)
         status = cc_check_control_address(config->control_address, err);
-    if (status == CC_OK && !config->control_address && cc_allocated_hosts() > 1)
+    if (status == CC_OK && !config->control_address && cc_allocation_reaches_out())
         status = cc_default_control_address(&(cc_hosts){0}, &config->control_address, err);
     if (status == CC_OK)
         status = load_defects(&a, err);

@@ -3,6 +3,7 @@
 
 #include "harness/supervisor/job/devices.h"
 #include "harness/supervisor/job/environment.h"
+#include "harness/supervisor/job/rank_variables.h"
 #include "harness/supervisor/job/survival.h"
 #include "harness/supervisor/run_record.h"
 #include "reports/record/fields.h"
@@ -128,7 +129,7 @@ static cc_status ask_library(cc_entry_run *run, cc_error *err)
     runner->library = json_incref(json_object_get(runner->jobs.job.hello, CC_KEY_LIBRARY));
     /* The library's defects excuse nothing that is built on top of it. */
     if (!cc_has_adapter(config)) {
-        json_t *environment = cc_relevant_environment(config);
+        json_t *environment = cc_environment_of_rank(config, runner->jobs.job.hello);
 
         cc_defects_select(&runner->defects, runner->library, environment);
         json_decref(environment);

@@ -1,4 +1,5 @@
 #include "harness/supervisor/run_record.h"
+#include "harness/supervisor/job/rank_variables.h"
 
 #include "harness/supervisor/job/environment.h"
 #include "harness/supervisor/job/launch.h"
@@ -49,7 +50,9 @@ json_t *cc_job_record(const cc_run_config *config, const cc_job *job, size_t pla
     if (json_array_size(job->devices))
         json_object_update_new(record, json_pack("{sO sb}", CC_KEY_DEVICES, job->devices, CC_KEY_SHARE_DEVICE,
                                                  config->share_device));
-    json_object_set_new(record, CC_KEY_ENVIRONMENT, cc_relevant_environment(config));
+    json_object_set_new(record, CC_KEY_ENVIRONMENT, cc_environment_of_rank(config, job->hello));
+    if (json_array_size(job->differing_variables))
+        json_object_set(record, CC_KEY_DIFFERING_VARIABLES, job->differing_variables);
     free(launcher);
     return record;
 }

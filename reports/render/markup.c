@@ -202,14 +202,30 @@ static void put_encoded(FILE *out, const char *text, const char *special)
             putc(cc_printable(*text), out);
 }
 
+/* GitHub drops what is beyond its limit. Bytes are never fewer than its characters. */
+static void shorten(char *text, size_t most, const char *ending)
+{
+    size_t end = most - strlen(ending);
+
+    if (strlen(text) <= most)
+        return;
+    while (((unsigned char)text[end] & 0xC0) == 0x80)
+        end--;
+    memcpy(text + end, ending, strlen(ending) + 1);
+}
+
 void cc_put_annotation(FILE *out, const char *level, const char *title, const json_t *blocks)
 {
-    char *text = cc_blocks_as_text(blocks);
+    enum { LONGEST_TITLE = 255, LONGEST_MESSAGE = 4096 };
+    char *text = cc_blocks_as_text(blocks), *heading = cc_copy_string(title);
 
+    shorten(heading, LONGEST_TITLE, "...");
+    shorten(text, LONGEST_MESSAGE, "...\nThe job's summary has the rest.");
     fprintf(out, "::%s title=", level);
-    put_encoded(out, title, "%\r\n:,");
+    put_encoded(out, heading, "%\r\n:,");
     fputs("::", out);
-    put_encoded(out, *text ? text : title, "%\r\n");
+    put_encoded(out, *text ? text : heading, "%\r\n");
     putc('\n', out);
+    free(heading);
     free(text);
 }

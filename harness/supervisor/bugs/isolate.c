@@ -19,6 +19,7 @@ typedef struct {
     cc_hosts used;   /* by the case, with a slot for each rank */
     json_t *failing; /* arrays of names */
     char *rerun;     /* on the first of them */
+    char *refusal;   /* why the first one that could not run did not */
     size_t tried, passed;
 } search;
 
@@ -50,8 +51,12 @@ static void try_hosts(search *s, size_t first, size_t second)
     part.hosts = (cc_hosts){chosen, first == second ? 1 : 2, 0, whole->hosts.syntax, has_limits};
     runner->config = runner->jobs.config = &part;
     cc_progress_note(s->replays->progress, "trying %s: %s", chosen[0].name, s->replays->about);
-    if (!s->replays->is_interrupted)
-        s->replays->is_interrupted = cc_run_case(runner, id, &record, &refusal) == CC_ERR_INTERRUPTED;
+
+    const cc_status status =
+        s->replays->is_interrupted ? CC_ERR_INTERRUPTED : cc_run_case(runner, id, &record, &refusal);
+    s->replays->is_interrupted = status == CC_ERR_INTERRUPTED;
+    if (status != CC_OK && !s->replays->is_interrupted && !s->refusal)
+        s->refusal = cc_copy_string(refusal.message);
     cc_job_kill(&runner->jobs.job);
     runner->config = runner->jobs.config = whole;
 
@@ -80,14 +85,16 @@ static void conclude(const search *s, const char *sets, bool are_all_tried, json
         if (json_array_size(set) > 1)
             cc_text_add(&list, " with %s", cc_json_text_at(set, 1));
     }
-    if (!failed)
+    if (!failed && !s->passed && s->refusal)
+        cc_text_add(&words, "no host is singled out, since %s", s->refusal);
+    else if (!failed)
         cc_text_add(&words, "it fails on no single host, and on none of %zu pairs", s->tried);
     else if (failed == s->tried && failed > 1)
         cc_text_add(&words, "it fails on each of %zu %s, so no one host is to blame", failed, sets);
     else
         cc_text_add(&words, "it fails on %s%s; of %zu %s, %zu passed", list.bytes,
                     failed > MOST_NAMED ? " and more" : "", s->tried, sets, s->passed);
-    if (s->passed + failed < s->tried)
+    if (s->passed + failed < s->tried && (failed || s->passed || !s->refusal))
         cc_text_add(&words, "; %zu could not run it, or failed in another way",
                     s->tried - s->passed - failed);
     if (!are_all_tried)
@@ -129,4 +136,5 @@ void cc_isolate(cc_replays *replays, const cc_scenario_case *failed, json_t *rec
     cc_hosts_free(&s.used);
     json_decref(s.failing);
     free(s.rerun);
+    free(s.refusal);
 }

@@ -75,6 +75,7 @@ void cc_run_config_init(cc_run_config *config)
                         .preloads = json_array(),
                         .tools = json_array(),
                         .environment = json_array(),
+                        .may_differ = json_array(),
                         .defect_files = json_array()};
     config->selection.settings = &config->settings;
 }
@@ -93,6 +94,7 @@ void cc_run_config_free(cc_run_config *config)
     json_decref(config->tools);
     json_decref(config->failed_proof);
     json_decref(config->environment);
+    json_decref(config->may_differ);
     json_decref(config->defect_files);
     free(config->devices.at);
     free(config->launcher);

@@ -29,7 +29,7 @@ typedef struct {
     cc_settings settings;
     const cc_backend_manifest *backend; /* NULL until it is chosen or settled */
     json_t *named_builds; /* an object: for a backend's name, the name or path of another build */
-    json_t *case_ids, *preloads, *tools, *environment, *defect_files;
+    json_t *case_ids, *preloads, *tools, *environment, *may_differ, *defect_files;
     char *launcher, *out;    /* NULL for the defaults */
     char *schedule, *plugin; /* a generator's name, or absolute paths; or NULL */
     cc_script_options script;

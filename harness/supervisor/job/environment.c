@@ -1,5 +1,6 @@
 #include "harness/supervisor/job/environment.h"
 
+#include "harness/backends/launcher_env.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/paths.h"
@@ -50,6 +51,10 @@ json_t *cc_launcher_environment(const cc_run_config *config, const char *folder,
 {
     json_t *environment = convenient_environment(config);
 
+    /* After sbatch --export=NONE, srun would hand on none of it. */
+    for (size_t i = 0; i < CC_COUNT_OF(cc_export_variables); i++)
+        if (getenv(cc_export_variables[i]))
+            add_owned(environment, cc_format("%s=ALL", cc_export_variables[i]));
     /* A killed job cannot remove its files, so they go where the reaper will. */
     if (folder)
         add_owned(environment, cc_format("TMPDIR=%s", folder));

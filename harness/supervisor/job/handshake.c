@@ -1,6 +1,7 @@
 #include "harness/supervisor/job/handshake.h"
 
 #include "harness/supervisor/job/devices.h"
+#include "harness/supervisor/job/rank_variables.h"
 #include "reports/record/fields.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -172,6 +173,9 @@ static cc_status greet(handshake *h, newcomer *worker, json_t *hello, cc_error *
         job->hello = json_incref(hello);
 
     cc_status status = note_place(h, (int)process, hello, err);
+    if (status == CC_OK)
+        status = cc_compare_variables(h->config, h->first_hello ? h->first_hello : hello, hello,
+                                      job->differing_variables, err);
     if (status == CC_OK)
         status = merge_capabilities(h, hello, err);
     return status == CC_OK ? cc_note_device(job->devices, hello, h->config->share_device, err) : status;

@@ -109,5 +109,6 @@ void cc_job_kill(cc_job *job)
     cc_hosts_free(&job->spread);
     json_decref(job->hosts);
     json_decref(job->devices);
+    json_decref(job->differing_variables);
     *job = (cc_job){0};
 }

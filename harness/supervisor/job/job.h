@@ -41,6 +41,7 @@ typedef struct {
     /* From process 0, but for the hosts and devices; the contract has the fewest that any process sees. */
     cc_capabilities capabilities;
     json_t *hello, *hosts, *devices;
+    json_t *differing_variables; /* the names of those that differ between ranks, and may */
 } cc_job;
 
 /* The next connection at the listener, or -1. */

@@ -1,6 +1,7 @@
 #include "harness/supervisor/job/launch.h"
 
 #include "harness/supervisor/job/hostfile.h"
+#include "harness/supervisor/job/rank_variables.h"
 #include "reports/record/fields.h"
 #include "support/assert.h"
 #include "support/files.h"
@@ -92,8 +93,9 @@ static cc_status add_script(cc_launch *launch, const cc_run_config *config, cc_j
 
 static void add_rank_environment(cc_launch *launch, const cc_run_config *config, const char *folder)
 {
-    json_t *settings = json_copy(config->environment);
+    json_t *settings = cc_inherited_settings(config);
 
+    json_array_extend(settings, config->environment);
     cc_add_loader_settings(config, launch->preloads, folder, settings);
     if (json_array_size(settings))
         add_word(launch, cc_copy_string("env"));

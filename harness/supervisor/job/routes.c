@@ -72,6 +72,11 @@ int cc_allocated_hosts(void)
     return getenv("SLURM_JOB_ID") && count ? abs((int)strtol(count, NULL, 10)) : 0;
 }
 
+bool cc_allocation_reaches_out(void)
+{
+    return cc_allocated_hosts() > !!getenv("SLURMD_NODENAME");
+}
+
 cc_status cc_default_control_address(const cc_hosts *named, char **address, cc_error *err)
 {
     const char *names = getenv("SLURM_JOB_NODELIST");

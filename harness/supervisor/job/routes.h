@@ -7,6 +7,9 @@
 /* How many hosts the Slurm allocation has; 0 outside one. */
 int cc_allocated_hosts(void);
 
+/* In an allocation, may ranks start on another host than this? The shell of salloc can be on a login node. */
+bool cc_allocation_reaches_out(void);
+
 /* Where the control channel listens unless the user says: on the addresses that lead to the named hosts, or
  * without any to those of the allocation. A name that does not resolve can only be reached by loopback. Sends
  * nothing to the hosts. The caller frees it. */

@@ -1,4 +1,5 @@
 #include "harness/supervisor/job/start.h"
+#include "harness/supervisor/job/rank_variables.h"
 
 #include "harness/supervisor/job/handshake.h"
 #include "reports/record/fields.h"
@@ -63,6 +64,7 @@ static cc_status launch_workers(cc_job *job, const cc_run_config *config, cc_job
                            CC_KEY_FORCES_ALGORITHMS, job->forces || forces_algorithms(config), CC_KEY_ADDRESS,
                            cc_json_text(address), CC_KEY_FORWARD, launch.forwarded);
     json_object_update(job->setup, launch.adapter);
+    json_object_set_new(job->setup, CC_KEY_COMPARED, cc_compared_prefixes(config));
     cc_add_preloads_of_settings(config, json_object_get(job->setup, CC_KEY_PRELOAD));
     cc_json_set_integer(job->setup, CC_KEY_TOOLS, (json_int_t)json_array_size(config->tools));
     json_object_set_new(job->setup, CC_KEY_SURVIVES, json_boolean(job->survives));
@@ -107,7 +109,8 @@ cc_status cc_job_start(cc_job *job, const cc_run_config *config, cc_job_spec spe
                         config->control_address || (config->launcher && strstr(config->launcher, "srun")),
                     .log_fd = -1,
                     .hosts = json_array(),
-                    .devices = json_array()};
+                    .devices = json_array(),
+                    .differing_variables = json_array()};
     for (int i = 0; i < processes; i++)
         job->connections[i].fd = -1;
     cc_allow_descriptors();

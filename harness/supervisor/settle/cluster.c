@@ -24,11 +24,31 @@ static char *srun_for(const cc_run_config *config)
     const cc_launcher_manifest *replaced = config->backend->launcher;
     const char *option = replaced && !getenv("SLURM_MPI_TYPE") ? replaced->srun_option : NULL;
 
-    /* The allocation's own task counts would override ours. */
-    return cc_format("env -u SLURM_NTASKS_PER_NODE %ssrun%s%s --overlap --overcommit --cpu-bind=none "
-                     "--kill-on-bad-exit=0 --wait=0 --no-kill -n {np} %s",
-                     config->hosts.count ? "SLURM_HOSTFILE={hostfile} " : "", option ? " " : "",
-                     option ? option : "", config->hosts.count ? "-N {nodes} -m arbitrary" : "-N 1");
+    /* srun takes these for its options. They are for the whole allocation, and a step may have other numbers
+     * of ranks and hosts. */
+    static const char *const inherited[] = {
+        "SLURM_NNODES",          "SLURM_JOB_NUM_NODES", "SLURM_NTASKS_PER_NODE", "SLURM_NTASKS_PER_GPU",
+        "SLURM_NTASKS_PER_TRES", "SLURM_GPUS",          "SLURM_GPUS_PER_TASK",   "SLURM_TRES_PER_TASK",
+        "SLURM_CPUS_PER_TASK",   "SLURM_CPUS_PER_GPU",  "SLURM_DISTRIBUTION"};
+    cc_text command = {0};
+
+    cc_text_add(&command, "env");
+    for (size_t i = 0; i < CC_COUNT_OF(inherited); i++)
+        if (getenv(inherited[i]))
+            cc_text_add(&command, " -u %s", inherited[i]);
+    /* From Slurm 23.11, -N may not go with -m arbitrary. */
+    cc_text_add(&command,
+                " %ssrun%s%s --overlap --overcommit --cpu-bind=none --kill-on-bad-exit=0 --wait=0 --no-kill "
+                "-n {np} %s",
+                config->hosts.count ? "SLURM_HOSTFILE={hostfile} " : "", option ? " " : "",
+                option ? option : "", config->hosts.count ? "-m arbitrary" : "-N 1");
+    /* A step that names no GPUs inherits the job's request, such as all of them on one host. */
+    if (getenv("SLURM_GPUS") || getenv("SLURM_GPUS_PER_TASK") || getenv("SLURM_NTASKS_PER_GPU"))
+        cc_text_add(&command, " %s",
+                    config->backend->needs_devices && !config->share_device
+                        ? "--gpus-per-task=1 --gpu-bind=none"
+                        : "--gpus-per-node=1");
+    return command.bytes;
 }
 
 /* A backend that needs no launcher on one host borrows one to reach others. */
@@ -122,13 +142,15 @@ cc_status cc_settle_hosts(cc_run_config *config, cc_error *err)
     config->hosts.syntax = syntax_for(config, allocated);
     if (status == CC_OK)
         status = cc_hostfile_check(&config->hosts, err);
-    if (!config->launcher && (config->hosts.count || (allocated && config->backend->launcher))) {
+    if (!config->launcher &&
+        (config->hosts.count || (allocated && config->backend->launcher) || cc_allocation_reaches_out())) {
         config->launcher = allocated ? srun_for(config) : launcher_across_hosts(config);
         config->made_launcher = true;
     }
     if (status == CC_OK && !config->only_asks)
         status = cc_check_control_address(config->control_address, err);
-    if (status == CC_OK && !config->control_address && !config->only_asks && (named || allocated > 1))
+    if (status == CC_OK && !config->control_address && !config->only_asks &&
+        (named || cc_allocation_reaches_out()))
         status = cc_default_control_address(&config->hosts, &config->control_address, err);
     return status;
 }

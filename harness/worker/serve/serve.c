@@ -1,4 +1,5 @@
 #include "harness/worker/serve/serve.h"
+#include "harness/worker/serve/variables.h"
 
 #include "harness/backends/adapters/adapter.h"
 #include "harness/worker/connection.h"
@@ -47,6 +48,8 @@ static void send_hello(cc_worker_connection *supervisor, const json_t *setup, js
     json_object_set(hello, CC_KEY_DEVICE, json_object_get(library, CC_KEY_DEVICE));
     json_object_del(library, CC_KEY_DEVICE);
     json_object_set(hello, CC_KEY_LIBRARY, library);
+    json_object_set_new(hello, CC_KEY_ENVIRONMENT,
+                        cc_variables_at_start(json_object_get(setup, CC_KEY_COMPARED)));
     json_object_set(hello, CC_KEY_SUBJECTS, subjects);
     json_object_set_new(hello, CC_KEY_LIBRARIES, cc_loaded_libraries(json_object_get(setup, CC_KEY_PRELOAD)));
     json_object_set_new(hello, CC_KEY_CAPABILITIES, cc_write_capabilities(&backend->capabilities));

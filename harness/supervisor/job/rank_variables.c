@@ -1,0 +1,144 @@
+#include "harness/supervisor/job/rank_variables.h"
+
+#include "harness/supervisor/job/environment.h"
+#include "harness/supervisor/job/routes.h"
+#include "reports/record/fields.h"
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/secret_names.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool has_prefix(const json_t *prefixes, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(prefixes); i++)
+        if (cc_starts_with(name, cc_json_text_at(prefixes, i)))
+            return true;
+    return false;
+}
+
+static bool matches(const json_t *patterns, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(patterns); i++)
+        if (fnmatch(cc_json_text_at(patterns, i), name, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool is_per_host(const cc_manifests *manifests, const char *name)
+{
+    for (size_t i = 0; i < manifests->backend_count; i++)
+        if (has_prefix(manifests->backends[i].compared, name) &&
+            matches(manifests->backends[i].per_host, name))
+            return true;
+    return false;
+}
+
+/* They go on the launcher's command line, which is no place for a secret. A scheduler sets each host's
+ * devices itself. */
+static bool is_handed_on(const cc_run_config *config, const char *name)
+{
+    bool is_wanted = strcmp(name, "LD_LIBRARY_PATH") == 0 || strcmp(name, "LD_PRELOAD") == 0;
+
+    for (size_t i = 0; i < config->manifests->backend_count; i++)
+        is_wanted |= has_prefix(config->manifests->backends[i].compared, name);
+    return is_wanted && !cc_is_secret_name(name, strlen(name)) && !matches(config->may_differ, name) &&
+           !(cc_allocated_hosts() && is_per_host(config->manifests, name));
+}
+
+json_t *cc_inherited_settings(const cc_run_config *config)
+{
+    const bool holds_back = config->control_address && config->launcher && !strstr(config->launcher, "srun");
+    json_t *settings = json_array();
+
+    for (char **setting = environ; holds_back && *setting; setting++) {
+        char *name = cc_format("%.*s", (int)strcspn(*setting, "="), *setting);
+
+        if (strchr(*setting, '=') && is_handed_on(config, name))
+            json_array_append_new(settings, json_string_nocheck(*setting));
+        free(name);
+    }
+    return settings;
+}
+
+/* A backend that needs a launcher runs on the default one's library. */
+json_t *cc_compared_prefixes(const cc_run_config *config)
+{
+    json_t *prefixes = json_array();
+
+    json_array_extend(prefixes, config->backend->compared);
+    if (config->backend->launcher &&
+        config->backend->compared != config->manifests->default_backend->compared)
+        json_array_extend(prefixes, config->manifests->default_backend->compared);
+    return prefixes;
+}
+
+static void describe_rank(const json_t *hello, const char *name, cc_text *text)
+{
+    const json_t *value = json_object_get(json_object_get(hello, CC_KEY_ENVIRONMENT), name);
+
+    cc_text_add_item(text, ", and ", "%s%.200s%s on rank %lld on %s", json_is_string(value) ? "'" : "",
+                     json_is_string(value) ? json_string_value(value)
+                     : value               ? "set"
+                                           : "not set",
+                     json_is_string(value) ? "'" : "", cc_json_get_integer(hello, CC_KEY_PROCESS),
+                     cc_json_get_text(hello, CC_KEY_HOST));
+}
+
+static cc_status refuse(const json_t *first, const json_t *other, const char *name, cc_error *err)
+{
+    const bool in_order =
+        cc_json_get_integer(first, CC_KEY_PROCESS) < cc_json_get_integer(other, CC_KEY_PROCESS);
+    cc_text text = {0};
+
+    describe_rank(in_order ? first : other, name, &text);
+    describe_rank(in_order ? other : first, name, &text);
+    cc_fail(err, CC_ERR_SYSTEM,
+            "%s is %s. Give every rank one value with --env, or allow it with --may-differ %s", name,
+            text.bytes, name);
+    cc_text_free(&text);
+    return CC_ERR_SYSTEM;
+}
+
+cc_status cc_compare_variables(const cc_run_config *config, const json_t *first, const json_t *other,
+                               json_t *differing, cc_error *err)
+{
+    json_t *const sides[] = {json_object_get(first, CC_KEY_ENVIRONMENT),
+                             json_object_get(other, CC_KEY_ENVIRONMENT)};
+    const char *name;
+    json_t *value;
+
+    for (int side = 0; side < 2; side++) {
+        json_object_foreach (sides[side], name, value) {
+            if (json_equal(value, json_object_get(sides[!side], name)) || cc_json_lists(differing, name))
+                continue;
+            if (!matches(config->may_differ, name) && !is_per_host(config->manifests, name))
+                return refuse(first, other, name, err);
+            json_array_append_new(differing, json_string(name));
+        }
+    }
+    return CC_OK;
+}
+
+json_t *cc_environment_of_rank(const cc_run_config *config, const json_t *hello)
+{
+    json_t *environment = cc_relevant_environment(config), *prefixes = cc_compared_prefixes(config),
+           *had = json_object_get(hello, CC_KEY_ENVIRONMENT), *value;
+    const char *name;
+    void *next;
+
+    json_object_foreach_safe (environment, next, name, value) {
+        if (had && has_prefix(prefixes, name) && !json_object_get(had, name))
+            json_object_del(environment, name);
+    }
+    /* A host's own devices and the job's own folders would differ in every run. */
+    json_object_foreach (had, name, value) {
+        if (json_is_string(value) &&
+            (json_object_get(environment, name) || !is_per_host(config->manifests, name)))
+            json_object_set(environment, name, value);
+    }
+    json_decref(prefixes);
+    return environment;
+}

@@ -1,0 +1,224 @@
+#include "harness/watch/monitor/forwarding.h"
+
+#include "harness/backends/launcher_env.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/memory.h"
+#include "support/paths.h"
+#include "support/text.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool matches_any(const json_t *patterns, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(patterns); i++)
+        if (fnmatch(cc_json_text_at(patterns, i), name, 0) == 0)
+            return true;
+    return false;
+}
+
+/* The file that the shell would run, without links; or else the name. The caller frees it. */
+static char *file_of(const char *program)
+{
+    const char *path = strchr(program, '/') ? NULL : getenv("PATH");
+    char *folders = path ? cc_copy_string(path) : NULL, *rest = folders, *file = NULL;
+
+    for (const char *folder; !file && (folder = strsep(&rest, ":"));) {
+        char *candidate = cc_format("%s/%s", *folder ? folder : ".", program);
+
+        file = access(candidate, X_OK) == 0 ? cc_final_path(candidate) : NULL;
+        free(candidate);
+    }
+    free(folders);
+    return file ? file : cc_final_path(program);
+}
+
+static bool is_beside(const char *file, const char *companion)
+{
+    char *path = companion ? cc_format("%.*s%s", (int)(basename(file) - file), file, companion) : NULL;
+    const bool is_there = path && cc_is_regular_file(path);
+
+    free(path);
+    return is_there;
+}
+
+/* Every MPI has an mpiexec. One whose folder does not tell, such as a site's wrapper, is taken for the
+ * default library's. */
+static bool may_be(const cc_manifests *manifests, const cc_launcher_manifest *launcher, const char *file)
+{
+    bool is_anothers = false;
+
+    for (size_t i = 0; i < manifests->launcher_count; i++)
+        is_anothers |= is_beside(file, manifests->launchers[i].companion);
+    return is_beside(file, launcher->companion) ||
+           (!is_anothers && launcher == manifests->default_backend->launcher);
+}
+
+static bool holds_back(const cc_manifests *manifests, const cc_launcher_manifest *launcher,
+                       const char *program, const char *file)
+{
+    return matches_any(launcher->forwarding.programs, basename(program)) &&
+           !matches_any(launcher->forwarding.except, basename(program)) &&
+           !matches_any(launcher->forwarding.except, basename(file)) && may_be(manifests, launcher, file);
+}
+
+/* A new string: `lead` and `list`, and then the names. */
+static json_t *with_names(const char *lead, const char *list, const char *separator, const json_t *names)
+{
+    cc_text text = {0};
+
+    cc_text_add(&text, "%s%s", lead, list);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        cc_text_add(&text, "%s%s", i || *list ? separator : "", cc_json_text_at(names, i));
+
+    json_t *whole = json_string_nocheck(text.bytes);
+    cc_text_free(&text);
+    return whole;
+}
+
+/* Of the word that follows the parameter's name; or 0. */
+static size_t place_of_value(const json_t *words, const char *parameter)
+{
+    for (size_t i = 2; i + 1 < json_array_size(words); i++)
+        if (strcmp(cc_json_text_at(words, i), parameter) == 0 && *cc_json_text_at(words, i - 1) == '-')
+            return i + 1;
+    return 0;
+}
+
+/* What the launcher's own files of settings give it. The caller frees it. */
+static char *ask_companion(const cc_launcher_manifest *launcher, const char *file, const char *parameter)
+{
+    char *program = cc_format("%.*s%s", (int)(basename(file) - file), file, launcher->companion),
+         *lead = cc_format(":%s:value:", parameter), *line = NULL, *value = NULL;
+    cc_text command = {0};
+    size_t capacity = 0;
+
+    cc_text_add_shell_word(&command, program);
+    cc_text_add(&command, " %s 2>/dev/null", launcher->forwarding.query);
+
+    FILE *listing = popen(command.bytes, "re"); // NOLINT(cert-env33-c): its words are quoted
+    while (listing && getline(&line, &capacity, listing) > 0) {
+        const char *found = strstr(line, lead), *start = found ? found + strlen(lead) : NULL;
+
+        if (found && !value)
+            value = *start == '"' ? cc_format("%.*s", (int)strlen(start) - 3, start + 1)
+                                  : cc_format("%.*s", (int)strcspn(start, "\n"), start);
+    }
+    if (listing)
+        pclose(listing);
+    cc_text_free(&command);
+    free(program);
+    free(lead);
+    free(line);
+    return value ? value : cc_copy_string("");
+}
+
+/* From the command, the environment, or the files of the launcher `file`, unless that is NULL. The caller
+ * frees it. */
+static char *value_of(const cc_launcher_manifest *launcher, const json_t *words, const char *file,
+                      const char *parameter)
+{
+    char *variable = cc_format("%s%s", launcher->forwarding.variable_prefix, parameter);
+    const size_t place = place_of_value(words, parameter);
+    const char *given = place ? cc_json_text_at(words, place) : getenv(variable);
+
+    free(variable);
+    return given || !file || !launcher->forwarding.query || !is_beside(file, launcher->companion)
+               ? cc_copy_string(given ? given : "")
+               : ask_companion(launcher, file, parameter);
+}
+
+/* False if the list is not in use. */
+static bool add_to_list(const cc_launcher_manifest *launcher, const char *file, const json_t *names,
+                        json_t *words, json_t *settings)
+{
+    const char *parameter = launcher->forwarding.parameter;
+    const size_t place = place_of_value(words, parameter);
+    char *list = value_of(launcher, words, file, parameter),
+         *lead = cc_format("%s%s=", launcher->forwarding.variable_prefix, parameter),
+         *other = cc_format("%s_delimiter", parameter),
+         *delimiter = value_of(launcher, words, *list ? file : NULL, other);
+    const bool is_used = *list || place;
+
+    if (place)
+        json_array_set_new(words, place, with_names("", list, *delimiter ? delimiter : ";", names));
+    else if (is_used)
+        json_array_append_new(settings, with_names(lead, list, *delimiter ? delimiter : ";", names));
+    free(list);
+    free(lead);
+    free(other);
+    free(delimiter);
+    return is_used;
+}
+
+/* Each of the launcher's programs needs its own. */
+static void add_flags(const char *flag, const json_t *names, json_t *words)
+{
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        for (size_t k = 0;
+             (i == 0 || strcmp(cc_json_text_at(words, i), ":") == 0) && k < json_array_size(names); k++) {
+            json_array_insert_new(words, i + 1, json_string(flag));
+            json_array_insert(words, i + 2, json_array_get(names, k));
+        }
+    }
+}
+
+/* `list` is a value of srun's --export. NULL if it hands on everything as it is. */
+static json_t *widened_export(const char *lead, const char *list, const json_t *names)
+{
+    if (!list || strcasecmp(list, "ALL") == 0 || strncasecmp(list, "ALL,", strlen("ALL,")) == 0)
+        return NULL;
+    return with_names(lead, strcasecmp(list, "NONE") == 0 ? "" : list, ",", names);
+}
+
+/* The program still gets only what the user's list has, and ours. */
+static void widen_exports(const json_t *names, json_t *words, json_t *settings)
+{
+    static const char option[] = "--export=";
+    const bool is_srun = strcmp(basename(cc_json_text_at(words, 0)), "srun") == 0;
+
+    for (size_t i = 0; i < CC_COUNT_OF(cc_export_variables); i++) {
+        char *lead = cc_format("%s=", cc_export_variables[i]);
+
+        json_array_append_new(settings, widened_export(lead, getenv(cc_export_variables[i]), names));
+        free(lead);
+    }
+    for (size_t i = 1; is_srun && i < json_array_size(words); i++) {
+        const char *word = cc_json_text_at(words, i);
+        const bool is_joined = cc_starts_with(word, option);
+
+        if (is_joined || strcmp(cc_json_text_at(words, i - 1), "--export") == 0) {
+            json_array_set_new(
+                words, i,
+                widened_export(is_joined ? option : "", word + (is_joined ? strlen(option) : 0), names));
+            break;
+        }
+    }
+}
+
+void cc_forward_settings(const cc_manifests *manifests, bool to_other_hosts, json_t *words, json_t *settings)
+{
+    const char *program = cc_json_text_at(words, 0);
+    char *file = file_of(program);
+    json_t *names = json_array();
+
+    for (size_t i = 0; i < json_array_size(settings); i++)
+        json_array_append_new(
+            names, json_stringn(cc_json_text_at(settings, i), strcspn(cc_json_text_at(settings, i), "=")));
+    widen_exports(names, words, settings);
+    for (size_t i = 0; to_other_hosts && i < manifests->launcher_count; i++) {
+        const cc_launcher_manifest *launcher = &manifests->launchers[i];
+        const bool is_it = holds_back(manifests, launcher, program, file);
+
+        /* A list in the environment also reaches a launcher that a script starts. */
+        if (!(launcher->forwarding.parameter &&
+              add_to_list(launcher, is_it ? file : NULL, names, words, settings)) &&
+            is_it)
+            add_flags(launcher->forwarding.flag, names, words);
+    }
+    json_decref(names);
+    free(file);
+}
