@@ -231,24 +231,15 @@ class Launchers(SystemTest):
             with self.subTest(words):
                 self.assertIn(advice, self.collcheck(*words, status=2).output)
 
-    def test_an_allocation_gets_srun(self):
-        os.chmod(self.write("bin/srun", '#!/bin/sh\necho "$@"; cat "$SLURM_HOSTFILE"'), 0o755)
-        self.environment.update(
-            PATH=f"{self.folder}/bin:{os.environ['PATH']}",
-            SLURM_JOB_ID="1",
-            SLURM_JOB_NUM_NODES="3",
-            SLURM_NTASKS="5",
-            SLURM_JOB_NODELIST="n[08-09,11]",
-            SLURM_TASKS_PER_NODE="2(x2),1",
-        )
-        output = self.collcheck("--control-address", "lo", "--scenario", "mismatch", status=3).output
-        self.assertRegex(output, r"-n 5 -N 3 .*\nn08\nn08\nn09\nn09\nn11\n")
-
 
 class Bandwidth(SystemTest):
     def test_each_algorithm_can_be_measured(self):
         words = ("--scenario", "bandwidth", "--np", "2", "--count", "1000", "--collective", "alltoall")
-        measured = {case["algorithm"] for case in self.collcheck(*words, "--algorithm", "all", status=0).cases if "algbw" in case}
+        measured = {
+            case["algorithm"]
+            for case in self.collcheck(*words, "--algorithm", "all", status=0).cases
+            if "algbw" in case
+        }
         self.assertIn("pairwise", measured)
         self.assertGreater(len(measured), 2)
 

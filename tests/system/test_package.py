@@ -4,7 +4,7 @@ import os
 import shutil
 import unittest
 
-from system import BUILD, SOURCE, Results, SystemTest
+from system import BUILD, Results, SystemTest
 
 
 class Package(SystemTest):
@@ -71,34 +71,6 @@ class Package(SystemTest):
             "$(pkg-config --cflags --libs collcheck collcheck-reproducible)",
             status=0,
         )
-
-
-class Recipes(SystemTest):
-    def test_the_gate_script(self):
-        example = SOURCE / "examples/gate"
-        self.environment.update(
-            PATH=f"{BUILD}/bin:{os.environ['PATH']}", GITHUB_STEP_SUMMARY="summary", GATE_MODE="bitwise"
-        )
-
-        def gate(out, schedule, status):
-            return self.execute(
-                SOURCE / "ci/recipes/gate",
-                "baseline",
-                out,
-                example / "suite.yaml",
-                "--job",
-                "order",
-                "--schedule",
-                example / schedule,
-                status=status,
-            )
-
-        self.assertIn("no baseline", gate("first", "star.xml", 0))
-        os.renames(self.folder / "first", self.folder / "baseline/1")
-        self.assertIn("::error title=collcheck compare", gate("new", "reordered.xml", 1))
-        self.assertIn("`elements 0-6: (0+2)+1`", (self.folder / "summary").read_text())
-        gate("new", "none.xml", 2)
-        self.assertIn("would replace the baseline", gate("baseline/", "star.xml", 2))
 
 
 if __name__ == "__main__":

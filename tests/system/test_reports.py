@@ -76,6 +76,11 @@ class Formats(SystemTest):
         self.assertIn("can be read only once", self.execute("sh", "-c", piped, STORED, "--out", "junit.xml", status=2))
         self.assertFalse((self.folder / "junit.xml").exists())
 
+    def test_an_annotation_keeps_to_githubs_limit(self):
+        long = [{**record, "message": "é" * 5000} if record.get("verdict") == "fail" else record for record in RECORDS]
+        for line in self.render("github", self.write("long.jsonl", lines(long))).splitlines():
+            self.assertLessEqual(len(line.split("::", 2)[2].replace("%0A", "\n").encode()), 4096)
+
     def test_text_stays_text(self):
         place = self.write("nasty.jsonl", lines(nasty_records()))
         self.assertEqual(
