@@ -34,9 +34,10 @@ static cc_status set_block(cc_demand *demand, int from, int to, double bytes, cc
 
 static cc_status check_traffic(const cc_demand *demand, cc_error *err)
 {
-    for (int i = 0; i < demand->count * demand->count; i++)
-        if (i % (demand->count + 1) && demand->matrix[i])
-            return CC_OK;
+    for (int from = 0; from < demand->count; from++)
+        for (int to = 0; to < demand->count; to++)
+            if (from != to && demand->matrix[from * demand->count + to])
+                return CC_OK;
     return cc_fail(err, CC_ERR_INPUT, "no rank sends anything to another");
 }
 

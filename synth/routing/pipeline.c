@@ -193,7 +193,7 @@ cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double la
 
     for (int cut = slices ? slices : 1; !count || (!slices && cut <= most); cut *= 2)
         tried[count++] = (cc_pipeline){solution->chunks, cut, f.depth,
-                                       pipeline_seconds(&f, cut, latency, message_cost), 0};
+                                       .seconds = pipeline_seconds(&f, cut, latency, message_cost)};
     free(f.loads);
     free(f.hops);
     return first_close_to_best(tried, count);

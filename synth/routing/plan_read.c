@@ -209,8 +209,8 @@ static void read_table(cc_document *d, const json_t *table, cc_synthesis *plan)
         cc_document_keys(d, json, "least_bytes most_bytes bytes algorithm routes chunks slices delay");
         entry->routes = (int)whole_of(d, json, "routes", 0, plan->other_count);
         entry->cut = read_cut(d, json);
-        entry->cut.delay =
-            (int)whole_of(d, json, "delay", 0, cc_min_size((size_t)entry->cut.slices, CC_MOST_SLICES));
+        entry->cut.delay = (int)whole_of(
+            d, json, "delay", 0, entry->cut.slices < CC_MOST_SLICES ? entry->cut.slices : CC_MOST_SLICES);
     }
 }
 

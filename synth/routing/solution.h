@@ -60,12 +60,11 @@ static inline double cc_gap(const cc_bounds *bounds)
 
 /* A block is cut into chunks and each chunk into slices. Slice k crosses a tree's level l in round k + l, or
  * later by `delay` rounds for each level, which hides latency. For an estimate, a round lasts as long as its
- * busiest budget needs, plus the latency of its longest hop. All
- * take no less than the messages of an average rank cost. */
+ * busiest budget needs, plus the latency of its longest hop. The rounds together take no less than the
+ * messages of an average rank cost. */
 typedef struct {
-    int chunks, slices, depth;
+    int chunks, slices, depth, delay;
     double seconds;
-    int delay;
 } cc_pipeline;
 
 /* For the same pipeline in another number of slices. */

@@ -70,10 +70,12 @@ cc_greedy *cc_greedy_new(const cc_problem *p, int pieces)
                      .stack = cc_alloc(devices, sizeof(int)),
                      .random = 1};
     for (cc_direction direction = 0; direction < CC_DIRECTIONS; direction++) {
-        g->networks[direction] = cc_network_of(p, direction);
+        const cc_network network = cc_network_of(p, direction);
+
+        g->networks[direction] = network;
         g->arc_of[direction] = cc_alloc((size_t)p->t->edge_count, sizeof(int));
         for (int i = 0; i < p->t->edge_count; i++)
-            g->arc_of[direction][g->networks[direction].g.arcs[i].label] = i;
+            g->arc_of[direction][network.g.arcs[i].label] = i;
     }
     return g;
 }

@@ -1,6 +1,7 @@
 /* Bandwidths are nominal, in GB/s each way. */
 #include "synth/topology/readers.h"
 
+#include "support/assert.h"
 #include "support/memory.h"
 #include "support/numbers.h"
 #include "synth/schedule/schedule.h"
@@ -182,6 +183,8 @@ static void join_sockets(cc_topology *t, const int up[2], const int down[2], con
 
 static void a100_pcie(cc_topology *t, int hosts, int gpus)
 {
+    CC_ASSERT(gpus >= 4 && gpus % 4 == 0);
+
     const int first_rail = add_rails(t, hosts, gpus);
 
     for (int host = 0; host < hosts; host++) {

@@ -1,5 +1,6 @@
 #include "synth/topology/topology.h"
 
+#include "support/assert.h"
 #include "support/memory.h"
 #include "support/numbers.h"
 #include "support/text.h"
@@ -65,8 +66,10 @@ void cc_add_duplex(cc_topology *t, int a, int b, double bandwidth)
 
 void cc_set_latency(cc_topology *t, int from, int to, double seconds)
 {
-    cc_edge *edge = &t->edges[cc_edge_between(t, from, to)];
+    const int number = cc_edge_between(t, from, to);
+    CC_ASSERT(t->edges && number >= 0);
 
+    cc_edge *edge = &t->edges[number];
     edge->latency = seconds > edge->latency ? seconds : edge->latency;
     edge->has_latency = true;
 }
