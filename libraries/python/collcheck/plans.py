@@ -198,7 +198,11 @@ def allreduce_hook(plan: Plan, bucket: dist.GradBucket) -> torch.futures.Future[
     if gradients.is_sparse:
         summed = dist.all_reduce(gradients.div_(plan.size), group=plan.group, async_op=True).get_future()
         return summed.then(lambda done: done.value()[0])
-    work = plan._thread.submit(lambda: gradients.copy_(plan._run(gradients.div_(plan.size), dist.ReduceOp.SUM)))
+
+    def average() -> torch.Tensor:
+        return gradients.copy_(plan._run(gradients.div_(plan.size), dist.ReduceOp.SUM))
+
+    work = plan._thread.submit(average)
     work.add_done_callback(finished.set_result)
     # Only an exception in a callback reaches DDP as one.
     return finished.then(lambda done: done.value().result())
