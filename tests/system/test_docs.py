@@ -1,11 +1,15 @@
-"""Every command in the docs. Unless the test is thorough, a long run takes only a shard of its cases."""
+"""Every command in the docs. CONTRIBUTING.md says how a page marks its commands, their output and its files.
+
+COLLCHECK_PAGE=NAME.md tries only that page."""
 
 import json
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 import unittest
+from pathlib import Path
 
 from system import BUILD, LAUNCH, PLANTED, SOURCE, THOROUGH, SystemTest
 from test_synth import graph
@@ -15,6 +19,11 @@ THREE_HOSTS = str(SOURCE / "tests/system/three-hosts")
 STAND_IN = BUILD / "tests/libstand_in.so"
 # These build collcheck. ci/test is running now, and with --thorough it runs the others.
 BUILDING = ("ci/", "sudo ci/", "cmake ")
+# Each launch takes seconds, and test_torch.py has the like of these.
+ONLY_THOROUGH = ("pytorch.md", "api.md")
+VERDICTS = {0: "PASSED", 1: "FAILED", 3: "NO VERDICT"}
+# What differs from run to run, or between machines.
+VARYING = r"\b(?:in|after|for) [\d.]+ m?s\b|collcheck-results/[\w:.-]+|(?:Open MPI|MPICH|PyTorch|Gloo) \d+\.[\d.]*\d"
 # What these show depends on all their cases.
 WHOLE = "suite.yaml"
 CASES_A_SHARD = 7  # on average, so with fewer a shard may well be empty
@@ -25,18 +34,28 @@ torch.distributed.barrier()
 os._exit(0)"""
 
 
-def commands_of(page):
-    """Each with its exit status, which is 0 unless a remark says otherwise."""
-    for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL):
-        for line in block.splitlines():
-            command, _, remark = line.partition("   #")
-            if command and not command.startswith(BUILDING):
-                yield command.strip(), int("exit 1" in remark)
+def steps_of(page):
+    """("file", name, text), or ("command", command, exit status, the lines of output that are shown)."""
+    for name, kind, block in re.findall(r"(?:<!-- file: (\S+) -->\s*)?```(\w+)\n(.*?)```", page.read_text(), re.DOTALL):
+        if name:
+            yield "file", name, block
+        elif kind in ("sh", "console"):
+            for entry in block.splitlines() if kind == "sh" else re.split(r"(?m)^\$ ", block):
+                line, *shown = entry.splitlines() or [""]
+                command, _, remark = line.partition("   #")
+                status = re.search(r"exit (\d)", remark)
+                if command and not command.startswith(BUILDING):
+                    yield "command", command.strip(), int(status[1]) if status else 0, list(filter(str.strip, shown))
+
+
+def plain(text):
+    return " ".join(re.sub(VARYING, "#", text).split())
 
 
 class DocsTest(SystemTest):
-    def setUp(self):
-        super().setUp()
+    def start_page(self, parent):
+        """Each page starts in a folder of its own, with the files that the docs take for granted."""
+        self.folder = Path(tempfile.mkdtemp(dir=parent))
         shutil.copytree(SOURCE / "examples/gate", self.folder, dirs_exist_ok=True)
         shutil.copytree(SOURCE / "examples", self.folder / "PREFIX/share/collcheck/examples")
         shutil.copytree(SOURCE / "include", self.folder / "PREFIX/include")
@@ -71,45 +90,68 @@ class DocsTest(SystemTest):
         cases = len(re.findall(r"^\S+/\S+$", self.shell(command + " --dry-run", 0), re.MULTILINE))
         return command + f" --shard 1/{min(cases // CASES_A_SHARD, 10000)}" * (cases >= 2 * CASES_A_SHARD)
 
+    def skip_what_cannot_run(self, page, command):
+        if "--host" in command and subprocess.run([THREE_HOSTS, "true"], capture_output=True, check=False).returncode:
+            self.skipTest("network namespaces cannot be made here")
+        if "nccl" in command and not STAND_IN.exists():
+            self.skipTest("this build has no nccl backend")
+        if page.name in ONLY_THOROUGH and not (THOROUGH and "COLLCHECK_TORCH" in os.environ):
+            self.skipTest("only a thorough test runs this page")
+        if re.search("torch|--cases-of|--function|--hook", command) and "COLLCHECK_TORCH" not in os.environ:
+            self.skipTest("there is no PyTorch")
+        if "mpich" in command and not (BUILD / "libexec/collcheck/collcheck-worker-mpich").exists():
+            self.skipTest("this build has no worker for MPICH")
+
+    def assert_shows(self, output, shown):
+        rest = plain(output.replace(str(self.folder), "/demo"))
+        for piece in (plain(piece) for line in shown for piece in line.split("...")):
+            self.assertTrue(piece in rest, f"the page shows\n{piece}\nbut the command printed\n{output}")
+            rest = rest[rest.index(piece) + len(piece) :]
+
+    def try_command(self, command, status, shown):
+        command += f" --preload {STAND_IN}" * bool(re.search(r"--backend nccl|--nccl", command))
+        output = self.shell(command if shown else self.shortened(command), status)
+        judges = re.search(r"collcheck (run|audit|watch|compare) (?!.*(--dry-run|--json|--format|[>|]))[^&]*$", command)
+        self.assert_shows(output, shown or ([VERDICTS[status]] if judges and status in VERDICTS else []))
+
     def try_pages(self, pages):
-        commands = [(page, *command) for page in pages for command in commands_of(page)]
-        self.assertTrue(commands)
-        for page, command, status in commands:
-            with self.subTest(f"{page.name}: {command}"):
-                if (
-                    "--host" in command
-                    and subprocess.run([THREE_HOSTS, "true"], capture_output=True, check=False).returncode
-                ):
-                    self.skipTest("network namespaces cannot be made here")
-                if "nccl" in command and not STAND_IN.exists():
-                    self.skipTest("this build has no nccl backend")
-                # Each launch takes seconds, and test_torch.py has the like of these.
-                if page.name == "pytorch.md" and not (THOROUGH and "COLLCHECK_TORCH" in os.environ):
-                    self.skipTest("only a thorough test runs PyTorch's commands")
-                if re.search("torchrun|--cases-of", command) and "COLLCHECK_TORCH" not in os.environ:
-                    self.skipTest("there is no PyTorch")
-                if "--mpi mpich" in command and not (BUILD / "libexec/collcheck/collcheck-worker-mpich").exists():
-                    self.skipTest("this build has no worker for MPICH")
-                self.shell(self.shortened(command + f" --preload {STAND_IN}" * ("nccl" in command)), status)
+        parent = self.folder
+        for page in pages:
+            if os.environ.get("COLLCHECK_PAGE", page.name) != page.name:
+                continue
+            self.start_page(parent)
+            for kind, subject, *rest in steps_of(page):
+                if kind == "file":
+                    self.write(subject, *rest)
+                    continue
+                with self.subTest(f"{page.name}: {subject}"):
+                    self.skip_what_cannot_run(page, subject)
+                    self.try_command(subject, *rest)
 
 
 class Readme(DocsTest):
     def test_every_command_does_as_it_says(self):
         self.try_pages(PAGES[:1])
 
-    def test_the_excerpt_is_what_its_minimal_command_finds(self):
-        excerpt = re.search(r"```text\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1].replace("/opt/new.so", PLANTED)
-        self.environment["PLANTED_BUG"] = "allreduce_loses_last_rank"
-        output = self.shell(re.search(r"minimal +(.*)", excerpt)[1], 1)
-        self.assertIn(re.search(r"(?s) +rank 0, .*is missing", excerpt)[0], output)
+    def test_output_that_differs_from_the_page_is_noticed(self):
+        self.assert_shows("PASSED: 3 cases\n  in 0.4 s", ["PASSED: ... cases in 12 s"])
+        for shown in (["PASSED: 4 cases"], ["cases", "PASSED"]):
+            self.assertRaises(AssertionError, self.assert_shows, "PASSED: 3 cases", shown)
 
 
-class Manual(DocsTest):
+class FirstHalf(DocsTest):
     def test_every_command_does_as_it_says(self):
-        self.try_pages(PAGES[1:])
+        self.try_pages(PAGES[1::2])
 
+
+class SecondHalf(DocsTest):
+    def test_every_command_does_as_it_says(self):
+        self.try_pages(PAGES[2::2])
+
+
+class Structure(DocsTest):
     def test_links_lead_somewhere(self):
-        for page in PAGES:
+        for page in (*PAGES, SOURCE / "CONTRIBUTING.md", SOURCE / "CHANGELOG.md"):
             for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
                 with self.subTest(f"{page.name}: {target}#{anchor}"):
                     path = page.parent / target if target else page
