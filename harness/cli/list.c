@@ -104,6 +104,37 @@ static cc_status list_algorithms(cc_run_config *config, cc_error *err)
     return status;
 }
 
+static void print_members(const char *title, const cc_table *table, cc_set members)
+{
+    cc_text names = {0};
+
+    for (size_t i = 0; i < table->count; i++)
+        if (members & CC_MEMBER(i))
+            cc_text_add_item(&names, ", ", "%s", cc_table_label(table, i)->name);
+    if (members)
+        cc_print_line(stdout, "%-22s %s", title, cc_text_string(&names));
+    cc_text_free(&names);
+}
+
+static cc_status list_support(cc_run_config *config, cc_error *err)
+{
+    cc_capabilities can;
+    const cc_status status = cc_ask_capabilities(config, &can, err);
+
+    if (status != CC_OK)
+        return status;
+    print_members("collectives", &cc_collectives, can.collectives);
+    print_members("forms", &cc_forms, can.forms);
+    print_members("types", &cc_types, can.types & ~can.emulated_types);
+    print_members("emulated types", &cc_types, can.emulated_types);
+    print_members("ops", &cc_ops, can.ops);
+    print_members("comms", &cc_comm_kinds, cc_comms_of(&can));
+    print_members("shapes", &cc_datatype_pairs, can.datatypes);
+    print_members("idioms", &cc_idioms, can.idioms);
+    print_members("recoveries", &cc_recoveries, can.recoveries | CC_MEMBER(CC_RECOVER_RELAUNCH));
+    return CC_OK;
+}
+
 static cc_status list_suites(cc_run_config *config, cc_error *err)
 {
     (void)config;
@@ -162,6 +193,7 @@ static const topic topics[] = {
     {{"inputs", "values of --inputs", NULL}, {&cc_families}, NULL},
     {{"modes", "values of --mode", "mode"}, {&cc_modes}, NULL},
     {{"algorithms", "values of --algorithm; asks the library", "algorithm"}, {NULL}, list_algorithms},
+    {{"support", "the calls that a backend can make; asks the library", NULL}, {NULL}, list_support},
     {{"cases", "the ids that 'run' would check with the same options; asks the library", "case"},
      {NULL},
      NULL},

@@ -22,7 +22,7 @@ typedef struct {
 
 static const command commands[] = {
     {{"run", "check collectives on real ranks", NULL}, "[SUITE] [OPTION]...", cc_command_run, cc_help_run},
-    {{"audit", "what changes the bits, and in which order does the library add?", NULL},
+    {{"audit", "find what changes the bits, and the library's order of additions", NULL},
      "[OPTION]...",
      cc_command_audit,
      cc_help_audit},
@@ -34,7 +34,7 @@ static const command commands[] = {
      "SCHEDULE... [OPTION]...",
      cc_command_prove,
      cc_help_prove},
-    {{"synth", "the fastest schedule for a topology, with a certificate", NULL},
+    {{"synth", "find the fastest schedule for a topology, with a certificate", NULL},
      "OPTION...",
      cc_command_synth,
      cc_help_synth},
@@ -42,7 +42,7 @@ static const command commands[] = {
      "PLAN... -- PROGRAM",
      cc_command_apply,
      cc_help_apply},
-    {{"compare", "what changed between two result folders", NULL},
+    {{"compare", "show what changed between two result folders", NULL},
      "OLD NEW [OPTION]...",
      cc_command_compare,
      cc_help_compare},

@@ -19,15 +19,18 @@ const char *cc_option_key(const cc_option *option)
     return option->label.name + strlen("--");
 }
 
+void cc_print_option(FILE *out, const cc_option *option)
+{
+    char *usage = cc_format("%s %s", option->label.name, option->value ? option->value : "");
+
+    fprintf(out, "  %-25s  %s\n", usage, option->label.help);
+    free(usage);
+}
+
 void cc_print_options(FILE *out, const cc_table *options)
 {
-    for (size_t i = 0; i < options->count; i++) {
-        const cc_option *o = cc_option_at(options, i);
-        char *usage = cc_format("%s %s", o->label.name, o->value ? o->value : "");
-
-        fprintf(out, "  %-22s %s\n", usage, o->label.help);
-        free(usage);
-    }
+    for (size_t i = 0; i < options->count; i++)
+        cc_print_option(out, cc_option_at(options, i));
 }
 
 cc_status cc_add_row(cc_set *set, const cc_table *table, const char *name, cc_error *err)

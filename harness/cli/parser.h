@@ -62,6 +62,7 @@ cc_status cc_apply_option(cc_parser *parser, const cc_option *option, const char
  * string. */
 json_t *cc_anchored_value(const cc_option *option, const char *value, const char *folder);
 
+void cc_print_option(FILE *out, const cc_option *option);
 void cc_print_options(FILE *out, const cc_table *options);
 
 /* For setters to pass on to: their targets are a bool, a string that is freed first, and a double. */

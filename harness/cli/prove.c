@@ -96,8 +96,8 @@ static cc_status add_source(void *target, const char *value, cc_error *err)
 static const cc_option options[] = {
     {{"--mode", "tolerance (default), or bitwise: all ranks must get the same bits", NULL}, "NAME", CC_RERUN, set_mode, 0},
     {{"--runtime", "also apply the limits and operand order of msccl, rccl or azure", NULL}, "NAME", CC_RERUN, set_runtime, 0},
-    {{"--root", "of a rooted collective (default: found from the file; 0 for a generator)", NULL}, "RANK", CC_RERUN, set_root, 0},
-    {{"--collective", "for a generator (default: all that it has)", NULL}, "NAME,...", CC_LIST, set_collective, 0},
+    {{"--root", "the root of a rooted collective (default: found from the file; 0 for a generator)", NULL}, "RANK", CC_RERUN, set_root, 0},
+    {{"--collective", "for a generator: its collectives (default: all that it has)", NULL}, "NAME,...", CC_LIST, set_collective, 0},
     {{"--np", "for a generator: rank counts", NULL}, "N,...", CC_LIST, set_np, 0},
     {{"--schedule", "the same as naming it without an option", NULL}, "FILE", 0, add_source, 0},
     {{"--trees", "list the order of reduction of every chunk", NULL}, NULL, 0, cc_set_true, AT(config.options.all_trees)},
@@ -105,7 +105,7 @@ static const cc_option options[] = {
     {{"--msccl", "also write the schedule as MSCCL XML", NULL}, "FILE", 0, cc_set_text, AT(config.msccl)},
     {{"--out", "also write case records to this result folder", NULL}, "DIR", 0, cc_set_text, AT(run.out)},
     CC_MODEL_OPTIONS(OF_MACHINE),
-    {{"--ranks", "of the topology, to time it on (default: the first ones)", NULL}, "RANK,...", CC_LIST, cc_append_word, OF_MACHINE(ranks)},
+    {{"--ranks", "the topology's ranks to time it on (default: the first ones)", NULL}, "RANK,...", CC_LIST, cc_append_word, OF_MACHINE(ranks)},
     CC_TOPOLOGY_OPTIONS(OF_MACHINE),
 };
 // clang-format on

@@ -11,11 +11,12 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from system import BUILD, LAUNCH, PLANTED, SOURCE, THOROUGH, SystemTest
+from system import BUILD, COLLCHECK, LAUNCH, PLANTED, SOURCE, THOROUGH, SystemTest
 from test_synth import graph
 
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
 THREE_HOSTS = str(SOURCE / "tests/system/three-hosts")
+TORCH = os.environ.get("COLLCHECK_TORCH")
 STAND_IN = BUILD / "tests/libstand_in.so"
 # These build collcheck. ci/test is running now, and with --thorough it runs the others.
 BUILDING = ("ci/", "sudo ci/", "cmake ")
@@ -62,7 +63,7 @@ class DocsTest(SystemTest):
         for name in ("allreduce.xml", "schedules/star.xml"):
             self.write(name, (self.folder / "star.xml").read_text())
         shutil.copy(SOURCE / "examples/pytorch/two_shot.py", self.folder)
-        self.environment["COLLCHECK_PYTHON"] = os.environ.get("COLLCHECK_TORCH", "python3")
+        self.environment["COLLCHECK_PYTHON"] = TORCH or "python3"
         self.write("experts.csv", "0,1,2,3\n4,0,5,6\n7,8,0,9\n1,2,3,0\n")
         self.write("cluster.yaml", json.dumps(graph(6, [(i, (i + 1) % 6, 1, True) for i in range(6)])))
         # The real torchrun listens on every interface.
@@ -95,9 +96,9 @@ class DocsTest(SystemTest):
             self.skipTest("network namespaces cannot be made here")
         if "nccl" in command and not STAND_IN.exists():
             self.skipTest("this build has no nccl backend")
-        if page.name in ONLY_THOROUGH and not (THOROUGH and "COLLCHECK_TORCH" in os.environ):
+        if page.name in ONLY_THOROUGH and not (THOROUGH and TORCH):
             self.skipTest("only a thorough test runs this page")
-        if re.search("torch|--cases-of|--function|--hook", command) and "COLLCHECK_TORCH" not in os.environ:
+        if re.search("torch|--cases-of|--function|--hook", command) and not TORCH:
             self.skipTest("there is no PyTorch")
         if "mpich" in command and not (BUILD / "libexec/collcheck/collcheck-worker-mpich").exists():
             self.skipTest("this build has no worker for MPICH")
@@ -150,6 +151,28 @@ class SecondHalf(DocsTest):
 
 
 class Structure(DocsTest):
+    def assert_current(self, name):
+        generated = self.execute(SOURCE / "ci/write-reference", BUILD, "--print", name, status=0)
+        self.assertEqual((SOURCE / "docs" / name).read_text(), generated, "run ci/write-reference")
+
+    def test_the_command_reference_is_current(self):
+        self.assert_current("commands.md")
+
+    def test_the_support_matrix_is_current(self):
+        libraries = self.execute(COLLCHECK, "list", "mpi", status=0)
+        if not all(("Open MPI 4.1" in libraries, "MPICH 4.0" in libraries, STAND_IN.exists(), TORCH)):
+            self.skipTest("this build lacks a library of the matrix")
+        self.assert_current("support.md")
+
+    def test_the_contents_list_every_page(self):
+        listed = re.findall(r"\]\(([\w-]+\.md)\)", (SOURCE / "docs/README.md").read_text())
+        self.assertEqual({*listed, "README.md"}, {page.name for page in PAGES})
+
+    def test_the_everyday_options_come_first(self):
+        groups = self.execute(COLLCHECK, "run", "--help", status=0).split("\n\n")[2:-2]
+        self.assertRegex(groups[0], r"^Everyday options:\n  --np (?s:.*)--preload (?s:.*)--out ")
+        self.assertLessEqual(max(group.count("\n") for group in groups), 15)
+
     def test_links_lead_somewhere(self):
         for page in (*PAGES, SOURCE / "CONTRIBUTING.md", SOURCE / "CHANGELOG.md"):
             for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

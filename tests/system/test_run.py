@@ -68,7 +68,7 @@ class Usage(SystemTest):
             "causes": "missing-rank",
             "situations": "mismatch",
         }
-        self.assertEqual({row[0] for row in rows()}, {*samples, "algorithms", "cases", "defects"})
+        self.assertEqual({row[0] for row in rows()}, {*samples, "algorithms", "support", "cases", "defects"})
         for topic, sample in samples.items():
             with self.subTest(topic):
                 listed = rows(topic)
@@ -76,6 +76,7 @@ class Usage(SystemTest):
                 self.assertEqual(
                     [row for row in listed if len(row) < 2 or "(null)" in row], [], "these lack their help"
                 )
+        self.assertIn(["ops", "sum"], rows("support", "--backend", "reproducible"))
         self.assertEqual({row[0] for row in rows("algorithms", "--collective", "reduce")}, {"reduce"})
         self.assertEqual({row[0].split("/")[1] for row in rows("cases", "--collective", "reduce")}, {"reduce"})
         self.assertIn(["mpich-in-place-reduce-crashes"], rows("defects"))
