@@ -99,7 +99,7 @@ static void add_lost_idioms(const json_t *left_out, cc_text *list)
     if (json_array_size(names)) {
         cc_text_add_item(list, "; ", "the idiom%s ", cc_plural(json_array_size(names)));
         cc_add_cell(names, SIZE_MAX, list);
-        cc_text_add(list, " in collectives that the page names");
+        cc_text_add(list, " in some collectives, which report.html names");
     }
     json_decref(names);
 }

@@ -19,7 +19,7 @@ THREE_HOSTS = str(SOURCE / "tests/system/three-hosts")
 TORCH = os.environ.get("COLLCHECK_TORCH")
 STAND_IN = BUILD / "tests/libstand_in.so"
 # These build collcheck. ci/test is running now, and with --thorough it runs the others.
-BUILDING = ("ci/", "sudo ci/", "cmake ")
+BUILDING = ("ci/", "sudo ci/", "cmake ", "pip ", "export PATH")
 # Each launch takes seconds, and test_torch.py has the like of these.
 ONLY_THOROUGH = ("pytorch.md", "api.md")
 VERDICTS = {0: "PASSED", 1: "FAILED", 3: "NO VERDICT"}
@@ -131,6 +131,11 @@ class DocsTest(SystemTest):
 
 
 class Readme(DocsTest):
+    def start_page(self, parent):
+        super().start_page(parent)
+        self.environment["PLANTED_BUG"] = "allreduce_loses_last_rank"
+        shutil.copy(SOURCE / "examples/pytorch/mixed_types.py", self.folder / "train.py")
+
     def test_every_command_does_as_it_says(self):
         self.try_pages(PAGES[:1])
 
