@@ -100,7 +100,8 @@ target_link_options(cc_worker INTERFACE -Wl,--dynamic-list=${PROJECT_BINARY_DIR}
 collcheck_library(cc_standalone harness/standalone cc_scenarios)
 target_sources(cc_standalone PRIVATE harness/backends/mpi/signatures.c)
 collcheck_library(cc_supervisor "harness/supervisor;harness/supervisor/*" cc_protocol cc_standalone cc_symbols)
-target_compile_definitions(cc_supervisor PRIVATE CC_DATA_FROM_BIN="../${COLLCHECK_DATA}")
+target_compile_definitions(cc_supervisor PRIVATE CC_DATA_FROM_BIN="../${COLLCHECK_DATA}"
+  CC_LIBEXEC_FROM_BIN="../${COLLCHECK_LIBEXEC}")
 include(cmake/watch.cmake)
 include(cmake/apply.cmake)
 collcheck_library(cc_cli harness/cli cc_supervisor cc_monitor cc_apply cc_solver)

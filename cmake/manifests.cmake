@@ -5,6 +5,8 @@ foreach(path ${launchers})
   configure_file(${path} ${COLLCHECK_LIBEXEC}/launchers/${name} COPYONLY)
 endforeach()
 install(FILES ${launchers} DESTINATION ${COLLCHECK_LIBEXEC}/launchers)
+configure_file(harness/supervisor/job/with-defaults ${COLLCHECK_LIBEXEC}/with-defaults COPYONLY)
+install(PROGRAMS harness/supervisor/job/with-defaults DESTINATION ${COLLCHECK_LIBEXEC})
 
 # A backend that is not built still has a manifest, which says why.
 function(collcheck_manifest name worker reason)

@@ -18,7 +18,7 @@ collcheck:
     # Build the library, plugin or schedule under test here.
   script:
     - |
-      if [ -n "${ACCEPT:-}" ] && [ "${CI_COMMIT_BRANCH:-}" = "$CI_DEFAULT_BRANCH" ]; then
+      if [ "${ACCEPT:-}" = 1 ] && [ "${CI_COMMIT_BRANCH:-}" = "$CI_DEFAULT_BRANCH" ]; then
         export GATE_ACCEPT=1
       else
         /usr/local/share/collcheck/recipes/gitlab-baseline baseline

@@ -144,7 +144,7 @@ static void add_launcher(cc_document *d, const char *name)
     m.environment.scratch = texts(d, environment, "scratch");
 
     const json_t *forwarding =
-        section(d, d->root, "forwarding", "flag programs except parameter variable_prefix query");
+        section(d, d->root, "forwarding", "flag programs except parameter variable_prefix query files");
     m.forwarding.flag = forwarding ? needed_text(d, forwarding, "flag") : NULL;
     m.forwarding.programs = texts(d, forwarding, "programs");
     m.forwarding.except = texts(d, forwarding, "except");
@@ -152,6 +152,7 @@ static void add_launcher(cc_document *d, const char *name)
     m.forwarding.variable_prefix =
         m.forwarding.parameter ? needed_text(d, forwarding, "variable_prefix") : NULL;
     m.forwarding.query = optional_text(d, forwarding, "query");
+    m.forwarding.files = json_object_get(forwarding, "files");
 
     all->launchers = cc_reserve(all->launchers, &loaded.launcher_capacity, all->launcher_count + 1, sizeof m);
     all->launchers[all->launcher_count++] = m;

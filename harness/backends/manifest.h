@@ -56,6 +56,8 @@ typedef struct {
         const char *parameter;
         const char *variable_prefix; /* by which the environment sets a parameter */
         const char *query;           /* the arguments with which the companion lists all parameters */
+        json_t *
+            files; /* for each option or parameter that names files of settings, the parameter that it sets */
     } forwarding;
 } cc_launcher_manifest;
 

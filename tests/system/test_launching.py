@@ -2,11 +2,14 @@
 
 import json
 import os
+import shutil
 import sys
+import tempfile
 import unittest
 import uuid
+from pathlib import Path
 
-from system import BUILD, COLLCHECK, LAUNCH, SOURCE, Results
+from system import BUILD, COLLCHECK, LAUNCH, SOURCE, Results, plant
 from test_clusters import MPIEXEC, SUM, THREE_HOSTS, AcrossHosts
 
 WRONG = (BUILD / "tests/wrong", "changed_buffer")
@@ -50,6 +53,11 @@ class Slurm(AcrossHosts):
                 self.assertEqual(self.watched()["kind"], "buffer-changed")
         self.assertEqual(self.watched("--export=NONE")["kind"], "buffer-changed")
 
+    def test_the_programs_own_export_option_stays(self):
+        self.allocate("node1", "4")
+        check = ("sh", "-c", 'test "$2" = model.pt && shift 2 && exec "$@"', "sh", "--export", "model.pt")
+        self.across(command="watch", status=1, after=("--", "srun", "-n", "4", "--overlap", *check, *WRONG))
+
     def test_a_step_on_one_node_does_not_ask_for_the_gpus_of_all(self):
         self.allocate("node1,node2", "2(x2)", SLURM_GPUS="4", MOCK_JOB_GPUS="4")
         self.across("--case", SUM, "--hosts", "node2:4", status=0)
@@ -73,16 +81,63 @@ class Variables(AcrossHosts):
         os.chmod(path := self.write("ssh", ssh), 0o755)
         return ("env", f"OMPI_MCA_plm_rsh_agent={path}", f"HYDRA_LAUNCHER_EXEC={path}")
 
-    def run_with(self, setting, *words, status):
+    def run_with(self, setting, *words, status, hosts=("--hosts", "node[0-1]")):
         folder = self.folder / uuid.uuid4().hex
-        words = (COLLCHECK, "run", "--hosts", "node[0-1]", "--case", SUM, "--out", folder, *words)
+        words = (COLLCHECK, "run", *hosts, "--case", SUM, "--out", folder, *words)
         return Results(folder, status, self.execute(THREE_HOSTS, *self.on_node1(setting), *words, status=status))
 
     def test_ranks_on_other_hosts_get_what_the_record_lists(self):
         self.environment.update(UCX_TLS="tcp, self", FI_PROVIDER="tcp")
         run = self.run_with("UCX_TLS=sm", status=0).records[0]
         self.assertEqual([run["environment"][name] for name in ("UCX_TLS", "FI_PROVIDER")], ["tcp, self", "tcp"])
-        self.assertNotIn("differing_variables", run)
+        self.assertLessEqual(set(run.get("differing_variables", [])), {"LD_LIBRARY_PATH"})
+
+    def test_the_users_own_launcher_wins(self):
+        self.environment.update(UCX_TLS="all", FI_PROVIDER="tcp")
+        hosts = "--hostfile {hostfile}" if self.library()["name"] == "Open MPI" else "-f {hostfile}"
+        run = self.run_with("A=1", "--launcher", f"{MPIEXEC} -n {{np}} {hosts} env UCX_TLS=tcp,self", status=0)
+        self.assertEqual(
+            [run.records[0]["environment"][name] for name in ("UCX_TLS", "FI_PROVIDER")], ["tcp,self", "tcp"]
+        )
+
+    def test_a_host_keeps_its_own_devices_and_folders(self):
+        if self.library()["name"] != "Open MPI":
+            self.skipTest("Hydra itself replaces a host's variables")
+        self.environment.update(UCX_NET_DEVICES="eth9", LD_LIBRARY_PATH="/ours")
+        run = self.run_with("UCX_NET_DEVICES=all LD_LIBRARY_PATH=/theirs", "--hosts", "node[1-2]", status=0, hosts=())
+        had = run.records[0]["environment"]
+        self.assertEqual(had["UCX_NET_DEVICES"], "all")
+        self.assertRegex(had["LD_LIBRARY_PATH"], "^/ours:(.*:)?/theirs$")
+
+    def test_a_host_that_loads_other_libraries_gives_no_verdict(self):
+        self.assertIn("LD_PRELOAD is", self.run_with("LD_PRELOAD=libm.so.6", status=3).output)
+        self.assertEqual(
+            self.run_with("LD_LIBRARY_PATH=/none", status=0).records[0]["differing_variables"], ["LD_LIBRARY_PATH"]
+        )
+        library = Path(self.library()["path"])
+        other = tempfile.TemporaryDirectory()
+        self.addCleanup(other.cleanup)
+        shutil.copy(library, Path(other.name) / ".".join(library.name.split(".")[:3]))
+        self.assertIn("LD_LIBRARY_PATH is", self.run_with(f"LD_LIBRARY_PATH={other.name}", status=3).output)
+
+    def test_no_secret_reaches_the_launchers_arguments(self):
+        if self.library()["name"] != "Open MPI":
+            self.skipTest("Hydra passes on every variable")
+        self.environment.update(TORCH_INDEX_URL="https://me:hunter2hunter2@index.example", FI_USE_KEY="0")
+        launcher = self.write("launcher", f'echo "$@" >arguments; exec {MPIEXEC} "$@"')
+        self.run_with("A=1", "--launcher", f"sh {launcher} -n {{np}} --hostfile {{hostfile}}", status=0)
+        self.assertNotIn("hunter2", (self.folder / "arguments").read_text())
+        self.environment["FI_AUTH_KEY"] = "abcdefabcdef123456"
+        self.assertIn("no secret on a command line", self.run_with("A=1", status=3).output)
+
+    def test_the_reproducers_command_hands_them_on_too(self):
+        self.environment["UCX_TLS"] = "tcp,self"
+        case = "matched/allreduce/np3/f32/sum/n513/witness"
+        bug = plant("allreduce_loses_last_rank")
+        results = self.across("--hosts", "node[0-1]", "--case", case, *bug, "--cut-down", "0.1", status=1)
+        self.assertRegex(
+            next(results.folder.glob("findings/*.c")).read_text(), r"Run: .*mpiexec.* env .*UCX_TLS=tcp,self"
+        )
 
     def test_a_preload_finds_its_libraries_on_other_hosts(self):
         self.environment["LD_LIBRARY_PATH"] = str(BUILD / "tests")
@@ -92,7 +147,7 @@ class Variables(AcrossHosts):
         refusal = self.run_with("UCX_RNDV_THRESH=1", status=3).output
         self.assertRegex(refusal, "UCX_RNDV_THRESH is not set on rank . on node0, and '1' on rank . on node1")
         run = self.run_with("UCX_RNDV_THRESH=1 UCX_NET_DEVICES=all", "--may-differ", "UCX_R*", status=0).records[0]
-        self.assertEqual(sorted(run["differing_variables"]), ["UCX_NET_DEVICES", "UCX_RNDV_THRESH"])
+        self.assertEqual(set(run["differing_variables"]) - {"LD_LIBRARY_PATH"}, {"UCX_NET_DEVICES", "UCX_RNDV_THRESH"})
 
     def test_watch_adds_to_open_mpis_list_wherever_that_is_set(self):
         if self.library()["name"] != "Open MPI":
@@ -103,9 +158,21 @@ class Variables(AcrossHosts):
             (["OMPI_MCA_mca_base_env_list=OWN"], []),
             ([], ["--mca", "mca_base_env_list", "OWN"]),
             ([f"OMPI_MCA_mca_base_param_files={file}"], []),
+            ([], ["--mca", "mca_base_param_files", file]),
+            ([], ["--tune", self.write("tune.conf", "--mca mca_base_env_list OWN\n")]),
+            (["OMPI_MCA_mca_base_env_list=", "OMPI_OWN=kept"], []),
         ):
             with self.subTest(before or options):
-                job = (MPIEXEC, *options, "--host", "node0:2,node1:2", "sh", "-c", 'test "$OWN" && exec "$@"', "sh")
+                job = (
+                    MPIEXEC,
+                    *options,
+                    "--host",
+                    "node0:2,node1:2",
+                    "sh",
+                    "-c",
+                    'test "$OWN$OMPI_OWN" && exec "$@"',
+                    "sh",
+                )
                 watch = (COLLCHECK, "watch", "--control-address", "cc-test", "--give-up", "20", "--", *job, *WRONG)
                 self.assertIn("buffer-changed", self.execute(THREE_HOSTS, "env", *before, *watch, status=1))
 

@@ -27,6 +27,7 @@ class Gate(SystemTest):
     def test_only_the_run_that_makes_a_baseline_passes_without_one(self):
         order = (EXAMPLE / "suite.yaml", "--job", "order", "--schedule")
         self.assertIn("::error::There is no baseline", self.gate("first", *order, EXAMPLE / "star.xml", status=3))
+        self.gate("first", *order, EXAMPLE / "star.xml", status=3, accept="0")
         self.gate("first", *order, EXAMPLE / "star.xml", status=0, accept="1")
         os.renames(self.folder / "first", self.folder / "baseline/1")
         self.gate("new", *order, EXAMPLE / "reordered.xml", status=1)

@@ -93,18 +93,27 @@ static cc_status add_script(cc_launch *launch, const cc_run_config *config, cc_j
 
 static void add_rank_environment(cc_launch *launch, const cc_run_config *config, const char *folder)
 {
-    json_t *settings = cc_inherited_settings(config);
+    json_t *defaults = json_array(), *settings = json_array();
 
+    cc_add_inherited_settings(config, defaults, settings);
+    if (json_array_size(defaults)) {
+        add_word(launch, cc_copy_string("sh"));
+        add_word(launch, cc_path_beside_program(CC_LIBEXEC_FROM_BIN "/with-defaults"));
+        json_array_extend(launch->words, defaults);
+        add_word(launch, cc_copy_string("--"));
+    }
     json_array_extend(settings, config->environment);
     cc_add_loader_settings(config, launch->preloads, folder, settings);
     if (json_array_size(settings))
         add_word(launch, cc_copy_string("env"));
     json_array_extend(launch->words, settings);
+    json_array_extend(settings, defaults);
     for (size_t i = 0; i < json_array_size(settings); i++) {
         const char *setting = cc_json_text_at(settings, i);
 
         json_array_append_new(launch->forwarded, json_stringn(setting, strcspn(setting, "=")));
     }
+    json_decref(defaults);
     json_decref(settings);
 }
 

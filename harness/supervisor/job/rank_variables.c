@@ -5,11 +5,13 @@
 #include "reports/record/fields.h"
 #include "support/json.h"
 #include "support/memory.h"
-#include "support/secret_names.h"
+#include "support/secrets.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 static bool has_prefix(const json_t *prefixes, const char *name)
 {
@@ -38,29 +40,36 @@ static bool is_per_host(const cc_manifests *manifests, const char *name)
 
 /* They go on the launcher's command line, which is no place for a secret. A scheduler sets each host's
  * devices itself. */
-static bool is_handed_on(const cc_run_config *config, const char *name)
+static bool is_handed_on(const cc_run_config *config, const char *name, const char *setting)
 {
     bool is_wanted = strcmp(name, "LD_LIBRARY_PATH") == 0 || strcmp(name, "LD_PRELOAD") == 0;
 
     for (size_t i = 0; i < config->manifests->backend_count; i++)
         is_wanted |= has_prefix(config->manifests->backends[i].compared, name);
-    return is_wanted && !cc_is_secret_name(name, strlen(name)) && !matches(config->may_differ, name) &&
+    return is_wanted && !name[strspn(name, NAME_CHARACTERS)] && !cc_holds_secret(setting) &&
+           !matches(config->may_differ, name) &&
            !(cc_allocated_hosts() && is_per_host(config->manifests, name));
 }
 
-json_t *cc_inherited_settings(const cc_run_config *config)
+/* The user's own launcher may set any variable on purpose, and a host knows its own devices and folders. */
+static bool is_only_default(const cc_run_config *config, const char *name)
+{
+    return !config->made_launcher || strcmp(name, "LD_LIBRARY_PATH") == 0 ||
+           is_per_host(config->manifests, name);
+}
+
+void cc_add_inherited_settings(const cc_run_config *config, json_t *defaults, json_t *settings)
 {
     const bool holds_back = config->control_address && config->launcher && !strstr(config->launcher, "srun");
-    json_t *settings = json_array();
 
     for (char **setting = environ; holds_back && *setting; setting++) {
         char *name = cc_format("%.*s", (int)strcspn(*setting, "="), *setting);
 
-        if (strchr(*setting, '=') && is_handed_on(config, name))
-            json_array_append_new(settings, json_string_nocheck(*setting));
+        if (strchr(*setting, '=') && is_handed_on(config, name, *setting))
+            json_array_append_new(is_only_default(config, name) ? defaults : settings,
+                                  json_string_nocheck(*setting));
         free(name);
     }
-    return settings;
 }
 
 /* A backend that needs a launcher runs on the default one's library. */
@@ -72,6 +81,11 @@ json_t *cc_compared_prefixes(const cc_run_config *config)
     if (config->backend->launcher &&
         config->backend->compared != config->manifests->default_backend->compared)
         json_array_extend(prefixes, config->manifests->default_backend->compared);
+    /* On one host they are ours, with links in a folder that is new in every run. */
+    if (config->control_address) {
+        json_array_append_new(prefixes, json_string("LD_PRELOAD"));
+        json_array_append_new(prefixes, json_string("LD_LIBRARY_PATH"));
+    }
     return prefixes;
 }
 
@@ -95,11 +109,47 @@ static cc_status refuse(const json_t *first, const json_t *other, const char *na
 
     describe_rank(in_order ? first : other, name, &text);
     describe_rank(in_order ? other : first, name, &text);
-    cc_fail(err, CC_ERR_SYSTEM,
-            "%s is %s. Give every rank one value with --env, or allow it with --may-differ %s", name,
-            text.bytes, name);
+
+    char *own = cc_format("%s=%s", name, getenv(name) ? getenv(name) : "");
+    cc_fail(err, CC_ERR_SYSTEM, "%s is %s. %s, or allow it with --may-differ %s", name, text.bytes,
+            cc_holds_secret(own)
+                ? "collcheck puts no secret on a command line. Set it in each host's profile, pass it by "
+                  "name in --launcher"
+                : "Give every rank one value with --env",
+            name);
+    free(own);
     cc_text_free(&text);
     return CC_ERR_SYSTEM;
+}
+
+/* Whether the ranks loaded one library, such as libucp, from two files. */
+static bool load_apart(const json_t *first, const json_t *other)
+{
+    const json_t *ours = json_object_get(first, CC_KEY_LIBRARIES),
+                 *theirs = json_object_get(other, CC_KEY_LIBRARIES);
+
+    for (size_t i = 0; i < json_array_size(ours); i++) {
+        const char *path = cc_json_get_text(json_array_get(ours, i), CC_KEY_PATH);
+        bool has_namesake = false, has_it = false;
+
+        for (size_t k = 0; k < json_array_size(theirs); k++) {
+            const char *their = cc_json_get_text(json_array_get(theirs, k), CC_KEY_PATH);
+
+            has_it |= strcmp(path, their) == 0;
+            has_namesake |= strncmp(basename(path), basename(their), strcspn(basename(path), ".") + 1) == 0;
+        }
+        if (has_namesake && !has_it)
+            return true;
+    }
+    return false;
+}
+
+/* Launchers add their own folders to the search path on other hosts, so only its effect counts. */
+static bool may_differ(const cc_run_config *config, const json_t *first, const json_t *other,
+                       const char *name)
+{
+    return matches(config->may_differ, name) || is_per_host(config->manifests, name) ||
+           (strcmp(name, "LD_LIBRARY_PATH") == 0 && !load_apart(first, other));
 }
 
 cc_status cc_compare_variables(const cc_run_config *config, const json_t *first, const json_t *other,
@@ -112,11 +162,12 @@ cc_status cc_compare_variables(const cc_run_config *config, const json_t *first,
 
     for (int side = 0; side < 2; side++) {
         json_object_foreach (sides[side], name, value) {
-            if (json_equal(value, json_object_get(sides[!side], name)) || cc_json_lists(differing, name))
+            if (json_equal(value, json_object_get(sides[!side], name)))
                 continue;
-            if (!matches(config->may_differ, name) && !is_per_host(config->manifests, name))
+            if (!may_differ(config, first, other, name))
                 return refuse(first, other, name, err);
-            json_array_append_new(differing, json_string(name));
+            if (!cc_json_lists(differing, name))
+                json_array_append_new(differing, json_string(name));
         }
     }
     return CC_OK;

@@ -6,8 +6,9 @@
 
 #include "harness/supervisor/config/run_config.h"
 
-/* A new array of NAME=VALUE: those of ours that must be handed to ranks on other hosts. */
-json_t *cc_inherited_settings(const cc_run_config *config);
+/* Adds NAME=VALUE for each of ours that must be handed to ranks on other hosts: to `defaults` if a rank's own
+ * value wins, and otherwise to `settings`. */
+void cc_add_inherited_settings(const cc_run_config *config, json_t *defaults, json_t *settings);
 
 /* A new array: how the names start that a worker is to report. */
 json_t *cc_compared_prefixes(const cc_run_config *config);

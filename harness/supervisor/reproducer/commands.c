@@ -1,5 +1,6 @@
 #include "harness/supervisor/reproducer/commands.h"
 
+#include "harness/supervisor/job/rank_variables.h"
 #include "harness/supervisor/reproducer/forcing.h"
 #include "harness/symbols/debug_info.h"
 #include "reports/record/fields.h"
@@ -165,14 +166,35 @@ static void add_settings(cc_text *command, const json_t *settings)
     }
 }
 
+/* Those that collcheck handed to other hosts, where the ranks really had them all alike. */
+static json_t *handed_on(const cc_run_config *config, const json_t *run)
+{
+    json_t *ours = json_array(), *settings = json_array();
+
+    cc_add_inherited_settings(config, ours, ours);
+    for (size_t i = 0; i < json_array_size(ours); i++) {
+        const char *setting = cc_json_text_at(ours, i);
+        char *name = cc_format("%.*s", (int)strcspn(setting, "="), setting);
+
+        if (cc_starts_with(name, "LD_") ||
+            (!cc_json_lists(json_object_get(run, CC_KEY_DIFFERING_VARIABLES), name) &&
+             cc_json_is(json_object_get(run, CC_KEY_ENVIRONMENT), name, getenv(name))))
+            json_array_append(settings, json_array_get(ours, i));
+        free(name);
+    }
+    json_decref(ours);
+    return settings;
+}
+
 /* A program that was built for an installation loads its library by itself. */
-static json_t *settings_of_ranks(const cc_program_launch *launch, const char *compiler)
+static json_t *settings_of_ranks(const cc_program_launch *launch, const json_t *run, const char *compiler)
 {
     cc_run_config config = launch->config;
     const bool is_built_for_it = config.build.prefix ? strstr(compiler, config.build.prefix) != NULL
                                                      : config.build.library_folder != NULL;
-    json_t *settings = json_copy(config.environment);
+    json_t *settings = handed_on(&config, run);
 
+    json_array_extend(settings, config.environment);
     if (is_built_for_it) {
         config.build.placeholder = NULL;
         config.build.library = NULL;
@@ -202,7 +224,7 @@ char *cc_run_command(const cc_program_launch *launch, const json_t *run, const c
 {
     char *pattern = cc_launcher_of(&launch->config),
          *launcher = cc_fill_launcher(pattern, launch->spec.processes, &launch->hosts, "HOSTFILE");
-    json_t *own = settings_of_ranks(launch, compiler),
+    json_t *own = settings_of_ranks(launch, run, compiler),
            *inherited = inherited_settings(launch->config.backend, run, own);
     cc_text command = {0};
 
@@ -228,7 +250,8 @@ char *cc_run_command(const cc_program_launch *launch, const json_t *run, const c
 char *cc_script_command(const cc_program_launch *launch, const json_t *run, const char *name)
 {
     const cc_run_config *config = &launch->config;
-    json_t *own = settings_of_ranks(launch, ""), *settings = inherited_settings(config->backend, run, own);
+    json_t *own = settings_of_ranks(launch, run, ""),
+           *settings = inherited_settings(config->backend, run, own);
     char *pattern = cc_launcher_of(config),
          *launcher = cc_fill_launcher(pattern, launch->spec.processes, &launch->hosts, "HOSTFILE");
     cc_text command = {0};

@@ -88,14 +88,32 @@ static size_t place_of_value(const json_t *words, const char *parameter)
     return 0;
 }
 
-/* What the launcher's own files of settings give it. The caller frees it. */
-static char *ask_companion(const cc_launcher_manifest *launcher, const char *file, const char *parameter)
+/* As variables, the files of settings that the command names. */
+static void add_named_files(const cc_launcher_manifest *launcher, const json_t *words, cc_text *command)
+{
+    for (size_t i = 1; i + 1 < json_array_size(words); i++) {
+        const char *word = cc_json_text_at(words, i),
+                   *parameter = cc_json_get_text(launcher->forwarding.files, word + strspn(word, "-"));
+        char *setting = cc_format("%s%s=%s", launcher->forwarding.variable_prefix, parameter,
+                                  cc_json_text_at(words, i + 1));
+
+        if (*parameter && (*word == '-' || place_of_value(words, word) == i + 1))
+            cc_text_add_shell_word(command, setting);
+        free(setting);
+    }
+}
+
+/* What the launcher's files of settings give it. The caller frees it. */
+static char *ask_companion(const cc_launcher_manifest *launcher, const json_t *words, const char *file,
+                           const char *parameter)
 {
     char *program = cc_format("%.*s%s", (int)(basename(file) - file), file, launcher->companion),
          *lead = cc_format(":%s:value:", parameter), *line = NULL, *value = NULL;
     cc_text command = {0};
     size_t capacity = 0;
 
+    cc_text_add_shell_word(&command, "env");
+    add_named_files(launcher, words, &command);
     cc_text_add_shell_word(&command, program);
     cc_text_add(&command, " %s 2>/dev/null", launcher->forwarding.query);
 
@@ -128,7 +146,7 @@ static char *value_of(const cc_launcher_manifest *launcher, const json_t *words,
     free(variable);
     return given || !file || !launcher->forwarding.query || !is_beside(file, launcher->companion)
                ? cc_copy_string(given ? given : "")
-               : ask_companion(launcher, file, parameter);
+               : ask_companion(launcher, words, file, parameter);
 }
 
 /* False if the list is not in use. */
@@ -141,7 +159,8 @@ static bool add_to_list(const cc_launcher_manifest *launcher, const char *file, 
          *lead = cc_format("%s%s=", launcher->forwarding.variable_prefix, parameter),
          *other = cc_format("%s_delimiter", parameter),
          *delimiter = value_of(launcher, words, *list ? file : NULL, other);
-    const bool is_used = *list || place;
+    char *variable = cc_format("%s%s", launcher->forwarding.variable_prefix, parameter);
+    const bool is_used = *list || place || getenv(variable);
 
     if (place)
         json_array_set_new(words, place, with_names("", list, *delimiter ? delimiter : ";", names));
@@ -150,6 +169,7 @@ static bool add_to_list(const cc_launcher_manifest *launcher, const char *file, 
     free(list);
     free(lead);
     free(other);
+    free(variable);
     free(delimiter);
     return is_used;
 }
@@ -174,6 +194,17 @@ static json_t *widened_export(const char *lead, const char *list, const json_t *
     return with_names(lead, strcasecmp(list, "NONE") == 0 ? "" : list, ",", names);
 }
 
+/* Whether srun's own options end at this word. An option may have taken it as its value. */
+static bool starts_program(const char *before, const char *word)
+{
+    char *file = file_of(word);
+    const bool is_program = *word != '-' && (*before != '-' || strchr(before, '=') ||
+                                             (cc_is_regular_file(file) && access(file, X_OK) == 0));
+
+    free(file);
+    return is_program;
+}
+
 /* The program still gets only what the user's list has, and ours. */
 static void widen_exports(const json_t *names, json_t *words, json_t *settings)
 {
@@ -196,6 +227,8 @@ static void widen_exports(const json_t *names, json_t *words, json_t *settings)
                 widened_export(is_joined ? option : "", word + (is_joined ? strlen(option) : 0), names));
             break;
         }
+        if (starts_program(cc_json_text_at(words, i - 1), word))
+            break;
     }
 }
 
