@@ -4,7 +4,7 @@
 
 #include "harness/apply/plans.h"
 
-/* For a plan, and blocks of so many elements. Sets `*steps` to a new object, which docs/applying.md
+/* For a plan, and blocks of so many elements. Sets `*steps` to a new object, which docs/schedule-formats.md
  * describes. They come in the order in which the cost model starts them, so a rank may take them one by one.
  */
 cc_status cc_steps_of_rank(const cc_applied_plans *plans, uint64_t rank, uint64_t elements,

@@ -44,7 +44,7 @@ static const cc_option options[] = {
 
     {{"--require", "factors that must not change the bits, all or none (default: ranks,repeat,relaunch)", NULL},
      "FACTOR,...", AUDIT | LIST | RERUN, cc_add_required, 0},
-    {{"--only", "only these factors, or order, switches and accuracy", NULL},
+    {{"--only", "only these factors, or the studies order, switches, accuracy and nan", NULL},
      "NAME,...", AUDIT | LIST | NARROWS, cc_add_study, AT(selection.studies)},
     {{"--trials", "how many repeats and arrival orders to try (default: 64)", NULL}, "N", AUDIT | RERUN, cc_set_trials, 0},
 
@@ -131,7 +131,7 @@ static const cc_option options[] = {
      NULL, RUN | NARROWS, cc_set_true, AT(selection.replace)},
     {{"--recovery", "how to recover: ulfm, survivors or relaunch (default: the library's best)", NULL},
      "NAME", RUN | RERUN, cc_set_recovery, 0},
-    {{"--patience", "silence after which a rank counts as dead (default: 1)", NULL},
+    {{"--patience", "silence after which a rank counts as dead or absent (default: 1)", NULL},
      "SECONDS", RUN | RERUN, cc_set_patience, 0},
 
     {{"--unguarded", "mismatch: let the bad calls reach the library, and show what it does", NULL},

@@ -1,8 +1,8 @@
 /* harness/runtime/exports.h - the functions that loaded libraries export, and how to redirect calls of them.
  *
  * All are Local, and safe before any library's constructor has run. */
-#ifndef CC_HARNESS_WORKER_EXPORTS_H
-#define CC_HARNESS_WORKER_EXPORTS_H
+#ifndef CC_HARNESS_RUNTIME_EXPORTS_H
+#define CC_HARNESS_RUNTIME_EXPORTS_H
 
 #include <link.h>
 #include <stdbool.h>

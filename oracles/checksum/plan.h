@@ -1,7 +1,7 @@
 /* oracles/checksum/plan.h - what a rank keeps of one block of a call's buffers, so that the result can be
  * judged with no other rank's data at hand: digests, checksums and samples. Together they are its summary.
  *
- * All ranks that have the block work out the same plan. docs/verifying.md derives what that finds. C and CUDA
+ * All ranks that have the block work out the same plan. docs/matching.md derives what that finds. C and CUDA
  * both compile this file. Local. */
 #ifndef CC_ORACLES_CHECKSUM_PLAN_H
 #define CC_ORACLES_CHECKSUM_PLAN_H

@@ -1,7 +1,7 @@
 /* Rule:    a sum is linear, so the checksum of the result is the sum of the inputs' checksums: exactly for
  *          integers, which wrap around, and for floats within the weighted sum of the elements' bounds.
  * Assumes: rounding to nearest.
- * Source:  "Float sums" in docs/verifying.md. */
+ * Source:  "Float sums" in docs/matching.md. */
 #include "oracles/checksum/verdicts.h"
 
 #include "oracles/judge/judge.h"

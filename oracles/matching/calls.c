@@ -7,7 +7,7 @@
  *          give a count for each block where another gives one for all.
  * Assumes: each rank describes its own call truly. User ops cannot be compared, so any two match.
  * Source:  the MPI standard's chapter on collective communication, and NCCL's documentation; the tag is
- *          collcheck's own. docs/mismatches.md has the table. */
+ *          collcheck's own. docs/matching.md has the table. */
 #include "oracles/matching/calls.h"
 
 #include "oracles/judge/digest.h"

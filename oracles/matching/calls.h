@@ -1,4 +1,4 @@
-/* oracles/matching/calls.h - do the ranks' calls make one collective? docs/mismatches.md lists the rules.
+/* oracles/matching/calls.h - do the ranks' calls make one collective? docs/matching.md lists the rules.
  *
  * A pure function of what each rank says about its call, so every rank reaches the same verdict. Local. */
 #ifndef CC_ORACLES_MATCHING_CALLS_H

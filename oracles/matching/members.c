@@ -2,7 +2,7 @@
  *
  * Rule:    all parties propose the same generation, and the same processes in the same order.
  * Assumes: every party has a say, those who leave included.
- * Source:  collcheck's own protocol; docs/membership.md. */
+ * Source:  collcheck's own protocol; docs/scenarios.md. */
 #include "oracles/matching/members.h"
 
 int cc_rank_among(cc_members members, int process)

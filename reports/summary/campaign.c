@@ -69,7 +69,7 @@ void cc_campaign_blocks(const cc_campaign *campaign, json_t *blocks)
 
     if (!campaign->fault_cases)
         return;
-    cc_block_heading(blocks, "The faults of the campaign's %zu drill%s. --dry-run lists the plans.",
+    cc_block_heading(blocks, "The faults of the campaign's %zu case%s. --dry-run lists them.",
                      campaign->fault_cases, cc_plural(campaign->fault_cases));
     rows = cc_block_table(blocks, "fault|struck|unfired");
     json_object_foreach (campaign->faults, name, tally) {

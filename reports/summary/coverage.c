@@ -85,7 +85,7 @@ static void add_lost_combinations(const json_t *left_out, cc_text *list)
             by_others += count;
     }
     if (by_others > 0)
-        cc_text_add_item(list, "; ", "%.0f for reasons that the page gives", by_others);
+        cc_text_add_item(list, "; ", "%.0f for reasons that report.html gives", by_others);
     if (by_defects > 0)
         cc_text_add_item(list, "; ", "%.0f that known defects rule out", by_defects);
 }
@@ -111,8 +111,10 @@ static void add_values(json_t *values, cc_text *list)
     json_t *names;
 
     json_object_foreach (values, trait, names) {
-        cc_text_add_item(list, ", ",
-                         json_array_size(names) > MOST_NAMES ? "some values of %s" : "%s=", trait);
+        if (json_array_size(names) > MOST_NAMES)
+            cc_text_add_item(list, ", ", "%zu values of %s", json_array_size(names), trait);
+        else
+            cc_text_add_item(list, ", ", "%s=", trait);
         for (size_t i = 0; json_array_size(names) <= MOST_NAMES && i < json_array_size(names); i++)
             cc_text_add(list, "%s%s", i ? "," : "", cc_json_text_at(names, i));
     }

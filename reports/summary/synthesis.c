@@ -5,6 +5,8 @@
 #include "support/json.h"
 #include "support/text.h"
 
+#include <math.h>
+
 enum { FINISHES_SHOWN = 16 };
 
 /* Prints the text, and empties it. */
@@ -318,14 +320,28 @@ static void print_yardstick(FILE *out, const json_t *report)
     flush(out, best ? "classic" : "ring", &text);
 }
 
+/* In the kind of unit that the user is likely to have typed. */
+static void print_collective(FILE *out, const json_t *report)
+{
+    const double bytes = cc_json_get_number(report, CC_KEY_BYTES);
+    cc_text size = {0};
+
+    if (fmod(bytes, 1e6) == 0)
+        cc_text_add(&size, "%.6g GB", bytes / 1e9);
+    else
+        cc_text_add_bytes(&size, bytes);
+    cc_print_line(out, "%s of %s on %lld ranks of %s", cc_json_get_text(report, CC_KEY_COLLECTIVE),
+                  size.bytes, cc_json_get_integer(report, CC_KEY_NP),
+                  cc_json_get_text(report, CC_KEY_TOPOLOGY));
+    cc_text_free(&size);
+}
+
 void cc_print_synthesis(FILE *out, const json_t *report)
 {
     const json_t *xml = json_object_get(report, CC_KEY_MSCCL);
 
     if (json_object_get(report, CC_KEY_COLLECTIVE))
-        cc_print_line(out, "%s of %.6g GB on %lld ranks of %s", cc_json_get_text(report, CC_KEY_COLLECTIVE),
-                      cc_json_get_number(report, CC_KEY_BYTES) / 1e9, cc_json_get_integer(report, CC_KEY_NP),
-                      cc_json_get_text(report, CC_KEY_TOPOLOGY));
+        print_collective(out, report);
     else
         cc_print_line(out, "%lld concurrent collectives on %s",
                       cc_json_get_integer(report, CC_KEY_COLLECTIVES),

@@ -14,7 +14,7 @@ typedef struct {
     bool all_trees; /* list each chunk's tree, and not only the first few */
 } cc_proof_options;
 
-/* A new object; docs/schedules.md has its fields. */
+/* A new object; docs/schedule-formats.md has its fields. */
 json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options);
 
 /* The same, for one part of a plan, with its certificate. */

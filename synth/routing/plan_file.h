@@ -1,4 +1,4 @@
-/* synth/routing/plan_file.h - a plan as JSON, which docs/synthesis.md describes. Local.
+/* synth/routing/plan_file.h - a plan as JSON, which docs/schedule-formats.md describes. Local.
  *
  * Devices are numbered with the ranks first, as a topology file lists them; budgets with the limits first. */
 #ifndef CC_SYNTH_ROUTING_PLAN_FILE_H
@@ -6,7 +6,7 @@
 
 #include "synth/routing/plan.h"
 
-enum { CC_PLAN_VERSION = 2 };
+enum { CC_PLAN_FILE_VERSION = 2 };
 
 /* As the lowest version that can hold it. */
 cc_status cc_plan_file_write(const char *path, const cc_synthesis *plan, cc_error *err);

@@ -287,9 +287,9 @@ static void check_format(cc_document *d)
 {
     if (!cc_json_is(d->root, "format", "collcheck-plan"))
         cc_document_refuse(d, d->root, "not a schedule: this JSON is no plan of 'collcheck synth --out'");
-    if (whole_of(d, d->root, "version", 1, INT32_MAX) > CC_PLAN_VERSION)
+    if (whole_of(d, d->root, "version", 1, INT32_MAX) > CC_PLAN_FILE_VERSION)
         cc_document_refuse(d, d->root, "the plan is from a later collcheck; this one reads up to version %d",
-                           CC_PLAN_VERSION);
+                           CC_PLAN_FILE_VERSION);
     cc_document_keys(d, d->root,
                      "format version seconds lower_bound_seconds optimal layers chunks slices topology "
                      "collectives symmetry routes certificate table other_routes weighted_seconds");

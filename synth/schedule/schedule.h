@@ -1,7 +1,8 @@
 /* synth/schedule/schedule.h - a collective algorithm as data: on each rank, concurrent lanes of steps over
  * chunks.
  *
- * The meaning is MSCCL's, where a lane is a thread block; docs/schedules.md has it. All functions are Local.
+ * The meaning is MSCCL's, where a lane is a thread block; docs/schedule-formats.md has it. All functions are
+ * Local.
  */
 #ifndef CC_SYNTH_SCHEDULE_SCHEDULE_H
 #define CC_SYNTH_SCHEDULE_SCHEDULE_H

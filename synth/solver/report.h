@@ -1,5 +1,5 @@
-/* synth/solver/report.h - the fields of `synth --json`, which docs/synthesis.md describes. For use inside
- * synth/solver only. Local. */
+/* synth/solver/report.h - the fields of `synth --json`, which docs/schedule-formats.md describes. For use
+ * inside synth/solver only. Local. */
 #ifndef CC_SYNTH_SOLVER_REPORT_H
 #define CC_SYNTH_SOLVER_REPORT_H
 

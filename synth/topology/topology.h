@@ -87,7 +87,7 @@ cc_status cc_degrade(cc_topology *t, const char *change, cc_error *err);
 /* Drops what was removed, puts the ranks first, and makes it ready for use. */
 void cc_topology_finish(cc_topology *t);
 
-/* collcheck's own format, which docs/synthesis.md describes. The JSON is a new object, for a finished
+/* collcheck's own format, which docs/schedule-formats.md describes. The JSON is a new object, for a finished
  * topology.
  */
 void cc_topology_read(cc_document *d, const json_t *root, cc_topology *t);

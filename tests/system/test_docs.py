@@ -175,7 +175,7 @@ class Structure(DocsTest):
 
     def test_the_everyday_options_come_first(self):
         groups = self.execute(COLLCHECK, "run", "--help", status=0).split("\n\n")[2:-2]
-        self.assertRegex(groups[0], r"^Everyday options:\n  --np (?s:.*)--preload (?s:.*)--out ")
+        self.assertRegex(groups[0], r"(?s)^Everyday options:\n  --np .*--preload .*--out ")
         self.assertLessEqual(max(group.count("\n") for group in groups), 15)
 
     def test_links_lead_somewhere(self):

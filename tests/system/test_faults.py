@@ -133,7 +133,7 @@ class Options(SystemTest):
         ]
         self.assertEqual((len(plans[0].split()), plans[0] == plans[1], plans[0] == plans[2]), (40, True, False))
         results = self.collcheck("--campaign", "4", "--np", "3", status=0)
-        self.assertIn("the campaign's 4 drills", results.output)
+        self.assertIn("the campaign's 4 cases", results.output)
         kills = [
             event for case in results.cases for event in events(case, "fault") if event["fault"].startswith("kill:")
         ]

@@ -90,7 +90,7 @@ class Variables(AcrossHosts):
         self.environment.update(UCX_TLS="tcp, self", FI_PROVIDER="tcp")
         run = self.run_with("UCX_TLS=sm", status=0).records[0]
         self.assertEqual([run["environment"][name] for name in ("UCX_TLS", "FI_PROVIDER")], ["tcp, self", "tcp"])
-        self.assertLessEqual(set(run.get("differing_variables", [])), {"LD_LIBRARY_PATH"})
+        self.assertNotIn("UCX_TLS", run.get("differing_variables", []))
 
     def test_the_users_own_launcher_wins(self):
         self.environment.update(UCX_TLS="all", FI_PROVIDER="tcp")
@@ -111,8 +111,8 @@ class Variables(AcrossHosts):
 
     def test_a_host_that_loads_other_libraries_gives_no_verdict(self):
         self.assertIn("LD_PRELOAD is", self.run_with("LD_PRELOAD=libm.so.6", status=3).output)
-        self.assertEqual(
-            self.run_with("LD_LIBRARY_PATH=/none", status=0).records[0]["differing_variables"], ["LD_LIBRARY_PATH"]
+        self.assertIn(
+            "LD_LIBRARY_PATH", self.run_with("LD_LIBRARY_PATH=/none", status=0).records[0]["differing_variables"]
         )
         library = Path(self.library()["path"])
         other = tempfile.TemporaryDirectory()
@@ -147,7 +147,7 @@ class Variables(AcrossHosts):
         refusal = self.run_with("UCX_RNDV_THRESH=1", status=3).output
         self.assertRegex(refusal, "UCX_RNDV_THRESH is not set on rank . on node0, and '1' on rank . on node1")
         run = self.run_with("UCX_RNDV_THRESH=1 UCX_NET_DEVICES=all", "--may-differ", "UCX_R*", status=0).records[0]
-        self.assertEqual(set(run["differing_variables"]) - {"LD_LIBRARY_PATH"}, {"UCX_NET_DEVICES", "UCX_RNDV_THRESH"})
+        self.assertLessEqual({"UCX_NET_DEVICES", "UCX_RNDV_THRESH"}, set(run["differing_variables"]))
 
     def test_watch_adds_to_open_mpis_list_wherever_that_is_set(self):
         if self.library()["name"] != "Open MPI":

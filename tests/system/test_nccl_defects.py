@@ -75,8 +75,8 @@ class Listed(NcclTest):
             version=AFFECTED,
         )
         self.assertEqual(defects(results), [FP8, "pass", AVERAGE, AVERAGE, PREMUL_SUM, "pass"])
-        drill = self.nccl("--np", "2", "--inject", "kill:rank=1,call=2", "--count", "9")
-        self.assertEqual([case["smallest_comm"] for case in drill.cases], [1])
+        killed = self.nccl("--np", "2", "--inject", "kill:rank=1,call=2", "--count", "9")
+        self.assertEqual([case["smallest_comm"] for case in killed.cases], [1])
 
     def test_they_excuse_no_other_bug(self):
         average = "allreduce/np1/f32/avg/n4097/random"

@@ -168,7 +168,7 @@ class Files(ReproducerTest):
         self.environment["COLLCHECK_BACKENDS"] = str(self.folder / "backends")
         finding = self.finding("--case", "matched/bcast/np2/f32/n14/root0", *plant("bcast_drops_sign_of_zero"))
         self.assertNotIn("reproduced", finding)
-        self.assertRegex(finding["reproducer_note"], "could not be built|left no time")
+        self.assertRegex(finding["reproducer_note"], "could not be built|no time was left")
 
     def test_a_schedule_gets_no_program(self):
         schedule = SOURCE / "examples/gate/dropped.xml"

@@ -112,7 +112,7 @@ TEST(any_wrong_bit_of_an_integer_is_found)
     }
 }
 
-/* As docs/verifying.md has it. */
+/* As docs/matching.md has it. */
 static double sure_error(const sum *s, size_t element)
 {
     const cc_float_format *format = s->call.type->format;

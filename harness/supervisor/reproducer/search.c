@@ -100,7 +100,9 @@ static const char *hindrance_of(const search *s)
         return "it starts all of its ranks on one host, and the case had them on others";
     if (poll(&interrupt, 1, 0) > 0)
         return "the run was interrupted";
-    return cc_now() + LEAST_SECONDS > s->finding->end ? "--cut-down left no time for that" : NULL;
+    return cc_now() + LEAST_SECONDS > s->finding->end
+               ? "no time was left for that; --cut-down SECONDS gives more"
+               : NULL;
 }
 
 /* The first of two closenesses that can show the failure: with the inputs as asked, or with the others. */

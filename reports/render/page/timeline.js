@@ -1,4 +1,4 @@
-// A drill's events, a lane for each process. They are spaced by order, since a wait lasts 1,000 times a step.
+// A fault case's events, a lane for each process. They are spaced by order, since a wait lasts 1,000 times a step.
 
 /** @typedef {{time: number, event: string, process?: number, generation?: number, step?: number, rank?: number, route?: string, fault?: string}} DrillEvent */
 
