@@ -171,8 +171,8 @@ class Launchers(SystemTest):
     def test_strangers_are_dropped(self):
         launcher = self.write(
             "launcher",
-            f'echo "$2" >address.part; mv address.part address; until [ -e go ]; do sleep 0.02; done; '
-            f'exec {MPIEXEC} -n 2 "$@"',
+            'for last; do :; done; echo "$last" >address.part; mv address.part address; '
+            f'until [ -e go ]; do sleep 0.02; done; exec {MPIEXEC} -n 2 "$@"',
         )
         with self.start(
             COLLCHECK, "run", "--case", "matched/barrier/np2", "--control-address", "lo", "--launcher", f"sh {launcher}"
