@@ -13,6 +13,13 @@ typedef struct {
     const json_t *layer;      /* the user's function or hook, as the library's record has it; or NULL */
 } cc_script;
 
+/* Adds the statements that set `group`, `rank` and `size`, and the user's `subject` and `state`. */
+void cc_write_torch_start(const cc_script *script, unsigned alarm, cc_text *out);
+
+/* Adds the functions that `calls`, the text of all steps, uses. False if that checks the elements outside a
+ * view, and its views leave none out. */
+bool cc_write_torch_helpers(const cc_script *script, const char *calls, cc_text *out);
+
 /* Adds the statements of one step, each after `indent`. Its count is the script's `count`. Returns the name
  * of what it calls. */
 const char *cc_write_torch_step(const cc_script *script, const cc_step *step, bool is_checked,
