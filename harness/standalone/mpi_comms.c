@@ -1,4 +1,4 @@
-/* In the statements here, '@' stands for the communicator that they make. */
+/* In the statements here, '@' stands for the communicator that they make, and '$' for its parent. */
 #include "harness/standalone/mpi_comms.h"
 
 #include "harness/standalone/cells.h"
@@ -276,9 +276,7 @@ static const char *deriving(const cc_program_call *call, const char *parent)
         cc_text_add(&making, "int @_rank;\nMPI_Comm_rank(%s, &@_rank);\n", parent);
     if (strstr(text, "@_size"))
         cc_text_add(&making, "int @_size;\nMPI_Comm_size(%s, &@_size);\n", parent);
-    for (const char *mark; (mark = strchr(text, '$')); text = mark + 1)
-        cc_text_add(&making, "%.*s%s", (int)(mark - text), text, parent);
-    cc_text_add(&making, "%s", text);
+    cc_text_add(&making, "%s", cc_replaced(call->source, text, "$", parent));
     return cc_keep_text(call->source, &making);
 }
 

@@ -49,7 +49,6 @@ const char *cc_keep_text(cc_source *source, cc_text *text)
     const char *kept = keep(source, cc_text_string(text));
 
     cc_text_free(text);
-    *text = (cc_text){0};
     return kept;
 }
 
@@ -84,14 +83,19 @@ const char *cc_new_name(cc_source *source, const char *stem)
     return uses == 1 ? keep(source, stem) : cc_code(source, "%s_%lld", stem, uses);
 }
 
-const char *cc_named(cc_source *source, const char *text, const char *name)
+const char *cc_replaced(cc_source *source, const char *text, const char *word, const char *value)
 {
     cc_text whole = {0};
 
-    for (const char *mark; (mark = strchr(text, '@')); text = mark + 1)
-        cc_text_add(&whole, "%.*s%s", (int)(mark - text), text, name);
+    for (const char *at; (at = strstr(text, word)); text = at + strlen(word))
+        cc_text_add(&whole, "%.*s%s", (int)(at - text), text, value);
     cc_text_add(&whole, "%s", text);
     return cc_keep_text(source, &whole);
+}
+
+const char *cc_named(cc_source *source, const char *text, const char *name)
+{
+    return cc_replaced(source, text, "@", name);
 }
 
 static void put_first(cc_source *source, cc_section section, const char *lines)

@@ -58,7 +58,8 @@ typedef struct {
 const char *cc_define(cc_source *source, cc_definition definition);
 const char *cc_define_function(cc_source *source, const char *stem, const char *text);
 
-/* The text, with `name` for each '@'. */
+/* The text, with `value` for each `word`; and with `name` for each '@'. */
+const char *cc_replaced(cc_source *source, const char *text, const char *word, const char *value);
 const char *cc_named(cc_source *source, const char *text, const char *name);
 
 /* The expression, in parentheses if it is a conditional one. */

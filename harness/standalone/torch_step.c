@@ -74,27 +74,16 @@ typedef struct {
 #define add_line(w, ...) \
     cc_text_add((w)->out, "%s%s\n", (w)->indent, cc_code((w)->script->source, __VA_ARGS__))
 
-/* `text`, with `value` for each `word`. */
-static const char *replaced(cc_source *source, const char *text, const char *word, const char *value)
-{
-    cc_text whole = {0};
-
-    for (const char *at; (at = strstr(text, word)); text = at + strlen(word))
-        cc_text_add(&whole, "%.*s%s", (int)(at - text), text, value);
-    cc_text_add(&whole, "%s", text);
-    return cc_keep_text(source, &whole);
-}
-
 static const char *with_counts(const writer *w, const char *blocks)
 {
     static const char *const pairs[] = {"rank, 0", "source, rank", "rank, target", "0, rank"};
     cc_source *source = w->script->source;
 
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
-        blocks = replaced(source, blocks, cc_code(source, "count_of(%s)", pairs[i]),
-                          w->step->c.pattern.layout == CC_EVEN
-                              ? "count"
-                              : cc_code(source, "counts[%s]", replaced(source, pairs[i], ", ", "][")));
+        blocks = cc_replaced(source, blocks, cc_code(source, "count_of(%s)", pairs[i]),
+                             w->step->c.pattern.layout == CC_EVEN
+                                 ? "count"
+                                 : cc_code(source, "counts[%s]", cc_replaced(source, pairs[i], ", ", "][")));
     return blocks;
 }
 
@@ -141,8 +130,9 @@ static void add_tensors(const writer *w, bool is_checked)
         add_line(w, "given = %storch.cat(inputs).to(%s)%s", opening, dtype, closing);
     if (has_output(w) || is_compared)
         add_line(w, "expected = %s",
-                 with_counts(w, is_compared ? w->shape->expected
-                                            : replaced(source, w->shape->expected, "combined(", "data(0, ")));
+                 with_counts(w, is_compared
+                                    ? w->shape->expected
+                                    : cc_replaced(source, w->shape->expected, "combined(", "data(0, ")));
     if (has_output(w) && w->shape->gives_list)
         add_line(w, "output = [%storch.zeros(len(block), dtype=%s)%s for block in expected]", opening, dtype,
                  closing);
@@ -165,7 +155,7 @@ static const char *arguments_of(const writer *w)
     cc_text text = {0};
 
     cc_text_add(&text, "%s%s", takes(w, "state first") && w->script->layer ? "state, " : "",
-                replaced(source, w->shape->arguments, "ROOT", is_world ? "root" : "members[root]"));
+                cc_replaced(source, w->shape->arguments, "ROOT", is_world ? "root" : "members[root]"));
     if (p->collective == CC_ALLTOALLV && !w->shape->takes_list)
         cc_text_add(&text, "list(map(len, expected)), list(map(len, inputs)), ");
     if (p->op && takes(w, "op")) {
