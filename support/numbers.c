@@ -185,15 +185,6 @@ cc_status cc_parse_seconds(const char *text, double *seconds, cc_error *err)
     return status;
 }
 
-static unsigned long next_part(const char **version)
-{
-    char *end;
-    unsigned long part = strtoul(*version, &end, 10);
-
-    *version = *end == '.' ? end + 1 : "";
-    return part;
-}
-
 cc_status cc_parse_delay(const char *text, double *seconds, cc_error *err)
 {
     const cc_status status = cc_parse_duration(text, seconds, err);
@@ -201,6 +192,15 @@ cc_status cc_parse_delay(const char *text, double *seconds, cc_error *err)
     return status == CC_OK && *seconds > 0 && !strpbrk(text, "sS")
                ? cc_fail(err, CC_ERR_INPUT, "'%.60s' needs a unit, as in 2us", text)
                : status;
+}
+
+static unsigned long next_part(const char **version)
+{
+    char *end;
+    unsigned long part = strtoul(*version, &end, 10);
+
+    *version = *end == '.' ? end + 1 : "";
+    return part;
 }
 
 int cc_compare_versions(const char *a, const char *b)
@@ -212,6 +212,17 @@ int cc_compare_versions(const char *a, const char *b)
             return left < right ? -1 : 1;
     }
     return 0;
+}
+
+int64_t cc_gcd(int64_t a, int64_t b)
+{
+    while (b) {
+        const int64_t rest = a % b;
+
+        a = b;
+        b = rest;
+    }
+    return llabs(a);
 }
 
 static int by_value(const void *a, const void *b)

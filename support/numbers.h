@@ -1,4 +1,5 @@
-/* support/numbers.h - numbers as users type them. All functions are Local. */
+/* support/numbers.h - numbers as users type them, and a little arithmetic and sorting. All functions are
+ * Local. */
 #ifndef CC_SUPPORT_NUMBERS_H
 #define CC_SUPPORT_NUMBERS_H
 
@@ -28,6 +29,9 @@ cc_status cc_parse_delay(const char *text, double *seconds, cc_error *err);
 
 /* Orders dotted versions part by part; a missing part is 0. Returns -1, 0 or 1. */
 int cc_compare_versions(const char *a, const char *b);
+
+/* The greatest common divisor: never negative, and 0 only for two zeros. */
+int64_t cc_gcd(int64_t a, int64_t b);
 
 void cc_sort_ints(int *values, size_t count);
 

@@ -61,27 +61,9 @@ static void set_ignored(const listing *l, cc_cells cells, int rank, const char *
         cc_set_word(cells, rank, 0, nothing);
 }
 
-static bool is_empty(const cc_side *side)
-{
-    for (int i = 0; i < side->block_count; i++)
-        if (side->blocks[i].count)
-            return false;
-    return !side->no_neighbour.count;
-}
-
 static bool ignores_buffer(const cc_call *own, const cc_written_side *side)
 {
-    return !side->blocks || (side->id == CC_RECEIVE_BUFFER && own->collective == CC_EXSCAN &&
-                             own->rank == 0 && !own->in_place);
-}
-
-static bool may_be_null(const cc_call *own, const cc_written_side *side)
-{
-    const bool holds_inputs = own->in_place && !is_empty(&own->send);
-
-    if (side->id == CC_SEND_BUFFER)
-        return is_empty(&own->send);
-    return !holds_inputs && (is_empty(&own->receive) || ignores_buffer(own, side));
+    return !side->blocks || (side->id == CC_RECEIVE_BUFFER && cc_mpi_ignores_receive_buffer(own));
 }
 
 static const char *buffer_on(const listing *l, int rank)
@@ -92,7 +74,7 @@ static const char *buffer_on(const listing *l, int rank)
         return side->passes == CC_PASSES_BOTTOM ? "MPI_BOTTOM" : "MPI_IN_PLACE";
     if (is_packed(l, rank))
         return l->packed;
-    if (l->idiom == CC_NULL_BUFFERS && may_be_null(call_of(l, rank), side))
+    if (l->idiom == CC_NULL_BUFFERS && cc_mpi_may_pass_null(call_of(l, rank), side->id == CC_SEND_BUFFER))
         return "NULL";
     if (l->idiom == CC_IGNORED_JUNK && ignores_buffer(call_of(l, rank), side))
         return WILD_POINTER;

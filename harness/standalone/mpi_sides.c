@@ -3,6 +3,7 @@
 #include "harness/standalone/mpi_constructors.h"
 #include "harness/standalone/mpi_types.h"
 #include "support/memory.h"
+#include "support/numbers.h"
 
 #include <stdlib.h>
 
@@ -38,17 +39,6 @@ typedef struct {
     long long items;
 } group;
 
-static long long gcd(long long a, long long b)
-{
-    while (b) {
-        const long long rest = a % b;
-
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static long long longest(const group *g)
 {
     long long most = 0;
@@ -63,7 +53,7 @@ static long long enlarge_items(group *g)
     long long unit = 0;
 
     for (int i = 0; i < g->count; i++)
-        unit = gcd(gcd(unit, g->blocks[i].count), g->has_displacements ? g->blocks[i].displacement : 0);
+        unit = cc_gcd(cc_gcd(unit, g->blocks[i].count), g->has_displacements ? g->blocks[i].displacement : 0);
     g->items = unit ? unit : 1;
     for (int i = 0; i < g->count; i++) {
         g->blocks[i].count /= g->items;

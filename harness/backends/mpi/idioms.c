@@ -2,6 +2,7 @@
 
 #include "harness/backends/mpi/datatypes.h"
 #include "harness/backends/mpi/interface.h"
+#include "harness/backends/mpi/signatures.h"
 #include "harness/worker/current_function.h"
 #include "support/memory.h"
 
@@ -12,30 +13,11 @@ static bool is_in_place(const cc_mpi_side *side)
     return side->buffer == MPI_IN_PLACE; // NOLINT(performance-no-int-to-ptr): MPI's constant
 }
 
-/* MPI does not say that a rank with no neighbour may pass a count with no buffer. */
-static bool is_empty(const cc_side *side)
-{
-    for (int i = 0; i < side->block_count; i++)
-        if (side->blocks[i].count)
-            return false;
-    return !side->no_neighbour.count;
-}
-
-/* MPI says that an exscan's receive buffer is not significant on rank 0. */
-static bool ignores_receive_buffer(const cc_call *call)
-{
-    return (!call->receive.block_count && !call->receive.no_neighbour.datatype) ||
-           (call->collective == CC_EXSCAN && call->rank == 0 && !call->in_place);
-}
-
 static void pass_null(const cc_call *call, cc_mpi_call *arguments)
 {
-    const bool holds_inputs = is_in_place(&arguments->send) && !is_empty(&call->send);
-
-    if (!is_in_place(&arguments->send) && is_empty(&call->send))
+    if (!is_in_place(&arguments->send) && cc_mpi_may_pass_null(call, true))
         arguments->send.buffer = NULL;
-    if (!is_in_place(&arguments->receive) && !holds_inputs &&
-        (is_empty(&call->receive) || ignores_receive_buffer(call)))
+    if (!is_in_place(&arguments->receive) && cc_mpi_may_pass_null(call, false))
         arguments->receive.buffer = NULL;
 }
 
@@ -61,7 +43,7 @@ static void pass_junk(const cc_call *call, cc_mpi_call *arguments)
 {
     if (arguments->send.type == MPI_DATATYPE_NULL)
         fill_with_junk(&arguments->send, call->variant);
-    if (arguments->receive.type == MPI_DATATYPE_NULL || ignores_receive_buffer(call))
+    if (arguments->receive.type == MPI_DATATYPE_NULL || cc_mpi_ignores_receive_buffer(call))
         fill_with_junk(&arguments->receive, call->variant);
 }
 

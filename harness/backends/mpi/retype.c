@@ -4,6 +4,7 @@
 #include "harness/backends/mpi/equivalent_types.h"
 #include "support/assert.h"
 #include "support/memory.h"
+#include "support/numbers.h"
 
 #include <stdlib.h>
 
@@ -41,17 +42,6 @@ typedef struct {
 /* Returns a new type for the group, whose numbers it changes to suit; or the old one. */
 typedef MPI_Datatype retyping(group *g);
 
-static int gcd(int a, int b)
-{
-    while (b) {
-        const int rest = a % b;
-
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static bool is_empty(const group *g)
 {
     for (int i = 0; i < g->blocks; i++)
@@ -66,7 +56,7 @@ static void enlarge_items(group *g)
     int unit = 0;
 
     for (int i = 0; i < g->blocks; i++)
-        unit = gcd(gcd(unit, (int)g->counts[i]), g->displacements ? (int)g->displacements[i] : 0);
+        unit = (int)cc_gcd(cc_gcd(unit, g->counts[i]), g->displacements ? g->displacements[i] : 0);
     g->items = unit ? unit : 1;
     for (int i = 0; i < g->blocks; i++) {
         g->counts[i] /= g->items;

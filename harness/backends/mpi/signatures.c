@@ -34,3 +34,28 @@ const char *cc_mpi_signature(cc_collective collective)
     CC_ASSERT(collective < CC_COLLECTIVE_COUNT && signatures[collective]);
     return signatures[collective];
 }
+
+/* MPI says that an exscan's receive buffer is not significant on rank 0. */
+bool cc_mpi_ignores_receive_buffer(const cc_call *call)
+{
+    return (!call->receive.block_count && !call->receive.no_neighbour.datatype) ||
+           (call->collective == CC_EXSCAN && call->rank == 0 && !call->in_place);
+}
+
+/* MPI does not say that a rank with no neighbour may pass a count with no buffer. */
+static bool is_empty(const cc_side *side)
+{
+    for (int i = 0; i < side->block_count; i++)
+        if (side->blocks[i].count)
+            return false;
+    return !side->no_neighbour.count;
+}
+
+bool cc_mpi_may_pass_null(const cc_call *call, bool sending)
+{
+    const bool holds_inputs = call->in_place && !is_empty(&call->send);
+
+    if (sending)
+        return is_empty(&call->send);
+    return !holds_inputs && (is_empty(&call->receive) || cc_mpi_ignores_receive_buffer(call));
+}

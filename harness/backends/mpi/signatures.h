@@ -18,4 +18,9 @@
 /* MPI must have the collective. */
 const char *cc_mpi_signature(cc_collective collective);
 
+bool cc_mpi_ignores_receive_buffer(const cc_call *call);
+
+/* May the send buffer, or else the receive buffer, be NULL? For one that is not MPI_IN_PLACE. */
+bool cc_mpi_may_pass_null(const cc_call *call, bool sending);
+
 #endif
