@@ -2,6 +2,7 @@
 
 #include "harness/runtime/address.h"
 #include "harness/worker/current_function.h"
+#include "harness/worker/fatal_signals.h"
 #include "harness/worker/roster.h"
 #include "reports/record/findings.h"
 #include "reports/summary/overview.h"
@@ -15,7 +16,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
@@ -291,51 +291,10 @@ void cc_worker_refuse(cc_worker_connection *supervisor, cc_status status, const 
         continue;
 }
 
-/* A handler has no other way to reach them. */
-static const cc_connection *signal_channel;
-static struct sigaction earlier_actions[NSIG];
-
-static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPIPE};
-
-static void tell_signal(int number, siginfo_t *info, void *context)
-{
-    (void)context;
-    cc_connection_send(signal_channel, CC_MESSAGE_SIGNAL, &number, sizeof number, NULL, 0);
-    sigaction(number, &earlier_actions[number], NULL);
-    /* A real fault strikes again on return, and gives the library's handler the true address. */
-    if (info->si_code <= 0)
-        raise(number);
-}
-
-void cc_worker_report_signals(const cc_worker_connection *supervisor, bool ignores_sigpipe)
-{
-    const struct sigaction action = {.sa_sigaction = tell_signal, .sa_flags = SA_SIGINFO};
-
-    CC_ASSERT(!signal_channel);
-    signal_channel = &supervisor->channel;
-    for (size_t i = 0; i < CC_COUNT_OF(fatal_signals); i++)
-        sigaction(fatal_signals[i], &action, &earlier_actions[fatal_signals[i]]);
-    if (ignores_sigpipe)
-        signal(SIGPIPE, SIG_IGN);
-}
-
-/* A handler that the library has set since, as it closed, is left in place. */
-static void stop_reporting_signals(void)
-{
-    for (size_t i = 0; signal_channel && i < CC_COUNT_OF(fatal_signals); i++) {
-        struct sigaction now;
-
-        if (sigaction(fatal_signals[i], NULL, &now) == 0 &&
-            (now.sa_sigaction == tell_signal || now.sa_handler == SIG_IGN))
-            sigaction(fatal_signals[i], &earlier_actions[fatal_signals[i]], NULL);
-    }
-    signal_channel = NULL;
-}
-
 void cc_worker_disconnect(cc_worker_connection *supervisor)
 {
     CC_ASSERT(!supervisor->has_watchdog);
-    stop_reporting_signals();
+    cc_stop_reporting_signals();
     if (supervisor->dismissal >= 0)
         close(supervisor->dismissal);
     cc_status_page_close(supervisor->status_page);

@@ -47,8 +47,4 @@ void cc_worker_begin_case(cc_worker_connection *supervisor, cc_case_flags flags)
 /* Waits for the next message. */
 cc_message cc_worker_receive(cc_worker_connection *supervisor);
 
-/* From now on, a fatal signal is told to the supervisor before it takes its course. Call it once, after the
- * library has installed its own handlers. */
-void cc_worker_report_signals(const cc_worker_connection *supervisor, bool ignores_sigpipe);
-
 #endif

@@ -5,6 +5,7 @@
 #include "harness/worker/connection.h"
 #include "harness/worker/current_function.h"
 #include "harness/worker/evidence.h"
+#include "harness/worker/fatal_signals.h"
 #include "harness/worker/float_modes.h"
 #include "harness/worker/instrumentation.h"
 #include "harness/worker/loaded.h"
@@ -196,7 +197,7 @@ static cc_status start(cc_worker_connection *supervisor, cc_rank *rank, const cc
         supervisor->process = rank->backend->process;
         cc_show_functions_on(supervisor->status_page, supervisor->process);
         /* Open MPI's TCP transport writes to dead peers without guarding against SIGPIPE. */
-        cc_worker_report_signals(supervisor, json_is_true(json_object_get(setup, CC_KEY_SURVIVES)));
+        cc_report_fatal_signals(&supervisor->channel, json_is_true(json_object_get(setup, CC_KEY_SURVIVES)));
         send_hello(supervisor, setup, library, subjects);
     }
     json_decref(subjects);
