@@ -2,7 +2,7 @@
  * needs neither libtorch nor libpython. Each hook passes its arguments on; the verdicts stay in C. */
 #include "harness/backends/launcher_env.h"
 #include "harness/backends/torch/groups.h"
-#include "harness/backends/torch/host.h"
+#include "harness/backends/torch/python.h"
 #include "harness/worker/current_function.h"
 #include "harness/worker/evidence.h"
 #include "harness/worker/serve/serve.h"
@@ -41,8 +41,8 @@ static cc_status buffer_open(cc_backend *backend, cc_buffer *buffer, size_t byte
 
     if (status != CC_OK)
         return status;
-    status = cc_ask_host_for("allocate", json_pack("[II]", as_number(buffer->host), (json_int_t)bytes),
-                             &address, err);
+    status = cc_ask_python_for("allocate", json_pack("[II]", as_number(buffer->host), (json_int_t)bytes),
+                               &address, err);
     buffer->device =
         (unsigned char *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): Python's pointer
     if (status == CC_OK)
@@ -54,21 +54,22 @@ static cc_status buffer_open(cc_backend *backend, cc_buffer *buffer, size_t byte
 
 static void buffer_close(cc_backend *backend, cc_buffer *buffer)
 {
-    cc_tell_host("free", json_pack("[I]", as_number(buffer->device)));
+    cc_tell_python("free", json_pack("[I]", as_number(buffer->device)));
     cc_host_memory.close(backend, buffer);
 }
 
 static cc_status upload(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err)
 {
     (void)backend;
-    return cc_ask_host("upload", json_pack("[II]", as_number(buffer->device), (json_int_t)bytes), NULL, err);
+    return cc_ask_python("upload", json_pack("[II]", as_number(buffer->device), (json_int_t)bytes), NULL,
+                         err);
 }
 
 static cc_status download(cc_backend *backend, const cc_buffer *buffer, size_t bytes, cc_error *err)
 {
     (void)backend;
-    return cc_ask_host("download", json_pack("[II]", as_number(buffer->device), (json_int_t)bytes), NULL,
-                       err);
+    return cc_ask_python("download", json_pack("[II]", as_number(buffer->device), (json_int_t)bytes), NULL,
+                         err);
 }
 
 /* Calls */
@@ -91,7 +92,7 @@ static cc_status prepare(cc_backend *backend, const cc_comm *comm, const cc_call
 
     (void)backend;
 
-    const cc_status status = cc_ask_host(
+    const cc_status status = cc_ask_python(
         "prepare",
         json_pack("[I s s s? s i b b I o o]", cc_group_of(comm), cc_contract_of(call->collective)->label.name,
                   call->type->label.name, call->op ? call->op->label.name : NULL,
@@ -116,17 +117,17 @@ static cc_status post(cc_backend *backend, cc_request *request, cc_error *err)
     if (subject)
         cc_evidence_count(CC_FACT_ENTERED, subject);
     cc_enter_function(request->function);
-    return cc_ask_host("post", json_pack("[I]", request->number), NULL, err);
+    return cc_ask_python("post", json_pack("[I]", request->number), NULL, err);
 }
 
-/* The host makes the views, so only it can see what lies between their elements. */
+/* Python makes the views, so only it can see what lies between their elements. */
 static cc_status wait_for(cc_backend *backend, cc_request *request, cc_error *err)
 {
     json_int_t spoiled = 0;
 
     cc_enter_function(request->function);
 
-    const cc_status status = cc_ask_host_for("wait", json_pack("[I]", request->number), &spoiled, err);
+    const cc_status status = cc_ask_python_for("wait", json_pack("[I]", request->number), &spoiled, err);
     if (spoiled)
         backend->control->report(
             backend->control,
@@ -143,7 +144,7 @@ static cc_status test(cc_backend *backend, cc_request *request, bool *complete, 
     cc_enter_function(request->function);
 
     const cc_status status =
-        cc_ask_host_for("is_complete", json_pack("[I]", request->number), &is_complete, err);
+        cc_ask_python_for("is_complete", json_pack("[I]", request->number), &is_complete, err);
     *complete = is_complete;
     return is_complete ? wait_for(backend, request, err) : status;
 }
@@ -151,7 +152,7 @@ static cc_status test(cc_backend *backend, cc_request *request, bool *complete, 
 static void release(cc_backend *backend, cc_request *request, cc_request_facts *seen)
 {
     seen->executor = ((torch_backend *)backend)->subject ? "python" : NULL;
-    cc_tell_host("release", json_pack("[I]", request->number));
+    cc_tell_python("release", json_pack("[I]", request->number));
     free(request);
 }
 
@@ -169,7 +170,7 @@ static cc_status traffic_start(cc_backend *backend, const cc_comm *comm, const c
             all, json_pack("[biiII]", t->sends, t->peer, t->tag, as_number(t->data), (json_int_t)t->bytes));
 
     const cc_status status =
-        cc_ask_host_for("start_traffic", json_pack("[Io]", cc_group_of(comm), all), &number, err);
+        cc_ask_python_for("start_traffic", json_pack("[Io]", cc_group_of(comm), all), &number, err);
     if (status == CC_OK)
         *traffic = memcpy(cc_alloc(1, sizeof **traffic), &(cc_traffic){number}, sizeof **traffic);
     return status;
@@ -179,7 +180,7 @@ static cc_status traffic_test(cc_backend *backend, cc_traffic *traffic, bool *co
 {
     json_int_t is_complete = 0;
     const cc_status status =
-        cc_ask_host_for("test_traffic", json_pack("[I]", traffic->number), &is_complete, err);
+        cc_ask_python_for("test_traffic", json_pack("[I]", traffic->number), &is_complete, err);
 
     (void)backend;
     *complete = is_complete;
@@ -195,7 +196,7 @@ static const cc_collective_ops collective_ops = {
     .prepare = prepare, .post = post, .test = test, .wait = wait_for, .release = release};
 static const cc_p2p_ops p2p_ops = {traffic_start, traffic_test};
 
-/* The host names those in which its library differs from these. */
+/* Python names those in which its library differs from these. */
 static cc_status read_capabilities(json_t *declared, cc_capabilities *capabilities, cc_error *err)
 {
     json_t *all = cc_write_capabilities(&(cc_capabilities){.datatypes = CC_MEMBER(0),
@@ -217,7 +218,7 @@ static cc_status open_backend(const json_t *setup, cc_backend **backend, json_t 
     const cc_launched_place place = cc_place_from_launcher();
     torch_backend *torch = cc_alloc(1, sizeof *torch);
     json_t *answer = NULL;
-    cc_status status = cc_ask_host(
+    cc_status status = cc_ask_python(
         "open", json_pack("[Oiii]", setup, place.process, place.processes, place.on_host), &answer, err);
 
     *backend = &torch->base;
@@ -241,18 +242,18 @@ static cc_status open_backend(const json_t *setup, cc_backend **backend, json_t 
 static void close_backend(cc_backend *backend)
 {
     cc_enter_function("destroy_process_group");
-    cc_tell_host("close", NULL);
+    cc_tell_python("close", NULL);
     cc_leave_function(0);
     free(((torch_backend *)backend)->subject);
     free(backend);
 }
 
 /* What worker.py calls. It returns an exit status. */
-int collcheck_serve(const char *address, cc_host_function *host);
-int collcheck_serve(const char *address, cc_host_function *host)
+int collcheck_serve(const char *address, cc_python_callback *callback);
+int collcheck_serve(const char *address, cc_python_callback *callback)
 {
     static const cc_backend_class torch = {.open = open_backend, .close = close_backend};
 
-    cc_set_host(host);
+    cc_set_python_callback(callback);
     return cc_worker_serve(address, &torch);
 }

@@ -1,6 +1,6 @@
 #include "harness/backends/torch/groups.h"
 
-#include "harness/backends/torch/host.h"
+#include "harness/backends/torch/python.h"
 #include "harness/worker/connection.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -41,12 +41,13 @@ static json_t *own_address(const cc_backend *backend)
 
 /* Collective over the members. The first makes a store, and the others learn where it is. So each group has
  * its own, and none depends on a process that is not in it. */
-static cc_status meet(cc_backend *backend, const char *verb, const int *members, int size, json_int_t *group,
-                      cc_error *err)
+static cc_status meet(cc_backend *backend, const char *method, const int *members, int size,
+                      json_int_t *group, cc_error *err)
 {
     char own[PATH_MAX] = "", *all = cc_alloc((size_t)size, sizeof own);
     json_t *place = NULL;
-    cc_status status = members[0] == backend->process ? cc_ask_host("make_store", NULL, &place, err) : CC_OK;
+    cc_status status =
+        members[0] == backend->process ? cc_ask_python("make_store", NULL, &place, err) : CC_OK;
 
     snprintf(own, sizeof own, "%s", json_is_string(place) ? json_string_value(place) : "");
     json_decref(place);
@@ -54,7 +55,7 @@ static cc_status meet(cc_backend *backend, const char *verb, const int *members,
     if (status == CC_OK && !*all)
         status = cc_fail(err, CC_ERR_SYSTEM, "the first rank of a group could not make its store");
     if (status == CC_OK)
-        status = cc_ask_host_for(verb, json_pack("[so]", all, cc_json_ints(members, size)), group, err);
+        status = cc_ask_python_for(method, json_pack("[so]", all, cc_json_ints(members, size)), group, err);
     free(all);
     return status;
 }
@@ -66,7 +67,7 @@ static cc_status join(cc_backend *backend, cc_error *err)
 
     for (int process = 0; process < backend->processes; process++)
         everyone[process] = process;
-    cc_tell_host("use_address", own_address(backend));
+    cc_tell_python("use_address", own_address(backend));
 
     const cc_status status = meet(backend, "join_world", everyone, backend->processes, &unused, err);
     /* The case may kill a rank at once, and another must not be connecting to it still. */
@@ -92,7 +93,7 @@ static cc_status comm_open(cc_backend *backend, cc_comm *comm, cc_error *err)
 {
     json_int_t group = 0;
     const cc_status status = is_world(backend, comm)
-                                 ? cc_ask_host_for("open_world", NULL, &group, err)
+                                 ? cc_ask_python_for("open_world", NULL, &group, err)
                                  : meet(backend, "open_group", comm->members, comm->size, &group, err);
 
     if (status == CC_OK)
@@ -100,10 +101,10 @@ static cc_status comm_open(cc_backend *backend, cc_comm *comm, cc_error *err)
     return status;
 }
 
-static void end(const char *verb, cc_comm *comm)
+static void end(const char *method, cc_comm *comm)
 {
     if (comm->handle)
-        cc_tell_host(verb, json_pack("[I]", cc_group_of(comm)));
+        cc_tell_python(method, json_pack("[I]", cc_group_of(comm)));
     free(comm->handle);
     comm->handle = NULL;
 }

@@ -8,7 +8,7 @@
 
 extern const cc_comm_ops cc_torch_groups;
 
-/* Local. The host's number for an open communicator. */
+/* Local. Python's number for an open communicator. */
 static inline json_int_t cc_group_of(const cc_comm *comm)
 {
     return *(const json_int_t *)comm->handle;

@@ -1,4 +1,4 @@
-"""Loads the C worker, and answers it. harness/backends/torch/host.h is the other end."""
+"""Loads the C worker, and answers it. harness/backends/torch/python.h is the other end."""
 
 import concurrent.futures
 import ctypes
@@ -59,8 +59,8 @@ def choose_device(backend: str, setup: dict[str, Any], on_host: int) -> tuple[to
     return torch.device(accelerators[0], index), {"device": identity}, count
 
 
-class Host:
-    """Its public methods are the verbs."""
+class Handler:
+    """The C worker calls its public methods by name."""
 
     def __init__(self) -> None:
         self.held: dict[int, Any] = {}
@@ -221,9 +221,9 @@ def is_declining(error: NotImplementedError) -> bool:
     return entry.tb_frame.f_code.co_code[entry.tb_lasti] == dis.opmap["RAISE_VARARGS"]
 
 
-def answer(host: Host, verb: str, arguments: bytes) -> tuple[int, str]:
+def answer(handler: Handler, method: str, arguments: bytes) -> tuple[int, str]:
     try:
-        return OK, json.dumps(getattr(host, verb)(*json.loads(arguments)))
+        return OK, json.dumps(getattr(handler, method)(*json.loads(arguments)))
     except InputError as error:
         return ERR_INPUT, f"{error}: {traceback_of(error.__cause__)}" if error.__cause__ else str(error)
     except NotImplementedError as error:
@@ -235,10 +235,10 @@ def answer(host: Host, verb: str, arguments: bytes) -> tuple[int, str]:
 
 
 def serve(address: str) -> int:
-    host = Host()
+    handler = Handler()
 
-    def call(verb: bytes, arguments: bytes, reply: int, room: int) -> int:
-        status, text = answer(host, verb.decode(), arguments)
+    def call(method: bytes, arguments: bytes, reply: int, room: int) -> int:
+        status, text = answer(handler, method.decode(), arguments)
         data = text.encode(errors="replace")[: room - 1] + b"\0"
         ctypes.memmove(reply, data, len(data))
         return status
