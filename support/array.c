@@ -2,8 +2,6 @@
 
 #include "support/assert.h"
 
-#include <stdlib.h>
-
 bool cc_array_add_axis(cc_array *array, uint64_t extent)
 {
     uint64_t bytes;

@@ -1,10 +1,8 @@
 #include "support/document.h"
 
 #include "support/files.h"
-#include "support/json.h"
 #include "support/memory.h"
 #include "support/numbers.h"
-#include "support/text.h"
 
 #include <errno.h>
 #include <stdarg.h>

@@ -1,5 +1,6 @@
 #include "support/secret_names.h"
 
+#include "support/memory.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -52,8 +53,8 @@ static const char *const patterns[] = {
 /* The length of the match, or 0. */
 static size_t match(rule which, const char *text)
 {
-    static regex_t compiled[sizeof patterns / sizeof *patterns];
-    static bool is_compiled[sizeof patterns / sizeof *patterns];
+    static regex_t compiled[CC_COUNT_OF(patterns)];
+    static bool is_compiled[CC_COUNT_OF(patterns)];
     regmatch_t found;
 
     if (!is_compiled[which] && regcomp(&compiled[which], patterns[which], REG_EXTENDED | REG_ICASE) != 0)

@@ -212,8 +212,8 @@ static void add_with_placeholder(void *context, const char *plain, size_t length
     cc_text_append(&r->text, plain, length);
     if (variable)
         cc_text_add(&r->text, "${%s}", variable);
-    if (variable && r->names && !cc_json_lists(r->names, variable))
-        json_array_append_new(r->names, json_string(variable));
+    if (variable && r->names)
+        cc_json_add_once(r->names, json_string(variable));
 }
 
 char *cc_redacted(const char *text, json_t *names)

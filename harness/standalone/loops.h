@@ -9,7 +9,7 @@ typedef cc_regions cc_region_choice(const cc_rank_part *part, const void *contex
 
 typedef struct {
     const cc_program_call *call;
-    cc_regions *regions; /* by rank; none is empty, and those that continue each other are joined */
+    cc_regions *regions; /* by rank; most that continue each other are joined */
     int most;            /* of one rank; 0 if there is nothing to visit */
     const char *prefix;  /* of the names of its tables */
 } cc_loop;

@@ -15,7 +15,8 @@ static const char *constant(cc_source *source, const char *name)
     return cc_keep_text(source, &text);
 }
 
-void cc_include_mpi_extensions(cc_source *source)
+/* Open MPI has what the standard lacks in a header of its own. */
+static void include_extensions(cc_source *source)
 {
     cc_define(source,
               (cc_definition){CC_SECTION_MACROS, "", "#ifdef OPEN_MPI\n#include <mpi-ext.h>\n#endif", NULL});
@@ -51,7 +52,7 @@ static const char *element_type(const cc_program_call *call)
         return define_type(source, name,
                            cc_code(source, ";\nMPI_Type_contiguous(1, MPI_UINT%zu_T, &@);", 8 * type->size));
     if (type->format == &cc_f16)
-        cc_include_mpi_extensions(source);
+        include_extensions(source);
     for (size_t i = 0; i < CC_COUNT_OF(spellings); i++)
         if (strcmp(name, spellings[i][0]) == 0)
             return spellings[i][1];
@@ -111,11 +112,6 @@ const char *cc_mpi_type_text(const cc_program_call *call, const cc_datatype *dat
     return define_type(source, shape, making);
 }
 
-bool cc_needs_user_op(const cc_program_call *call)
-{
-    return call->c->pattern.op->user_defined || is_emulated(call);
-}
-
 const char *cc_user_function(const cc_program_call *call, long long items)
 {
     const cc_pattern *p = &call->c->pattern;
@@ -150,7 +146,7 @@ const char *cc_mpi_op_text(const cc_program_call *call, long long items)
 {
     const cc_op *op = call->c->pattern.op;
 
-    if (!cc_needs_user_op(call))
+    if (!op->user_defined && !is_emulated(call))
         return constant(call->source, op->label.name);
 
     const char *making = cc_code(call->source, "MPI_Op @;\nMPI_Op_create(%s, %d, &@);",

@@ -13,11 +13,7 @@ const char *cc_mpi_type_text(const cc_program_call *call, const cc_datatype *dat
 bool cc_has_far_bound(const cc_program_call *call);
 
 /* The call must reduce. An item of its type has `items` of the case's shape. */
-bool cc_needs_user_op(const cc_program_call *call);
 const char *cc_user_function(const cc_program_call *call, long long items);
 const char *cc_mpi_op_text(const cc_program_call *call, long long items);
-
-/* Open MPI has what the standard lacks in a header of its own. */
-void cc_include_mpi_extensions(cc_source *source);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "oracles/model/real.h"
 #include "oracles/reference/rules.h"
+#include "support/memory.h"
 
 #include <limits.h>
 
@@ -118,7 +119,7 @@ static bool find_range(const question *q, interval *allowed, cc_real *rounded)
                                  : around(format, *rounded, e.bound);
 
     const cc_real rare[] = {NAN, INFINITY, -INFINITY, cc_real_largest(format), 0};
-    for (size_t i = 0; i < sizeof rare / sizeof *rare; i++)
+    for (size_t i = 0; i < CC_COUNT_OF(rare); i++)
         if (!(rare[i] >= allowed->least && rare[i] <= allowed->most) &&
             !(isnan(rare[i]) && isnan(*rounded)) && (format->has_infinity || !isinf(rare[i])) &&
             allows(q, rare[i]))

@@ -3,6 +3,7 @@
 
 #include "reports/record/fields.h"
 #include "support/json.h"
+#include "support/memory.h"
 
 /* More would be longer than anyone reads. */
 enum { MOST_BLOCKS = 6 };
@@ -53,7 +54,7 @@ static char *assemble(const cc_script *script, const cc_text *body)
     static const char *const modules[] = {"functools", "os", "pkgutil", "signal", "sys", "time"};
     cc_text all = {0};
 
-    for (size_t i = 0; i < sizeof modules / sizeof *modules; i++)
+    for (size_t i = 0; i < CC_COUNT_OF(modules); i++)
         if (strstr(body->bytes, cc_code(script->source, "%s.", modules[i])))
             cc_text_add(&all, "import %s\n", modules[i]);
     cc_text_add(&all, "\nimport torch\nimport torch.distributed as dist\n\n%s", body->bytes);

@@ -3,6 +3,7 @@
 
 #include "reports/record/fields.h"
 #include "support/json.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
 
@@ -27,7 +28,7 @@ static void add_users_code(const cc_script *script, cc_text *out)
         cc_text_add(out, "sys.path[:0] = %s\n", literal(source, json_object_get(options, "python-path")));
     for (size_t i = 0; i < json_array_size(imports); i++)
         cc_text_add(out, "__import__(%s)\n", literal(source, json_array_get(imports, i)));
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+    for (size_t i = 0; i < CC_COUNT_OF(keys); i++) {
         if (!json_object_get(options, keys[i][0]))
             continue;
         cc_text_add(out, "%s = pkgutil.resolve_name(%s)\n", keys[i][1],

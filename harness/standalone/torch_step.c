@@ -2,6 +2,7 @@
 #include "harness/standalone/torch_script.h"
 #include "reports/record/fields.h"
 #include "support/json.h"
+#include "support/memory.h"
 
 #include <ctype.h>
 
@@ -58,7 +59,7 @@ static const shape *shape_named(const char *function)
 {
     const shape *s = shapes;
 
-    while (s + 1 < shapes + sizeof shapes / sizeof *shapes && strcmp(s->function, function) != 0)
+    while (s + 1 < shapes + CC_COUNT_OF(shapes) && strcmp(s->function, function) != 0)
         s++;
     return s;
 }
@@ -79,7 +80,7 @@ static const char *with_counts(const writer *w, const char *blocks)
     static const char *const pairs[] = {"rank, 0", "source, rank", "rank, target", "0, rank"};
     cc_source *source = w->script->source;
 
-    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+    for (size_t i = 0; i < CC_COUNT_OF(pairs); i++)
         blocks = cc_replaced(source, blocks, cc_code(source, "count_of(%s)", pairs[i]),
                              w->step->c.pattern.layout == CC_EVEN
                                  ? "count"

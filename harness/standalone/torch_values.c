@@ -2,6 +2,7 @@
 #include "harness/standalone/tolerance.h"
 #include "harness/standalone/torch_script.h"
 #include "oracles/reference/float_rules.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
 
@@ -14,7 +15,7 @@ const char *cc_torch_dtype(cc_source *source, const cc_type *type)
                                            {"complex_f64", "complex128"}, {"bool", "bool"}};
     const char *name = type->label.name;
 
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    for (size_t i = 0; i < CC_COUNT_OF(names); i++)
         if (strcmp(name, names[i][0]) == 0)
             return cc_code(source, "torch.%s", names[i][1]);
     return cc_code(source, "torch.%s%s", *name == 'f' ? "float" : *name == 'u' ? "uint" : "int", name + 1);

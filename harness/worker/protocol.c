@@ -3,7 +3,6 @@
 #include "reports/record/factors.h"
 #include "support/assert.h"
 #include "support/json.h"
-#include "support/memory.h"
 
 #include <limits.h>
 #include <stddef.h>

@@ -4,13 +4,13 @@
 #include "harness/worker/current_function.h"
 #include "harness/worker/preloads.h"
 #include "support/assert.h"
-#include "support/text.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
 #include <ffi.h>
 #include <mpi.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef struct {
     void (*address)(void); /* NULL if the library lacks it */

@@ -2,10 +2,23 @@
 
 #include "support/memory.h"
 
+typedef struct {
+    const char *name;
+    MPI_Datatype handle;
+} named_handle;
+
+static MPI_Datatype handle_of(const cc_type *type, const named_handle *named, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (cc_same_name(named[i].name, type->label.name))
+            return named[i].handle;
+    return MPI_DATATYPE_NULL;
+}
+
 MPI_Datatype cc_mpi_predefined_type(const cc_type *type)
 {
     // clang-format off
-    const struct { const char *name; MPI_Datatype handle; } named[] = {
+    const named_handle named[] = {
         {"i8", MPI_INT8_T}, {"u8", MPI_UINT8_T}, {"i16", MPI_INT16_T}, {"u16", MPI_UINT16_T},
         {"i32", MPI_INT32_T}, {"u32", MPI_UINT32_T}, {"i64", MPI_INT64_T}, {"u64", MPI_UINT64_T},
         {"f32", MPI_FLOAT}, {"f64", MPI_DOUBLE}, {"long_double", MPI_LONG_DOUBLE},
@@ -22,16 +35,13 @@ MPI_Datatype cc_mpi_predefined_type(const cc_type *type)
     };
     // clang-format on
 
-    for (size_t i = 0; i < CC_COUNT_OF(named); i++)
-        if (cc_same_name(named[i].name, type->label.name))
-            return named[i].handle;
-    return MPI_DATATYPE_NULL;
+    return handle_of(type, named, CC_COUNT_OF(named));
 }
 
 MPI_Datatype cc_mpi_fortran_type(const cc_type *type)
 {
     // clang-format off
-    const struct { const char *name; MPI_Datatype handle; } named[] = {
+    const named_handle named[] = {
         {"integer", MPI_INTEGER}, {"real", MPI_REAL}, {"double_precision", MPI_DOUBLE_PRECISION},
         {"complex", MPI_COMPLEX}, {"logical", MPI_LOGICAL}, {"character", MPI_CHARACTER},
         {"2real", MPI_2REAL}, {"2double_precision", MPI_2DOUBLE_PRECISION}, {"2integer", MPI_2INTEGER},
@@ -71,10 +81,7 @@ MPI_Datatype cc_mpi_fortran_type(const cc_type *type)
     };
     // clang-format on
 
-    for (size_t i = 0; i < CC_COUNT_OF(named); i++)
-        if (cc_same_name(named[i].name, type->label.name))
-            return named[i].handle;
-    return MPI_DATATYPE_NULL;
+    return handle_of(type, named, CC_COUNT_OF(named));
 }
 
 MPI_Op cc_mpi_predefined_op(cc_arithmetic arithmetic)

@@ -1,6 +1,6 @@
 /* harness/backends/mpi/mpi_backend.h - the MPI library that this build links, behind backend.h. */
-#ifndef CC_HARNESS_BACKENDS_MPI_BACKEND_H
-#define CC_HARNESS_BACKENDS_MPI_BACKEND_H
+#ifndef CC_HARNESS_BACKENDS_MPI_MPI_BACKEND_H
+#define CC_HARNESS_BACKENDS_MPI_MPI_BACKEND_H
 
 #include "harness/worker/serve/serve.h"
 

@@ -3,8 +3,6 @@
 
 #include "oracles/inputs/inputs.h"
 
-#include <stdlib.h>
-
 static cc_status finish(cc_gpu *gpu, cc_gpu_comm *comm, cudaStream_t stream, cc_error *err)
 {
     cc_gpu_note(gpu, cudaEventRecord(gpu->ordered, stream));
