@@ -1,5 +1,4 @@
-/* harness/standalone/formula.h - small whole inputs, whose reduction is exact in any
- * order.
+/* harness/standalone/formula.h - small whole inputs, whose reduction is exact in any order.
  *
  * They differ between ranks and places as far as the type allows. Local. */
 #ifndef CC_HARNESS_STANDALONE_FORMULA_H

@@ -1,5 +1,5 @@
-/* harness/standalone/interface.h - what differs between the programming interfaces that a
- * reproducer can be written for. Local. */
+/* harness/standalone/interface.h - what differs between the programming interfaces that a reproducer can be
+ * written for. Local. */
 #ifndef CC_HARNESS_STANDALONE_INTERFACE_H
 #define CC_HARNESS_STANDALONE_INTERFACE_H
 

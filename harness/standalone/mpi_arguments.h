@@ -1,5 +1,5 @@
-/* harness/standalone/mpi_arguments.h - the arguments of an MPI collective, as one list
- * that suits every rank. Local. */
+/* harness/standalone/mpi_arguments.h - the arguments of an MPI collective, as one list that suits every rank.
+ * Local. */
 #ifndef CC_HARNESS_STANDALONE_MPI_ARGUMENTS_H
 #define CC_HARNESS_STANDALONE_MPI_ARGUMENTS_H
 

@@ -1,5 +1,5 @@
-/* harness/standalone/mpi_constructors.h - the functions with which a program makes the
- * types of an idiom. They do what harness/backends/mpi/equivalent_types.h says, and commit the type.
+/* harness/standalone/mpi_constructors.h - the functions with which a program makes the types of an idiom.
+ * They do what harness/backends/mpi/equivalent_types.h says, and commit the type.
  *
  * The arguments that are text are expressions, and so are the results. Local. */
 #ifndef CC_HARNESS_STANDALONE_MPI_CONSTRUCTORS_H

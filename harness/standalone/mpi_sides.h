@@ -1,5 +1,5 @@
-/* harness/standalone/mpi_sides.h - what one rank passes to an MPI collective, as
- * harness/backends/mpi/calls.c and retype.c work it out. Local. */
+/* harness/standalone/mpi_sides.h - what one rank passes to an MPI collective, as harness/backends/mpi/calls.c
+ * and retype.c work it out. Local. */
 #ifndef CC_HARNESS_STANDALONE_MPI_SIDES_H
 #define CC_HARNESS_STANDALONE_MPI_SIDES_H
 

@@ -1,5 +1,4 @@
-/* harness/standalone/outline.h - which calls a program makes, and what it checks. Local.
- */
+/* harness/standalone/outline.h - which calls a program makes, and what it checks. Local. */
 #ifndef CC_HARNESS_STANDALONE_OUTLINE_H
 #define CC_HARNESS_STANDALONE_OUTLINE_H
 
