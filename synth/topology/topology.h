@@ -1,7 +1,7 @@
 /* synth/topology/topology.h - a machine as a directed graph with bandwidths in GB/s. All functions are Local.
  */
-#ifndef CC_SYNTH_TOPOLOGY_H
-#define CC_SYNTH_TOPOLOGY_H
+#ifndef CC_SYNTH_TOPOLOGY_TOPOLOGY_H
+#define CC_SYNTH_TOPOLOGY_TOPOLOGY_H
 
 #include "support/document.h"
 
