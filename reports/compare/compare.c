@@ -8,7 +8,6 @@
 #include "reports/record/failures.h"
 #include "reports/record/fields.h"
 #include "support/json.h"
-#include "support/memory.h"
 
 #include <stdlib.h>
 

@@ -8,7 +8,6 @@
 #include "reports/record/results.h"
 #include "support/json.h"
 #include "support/map.h"
-#include "support/memory.h"
 #include "support/text.h"
 
 #include <math.h>

@@ -1,7 +1,5 @@
 #include "reports/record/own_files.h"
 
-#include "support/files.h"
-#include "support/json.h"
 #include "support/memory.h"
 #include "support/paths.h"
 #include "support/text.h"

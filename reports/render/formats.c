@@ -6,7 +6,6 @@
 #include "reports/summary/reach.h"
 #include "support/files.h"
 #include "support/json.h"
-#include "support/memory.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -9,7 +9,6 @@
 #include "reports/summary/reach.h"
 #include "reports/summary/story.h"
 #include "support/json.h"
-#include "support/memory.h"
 
 #include <stdlib.h>
 

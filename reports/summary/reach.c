@@ -4,9 +4,8 @@
 #include "reports/summary/tables.h"
 #include "reports/text/blocks.h"
 #include "support/json.h"
-#include "support/memory.h"
 
-#include <stdlib.h>
+#include <stdint.h>
 
 enum { MOST_NAMED_LIBRARIES = 3, MOST_IN_A_LIST = 40 };
 

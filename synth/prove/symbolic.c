@@ -3,7 +3,6 @@
 #include "support/memory.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { LONGEST_FUSED_RUN = 16, MANY_LEAVES = 4 * CC_MOST_RANKS };
 

@@ -3,7 +3,6 @@
 #include "support/memory.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { SHOWN_OF_A_KIND = 8 };

@@ -5,7 +5,6 @@
 #include "synth/solver/greedy.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* The largest block of one route should take this share of the whole time, as far as memory allows. */
 #define PIECE_SHARE 0.005

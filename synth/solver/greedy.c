@@ -94,11 +94,6 @@ void cc_greedy_free(cc_greedy *g)
     free(g);
 }
 
-const double *cc_greedy_loads(const cc_greedy *g)
-{
-    return g->loads;
-}
-
 double cc_greedy_seconds(const cc_greedy *g)
 {
     double longest = 0;

@@ -14,8 +14,7 @@ typedef struct cc_greedy cc_greedy;
 cc_greedy *cc_greedy_new(const cc_problem *p, int pieces);
 void cc_greedy_free(cc_greedy *g);
 
-/* The seconds that each budget is busy, for all routes that were added. */
-const double *cc_greedy_loads(const cc_greedy *g);
+/* How long the busiest budget is in use, for all routes that were added. */
 double cc_greedy_seconds(const cc_greedy *g);
 
 /* A budget that is busy for `scale` seconds longer costs e times as much. False if some member cannot be
