@@ -49,7 +49,7 @@ static candidates list_candidates(const cc_cost_model *model, cc_solution *solut
                                   const cc_runtime_limits *limits, uint64_t elements)
 {
     const cc_demand *demand = solution->symmetry.p->demands;
-    const int unit = cc_chunk_unit(solution), blocks = cc_has_shares(demand->collective) ? demand->count : 1;
+    const int unit = cc_chunk_unit(solution), blocks = cc_block_count(demand);
     const double most_steps = fmin(limits->elements ? (double)limits->elements : INFINITY,
                                    limits->steps * fmin(limits->lanes, 128));
     candidates all = {0};
@@ -123,9 +123,7 @@ cc_status cc_fit_runtime(const cc_cost_model *model, cc_solution *solution, cons
     const cc_pipeline replaced = *pipeline;
     const cc_runtime runtime = aim->runtime;
     const cc_demand *demand = solution->symmetry.p->demands;
-    const uint64_t bytes = aim->bytes,
-                   blocks = cc_has_shares(demand->collective) ? (uint64_t)demand->count : 1,
-                   block = bytes / blocks;
+    const uint64_t bytes = aim->bytes, blocks = (uint64_t)cc_block_count(demand), block = bytes / blocks;
 
     CC_ASSERT(solution->symmetry.p->demand_count == 1);
     if (bytes % blocks)

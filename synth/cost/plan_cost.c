@@ -12,14 +12,9 @@
 #define MOST_FOR_TUNING 1e6
 #define MOST_AFTER_DEADLINE 2e4 /* for a first time, so that a small schedule is never only estimated */
 
-/* A finer cut has to gain this much to be worth it. */
-#define CLOSE_ENOUGH 1.005
-
 /* Without delays, only a schedule with no symmetry is tuned, while it is this much slower than its estimate.
  */
 #define WORTH_TUNING 1.02
-
-enum { SMALLEST_SLICE = 4 };
 
 static double steps_a_slice(const cc_solution *solution, int demand)
 {
@@ -124,7 +119,7 @@ static bool try_cut(tuner *t, int chunks, int slices, int delay, double needed)
     if (slices < 1 || slices > CC_MOST_SLICES || cut.chunks > CC_MOST_CHUNKS ||
         (is_late && t->best.seconds > 0) ||
         (needed < 1 &&
-         (double)cut.chunks * slices * SMALLEST_SLICE > cc_smallest_block(t->solution->symmetry.p)) ||
+         (double)cut.chunks * slices * CC_SMALLEST_SLICE > cc_smallest_block(t->solution->symmetry.p)) ||
         (*cc_map_at(&t->tried, (uint64_t)cut.chunks << 40 | (uint64_t)slices << 20 | (uint64_t)cut.delay))++)
         return false;
     cc_share_chunks(t->solution, cut.chunks);
@@ -145,7 +140,7 @@ static bool try_cut(tuner *t, int chunks, int slices, int delay, double needed)
 static bool try_neighbours(tuner *t)
 {
     const int chunks = t->best.chunks, slices = t->best.slices, delay = t->best.delay;
-    const double gain = 1 / CLOSE_ENOUGH;
+    const double gain = 1 / CC_GAIN_OF_FINER_CUT;
 
     return (t->model->message_cost > 0 &&
             (try_cut(t, chunks, slices / 2, delay / 2, 1) || try_cut(t, chunks / 2, slices, delay, 1) ||

@@ -291,12 +291,12 @@ json_t *cc_prove_plan(const cc_synthesis *plan, int part, const cc_proof_options
     json_t *proof = has_schedule ? cc_prove(&schedule, options)
                                  : without_a_schedule(plan, &plan->p.demands[cc_demand_of_part(plan, part)]);
 
-    if (!plan->flaw)
+    if (!plan->flaw) {
         json_object_update_new(proof, json_pack("{sf sf sb}", CC_KEY_SECONDS_OF_PLAN, plan->bounds.seconds,
                                                 CC_KEY_LOWER_BOUND_SECONDS, plan->bounds.lower_bound,
                                                 CC_KEY_OPTIMAL, plan->optimal));
-    if (!plan->flaw)
         describe_part(plan, part, proof);
+    }
     cc_describe_scope(&plan->p, &scope);
     if (scope.length)
         cc_json_set_text(proof, CC_KEY_SCOPE, scope.bytes);

@@ -23,7 +23,7 @@ static double slices_by_size(const cc_synthesis *plan, int part, double block_by
 {
     const cc_demand *d = &plan->p.demands[cc_demand_of_part(plan, part)];
     const cc_plan_entry *entry = cc_entry_of_part(plan, part);
-    const double bytes = block_bytes * (cc_has_shares(d->collective) ? d->count : 1),
+    const double bytes = block_bytes * cc_block_count(d),
                  nearest = plan->p.demand_count > 1
                                ? d->bytes
                                : fmin(fmax(bytes, entry->least_bytes), entry->most_bytes);

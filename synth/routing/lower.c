@@ -350,7 +350,7 @@ bool cc_lower_routes(const cc_solution *solution, int demand, const cc_lowering 
 {
     const cc_demand *d = &solution->symmetry.p->demands[demand];
     const int block_chunks = how->chunks ? how->chunks : solution->chunks;
-    const double chunks = (double)block_chunks * how->slices * (cc_has_shares(d->collective) ? d->count : 1);
+    const double chunks = (double)block_chunks * how->slices * cc_block_count(d);
 
     if (chunks > CC_MOST_CHUNKS || 2 * chunks * d->count > CC_MOST_CELLS ||
         count_steps(solution, demand, false) * how->slices > MOST_STEPS ||

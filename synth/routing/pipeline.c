@@ -7,10 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A finer cut has to gain this much to be worth it. */
-#define CLOSE_ENOUGH 1.005
-
-enum { MOST_SHARES = 8192, SMALLEST_SLICE = 4, MOST_TRIES = 256 };
+enum { MOST_SHARES = 8192, MOST_TRIES = 256 };
 
 /* With more in all trees, only powers of two are tried. */
 enum { MANY_VISITS = 100000 };
@@ -166,7 +163,7 @@ double cc_smallest_block(const cc_problem *p)
     double bytes = INFINITY;
 
     for (const cc_demand *d = p->demands; d < p->demands + p->demand_count; d++)
-        bytes = fmin(bytes, d->bytes / (cc_has_shares(d->collective) ? d->count : 1));
+        bytes = fmin(bytes, d->bytes / cc_block_count(d));
     return bytes;
 }
 
@@ -178,7 +175,7 @@ static cc_pipeline first_close_to_best(const cc_pipeline *tried, int count)
 
     for (int i = 0; i < count; i++)
         best = fmin(best, tried[i].seconds);
-    while (chosen + 1 < count && tried[chosen].seconds > best * CLOSE_ENOUGH)
+    while (chosen + 1 < count && tried[chosen].seconds > best * CC_GAIN_OF_FINER_CUT)
         chosen++;
     return tried[chosen];
 }
@@ -187,7 +184,7 @@ cc_pipeline cc_model_pipeline(const cc_solution *solution, int slices, double la
 {
     const profile f = profile_of(solution);
     const double most =
-        fmin(CC_MOST_SLICES, cc_smallest_block(solution->symmetry.p) / solution->chunks / SMALLEST_SLICE);
+        fmin(CC_MOST_SLICES, cc_smallest_block(solution->symmetry.p) / solution->chunks / CC_SMALLEST_SLICE);
     cc_pipeline tried[MOST_TRIES];
     int count = 0;
 
@@ -212,7 +209,7 @@ static bool shares_are_exact(const cc_solution *solution)
 cc_pipeline cc_choose_pipeline(cc_solution *solution, double latency, double message_cost)
 {
     const int unit = cc_chunk_unit(solution);
-    const double most = cc_smallest_block(solution->symmetry.p) / SMALLEST_SLICE;
+    const double most = cc_smallest_block(solution->symmetry.p) / CC_SMALLEST_SLICE;
     const bool is_large = cc_count_visits(&solution->routes) > MANY_VISITS;
     cc_pipeline tried[MOST_TRIES];
     int count = 0;

@@ -20,6 +20,11 @@ bool cc_is_personal(const cc_demand *demand)
            demand->collective == CC_GATHER;
 }
 
+int cc_block_count(const cc_demand *demand)
+{
+    return cc_has_shares(demand->collective) ? demand->count : 1;
+}
+
 bool cc_can_be_root(const cc_problem *p, int commodity, int device)
 {
     const cc_device *d = &p->t->devices[device];
@@ -30,8 +35,7 @@ bool cc_can_be_root(const cc_problem *p, int commodity, int device)
 
 static double block_gigabytes(const cc_demand *demand)
 {
-    return demand->matrix ? 1e-9
-                          : demand->bytes / 1e9 / (cc_has_shares(demand->collective) ? demand->count : 1);
+    return demand->matrix ? 1e-9 : demand->bytes / 1e9 / cc_block_count(demand);
 }
 
 void cc_resize_problem(cc_problem *p, double bytes)

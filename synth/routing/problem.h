@@ -67,6 +67,8 @@ bool cc_goes(const cc_demand *demand, cc_direction direction);
 /* Does each member have a block of its own, so that nothing is shared on the way? */
 bool cc_is_personal(const cc_demand *demand);
 
+/* The blocks of its larger buffer: one for each member, or one in all. */
+int cc_block_count(const cc_demand *demand);
 /* May one copy become several there, or several one? */
 static inline bool cc_can_branch(const cc_device *device, cc_direction direction)
 {

@@ -9,7 +9,9 @@
 /* Bounds this close count as meeting. */
 #define CC_OPTIMAL_GAP 1e-7
 
-enum { CC_MOST_SLICES = 1 << 16 };
+/* A finer cut has to gain this much to be worth it. */
+#define CC_GAIN_OF_FINER_CUT 1.005
+enum { CC_MOST_SLICES = 1 << 16, CC_SMALLEST_SLICE = 4 /* bytes */ };
 
 /* Starts as {0}; ends with cc_solution_free. */
 typedef struct {

@@ -135,13 +135,12 @@ void cc_check_limits(const cc_schedule *s, cc_runtime runtime, cc_findings *find
     if (cc_why_runtime_errs(runtime, s->collective, s->root))
         cc_add_finding(findings, CC_KIND_LIMIT, whole, "%s %s", c.limits->label.name,
                        cc_why_runtime_errs(runtime, s->collective, s->root));
-    /* The others allocate it for the call at hand. */
-    if (scratch_share(s) * (double)(runtime == CC_MSCCL ? s->most_bytes : s->least_bytes) > TOO_MANY_BYTES)
+    /* MSCCL allocates scratch memory for the largest size; the others, for the call at hand. */
+    const double scratch = scratch_share(s) * (double)(runtime == CC_MSCCL ? s->most_bytes : s->least_bytes);
+    if (scratch > TOO_MANY_BYTES)
         cc_add_finding(findings, CC_KIND_LIMIT, whole,
                        "%s would allocate %.0f GiB of scratch memory on a GPU, for %s", c.limits->label.name,
-                       scratch_share(s) * (double)(runtime == CC_MSCCL ? s->most_bytes : s->least_bytes) /
-                           0x1p30,
-                       runtime == CC_MSCCL ? "maxBytes" : "minBytes");
+                       scratch / 0x1p30, runtime == CC_MSCCL ? "maxBytes" : "minBytes");
     if (!(runtime == CC_MSCCL ? s->msccl_spelling : s->rccl_spelling))
         cc_add_finding(findings, CC_KIND_LIMIT, whole,
                        "%s does not know this value of coll. All have broadcast. MSCCL has reduce_scatter; "

@@ -37,7 +37,7 @@ static cc_export_aim aim_of(const cc_synth_config *config, const cc_synthesis *p
                             const cc_plan_entry *entry)
 {
     const cc_demand *demand = plan->p.demands;
-    const uint64_t blocks = cc_has_shares(demand->collective) ? (uint64_t)demand->count : 1;
+    const uint64_t blocks = (uint64_t)cc_block_count(demand);
     cc_export_aim aim = {config->runtime, (uint64_t)llround(demand->bytes), 0, 0};
 
     if (config->sizes[0] > 0)
