@@ -159,13 +159,9 @@ static void compare_speed(cc_comparer *c, const json_t *old, const json_t *new)
 /* The record that says how the case was run. */
 static const json_t *entry_of(const json_t *run, const json_t *record)
 {
-    const json_t *entries = json_object_get(run, CC_KEY_JOBS);
-    const char *name = cc_json_get_text(record, CC_KEY_JOB);
+    const json_t *entry = cc_entry_of_case(run, record);
 
-    for (size_t i = 0; i < json_array_size(entries); i++)
-        if (cc_json_is(json_array_get(entries, i), CC_KEY_NAME, name))
-            return json_array_get(entries, i);
-    return run;
+    return entry ? entry : run;
 }
 
 /* A case that was run again keeps the seed that it had, which need not be its entry's. */

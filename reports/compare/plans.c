@@ -2,6 +2,7 @@
 
 #include "reports/ids/case.h"
 #include "reports/record/fields.h"
+#include "reports/record/results.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/numbers.h"
@@ -10,17 +11,6 @@ json_int_t cc_plan_version_of(const json_t *entry)
 {
     /* The first release wrote none. */
     return json_object_get(entry, CC_KEY_PLAN_VERSION) ? cc_json_get_integer(entry, CC_KEY_PLAN_VERSION) : 1;
-}
-
-/* NULL if the run has no such entry. */
-static const json_t *entry_of(const json_t *run, const json_t *record)
-{
-    const json_t *entries = json_object_get(run, CC_KEY_JOBS);
-
-    for (size_t i = 0; i < json_array_size(entries); i++)
-        if (cc_json_is(json_array_get(entries, i), CC_KEY_NAME, cc_json_get_text(record, CC_KEY_JOB)))
-            return json_array_get(entries, i);
-    return json_array_size(entries) || json_object_get(record, CC_KEY_JOB) ? NULL : run;
 }
 
 static bool is_same_option(const json_t *old, const json_t *new, const char *option)
@@ -67,7 +57,7 @@ static bool is_planned(const json_t *record)
 
 bool cc_was_dropped_by_plan(const json_t *old_run, const json_t *new_run, const json_t *old_case)
 {
-    const json_t *old = entry_of(old_run, old_case), *new = entry_of(new_run, old_case);
+    const json_t *old = cc_entry_of_case(old_run, old_case), *new = cc_entry_of_case(new_run, old_case);
     const json_t *before = json_object_get(old, CC_KEY_OPTIONS), *now = json_object_get(new, CC_KEY_OPTIONS);
 
     /* A case that the user named is no plan's. A run of named cases has no version. */

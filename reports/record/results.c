@@ -41,10 +41,15 @@ int cc_verdict_of(const json_t *record)
     return -1;
 }
 
+bool cc_fell_back_in(const json_t *record, const json_t *part)
+{
+    return json_object_get(record, CC_KEY_ALGORITHM) && json_object_get(part, CC_KEY_ALGORITHM_SEEN) &&
+           !cc_json_is(part, CC_KEY_ALGORITHM_SEEN, cc_json_get_text(record, CC_KEY_ALGORITHM));
+}
+
 bool cc_fell_back(const json_t *record)
 {
-    return json_object_get(record, CC_KEY_ALGORITHM) && json_object_get(record, CC_KEY_ALGORITHM_SEEN) &&
-           !cc_json_is(record, CC_KEY_ALGORITHM_SEEN, cc_json_get_text(record, CC_KEY_ALGORITHM));
+    return cc_fell_back_in(record, record);
 }
 
 json_t *cc_entries_of(const json_t *run)
@@ -52,6 +57,16 @@ json_t *cc_entries_of(const json_t *run)
     json_t *entries = json_object_get(run, CC_KEY_JOBS);
 
     return json_array_size(entries) ? json_copy(entries) : json_pack("[O*]", run);
+}
+
+const json_t *cc_entry_of_case(const json_t *run, const json_t *record)
+{
+    const json_t *entries = json_object_get(run, CC_KEY_JOBS);
+
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        if (cc_json_is(json_array_get(entries, i), CC_KEY_NAME, cc_json_get_text(record, CC_KEY_JOB)))
+            return json_array_get(entries, i);
+    return json_array_size(entries) || json_object_get(record, CC_KEY_JOB) ? NULL : run;
 }
 
 static cc_status cannot_write(const char *path, cc_error *err)

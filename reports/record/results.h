@@ -24,9 +24,13 @@ int cc_verdict_of(const json_t *record);
 
 /* Was another algorithm seen to run in place of the case's forced one? */
 bool cc_fell_back(const json_t *record);
+/* The same for a part of the record that has its own `algorithm_seen`, as an audit's range of counts has. */
+bool cc_fell_back_in(const json_t *record, const json_t *part);
 
 /* A new array: the records that say how each entry ran. A run that is no suite is its own one entry. */
 json_t *cc_entries_of(const json_t *run);
+/* The one of those that a case belongs to; NULL if the run has no such entry. */
+const json_t *cc_entry_of_case(const json_t *run, const json_t *record);
 
 typedef struct {
     char *folder, *path;

@@ -2,6 +2,7 @@
 #include "reports/summary/audit.h"
 
 #include "reports/record/fields.h"
+#include "reports/record/results.h"
 #include "support/json.h"
 
 #include <stdlib.h>
@@ -49,12 +50,6 @@ static void add_regions(const json_t *record, json_t *rows)
         cc_block_cell(row, "%s", instead_of_trees(record));
 }
 
-static bool gave_way(const json_t *record, const json_t *found)
-{
-    return json_object_get(record, CC_KEY_ALGORITHM) && json_object_get(found, CC_KEY_ALGORITHM_SEEN) &&
-           !cc_json_is(found, CC_KEY_ALGORITHM_SEEN, cc_json_get_text(record, CC_KEY_ALGORITHM));
-}
-
 /* Of the range at `index` in the record's switches. */
 static json_int_t last_count(const json_t *record, size_t index)
 {
@@ -78,7 +73,7 @@ static void add_switches(const json_t *record, json_t *blocks)
         if (trees > 1)
             cc_text_add(&order, "%lld trees, the first ", trees);
         cc_text_add(&order, "%s", trees ? cc_json_get_text(range, CC_KEY_TREE) : instead_of_trees(range));
-        if (gave_way(record, range) ||
+        if (cc_fell_back_in(record, range) ||
             (json_object_get(range, CC_KEY_ALGORITHM_SEEN) && !json_object_get(record, CC_KEY_ALGORITHM)))
             cc_text_add(&order, ", by %s", cc_json_get_text(range, CC_KEY_ALGORITHM_SEEN));
         cc_block_cell(row, "%lld-%lld", cc_json_get_integer(range, CC_KEY_FROM_COUNT), last_count(record, i));
@@ -131,18 +126,18 @@ static void say_once(cc_text *text, char *sentence)
     free(sentence);
 }
 
-static void add_giving_way(const json_t *record, cc_text *text)
+static void add_fallbacks(const json_t *record, cc_text *text)
 {
     const json_t *ranges = json_object_get(record, CC_KEY_SWITCHES);
 
-    if (gave_way(record, record))
+    if (cc_fell_back(record))
         say_once(text, cc_format("At a count of %lld, the forced algorithm gave way to %s.",
                                  cc_json_get_integer(record, CC_KEY_COUNT),
                                  cc_json_get_text(record, CC_KEY_ALGORITHM_SEEN)));
     for (size_t i = 0; json_object_get(record, CC_KEY_ALGORITHM) && i < json_array_size(ranges); i++) {
         const json_t *range = json_array_get(ranges, i), *next = json_array_get(ranges, i + 1);
 
-        if (gave_way(record, range))
+        if (cc_fell_back_in(record, range))
             say_once(text, cc_format("At counts from %lld to %lld, the forced algorithm gave way to %s.",
                                      cc_json_get_integer(range, CC_KEY_FROM_COUNT), last_count(record, i),
                                      cc_json_get_text(range, CC_KEY_ALGORITHM_SEEN)));
@@ -172,6 +167,6 @@ void cc_order_sentences(const json_t *records, cc_text *text)
         if (json_is_true(json_object_get(record, CC_KEY_EMULATED_BY_USER_OP)))
             say_once(text,
                      cc_format("The library lacks the type, so the additions themselves are collcheck's."));
-        add_giving_way(record, text);
+        add_fallbacks(record, text);
     }
 }
