@@ -166,9 +166,9 @@ static cc_status merge(reader *r, const char *place, cc_error *err)
                        cc_json_differ(a->run, r->run, CC_KEY_SEED) ? "seed" : "data");
     if (check_shard_fits(a->run, r->run, place, err) != CC_OK)
         return CC_ERR_INPUT;
-    add_up(a->run, r->run, "planned");
-    add_up(a->summary, r->summary, "seconds");
-    add_up(a->summary, r->summary, "notes");
+    add_up(a->run, r->run, CC_KEY_PLANNED);
+    add_up(a->summary, r->summary, CC_KEY_SECONDS);
+    add_up(a->summary, r->summary, CC_KEY_NOTES);
     if (json_object_get(r->summary, CC_KEY_REACH))
         json_object_set_new(a->summary, CC_KEY_REACH,
                             cc_reach_of_both(json_object_get(a->summary, CC_KEY_REACH),

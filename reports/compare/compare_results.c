@@ -62,7 +62,7 @@ static bool same_order(const json_t *a, const json_t *b)
 /* Shows the first place at which the trees differ. */
 static void compare_trees(cc_comparer *c, const json_t *old, const json_t *new)
 {
-    const char *key = json_object_get(new, CC_KEY_SWITCHES) ? "switches" : "trees";
+    const char *key = json_object_get(new, CC_KEY_SWITCHES) ? CC_KEY_SWITCHES : CC_KEY_TREES;
     const json_t *before = json_object_get(old, key), *after = json_object_get(new, key);
     size_t i = 0, k = 0;
 
@@ -82,7 +82,7 @@ static void compare_trees(cc_comparer *c, const json_t *old, const json_t *new)
         cc_note_change(c, CC_CHANGE_CHANGED_TREE, new,
                        old_and_new(describe_tree(old, a), describe_tree(new, b)));
     else if (cc_json_differ(old, new, CC_KEY_ORDER))
-        cc_note_change(c, CC_CHANGE_CHANGED_TREE, new, both(old, new, "order"));
+        cc_note_change(c, CC_CHANGE_CHANGED_TREE, new, both(old, new, CC_KEY_ORDER));
 }
 
 static json_t *describe_arithmetic(const json_t *record)
@@ -109,8 +109,8 @@ static void compare_accuracy(cc_comparer *c, const json_t *old, const json_t *ne
     static const struct {
         const char *key, *words;
         double floor;
-    } measures[] = {{"bound_share", "of the bound at worst", 0.05},
-                    {"median_ulps", "ulps in the median", 0.25}};
+    } measures[] = {{CC_KEY_BOUND_SHARE, "of the bound at worst", 0.05},
+                    {CC_KEY_MEDIAN_ULPS, "ulps in the median", 0.25}};
 
     /* These are exact in an order that adds neighbours first, so their error tells of the order alone. */
     if (cc_json_is(new, CC_KEY_INPUTS, "cancelling")) {
@@ -203,7 +203,7 @@ static void compare_bits(cc_comparer *c, const json_t *old, const json_t *new)
     } else {
         c->with_bits += !json_object_get(new, CC_KEY_TREES); /* those are counted already */
         if (cc_json_differ(old, new, CC_KEY_DIGEST))
-            cc_note_change(c, CC_CHANGE_CHANGED_BITS, new, both(old, new, "digest"));
+            cc_note_change(c, CC_CHANGE_CHANGED_BITS, new, both(old, new, CC_KEY_DIGEST));
     }
 }
 
@@ -214,6 +214,6 @@ void cc_compare_results(cc_comparer *c, const json_t *old, const json_t *new)
     compare_arithmetic(c, old, new);
     compare_trees(c, old, new);
     if (cc_json_is(old, CC_KEY_OUTCOME, "same") && cc_json_differ(old, new, CC_KEY_OUTCOME))
-        cc_note_change(c, CC_CHANGE_LESS_REPRODUCIBLE, new, both(old, new, "outcome"));
+        cc_note_change(c, CC_CHANGE_LESS_REPRODUCIBLE, new, both(old, new, CC_KEY_OUTCOME));
     compare_bits(c, old, new);
 }

@@ -20,7 +20,7 @@ static void add_settings(const json_t *differences, json_t *blocks)
         const json_t *difference = json_array_get(differences, i);
 
         cc_block_text(blocks, NULL, "%s: %s -> %s", cc_json_get_text(difference, CC_KEY_WHAT),
-                      side_of(difference, "old"), side_of(difference, "new"));
+                      side_of(difference, CC_KEY_OLD), side_of(difference, CC_KEY_NEW));
     }
     if (json_array_size(differences) > MOST_SETTINGS)
         cc_block_text(blocks, NULL, "and %zu more; --json has all",

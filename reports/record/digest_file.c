@@ -25,12 +25,12 @@ static uint64_t number_at(const json_t *line, const char *field)
 /* The first line that says the same of its place stands for all. */
 static const json_t *label_for(cc_digest_file *file, json_t *line)
 {
-    const uint64_t place = cc_mix(cc_mix(key_at(line, "communicator"), number_at(line, CC_KEY_JOB)),
+    const uint64_t place = cc_mix(cc_mix(key_at(line, CC_KEY_COMMUNICATOR), number_at(line, CC_KEY_JOB)),
                                   number_at(line, CC_KEY_INSTANCE));
     char key[20];
 
     snprintf(key, sizeof key, "%" PRIx64,
-             cc_mix(cc_mix(place, key_at(line, "function")), key_at(line, "site")));
+             cc_mix(cc_mix(place, key_at(line, CC_KEY_FUNCTION)), key_at(line, CC_KEY_SITE)));
     if (!json_object_get(file->labels, key))
         json_object_set(file->labels, key, line);
     return json_object_get(file->labels, key);
@@ -46,10 +46,10 @@ static bool add_line(cc_digest_file *file, json_t *line)
                                                   .label = label_for(file, line),
                                                   .rank = (int)number_at(line, CC_KEY_RANK),
                                                   .size = (int)number_at(line, CC_KEY_SIZE),
-                                                  .function = key_at(line, "function"),
-                                                  .arguments = key_at(line, "arguments"),
-                                                  .input = key_at(line, "input"),
-                                                  .output = key_at(line, "output"),
+                                                  .function = key_at(line, CC_KEY_FUNCTION),
+                                                  .arguments = key_at(line, CC_KEY_ARGUMENTS),
+                                                  .input = key_at(line, CC_KEY_INPUT),
+                                                  .output = key_at(line, CC_KEY_OUTPUT),
                                                   .entered = cc_json_get_number(line, CC_KEY_ENTERED),
                                                   .completed = cc_json_get_number(line, CC_KEY_COMPLETED)};
     return true;
@@ -108,7 +108,7 @@ void cc_digest_file_group(cc_digest_file *file, bool by_instance)
         return;
     for (cc_digest_line *line = file->lines; line < file->lines + file->count; line++)
         line->group = cc_mix(by_instance ? number_at(line->label, CC_KEY_INSTANCE)
-                                         : key_at(line->label, "communicator"),
+                                         : key_at(line->label, CC_KEY_COMMUNICATOR),
                              number_at(line->label, CC_KEY_JOB));
     qsort(file->lines, file->count, sizeof *file->lines, by_place);
     for (const cc_digest_line *line = file->lines; line < file->lines + file->count; line++) {
@@ -116,7 +116,7 @@ void cc_digest_file_group(cc_digest_file *file, bool by_instance)
             file->groups =
                 cc_reserve(file->groups, &file->group_capacity, file->group_count + 1, sizeof *file->groups);
             file->groups[file->group_count++] =
-                (cc_digest_group){.first = line, .name = key_at(line->label, "communicator")};
+                (cc_digest_group){.first = line, .name = key_at(line->label, CC_KEY_COMMUNICATOR)};
         }
         add_to_group(&file->groups[file->group_count - 1], line);
     }

@@ -89,11 +89,11 @@ void cc_redact_record(json_t *record)
     static const struct {
         const char *key;
         sort of;
-    } of_case[] = {{"message", TEXT},          {"reason", TEXT},
-                   {"other_findings", TEXT},   {"calls", TEXT},
-                   {"observations", TEXT},     {"history", TEXT},
-                   {"rerun", COMMAND},         {"rerun_with_history", COMMAND},
-                   {"minimal_rerun", COMMAND}, {"isolated_rerun", COMMAND}};
+    } of_case[] = {{CC_KEY_MESSAGE, TEXT},          {CC_KEY_REASON, TEXT},
+                   {CC_KEY_OTHER_FINDINGS, TEXT},   {CC_KEY_CALLS, TEXT},
+                   {CC_KEY_OBSERVATIONS, TEXT},     {CC_KEY_HISTORY, TEXT},
+                   {CC_KEY_RERUN, COMMAND},         {CC_KEY_RERUN_WITH_HISTORY, COMMAND},
+                   {CC_KEY_MINIMAL_RERUN, COMMAND}, {CC_KEY_ISOLATED_RERUN, COMMAND}};
     json_t *entries = json_object_get(record, CC_KEY_JOBS);
 
     if (cc_json_is(record, CC_KEY_RECORD, "case")) {

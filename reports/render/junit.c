@@ -32,7 +32,7 @@ static void put_problem(FILE *out, const char *element, const char *type, const 
 
 static void put_case(void *out, json_t *record)
 {
-    static const char *const parts[] = {"job", "scenario", "collective"};
+    static const char *const parts[] = {CC_KEY_JOB, CC_KEY_SCENARIO, CC_KEY_COLLECTIVE};
     const int verdict = cc_verdict_of(record);
     cc_text text = {0};
 

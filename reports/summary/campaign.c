@@ -46,9 +46,9 @@ void cc_campaign_add(cc_campaign *campaign, const json_t *record)
     }
     for (size_t i = 0; i < json_array_size(history); i++)
         if (cc_json_is(json_array_get(history, i), CC_KEY_EVENT, "fault"))
-            count_fault(campaign, cc_json_get_text(json_array_get(history, i), CC_KEY_FAULT), "struck");
+            count_fault(campaign, cc_json_get_text(json_array_get(history, i), CC_KEY_FAULT), CC_KEY_STRUCK);
     for (size_t i = 0; i < json_array_size(unfired); i++)
-        count_fault(campaign, cc_json_text_at(unfired, i), "unfired");
+        count_fault(campaign, cc_json_text_at(unfired, i), CC_KEY_UNFIRED);
     for (size_t i = 0; i < json_array_size(recoveries); i++)
         add_recovery(campaign, json_array_get(recoveries, i));
 }
@@ -87,8 +87,8 @@ void cc_campaign_blocks(const cc_campaign *campaign, json_t *blocks)
 
         cc_block_cell(row, "%s", name);
         cc_block_cell(row, "%lld", cc_json_get_integer(tally, CC_KEY_RECOVERIES));
-        add_time_cells(row, tally, "detect");
-        add_time_cells(row, tally, "recover");
+        add_time_cells(row, tally, CC_KEY_DETECT);
+        add_time_cells(row, tally, CC_KEY_RECOVER);
     }
 }
 
