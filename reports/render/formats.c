@@ -51,13 +51,13 @@ void cc_each_case(cc_rendering *rendering, cc_record_visitor *visit, void *conte
 typedef struct {
     cc_rendering *rendering;
     cc_renderer *render;
-} order;
+} file_to_render;
 
-static void fill_order(const void *context, FILE *out)
+static void render_file(const void *context, FILE *out)
 {
-    const order *o = context;
+    const file_to_render *file = context;
 
-    o->render(o->rendering, out);
+    file->render(file->rendering, out);
 }
 
 static cc_status check_readable_again(const json_t *places, const char *format, cc_error *err)
@@ -92,7 +92,7 @@ cc_status cc_render(const cc_overview *overview, const json_t *places, int forma
     if (status != CC_OK)
         return status;
     if (path)
-        status = cc_replace_file(path, fill_order, &(order){&rendering, choice->render}, err);
+        status = cc_replace_file(path, render_file, &(file_to_render){&rendering, choice->render}, err);
     else
         choice->render(&rendering, stdout);
     return status == CC_OK ? rendering.status : status;

@@ -28,7 +28,7 @@ typedef struct {
     double shown; /* when the last line of progress was */
 } cc_effort;
 
-/* Also notes in the effort if there are none. */
+/* In seconds. If there are none, it sets `out_of_time`. */
 double cc_time_left(const cc_solver_options *options, cc_effort *effort);
 
 /* Prints a line, unless the last one is recent. */

@@ -43,7 +43,7 @@ typedef struct {
     vertex *vertices;
     int (*joins)[2];
     size_t count, capacity, join_count, join_capacity;
-} picture;
+} coloured_graph;
 
 enum { DEVICE, DUPLEX, TAIL, HEAD, LIMIT, DEMAND, ROOT, CHOSEN };
 
@@ -55,7 +55,7 @@ static uint64_t colour_of(int sort, double amount)
     return cc_mix(bits, (uint64_t)sort);
 }
 
-static void join(picture *g, int a, int b)
+static void join(coloured_graph *g, int a, int b)
 {
     g->joins = cc_reserve(g->joins, &g->join_capacity, g->join_count + 1, sizeof *g->joins);
     g->joins[g->join_count][0] = a;
@@ -63,7 +63,7 @@ static void join(picture *g, int a, int b)
 }
 
 /* A new vertex, joined to `neighbour` unless that is -1. */
-static int hang(picture *g, uint64_t colour, int neighbour)
+static int add_vertex(coloured_graph *g, uint64_t colour, int neighbour)
 {
     g->vertices = cc_reserve(g->vertices, &g->capacity, g->count + 1, sizeof *g->vertices);
     g->vertices[g->count] = (vertex){colour, (int)g->count};
@@ -72,11 +72,11 @@ static int hang(picture *g, uint64_t colour, int neighbour)
     return (int)g->count++;
 }
 
-static int draw_arrow(picture *g, int from, int to, uint64_t colour)
+static int add_arrow(coloured_graph *g, int from, int to, uint64_t colour)
 {
-    const int tail = hang(g, cc_mix(colour, TAIL), from);
+    const int tail = add_vertex(g, cc_mix(colour, TAIL), from);
 
-    join(g, hang(g, cc_mix(colour, HEAD), tail), to);
+    join(g, add_vertex(g, cc_mix(colour, HEAD), tail), to);
     return tail;
 }
 
@@ -118,13 +118,13 @@ static double round_down(const classes *all, double bandwidth)
     return all->lowest[low];
 }
 
-static void draw_topology(picture *g, const cc_topology *t, double tolerance)
+static void add_topology(coloured_graph *g, const cc_topology *t, double tolerance)
 {
     int *tails = cc_alloc((size_t)t->edge_count, sizeof *tails);
     const classes speeds = find_classes(t, tolerance);
 
     for (const cc_device *d = t->devices; d < t->devices + t->device_count; d++)
-        hang(g, colour_of(DEVICE, d->is_rank + 2 * d->stores + 4 * d->copies + 8 * d->reduces), -1);
+        add_vertex(g, colour_of(DEVICE, d->is_rank + 2 * d->stores + 4 * d->copies + 8 * d->reduces), -1);
     for (int i = 0; i < t->edge_count; i++) {
         const cc_edge *edge = &t->edges[i];
         const int back = cc_edge_between(t, edge->to, edge->from);
@@ -132,25 +132,25 @@ static void draw_topology(picture *g, const cc_topology *t, double tolerance)
 
         if (back < 0 || round_down(&speeds, t->edges[back].bandwidth) != bandwidth || !is_in_no_limit(t, i) ||
             !is_in_no_limit(t, back))
-            tails[i] = draw_arrow(g, edge->from, edge->to, colour_of(TAIL, bandwidth));
+            tails[i] = add_arrow(g, edge->from, edge->to, colour_of(TAIL, bandwidth));
         else if (i < back)
-            join(g, hang(g, colour_of(DUPLEX, bandwidth), edge->from), edge->to);
+            join(g, add_vertex(g, colour_of(DUPLEX, bandwidth), edge->from), edge->to);
     }
     for (const cc_budget *limit = t->budgets; limit < t->budgets + t->limit_count; limit++)
-        for (int i = 0, centre = hang(g, colour_of(LIMIT, round_down(&speeds, limit->bandwidth)), -1);
+        for (int i = 0, centre = add_vertex(g, colour_of(LIMIT, round_down(&speeds, limit->bandwidth)), -1);
              i < limit->count; i++)
             join(g, centre, tails[limit->edges[i]]);
     free(speeds.lowest);
     free(tails);
 }
 
-static picture draw_problem(const cc_problem *p, double tolerance, const permutations *chosen)
+static coloured_graph graph_of(const cc_problem *p, double tolerance, const permutations *chosen)
 {
-    picture g = {0};
+    coloured_graph g = {0};
 
-    draw_topology(&g, p->t, tolerance);
+    add_topology(&g, p->t, tolerance);
     for (const cc_demand *demand = p->demands; demand < p->demands + p->demand_count; demand++) {
-        const int centre = hang(
+        const int centre = add_vertex(
             &g, cc_mix(colour_of(DEMAND, demand->bytes), colour_of((int)demand->collective, demand->weight)),
             -1);
 
@@ -158,14 +158,14 @@ static picture draw_problem(const cc_problem *p, double tolerance, const permuta
             join(&g, centre, demand->members[i]);
         /* A matrix seldom has symmetries, so its members stay where they are. */
         for (int i = 0; demand->matrix && i < demand->count; i++)
-            hang(&g, colour_of(ROOT, 1 + demand->members[i]), demand->members[i]);
+            add_vertex(&g, colour_of(ROOT, 1 + demand->members[i]), demand->members[i]);
         if (cc_is_rooted(demand->collective))
-            join(&g, hang(&g, colour_of(ROOT, 0), centre), demand->members[demand->root]);
+            join(&g, add_vertex(&g, colour_of(ROOT, 0), centre), demand->members[demand->root]);
     }
     for (size_t k = 0; k < chosen->count; k++)
         for (int device = 0; device < p->t->device_count; device++)
             if (permutation_at(chosen, k)[device] != device)
-                draw_arrow(&g, device, permutation_at(chosen, k)[device], colour_of(CHOSEN, (double)k));
+                add_arrow(&g, device, permutation_at(chosen, k)[device], colour_of(CHOSEN, (double)k));
     return g;
 }
 
@@ -187,8 +187,8 @@ static int by_colour(const void *a, const void *b)
                                          : left->number - right->number;
 }
 
-/* Frees the picture. */
-static void find_generators(picture g, permutations *generators)
+/* Frees the graph. */
+static void find_generators(coloured_graph g, permutations *generators)
 {
     DEFAULTOPTIONS_SPARSEGRAPH(options);
     size_t *starts = cc_alloc(g.count + 1, sizeof *starts);
@@ -233,7 +233,7 @@ typedef struct {
     uint64_t random;
 } search;
 
-static uint64_t draw(search *s, uint64_t below)
+static uint64_t random_below(search *s, uint64_t below)
 {
     s->random = cc_mix(s->random, 0);
     return (s->random >> 16) % below;
@@ -318,8 +318,8 @@ static void sample(search *s, permutations *slots)
         append(slots, memcpy(element, permutation_at(slots, i % generators), s->length * sizeof(int)));
     memcpy(element, slots->at, s->length * sizeof(int));
     for (size_t i = 0; i < WARM_UP_PER_SLOT * slots->count + samples; i++) {
-        const size_t changed = draw(s, slots->count),
-                     by = (changed + 1 + draw(s, slots->count - 1)) % slots->count;
+        const size_t changed = random_below(s, slots->count),
+                     by = (changed + 1 + random_below(s, slots->count - 1)) % slots->count;
 
         multiply(s, permutation_at(slots, changed), permutation_at(slots, by));
         multiply(s, element, permutation_at(slots, changed));
@@ -352,7 +352,7 @@ void cc_find_symmetry(const cc_problem *p, double tolerance, cc_symmetry *symmet
         permutations generators = {.length = length};
 
         s.best_gain = 0;
-        find_generators(draw_problem(p, tolerance, &chosen), &generators);
+        find_generators(graph_of(p, tolerance, &chosen), &generators);
         if (generators.count)
             sample(&s, &generators);
         if (s.best_gain)

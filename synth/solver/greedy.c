@@ -135,7 +135,7 @@ static void load_edge(cc_greedy *g, int edge, double gigabytes, bool reprices)
     }
 }
 
-static int draw(cc_greedy *g, int below)
+static int random_below(cc_greedy *g, int below)
 {
     g->random = cc_mix(g->random, 0);
     return (int)((g->random >> 16) % (uint64_t)below);
@@ -144,7 +144,7 @@ static int draw(cc_greedy *g, int below)
 static void shuffle_members(cc_greedy *g, const cc_demand *demand)
 {
     for (int i = 0; i < demand->count; i++) {
-        const int other = draw(g, i + 1);
+        const int other = random_below(g, i + 1);
 
         g->order[i] = g->order[other];
         g->order[other] = demand->members[i];
@@ -260,7 +260,7 @@ bool cc_greedy_add(cc_greedy *g, int commodity, double scale, cc_route *route)
 {
     const cc_commodity *c = &g->p->commodities[commodity];
     const cc_demand *demand = cc_demand_of(g->p, commodity);
-    const int root = c->root < 0 ? demand->members[draw(g, demand->count)] : c->root;
+    const int root = c->root < 0 ? demand->members[random_below(g, demand->count)] : c->root;
 
     g->scale = scale;
     g->level = cc_greedy_seconds(g);

@@ -11,8 +11,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* In the work of a round. An exact answer takes about a second
- * for the first, and ten for the second. */
+/* As cc_work_of_round counts. An exact answer takes about a second for the first, and ten for the second. */
 #define MEDIUM_PROBLEM 2e5
 #define LARGE_PROBLEM 1.5e6
 #define USUAL_GAP 0.01

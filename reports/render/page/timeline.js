@@ -1,6 +1,6 @@
 // A fault case's events, a lane for each process. They are spaced by order, since a wait lasts 1,000 times a step.
 
-/** @typedef {{time: number, event: string, process?: number, generation?: number, step?: number, rank?: number, route?: string, fault?: string}} DrillEvent */
+/** @typedef {{time: number, event: string, process?: number, generation?: number, step?: number, rank?: number, route?: string, fault?: string}} FaultEvent */
 
 const MOST_EVENTS = 2000, LONG_WAIT = 0.05; // in seconds
 /** @type {Record<string, [mark: string, colour: string]>} */
@@ -10,7 +10,7 @@ const MARKS = {
 };
 const LEGEND = ['◆ joins, with its rank', '• completes a step', '▼ fault', '× gone', '! interrupted or refused', '◇ ready to recover', '■ done'];
 
-/** @param {{id: string, history: DrillEvent[]}} data */
+/** @param {{id: string, history: FaultEvent[]}} data */
 function drawTimeline({ id, history }) {
   const events = history.slice(0, MOST_EVENTS), left = 76, top = 30, lane = 22, step = 12;
   const processes = [...new Set(events.flatMap((event) => event.process ?? []))].sort((a, b) => a - b);
