@@ -366,6 +366,30 @@ static void connect_parts(reader *r, int gpus)
             join(r, p->device, the_switch(r), r->facts->nvswitch);
 }
 
+/* `bandwidths` is by device. A NIC that carries no collectives is left out. */
+static void find_nic_bandwidths(reader *r, double *bandwidths)
+{
+    for (const part *p = r->parts; p < r->parts + r->count; p++)
+        if (p->kind == NIC && (p->has_net || !p->has_other))
+            bandwidths[p->device] = r->facts->nic < 0 && p->net_bandwidth > 0
+                                        ? p->net_bandwidth
+                                        : fact(r, r->facts->nic, p, "--nic-bandwidth", "a NIC has no speed");
+}
+
+/* Refuses an option that does not apply to the file, and then asks for those that it needs. */
+static cc_status check_facts(const reader *r, cc_error *err)
+{
+    for (const part *p = r->parts; r->facts->nvswitch >= 0 && p < r->parts + r->count; p++)
+        if (p->kind == FAST_LINK)
+            return cc_fail(err, CC_ERR_INPUT,
+                           "%s:%u: the file lists its links, so --nvswitch-bandwidth does not apply", r->path,
+                           p->line);
+    if (r->missing.length)
+        return cc_fail(err, CC_ERR_INPUT, "the topology lacks facts that are needed, in GB/s each way:%s",
+                       r->missing.bytes);
+    return CC_OK;
+}
+
 cc_status cc_read_nccl_topology(const char *path, const cc_topology_facts *facts, cc_topology *t,
                                 cc_error *err)
 {
@@ -381,19 +405,10 @@ cc_status cc_read_nccl_topology(const char *path, const cc_topology_facts *facts
         connect_parts(&r, gpus);
 
     double *nics = cc_alloc((size_t)t->device_count, sizeof *nics);
-    for (const part *p = r.parts; status == CC_OK && facts->hosts > 1 && p < r.parts + r.count; p++)
-        if (p->kind == NIC && (p->has_net || !p->has_other))
-            nics[p->device] = facts->nic < 0 && p->net_bandwidth > 0
-                                  ? p->net_bandwidth
-                                  : fact(&r, facts->nic, p, "--nic-bandwidth", "a NIC has no speed");
-    for (const part *p = r.parts; status == CC_OK && facts->nvswitch >= 0 && p < r.parts + r.count; p++)
-        if (p->kind == FAST_LINK)
-            status = cc_fail(err, CC_ERR_INPUT,
-                             "%s:%u: the file lists its links, so --nvswitch-bandwidth does not apply", path,
-                             p->line);
-    if (status == CC_OK && r.missing.length)
-        status = cc_fail(err, CC_ERR_INPUT, "the topology lacks facts that are needed, in GB/s each way:%s",
-                         r.missing.bytes);
+    if (status == CC_OK && facts->hosts > 1)
+        find_nic_bandwidths(&r, nics);
+    if (status == CC_OK)
+        status = check_facts(&r, err);
     if (status == CC_OK)
         status = cc_join_hosts(t, facts->hosts, nics, err);
     for (int i = 0; i < r.count; i++)
