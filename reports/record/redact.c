@@ -84,21 +84,38 @@ static void redact_entry(json_t *entry)
     json_decref(names);
 }
 
+/* Of a case record, or of one of its other bugs. */
+static void redact_failure(json_t *failure)
+{
+    static const char *const texts[] = {CC_KEY_MESSAGE,        CC_KEY_MINIMAL_MESSAGE, CC_KEY_REASON,
+                                        CC_KEY_OTHER_FINDINGS, CC_KEY_CALLS,           CC_KEY_OBSERVATIONS,
+                                        CC_KEY_HISTORY};
+    static const char *const commands[] = {CC_KEY_RERUN, CC_KEY_RERUN_WITH_HISTORY, CC_KEY_MINIMAL_RERUN,
+                                           CC_KEY_ISOLATED_RERUN};
+
+    for (size_t i = 0; i < CC_COUNT_OF(texts); i++)
+        redact_field(failure, texts[i], TEXT, NULL);
+    for (size_t i = 0; i < CC_COUNT_OF(commands); i++)
+        redact_field(failure, commands[i], COMMAND, NULL);
+}
+
+static void redact_case(json_t *record)
+{
+    json_t *bugs = json_deep_copy(json_object_get(record, CC_KEY_OTHER_BUGS));
+
+    redact_failure(record);
+    for (size_t i = 0; i < json_array_size(bugs); i++)
+        redact_failure(json_array_get(bugs, i));
+    if (bugs)
+        json_object_set_new(record, CC_KEY_OTHER_BUGS, bugs);
+}
+
 void cc_redact_record(json_t *record)
 {
-    static const struct {
-        const char *key;
-        sort of;
-    } of_case[] = {{CC_KEY_MESSAGE, TEXT},          {CC_KEY_REASON, TEXT},
-                   {CC_KEY_OTHER_FINDINGS, TEXT},   {CC_KEY_CALLS, TEXT},
-                   {CC_KEY_OBSERVATIONS, TEXT},     {CC_KEY_HISTORY, TEXT},
-                   {CC_KEY_RERUN, COMMAND},         {CC_KEY_RERUN_WITH_HISTORY, COMMAND},
-                   {CC_KEY_MINIMAL_RERUN, COMMAND}, {CC_KEY_ISOLATED_RERUN, COMMAND}};
     json_t *entries = json_object_get(record, CC_KEY_JOBS);
 
     if (cc_json_is(record, CC_KEY_RECORD, "case")) {
-        for (size_t i = 0; i < CC_COUNT_OF(of_case); i++)
-            redact_field(record, of_case[i].key, of_case[i].of, NULL);
+        redact_case(record);
     } else if (cc_json_is(record, CC_KEY_RECORD, "summary")) {
         redact_field(record, CC_KEY_NOTES, TEXT_WITH_MORE, NULL);
         redact_field(record, CC_KEY_DOUBTS, TEXT_WITH_MORE, NULL);

@@ -1,8 +1,10 @@
 #include "tests/unit/unit.h"
 
 #include "reports/compare/settings.h"
+#include "reports/record/redact.h"
 #include "reports/summary/overview.h"
 #include "support/json.h"
+#include "support/secrets.h"
 
 static void add_case(cc_overview *overview, const char *verdict, const char *type, int bytes, json_t *causes)
 {
@@ -133,6 +135,25 @@ TEST(a_setting_that_only_a_later_job_loses_is_a_difference)
     json_decref(new);
 }
 
+TEST(what_a_shrunk_case_found_loses_its_secrets_too)
+{
+    json_t *other = json_pack("{ss ss}", "minimal_message", "refused not-a-real-token", "minimal_case",
+                              "matched/not-a-real-token"),
+           *record = json_pack("{ss ss s[O]}", "record", "case", "minimal_message",
+                               "refused not-a-real-token", "other_bugs", other);
+
+    cc_note_setting("TEST_TOKEN=not-a-real-token");
+    cc_redact_record(record);
+    const json_t *stored = json_array_get(json_object_get(record, "other_bugs"), 0);
+    assert_string_equal(cc_json_get_text(record, "minimal_message"), "refused ${TEST_TOKEN}");
+    assert_string_equal(cc_json_get_text(stored, "minimal_message"), "refused ${TEST_TOKEN}");
+    /* An id stays, and so does the object that the record shares with the bug. */
+    assert_string_equal(cc_json_get_text(stored, "minimal_case"), "matched/not-a-real-token");
+    assert_string_equal(cc_json_get_text(other, "minimal_message"), "refused not-a-real-token");
+    json_decref(record);
+    json_decref(other);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -141,6 +162,7 @@ int main(void)
         cmocka_unit_test(known_defects_are_grouped_as_they_come_and_not_kept),
         cmocka_unit_test(a_result_file_must_be_sound_but_for_a_last_line),
         cmocka_unit_test(a_setting_that_only_a_later_job_loses_is_a_difference),
+        cmocka_unit_test(what_a_shrunk_case_found_loses_its_secrets_too),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
