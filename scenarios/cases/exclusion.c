@@ -32,6 +32,10 @@ static cc_status exclude(cc_exclusions *exclusions, int parameter, const char *v
         return CC_OK;
     }
 
+    const char *dash = strchr(value + 1, '-');
+    if (parameter == CC_PARAMETER_NP && dash)
+        return cc_numbers_add_rank_range(&exclusions->levels[parameter], value, dash, err);
+
     const cc_status status = row->kind == CC_NUMBER_LEVELS
                                  ? cc_parse_whole(value, 0, CC_LARGEST_COUNT, &number, err)
                                  : cc_table_find(row->names ? row->names : &truth_names, value, &level, err);

@@ -12,7 +12,7 @@ typedef struct {
     json_t *algorithms;                    /* their names; or NULL */
 } cc_exclusions;
 
-/* `text` is such as "shape=vector,negative,comm=split". */
+/* `text` is such as "shape=vector,negative,comm=split,np=4-8". */
 cc_status cc_exclusions_parse(cc_exclusions *exclusions, const char *text, cc_error *err);
 void cc_exclusions_free(cc_exclusions *exclusions);
 

@@ -3,8 +3,10 @@
 #include "scenarios/cases/rank_placement.h"
 #include "support/assert.h"
 #include "support/memory.h"
+#include "support/numbers.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 const cc_space cc_whole_space = {0};
@@ -180,6 +182,20 @@ void cc_numbers_add(cc_numbers *numbers, uint64_t value)
         return;
     numbers->at = cc_reserve(numbers->at, &numbers->capacity, numbers->count + 1, sizeof *numbers->at);
     numbers->at[numbers->count++] = value;
+}
+
+cc_status cc_numbers_add_rank_range(cc_numbers *numbers, const char *text, const char *dash, cc_error *err)
+{
+    char *start = cc_format("%.*s", (int)(dash - text), text);
+    uint64_t first = 0, last = 0;
+    cc_status status = cc_parse_whole(start, 1, CC_MOST_PROCESSES, &first, err);
+
+    if (status == CC_OK)
+        status = cc_parse_whole(dash + 1, first, CC_MOST_PROCESSES, &last, err);
+    for (uint64_t count = first; status == CC_OK && count <= last; count++)
+        cc_numbers_add(numbers, count);
+    free(start);
+    return status;
 }
 
 static size_t number_levels(cc_numbers listed, size_t largest)

@@ -13,6 +13,9 @@ bool cc_numbers_have(cc_numbers numbers, uint64_t value);
 /* A repeat is dropped. */
 void cc_numbers_add(cc_numbers *numbers, uint64_t value);
 
+/* Adds each rank count of a range such as "4-8". `dash` points at the text's dash. */
+cc_status cc_numbers_add_rank_range(cc_numbers *numbers, const char *text, const char *dash, cc_error *err);
+
 /* The levels that no table fixes. All is borrowed. Where a list of numbers is empty, each number is its own
  * level. */
 typedef struct {

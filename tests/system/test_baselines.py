@@ -130,12 +130,17 @@ class Without(SystemTest):
         self.assertEqual(algorithms("--without", f"algorithm={first}"), set(others))
         self.assertIn("did you mean", self.listed("--algorithm", "all", "--without", f"algorithm={first}x", status=2))
 
+    def test_a_range_of_rank_counts_is_left_out(self):
+        listed = self.listed("--np", "2-9", "--count", "8", "--strength", "1", "--without", "np=4-6,8-8,2")
+        self.assertEqual({line.split("/")[2] for line in listed.split()}, {"np3", "np7", "np9"})
+
     def test_a_slip_is_named(self):
         for value, message in (
             ("vector", "has no trait"),
             ("shap=vector", "did you mean 'shape'"),
             ("shape=vectr", "did you mean 'vector'"),
             ("shape=", "empty value"),
+            ("np=8-4", "from 8"),
             ("collective=reduce", "no case"),
         ):
             self.assertIn(message, self.listed("--without", value, status=2))
