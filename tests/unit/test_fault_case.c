@@ -74,25 +74,33 @@ TEST(a_fault_case_takes_the_root_of_a_schedule_and_its_options_say_all)
     "[{'event':'view','generation':0,'members':[0,1,2],'step':0}," \
     "{'event':'fault','process':2,'index':0},{'event':'lost','process':2},"
 
-/* The first invariant that the events break. Single quotes stand for double ones. */
-static void assert_breaks(const char *invariant, const char *events)
+/* Single quotes stand for double ones. */
+static json_t *parse_events(const char *events)
 {
-    const cc_fault_case fault_case = {cc_plain_case(CC_ALLREDUCE, 3, 8), 2,
-                                      .faults = {{{CC_KILL, 2, 1, CC_BEFORE, 0, false}}, 1}};
-    const cc_settings settings = {.seed = 1, .patience = 1};
     char *text = cc_copy_string(events);
 
     for (char *quote; (quote = strchr(text, '\''));)
         *quote = '"';
 
     json_t *parsed = json_loads(text, 0, NULL);
-    cc_finding_list findings = {0};
+    free(text);
     assert_non_null(parsed);
+    return parsed;
+}
+
+/* The first invariant that the events break. */
+static void assert_breaks(const char *invariant, const char *events)
+{
+    const cc_fault_case fault_case = {cc_plain_case(CC_ALLREDUCE, 3, 8), 2,
+                                      .faults = {{{CC_KILL, 2, 1, CC_BEFORE, 0, false}}, 1}};
+    const cc_settings settings = {.seed = 1, .patience = 1};
+    json_t *parsed = parse_events(events);
+    cc_finding_list findings = {0};
+
     cc_check_invariants(&(cc_history){&fault_case, &settings, parsed}, &findings);
     assert_string_equal(findings.count ? findings.at->invariant : "", invariant);
     cc_finding_list_free(&findings);
     json_decref(parsed);
-    free(text);
 }
 
 TEST(each_invariant_has_a_history_that_breaks_it)
@@ -115,6 +123,36 @@ TEST(each_invariant_has_a_history_that_breaks_it)
                                           "{'event':'interrupted','generation':1,'process':0,'error':'x'}]");
 }
 
+TEST(each_recovery_has_its_own_cause_and_time)
+{
+    const cc_fault_case fault_case = {
+        cc_plain_case(CC_ALLREDUCE, 3, 8), 7,
+        .faults = {{{CC_STOP, .rank = 0, .call = 2}, {CC_DROP, .rank = 1, .call = 4}}, 2}};
+    json_t *facts = json_object();
+    /* The second fault is heard of after the output that it spoiled. */
+    json_t *events =
+        parse_events("[{'event':'view','generation':0,'time':0},"
+                     "{'event':'fault','generation':0,'time':1,'index':0},"
+                     "{'event':'expelled','generation':0,'time':3},"
+                     "{'event':'view','generation':1,'time':4},{'event':'go','generation':1,'time':5},"
+                     "{'event':'rejected','generation':1,'time':6,'finding':{'cause':'missing-rank'}},"
+                     "{'event':'fault','generation':1,'time':6.5,'index':1},"
+                     "{'event':'interrupted','generation':1,'time':7},"
+                     "{'event':'view','generation':2,'time':8},{'event':'go','generation':2,'time':9}]");
+
+    assert_null(cc_summarise_fault_case(&(cc_history){&fault_case, &(cc_settings){0}, events}, facts));
+
+    const json_t *recoveries = json_object_get(facts, "recoveries");
+    const json_t *stop = json_array_get(recoveries, 0), *drop = json_array_get(recoveries, 1);
+    assert_true(json_is_null(json_object_get(stop, "detected_cause")));
+    assert_string_equal(cc_json_get_text(drop, "detected_cause"), "missing-rank");
+    assert_string_equal(cc_json_get_text(facts, "detected_cause"), "missing-rank");
+    assert_true(cc_json_get_number(stop, "detect_seconds") == 2);
+    assert_true(cc_json_get_number(drop, "detect_seconds") == 1);
+    json_decref(events);
+    json_decref(facts);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +160,7 @@ int main(void)
         cmocka_unit_test(the_root_follows_its_process),
         cmocka_unit_test(a_fault_case_takes_the_root_of_a_schedule_and_its_options_say_all),
         cmocka_unit_test(each_invariant_has_a_history_that_breaks_it),
+        cmocka_unit_test(each_recovery_has_its_own_cause_and_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
