@@ -50,6 +50,9 @@ void cc_audit_inspect(const cc_scenario_case *s, const cc_settings *settings,
     /* A library may count a process's calls, and not a communicator's. */
     requirements->launches = study == CC_FACTOR_RELAUNCH ? LAUNCHES : study == CC_FACTOR_REPEAT;
     requirements->forces = study == CC_FACTOR_ALGORITHM;
+    if (!requirements->unsupported.length && cc_studies_an_average(study, &s->c))
+        cc_text_add(&requirements->unsupported, "%s is studied only for a sum, and this call is an average",
+                    cc_table_label(&cc_studies, study)->name);
     if (capabilities && !requirements->unsupported.length && nothing_to_vary(study, capabilities))
         cc_text_add(&requirements->unsupported, "%s", nothing_to_vary(study, capabilities));
     if (capabilities && !requirements->unsupported.length && cc_saturates(capabilities, &s->c.pattern) &&

@@ -13,7 +13,7 @@ enum { ACCURACY_COUNT = 8192, SHORT_SEARCH = 1 << 20 };
 
 static const char *study_flaw(cc_study study, const cc_pattern *p)
 {
-    if (p->op->arithmetic != CC_SUM || p->collective == CC_EXSCAN)
+    if ((p->op->arithmetic != CC_SUM && p->op->arithmetic != CC_AVG) || p->collective == CC_EXSCAN)
         return "only the order and accuracy of a sum of all ranks are studied";
     if (study != CC_STUDY_ACCURACY &&
         (p->size < 2 || p->size > CC_MOST_PROBED_RANKS || p->size > cc_probe_most_ranks(p->type->format)))
@@ -167,7 +167,8 @@ static void add_study(const cc_selection *selection, const cc_capabilities *capa
     const cc_cases calls = cc_list_reductions(&chosen, capabilities, &usual);
     for (cc_case *c = calls.at; c < calls.at + calls.count; c++)
         for (c->family = 0; c->family < cc_families.count; c->family++)
-            if (families_of(selection, study) & CC_MEMBER(c->family))
+            if (families_of(selection, study) & CC_MEMBER(c->family) &&
+                (selection->studies || !cc_studies_an_average(study, c)))
                 add_counts(selection, study, c, sink);
     free(calls.at);
 }
