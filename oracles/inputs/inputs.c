@@ -170,3 +170,9 @@ void cc_inputs_fill(const cc_inputs *inputs, int contributor, uint64_t first, si
 {
     cc_inputs_fill_next(&(cc_input_cursor){0}, inputs, contributor, first, count, out);
 }
+
+void cc_repeat_first_element(const cc_type *type, void *elements, size_t count)
+{
+    for (size_t done = 1; done < count; done *= 2)
+        memcpy((char *)elements + done * type->size, elements, cc_min_size(done, count - done) * type->size);
+}

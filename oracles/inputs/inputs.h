@@ -40,6 +40,9 @@ cc_plain_type cc_plain_type_of(const cc_type *type);
 /* Writes elements first .. first + count - 1 of one contributor, densely, at any alignment. */
 void cc_inputs_fill(const cc_inputs *inputs, int contributor, uint64_t first, size_t count, void *out);
 
+/* For a source: copies the first of `count` elements over the others. */
+void cc_repeat_first_element(const cc_type *type, void *elements, size_t count);
+
 /* Starts zeroed, and serves one cc_inputs that does not change. */
 typedef struct {
     cc_input_run run;

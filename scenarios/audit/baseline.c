@@ -31,13 +31,10 @@ static void wrap_around(const cc_inputs *inputs, int contributor, uint64_t first
 
 static void fill_constant(const cc_inputs *inputs, int contributor, uint64_t first, size_t count, void *out)
 {
-    const size_t size = inputs->type->size;
-
     (void)first;
     if (count)
         cc_real_store(inputs->type->format, out, ((const cc_real *)inputs->source_data)[contributor]);
-    for (size_t done = 1; done < count; done *= 2)
-        memcpy((char *)out + done * size, out, cc_min_size(done, count - done) * size);
+    cc_repeat_first_element(inputs->type, out, count);
 }
 
 cc_inputs cc_constant_inputs(const cc_baseline *s, const cc_real *values)

@@ -189,8 +189,5 @@ void cc_describe_survey(const cc_survey *found, cc_facts *facts)
     cc_fact_text(facts, CC_KEY_ORDER, order_names[found->kind]);
     if (found->kind == CC_TREES)
         cc_fact_integer(facts, CC_KEY_DISTINCT_TREES, (int64_t)found->tree_count);
-    if (found->seen.algorithm[0])
-        cc_fact_text(facts, CC_KEY_ALGORITHM_SEEN, found->seen.algorithm);
-    if (found->seen.protocol[0])
-        cc_fact_text(facts, CC_KEY_PROTOCOL_SEEN, found->seen.protocol);
+    cc_state_algorithm_seen(&found->seen, facts);
 }

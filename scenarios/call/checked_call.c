@@ -152,12 +152,17 @@ cc_request_facts cc_checked_release(cc_checked *checked)
     return seen;
 }
 
+void cc_state_algorithm_seen(const cc_request_facts *seen, cc_facts *facts)
+{
+    if (*seen->algorithm)
+        cc_fact_text(facts, CC_KEY_ALGORITHM_SEEN, seen->algorithm);
+    if (*seen->protocol)
+        cc_fact_text(facts, CC_KEY_PROTOCOL_SEEN, seen->protocol);
+}
+
 static void state_request(cc_rank *rank, cc_request_facts seen)
 {
-    if (*seen.algorithm)
-        cc_fact_text(rank->facts, CC_KEY_ALGORITHM_SEEN, seen.algorithm);
-    if (*seen.protocol)
-        cc_fact_text(rank->facts, CC_KEY_PROTOCOL_SEEN, seen.protocol);
+    cc_state_algorithm_seen(&seen, rank->facts);
     if (seen.executor) {
         cc_rank_note_executor(rank, seen.executor);
         cc_fact_amount(rank->facts, CC_KEY_MESSAGES, (int64_t)seen.messages);
@@ -359,22 +364,27 @@ void cc_checked_report(cc_checked *checked, cc_finding finding)
     cc_rank_report(checked->rank, finding);
 }
 
+cc_status cc_checked_post_uncounted(cc_checked *checked, cc_error *err)
+{
+    cc_backend *backend = checked->rank->backend;
+    cc_status status = cc_checked_fill(checked, CC_CREATION_STEP, err);
+
+    if (status == CC_OK)
+        status = cc_checked_prepare(checked, err);
+    return status == CC_OK ? backend->collective->post(backend, checked->request, err) : status;
+}
+
 cc_status cc_connect_for(cc_rank *rank, const cc_comm *comm, const cc_case *c, cc_error *err)
 {
-    cc_backend *backend = rank->backend;
     cc_case plain = *c;
     cc_checked checked;
 
-    if (!backend->capabilities.connects_lazily)
+    if (!rank->backend->capabilities.connects_lazily)
         return CC_OK;
     plain.pattern.form = CC_BLOCKING;
     cc_checked_init(&checked, rank, comm, &plain, 0);
 
-    cc_status status = cc_checked_fill(&checked, CC_CREATION_STEP, err);
-    if (status == CC_OK)
-        status = cc_checked_prepare(&checked, err);
-    if (status == CC_OK)
-        status = backend->collective->post(backend, checked.request, err);
+    const cc_status status = cc_checked_post_uncounted(&checked, err);
     if (status == CC_ERR_LIBRARY)
         cc_checked_abandon(&checked);
     else

@@ -46,6 +46,9 @@ void cc_checked_change(cc_checked *checked, const cc_comm *comm, const cc_case *
  * closing would have stated in the case's facts. */
 cc_request_facts cc_checked_release(cc_checked *checked);
 
+/* Sets algorithm_seen and protocol_seen, where the backend saw them. */
+void cc_state_algorithm_seen(const cc_request_facts *seen, cc_facts *facts);
+
 /* The call, as oracles/judge takes it. */
 cc_judged_call cc_checked_as_judged(const cc_checked *checked);
 
@@ -98,6 +101,9 @@ void cc_checked_judge_inputs(cc_checked *checked);
 
 /* Only the bytes that even a failed call must leave alone. */
 void cc_checked_judge_surroundings(cc_checked *checked);
+
+/* Collective. Fills, prepares and posts a call that the supervisor does not count, and nobody judges. */
+cc_status cc_checked_post_uncounted(cc_checked *checked, cc_error *err);
 
 /* Collective. NCCL connects peers at their first call of a sort, and holds each poster until all have come.
  * So a scenario that keeps ranks apart on purpose first makes the call once, uncounted and unjudged. */

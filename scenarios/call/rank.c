@@ -84,14 +84,12 @@ bool cc_rank_any(cc_rank *rank, const cc_comm *comm, bool mine)
 /* Each of a contributor's elements is its first. */
 static void expand_first(const cc_inputs *inputs, int contributor, uint64_t first, size_t count, void *out)
 {
-    const size_t size = inputs->type->size;
     cc_inputs drawn = *inputs;
 
     (void)first;
     drawn.source = NULL;
     cc_inputs_fill(&drawn, contributor, 0, cc_min_size(count, 1), out);
-    for (size_t done = 1; done < count; done *= 2)
-        memcpy((char *)out + done * size, out, cc_min_size(done, count - done) * size);
+    cc_repeat_first_element(inputs->type, out, count);
 }
 
 cc_inputs cc_rank_inputs(const cc_rank *rank, const cc_case *c, int contributors, uint64_t data_set)

@@ -13,17 +13,6 @@ static cc_release release_of(const cc_scenario_case *s)
                : CC_RELEASE_DESTROY;
 }
 
-/* It is neither counted nor judged, since the actor never joins it. */
-static cc_status post_call(cc_checked *pending, cc_error *err)
-{
-    cc_backend *backend = pending->rank->backend;
-    cc_status status = cc_checked_fill(pending, CC_CREATION_STEP, err);
-
-    if (status == CC_OK)
-        status = cc_checked_prepare(pending, err);
-    return status == CC_OK ? backend->collective->post(backend, pending->request, err) : status;
-}
-
 /* Its stream must be free by now. Over a network, the call may instead end with an error, as peers close. */
 static cc_status end_call(cc_checked *pending, const char *ended_by, cc_error *err)
 {
@@ -56,7 +45,7 @@ cc_status cc_shrink_during_call(cc_rank *rank, const cc_scenario_case *s, cc_tea
     call.pattern.root = old->root;
     cc_checked_init(&pending, rank, &old->comm, &call, 0);
 
-    cc_status status = stays ? post_call(&pending, err) : CC_OK;
+    cc_status status = stays ? cc_checked_post_uncounted(&pending, err) : CC_OK;
     if (status == CC_OK)
         cc_rank_meet(rank, &old->comm);
     if (status == CC_OK && stays && cc_revokes(s))
