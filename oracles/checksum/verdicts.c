@@ -172,7 +172,7 @@ static bool explain_sample(const cc_summarised_reduction *r, const cc_rule *rule
                               .kernels = cc_kernels_best(),
                               .source = give_term,
                               .source_data = &terms};
-    const cc_region region = {.datatype = cc_datatype_pair_at(0)->receive,
+    const cc_region region = {.datatype = CC_PLAIN,
                               .elements = 1,
                               .contributors = cc_peer_run(0, terms.count),
                               .position = index,

@@ -41,6 +41,12 @@ size_t cc_op_index(const cc_op *op);
 /* NULL if there is none. */
 const cc_op *cc_op_named(const char *name);
 
+/* The set of just that op, which must exist. */
+static inline cc_set cc_op_set(const char *name)
+{
+    return CC_MEMBER(cc_op_index(cc_op_named(name)));
+}
+
 bool cc_op_applies(const cc_op *op, const cc_type *type);
 
 /* Is it a sum, perhaps with a scaling before or after? */

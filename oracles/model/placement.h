@@ -33,6 +33,11 @@ typedef struct {
     cc_process_topology topology; /* of a neighbourhood collective */
 } cc_pattern;
 
+static inline bool cc_has_derived_types(const cc_pattern *pattern)
+{
+    return pattern->datatypes != cc_datatype_pair_at(0);
+}
+
 typedef enum { CC_SEND_BUFFER, CC_RECEIVE_BUFFER, CC_BUFFER_COUNT } cc_buffer_id;
 
 /* Elements first_index .. of the inputs of some contributors, reduced if they are several. */

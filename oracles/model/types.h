@@ -40,6 +40,12 @@ size_t cc_type_index(const cc_type *type);
 /* NULL if there is none. */
 const cc_type *cc_type_named(const char *name);
 
+/* The set of just that type, which must exist. */
+static inline cc_set cc_type_set(const char *name)
+{
+    return CC_MEMBER(cc_type_index(cc_type_named(name)));
+}
+
 /* 2 for a complex number, else 1. */
 size_t cc_type_scalars(const cc_type *type);
 

@@ -32,7 +32,7 @@ const char *cc_audit_flaw(const cc_scenario_case *s)
     if (c->family == CC_OVERFLOW)
         return "an audit takes no inputs that overflow";
     if (p->in_place || c->misaligned || c->comm != CC_WORLD || p->layout != CC_EVEN ||
-        p->datatypes != cc_datatype_pair_at(0))
+        cc_has_derived_types(p))
         return "an audit starts from the plain call, and varies it by itself";
     switch (study) {
     case CC_FACTOR_RANKS:
@@ -144,7 +144,7 @@ static cc_set accuracy_types(const cc_capabilities *capabilities)
     cc_set types = 0;
 
     for (size_t i = 0; i < CC_COUNT_OF(names); i++)
-        types |= CC_MEMBER(cc_type_index(cc_type_named(names[i])));
+        types |= cc_type_set(names[i]);
     return capabilities ? types & capabilities->types : types;
 }
 
@@ -159,8 +159,7 @@ static void add_study(const cc_selection *selection, const cc_capabilities *capa
     if (study == CC_STUDY_ACCURACY && !chosen.types)
         chosen.types = accuracy_types(capabilities);
     if (study == CC_STUDY_NANS && !chosen.ops)
-        chosen.ops =
-            (CC_MEMBER(cc_op_index(cc_op_named("min"))) | CC_MEMBER(cc_op_index(cc_op_named("max"))));
+        chosen.ops = cc_op_set("min") | cc_op_set("max");
     if (study == CC_STUDY_NANS && capabilities && !selection->studies && !(chosen.ops & capabilities->ops))
         return;
 

@@ -14,7 +14,7 @@ bool cc_pays_on_device(const cc_checked *checked, const cc_case *c)
     const cc_rank *rank = checked->rank;
 
     return rank->backend->device && rank->settings.mode == CC_TOLERANCE && !cc_is_lossy(&rank->settings) &&
-           cc_case_bytes(c) >= WORTH_A_KERNEL && c->pattern.datatypes == cc_datatype_pair_at(0) &&
+           cc_case_bytes(c) >= WORTH_A_KERNEL && !cc_has_derived_types(&c->pattern) &&
            c->pattern.layout == CC_EVEN && cc_has_recipes(&checked->inputs);
 }
 

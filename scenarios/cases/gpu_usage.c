@@ -107,7 +107,7 @@ static cc_set usual_types(const row *r, bool reduces)
     cc_set types = 0;
 
     for (size_t i = 0; r->types[i] && (reduces || !i); i++)
-        types |= CC_MEMBER(cc_type_index(cc_type_named(r->types[i])));
+        types |= cc_type_set(r->types[i]);
     return types;
 }
 

@@ -16,7 +16,7 @@ static cc_set primary_types(const cc_sweep_space *space)
         return all;
     if (cc_is_neighbourhood(space->collective))
         for (size_t i = 0; i < CC_COUNT_OF(among_neighbours); i++)
-            primary |= CC_MEMBER(cc_type_index(cc_type_named(among_neighbours[i])));
+            primary |= cc_type_set(among_neighbours[i]);
     else
         for (size_t i = 0; i < cc_types.count; i++)
             primary |= cc_type_at(i)->is_fortran ? 0 : CC_MEMBER(i);

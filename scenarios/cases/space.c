@@ -45,11 +45,6 @@ static bool is_forced(const cc_case *c)
 
 /* Constraints */
 
-static bool is_derived(const cc_case *c)
-{
-    return c->pattern.datatypes != cc_datatype_pair_at(0);
-}
-
 static const char *np_flaw(const cc_case *c)
 {
     if (c->pattern.size < 1)
@@ -110,7 +105,7 @@ static const char *misaligned_flaw(const cc_case *c)
 
 static const char *datatype_flaw(const cc_case *c)
 {
-    if (is_derived(c) && !moves_data(c))
+    if (cc_has_derived_types(&c->pattern) && !moves_data(c))
         return "a barrier has no buffer";
     if (reduces(c) && c->pattern.datatypes->send != c->pattern.datatypes->receive)
         return "a reduction on a derived type needs one shape on both sides";
@@ -119,7 +114,7 @@ static const char *datatype_flaw(const cc_case *c)
 
 static const char *op_flaw(const cc_case *c)
 {
-    if (c->pattern.op && !c->pattern.op->user_defined && is_derived(c))
+    if (c->pattern.op && !c->pattern.op->user_defined && cc_has_derived_types(&c->pattern))
         return "a reduction on a derived type needs a user op";
     return NULL;
 }

@@ -87,16 +87,6 @@ static cc_sweep_space space_of_size(const sweep *s, cc_size_class class)
     return space;
 }
 
-static cc_set type_named(const char *name)
-{
-    return CC_MEMBER(cc_type_index(cc_type_named(name)));
-}
-
-static cc_set op_named(const char *name)
-{
-    return CC_MEMBER(cc_op_index(cc_op_named(name)));
-}
-
 /* Crosses these parameters in full, in otherwise plain calls. Takes the space. */
 static void add_product(sweep *s, cc_sweep_space space, cc_set crossed, cc_set spread)
 {
@@ -163,7 +153,7 @@ static cc_sweep_space everyday_space(const sweep *s, cc_set types, cc_set ops)
 /* The calls that most programs make. */
 static void add_everyday_calls(sweep *s, cc_set types)
 {
-    cc_sweep_space space = everyday_space(s, types, op_named("sum"));
+    cc_sweep_space space = everyday_space(s, types, cc_op_set("sum"));
 
     cc_prefer_random_inputs(&space);
     add_product(s, space, NP | FORM | IN_PLACE | TYPE | SIZE, ROOT);
@@ -185,9 +175,9 @@ static void add_everyday_algorithms(sweep *s)
 {
     cc_sweep_space space = main_space(s);
 
-    cc_keep_levels(&space, CC_PARAMETER_OP, op_named("sum"));
+    cc_keep_levels(&space, CC_PARAMETER_OP, cc_op_set("sum"));
     cc_keep_levels(&space, CC_PARAMETER_TYPE,
-                   type_named("f32") | (cc_reduces(s->collective) ? type_named("f64") : 0));
+                   cc_type_set("f32") | (cc_reduces(s->collective) ? cc_type_set("f64") : 0));
     cc_prefer_random_inputs(&space);
     add_product(s, space, NP | ALGORITHM | IN_PLACE | TYPE | SIZE, ROOT | SEGMENT);
 }
@@ -211,7 +201,7 @@ static void add_thread_block_remainders(sweep *s)
     cc_sweep_space space = space_of_size(s, CC_FOUR_THREAD_BLOCKS);
 
     cc_numbers_add(&space.levels[CC_PARAMETER_SIZE], CC_ALL_THREAD_BLOCKS);
-    cc_keep_levels(&space, CC_PARAMETER_OP, op_named("avg") | op_named("premul_sum"));
+    cc_keep_levels(&space, CC_PARAMETER_OP, cc_op_set("avg") | cc_op_set("premul_sum"));
     add_product(s, space, NP | IN_PLACE | OP | TYPE | SIZE, ROOT);
 }
 
@@ -303,28 +293,28 @@ static void add_saturating_sums(sweep *s)
 {
     cc_sweep_space space = space_of_size(s, CC_64_TO_256_KIB);
 
-    cc_keep_levels(&space, CC_PARAMETER_OP, op_named("sum"));
-    cc_keep_levels(&space, CC_PARAMETER_TYPE, type_named("e4m3") | type_named("e5m2"));
+    cc_keep_levels(&space, CC_PARAMETER_OP, cc_op_set("sum"));
+    cc_keep_levels(&space, CC_PARAMETER_TYPE, cc_type_set("e4m3") | cc_type_set("e5m2"));
     cc_keep_levels(&space, CC_PARAMETER_FAMILY, CC_MEMBER(CC_OVERFLOW));
     add_product(s, space, NP | TYPE, ROOT);
 }
 
 static void add_usual_calls(sweep *s)
 {
-    const cc_set floats = type_named("f32") | type_named("f64");
+    const cc_set floats = cc_type_set("f32") | cc_type_set("f64");
 
     if (s->selection->algorithms) {
         add_everyday_algorithms(s);
         return;
     }
     if (is_everyday(s->collective)) {
-        add_everyday_calls(s, floats | type_named("i32"));
-        add_everyday_calls(s, type_named("bf16"));
+        add_everyday_calls(s, floats | cc_type_set("i32"));
+        add_everyday_calls(s, cc_type_set("bf16"));
     }
     if (cc_reduces(s->collective)) {
         add_usual_arithmetic(s, floats,
-                             op_named("sum") | op_named("prod") | op_named("min") | op_named("max"));
-        add_usual_arithmetic(s, type_named("i32") | type_named("u32"), op_named("sum"));
+                             cc_op_set("sum") | cc_op_set("prod") | cc_op_set("min") | cc_op_set("max"));
+        add_usual_arithmetic(s, cc_type_set("i32") | cc_type_set("u32"), cc_op_set("sum"));
     }
     add_ladder(s);
     if (s->capabilities->has_streams && cc_reduces(s->collective)) {

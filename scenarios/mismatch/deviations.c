@@ -236,7 +236,7 @@ static bool legal_same_call(cc_script *others, cc_script *deviant, int rank)
 static bool legal_derived_type(cc_script *others, cc_script *deviant, int rank)
 {
     cc_pattern *p = pattern_of(deviant);
-    const bool plain = p->datatypes == cc_datatype_pair_at(0) && p->layout == CC_EVEN;
+    const bool plain = !cc_has_derived_types(p) && p->layout == CC_EVEN;
 
     p->datatypes = cc_datatype_pair_at((size_t)cc_table_index(&cc_datatype_pairs, "vector"));
 

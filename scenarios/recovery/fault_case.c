@@ -14,7 +14,7 @@ const char *cc_fault_case_call_flaw(const cc_case *c)
         return "the call must move some data";
     if (p->form == CC_PERSISTENT)
         return "the call must be blocking or nonblocking";
-    if (c->comm != CC_WORLD || c->algorithm[0] || p->datatypes != cc_datatype_pair_at(0))
+    if (c->comm != CC_WORLD || c->algorithm[0] || cc_has_derived_types(p))
         return "the call takes no communicator, algorithm or derived type";
     if (!cc_op_applies(cc_op_named("sum"), p->type))
         return "the type must be one that can be summed";

@@ -58,7 +58,7 @@ void cc_training_cases(const cc_selection *selection, const cc_capabilities *cap
         return;
     }
     if ((selection->collectives && !(selection->collectives & CC_MEMBER(CC_ALLREDUCE))) ||
-        (selection->ops && !(selection->ops & CC_MEMBER(cc_op_index(cc_op_named("sum"))))))
+        (selection->ops && !(selection->ops & cc_op_set("sum"))))
         return;
     for (size_t i = 0; i < cc_max_size(selection->processes.count, 1); i++) {
         const uint64_t processes =
