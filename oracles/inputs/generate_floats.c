@@ -1,8 +1,6 @@
 /* Inputs for real and complex floats. */
 #include "oracles/inputs/generators.h"
 
-#include <math.h>
-
 /* In binades. The inputs are frozen, and these with them. */
 enum { GRADIENT_SPREAD = 24, WITNESS_TOP = 8, WITNESS_SPREAD = 16 };
 

@@ -13,8 +13,7 @@ static void note_mistake(cc_scan *scan, const cc_evidence *evidence)
 {
     scan->last_wrong = evidence->region->position + evidence->element;
     if (!scan->wrong++) {
-        scan->first = (cc_mistake){
-            .position = scan->last_wrong, .region = *evidence->region, .expected = *evidence->expected};
+        scan->first = (cc_mistake){.position = scan->last_wrong, .expected = *evidence->expected};
         memcpy(scan->first.observed, evidence->observed, scan->trial.rule.type->size);
         scan->diagnosis = scan->only_counts ? NULL : cc_diagnosis_new(&scan->trial);
     }

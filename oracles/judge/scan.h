@@ -13,7 +13,6 @@ enum { CC_ENOUGH_WRONG = 2048 };
 
 typedef struct {
     size_t position; /* among this rank's output elements */
-    cc_region region;
     cc_expectation expected;
     unsigned char observed[CC_LARGEST_ELEMENT];
 } cc_mistake;

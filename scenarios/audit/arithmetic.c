@@ -5,7 +5,6 @@
 #include "oracles/reference/tree_recovery.h"
 #include "support/memory.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { WIDEST = 128 };

@@ -9,7 +9,6 @@
 #include "scenarios/cases/gpu_usage.h"
 #include "scenarios/cases/ladder.h"
 #include "scenarios/cases/parts.h"
-#include "support/memory.h"
 
 #include <stdlib.h>
 

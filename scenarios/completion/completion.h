@@ -13,7 +13,7 @@ cc_scenario_flaw cc_completion_flaw;
 cc_scenario_inspect cc_completion_inspect;
 cc_scenario_run cc_completion_run;
 
-typedef enum {
+enum {
     CC_AFTER_WAIT,
     CC_AFTER_TEST,
     CC_EARLY_READ,
@@ -29,7 +29,7 @@ typedef enum {
     CC_CONSUMER_WITH_EVENT,
     CC_CONSUMER_WITHOUT_EVENT,
     CC_GRAPH_REPLAY,
-} cc_completion_situation;
+};
 
 extern const cc_table cc_completion_situations;
 

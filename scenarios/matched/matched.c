@@ -10,7 +10,6 @@
 #include "support/memory.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* In bitwise mode all calls but the last have the same inputs; the last shows that none was stale. */
 uint32_t cc_matched_call_count(const cc_case *c, const cc_settings *settings)

@@ -12,7 +12,7 @@ cc_scenario_flaw cc_membership_flaw;
 cc_scenario_inspect cc_membership_inspect;
 cc_scenario_run cc_membership_run;
 
-typedef enum {
+enum {
     CC_SHRINK,
     CC_GROW,
     CC_APPEND,
@@ -33,7 +33,7 @@ typedef enum {
     CC_DEPARTED_CALLS,
     CC_OMISSION,
     CC_OMISSION_BY_DEATH,
-} cc_membership_situation;
+};
 
 extern const cc_table cc_membership_situations;
 
