@@ -1,8 +1,9 @@
 /* oracles/fast/parts.h - floats of any format with significand and exponent apart, so that no kernel's own
  * arithmetic overflows or underflows; and the test for correct rounding.
  *
- * Assumes: doubles round to nearest, and no operations are fused. Every test is written so that a NaN fails
- * it. Source:  "The tuned path" in docs/oracles.md. */
+ * Assumes: doubles round to nearest, and no operations are fused. Every test is written so that a NaN
+ *          fails it.
+ * Source:  "The tuned path" in docs/oracles.md. */
 #ifndef CC_ORACLES_FAST_PARTS_H
 #define CC_ORACLES_FAST_PARTS_H
 

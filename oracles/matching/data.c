@@ -1,10 +1,11 @@
 /* Counts and types.
  *
  * Rule:    what one rank sends to another has the type signature that the other expects. A reduction, and
- *          any call of NCCL or PyTorch, must match item for item. On an intercommunicator, the two groups of
- * a reduce_scatter divide one vector, each in its own way. Assumes: signatures with equal hashes are equal.
- * Two of length L are confused with a chance of about (L / 2^61)^2, and legal calls always match. Source: the
- * MPI standard's rules of type matching; docs/matching.md. */
+ *          any call of NCCL or PyTorch, must match item for item. On an intercommunicator, the two groups
+ *          of a reduce_scatter divide one vector, each in its own way.
+ * Assumes: signatures with equal hashes are equal. Two of length L are confused with a chance of about
+ *          (L / 2^61)^2, and legal calls always match.
+ * Source:  the MPI standard's rules of type matching; docs/matching.md. */
 #include "oracles/matching/data.h"
 
 #include "oracles/matching/edges.h"

@@ -11,14 +11,14 @@ typedef struct {
     size_t count;
     uint64_t key;
     cc_survey found;
-} sounding;
+} order_at_count;
 
 /* Whatever the status, the caller frees the survey. */
-static cc_status sound(cc_baseline *s, size_t count, sounding *at, cc_error *err)
+static cc_status survey_at(cc_baseline *s, size_t count, order_at_count *at, cc_error *err)
 {
     const cc_survey *found = &at->found;
 
-    *at = (sounding){.count = count};
+    *at = (order_at_count){.count = count};
 
     const cc_status status = cc_take_survey(s, count, &at->found, err);
     at->key = found->kind;
@@ -51,14 +51,14 @@ static size_t count_between(size_t low, size_t high)
 }
 
 /* Moves `high` down to a count just above one that has the order of `low`. */
-static cc_status close_in(cc_baseline *s, sounding low, sounding *high, cc_error *err)
+static cc_status bisect(cc_baseline *s, order_at_count low, order_at_count *high, cc_error *err)
 {
     cc_status status = CC_OK;
 
     while (status == CC_OK && high->count - low.count > 1) {
-        sounding middle;
+        order_at_count middle;
 
-        status = sound(s, count_between(low.count, high->count), &middle, err);
+        status = survey_at(s, count_between(low.count, high->count), &middle, err);
         if (middle.key == low.key) {
             low.count = middle.count;
             cc_survey_free(&middle.found);
@@ -81,9 +81,9 @@ static size_t count_above(const cc_pattern *p, size_t low)
     return cc_min_size(cc_min_size(rungs[rung], p->count), cc_max_size(low + 1, low + low / 2));
 }
 
-static void state_switches(const sounding *starts, size_t orders, cc_facts *list)
+static void state_switches(const order_at_count *starts, size_t orders, cc_facts *list)
 {
-    for (const sounding *start = starts; start < starts + orders; start++) {
+    for (const order_at_count *start = starts; start < starts + orders; start++) {
         cc_facts *order = cc_fact_group(list, NULL);
 
         cc_describe_survey(&start->found, order);
@@ -96,7 +96,7 @@ static void state_switches(const sounding *starts, size_t orders, cc_facts *list
 cc_status cc_study_switches(cc_baseline *s, cc_error *err)
 {
     cc_variant variant = cc_usual_variant(s);
-    sounding low = {0}, starts[MOST_SWITCHES];
+    order_at_count low = {0}, starts[MOST_SWITCHES];
     size_t orders = 0;
 
     variant.pattern.count = cc_min_size(variant.pattern.count, LARGEST_SETTLING_COUNT);
@@ -105,7 +105,7 @@ cc_status cc_study_switches(cc_baseline *s, cc_error *err)
     while (status == CC_OK && low.count < s->c.pattern.count && orders < MOST_SWITCHES) {
         const size_t count = count_above(&s->c.pattern, low.count);
         bool is_same = false;
-        sounding high;
+        order_at_count high;
 
         /* Most rungs have the order of the one before, and confirming that takes fewer calls. */
         if (orders && starts[orders - 1].found.joins.are_known)
@@ -114,14 +114,14 @@ cc_status cc_study_switches(cc_baseline *s, cc_error *err)
             low.count = count;
             continue;
         }
-        status = sound(s, count, &high, err);
+        status = survey_at(s, count, &high, err);
         if (status == CC_OK && low.count && high.key != low.key)
-            status = close_in(s, low, &high, err);
+            status = bisect(s, low, &high, err);
         if (!low.count || high.key != low.key)
             starts[orders++] = high;
         else
             cc_survey_free(&high.found);
-        low = (sounding){.count = high.count, .key = high.key};
+        low = (order_at_count){.count = high.count, .key = high.key};
     }
     if (status == CC_OK && s->comm.rank == cc_baseline_reader(s)) {
         state_switches(starts, orders, cc_fact_list(s->rank->facts, CC_KEY_SWITCHES));

@@ -116,7 +116,7 @@ void cc_case_requirements(const cc_case *c, double calls, const cc_capabilities 
     /* Some twenty times what one busy core needs: for a byte, for a term that MPFR may see, and for a
      * rank's turn on the core. */
     const double per_byte = 2e-8;
-    /* No filter spares it binary128, once a result is wrong. */
+    /* Once a result is wrong, MPFR judges every element of binary128. */
     const double per_term =
         c->pattern.type->format == &cc_f128 ? 2e-5 * (double)cc_type_scalars(c->pattern.type) : 2e-6;
     /* In a long run the slow turns average out. */

@@ -46,7 +46,7 @@ static int member_after(const cc_scenario_case *s, int rank)
 {
     const int size = s->c.pattern.size, actor = s->actor;
 
-    switch (cc_signals_a_call(s) ? CC_SHRINK : s->situation) {
+    switch (cc_interrupts_a_call(s) ? CC_SHRINK : s->situation) {
     case CC_SHRINK:
     case CC_DEPARTED_CALLS:
         return rank + 1 < size ? rank + (rank >= actor) : -1;
@@ -100,7 +100,7 @@ static void add_change(cc_scenario_case s, bool thorough, cc_case_sink *sink)
 
 static bool is_possible(const cc_scenario_case *s, const cc_capabilities *capabilities)
 {
-    return !cc_signals_a_call(s) ||
+    return !cc_interrupts_a_call(s) ||
            (capabilities && (cc_revokes(s) ? capabilities->revokes : capabilities->shrinks_by_abort));
 }
 

@@ -184,7 +184,7 @@ static cc_status make_change(change *c, cc_error *err)
     }
     c->new.comm.descent = descent_of(c->s.situation);
     c->new.comm.parent = c->old.comm.handle ? &c->old.comm : NULL;
-    status = cc_signals_a_call(&c->s)
+    status = cc_interrupts_a_call(&c->s)
                  ? cc_shrink_during_call(c->rank, &c->s, &c->old, &c->new, &mine, c->new_root, err)
                  : cc_team_open(c->rank, &c->new, &mine, c->new_root, err);
     if (c->new.comm.made_by)

@@ -63,7 +63,7 @@ static inline bool cc_revokes(const cc_scenario_case *s)
 }
 
 /* Does the actor leave while the others have a call pending? */
-static inline bool cc_signals_a_call(const cc_scenario_case *s)
+static inline bool cc_interrupts_a_call(const cc_scenario_case *s)
 {
     return cc_revokes(s) || s->situation == CC_ABORT_SHRINK_THEN_ABORT ||
            s->situation == CC_ABORT_SHRINK_THEN_DESTROY || s->situation == CC_ABORT_SHRINK_THEN_FINALIZE;

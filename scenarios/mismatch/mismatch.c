@@ -115,7 +115,7 @@ static void judge_refusal(const play *p, const cc_mismatch *mismatch)
     free(said);
 }
 
-/* Each call but an extra one differs from the start. */
+/* The first call differs, unless the deviation is an extra call after the others'. */
 static int first_bad_call(const cc_mismatch_case *m)
 {
     return m->deviant.count > m->others.count ? m->others.count : 0;
