@@ -164,6 +164,12 @@ class Hooks(TorchTest):
             )
             self.assertGreater(len(results.having(verdict="pass", type="f32")), 2)
 
+    def test_an_audit_says_why_a_named_study_does_not_run(self):
+        options = ("--hook", f"{HOOKS}:bf16_compress_hook", "--wire-type", "bf16", "--np", "2", "--type", "f32")
+        results = self.collcheck(*options, "--count", "100", "--only", "position,accuracy", command="audit", status=0)
+        self.assertEqual({case["situation"] for case in results.having(verdict="skip")}, {"accuracy"})
+        self.assertIn("accuracy is studied only for a sum", results.output)
+
     def test_one_that_forgets_to_divide_fails_and_so_does_its_script(self):
         options = ("--hook", f"{PLANTED}:forgets_to_divide", "--wire-type", "bf16")
         (failure,) = self.collcheck(*options, *cases("allreduce/np2/f32/avg/n10/random"), status=1).cases
