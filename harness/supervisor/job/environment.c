@@ -1,6 +1,7 @@
 #include "harness/supervisor/job/environment.h"
 
 #include "harness/backends/launcher_env.h"
+#include "harness/supervisor/job/string_lists.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/paths.h"
@@ -8,18 +9,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static void add_owned(json_t *array, char *text)
-{
-    json_array_append_new(array, json_string_nocheck(text));
-    free(text);
-}
-
 /* Each setting is added unless the user's environment has that variable. */
 static void add_defaults(json_t *environment, const json_t *settings)
 {
     for (size_t i = 0; i < json_array_size(settings); i++) {
         const char *setting = cc_json_text_at(settings, i);
-        char *name = cc_format("%.*s", (int)strcspn(setting, "="), setting);
+        char *name = cc_name_of_setting(setting);
 
         if (!getenv(name))
             json_array_append_new(environment, json_string(setting));
@@ -54,10 +49,10 @@ json_t *cc_launcher_environment(const cc_run_config *config, const char *folder,
     /* After sbatch --export=NONE, srun would hand on none of it. */
     for (size_t i = 0; i < CC_COUNT_OF(cc_export_variables); i++)
         if (getenv(cc_export_variables[i]))
-            add_owned(environment, cc_format("%s=ALL", cc_export_variables[i]));
+            cc_append_owned(environment, cc_format("%s=ALL", cc_export_variables[i]));
     /* A killed job cannot remove its files, so they go where the reaper will. */
     if (folder)
-        add_owned(environment, cc_format("TMPDIR=%s", folder));
+        cc_append_owned(environment, cc_format("TMPDIR=%s", folder));
     for (size_t i = 0; i < launchers_to_serve(config); i++) {
         const cc_launcher_manifest *launcher = &config->manifests->launchers[i];
 
@@ -65,7 +60,7 @@ json_t *cc_launcher_environment(const cc_run_config *config, const char *folder,
             const char *name = cc_json_text_at(launcher->environment.scratch, k);
 
             if (!getenv(name))
-                add_owned(environment, cc_format("%s=%s", name, folder));
+                cc_append_owned(environment, cc_format("%s=%s", name, folder));
         }
         if (config->only_asks)
             json_array_extend(environment, launcher->environment.no_launcher);
@@ -78,15 +73,10 @@ json_t *cc_launcher_environment(const cc_run_config *config, const char *folder,
 /* The last value that --env gives the variable, or else ours, or else "". */
 static const char *value_in_ranks(const cc_run_config *config, const char *name)
 {
-    for (size_t i = json_array_size(config->environment); i-- > 0;) {
-        const char *setting = cc_json_text_at(config->environment, i);
+    const char *given = cc_value_in_settings(config->environment, name),
+               *value = given ? given : getenv(name);
 
-        if (cc_starts_with(setting, name) && setting[strlen(name)] == '=')
-            return setting + strlen(name) + 1;
-    }
-
-    const char *inherited = getenv(name);
-    return inherited ? inherited : "";
+    return value ? value : "";
 }
 
 json_t *cc_preloads_of(const cc_run_config *config, const char *folder)
@@ -96,17 +86,18 @@ json_t *cc_preloads_of(const cc_run_config *config, const char *folder)
     json_array_extend(named, config->tools);
     json_array_extend(named, config->preloads);
     for (size_t i = 0; i < json_array_size(named); i++)
-        add_owned(preloads, cc_plain_path(cc_json_text_at(named, i), folder, CC_FIRST_PRELOAD_LINK + i));
+        cc_append_owned(preloads,
+                        cc_plain_path(cc_json_text_at(named, i), folder, CC_FIRST_PRELOAD_LINK + i));
     json_decref(named);
     if (config->build.library)
-        add_owned(preloads, cc_plain_path(config->build.library, folder, CC_LIBRARY_LINK));
+        cc_append_owned(preloads, cc_plain_path(config->build.library, folder, CC_LIBRARY_LINK));
     return preloads;
 }
 
 void cc_add_preloads_of_settings(const cc_run_config *config, json_t *preloads)
 {
-    const char *given = value_in_ranks(config, "LD_PRELOAD");
-    char *copy = cc_copy_string(given == getenv("LD_PRELOAD") ? "" : given), *rest = copy;
+    const char *given = cc_value_in_settings(config->environment, "LD_PRELOAD");
+    char *copy = cc_copy_string(given ? given : ""), *rest = copy;
 
     for (const char *entry; (entry = strsep(&rest, ": "));)
         if (*entry)
@@ -123,7 +114,7 @@ static void add_search_path(const cc_run_config *config, const char *name, const
     for (size_t i = 0; i < json_array_size(paths); i++)
         cc_text_add_item(&value, ":", "%s", cc_json_text_at(paths, i));
     if (value.length)
-        add_owned(settings, cc_format("%s=%s%s%s", name, value.bytes, *others ? ":" : "", others));
+        cc_append_owned(settings, cc_format("%s=%s%s%s", name, value.bytes, *others ? ":" : "", others));
     cc_text_free(&value);
 }
 
@@ -133,9 +124,9 @@ void cc_add_loader_settings(const cc_run_config *config, const json_t *preloads,
     json_t *folders = json_array();
 
     if (config->build.library_folder)
-        add_owned(folders, cc_plain_path(config->build.library_folder, folder, CC_LIBRARY_FOLDER_LINK));
+        cc_append_owned(folders, cc_plain_path(config->build.library_folder, folder, CC_LIBRARY_FOLDER_LINK));
     if (config->build.placeholder)
-        add_owned(folders, cc_plain_path(config->build.placeholder, folder, CC_PLACEHOLDER_LINK));
+        cc_append_owned(folders, cc_plain_path(config->build.placeholder, folder, CC_PLACEHOLDER_LINK));
     add_search_path(config, "LD_PRELOAD", preloads, settings);
     add_search_path(config, "LD_LIBRARY_PATH", folders, settings);
     json_decref(folders);
@@ -144,7 +135,7 @@ void cc_add_loader_settings(const cc_run_config *config, const json_t *preloads,
 static void record_setting(json_t *object, const char *setting)
 {
     const char *value = strchr(setting, '=');
-    char *name = cc_format("%.*s", (int)strcspn(setting, "="), setting);
+    char *name = cc_name_of_setting(setting);
 
     cc_json_set_text(object, name, value ? value + 1 : "");
     free(name);
@@ -154,9 +145,8 @@ static void record_setting(json_t *object, const char *setting)
 static bool is_recorded(const cc_manifests *manifests, const char *setting)
 {
     for (size_t i = 0; i < manifests->backend_count; i++)
-        for (size_t k = 0; k < json_array_size(manifests->backends[i].recorded); k++)
-            if (cc_starts_with(setting, cc_json_text_at(manifests->backends[i].recorded, k)))
-                return true;
+        if (cc_has_listed_prefix(manifests->backends[i].recorded, setting))
+            return true;
     return cc_starts_with(setting, "LD_PRELOAD=") || cc_starts_with(setting, "LD_LIBRARY_PATH=");
 }
 

@@ -2,6 +2,7 @@
 
 #include "harness/supervisor/job/hostfile.h"
 #include "harness/supervisor/job/rank_variables.h"
+#include "harness/supervisor/job/string_lists.h"
 #include "reports/record/fields.h"
 #include "support/assert.h"
 #include "support/files.h"
@@ -66,13 +67,6 @@ char *cc_fill_launcher(const char *launcher, int processes, const cc_hosts *used
     return script.bytes ? script.bytes : cc_copy_string("");
 }
 
-/* Takes the word. */
-static void add_word(cc_launch *launch, char *word)
-{
-    json_array_append_new(launch->words, json_string_nocheck(word));
-    free(word);
-}
-
 /* The launcher is shell text; the words after it reach it as arguments, unread by the shell. */
 static cc_status add_script(cc_launch *launch, const cc_run_config *config, cc_job_spec spec,
                             const char *folder, cc_error *err)
@@ -82,8 +76,8 @@ static cc_status add_script(cc_launch *launch, const cc_run_config *config, cc_j
     const cc_status status = used.count ? cc_replace_file(hostfile, cc_hostfile_write, &used, err) : CC_OK;
 
     char *script = cc_fill_launcher(launcher, spec.processes, &used, hostfile);
-    add_word(launch, cc_format("%s \"$@\"", script));
-    add_word(launch, cc_copy_string("launcher")); /* the script's $0 */
+    cc_append_owned(launch->words, cc_format("%s \"$@\"", script));
+    json_array_append_new(launch->words, json_string("launcher")); /* the script's $0 */
     cc_hosts_free(&used);
     free(script);
     free(hostfile);
@@ -97,15 +91,15 @@ static void add_rank_environment(cc_launch *launch, const cc_run_config *config,
 
     cc_add_inherited_settings(config, defaults, settings);
     if (json_array_size(defaults)) {
-        add_word(launch, cc_copy_string("sh"));
-        add_word(launch, cc_path_beside_program(CC_LIBEXEC_FROM_BIN "/with-defaults"));
+        json_array_append_new(launch->words, json_string("sh"));
+        cc_append_owned(launch->words, cc_path_beside_program(CC_LIBEXEC_FROM_BIN "/with-defaults"));
         json_array_extend(launch->words, defaults);
-        add_word(launch, cc_copy_string("--"));
+        json_array_append_new(launch->words, json_string("--"));
     }
     json_array_extend(settings, config->environment);
     cc_add_loader_settings(config, launch->preloads, folder, settings);
     if (json_array_size(settings))
-        add_word(launch, cc_copy_string("env"));
+        json_array_append_new(launch->words, json_string("env"));
     json_array_extend(launch->words, settings);
     json_array_extend(settings, defaults);
     for (size_t i = 0; i < json_array_size(settings); i++) {
@@ -196,15 +190,15 @@ cc_status cc_launch_prepare_program(cc_launch *launch, const cc_run_config *conf
     const cc_status status = add_script(launch, config, spec, folder, err);
     add_rank_environment(launch, config, shared);
     if (!config->backend->interpreter) {
-        add_word(launch, cc_plain_path(program, shared, CC_WORKER_LINK));
+        cc_append_owned(launch->words, cc_plain_path(program, shared, CC_WORKER_LINK));
         return status;
     }
     /* The worker runs a reproducer too. An interpreter finds its packages by its own path, so it gets no
      * link. */
-    add_word(launch, cc_copy_string(cc_interpreter_of(config)));
-    add_word(launch, cc_copy_string(config->backend->worker));
+    cc_append_owned(launch->words, cc_copy_string(cc_interpreter_of(config)));
+    cc_append_owned(launch->words, cc_copy_string(config->backend->worker));
     if (program != config->backend->worker)
-        add_word(launch, cc_copy_string(program));
+        cc_append_owned(launch->words, cc_copy_string(program));
     return status;
 }
 
@@ -222,7 +216,7 @@ cc_status cc_launch_prepare(cc_launch *launch, const cc_run_config *config, cc_j
     if (status != CC_OK)
         return status;
     launch->adapter = describe_adapter(config, shared_folder(config, folder));
-    add_word(launch, cc_copy_string(address));
+    cc_append_owned(launch->words, cc_copy_string(address));
     return CC_OK;
 }
 

@@ -2,38 +2,20 @@
 
 #include "harness/supervisor/job/environment.h"
 #include "harness/supervisor/job/routes.h"
+#include "harness/supervisor/job/string_lists.h"
 #include "reports/record/fields.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/secrets.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-
-static bool has_prefix(const json_t *prefixes, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(prefixes); i++)
-        if (cc_starts_with(name, cc_json_text_at(prefixes, i)))
-            return true;
-    return false;
-}
-
-static bool matches(const json_t *patterns, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(patterns); i++)
-        if (fnmatch(cc_json_text_at(patterns, i), name, 0) == 0)
-            return true;
-    return false;
-}
 
 static bool is_per_host(const cc_manifests *manifests, const char *name)
 {
     for (size_t i = 0; i < manifests->backend_count; i++)
-        if (has_prefix(manifests->backends[i].compared, name) &&
-            matches(manifests->backends[i].per_host, name))
+        if (cc_has_listed_prefix(manifests->backends[i].compared, name) &&
+            cc_has_listed_pattern(manifests->backends[i].per_host, name))
             return true;
     return false;
 }
@@ -45,9 +27,9 @@ static bool is_handed_on(const cc_run_config *config, const char *name, const ch
     bool is_wanted = strcmp(name, "LD_LIBRARY_PATH") == 0 || strcmp(name, "LD_PRELOAD") == 0;
 
     for (size_t i = 0; i < config->manifests->backend_count; i++)
-        is_wanted |= has_prefix(config->manifests->backends[i].compared, name);
-    return is_wanted && !name[strspn(name, NAME_CHARACTERS)] && !cc_holds_secret(setting) &&
-           !matches(config->may_differ, name) &&
+        is_wanted |= cc_has_listed_prefix(config->manifests->backends[i].compared, name);
+    return is_wanted && !name[strspn(name, CC_ALPHANUMERIC "_")] && !cc_holds_secret(setting) &&
+           !cc_has_listed_pattern(config->may_differ, name) &&
            !(cc_allocated_hosts() && is_per_host(config->manifests, name));
 }
 
@@ -63,7 +45,7 @@ void cc_add_inherited_settings(const cc_run_config *config, json_t *defaults, js
     const bool holds_back = config->control_address && config->launcher && !strstr(config->launcher, "srun");
 
     for (char **setting = environ; holds_back && *setting; setting++) {
-        char *name = cc_format("%.*s", (int)strcspn(*setting, "="), *setting);
+        char *name = cc_name_of_setting(*setting);
 
         if (strchr(*setting, '=') && is_handed_on(config, name, *setting))
             json_array_append_new(is_only_default(config, name) ? defaults : settings,
@@ -148,7 +130,7 @@ static bool load_apart(const json_t *first, const json_t *other)
 static bool may_differ(const cc_run_config *config, const json_t *first, const json_t *other,
                        const char *name)
 {
-    return matches(config->may_differ, name) || is_per_host(config->manifests, name) ||
+    return cc_has_listed_pattern(config->may_differ, name) || is_per_host(config->manifests, name) ||
            (strcmp(name, "LD_LIBRARY_PATH") == 0 && !load_apart(first, other));
 }
 
@@ -181,7 +163,7 @@ json_t *cc_environment_of_rank(const cc_run_config *config, const json_t *hello)
     void *next;
 
     json_object_foreach_safe (environment, next, name, value) {
-        if (had && has_prefix(prefixes, name) && !json_object_get(had, name))
+        if (had && cc_has_listed_prefix(prefixes, name) && !json_object_get(had, name))
             json_object_del(environment, name);
     }
     /* A host's own devices and the job's own folders would differ in every run. */

@@ -1,6 +1,7 @@
 #include "harness/supervisor/reproducer/commands.h"
 
 #include "harness/supervisor/job/rank_variables.h"
+#include "harness/supervisor/job/string_lists.h"
 #include "harness/supervisor/reproducer/forcing.h"
 #include "harness/symbols/debug_info.h"
 #include "reports/record/fields.h"
@@ -120,24 +121,6 @@ char *cc_build_command(const cc_run_config *config, const char *compiler, const 
                      libraries ? " " : "", libraries ? libraries : "", program->needs_libm ? " -lm" : "");
 }
 
-static bool is_set_among(const json_t *settings, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(settings); i++)
-        if (cc_starts_with(cc_json_text_at(settings, i), name) &&
-            cc_json_text_at(settings, i)[strlen(name)] == '=')
-            return true;
-    return false;
-}
-
-static bool is_read_by(const cc_backend_manifest *backend, const char *name)
-{
-    bool is_read = cc_starts_with(name, "LD_");
-
-    for (size_t i = 0; i < json_array_size(backend->recorded); i++)
-        is_read |= cc_starts_with(name, cc_json_text_at(backend->recorded, i));
-    return is_read;
-}
-
 /* Those of the user's variables that the library reads, which the launcher got too. */
 static json_t *inherited_settings(const cc_backend_manifest *backend, const json_t *run, const json_t *own)
 {
@@ -145,13 +128,10 @@ static json_t *inherited_settings(const cc_backend_manifest *backend, const json
 
     for (void *at = json_object_iter(recorded); at; at = json_object_iter_next(recorded, at)) {
         const char *name = json_object_iter_key(at), *value = getenv(name);
-        char *setting = value && is_read_by(backend, name) && !is_set_among(own, name)
-                            ? cc_format("%s=%s", name, value)
-                            : NULL;
+        const bool is_read = cc_starts_with(name, "LD_") || cc_has_listed_prefix(backend->recorded, name);
 
-        if (setting)
-            json_array_append_new(settings, json_string_nocheck(setting));
-        free(setting);
+        if (value && is_read && !cc_value_in_settings(own, name))
+            cc_append_owned(settings, cc_format("%s=%s", name, value));
     }
     return settings;
 }
@@ -174,7 +154,7 @@ static json_t *handed_on(const cc_run_config *config, const json_t *run)
     cc_add_inherited_settings(config, ours, ours);
     for (size_t i = 0; i < json_array_size(ours); i++) {
         const char *setting = cc_json_text_at(ours, i);
-        char *name = cc_format("%.*s", (int)strcspn(setting, "="), setting);
+        char *name = cc_name_of_setting(setting);
 
         if (cc_starts_with(name, "LD_") ||
             (!cc_json_lists(json_object_get(run, CC_KEY_DIFFERING_VARIABLES), name) &&

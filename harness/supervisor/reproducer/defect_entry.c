@@ -1,6 +1,7 @@
 /* Values are written as JSON, which is YAML too, so that no text needs rules of its own. */
 #include "harness/supervisor/reproducer/defect_entry.h"
 
+#include "harness/supervisor/job/string_lists.h"
 #include "oracles/model/hash.h"
 #include "reports/record/fields.h"
 #include "reports/record/findings.h"
@@ -100,7 +101,7 @@ static void add_environment(const cc_run_config *config, cc_text *out)
 
     for (size_t i = 0; i < json_array_size(config->environment); i++) {
         const char *setting = cc_json_text_at(config->environment, i), *value = strchr(setting, '=');
-        char *name = cc_format("%.*s", (int)strcspn(setting, "="), setting);
+        char *name = cc_name_of_setting(setting);
 
         cc_note_setting(setting);
         json_object_del(variables, name);

@@ -1,21 +1,18 @@
 #include "harness/supervisor/reproducer/forcing.h"
 
+#include "harness/supervisor/job/string_lists.h"
 #include "support/json.h"
 #include "support/memory.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 
 /* A rule that leaves the key out has no such condition. */
 static bool fits(const json_t *rule, const char *key, const char *name)
 {
     const json_t *patterns = json_object_get(rule, key);
-    bool found = !patterns;
 
-    for (size_t i = 0; i < json_array_size(patterns); i++)
-        found |= fnmatch(cc_json_text_at(patterns, i), name, 0) == 0;
-    return found;
+    return !patterns || cc_has_listed_pattern(patterns, name);
 }
 
 /* A new object. A placeholder that the case has no value for is "". */
