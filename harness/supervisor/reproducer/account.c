@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 static const struct {
-    const char *deed, *duty;
+    const char *symptom, *expectation;
 } kinds[CC_KIND_COUNT] = {
     [CC_KIND_ERROR] = {"returns an error", "the call succeeds"},
     [CC_KIND_CRASH] = {"crashes", "every rank returns"},
@@ -34,7 +34,7 @@ static void add_title(const cc_finding_to_report *finding, const cc_case *c, con
     function = program->function ? program->function : function;
     cc_text_add(title, "%s%s %s in %s %s", *function ? "" : "The ",
                 *function ? function : cc_contract_of(c->pattern.collective)->label.name,
-                kind >= 0 && kinds[kind].deed ? kinds[kind].deed : "fails",
+                kind >= 0 && kinds[kind].symptom ? kinds[kind].symptom : "fails",
                 cc_json_get_text(library, CC_KEY_NAME), cc_json_get_text(library, CC_KEY_VERSION));
     for (size_t i = 0; i < json_array_size(subjects); i++)
         cc_text_add(title, "%s %s", i ? " and" : ", with",
@@ -93,8 +93,8 @@ static void add_values(const json_t *failure, const cc_found_program *found, cc_
         add_values_of_case(failure, account);
         return;
     }
-    if (kind >= 0 && kinds[kind].duty)
-        cc_text_add(&account->expected, "%s", kinds[kind].duty);
+    if (kind >= 0 && kinds[kind].expectation)
+        cc_text_add(&account->expected, "%s", kinds[kind].expectation);
     if (kind == CC_KIND_HANG && found->trial.outcome == CC_TRIAL_SHOWED_FAILURE)
         cc_text_add(&account->observed, "the alarm ends the program after %u s", found->program.alarm);
     else
@@ -126,24 +126,23 @@ static void redact(cc_text *text)
     char *safe = cc_redacted(cc_text_string(text), NULL);
 
     cc_text_free(text);
-    *text = (cc_text){0};
     add_command(text, safe);
 }
 
 cc_account cc_account_of(const cc_finding_to_report *finding, const cc_case *c,
                          const cc_program_launch *launch, const cc_found_program *found, const char *name)
 {
-    cc_account account = {.is_script = found->program.is_script};
+    cc_account account = {.is_script = found->program.is_script,
+                          .suffix = cc_program_suffix(&found->program)};
     cc_text *const texts[] = {&account.title,    &account.trigger, &account.expected,
                               &account.observed, &account.hosts,   &account.build};
 
-    if (found->program.text && account.is_script) {
-        add_command(&account.run, cc_script_command(launch, finding->run, name));
-    } else if (found->program.text) {
+    if (found->program.text && !account.is_script)
         add_command(&account.build,
                     cc_build_command(finding->config, found->compiler, &found->program, name));
-        add_command(&account.run, cc_run_command(launch, finding->run, found->compiler, name));
-    }
+    if (found->program.text)
+        add_command(&account.run,
+                    cc_run_command(launch, finding->run, found->compiler, &found->program, name));
     add_title(finding, c, &found->program, &account.title);
     add_trigger(finding, &account.trigger);
     add_values(finding->failure, found, &account);

@@ -11,6 +11,7 @@ typedef struct {
     cc_text trigger, expected, observed, hosts;
     cc_text build, run; /* commands */
     bool is_script;
+    const char *suffix; /* of the program's file */
 } cc_account;
 
 /* `c` is the case that failed, and `name` is that of the files. */

@@ -134,7 +134,7 @@ static void add_environment(const json_t *run, cc_text *out)
 static void add_program(const cc_account *account, const cc_program_trial *trial, const char *program,
                         const char *name, cc_text *out)
 {
-    char *commands = cc_format("%s%s%s", cc_text_string(&account->build), account->is_script ? "" : "\n",
+    char *commands = cc_format("%s%s%s", cc_text_string(&account->build), account->build.length ? "\n" : "",
                                cc_text_string(&account->run));
     char *note = cc_redacted(trial->note          ? trial->note
                              : account->is_script ? "The script was run, and showed the failure."
@@ -144,7 +144,7 @@ static void add_program(const cc_account *account, const cc_program_trial *trial
     cc_text_add(out, "\n## How to reproduce it\n\n");
     add_escaped(note, out);
     if (*program) {
-        cc_text_add(out, " Save it as `%s.%s`, and run:\n", name, account->is_script ? "py" : "c");
+        cc_text_add(out, " Save it as `%s%s`, and run:\n", name, account->suffix);
         add_block("sh", commands, out);
         add_block(account->is_script ? "python" : "c", program, out);
     } else {

@@ -4,7 +4,8 @@
 
 #include "harness/supervisor/reproducer/account.h"
 
-/* `program` is the whole of NAME.c, or "". Nothing that came from a user or a library is taken for markup. */
+/* `program` is the whole of NAME.c or NAME.py, or "". Nothing that came from a user or a library is taken for
+ * markup. */
 void cc_add_bug_report(const cc_finding_to_report *finding, const cc_account *account,
                        const cc_program_trial *trial, const char *program, const char *name, cc_text *out);
 

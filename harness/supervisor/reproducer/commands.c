@@ -199,56 +199,46 @@ static void add_launcher_options(const cc_run_config *config, const json_t *run,
             cc_text_add_item(command, " ", "%s", options[i]);
 }
 
-char *cc_run_command(const cc_program_launch *launch, const json_t *run, const char *compiler,
-                     const char *name)
+/* Empty for a program that starts its own ranks. The caller frees it. */
+static char *launcher_for(const cc_program_launch *launch, const cc_program *program)
 {
+    if (program->is_script && !launch->config.backend->launcher)
+        return cc_format("torchrun --standalone --nproc-per-node %d", launch->spec.processes);
+
     char *pattern = cc_launcher_of(&launch->config),
          *launcher = cc_fill_launcher(pattern, launch->spec.processes, &launch->hosts, "HOSTFILE");
-    json_t *own = settings_of_ranks(launch, run, compiler),
-           *inherited = inherited_settings(launch->config.backend, run, own);
+    free(pattern);
+    return launcher;
+}
+
+char *cc_run_command(const cc_program_launch *launch, const json_t *run, const char *compiler,
+                     const cc_program *program, const char *name)
+{
+    const cc_backend_manifest *backend = launch->config.backend;
+    char *launcher = launcher_for(launch, program);
+    const bool sets_after_launcher = *launcher && !program->is_script;
+    json_t *own = settings_of_ranks(launch, run, program->is_script ? "" : compiler),
+           *inherited = inherited_settings(backend, run, own);
     cc_text command = {0};
 
-    if (!*launcher)
+    if (!sets_after_launcher)
         json_array_extend(inherited, own);
     add_settings(&command, inherited);
-    if (*launcher) {
+    if (*launcher)
         cc_text_add_item(&command, " ", "%s", launcher);
+    if (sets_after_launcher) {
         add_launcher_options(&launch->config, run, &command);
         add_settings(&command, own);
     }
-    cc_text_add_item(&command, " ", "./%s", name);
+    if (program->is_script)
+        cc_text_add_item(&command, " ", "%s%s.py", backend->launcher ? "python3 " : "", name);
+    else
+        cc_text_add_item(&command, " ", "./%s", name);
 
     char *safe = cc_safe_message(command.bytes);
     cc_text_free(&command);
     json_decref(own);
     json_decref(inherited);
-    free(pattern);
     free(launcher);
-    return safe;
-}
-
-char *cc_script_command(const cc_program_launch *launch, const json_t *run, const char *name)
-{
-    const cc_run_config *config = &launch->config;
-    json_t *own = settings_of_ranks(launch, run, ""),
-           *settings = inherited_settings(config->backend, run, own);
-    char *pattern = cc_launcher_of(config),
-         *launcher = cc_fill_launcher(pattern, launch->spec.processes, &launch->hosts, "HOSTFILE");
-    cc_text command = {0};
-
-    json_array_extend(settings, own);
-    add_settings(&command, settings);
-    if (config->backend->launcher)
-        cc_text_add_item(&command, " ", "%s python3 %s.py", launcher, name);
-    else
-        cc_text_add_item(&command, " ", "torchrun --standalone --nproc-per-node %d %s.py",
-                         launch->spec.processes, name);
-
-    char *safe = cc_safe_message(command.bytes);
-    cc_text_free(&command);
-    json_decref(settings);
-    json_decref(own);
-    free(launcher);
-    free(pattern);
     return safe;
 }

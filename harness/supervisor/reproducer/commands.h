@@ -24,10 +24,9 @@ json_t *cc_compilers_for(const cc_run_config *config);
 /* For NAME.c, and the program NAME, in the current folder. */
 char *cc_build_command(const cc_run_config *config, const char *compiler, const cc_program *program,
                        const char *name);
-char *cc_run_command(const cc_program_launch *launch, const json_t *run, const char *compiler,
-                     const char *name);
 
-/* For NAME.py. */
-char *cc_script_command(const cc_program_launch *launch, const json_t *run, const char *name);
+/* For that program, or for the script NAME.py. */
+char *cc_run_command(const cc_program_launch *launch, const json_t *run, const char *compiler,
+                     const cc_program *program, const char *name);
 
 #endif
