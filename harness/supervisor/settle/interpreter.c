@@ -42,29 +42,38 @@ cc_status cc_settle_backend(cc_run_config *config, cc_error *err)
     return CC_OK;
 }
 
-/* Takes the folder. */
-static void add_folder(cc_run_config *config, char *folder)
-{
-    char *final = cc_final_path(folder);
-
-    if (!cc_json_lists(config->script.paths, final)) {
-        cc_add_path(config->script.paths, final);
-        cc_add_rerun_option(config, "--python-path", "", final);
-    }
-    free(final);
-    free(folder);
-}
-
 /* As `python -m` does. A rerun from another folder must find it too. */
 static void look_here_for(cc_run_config *config, const char *module)
 {
     char *package = cc_format("%.*s", (int)strcspn(module, ".:"), module),
-         *file = cc_format("%s.py", package);
+         *file = cc_format("%s.py", package), *here = cc_final_path(".");
 
-    if (cc_is_folder(package) || cc_is_regular_file(file))
-        add_folder(config, cc_copy_string("."));
+    if ((cc_is_folder(package) || cc_is_regular_file(file)) && !cc_json_lists(config->script.paths, here)) {
+        cc_add_path(config->script.paths, here);
+        cc_add_rerun_option(config, "--python-path", "", here);
+    }
+    free(here);
     free(file);
     free(package);
+}
+
+/* Turns FILE.py:NAME into MODULE:NAME, and searches the file's folder first. Returns the reference with an
+ * absolute path, which the caller frees. */
+static char *refer_by_module(cc_script_options *script, const char *key, const char *path, const char *name)
+{
+    const char *base = basename(path);
+    char *typed = cc_format("%.*s.", (int)(base - path), path), *folder = cc_final_path(typed),
+         *file = cc_format("%s/%s", folder, base), *whole = cc_format("%s:%s", file, name);
+
+    json_array_insert_new(script->paths, 0, json_string_nocheck(folder));
+    /* The worker checks that the module which it finds is this file. */
+    json_object_set_new(cc_json_object_at(script->named, CC_KEY_FILES), key, json_string_nocheck(file));
+    json_object_set_new(script->named, key,
+                        json_sprintf("%.*s:%s", (int)(strlen(base) - strlen(".py")), base, name));
+    free(file);
+    free(folder);
+    free(typed);
+    return whole;
 }
 
 static cc_status settle_reference(cc_run_config *config, const char *key, cc_error *err)
@@ -75,26 +84,16 @@ static cc_status settle_reference(cc_run_config *config, const char *key, cc_err
         return cc_fail(err, CC_ERR_INPUT, "--%s takes MODULE:NAME or FILE.py:NAME, and not '%s'", key, given);
 
     char *module = cc_format("%.*s", (int)(colon - given), given), *option = cc_format("--%s", key);
-    const bool is_file = cc_has_suffix(module, ".py") && (strchr(module, '/') || cc_is_regular_file(module));
-    const cc_status status = is_file && !cc_is_regular_file(module)
-                                 ? cc_fail(err, CC_ERR_INPUT, "%s: there is no file %s", option, module)
-                                 : CC_OK;
-    if (is_file) {
-        const char *name = basename(module);
-        char *typed = cc_format("%.*s.", (int)(name - module), module), *folder = cc_final_path(typed),
-             *file = cc_format("%s/%s", folder, name), *whole = cc_format("%s%s", file, colon);
+    const bool has_suffix = cc_has_suffix(module, ".py");
+    cc_status status = CC_OK;
 
-        /* The worker checks that the module which it finds is this file. */
-        json_array_insert_new(config->script.paths, 0, json_string_nocheck(folder));
-        json_object_set_new(cc_json_object_at(config->script.named, CC_KEY_FILES), key,
-                            json_string_nocheck(file));
-        json_object_set_new(config->script.named, key,
-                            json_sprintf("%.*s%s", (int)(strlen(name) - strlen(".py")), name, colon));
+    if (has_suffix && cc_is_regular_file(module)) {
+        char *whole = refer_by_module(&config->script, key, module, colon + 1);
+
         cc_add_rerun_option(config, option, "", whole);
         free(whole);
-        free(file);
-        free(folder);
-        free(typed);
+    } else if (has_suffix && strchr(module, '/')) {
+        status = cc_fail(err, CC_ERR_INPUT, "%s: there is no file %s", option, module);
     } else {
         look_here_for(config, module);
         cc_add_rerun_option(config, option, "", given);
@@ -104,33 +103,32 @@ static cc_status settle_reference(cc_run_config *config, const char *key, cc_err
     return status;
 }
 
-/* Calls `visit` with each id that the user or an earlier run gave. */
-static void each_given_case(const cc_run_config *config, void (*visit)(const cc_case *, cc_selection *),
-                            cc_selection *named)
+static void add_values_of_case(const char *id, cc_selection *named)
 {
-    json_t *ids = json_copy(config->case_ids), *unused;
-    const char *id;
+    cc_scenario_case s;
+    cc_error flaw;
 
-    json_object_foreach (config->reruns, id, unused)
-        json_array_append_new(ids, json_string(id));
-    for (size_t i = 0; i < json_array_size(ids); i++) {
-        cc_scenario_case s;
-        cc_error flaw;
-
-        if (cc_read_case(cc_json_text_at(ids, i), &s, &flaw) != CC_OK)
-            continue;
-        visit(&s.c, named);
-        cc_scenario_case_free(&s);
-    }
-    json_decref(ids);
+    if (cc_read_case(id, &s, &flaw) != CC_OK)
+        return;
+    named->collectives |= CC_MEMBER(s.c.pattern.collective);
+    named->types |= CC_MEMBER(cc_type_index(s.c.pattern.type));
+    named->ops |= s.c.pattern.op ? CC_MEMBER(cc_op_index(s.c.pattern.op)) : 0;
+    named->idioms |= CC_MEMBER(s.c.idiom);
+    cc_scenario_case_free(&s);
 }
 
-static void name_values(const cc_case *c, cc_selection *named)
+/* The selection, with the values of the ids that the user or an earlier run gave. It borrows the lists. */
+static cc_selection named_values(const cc_run_config *config)
 {
-    named->collectives |= CC_MEMBER(c->pattern.collective);
-    named->types |= CC_MEMBER(cc_type_index(c->pattern.type));
-    named->ops |= c->pattern.op ? CC_MEMBER(cc_op_index(c->pattern.op)) : 0;
-    named->idioms |= CC_MEMBER(c->idiom);
+    cc_selection named = config->selection;
+    const char *id;
+    json_t *seed;
+
+    for (size_t i = 0; i < json_array_size(config->case_ids); i++)
+        add_values_of_case(cc_json_text_at(config->case_ids, i), &named);
+    json_object_foreach (config->reruns, id, seed)
+        add_values_of_case(id, &named);
+    return named;
 }
 
 static void add_names(json_t *names, const cc_table *table, cc_set set)
@@ -147,10 +145,9 @@ static cc_status settle_collective(cc_run_config *config, cc_error *err)
     const char *signature = json_object_get(options, CC_KEY_SIGNATURE)
                                 ? cc_json_get_text(options, CC_KEY_SIGNATURE)
                                 : config->script.collective;
-    cc_selection named = config->selection;
+    const cc_selection named = named_values(config);
     int collective = CC_ALLREDUCE;
 
-    each_given_case(config, name_values, &named);
     add_names(names, &cc_types, named.types);
     add_names(names, &cc_ops, named.ops);
     add_names(names, &cc_idioms, named.idioms);

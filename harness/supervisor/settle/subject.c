@@ -102,8 +102,7 @@ cc_status cc_settle_subject(cc_run_config *config, cc_error *err)
     if (!!config->schedule + !!config->plugin + config->reproducible + cc_has_python_subject(config) > 1)
         return cc_fail(err, CC_ERR_INPUT,
                        "a schedule, a plugin, a function and the reproducible backend each replace the "
-                       "collectives, so a "
-                       "run takes one of them");
+                       "collectives, so a run takes one of them");
     if (cc_is_lossy(&config->settings) && config->settings.mode == CC_EXACT)
         return cc_fail(err, CC_ERR_INPUT,
                        "--mode exact allows no error, so it takes no --wire-type or --wire-error");
