@@ -1,5 +1,4 @@
 #include "harness/cli/options.h"
-#include "harness/cli/topology_options.h"
 
 #include "harness/cli/choices.h"
 #include "harness/cli/setters.h"

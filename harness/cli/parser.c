@@ -67,6 +67,13 @@ cc_status cc_set_seconds(void *seconds, const char *value, cc_error *err)
     return cc_parse_seconds(value, seconds, err);
 }
 
+cc_status cc_append_word(void *array, const char *value, cc_error *err)
+{
+    (void)err;
+    json_array_append_new(*(json_t **)array, json_string_nocheck(value));
+    return CC_OK;
+}
+
 static char *path_from(const char *folder, const char *path, bool only_folder)
 {
     char *here = folder ? cc_copy_string(folder) : getcwd(NULL, 0),

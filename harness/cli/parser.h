@@ -65,8 +65,8 @@ json_t *cc_anchored_value(const cc_option *option, const char *value, const char
 void cc_print_option(FILE *out, const cc_option *option);
 void cc_print_options(FILE *out, const cc_table *options);
 
-/* For setters to pass on to: their targets are a bool, a string that is freed first, and a double. */
-cc_setter cc_set_true, cc_set_text, cc_set_seconds;
+/* Their targets are a bool, a string that is freed first, a double, and a JSON array. */
+cc_setter cc_set_true, cc_set_text, cc_set_seconds, cc_append_word;
 
 /* For setters. `name` can be "all". */
 cc_status cc_add_row(cc_set *set, const cc_table *table, const char *name, cc_error *err);

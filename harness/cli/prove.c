@@ -84,9 +84,7 @@ static cc_status set_root(void *target, const char *value, cc_error *err)
 
 static cc_status add_source(void *target, const char *value, cc_error *err)
 {
-    (void)err;
-    json_array_append_new(((prove_command *)target)->config.sources, json_string_nocheck(value));
-    return CC_OK;
+    return cc_append_word(&((prove_command *)target)->config.sources, value, err);
 }
 
 #define AT(member) offsetof(prove_command, member)

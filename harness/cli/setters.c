@@ -195,8 +195,7 @@ cc_status cc_add_word(void *array, const char *value, cc_error *err)
     (void)err;
     if (!*words)
         *words = json_array();
-    if (!cc_json_lists(*words, value))
-        json_array_append_new(*words, json_string_nocheck(value));
+    cc_json_add_once(*words, json_string_nocheck(value));
     return CC_OK;
 }
 

@@ -4,13 +4,6 @@
 #include "synth/schedule/schedule.h"
 #include "synth/topology/topology.h"
 
-cc_status cc_append_word(void *list, const char *value, cc_error *err)
-{
-    (void)err;
-    json_array_append_new(*(json_t **)list, json_string_nocheck(value));
-    return CC_OK;
-}
-
 cc_status cc_set_bandwidth(void *target, const char *value, cc_error *err)
 {
     double *bandwidth = target;

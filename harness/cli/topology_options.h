@@ -6,7 +6,7 @@
 
 #include "harness/cli/parser.h"
 
-cc_setter cc_append_word, cc_set_bandwidth, cc_set_bytes, cc_set_duration, cc_set_host_count;
+cc_setter cc_set_bandwidth, cc_set_bytes, cc_set_duration, cc_set_host_count;
 
 /* Rows of an option table. `AT` gives the offset of a member of a cc_synth_config. */
 // clang-format off

@@ -142,7 +142,7 @@ cc_status cc_take_watched_cases(cc_suite *suite, const json_t *watched, const js
 
         has_any |= !why_not;
         if (why_not)
-            cc_json_set_integer(left_out, why_not, cc_json_get_integer(left_out, why_not) + 1);
+            cc_json_count(left_out, why_not);
         else if (!has_own_entries)
             add_cases(entry_for(suite, call), s);
         for (cc_suite_entry *entry = suite->entries; !why_not && has_own_entries && entry;

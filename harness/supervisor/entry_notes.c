@@ -74,44 +74,46 @@ static void note_idle_options(const cc_entry_run *run)
     }
 }
 
+/* With commas between them. The caller frees them; NULL for none. */
+static char *names_in(const cc_table *table, cc_set members)
+{
+    cc_text names = {0};
+
+    for (size_t row = 0; row < table->count; row++)
+        if (members & CC_MEMBER(row))
+            cc_text_add_item(&names, ", ", "%s", cc_table_label(table, row)->name);
+    return names.bytes;
+}
+
 static void note_missing_levels(const cc_entry_run *run)
 {
     for (cc_parameter_row parameter = 0; parameter < CC_PARAMETER_COUNT; parameter++) {
         const cc_table *names = cc_parameters[parameter].names;
         const cc_set named = cc_named_levels(&run->entry->config.selection, parameter);
-        cc_text missing = {0};
 
         /* "all" asks for whatever there is. */
         if (!named || named == CC_MEMBER(names->count) - 1)
             continue;
-        for (size_t level = 0; level < names->count; level++)
-            if (named & ~run->case_list.levels[parameter] & CC_MEMBER(level))
-                cc_text_add_item(&missing, ", ", "%s", cc_table_label(names, level)->name);
-        if (missing.length)
+
+        char *missing = names_in(names, named & ~run->case_list.levels[parameter]);
+        if (missing)
             json_array_append_new(
                 run->writer->notes,
                 json_sprintf("No case has the %s %s, because the other options rule it out.", names->noun,
-                             missing.bytes));
-        cc_text_free(&missing);
+                             missing));
+        free(missing);
     }
 }
 
 /* A pass of such a reduction says nothing of the library's arithmetic. */
 static void note_emulated_types(const cc_entry_run *run)
 {
-    const cc_set emulated = run->runner.capabilities.emulated_types & run->case_list.reduced_types;
-    cc_text names = {0};
+    char *names = names_in(&cc_types, run->runner.capabilities.emulated_types & run->case_list.reduced_types);
 
-    for (size_t type = 0; type < cc_types.count; type++)
-        if (emulated & CC_MEMBER(type))
-            cc_text_add_item(&names, ", ", "%s", cc_type_at(type)->label.name);
-
-    char *note =
-        cc_format("A user op emulates the types that the library lacks: %s.", cc_text_string(&names));
-    if (emulated && !cc_json_lists(run->writer->notes, note))
-        json_array_append_new(run->writer->notes, json_string(note));
-    free(note);
-    cc_text_free(&names);
+    if (names)
+        cc_json_add_once(run->writer->notes,
+                         json_sprintf("A user op emulates the types that the library lacks: %s.", names));
+    free(names);
 }
 
 void cc_entry_run_note_gaps(const cc_entry_run *run)
@@ -178,10 +180,8 @@ static void add_subjects_of_case(const cc_entry_run *run, const char *id, json_t
         const json_t *subject = json_array_get(subjects, i);
         const bool is_adapter = !json_object_get(subject, CC_KEY_EXPORTS);
 
-        if ((cc_has_adapter(&run->entry->config) ? is_adapter
-                                                 : path && cc_json_is(subject, CC_KEY_PATH, path)) &&
-            !cc_json_lists(names, cc_json_get_text(subject, CC_KEY_NAME)))
-            json_array_append(names, json_object_get(subject, CC_KEY_NAME));
+        if (cc_has_adapter(&run->entry->config) ? is_adapter : path && cc_json_is(subject, CC_KEY_PATH, path))
+            cc_json_add_once(names, json_string(cc_json_get_text(subject, CC_KEY_NAME)));
     }
     json_decref(traits);
 }

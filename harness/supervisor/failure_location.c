@@ -72,10 +72,10 @@ void cc_record_failure_location(const cc_job *job, const cc_outcome *outcome, js
 
     find_implicated(&outcome->findings, job->processes, implicated);
     for (int i = 0; i < job->processes; i++) {
-        if (implicated[i] && !cc_json_lists(hosts, job->places[i].host))
-            json_array_append_new(hosts, json_string(job->places[i].host));
-        if (implicated[i])
-            json_array_append(gpus, job->places[i].device);
+        if (!implicated[i])
+            continue;
+        cc_json_add_once(hosts, json_string(job->places[i].host));
+        json_array_append(gpus, job->places[i].device);
     }
     if (json_array_size(gpus) == 1 && job->processes > 1)
         cc_text_add(&where, "GPU %lld of ", cc_json_get_integer(json_array_get(gpus, 0), CC_KEY_INDEX));

@@ -48,7 +48,7 @@ static void recall(void *context, json_t *record)
     cc_result_writer *writer = context;
 
     cc_overview_add(&writer->overview, record);
-    writer->started -= json_number_value(json_object_get(record, CC_KEY_SECONDS));
+    writer->started -= cc_json_get_number(record, CC_KEY_SECONDS);
     if (cc_json_is(record, CC_KEY_RECORD, "case"))
         json_object_set_new(writer->done, cc_json_get_text(record, CC_KEY_ID),
                             cc_json_pick(record, CC_KEY_VERDICT, CC_KEY_DEFECT, CC_KEY_REASON));

@@ -70,8 +70,7 @@ int cc_hosts_slots(const cc_hosts *hosts)
     return total;
 }
 
-/* The caller frees `at`. */
-static cc_numbers list_slots(const cc_hosts *hosts, int where_none)
+cc_numbers cc_slots_by_host(const cc_hosts *hosts, int where_none)
 {
     const cc_numbers slots = {cc_alloc(hosts->count, sizeof *slots.at), hosts->count, hosts->count};
 
@@ -85,7 +84,7 @@ cc_numbers cc_hosts_limits(const cc_hosts *hosts)
     if (hosts->count < 2)
         return (cc_numbers){0};
     return hosts->has_limits
-               ? list_slots(hosts, CC_USUAL_SLOTS)
+               ? cc_slots_by_host(hosts, CC_USUAL_SLOTS)
                : (cc_numbers){cc_alloc(hosts->count, sizeof(uint64_t)), hosts->count, hosts->count};
 }
 
@@ -93,7 +92,7 @@ cc_numbers cc_hosts_limits(const cc_hosts *hosts)
 static uint64_t *spread_of(const cc_hosts *hosts, int processes, cc_rank_placement placement)
 {
     const cc_numbers slots =
-        list_slots(hosts, placement != CC_PACKED && hosts->has_limits ? CC_USUAL_SLOTS : 0);
+        cc_slots_by_host(hosts, placement != CC_PACKED && hosts->has_limits ? CC_USUAL_SLOTS : 0);
     uint64_t *ranks = cc_alloc(hosts->count, sizeof *ranks);
 
     if (!cc_spread_ranks(slots, !hosts->has_limits, placement, processes, ranks))

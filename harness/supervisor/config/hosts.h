@@ -40,6 +40,9 @@ cc_status cc_hosts_set_slots(cc_hosts *hosts, const char *list, cc_error *err);
 /* Of all hosts together. */
 int cc_hosts_slots(const cc_hosts *hosts);
 
+/* Of each host; `where_none` for one that was given no number. The caller frees `at`. */
+cc_numbers cc_slots_by_host(const cc_hosts *hosts, int where_none);
+
 /* The most ranks that a placement may put on each host, as cc_hosts_allow_placement takes them. The caller
  * frees `at`. */
 cc_numbers cc_hosts_limits(const cc_hosts *hosts);

@@ -330,7 +330,7 @@ void cc_defects_list_stale(const cc_defects *defects, json_t *ids)
             triggered += next->triggered;
             reproduced += next->reproduced;
         }
-        if (triggered && !reproduced && !entry->corrupts_memory && !cc_json_lists(ids, entry->id))
-            json_array_append_new(ids, cc_json_text(entry->id));
+        if (triggered && !reproduced && !entry->corrupts_memory)
+            cc_json_add_once(ids, cc_json_text(entry->id));
     }
 }

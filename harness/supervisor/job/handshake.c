@@ -82,7 +82,7 @@ static cc_status note_place(const handshake *h, int process, json_t *hello, cc_e
         cc_json_set_text(hello, CC_KEY_HOST, wanted);
     place->host = cc_copy_string(cc_json_get_text(hello, CC_KEY_HOST));
     place->device = json_incref(json_object_get(hello, CC_KEY_DEVICE));
-    place->memory = json_number_value(json_object_get(hello, CC_KEY_MEMORY));
+    place->memory = cc_json_get_number(hello, CC_KEY_MEMORY);
     return CC_OK;
 }
 
@@ -118,7 +118,7 @@ static void list_hosts(cc_job *job)
 
         if (!json_object_get(ranks, host))
             json_array_append_new(job->hosts, json_string(host));
-        cc_json_set_integer(ranks, host, cc_json_get_integer(ranks, host) + 1);
+        cc_json_count(ranks, host);
     }
     job->memory_a_rank = INFINITY;
     for (int i = 0; i < job->processes; i++)

@@ -148,8 +148,7 @@ cc_status cc_compare_variables(const cc_run_config *config, const json_t *first,
                 continue;
             if (!may_differ(config, first, other, name))
                 return refuse(first, other, name, err);
-            if (!cc_json_lists(differing, name))
-                json_array_append_new(differing, json_string(name));
+            cc_json_add_once(differing, json_string(name));
         }
     }
     return CC_OK;

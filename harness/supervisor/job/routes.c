@@ -49,13 +49,8 @@ static char *addresses_towards(const cc_hosts *hosts)
     json_t *sources = json_array();
     cc_text list = {0};
 
-    for (size_t i = 0; i < hosts->count; i++) {
-        json_t *source = source_towards(hosts->at[i].name);
-
-        if (!cc_json_lists(sources, json_string_value(source)))
-            json_array_append(sources, source);
-        json_decref(source);
-    }
+    for (size_t i = 0; i < hosts->count; i++)
+        cc_json_add_once(sources, source_towards(hosts->at[i].name));
     /* Ranks try them in turn, and on another host the loopback address is someone else's. */
     for (int loopback = false; loopback <= true; loopback++)
         for (size_t i = 0; i < json_array_size(sources); i++)

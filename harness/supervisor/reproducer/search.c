@@ -195,15 +195,6 @@ static void search_programs(const search *s, cc_found_program *found)
         give_up(found, "no plain call was seen to show this scenario's failure");
 }
 
-static cc_numbers spread_of(const cc_hosts *hosts)
-{
-    cc_numbers spread = {cc_alloc(hosts->count, sizeof *spread.at), hosts->count, hosts->count};
-
-    for (size_t i = 0; i < hosts->count; i++)
-        spread.at[i] = (uint64_t)hosts->at[i].slots;
-    return spread;
-}
-
 cc_found_program cc_find_program(const cc_finding_to_report *finding, const cc_scenario_case *cases,
                                  size_t count, const cc_program_launch *launch, const char *folder)
 {
@@ -222,7 +213,7 @@ cc_found_program cc_find_program(const cc_finding_to_report *finding, const cc_s
                 .settings = &config->settings,
                 .capabilities = finding->capabilities,
                 .data = config->data,
-                .spread = spread_of(&launch->hosts),
+                .spread = cc_slots_by_host(&launch->hosts, 0),
                 .devices = config->devices,
                 .script = script,
                 .layer = json_object_get(json_object_get(finding->run, CC_KEY_LIBRARY), CC_KEY_LAYER),
