@@ -123,17 +123,17 @@ cc_status cc_check_same_options(const cc_suite *suite, cc_error *err)
                           "--resume: that run had other options; give the same ones, or none");
 }
 
-typedef struct harvest harvest;
+typedef struct case_collector case_collector;
 
 /* What an option takes from a stored run. */
 typedef struct {
     const char *option, *noun;
     /* Gives the suite its entries and its note, after the first pass. */
-    cc_status (*take_entries)(harvest *h, const cc_archive *stored, cc_error *err);
-    bool (*wants)(const harvest *h, const json_t *record);
+    cc_status (*take_entries)(case_collector *c, const cc_archive *stored, cc_error *err);
+    bool (*wants)(const case_collector *c, const json_t *record);
 } rerun_rule;
 
-struct harvest {
+struct case_collector {
     cc_suite *suite;
     const rerun_rule *rule;
     json_t *typed;
@@ -156,11 +156,11 @@ static bool is_of_whole_launch(const json_t *record)
 
 static void survey(void *context, json_t *record)
 {
-    harvest *h = context;
+    case_collector *c = context;
 
-    h->skipped += cc_verdict_of(record) == CC_SKIP;
+    c->skipped += cc_verdict_of(record) == CC_SKIP;
     if (is_of_whole_launch(record))
-        json_array_append_new(h->unclean, launch_of(record));
+        json_array_append_new(c->unclean, launch_of(record));
 }
 
 /* Returns whether some entry takes it. */
@@ -184,11 +184,11 @@ static bool give_to_entry(cc_suite *suite, json_t *record)
 
 static void note_case(void *context, json_t *record)
 {
-    harvest *h = context;
-    const bool wanted = !is_of_whole_launch(record) && h->rule->wants(h, record);
+    case_collector *c = context;
+    const bool wanted = !is_of_whole_launch(record) && c->rule->wants(c, record);
 
-    h->wanted += wanted;
-    h->found += wanted && give_to_entry(h->suite, record);
+    c->wanted += wanted;
+    c->found += wanted && give_to_entry(c->suite, record);
 }
 
 static cc_status have_entries(cc_suite *suite, const json_t *run, cc_error *err)
@@ -203,70 +203,70 @@ static cc_status have_entries(cc_suite *suite, const json_t *run, cc_error *err)
 }
 
 /* The first pass finds the launches that ended badly, and the entries; the second needs both. */
-static cc_status gather(harvest *h, const char *place, cc_error *err)
+static cc_status gather(case_collector *c, const char *place, cc_error *err)
 {
-    if (cc_has_choice_with(&cc_run_options, h->typed, CC_NARROWS) || json_object_get(h->typed, CC_KEY_CASE) ||
-        (h->suite->rerun_failed && h->suite->cases_of))
-        return cc_fail(err, CC_ERR_INPUT, "%s chooses the cases, so no other option can", h->rule->option);
+    if (cc_has_choice_with(&cc_run_options, c->typed, CC_NARROWS) || json_object_get(c->typed, CC_KEY_CASE) ||
+        (c->suite->rerun_failed && c->suite->cases_of))
+        return cc_fail(err, CC_ERR_INPUT, "%s chooses the cases, so no other option can", c->rule->option);
 
-    cc_archive first = {.visit = survey, .context = h}, second = {.visit = note_case, .context = h};
-    h->unclean = json_array();
+    cc_archive first = {.visit = survey, .context = c}, second = {.visit = note_case, .context = c};
+    c->unclean = json_array();
 
     cc_status status = cc_archive_read(&first, place, err);
-    h->is_watched = first.watched && h->suite->cases_of;
+    c->is_watched = first.watched && c->suite->cases_of;
     if (status == CC_OK)
-        status = h->is_watched ? cc_take_watched_cases(h->suite, first.watched, h->typed, err)
-                               : h->rule->take_entries(h, &first, err);
+        status = c->is_watched ? cc_take_watched_cases(c->suite, first.watched, c->typed, err)
+                               : c->rule->take_entries(c, &first, err);
     cc_archive_free(&first);
-    if (status == CC_OK && !h->is_watched)
+    if (status == CC_OK && !c->is_watched)
         status = cc_archive_read(&second, place, err);
     cc_archive_free(&second);
-    json_decref(h->unclean);
-    if (status == CC_OK && h->found < h->wanted)
+    json_decref(c->unclean);
+    if (status == CC_OK && c->found < c->wanted)
         return cc_fail(err, CC_ERR_INPUT,
                        "%zu of the %s in %s belong to no entry of this suite; without a suite, they run "
                        "with their own options",
-                       h->wanted - h->found, h->rule->noun, place);
+                       c->wanted - c->found, c->rule->noun, place);
     return status;
 }
 
-static bool has_failed(const harvest *h, const json_t *record)
+static bool has_failed(const case_collector *c, const json_t *record)
 {
     json_t *launch = launch_of(record);
     const bool failed =
         cc_verdict_of(record) == CC_FAIL ||
-        (cc_verdict_of(record) != CC_SKIP && cc_json_lists(h->unclean, json_string_value(launch)));
+        (cc_verdict_of(record) != CC_SKIP && cc_json_lists(c->unclean, json_string_value(launch)));
 
     json_decref(launch);
     return failed;
 }
 
-static cc_status take_entries_whole(harvest *h, const cc_archive *stored, cc_error *err)
+static cc_status take_entries_whole(case_collector *c, const cc_archive *stored, cc_error *err)
 {
     cc_suite_note(
-        h->suite,
-        json_sprintf("Only failures were run again, and not the %zu skipped case%s%s.", h->skipped,
-                     cc_plural(h->skipped),
+        c->suite,
+        json_sprintf("Only failures were run again, and not the %zu skipped case%s%s.", c->skipped,
+                     cc_plural(c->skipped),
                      stored->incomplete.length ? ", or those that the earlier run never came to" : ""));
-    return have_entries(h->suite, stored->run, err);
+    return have_entries(c->suite, stored->run, err);
 }
 
 cc_status cc_prepare_rerun(cc_suite *suite, json_t *typed, cc_error *err)
 {
     static const rerun_rule failures = {"--rerun-failed", "failures", take_entries_whole, has_failed};
-    harvest h = {.suite = suite, .rule = &failures, .typed = typed};
-    const cc_status status = gather(&h, suite->rerun_failed, err);
+    case_collector c = {.suite = suite, .rule = &failures, .typed = typed};
+    const cc_status status = gather(&c, suite->rerun_failed, err);
 
-    if (status == CC_OK && !h.found)
+    if (status == CC_OK && !c.found)
         return cc_fail(err, CC_ERR_SYSTEM, "no case of these entries failed in %s, so nothing was checked",
                        suite->rerun_failed);
     return status;
 }
 
 /* Later rounds of --duration only repeat the cases. */
-static bool is_of_first_round(const harvest *h, const json_t *record)
+static bool is_of_first_round(const case_collector *c, const json_t *record)
 {
-    (void)h;
+    (void)c;
     return !json_object_get(record, CC_KEY_ROUND);
 }
 
@@ -352,13 +352,13 @@ static void drop_adapter(json_t *entries)
     }
 }
 
-static cc_status take_entries_without_setup(harvest *h, const cc_archive *stored, cc_error *err)
+static cc_status take_entries_without_setup(case_collector *c, const cc_archive *stored, cc_error *err)
 {
-    cc_suite *suite = h->suite;
+    cc_suite *suite = c->suite;
     json_t *entries = cc_entries_of(stored->run);
 
     drop_setup(entries);
-    if (json_object_get(h->typed, CC_KEY_BACKEND) || json_object_get(h->typed, CC_KEY_SCHEDULE))
+    if (json_object_get(c->typed, CC_KEY_BACKEND) || json_object_get(c->typed, CC_KEY_SCHEDULE))
         drop_adapter(entries);
     json_decref(entries);
 
@@ -374,10 +374,10 @@ static cc_status take_entries_without_setup(harvest *h, const cc_archive *stored
 cc_status cc_prepare_same_cases(cc_suite *suite, json_t *typed, cc_error *err)
 {
     static const rerun_rule cases = {"--cases-of", "cases", take_entries_without_setup, is_of_first_round};
-    harvest h = {.suite = suite, .rule = &cases, .typed = typed};
-    const cc_status status = gather(&h, suite->cases_of, err);
+    case_collector c = {.suite = suite, .rule = &cases, .typed = typed};
+    const cc_status status = gather(&c, suite->cases_of, err);
 
-    return status == CC_OK && !h.found && !h.is_watched
+    return status == CC_OK && !c.found && !c.is_watched
                ? cc_fail(err, CC_ERR_INPUT, "%s has no case", suite->cases_of)
                : status;
 }

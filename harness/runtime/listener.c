@@ -19,7 +19,7 @@
 enum { MOST_PENDING = 512, FIRST_LISTENER = MOST_PENDING };
 
 struct cc_pending_connection {
-    bool there;
+    bool is_open;
     int fd;
     size_t got;
     unsigned char shown[CC_SECRET_BYTES];
@@ -36,9 +36,9 @@ void cc_allow_descriptors(void)
     }
 }
 
-static bool heed(const cc_listener *listener, int fd, uint32_t who)
+static bool add_to_epoll(const cc_listener *listener, int fd, uint32_t tag)
 {
-    return epoll_ctl(listener->fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.u32 = who}}) == 0;
+    return epoll_ctl(listener->fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.u32 = tag}}) == 0;
 }
 
 static cc_status listen_at(cc_listener *listener, const void *place, socklen_t length, const char *name,
@@ -53,7 +53,7 @@ static cc_status listen_at(cc_listener *listener, const void *place, socklen_t l
     const int fd = listener->listeners[number] =
         socket(((const struct sockaddr *)place)->sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0 || bind(fd, (const struct sockaddr *)place, length) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        !heed(listener, fd, FIRST_LISTENER + number))
+        !add_to_epoll(listener, fd, FIRST_LISTENER + number))
         return cc_fail(err, CC_ERR_SYSTEM, "cannot listen at %s: %s", name, strerror(errno));
     return CC_OK;
 }
@@ -153,14 +153,15 @@ cc_status cc_listener_open(cc_listener *listener, const char *folder, const char
     return listen_at(listener, &place, sizeof place, listener->address, err);
 }
 
-static void send_away(struct cc_pending_connection *pending)
+static void drop_pending(struct cc_pending_connection *pending)
 {
-    if (pending->there)
+    if (pending->is_open)
         close(pending->fd);
-    pending->there = false;
+    pending->is_open = false;
 }
 
-static int hear(const cc_listener *listener, struct cc_pending_connection *pending)
+/* Returns the descriptor once the whole secret has come and is right; otherwise -1. */
+static int read_secret(const cc_listener *listener, struct cc_pending_connection *pending)
 {
     const ssize_t got =
         recv(pending->fd, pending->shown + pending->got, CC_SECRET_BYTES - pending->got, MSG_DONTWAIT);
@@ -173,10 +174,10 @@ static int hear(const cc_listener *listener, struct cc_pending_connection *pendi
         difference |= pending->shown[i] ^ (unsigned char)listener->secret[i];
     epoll_ctl(listener->fd, EPOLL_CTL_DEL, pending->fd, NULL);
     if (difference || send(pending->fd, &(char){CC_WELCOME}, 1, MSG_NOSIGNAL) != 1) {
-        send_away(pending);
+        drop_pending(pending);
         return -1;
     }
-    pending->there = false;
+    pending->is_open = false;
     cc_tune_connection(pending->fd);
     return pending->fd;
 }
@@ -189,7 +190,7 @@ int cc_listener_accept(cc_listener *listener)
     /* Those who have spoken come first, so that a rush of arrivals does not push them out. */
     for (int i = 0; i < ready; i++)
         if (events[i].data.u32 < FIRST_LISTENER)
-            return hear(listener, &listener->pending_connections[events[i].data.u32]);
+            return read_secret(listener, &listener->pending_connections[events[i].data.u32]);
 
     const int fd = ready > 0 ? accept4(listener->listeners[events[0].data.u32 - FIRST_LISTENER], NULL, NULL,
                                        SOCK_CLOEXEC)
@@ -198,16 +199,16 @@ int cc_listener_accept(cc_listener *listener)
         return fd;
 
     const uint32_t place = listener->arrivals++ % MOST_PENDING;
-    send_away(&listener->pending_connections[place]);
-    listener->pending_connections[place] = (struct cc_pending_connection){.there = true, .fd = fd};
-    heed(listener, fd, place);
+    drop_pending(&listener->pending_connections[place]);
+    listener->pending_connections[place] = (struct cc_pending_connection){.is_open = true, .fd = fd};
+    add_to_epoll(listener, fd, place);
     return -1;
 }
 
 void cc_listener_close(cc_listener *listener)
 {
     for (size_t i = 0; listener->pending_connections && i < MOST_PENDING; i++)
-        send_away(&listener->pending_connections[i]);
+        drop_pending(&listener->pending_connections[i]);
     if (listener->fd >= 0)
         close(listener->fd);
     for (unsigned i = 0; i < listener->listener_count; i++)

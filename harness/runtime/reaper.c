@@ -163,7 +163,7 @@ static void wait_for_release(child *command, const sigset_t *signals)
 }
 
 /* Leaves the terminal, and closes all but the socket to the supervisor. */
-static void withdraw(int supervisor, int output)
+static void detach(int supervisor, int output)
 {
     setsid();
     supervisor = fcntl(supervisor, F_DUPFD, REAPER_FD + 1);
@@ -190,7 +190,7 @@ static _Noreturn void become_reaper(const cc_reaper *reaper, const json_t *words
     sigaddset(&signals, SIGTERM);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     if (log_fd >= 0)
-        withdraw(supervisor, log_fd);
+        detach(supervisor, log_fd);
     if (reaper->redacts && pipe2(ends, O_CLOEXEC) != 0)
         _exit(CANNOT_RUN);
     for (size_t i = 0; i < json_array_size(environment); i++)
@@ -200,7 +200,7 @@ static _Noreturn void become_reaper(const cc_reaper *reaper, const json_t *words
     if (command.pid == 0)
         become_command(words, environment, ends[1]);
     if (log_fd < 0)
-        withdraw(supervisor, open("/dev/null", O_WRONLY));
+        detach(supervisor, open("/dev/null", O_WRONLY));
     if (command.pid > 0)
         wait_for_release(&command, &signals);
     for (const double end = cc_now() + patience; reap(&command) && cc_now() < end; cc_sleep(1e-3))

@@ -55,7 +55,7 @@ bool cc_trigger_explains(const cc_trigger *trigger, const cc_scenario_case *s);
 /* A new object for a record, as docs/results.md describes it. */
 json_t *cc_trigger_to_json(const cc_trigger *trigger);
 
-/* For that function. The caller frees the sentence. */
+/* The `text` of that object. The caller frees it. */
 char *cc_trigger_sentence(const cc_trigger *trigger);
 
 #endif

@@ -94,7 +94,7 @@ static inline double cc_launch_seconds(const cc_run_config *config)
     return config->backend->interpreter ? 4 : 0.5;
 }
 
-/* An error if algorithms are to be forced on those. */
+/* An error if algorithms are to be forced on collectives that are not the library's own. */
 cc_status cc_check_forcing(const cc_run_config *config, cc_error *err);
 
 /* Adds "OPTION PREFIXVALUE" to the rerun commands. */

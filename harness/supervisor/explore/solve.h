@@ -1,9 +1,11 @@
 /* harness/supervisor/explore/solve.h - finds the counts at which a case's comparisons come out otherwise.
  *
- * Method: it runs the case with a few other counts, and sees how the difference of each comparison's operands
- *         moves. If that wraps round, as a remainder does, it solves the congruence. Otherwise it follows
- * secants to where the difference is 0. The counts on both sides become seeds. Limits: it does not invert a
- * hash, and sees no comparison of pointers or inside uninstrumented code. Local. */
+ * Method: it runs the case with a few other counts, and sees how the difference of each comparison's
+ *         operands moves. If that wraps round, as a remainder does, it solves the congruence. Otherwise it
+ *         follows secants to where the difference is 0. The counts on both sides become seeds.
+ * Limits: it does not invert a hash, and sees no comparison of pointers or inside uninstrumented code.
+ *
+ * Local. */
 #ifndef CC_HARNESS_SUPERVISOR_EXPLORE_SOLVE_H
 #define CC_HARNESS_SUPERVISOR_EXPLORE_SOLVE_H
 

@@ -42,11 +42,11 @@ static void add_point(const survey *s, const char *by, const char *where, size_t
 typedef struct {
     size_t count;
     char algorithm[2 * CC_NAME_SIZE]; /* "" if none was seen */
-} sighting;
+} algorithm_sample;
 
-static sighting look_at(const survey *s, size_t count)
+static algorithm_sample look_at(const survey *s, size_t count)
 {
-    sighting seen = {count, ""};
+    algorithm_sample seen = {count, ""};
     json_t *record = NULL;
     cc_case c = s->c;
 
@@ -60,12 +60,12 @@ static sighting look_at(const survey *s, size_t count)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): it halves the range each time
-static void bisect(const survey *s, const sighting *low, const sighting *high)
+static void bisect(const survey *s, const algorithm_sample *low, const algorithm_sample *high)
 {
     if (!*low->algorithm || !*high->algorithm || strcmp(low->algorithm, high->algorithm) == 0)
         return;
     if (high->count - low->count > 1) {
-        const sighting middle = look_at(s, (low->count + high->count) / 2);
+        const algorithm_sample middle = look_at(s, (low->count + high->count) / 2);
 
         bisect(s, low, &middle);
         bisect(s, &middle, high);
@@ -82,8 +82,8 @@ static void survey_algorithms(const survey *s)
     /* Most libraries never tell. */
     if (!*look_at(s, cc_min_size(s->most, SMALL_BYTES / cc_rung_item_bytes(&s->c.pattern))).algorithm)
         return;
-    for (sighting low = look_at(s, s->least); low.count < s->most;) {
-        const sighting high = look_at(s, cc_min_size(2 * low.count, s->most));
+    for (algorithm_sample low = look_at(s, s->least); low.count < s->most;) {
+        const algorithm_sample high = look_at(s, cc_min_size(2 * low.count, s->most));
 
         bisect(s, &low, &high);
         low = high;

@@ -16,13 +16,13 @@
 typedef struct {
     cc_connection connection;
     bool has_our_version;
-} newcomer;
+} pending_worker;
 
 typedef struct {
     cc_job *job;
     const cc_run_config *config;
-    newcomer *newcomers; /* in the order of their coming */
-    int connected, greeted;
+    pending_worker *pending_workers; /* in the order of their coming */
+    int connected, ready;
     json_t *first_hello; /* or NULL */
 } handshake;
 
@@ -60,8 +60,8 @@ static cc_status admit(handshake *h, cc_error *err)
                        h->job->processes, cc_plural((unsigned)h->job->processes));
     }
     cc_event_loop_add(&h->job->loop, fd, h->connected);
-    h->newcomers[h->connected].connection = (cc_connection){.fd = fd};
-    cc_send_setup(&h->newcomers[h->connected++].connection, &h->config->settings, h->job->setup);
+    h->pending_workers[h->connected].connection = (cc_connection){.fd = fd};
+    cc_send_setup(&h->pending_workers[h->connected++].connection, &h->config->settings, h->job->setup);
     return CC_OK;
 }
 
@@ -156,7 +156,7 @@ static cc_status merge_capabilities(handshake *h, json_t *hello, cc_error *err)
     return CC_OK;
 }
 
-static cc_status greet(handshake *h, newcomer *worker, json_t *hello, cc_error *err)
+static cc_status take_hello(handshake *h, pending_worker *worker, json_t *hello, cc_error *err)
 {
     cc_job *job = h->job;
     const json_int_t process = cc_json_get_integer(hello, CC_KEY_PROCESS),
@@ -168,7 +168,7 @@ static cc_status greet(handshake *h, newcomer *worker, json_t *hello, cc_error *
     cc_event_loop_remove(&job->loop, worker->connection.fd);
     job->connections[process] = worker->connection;
     worker->connection = (cc_connection){.fd = -1};
-    h->greeted++;
+    h->ready++;
     if (process == 0)
         job->hello = json_incref(hello);
 
@@ -182,7 +182,7 @@ static cc_status greet(handshake *h, newcomer *worker, json_t *hello, cc_error *
 }
 
 /* A worker sends its version, and then a hello or a refusal. */
-static cc_status hear(handshake *h, newcomer *worker, cc_error *err)
+static cc_status read_from(handshake *h, pending_worker *worker, cc_error *err)
 {
     cc_status status = CC_OK;
     cc_message message;
@@ -204,7 +204,7 @@ static cc_status hear(handshake *h, newcomer *worker, cc_error *err)
     }
 
     json_t *hello = cc_message_json(&message);
-    status = greet(h, worker, hello, err);
+    status = take_hello(h, worker, hello, err);
     json_decref(hello);
     return status;
 }
@@ -229,7 +229,7 @@ static cc_status launcher_failed(const handshake *h, bool ended, double waited, 
                 WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
     else
         cc_fail(err, CC_ERR_SYSTEM, "only %d of %d ranks were ready %.0f s after the launcher (%s) started",
-                h->greeted, h->job->processes, waited, launcher);
+                h->ready, h->job->processes, waited, launcher);
     add_reach(h, err);
     add_log_start(h->job, err);
     free(launcher);
@@ -243,7 +243,7 @@ static cc_status wait_for_workers(handshake *h, cc_error *err)
     const double deadline = cc_deadline_in(patience);
     cc_status status = CC_OK;
 
-    while (status == CC_OK && h->greeted < h->job->processes) {
+    while (status == CC_OK && h->ready < h->job->processes) {
         const unsigned events = cc_event_loop_wait(&h->job->loop, CC_ON_ANYTHING, deadline);
 
         if (!events)
@@ -251,7 +251,7 @@ static cc_status wait_for_workers(handshake *h, cc_error *err)
         if (events & CC_ON_INTERRUPT)
             return cc_fail(err, CC_ERR_INTERRUPTED, "interrupted");
         for (int i; status == CC_OK && (i = cc_event_loop_next_input(&h->job->loop)) >= 0;)
-            status = hear(h, &h->newcomers[i], err);
+            status = read_from(h, &h->pending_workers[i], err);
         if (status == CC_OK && events & CC_ON_ARRIVAL)
             status = admit(h, err);
         if (status == CC_OK && events & CC_ON_COMMAND_END)
@@ -262,8 +262,9 @@ static cc_status wait_for_workers(handshake *h, cc_error *err)
 
 cc_status cc_gather_workers(cc_job *job, const cc_run_config *config, cc_error *err)
 {
-    handshake h = {
-        .job = job, .config = config, .newcomers = cc_alloc((size_t)job->processes, sizeof(newcomer))};
+    handshake h = {.job = job,
+                   .config = config,
+                   .pending_workers = cc_alloc((size_t)job->processes, sizeof(pending_worker))};
 
     cc_status status = wait_for_workers(&h, err);
     if (status == CC_OK)
@@ -271,8 +272,8 @@ cc_status cc_gather_workers(cc_job *job, const cc_run_config *config, cc_error *
     if (status == CC_OK)
         list_hosts(job);
     for (int i = 0; i < h.connected; i++)
-        cc_connection_close(&h.newcomers[i].connection);
-    free(h.newcomers);
+        cc_connection_close(&h.pending_workers[i].connection);
+    free(h.pending_workers);
     json_decref(h.first_hello);
     return status;
 }

@@ -15,7 +15,7 @@
 #define SECONDS_AFTER_AN_ERROR 0.5
 
 /* Several times what a remote worker leaves between its heartbeats. */
-#define ROLL_CALL_SECONDS 1.0
+#define SECONDS_OF_SILENCE 1.0
 
 static void tell_phases(const cc_job *job, int process, cc_message message)
 {
@@ -177,23 +177,24 @@ static cc_ending wait_for_end(cc_job *job, const cc_case_order *order, cc_outcom
 }
 
 /* A worker that neither heartbeats nor hangs up is stopped, or its host is out of reach. */
-static void call_roll(cc_job *job, cc_outcome *outcome)
+static void find_silent_workers(cc_job *job, cc_outcome *outcome)
 {
-    cc_outcome roll;
-    const double deadline = cc_deadline_in(ROLL_CALL_SECONDS);
+    cc_outcome afterwards;
+    const double deadline = cc_deadline_in(SECONDS_OF_SILENCE);
 
-    cc_outcome_init(&roll, job->processes, 0);
+    cc_outcome_init(&afterwards, job->processes, 0);
     for (int heard = 0; heard < job->processes;) {
-        if (outcome->rank_states[heard].lost || roll.rank_states[heard].was_heard)
+        if (outcome->rank_states[heard].lost || afterwards.rank_states[heard].was_heard)
             heard++;
         else if (cc_event_loop_wait(&job->loop, CC_ON_INPUT, deadline))
-            serve_inputs(job, &roll);
+            serve_inputs(job, &afterwards);
         else
             break;
     }
     for (int i = 0; i < job->processes; i++)
-        outcome->rank_states[i].is_silent = !outcome->rank_states[i].lost && !roll.rank_states[i].was_heard;
-    cc_outcome_free(&roll);
+        outcome->rank_states[i].is_silent =
+            !outcome->rank_states[i].lost && !afterwards.rank_states[i].was_heard;
+    cc_outcome_free(&afterwards);
 }
 
 void cc_outcome_init(cc_outcome *outcome, int processes, double deadline)
@@ -236,7 +237,7 @@ void cc_serve_case(cc_job *job, const cc_case_order *order, cc_outcome *outcome)
         cc_status_page_function(job->status_page, i, outcome->rank_states[i].function);
     }
     if (*job->listener.secret && outcome->ending != CC_ALL_DONE && outcome->ending != CC_INTERRUPTED)
-        call_roll(job, outcome);
+        find_silent_workers(job, outcome);
 }
 
 void cc_outcome_free(cc_outcome *outcome)

@@ -70,7 +70,7 @@ static void serve(workers *w, int slot, cc_message message)
 }
 
 /* Returns whether the worker is still there. */
-static bool hear(workers *w, int slot)
+static bool read_from(workers *w, int slot)
 {
     cc_connection *connection = &w->job->connections[slot];
     const bool open = cc_job_read(w->job, slot);
@@ -161,7 +161,7 @@ static cc_status serve_job(workers *w, cc_error *err)
         if (events & CC_ON_INTERRUPT)
             return cc_fail(err, CC_ERR_INTERRUPTED, "interrupted");
         for (int slot; (slot = cc_event_loop_next_input(&job->loop)) >= 0;)
-            if (!hear(w, slot))
+            if (!read_from(w, slot))
                 cc_coordinator_lose(w->coordinator, slot);
         if (events & CC_ON_ARRIVAL)
             admit_spawned(w);
@@ -179,7 +179,7 @@ static void end_job(workers *w)
     cc_job_halt(w->job);
     while (cc_event_loop_check(&w->job->loop, CC_ON_INPUT))
         for (int slot; (slot = cc_event_loop_next_input(&w->job->loop)) >= 0;)
-            hear(w, slot);
+            read_from(w, slot);
     cc_job_kill(w->job);
 }
 
