@@ -8,7 +8,6 @@
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/numbers.h"
-#include "support/paths.h"
 
 #include <errno.h>
 #include <stdlib.h>

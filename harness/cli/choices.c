@@ -1,7 +1,5 @@
 #include "harness/cli/choices.h"
 
-#include "support/json.h"
-
 #include <stdlib.h>
 
 static void add_value(cc_document *d, const cc_option *o, const json_t *where, const char *text,

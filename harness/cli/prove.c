@@ -10,7 +10,6 @@
 #include "reports/summary/proofs.h"
 #include "support/clock.h"
 #include "support/json.h"
-#include "support/memory.h"
 #include "support/numbers.h"
 #include "support/paths.h"
 #include "synth/picture.h"

@@ -2,7 +2,6 @@
 
 #include "harness/supervisor/config/suite.h"
 #include "reports/record/factors.h"
-#include "scenarios/training/training.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"

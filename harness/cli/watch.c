@@ -9,7 +9,6 @@
 #include "reports/record/fields.h"
 #include "scenarios/cases/space.h"
 #include "support/json.h"
-#include "support/memory.h"
 #include "support/numbers.h"
 #include "support/secrets.h"
 

@@ -3,7 +3,6 @@
 #include "reports/record/fields.h"
 #include "scenarios/scenario.h"
 #include "support/json.h"
-#include "support/memory.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,7 +2,6 @@
 #include "harness/supervisor/entry_run.h"
 
 #include "harness/supervisor/job/devices.h"
-#include "harness/supervisor/job/environment.h"
 #include "harness/supervisor/job/rank_variables.h"
 #include "harness/supervisor/job/survival.h"
 #include "harness/supervisor/run_record.h"

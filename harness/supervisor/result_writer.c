@@ -1,6 +1,5 @@
 #include "harness/supervisor/result_writer.h"
 
-#include "harness/supervisor/run_record.h"
 #include "reports/record/fields.h"
 #include "reports/render/formats.h"
 #include "reports/render/terminal.h"

@@ -2,7 +2,6 @@
 
 #include "harness/runtime/signals.h"
 #include "harness/supervisor/entry_run.h"
-#include "harness/supervisor/run_record.h"
 #include "reports/compare/settings.h"
 #include "reports/record/fields.h"
 #include "reports/summary/subjects.h"

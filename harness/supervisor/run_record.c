@@ -1,7 +1,6 @@
 #include "harness/supervisor/run_record.h"
 #include "harness/supervisor/job/rank_variables.h"
 
-#include "harness/supervisor/job/environment.h"
 #include "harness/supervisor/job/launch.h"
 #include "reports/record/fields.h"
 #include "scenarios/cases/sweep.h"

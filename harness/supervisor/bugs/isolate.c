@@ -3,7 +3,6 @@
 
 #include "reports/record/fields.h"
 #include "reports/record/results.h"
-#include "reports/summary/tables.h"
 #include "support/json.h"
 #include "support/memory.h"
 

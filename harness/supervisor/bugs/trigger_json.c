@@ -4,7 +4,6 @@
 #include "reports/record/fields.h"
 #include "scenarios/matched/different_calls.h"
 #include "support/json.h"
-#include "support/memory.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,6 @@
 /* Reads hosts as people and schedulers list them: in --hosts, and in hostfiles. */
 #include "harness/supervisor/config/hosts.h"
 
-#include "scenarios/cases/case.h"
 #include "support/files.h"
 #include "support/memory.h"
 #include "support/numbers.h"

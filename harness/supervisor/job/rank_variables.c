@@ -5,7 +5,6 @@
 #include "harness/supervisor/job/string_lists.h"
 #include "reports/record/fields.h"
 #include "support/json.h"
-#include "support/memory.h"
 #include "support/secrets.h"
 
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 #include "harness/supervisor/job/serve_fault_case.h"
 
-#include "harness/supervisor/job/environment.h"
 #include "harness/supervisor/job/shutdown.h"
 #include "reports/record/fields.h"
 #include "scenarios/recovery/coordinator.h"

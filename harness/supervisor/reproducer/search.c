@@ -1,6 +1,5 @@
 #include "harness/supervisor/reproducer/search.h"
 
-#include "harness/runtime/event_loop.h"
 #include "harness/standalone/checks.h"
 #include "reports/record/fields.h"
 #include "reports/record/findings.h"
