@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "harness/runtime/event_loop.h"
+#include "harness/supervisor/job/serve_case.h"
 #include "support/clock.h"
 
 #include <math.h>
@@ -121,6 +122,43 @@ TEST(time_while_stopped_does_not_count)
     assert_int_equal(status, 0);
 }
 
+/* The rank never ends the case, and keeps renewing its deadline. */
+TEST(a_renewed_deadline_ends_by_the_given_time)
+{
+    const double allowed = 0.5, rank_seconds = 10;
+    cc_job job = {.processes = 1, .slots = 1, .loop = open_loop()};
+    cc_outcome outcome;
+    cc_error err;
+    int ends[2];
+
+    connect_pair(ends, false);
+    job.connections = &(cc_connection){.fd = ends[OURS]};
+    cc_event_loop_add(&job.loop, ends[OURS], 0);
+    assert_int_equal(cc_status_page_open_private(&job.status_page, &err), CC_OK);
+
+    const pid_t rank = fork();
+    assert_true(rank >= 0);
+    if (!rank) {
+        for (const double end = cc_now() + rank_seconds; cc_now() < end; cc_sleep(0.01))
+            cc_connection_send(&(cc_connection){.fd = ends[THEIRS]}, CC_MESSAGE_EXCHANGE, NULL, 0, NULL, 0);
+        _exit(0);
+    }
+    cc_serve_case(&job,
+                  &(cc_case_order){"id", .deadline = allowed / 2, .renewable_until = cc_now() + allowed},
+                  &outcome);
+    kill(rank, SIGKILL);
+    waitpid(rank, NULL, 0);
+    assert_int_equal(outcome.ending, CC_OVERDUE);
+    assert_true(outcome.seconds < rank_seconds);
+
+    cc_outcome_free(&outcome);
+    cc_spool_free(&job.history);
+    cc_status_page_close(job.status_page);
+    cc_event_loop_close(&job.loop);
+    cc_connection_close(job.connections);
+    close(ends[THEIRS]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +167,7 @@ int main(void)
         cmocka_unit_test(input_does_not_put_a_deadline_off),
         cmocka_unit_test(input_is_no_hangup),
         cmocka_unit_test(time_while_stopped_does_not_count),
+        cmocka_unit_test(a_renewed_deadline_ends_by_the_given_time),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

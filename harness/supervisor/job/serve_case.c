@@ -166,7 +166,8 @@ static cc_ending wait_for_end(cc_job *job, const cc_case_order *order, cc_outcom
         if (outcome->first_lost >= 0 || outcome->given_up)
             deadline = fmin(deadline, cc_deadline_in(SECONDS_AFTER_AN_ERROR));
         else if (outcome->offers > offers)
-            deadline = fmax(deadline, fmin(cc_deadline_in(outcome->deadline), order->renewable_until));
+            deadline =
+                fmax(deadline, cc_deadline_in(fmin(outcome->deadline, order->renewable_until - cc_now())));
         if (order->hanging_call && json_object_get(outcome->library_calls, order->hanging_call) &&
             deadline > cc_deadline_in(order->hang_deadline)) {
             outcome->deadline = order->hang_deadline;

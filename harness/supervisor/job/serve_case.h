@@ -52,7 +52,7 @@ typedef struct {
     const char *id;
     bool exhaustive; /* see cc_rank */
     double deadline;
-    double renewable_until; /* 0; or the deadline starts anew at each exchange, but ends by this time */
+    double renewable_until; /* 0; or each exchange renews the deadline, up to this time by cc_now */
 
     /* NULL, or a library call that is known to hang, and the deadline from when a preload has made it. */
     const char *hanging_call;
