@@ -151,11 +151,11 @@ static void try_variable(const survey *s, const char *name, size_t bytes)
         if (counts[i] < s->least || counts[i] >= s->most || cc_count_attempt(s->x, key))
             continue;
 
-        const bool is_tried = keep(s, counts[i] - 1, -1) & keep(s, counts[i] + 1, 1);
+        const bool ran_below = keep(s, counts[i] - 1, -1), ran_above = keep(s, counts[i] + 1, 1);
         keep(s, counts[i], 0);
         if (!i)
-            cc_add_threshold(s->x,
-                             (cc_found_threshold){"variable", name, CC_KEY_COUNT, block, 0, &s->c, is_tried});
+            cc_add_threshold(s->x, (cc_found_threshold){"variable", name, CC_KEY_COUNT, block, 0, &s->c,
+                                                        ran_below && ran_above});
     }
 }
 
