@@ -220,7 +220,7 @@ typedef struct {
     cc_recordings *recordings;
 } cc_monitor;
 
-/* events.c */
+/* monitor.c */
 
 /* Borrows `config`. */
 void cc_monitor_start(cc_monitor *m, const cc_watch_config *config);
@@ -228,6 +228,8 @@ void cc_monitor_free(cc_monitor *m);
 
 /* Takes `journal`, which may be NULL. */
 cc_process *cc_monitor_add(cc_monitor *m, int fd, char *journal);
+
+/* events.c */
 
 /* False until its preamble has been read. Closes the connection if that is not ours. */
 bool cc_monitor_check_preamble(cc_monitor *m, cc_process *p);
