@@ -146,14 +146,13 @@ static bool is_done(const cc_member *member)
 cc_description cc_description_of(const cc_monitor *m, const cc_call_definition *definition)
 {
     const cc_event_definition *is = &definition->is;
-    const cc_payload *end = definition->payloads + is->blocks[0] + is->blocks[1];
 
     return (cc_description){.head = is->head,
                             .send = {definition->payloads, is->blocks[0]},
                             .receive = {definition->payloads + is->blocks[0], is->blocks[1]},
                             .other = *is->other ? is->other : NULL,
                             .unknown = is->invalid,
-                            .details = is->has_details ? (const cc_call_details *)end : NULL,
+                            .details = cc_details_of(definition),
                             .shown_as = cc_site_through(&m->sites, definition->site_number)};
 }
 

@@ -215,10 +215,10 @@ static bool hear_define(cc_monitor *m, cc_process *p, cc_message *message)
     TERMINATE(is.other);
 
     cc_call_definition *definition = cc_alloc(1, sizeof *definition + message->length);
-    *definition = (cc_call_definition){1, ++m->definitions_made, cc_map_get(&p->site_numbers, is.site), is};
+    *definition = (cc_call_definition){1, ++m->definitions_made, cc_site_number(p, is.site), is};
     memcpy(definition->payloads, message->body, message->length);
     if (is.has_details) {
-        cc_call_details *details = (cc_call_details *)(definition->payloads + is.blocks[0] + is.blocks[1]);
+        cc_call_details *details = (cc_call_details *)cc_details_of(definition);
 
         TERMINATE(details->shape);
         TERMINATE(details->layout);
@@ -387,7 +387,7 @@ static bool hear_contents(cc_monitor *m, cc_process *p, cc_message *message)
     TERMINATE(contents.name);
 
     /* Stored digests of mpi4py's object collectives have the names of MPI's functions. */
-    const char *through = cc_site_through(&m->sites, cc_map_get(&p->site_numbers, contents.site));
+    const char *through = cc_site_through(&m->sites, cc_site_number(p, contents.site));
     if (through && p->hello.rules == CC_TORCH_RULES)
         snprintf(contents.name, sizeof contents.name, "%s", through);
     cc_record_contents(m->recordings, p, &contents);

@@ -10,7 +10,7 @@
 
 enum { MOST_FINDINGS = 64, MOST_NOTES = 12 };
 
-bool cc_is_first_report(cc_monitor *m, uint64_t key)
+static bool is_first_report(cc_monitor *m, uint64_t key)
 {
     uint32_t *seen = cc_map_at(&m->reported, key);
     const bool is_first = !*seen;
@@ -19,8 +19,15 @@ bool cc_is_first_report(cc_monitor *m, uint64_t key)
     return is_first;
 }
 
-void cc_add_note(cc_monitor *m, char *sentence)
+void cc_add_note(cc_monitor *m, const char *about, uint32_t site_number, const char *format, ...)
 {
+    va_list arguments;
+
+    if (!is_first_report(m, cc_mix(cc_key_of(about), site_number)))
+        return;
+    va_start(arguments, format);
+    char *sentence = cc_vformat(format, arguments);
+    va_end(arguments);
     if (json_array_size(m->notes) < MOST_NOTES)
         json_array_append_new(m->notes, cc_json_text(sentence));
     else
@@ -31,7 +38,7 @@ void cc_add_note(cc_monitor *m, char *sentence)
 /* A fault in a loop is reported once. `places` stands for its lines, and whatever else sets it apart. */
 static bool is_wanted(cc_monitor *m, cc_kind kind, uint64_t places)
 {
-    const bool wanted = m->findings.count < MOST_FINDINGS && cc_is_first_report(m, cc_mix(places, kind));
+    const bool wanted = m->findings.count < MOST_FINDINGS && is_first_report(m, cc_mix(places, kind));
 
     m->repeats += !wanted;
     return wanted;
@@ -207,10 +214,9 @@ static void note_refusal(cc_monitor *m, const cc_post *receive)
 {
     const cc_call_definition *definition = receive->definition;
 
-    if (cc_is_first_report(m, cc_mix(cc_key_of(definition->is.name), definition->site_number)))
-        cc_add_note(m, cc_format("%s in %s returned an error to the program: the message is too long.",
-                                 definition->is.name,
-                                 cc_numbered_site_text(&m->sites, definition->site_number)));
+    cc_add_note(m, definition->is.name, definition->site_number,
+                "%s in %s returned an error to the program: the message is too long.", definition->is.name,
+                cc_numbered_site_text(&m->sites, definition->site_number));
 }
 
 void cc_find_message_mismatch(cc_monitor *m, const cc_post *send, const cc_post *receive, cc_field field)
@@ -335,8 +341,7 @@ static cc_watch_finding *finding_for(cc_monitor *m, const cc_process *p, const c
                           is.message);
 
     cc_watch_finding *same = find_same(m, &is);
-    if (!same &&
-        is_wanted(m, fault->kind, cc_mix(cc_map_get(&p->site_numbers, fault->site), cc_key_of(sentence))))
+    if (!same && is_wanted(m, fault->kind, cc_mix(cc_site_number(p, fault->site), cc_key_of(sentence))))
         return add_fatal(m, p, is, fault->field, fault->channel);
     cc_finding_free(&is);
     return same;
@@ -353,9 +358,9 @@ static bool has_several_hosts(const cc_monitor *m, const cc_process *p)
 void cc_find_fault(cc_monitor *m, const cc_process *p, const cc_event_fault *fault, const char *sentence)
 {
     if (fault->needs_one_host && has_several_hosts(m, p)) {
-        if (cc_is_first_report(m, cc_mix(cc_key_of(sentence), cc_map_get(&p->site_numbers, fault->site))))
-            cc_add_note(m, cc_format("%s in %s: %s, unless the network's hardware runs this collective.",
-                                     fault->name, cc_site_text(p, fault->site), sentence));
+        cc_add_note(m, sentence, cc_site_number(p, fault->site),
+                    "%s in %s: %s, unless the network's hardware runs this collective.", fault->name,
+                    cc_site_text(p, fault->site), sentence);
         return;
     }
 

@@ -155,11 +155,10 @@ static bool add_to_list(const cc_launcher_manifest *launcher, const char *file, 
 {
     const char *parameter = launcher->forwarding.parameter;
     const size_t place = place_of_value(words, parameter);
-    char *list = value_of(launcher, words, file, parameter),
-         *lead = cc_format("%s%s=", launcher->forwarding.variable_prefix, parameter),
-         *other = cc_format("%s_delimiter", parameter),
+    char *variable = cc_format("%s%s", launcher->forwarding.variable_prefix, parameter),
+         *lead = cc_format("%s=", variable);
+    char *list = value_of(launcher, words, file, parameter), *other = cc_format("%s_delimiter", parameter),
          *delimiter = value_of(launcher, words, *list ? file : NULL, other);
-    char *variable = cc_format("%s%s", launcher->forwarding.variable_prefix, parameter);
     const bool is_used = *list || place || getenv(variable);
 
     if (place)

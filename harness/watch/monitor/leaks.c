@@ -17,8 +17,7 @@ typedef struct cc_leak {
 void cc_add_leak(cc_monitor *m, const cc_process *p, const cc_event_leak *is)
 {
     cc_leaks *all = &m->leaks;
-    uint32_t *place =
-        cc_map_at(&all->places, cc_mix(cc_key_of(is->noun), cc_map_get(&p->site_numbers, is->site)));
+    uint32_t *place = cc_map_at(&all->places, cc_mix(cc_key_of(is->noun), cc_site_number(p, is->site)));
 
     if (!*place) {
         all->at = cc_reserve(all->at, &all->capacity, all->count + 1, sizeof *all->at);

@@ -26,6 +26,15 @@ typedef struct {
     cc_payload payloads[];
 } cc_call_definition;
 
+/* They follow the payloads. NULL if it has none. */
+static inline const cc_call_details *cc_details_of(const cc_call_definition *definition)
+{
+    const cc_event_definition *is = &definition->is;
+
+    return is->has_details ? (const cc_call_details *)(definition->payloads + is->blocks[0] + is->blocks[1])
+                           : NULL;
+}
+
 typedef struct {
     cc_call_definition *definition;
     uint64_t order; /* among its process's calls */
@@ -149,6 +158,12 @@ struct cc_process {
     double heard_at;
     bool stuck;
 };
+
+/* Can it make more calls? */
+static inline bool cc_is_running(const cc_process *p)
+{
+    return p->connection.fd >= 0 && !p->ended;
+}
 
 typedef struct {
     uint64_t job;
@@ -402,11 +417,9 @@ void cc_describe_unwatched(const cc_monitor *m, json_t *sentences);
 
 /* findings.c */
 
-/* Is this the first time for the key? */
-bool cc_is_first_report(cc_monitor *m, uint64_t key);
-
-/* Takes `sentence`. Past a few, notes are only counted. */
-void cc_add_note(cc_monitor *m, char *sentence);
+/* Adds a sentence, unless there is one with the same `about` and site. Past a few, notes are only counted. */
+void cc_add_note(cc_monitor *m, const char *about, uint32_t site_number, const char *format, ...)
+    CC_PRINTF(4, 5);
 
 /* Each adds a finding, unless that would repeat one. */
 void cc_find_mismatch(cc_monitor *m, const cc_channel *channel, uint64_t number, const cc_mismatch *mismatch);
@@ -461,6 +474,8 @@ int cc_process_rank(const cc_process *p);
 void cc_site_add(cc_process *p, const cc_event_site *site, const char *path);
 void cc_python_site_add(cc_process *p, const cc_event_python_site *site, const char *text);
 
+/* The number in cc_call_sites of an address in the process; 0 if it is not known. */
+uint32_t cc_site_number(const cc_process *p, uint64_t address);
 /* The object collective that the user called there; or NULL. */
 const char *cc_site_through(const cc_call_sites *sites, uint32_t number);
 

@@ -32,7 +32,7 @@ static void add_doubts(cc_monitor *m, const cc_watch_ending *ending)
 
         if (p->is_unwatched || cc_is_superseded(m, p))
             continue;
-        if (p->connection.fd >= 0 && !p->ended)
+        if (cc_is_running(p))
             cc_json_add_once(m->doubts, json_string("a rank was still running when the command ended"));
         else if (p->world && !p->ended)
             cc_json_add_once(m->doubts,

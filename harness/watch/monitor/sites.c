@@ -25,6 +25,11 @@ static cc_call_site *add(cc_process *p, uint64_t address, uint64_t key)
     return is_new ? &sites->at[*number - 1] : NULL;
 }
 
+uint32_t cc_site_number(const cc_process *p, uint64_t address)
+{
+    return cc_map_get(&p->site_numbers, address);
+}
+
 void cc_site_add(cc_process *p, const cc_event_site *site, const char *path)
 {
     cc_call_site *added = add(p, site->address, cc_mix(cc_key_of(path), site->offset));
@@ -35,7 +40,7 @@ void cc_site_add(cc_process *p, const cc_event_site *site, const char *path)
 
 void cc_python_site_add(cc_process *p, const cc_event_python_site *site, const char *text)
 {
-    const uint32_t caller = cc_map_get(&p->site_numbers, site->caller);
+    const uint32_t caller = cc_site_number(p, site->caller);
     cc_call_site *added =
         add(p, site->address, cc_mix(cc_mix(cc_key_of(text), caller), cc_key_of(site->through)));
 
@@ -93,7 +98,7 @@ const char *cc_numbered_site_text(const cc_call_sites *sites, uint32_t number)
 
 const char *cc_site_text(const cc_process *p, uint64_t address)
 {
-    return cc_numbered_site_text(p->sites, cc_map_get(&p->site_numbers, address));
+    return cc_numbered_site_text(p->sites, cc_site_number(p, address));
 }
 
 void cc_call_sites_free(cc_call_sites *sites)

@@ -10,11 +10,6 @@
 
 enum { MOST_SHOWN = 4 };
 
-static bool is_gone(const cc_process *p)
-{
-    return p->ended || p->connection.fd < 0;
-}
-
 /* A lost connection is no proof of death. And after a death, the library may yet return an error to the
  * others. */
 static bool is_out_for_good(const cc_monitor *m, const cc_process *p)
@@ -133,14 +128,14 @@ static void mark_stuck(const cc_monitor *m)
     for (size_t i = 0; i < m->process_count; i++) {
         cc_process *p = m->processes[i];
 
-        p->stuck = !p->is_unwatched && (is_gone(p) ? is_out_for_good(m, p) : is_known_to_wait(m, p));
+        p->stuck = !p->is_unwatched && (cc_is_running(p) ? is_known_to_wait(m, p) : is_out_for_good(m, p));
     }
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = 0; i < m->process_count; i++) {
             cc_process *p = m->processes[i];
 
-            for (int k = 0; p->stuck && !is_gone(p) && k < p->status.wait_count; k++) {
+            for (int k = 0; p->stuck && cc_is_running(p) && k < p->status.wait_count; k++) {
                 p->stuck = !may_end(m, p, &p->status.waits[k].need);
                 changed |= !p->stuck;
             }
@@ -219,7 +214,7 @@ static const cc_call_definition *describe_need(const cc_monitor *m, const cc_pro
 
 static char *describe_wait(const cc_monitor *m, const cc_process *p, const cc_wait *wait)
 {
-    const char *through = cc_site_through(p->sites, cc_map_get(&p->site_numbers, wait->site)),
+    const char *through = cc_site_through(p->sites, cc_site_number(p, wait->site)),
                *name = through ? through : wait->name;
     cc_text calls = {0};
     const cc_call_definition *last =
@@ -262,7 +257,7 @@ static char *describe_absence(const cc_monitor *m, const cc_process *p)
 static bool world_is_over(const cc_monitor *m, int world)
 {
     for (size_t i = 0; i < m->process_count; i++)
-        if (m->processes[i]->world == world && !is_gone(m->processes[i]))
+        if (m->processes[i]->world == world && cc_is_running(m->processes[i]))
             return false;
     return true;
 }
@@ -277,7 +272,8 @@ static int by_rank(const void *a, const void *b)
 
 static void add_location(cc_rank_groups *groups, const cc_monitor *m, const cc_process *p)
 {
-    const int rank = cc_process_rank(p), waits = is_gone(p) || is_silent(m, p) ? 0 : p->status.wait_count;
+    const int rank = cc_process_rank(p),
+              waits = !cc_is_running(p) || is_silent(m, p) ? 0 : p->status.wait_count;
 
     if (p->ended)
         cc_add_to_group(groups, p, rank, cc_format("has come to %s", p->end.by), p->end.site, UINT64_MAX);
@@ -293,7 +289,7 @@ static void add_location(cc_rank_groups *groups, const cc_monitor *m, const cc_p
 bool cc_all_are_waiting(const cc_monitor *m)
 {
     for (size_t i = 0; i < m->process_count; i++)
-        if (!is_gone(m->processes[i]) && !m->processes[i]->c10d && !is_known_to_wait(m, m->processes[i]))
+        if (cc_is_running(m->processes[i]) && !m->processes[i]->c10d && !is_known_to_wait(m, m->processes[i]))
             return false;
     return true;
 }
@@ -316,7 +312,7 @@ cc_rank_groups cc_analyse_stall(cc_monitor *m)
             continue;
         if (p->greeted && !world_is_over(m, p->world) && !cc_is_superseded(m, p))
             add_location(&groups, m, p);
-        if (p->stuck && !is_gone(p)) {
+        if (p->stuck && cc_is_running(p)) {
             cc_rank_list_add(&stuck, cc_process_rank(p));
             example = p;
         }

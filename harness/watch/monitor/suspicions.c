@@ -2,7 +2,6 @@
  * the program has asked for error codes and may well handle this one, so it gets only a note. */
 #include "harness/watch/monitor/monitor.h"
 
-#include "oracles/judge/digest.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -36,10 +35,10 @@ static void settle(cc_monitor *m, suspicion **link, bool is_error)
 
     if (!is_error)
         cc_find_fault(m, p, &s->fault, s->sentence);
-    else if (cc_is_first_report(
-                 m, cc_mix(cc_key_of(s->fault.name), cc_map_get(&p->site_numbers, s->fault.site))))
-        cc_add_note(m, cc_format("%s in %s returned an error to rank %d: %s.", s->fault.name,
-                                 cc_site_text(p, s->fault.site), cc_process_rank(p), s->sentence));
+    else
+        cc_add_note(m, s->fault.name, cc_site_number(p, s->fault.site),
+                    "%s in %s returned an error to rank %d: %s.", s->fault.name,
+                    cc_site_text(p, s->fault.site), cc_process_rank(p), s->sentence);
     *link = s->next;
     free(s->sentence);
     free(s);

@@ -141,7 +141,7 @@ static bool listen_to_all(watcher *w, double seconds)
 static bool any_is_running(const cc_monitor *m)
 {
     for (size_t i = 0; i < m->process_count; i++)
-        if (m->processes[i]->connection.fd >= 0 && !m->processes[i]->ended)
+        if (cc_is_running(m->processes[i]))
             return true;
     return false;
 }

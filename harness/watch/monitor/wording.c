@@ -47,16 +47,16 @@ bool cc_carries_messages(const cc_channel *channel)
 /* A vector's shape and a plain layout go without saying. */
 static void describe_details(const cc_call_definition *definition, cc_text *text)
 {
-    const cc_event_definition *is = &definition->is;
-    const cc_call_details *a =
-        (const cc_call_details *)(definition->payloads + is->blocks[0] + is->blocks[1]);
+    const cc_call_details *details = cc_details_of(definition);
 
-    if (is->has_details && strchr(a->shape, ','))
-        cc_text_add_item(text, ", ", "shape %s", a->shape);
-    if (is->has_details && *a->layout && strcmp(a->layout, "contiguous") != 0)
-        cc_text_add_item(text, ", ", "%s", a->layout);
-    if (is->has_details && *a->arguments)
-        cc_text_add_item(text, ", ", "%s", a->arguments);
+    if (!details)
+        return;
+    if (strchr(details->shape, ','))
+        cc_text_add_item(text, ", ", "shape %s", details->shape);
+    if (*details->layout && strcmp(details->layout, "contiguous") != 0)
+        cc_text_add_item(text, ", ", "%s", details->layout);
+    if (*details->arguments)
+        cc_text_add_item(text, ", ", "%s", details->arguments);
 }
 
 /* Takes `arguments`. What an object collective passes on are not its own. */

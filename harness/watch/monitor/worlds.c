@@ -16,8 +16,7 @@ static bool is_torch(const cc_process *p)
 static bool has_collapsed(const cc_monitor *m, size_t world)
 {
     for (size_t i = 0; m->worlds[world].failure && i < m->process_count; i++)
-        if (m->processes[i]->world == (int)world + 1 && m->processes[i]->connection.fd >= 0 &&
-            !m->processes[i]->ended)
+        if (m->processes[i]->world == (int)world + 1 && cc_is_running(m->processes[i]))
             return false;
     return m->worlds[world].failure;
 }
