@@ -137,15 +137,10 @@ static int distinct_blocks(const cc_watched_side *side)
     return side->counts || !side->blocks ? side->blocks : 1;
 }
 
-static bool has_peer(const cc_watched_side *side, int block)
-{
-    return !side->peers || side->peers[block] != MPI_PROC_NULL;
-}
-
 /* For one of the distinct blocks. */
 static bool is_ignored(const cc_watched_side *side, int block)
 {
-    return side->counts && !has_peer(side, block);
+    return side->counts && !cc_block_has_peer(side, block);
 }
 
 static const char *check_side(const cc_watched_call *call, int which, cc_text *why)
@@ -221,8 +216,9 @@ bool cc_buffers_are_aliased(const cc_watched_call *call)
     const cc_watched_side *send = &call->sides[SEND], *receive = &call->sides[RECEIVE];
 
     return send->buffer == receive->buffer && send->blocks && receive->blocks && !call->in_place &&
-           has_peer(send, 0) && has_peer(receive, 0) && !cc_contract_of(call->collective)->variable &&
-           send->count && receive->count && cc_facts_of(send->type)->dense && cc_facts_of(send->type)->size &&
+           cc_block_has_peer(send, 0) && cc_block_has_peer(receive, 0) &&
+           !cc_contract_of(call->collective)->variable && send->count && receive->count &&
+           cc_facts_of(send->type)->dense && cc_facts_of(send->type)->size &&
            cc_facts_of(receive->type)->dense && !(call->collective == CC_EXSCAN && call->comm->rank == 0);
 }
 

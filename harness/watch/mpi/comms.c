@@ -348,8 +348,7 @@ int cc_watch_free(const cc_invocation *invocation, const cc_mpi_function *functi
         cc_comm_freed(*handle);
     /* Those can still be started, and would go unseen. */
     if (comm && cc_has_persistent_messages(comm))
-        cc_event_buffer_put(CC_EVENT_UNPAIRED, &(cc_call_place[]){cc_comm_slot_place(&comm->comm_slot, 0)},
-                            sizeof(cc_call_place), NULL, 0);
+        cc_report_unpaired(cc_comm_slot_place(&comm->comm_slot, 0));
     if (comm && comm != world)
         cc_comm_slot_leave(&comm->comm_slot, invocation->entry->name, site, false);
     return cc_proceed_unmatched(invocation, site);

@@ -22,15 +22,6 @@ int64_t cc_offset_of_block(const cc_watched_side *side, int block, int64_t items
     return (int64_t)((uint64_t)first * (uint64_t)(side->types ? 1 : cc_facts_of(side->type)->extent));
 }
 
-/* NULL if the block is empty. */
-static const cc_type_facts *facts_at(const cc_watched_side *side, int block)
-{
-    const bool is_used = cc_count_at(side, block) && !(side->peers && side->peers[block] == MPI_PROC_NULL);
-    const cc_type_facts *facts = is_used ? cc_facts_of(cc_type_at_block(side, block)) : NULL;
-
-    return facts && facts->size ? facts : NULL;
-}
-
 static int by_start(const void *a, const void *b)
 {
     const span *first = a, *second = b;
@@ -41,7 +32,7 @@ static int by_start(const void *a, const void *b)
 /* Items of one type that lie at the same place overlap, whatever holes they have. */
 static bool span_of(const cc_watched_side *side, int block, span *s)
 {
-    const cc_type_facts *facts = facts_at(side, block);
+    const cc_type_facts *facts = cc_facts_of_block(side, block);
 
     if (!facts || facts->extent <= 0 || (side->types && !facts->gapless))
         return false;
@@ -90,7 +81,7 @@ static void find_shortage(const cc_watched_side *side, size_t allocated, const c
     uint64_t needed = 0;
 
     for (int block = 0; block < side->blocks; items += cc_count_at(side, block++)) {
-        const cc_type_facts *facts = facts_at(side, block);
+        const cc_type_facts *facts = cc_facts_of_block(side, block);
         const bool is_plain = facts && (facts->gapless || facts->predefined) && !facts->true_lower_bound;
         const int64_t start = is_plain && !side->types ? cc_offset_of_block(side, block, items) : -1;
 

@@ -246,6 +246,20 @@ void cc_read_message_call(cc_watched_call *call, const cc_invocation *invocation
 int64_t cc_count_at(const cc_watched_side *side, int block);
 MPI_Datatype cc_type_at_block(const cc_watched_side *side, int block);
 
+static inline bool cc_block_has_peer(const cc_watched_side *side, int block)
+{
+    return !side->peers || side->peers[block] != MPI_PROC_NULL;
+}
+
+/* Those of the block's type. NULL if the block moves no bytes. */
+static inline const cc_type_facts *cc_facts_of_block(const cc_watched_side *side, int block)
+{
+    const bool is_used = cc_count_at(side, block) && cc_block_has_peer(side, block);
+    const cc_type_facts *facts = is_used ? cc_facts_of(cc_type_at_block(side, block)) : NULL;
+
+    return facts && facts->size ? facts : NULL;
+}
+
 /* The field that is invalid, or NULL. */
 const char *cc_check_call(const cc_watched_call *call, cc_text *why);
 const char *cc_check_sides(const cc_watched_call *call, cc_text *why);
@@ -327,6 +341,8 @@ typedef struct {
     cc_call_place place; /* of its latest post */
 } cc_watched_message;
 
+/* Tells the monitor that the messages of this place's channel can no longer be paired. */
+void cc_report_unpaired(cc_call_place place);
 void cc_message_post(cc_watched_message *message, const cc_event_fault *origin, cc_form form);
 bool cc_message_has_wildcard(const cc_watched_message *message);
 

@@ -6,6 +6,11 @@
 
 enum { SEND, RECEIVE };
 
+void cc_report_unpaired(cc_call_place place)
+{
+    cc_event_buffer_put(CC_EVENT_UNPAIRED, &place, sizeof place, NULL, 0);
+}
+
 bool cc_message_has_wildcard(const cc_watched_message *message)
 {
     return message->is.peer == CC_ANY || message->is.tag == CC_ANY;
@@ -42,7 +47,7 @@ void cc_message_fail(const cc_watched_message *message, const MPI_Status *status
 
     PMPI_Error_class(error, &error_class);
     if (error_class != MPI_ERR_TRUNCATE)
-        cc_event_buffer_put(CC_EVENT_UNPAIRED, &comm, sizeof comm, NULL, 0);
+        cc_report_unpaired(comm);
     send_receipt(
         message, status,
         (cc_event_receipt){.source = error_class == MPI_ERR_TRUNCATE ? 0 : CC_ANY, .is_refused = true});
@@ -185,7 +190,7 @@ static int make_invalid(const cc_invocation *invocation, const cc_mpi_function *
     const int result = cc_proceed_invalid(invocation, origin, field, why);
 
     if (result == MPI_SUCCESS)
-        cc_event_buffer_put(CC_EVENT_UNPAIRED, &origin.place, sizeof origin.place, NULL, 0);
+        cc_report_unpaired(origin.place);
     cc_request_pass(invocation, function, result);
     return result;
 }
@@ -215,7 +220,7 @@ int cc_watch_message(const cc_invocation *invocation, const cc_mpi_function *fun
     /* MPICH 4.0 gives MPI_Isendrecv the status of some earlier call. */
     if (function->form == CC_NONBLOCKING && cc_starts_with(function->stem, "sendrecv") &&
         posted.message_count && cc_message_has_wildcard(posted.messages))
-        cc_event_buffer_put(CC_EVENT_UNPAIRED, &posted.origin.place, sizeof posted.origin.place, NULL, 0);
+        cc_report_unpaired(posted.origin.place);
     comm->had_persistent_messages |= posted.is_persistent;
     if (!posted.is_persistent)
         cc_buffers_before(posted.buffers, &posted.origin, NULL);

@@ -13,15 +13,13 @@ enum { CHUNK_BYTES = 1 << 18, SMALLEST_PAGE = 4096 };
 
 static void add_block(cc_pieces *list, const cc_watched_side *side, int block, int64_t first, bool is_read)
 {
-    const int64_t count = cc_count_at(side, block);
-    const cc_type_facts *facts = count ? cc_facts_of(cc_type_at_block(side, block)) : NULL;
+    const cc_type_facts *facts = cc_facts_of_block(side, block);
 
-    if (!facts || !facts->size || !(is_read || facts->gapless) ||
-        (side->peers && side->peers[block] == MPI_PROC_NULL))
+    if (!facts || !(is_read || facts->gapless))
         return;
 
     cc_piece p = {.address = (uintptr_t)side->buffer + (uintptr_t)cc_offset_of_block(side, block, first),
-                  .count = count,
+                  .count = cc_count_at(side, block),
                   .block = block,
                   .facts = *facts,
                   .type = MPI_DATATYPE_NULL};
