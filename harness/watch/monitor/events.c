@@ -1,7 +1,6 @@
 /* Reads what the processes say. A program can overwrite its own journal, so nothing is taken on trust. */
 #include "harness/watch/monitor/monitor.h"
 
-#include "oracles/judge/digest.h"
 #include "support/json.h"
 #include "support/memory.h"
 

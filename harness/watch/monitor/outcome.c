@@ -159,9 +159,10 @@ static json_t *notes_on(cc_monitor *m, const cc_watch_ending *ending)
     return notes;
 }
 
-cc_status cc_watch_conclude(const cc_watch_config *config, cc_monitor *m, const cc_watch_ending *ending,
-                            json_t *run, cc_results *results, cc_exit_status *verdict, cc_error *err)
+cc_status cc_watch_conclude(cc_monitor *m, const cc_watch_ending *ending, json_t *run, cc_results *results,
+                            cc_exit_status *verdict, cc_error *err)
 {
+    const cc_watch_config *config = m->config;
     json_t *notes = notes_on(m, ending);
     cc_overview overview = {0};
 

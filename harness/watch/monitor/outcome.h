@@ -2,7 +2,6 @@
 #ifndef CC_HARNESS_WATCH_MONITOR_OUTCOME_H
 #define CC_HARNESS_WATCH_MONITOR_OUTCOME_H
 
-#include "harness/watch/monitor/config.h"
 #include "harness/watch/monitor/monitor.h"
 #include "reports/summary/overview.h"
 
@@ -12,7 +11,7 @@ typedef struct {
 } cc_watch_ending;
 
 /* Completes the run record, writes it and the others, and shows them on standard error. */
-cc_status cc_watch_conclude(const cc_watch_config *config, cc_monitor *m, const cc_watch_ending *ending,
-                            json_t *run, cc_results *results, cc_exit_status *verdict, cc_error *err);
+cc_status cc_watch_conclude(cc_monitor *m, const cc_watch_ending *ending, json_t *run, cc_results *results,
+                            cc_exit_status *verdict, cc_error *err);
 
 #endif

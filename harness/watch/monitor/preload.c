@@ -6,7 +6,6 @@
 #include "harness/watch/monitor/forwarding.h"
 #include "support/files.h"
 #include "support/json.h"
-#include "support/memory.h"
 #include "support/paths.h"
 
 #include <errno.h>

@@ -328,7 +328,7 @@ cc_status cc_watch(const cc_watch_config *config, cc_exit_status *verdict, cc_er
     if (status == CC_OK)
         status = run_command(&w, interrupt_fd, err);
     if (status == CC_OK)
-        status = cc_watch_conclude(config, w.monitor, &w.ending, run, &results, verdict, err);
+        status = cc_watch_conclude(w.monitor, &w.ending, run, &results, verdict, err);
     cc_recordings_close(w.monitor->recordings, NULL, NULL, NULL);
     cc_results_close(&results);
     cc_monitor_free(w.monitor);

@@ -2,7 +2,6 @@
 #include "harness/watch/monitor/monitor.h"
 
 #include "support/memory.h"
-#include "support/numbers.h"
 
 #include <stdlib.h>
 

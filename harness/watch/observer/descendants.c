@@ -142,10 +142,8 @@ void cc_descendants_update(cc_descendants *all)
     drop_the_gone(all);
 
     DIR *proc = may_have_new(all) ? opendir("/proc") : NULL;
-    if (all->known.count > MOST_KNOWN) {
+    if (all->known.count > MOST_KNOWN)
         cc_map_free(&all->known);
-        all->known = (cc_map){0};
-    }
     for (const struct dirent *entry; proc && (entry = readdir(proc));) {
         const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         const uint64_t key = cc_mix((uint64_t)pid, entry->d_ino); /* an id can be used again */

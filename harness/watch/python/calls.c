@@ -2,8 +2,6 @@
 #include "harness/watch/python/interceptor.h"
 
 #include "harness/watch/client/threads.h"
-#include "oracles/model/hash.h"
-#include "support/memory.h"
 
 /* `parts` is a tuple of (type, count). False, with an exception, if it is not. */
 static bool read_block(PyObject *parts, cc_payload *payload)
