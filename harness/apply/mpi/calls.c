@@ -246,7 +246,7 @@ static int copy_pairs(const cc_program_call *call, const cc_program_side *side, 
     char *own = cc_block_address(side, block);
 
     return PMPI_Sendrecv(packs ? own : copy, (int)side->count, side->type, call->rank, 0, packs ? copy : own,
-                         (int)side->count, side->type, call->rank, 0, call->twin, MPI_STATUS_IGNORE);
+                         (int)side->count, side->type, call->rank, 0, call->private_comm, MPI_STATUS_IGNORE);
 }
 
 int cc_convert_side(const cc_program_call *call, const cc_program_side *side, char *packed, bool packs)

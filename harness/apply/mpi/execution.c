@@ -136,7 +136,7 @@ static bool stage(const cc_program_call *call, const cc_program_side *side, bool
 static int run_staged(const cc_program_call *call, const cc_graph *graph, const staged_side *input,
                       const staged_side *output)
 {
-    transport t = open_transport(graph->s, call->rank, call->twin);
+    transport t = open_transport(graph->s, call->rank, call->private_comm);
     cc_task task = {.adapter = &(cc_adapter){.below = &t.base},
                     .on = &(cc_adapter_comm){0},
                     .call = &task.significant,

@@ -13,7 +13,7 @@
 enum { KEPT_SCHEDULES = 16 };
 
 /* A library has only so many communicators, and most are to be the program's. */
-enum { MOST_TWINS = 64 };
+enum { MOST_PRIVATE_COMMS = 64 };
 
 typedef struct {
     const cc_applied *applied;
@@ -26,7 +26,8 @@ typedef struct {
 
 /* Only one thread makes collectives on a communicator at a time. */
 typedef struct {
-    MPI_Comm twin; /* for our messages, so that none meets a receive of the program's; or MPI_COMM_NULL */
+    MPI_Comm
+        private_comm; /* for our messages, so that none meets a receive of the program's; or MPI_COMM_NULL */
     uint64_t calls;
     kept_schedule kept[KEPT_SCHEDULES];
     bool suits_any, suits[]; /* by plan */
@@ -35,7 +36,7 @@ typedef struct {
 static cc_applied_plans plans;
 static int key = MPI_KEYVAL_INVALID;
 static _Atomic uint64_t by_plans, by_library;
-static _Atomic int twins;
+static _Atomic int private_comm_count;
 
 static void forget(kept_schedule *kept)
 {
@@ -48,9 +49,9 @@ static int free_state(MPI_Comm comm, int own_key, void *attribute, void *unused)
     comm_state *state = attribute;
 
     (void)comm, (void)own_key, (void)unused;
-    twins -= state->twin != MPI_COMM_NULL;
-    if (state->twin != MPI_COMM_NULL)
-        PMPI_Comm_free(&state->twin);
+    private_comm_count -= state->private_comm != MPI_COMM_NULL;
+    if (state->private_comm != MPI_COMM_NULL)
+        PMPI_Comm_free(&state->private_comm);
     for (size_t i = 0; i < KEPT_SCHEDULES; i++)
         forget(&state->kept[i]);
     free(state);
@@ -103,7 +104,7 @@ static comm_state *state_of(MPI_Comm comm)
         return NULL;
     if (!found) {
         state = cc_alloc(1, sizeof *state + plans.count * sizeof *state->suits);
-        state->twin = MPI_COMM_NULL;
+        state->private_comm = MPI_COMM_NULL;
         PMPI_Comm_test_inter(comm, &joins_two_groups);
         if (!joins_two_groups)
             find_suited(comm, state);
@@ -171,22 +172,23 @@ static const kept_schedule *schedule_for(comm_state *state, const cc_applied *ap
 }
 
 /* Collective. A duplicate would run the program's attribute callbacks. */
-static bool has_twin(comm_state *state, cc_program_call *call)
+static bool has_private_comm(comm_state *state, cc_program_call *call)
 {
-    int has_room = twins < MOST_TWINS;
+    int has_room = private_comm_count < MOST_PRIVATE_COMMS;
     MPI_Group group;
 
-    if (state->twin == MPI_COMM_NULL) {
+    if (state->private_comm == MPI_COMM_NULL) {
         PMPI_Allreduce(MPI_IN_PLACE, &has_room, 1, MPI_INT, MPI_LAND, call->comm);
         PMPI_Comm_group(call->comm, &group);
-        state->suits_any = has_room && PMPI_Comm_create(call->comm, group, &state->twin) == MPI_SUCCESS;
+        state->suits_any =
+            has_room && PMPI_Comm_create(call->comm, group, &state->private_comm) == MPI_SUCCESS;
         PMPI_Group_free(&group);
         if (!state->suits_any)
             return false;
-        PMPI_Comm_set_errhandler(state->twin, MPI_ERRORS_RETURN);
-        twins++;
+        PMPI_Comm_set_errhandler(state->private_comm, MPI_ERRORS_RETURN);
+        private_comm_count++;
     }
-    call->twin = state->twin;
+    call->private_comm = state->private_comm;
     return true;
 }
 
@@ -197,12 +199,13 @@ static bool share_counts(comm_state *state, cc_program_call *call)
     uint64_t largest = 0;
 
     call->elements = 1;
-    if (!choose(state, call) || !has_twin(state, call))
+    if (!choose(state, call) || !has_private_comm(state, call))
         return false;
     call->matrix = cc_alloc(size * size, sizeof *call->matrix);
     for (int to = 0; to < call->size; to++)
         call->matrix[(size_t)call->rank * size + (size_t)to] = cc_bytes_of_block(call, &call->input, to);
-    PMPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, call->matrix, call->size, MPI_UINT64_T, call->twin);
+    PMPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, call->matrix, call->size, MPI_UINT64_T,
+                   call->private_comm);
     for (size_t rank = 0; rank < size; rank++) {
         uint64_t sent = 0, received = 0;
 
@@ -231,7 +234,8 @@ static const cc_graph *graph_for(comm_state *state, cc_program_call *call)
 
     const uint64_t chunks = (uint64_t)cc_block_chunks(kept->graph.s),
                    chunk_bytes = (call->elements + chunks - 1) / chunks * call->type->size;
-    return (call->matrix || (uint64_t)kept->most_count * chunk_bytes <= INT_MAX) && has_twin(state, call)
+    return (call->matrix || (uint64_t)kept->most_count * chunk_bytes <= INT_MAX) &&
+                   has_private_comm(state, call)
                ? &kept->graph
                : NULL;
 }
@@ -284,8 +288,8 @@ static void start(void)
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_state, &key, NULL);
 }
 
-/* Each plan has a rank that speaks for it. */
-static bool speaks(int rank)
+/* Rank 0 does, and the lowest member of each plan if it has used any plan. */
+static bool prints_summary(int rank)
 {
     bool is_first = !rank;
 
@@ -308,7 +312,7 @@ static void end(void)
     if (key == MPI_KEYVAL_INVALID)
         return;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (speaks(rank))
+    if (prints_summary(rank))
         fprintf(stderr,
                 "collcheck apply: on rank %d, %llu collective call%s went to the plans, and %llu to the "
                 "library\n",

@@ -21,8 +21,8 @@ typedef struct {
 } cc_program_side;
 
 typedef struct {
-    cc_collective collective; /* as it is scheduled */
-    MPI_Comm comm, twin;      /* the second has the same ranks, and no messages of the program's */
+    cc_collective collective;    /* as it is scheduled */
+    MPI_Comm comm, private_comm; /* the second has the same ranks, and no messages of the program's */
     int rank, size, root;
     cc_program_side input, output;
     const cc_type *type; /* bytes, unless it reduces */

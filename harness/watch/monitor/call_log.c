@@ -82,7 +82,7 @@ void cc_call_log_free(cc_monitor *m)
 static bool is_spent(const cc_channel *channel)
 {
     return channel->gone == channel->size && !channel->kept && !channel->holders &&
-           (channel->condemned || (channel->launched == channel->matched && !channel->ahead));
+           (channel->stopped_matching || (channel->launched == channel->matched && !channel->ahead));
 }
 
 /* A later job can use an id again, as under NCCL_COMM_ID, before a review has seen the first one's streams
@@ -125,7 +125,7 @@ void cc_call_log_join(cc_monitor *m, cc_process *p, const cc_event_join *join)
                             ? "NCCL gave several communicators one id, so the profiler plugin could not tell "
                               "them apart"
                             : "the members of a communicator disagree on its size or on their ranks"));
-        channel->condemned |= channel->profiled;
+        channel->stopped_matching |= channel->profiled;
         return;
     }
     if (!*channel->name || !join->rank)
@@ -181,7 +181,7 @@ static bool is_in_arguments(const cc_mismatch *mismatch)
     return mismatch->field >= CC_FIELD_ROOT;
 }
 
-/* Returns whether the calls match. If not, the channel is condemned unless the user wants to go on. */
+/* Returns whether the calls match. If not, matching stops on the channel, unless the user wants to go on. */
 static bool judge(cc_monitor *m, cc_channel *channel, uint64_t number)
 {
     cc_description *calls = cc_alloc((size_t)channel->size, sizeof *calls);
@@ -199,7 +199,7 @@ static bool judge(cc_monitor *m, cc_channel *channel, uint64_t number)
 
     const bool match = channel->split ? cc_match_inter_calls(calls, channel->size, channel->split, &mismatch)
                                       : cc_match_calls(channel->rules, calls, channel->size, &mismatch);
-    channel->condemned = !match && !(m->config->keeps_going && is_in_arguments(&mismatch));
+    channel->stopped_matching = !match && !(m->config->keeps_going && is_in_arguments(&mismatch));
     if (is_out_of_step(channel, &mismatch)) {
         cc_json_add_once(m->unchecked,
                          json_string("calls on a group after PyTorch refused one on only some ranks"));
@@ -265,10 +265,10 @@ static void count_match(cc_monitor *m, cc_channel *channel)
 
 static void advance(cc_monitor *m, cc_channel *channel, const cc_member *latest)
 {
-    while (!channel->condemned && is_due(channel, latest)) {
+    while (!channel->stopped_matching && is_due(channel, latest)) {
         if (judge_next(m, channel) && channel->ahead == channel->size)
             count_match(m, channel);
-        if (channel->condemned)
+        if (channel->stopped_matching)
             return;
         channel->matched++;
         channel->ahead = 0;
@@ -294,7 +294,7 @@ void cc_call_log_call(cc_monitor *m, cc_member *member, cc_call_definition *defi
 {
     cc_channel *channel = member->channel;
 
-    if (channel->condemned)
+    if (channel->stopped_matching)
         return;
     if (member->calls - member->dropped == member->capacity)
         grow_log(member);
@@ -364,14 +364,14 @@ void cc_call_log_review(cc_monitor *m, double patience)
 {
     cc_streams_review(m);
     cc_messages_review(m);
-    cc_review_suspicions(m, false);
+    cc_review_provisional_faults(m, false);
     cc_replay_review(m, false);
     CC_EACH_CHANNEL (m, channel) {
         if (!channel->ahead || channel->seen_matched != channel->matched + 1) {
             channel->seen_matched = channel->ahead ? channel->matched + 1 : 0;
             channel->seen_at = m->now;
         }
-        if (channel->ahead && !channel->condemned && m->now - channel->seen_at >= patience) {
+        if (channel->ahead && !channel->stopped_matching && m->now - channel->seen_at >= patience) {
             review_overdue(m, channel);
             channel->seen_at = m->now;
         }

@@ -311,7 +311,7 @@ static bool hear_returned(cc_monitor *m, cc_process *p, cc_message *message)
 
     if (!cc_message_take(message, &returned, sizeof returned))
         return false;
-    cc_settle_suspicion(m, p, &returned);
+    cc_settle_provisional_fault(m, p, &returned);
     return true;
 }
 
@@ -347,7 +347,7 @@ static bool hear_fault(cc_monitor *m, cc_process *p, cc_message *message)
 
     char *sentence = cc_message_text(message);
     if (fault.is_provisional) {
-        cc_suspect(m, p, &fault, sentence);
+        cc_add_provisional_fault(m, p, &fault, sentence);
         return true;
     }
     cc_find_fault(m, p, &fault, sentence);

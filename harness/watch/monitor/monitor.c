@@ -29,7 +29,7 @@ cc_process *cc_monitor_add(cc_monitor *m, int fd, char *journal)
 
 void cc_monitor_free(cc_monitor *m)
 {
-    cc_review_suspicions(m, true);
+    cc_review_provisional_faults(m, true);
     cc_verification_free(m);
     cc_leaks_free(&m->leaks);
     cc_replay_free(m);

@@ -92,7 +92,9 @@ struct cc_channel {
     uint64_t matched;               /* calls that all have made, and that agree */
     uint64_t launched;              /* of those, the ones that no stream holds back */
     int ahead, gone;                /* members that have made more; that have left */
-    bool abandoned, condemned, profiled;
+    bool abandoned;                 /* a member has left after an error, so the others may lack calls */
+    bool stopped_matching; /* after a mismatch, a deadlock or a reused id, its calls no longer line up */
+    bool profiled;         /* as in cc_event_join */
     bool kept;             /* for the history of a process that has ended */
     uint64_t seen_matched; /* at the time below */
     double seen_at;
@@ -209,7 +211,7 @@ typedef struct {
     size_t unverified_bytes;
     cc_verified verified;
     cc_leaks leaks;
-    struct cc_suspicion *suspicions; /* provisional faults */
+    struct cc_provisional_fault *provisional_faults; /* whose calls have not returned yet */
     uint64_t matched, matched_beneath_torch, messages, channels_made;
     uint64_t digests_due;    /* calls with data, counted once for each rank */
     int64_t unseen_children; /* spawned, but not heard from */
@@ -356,14 +358,15 @@ void cc_replay_free(cc_monitor *m);
 bool cc_verify(cc_monitor *m, cc_process *p, const cc_event_summary *summary, const cc_message *message);
 void cc_verification_free(cc_monitor *m);
 
-/* suspicions.c */
+/* provisional_faults.c */
 
 /* Takes `sentence`. */
-void cc_suspect(cc_monitor *m, const cc_process *p, const cc_event_fault *fault, char *sentence);
-void cc_settle_suspicion(cc_monitor *m, const cc_process *p, const cc_event_returned *returned);
+void cc_add_provisional_fault(cc_monitor *m, const cc_process *p, const cc_event_fault *fault,
+                              char *sentence);
+void cc_settle_provisional_fault(cc_monitor *m, const cc_process *p, const cc_event_returned *returned);
 
 /* Makes findings of those whose calls have not returned in time, or at the end of all. */
-void cc_review_suspicions(cc_monitor *m, bool is_end);
+void cc_review_provisional_faults(cc_monitor *m, bool is_end);
 
 /* leaks.c */
 

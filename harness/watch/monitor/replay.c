@@ -138,7 +138,7 @@ static bool must_wait(const cc_process *p, const step *s)
 
     if (!s->waits || p->is_threaded || channel->abandoned)
         return false;
-    return s->post ? !s->post->is_released : channel->replayed < s->number && !channel->condemned;
+    return s->post ? !s->post->is_released : channel->replayed < s->number && !channel->stopped_matching;
 }
 
 static void end_step(cc_monitor *m, cc_steps *steps)

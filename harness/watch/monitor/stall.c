@@ -77,7 +77,7 @@ static prospect prospect_of(const cc_process *p, cc_call_place place)
     prospect found = ALL_HAVE_ENTERED;
 
     /* After an error or a mismatch, the members' calls are no longer counted. */
-    if (!own || own->channel->abandoned || own->channel->condemned)
+    if (!own || own->channel->abandoned || own->channel->stopped_matching)
         return SOME_MAY_COME;
     for (int rank = 0; rank < own->channel->size; rank++) {
         const cc_member *member = &own->channel->members[rank];

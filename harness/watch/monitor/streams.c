@@ -33,7 +33,7 @@ static void find_crossed_order(cc_monitor *m, cc_channel *start)
     cc_rank_list ranks = {0};
     cc_channel *earlier = NULL;
 
-    for (cc_channel *channel = start; channel && !channel->condemned; channel = earlier) {
+    for (cc_channel *channel = start; channel && !channel->stopped_matching; channel = earlier) {
         const cc_member *member = holder_of(m, channel, &earlier);
         const cc_logged_call *call = member ? cc_call_at(member, channel->launched + 1) : NULL;
         cc_text what = {0};
@@ -45,7 +45,7 @@ static void find_crossed_order(cc_monitor *m, cc_channel *start)
         cc_add_to_group(&groups, member->process, cc_process_rank(member->process), what.bytes,
                         call->definition->is.site, call->order);
         cc_rank_list_add(&ranks, cc_process_rank(member->process));
-        channel->condemned = true;
+        channel->stopped_matching = true;
     }
     cc_find_deadlock(
         m, start->members->process,
@@ -57,7 +57,7 @@ static cc_channel *held_by(cc_monitor *m, const cc_channel *channel)
 {
     cc_channel *earlier = NULL;
 
-    return channel && !channel->condemned && channel->launched < channel->matched &&
+    return channel && !channel->stopped_matching && channel->launched < channel->matched &&
                    holder_of(m, channel, &earlier)
                ? earlier
                : NULL;

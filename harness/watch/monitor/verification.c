@@ -111,7 +111,7 @@ bool cc_verify(cc_monitor *m, cc_process *p, const cc_event_summary *summary, co
     cc_call_definition *definition = p->slots[summary->slot];
     const int rank = summary->rank;
 
-    if (!channel || channel->condemned || rank < 0 || rank >= channel->size ||
+    if (!channel || channel->stopped_matching || rank < 0 || rank >= channel->size ||
         channel->members[rank].process != p)
         return true;
     if (m->unverified_bytes > MOST_BYTES)

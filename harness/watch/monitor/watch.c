@@ -261,7 +261,7 @@ static void read_last_events(watcher *w)
         if (p->exits)
             cc_monitor_hang_up(m, p);
     }
-    cc_review_suspicions(m, true);
+    cc_review_provisional_faults(m, true);
     cc_messages_judge_open(m);
     cc_call_log_review(m, 0);
     cc_replay_review(m, true);

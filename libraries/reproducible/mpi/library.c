@@ -6,38 +6,38 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-static int twin_key = MPI_KEYVAL_INVALID;
+static int private_comm_key = MPI_KEYVAL_INVALID;
 
-static int free_twin(MPI_Comm comm, int key, void *twin, void *state)
+static int free_private_comm(MPI_Comm comm, int key, void *private_comm, void *state)
 {
-    const int code = MPI_Comm_free(twin);
+    const int code = MPI_Comm_free(private_comm);
 
     (void)comm, (void)key, (void)state;
-    free(twin);
+    free(private_comm);
     return code;
 }
 
 static void make_key(void)
 {
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_twin, &twin_key, NULL);
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_private_comm, &private_comm_key, NULL);
 }
 
 /* Our messages go over a copy of the communicator, so that none meets a receive of the program's. */
-static int find_twin(MPI_Comm comm, MPI_Comm **twin)
+static int find_private_comm(MPI_Comm comm, MPI_Comm **private_comm)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int found = 0;
 
     pthread_once(&once, make_key);
 
-    int code = MPI_Comm_get_attr(comm, twin_key, (void *)twin, &found);
+    int code = MPI_Comm_get_attr(comm, private_comm_key, (void *)private_comm, &found);
     if (code != MPI_SUCCESS || found)
         return code;
-    *twin = malloc(sizeof(MPI_Comm));
-    code = *twin ? MPI_Comm_dup(comm, *twin) : MPI_ERR_NO_MEM;
+    *private_comm = malloc(sizeof(MPI_Comm));
+    code = *private_comm ? MPI_Comm_dup(comm, *private_comm) : MPI_ERR_NO_MEM;
     if (code == MPI_SUCCESS)
-        return MPI_Comm_set_attr(comm, twin_key, *twin);
-    free(*twin);
+        return MPI_Comm_set_attr(comm, private_comm_key, *private_comm);
+    free(*private_comm);
     return code;
 }
 
@@ -62,18 +62,18 @@ static int add_up(const void *send, void *receive, cc_sum_terms terms, MPI_Comm 
 {
     cc_sum sum = {.own = terms, .send = send == MPI_IN_PLACE ? receive : send, .receive = receive};
     cc_sum_state state = CC_SUM_DONE;
-    MPI_Comm *twin = NULL;
+    MPI_Comm *private_comm = NULL;
     int joins_two_groups = 0, code = MPI_Comm_test_inter(comm, &joins_two_groups);
 
     if (code == MPI_SUCCESS)
-        code = joins_two_groups ? MPI_ERR_COMM : find_twin(comm, &twin);
+        code = joins_two_groups ? MPI_ERR_COMM : find_private_comm(comm, &private_comm);
     if (code != MPI_SUCCESS)
         return code;
     MPI_Comm_rank(comm, &sum.rank);
     MPI_Comm_size(comm, &sum.size);
     sum.own.ready = !terms.count || (receive && (sum.send || !terms.addends));
     while (code == MPI_SUCCESS && (state = cc_sum_next_round(&sum)) == CC_SUM_GOES_ON)
-        code = exchange(&sum, *twin);
+        code = exchange(&sum, *private_comm);
     /* After an error, messages may still land in its memory. */
     if (code != MPI_SUCCESS)
         return code;
