@@ -1,5 +1,4 @@
-/* harness/profiler/plugin.h - collcheck's profiler plugin for NCCL, and the two that it passes events to.
- * Local.
+/* harness/profiler/plugin.h - collcheck's profiler plugin for NCCL, and the receivers of its events. Local.
  *
  * In a worker it tells the backend what NCCL launches. Under `watch` it hands everything to the NCCL
  * interceptor.

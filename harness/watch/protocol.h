@@ -300,7 +300,7 @@ typedef struct {
     uint8_t is_unjudged; /* it cannot be summarised, and has no blocks */
     uint8_t is_unusual;  /* as in cc_summariser */
     uint8_t is_derived;  /* a datatype is not predefined */
-    uint8_t modes;       /* of its floating point: any of the following */
+    uint8_t modes;       /* of its floating point: CC_FLUSHES and CC_ROUNDS_OTHERWISE */
 } cc_event_summary;
 
 typedef struct {

@@ -26,8 +26,8 @@ typedef struct {
 
 /* Only one thread makes collectives on a communicator at a time. */
 typedef struct {
-    MPI_Comm
-        private_comm; /* for our messages, so that none meets a receive of the program's; or MPI_COMM_NULL */
+    /* For our messages, so that none meets a receive of the program's; or MPI_COMM_NULL. */
+    MPI_Comm private_comm;
     uint64_t calls;
     kept_schedule kept[KEPT_SCHEDULES];
     bool suits_any, suits[]; /* by plan */
@@ -288,7 +288,7 @@ static void start(void)
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_state, &key, NULL);
 }
 
-/* Rank 0 does, and the lowest member of each plan if it has used any plan. */
+/* Rank 0 does. So does each plan's lowest member, if any of its calls went to a plan. */
 static bool prints_summary(int rank)
 {
     bool is_first = !rank;

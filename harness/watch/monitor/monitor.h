@@ -221,11 +221,13 @@ typedef struct {
     cc_watch_findings findings;
     const cc_watch_config *config;
     bool must_end;
-    bool has_finding_that_ends, torch_has_finding; /* the job, but for --keep-going; the same, of c10d */
-    cc_map reported;                               /* by what would make a later finding or note a repeat */
-    uint64_t repeats, unlisted_notes;              /* findings, and notes, that have been left out */
-    cc_watch_findings known;     /* one for each known defect of the library that has shown */
-    cc_map swaps, workload_keys; /* that have been reported; that are in `workload` */
+    bool has_finding_that_ends;       /* one that ends the job, unless --keep-going is given */
+    bool torch_has_finding;           /* such a finding is about c10d's calls */
+    cc_map reported;                  /* by what would make a later finding or note a repeat */
+    uint64_t repeats, unlisted_notes; /* findings, and notes, that have been left out */
+    cc_watch_findings known;          /* one for each known defect of the library that has shown */
+    cc_map swaps;                     /* the pairs of lines that have been reported as swapped */
+    cc_map workload_keys;             /* the calls that are in `workload` */
     bool workload_is_cut;
     json_t *workload;
     cc_unwatched_list unwatched;

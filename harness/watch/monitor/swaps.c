@@ -1,8 +1,8 @@
 /* Two calls with equal arguments match also if ranks make them in opposite orders. Only their lines show it.
  *
  * Rule:   two rootless calls with data and equal arguments are swapped if, at some depth of the stack, every
- * rank makes one from line A and the other from line B, and not all start with the same. Limits: the two are
- * at most WINDOW calls apart, and among the last KEPT on whose lines the ranks differ. */
+ *         rank makes one from line A and the other from line B, and not all start with the same.
+ * Limits: the two are at most WINDOW calls apart, and among the last KEPT on whose lines the ranks differ. */
 #include "harness/watch/monitor/monitor.h"
 
 #include "oracles/model/hash.h"

@@ -301,9 +301,7 @@ bool cc_check_extents(const cc_watched_call *call, const cc_invocation *invocati
 
 /* contents.c */
 
-/* Must a call that waits for itself have them too? The first is for any call, and the second for a
- * collective. */
-bool cc_any_buffer_is_pending(void);
+/* Does the collective with this number need a digest, a capture or a summary? */
 bool cc_contents_are_wanted(uint64_t number);
 
 /* `form` is that of the call. A collective's contents are wanted if it has a `definition`. The caller ends
@@ -320,6 +318,8 @@ void cc_buffers_after(cc_watched_buffers *buffers);
 
 /* pending.c: for a call with a request. */
 
+/* Has any request claimed its output? Only then can a blocking call's buffers overlap one. */
+bool cc_any_buffer_is_pending(void);
 /* As the call that has started it returns; and as a wait for it begins. */
 void cc_buffers_posted(cc_watched_buffers *buffers, const cc_shim_services *shim);
 void cc_buffers_awaited(cc_watched_buffers *buffers, const cc_shim_services *shim);

@@ -1,4 +1,4 @@
-/* The two functions of the C library that the shim stands in front of. */
+/* dlsym and pthread_create. The shim also intercepts malloc and its kin, in allocations.c. */
 #include "harness/watch/shim/shim.h"
 
 #include <dlfcn.h>
