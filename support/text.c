@@ -78,7 +78,7 @@ void cc_text_add_ranges(cc_text *text, const int *numbers, size_t count)
     for (size_t first = 0; first < count;) {
         size_t last = first;
 
-        while (last + 1 < count && numbers[last + 1] == numbers[last] + 1)
+        while (last + 1 < count && numbers[last + 1] == (long long)numbers[last] + 1)
             last++;
         if (last - first < 2)
             last = first;

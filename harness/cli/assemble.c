@@ -146,11 +146,25 @@ static json_t *ids_for(const cc_suite_entry *entry, const json_t *ids)
     return own;
 }
 
+/* A rerun takes its ids from the records, so the file that first listed them may be gone. */
+static void drop_lost_case_files(json_t *choices)
+{
+    json_t *ids = json_object_get(choices, CC_KEY_CASE);
+
+    for (size_t i = json_array_size(ids); i--;)
+        if (*cc_json_text_at(ids, i) == '@' && !cc_is_regular_file(cc_json_text_at(ids, i) + 1))
+            json_array_remove(ids, i);
+    if (!json_array_size(ids))
+        json_object_del(choices, CC_KEY_CASE);
+}
+
 /* Puts the command line on top of the entry's own choices. Returns whether the entry is wanted. */
 static bool overlay(const assembly *a, cc_suite_entry *entry)
 {
     const json_t *ids = json_object_get(a->typed, CC_KEY_CASE), *reruns = entry->config.reruns;
 
+    if (reruns)
+        drop_lost_case_files(entry->choices);
     if (ids)
         cc_drop_choices_with(&cc_run_options, entry->choices, CC_NARROWS);
     cc_merge_choices(&cc_run_options, entry->choices, a->typed);

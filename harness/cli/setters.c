@@ -57,19 +57,8 @@ cc_status cc_add_np(void *numbers, const char *value, cc_error *err)
 {
     const char *dash = *value ? strchr(value + 1, '-') : NULL;
 
-    if (!dash)
-        return add_distinct(numbers, value, 1, CC_MOST_PROCESSES, err);
-
-    char *start = cc_format("%.*s", (int)(dash - value), value);
-    uint64_t first = 0, last = 0;
-    cc_status status = cc_parse_whole(start, 1, CC_MOST_PROCESSES, &first, err);
-
-    if (status == CC_OK)
-        status = cc_parse_whole(dash + 1, first, CC_MOST_PROCESSES, &last, err);
-    for (uint64_t count = first; status == CC_OK && count <= last; count++)
-        cc_numbers_add(numbers, count);
-    free(start);
-    return status;
+    return dash ? cc_numbers_add_rank_range(numbers, value, dash, err)
+                : add_distinct(numbers, value, 1, CC_MOST_PROCESSES, err);
 }
 
 cc_status cc_add_count(void *numbers, const char *value, cc_error *err)

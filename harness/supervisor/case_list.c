@@ -72,6 +72,8 @@ static cc_status add_case(const intake *in, const char *id)
     cc_inspect_case(&s, &in->config->settings, NULL, &requirements, NULL);
     cc_text_free(&requirements.unsupported);
     note_levels(in->case_list, &s.c);
+    if (s.scenario == CC_AUDIT)
+        in->case_list->studies |= CC_MEMBER(s.situation);
     cc_spool_add(&group_for(in->case_list, &requirements, &s.c)->ids, id);
 
     const bool is_users = cc_size_is_users(in->config, &s.c);

@@ -22,6 +22,7 @@ typedef struct {
     size_t count;                      /* of cases */
     size_t offered;                    /* by the scenarios, repeats included */
     cc_set levels[CC_PARAMETER_COUNT]; /* that some case has, in any shard; only of those with names */
+    cc_set studies;                    /* likewise, of an audit */
     cc_set reduced_types;              /* likewise, with a predefined op */
     cc_set taken, excluded; /* the scenarios that have a case, and those of which --without leaves one out */
     cc_map avoiding;        /* the keys of the ids that are listed only because others meet a known defect */

@@ -85,24 +85,26 @@ static char *names_in(const cc_table *table, cc_set members)
     return names.bytes;
 }
 
+static void note_missing(const cc_entry_run *run, const cc_table *names, cc_set named, cc_set listed)
+{
+    /* "all" asks for whatever there is. */
+    char *missing = named && named != CC_MEMBER(names->count) - 1 ? names_in(names, named & ~listed) : NULL;
+
+    if (missing)
+        json_array_append_new(run->writer->notes,
+                              json_sprintf("No case has the %s %s, because the other options rule it out.",
+                                           names->noun, missing));
+    free(missing);
+}
+
 static void note_missing_levels(const cc_entry_run *run)
 {
-    for (cc_parameter_row parameter = 0; parameter < CC_PARAMETER_COUNT; parameter++) {
-        const cc_table *names = cc_parameters[parameter].names;
-        const cc_set named = cc_named_levels(&run->entry->config.selection, parameter);
+    const cc_selection *selection = &run->entry->config.selection;
 
-        /* "all" asks for whatever there is. */
-        if (!named || named == CC_MEMBER(names->count) - 1)
-            continue;
-
-        char *missing = names_in(names, named & ~run->case_list.levels[parameter]);
-        if (missing)
-            json_array_append_new(
-                run->writer->notes,
-                json_sprintf("No case has the %s %s, because the other options rule it out.", names->noun,
-                             missing));
-        free(missing);
-    }
+    for (cc_parameter_row parameter = 0; parameter < CC_PARAMETER_COUNT; parameter++)
+        note_missing(run, cc_parameters[parameter].names, cc_named_levels(selection, parameter),
+                     run->case_list.levels[parameter]);
+    note_missing(run, &cc_studies, selection->studies, run->case_list.studies);
 }
 
 /* A pass of such a reduction says nothing of the library's arithmetic. */

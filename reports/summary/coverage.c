@@ -48,7 +48,7 @@ static void add_ranges(const json_t *coverage, cc_text *text)
     int *ranks = cc_alloc(count, sizeof *ranks);
 
     for (size_t i = 0; i < count; i++)
-        ranks[i] = (int)(json_integer_value(json_array_get(listed, i)) & INT16_MAX);
+        ranks[i] = (int)json_integer_value(json_array_get(listed, i));
     if (count) {
         cc_text_add(text, " Ranks: ");
         cc_text_add_ranges(text, ranks, count);

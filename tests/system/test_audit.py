@@ -70,6 +70,10 @@ class Factors(AuditTest):
         self.assertIn("rank_order is required", results.output)
         self.execute(COLLCHECK, "report", results.folder, status=3)
 
+    def test_a_study_that_the_options_rule_out_is_named(self):
+        words = ("--np", "2", "--count", "8", "--op", "max", "--only", "position,accuracy")
+        self.assertRegex(self.collcheck(*words, command="audit", status=0).output, "No case has the .* accuracy")
+
     def test_a_rank_count_without_the_root_is_no_trial(self):
         cases = (f"--case=audit/rank_count/reduce/np3/f32/sum/n100/random/root{root}" for root in (1, 2))
         results = self.collcheck(*cases, status=0)

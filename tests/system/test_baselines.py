@@ -1,6 +1,7 @@
 """A stored run stays of use when the plan changes, and values can be left out of a plan."""
 
 import json
+import os
 import unittest
 
 from system import BUILD, COLLCHECK, SystemTest, plant
@@ -53,6 +54,12 @@ class Baselines(SystemTest):
         self.assertEqual((again.records[0]["plan_version"], again.records[0]["mode"]), (1, "bitwise"))
         self.assertIn("chooses the cases", self.collcheck("--cases-of", old, "--np", "2", status=2).output)
         self.collcheck("--cases-of", old, "--rerun-failed", old, status=2)
+
+    def test_they_need_no_file_that_listed_them(self):
+        listed = self.write("ids", "matched/barrier/np1\n")
+        first = self.collcheck("--case", f"@{listed}", status=0)
+        os.remove(listed)
+        self.assertEqual(self.collcheck("--cases-of", first.folder, status=0).cases[0]["id"], "matched/barrier/np1")
 
     def test_they_are_run_on_the_library_that_is_named_now(self):
         suite = self.write(

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from system import BUILD, COLLCHECK, LAUNCH, SOURCE, Results, plant
 from test_clusters import MPIEXEC, SUM, THREE_HOSTS, AcrossHosts
+from test_libraries import PREFIXES
 
 WRONG = (BUILD / "tests/wrong", "changed_buffer")
 
@@ -188,6 +189,23 @@ class Variables(AcrossHosts):
         for command in (manifest["across_hosts"], manifest["with_logins"]):
             launcher = command.replace("{launcher}", f"sh {intel} -n {{np}}")
             self.across("--hosts", "node0:1,node1:3", "--launcher", launcher, "--case", SUM, status=0)
+
+
+class OpenMpi5(AcrossHosts):
+    def test_its_component_han_misplaces_blocks_and_a_plain_program_agrees(self):
+        prefix = next((prefix for prefix in PREFIXES if list(prefix.glob("conda-meta/openmpi-5.0.11-*"))), None)
+        if not prefix:
+            self.skipTest("there is no Open MPI 5.0.11")
+        hosts = "node0:2,node1:2"
+        case = ("--mpi", prefix, "--hosts", hosts, "--case", "matched/scatter/np4/f32/n1/root2/comm=rotated")
+        self.assertEqual(self.across(*case, status=1).cases[0]["cause"], "misplaced")
+        self.across(*case, "--env", "OMPI_MCA_coll=^han", status=0)
+
+        self.environment.update(LAUNCH, HIDDEN_FOLDER="/mnt")
+        self.execute("mpicc.openmpi", SOURCE / "tests/defects/han_misplaces_blocks.c", "-o", "plain", status=0)
+        places = ("--hostfile", self.write("hosts", "node0\nnode0\nnode1\nnode1\n"), "--map-by", "seq")
+        job = (prefix / "bin/mpiexec", *places, "-n", "4", "env", f"LD_LIBRARY_PATH={prefix}/lib")
+        self.assertIn("WRONG on rank", self.execute(THREE_HOSTS, *job, self.folder / "plain", status=1))
 
 
 if __name__ == "__main__":

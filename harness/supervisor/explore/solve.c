@@ -7,6 +7,7 @@
 #include "reports/record/fields.h"
 #include "support/clock.h"
 #include "support/memory.h"
+#include "support/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -115,17 +116,6 @@ static bool report(const solver *s, uint64_t count, uint64_t modulus, bool is_tr
 
 /* Remainders */
 
-static int64_t gcd(int64_t a, int64_t b)
-{
-    while (b) {
-        const int64_t rest = a % b;
-
-        a = b;
-        b = rest;
-    }
-    return llabs(a);
-}
-
 static bool is_small_integer(double number)
 {
     return fabs(number) < INT32_MAX && number == floor(number);
@@ -148,7 +138,7 @@ static int64_t modulus_of(const solver *s, int64_t slope)
             return 0;
         least = fmin(least, difference(seen));
         most = fmax(most, difference(seen));
-        modulus = gcd(modulus, (int64_t)(difference(seen) - start) - slope * p->position);
+        modulus = cc_gcd(modulus, (int64_t)(difference(seen) - start) - slope * p->position);
     }
     return (double)modulus > most - least ? modulus : 0;
 }
@@ -171,7 +161,7 @@ static bool solve_remainder(solver *s, const probe *nearest)
         return false;
 
     const int64_t slope = (int64_t)change * nearest->position, modulus = modulus_of(s, slope);
-    int64_t period = modulus ? modulus / gcd(slope, modulus) : 0, solution = 0;
+    int64_t period = modulus ? modulus / cc_gcd(slope, modulus) : 0, solution = 0;
     if (!period || period > LONGEST_PERIOD)
         return false;
     while (solution < period && ((int64_t)difference(&s->goal->seen) + slope * solution) % modulus)

@@ -1,10 +1,10 @@
 #include "harness/supervisor/job/environment.h"
 
 #include "harness/backends/launcher_env.h"
-#include "harness/supervisor/job/string_lists.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/paths.h"
+#include "support/string_lists.h"
 
 #include <stdlib.h>
 #include <unistd.h>

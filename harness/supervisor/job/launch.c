@@ -2,13 +2,13 @@
 
 #include "harness/supervisor/job/hostfile.h"
 #include "harness/supervisor/job/rank_variables.h"
-#include "harness/supervisor/job/string_lists.h"
 #include "reports/record/fields.h"
 #include "support/assert.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/paths.h"
+#include "support/string_lists.h"
 #include "synth/source.h"
 
 #include <errno.h>

@@ -2,10 +2,10 @@
 
 #include "harness/supervisor/job/environment.h"
 #include "harness/supervisor/job/routes.h"
-#include "harness/supervisor/job/string_lists.h"
 #include "reports/record/fields.h"
 #include "support/json.h"
 #include "support/secrets.h"
+#include "support/string_lists.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,7 +1,6 @@
 #include "harness/supervisor/reproducer/commands.h"
 
 #include "harness/supervisor/job/rank_variables.h"
-#include "harness/supervisor/job/string_lists.h"
 #include "harness/supervisor/reproducer/forcing.h"
 #include "harness/symbols/debug_info.h"
 #include "reports/record/fields.h"
@@ -10,6 +9,7 @@
 #include "support/memory.h"
 #include "support/paths.h"
 #include "support/secrets.h"
+#include "support/string_lists.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -121,6 +121,12 @@ char *cc_build_command(const cc_run_config *config, const char *compiler, const 
                      libraries ? " " : "", libraries ? libraries : "", program->needs_libm ? " -lm" : "");
 }
 
+static bool is_read_by(const cc_backend_manifest *backend, const char *name)
+{
+    return cc_starts_with(name, "LD_") || cc_has_listed_prefix(backend->recorded, name) ||
+           cc_has_listed_prefix(backend->compared, name);
+}
+
 /* Those of the user's variables that the library reads, which the launcher got too. */
 static json_t *inherited_settings(const cc_backend_manifest *backend, const json_t *run, const json_t *own)
 {
@@ -128,9 +134,8 @@ static json_t *inherited_settings(const cc_backend_manifest *backend, const json
 
     for (void *at = json_object_iter(recorded); at; at = json_object_iter_next(recorded, at)) {
         const char *name = json_object_iter_key(at), *value = getenv(name);
-        const bool is_read = cc_starts_with(name, "LD_") || cc_has_listed_prefix(backend->recorded, name);
 
-        if (value && is_read && !cc_value_in_settings(own, name))
+        if (value && is_read_by(backend, name) && !cc_value_in_settings(own, name))
             cc_append_owned(settings, cc_format("%s=%s", name, value));
     }
     return settings;
@@ -157,7 +162,8 @@ static json_t *handed_on(const cc_run_config *config, const json_t *run)
         char *name = cc_name_of_setting(setting);
 
         if (cc_starts_with(name, "LD_") ||
-            (!cc_json_lists(json_object_get(run, CC_KEY_DIFFERING_VARIABLES), name) &&
+            (is_read_by(config->backend, name) &&
+             !cc_json_lists(json_object_get(run, CC_KEY_DIFFERING_VARIABLES), name) &&
              cc_json_is(json_object_get(run, CC_KEY_ENVIRONMENT), name, getenv(name))))
             json_array_append(settings, json_array_get(ours, i));
         free(name);

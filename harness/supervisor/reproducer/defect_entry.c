@@ -1,13 +1,13 @@
 /* Values are written as JSON, which is YAML too, so that no text needs rules of its own. */
 #include "harness/supervisor/reproducer/defect_entry.h"
 
-#include "harness/supervisor/job/string_lists.h"
 #include "oracles/model/hash.h"
 #include "reports/record/fields.h"
 #include "reports/record/findings.h"
 #include "reports/record/traits.h"
 #include "support/json.h"
 #include "support/secrets.h"
+#include "support/string_lists.h"
 
 #include <stdlib.h>
 

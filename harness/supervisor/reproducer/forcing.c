@@ -1,8 +1,8 @@
 #include "harness/supervisor/reproducer/forcing.h"
 
-#include "harness/supervisor/job/string_lists.h"
 #include "support/json.h"
 #include "support/memory.h"
+#include "support/string_lists.h"
 
 #include <ctype.h>
 #include <stdlib.h>

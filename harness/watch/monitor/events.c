@@ -365,7 +365,7 @@ static bool hear_status(cc_monitor *m, cc_process *p, cc_message *message)
     TERMINATE(status.last.name);
     for (int i = 0; i < status.wait_count; i++) {
         TERMINATE(status.waits[i].name);
-        if (status.waits[i].need.count > CC_MOST_AWAITED)
+        if (status.waits[i].need.count < 0 || status.waits[i].need.count > CC_MOST_AWAITED)
             return false;
     }
     /* One that was stopped needs time to catch up. */

@@ -5,20 +5,12 @@
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/paths.h"
+#include "support/string_lists.h"
 #include "support/text.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static bool matches_any(const json_t *patterns, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(patterns); i++)
-        if (fnmatch(cc_json_text_at(patterns, i), name, 0) == 0)
-            return true;
-    return false;
-}
 
 /* The file that the shell would run, without links; or else the name. The caller frees it. */
 static char *file_of(const char *program)
@@ -60,9 +52,10 @@ static bool may_be(const cc_manifests *manifests, const cc_launcher_manifest *la
 static bool holds_back(const cc_manifests *manifests, const cc_launcher_manifest *launcher,
                        const char *program, const char *file)
 {
-    return matches_any(launcher->forwarding.programs, basename(program)) &&
-           !matches_any(launcher->forwarding.except, basename(program)) &&
-           !matches_any(launcher->forwarding.except, basename(file)) && may_be(manifests, launcher, file);
+    return cc_has_listed_pattern(launcher->forwarding.programs, basename(program)) &&
+           !cc_has_listed_pattern(launcher->forwarding.except, basename(program)) &&
+           !cc_has_listed_pattern(launcher->forwarding.except, basename(file)) &&
+           may_be(manifests, launcher, file);
 }
 
 /* A new string: `lead` and `list`, and then the names. */

@@ -1,4 +1,4 @@
-#include "harness/supervisor/job/string_lists.h"
+#include "support/string_lists.h"
 
 #include "support/json.h"
 #include "support/text.h"

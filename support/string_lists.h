@@ -1,8 +1,8 @@
-/* harness/supervisor/job/string_lists.h - JSON arrays of prefixes, of patterns, and of NAME=VALUE settings.
+/* support/string_lists.h - JSON arrays of prefixes, of patterns, and of NAME=VALUE settings.
  *
  * NULL counts as an empty array. All functions are Local. */
-#ifndef CC_HARNESS_SUPERVISOR_JOB_STRING_LISTS_H
-#define CC_HARNESS_SUPERVISOR_JOB_STRING_LISTS_H
+#ifndef CC_SUPPORT_STRING_LISTS_H
+#define CC_SUPPORT_STRING_LISTS_H
 
 #include <jansson.h>
 #include <stdbool.h>
