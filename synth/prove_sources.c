@@ -157,10 +157,28 @@ static bool ends_with(const char *name, const char *ending)
     return strlen(name) >= strlen(ending) && strcasecmp(name + strlen(name) - strlen(ending), ending) == 0;
 }
 
+/* A folder may hold other JSON too. A plan has the name of its format as a string. */
+static bool names_plan_format(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    char *piece = NULL;
+    size_t capacity = 0;
+    bool is_found = !file; /* so that it is reported as unreadable */
+
+    while (!is_found && getdelim(&piece, &capacity, '"', file) > 0)
+        is_found = strcmp(piece, "collcheck-plan\"") == 0;
+    if (file)
+        fclose(file);
+    free(piece);
+    return is_found;
+}
+
 static bool is_schedule(const FTSENT *entry)
 {
     return entry->fts_info != FTS_D && entry->fts_info != FTS_DP && entry->fts_name[0] != '.' &&
-           (ends_with(entry->fts_name, ".xml") || ends_with(entry->fts_name, "plan.json"));
+           (ends_with(entry->fts_name, ".xml") || ends_with(entry->fts_name, "plan.json") ||
+            (entry->fts_info == FTS_F && ends_with(entry->fts_name, ".json") &&
+             names_plan_format(entry->fts_path)));
 }
 
 static cc_status prove_folder(const session *s, const char *folder, cc_error *err)
@@ -180,7 +198,7 @@ static cc_status prove_folder(const session *s, const char *folder, cc_error *er
     }
     if (walk)
         fts_close(walk);
-    return status == CC_OK && !found ? cc_fail(err, CC_ERR_INPUT, "%s has no .xml or plan.json file", folder)
+    return status == CC_OK && !found ? cc_fail(err, CC_ERR_INPUT, "%s has no .xml file and no plan", folder)
                                      : status;
 }
 

@@ -20,6 +20,8 @@ static cc_status report(const cc_cost_model *model, double bytes, double seconds
         proof, json_pack("{sf sf so sf sf}", CC_KEY_MODELLED_SECONDS, seconds, CC_KEY_BYTES, bytes,
                          CC_KEY_TOPOLOGY, cc_json_text(model->t->source), CC_KEY_LATENCY_SECONDS,
                          model->latency, CC_KEY_MESSAGE_COST_SECONDS, model->message_cost));
+    if (cc_has_own_latencies(model->t))
+        json_object_set_new(proof, CC_KEY_OWN_LATENCIES, json_true());
     return CC_OK;
 }
 

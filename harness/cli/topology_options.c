@@ -14,7 +14,11 @@ cc_status cc_set_bandwidth(void *target, const char *value, cc_error *err)
 
 cc_status cc_set_bytes(void *target, const char *value, cc_error *err)
 {
-    return cc_parse_bytes(value, target, err);
+    const cc_status status = cc_parse_bytes(value, target, err);
+
+    return status != CC_OK && *value && strchr(value + 1, '-')
+               ? cc_fail(err, CC_ERR_INPUT, "give one size; for a range, synth has --sizes")
+               : status;
 }
 
 cc_status cc_set_duration(void *target, const char *value, cc_error *err)

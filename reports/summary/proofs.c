@@ -90,7 +90,9 @@ static void print_plan(FILE *out, const json_t *proof)
     if (json_object_get(proof, CC_KEY_SCOPE))
         cc_text_add(&text, ", among %s", cc_json_get_text(proof, CC_KEY_SCOPE));
     if (json_is_false(json_object_get(proof, CC_KEY_RUNS_CERTIFIED_ROUTES)))
-        cc_text_add(&text, ". That is without delays or weights; this schedule has %s",
+        cc_text_add(&text,
+                    ". That is for the plan's full size, with no delays or weights. This schedule has %s in "
+                    "place of those routes",
                     cc_json_is(proof, CC_KEY_ALGORITHM, "trees") ? "other trees"
                                                                  : cc_json_get_text(proof, CC_KEY_ALGORITHM));
     cc_print_wrapped(out, "plan", text.bytes);
@@ -104,10 +106,11 @@ static void print_time(FILE *out, const json_t *proof)
     cc_text text = {0};
 
     cc_add_time(&text, seconds);
-    cc_text_add(&text, " for %.10g bytes on %s, with %.6g us of latency a link and %.6g us for each message",
-                bytes, cc_json_get_text(proof, CC_KEY_TOPOLOGY),
-                1e6 * cc_json_get_number(proof, CC_KEY_LATENCY_SECONDS),
-                1e6 * cc_json_get_number(proof, CC_KEY_MESSAGE_COST_SECONDS));
+    cc_text_add(
+        &text, " for %.10g bytes on %s, with %.6g us of latency a link%s and %.6g us for each message", bytes,
+        cc_json_get_text(proof, CC_KEY_TOPOLOGY), 1e6 * cc_json_get_number(proof, CC_KEY_LATENCY_SECONDS),
+        json_object_get(proof, CC_KEY_OWN_LATENCIES) ? " that has none of its own," : "",
+        1e6 * cc_json_get_number(proof, CC_KEY_MESSAGE_COST_SECONDS));
     cc_print_wrapped(out, "modelled", text.bytes);
     cc_text_free(&text);
 }

@@ -75,10 +75,13 @@ static void print_bounds(FILE *out, const json_t *report)
         cc_text_add(&text, ", among %s", cc_json_get_text(report, CC_KEY_SCOPE));
     flush(out, "bound", &text);
     cc_print_wrapped(out, "busiest", cc_json_get_text(report, CC_KEY_BOTTLENECK));
-    cc_text_add(&text, "%lld, each with %lld symmetric image%s; %.6g GB cross links",
-                cc_json_get_integer(report, CC_KEY_TREES), cc_json_get_integer(report, CC_KEY_SYMMETRIES),
-                cc_plural((unsigned long long)cc_json_get_integer(report, CC_KEY_SYMMETRIES)),
-                cc_json_get_number(report, CC_KEY_LINK_GIGABYTES));
+    cc_text_add(&text, "%lld", cc_json_get_integer(report, CC_KEY_TREES));
+    if (cc_json_get_integer(report, CC_KEY_SYMMETRIES) > 1)
+        cc_text_add(&text, ", each used in %lld symmetric ways",
+                    cc_json_get_integer(report, CC_KEY_SYMMETRIES));
+    cc_text_add(&text, "; ");
+    add_bytes(&text, 1e9 * cc_json_get_number(report, CC_KEY_LINK_GIGABYTES));
+    cc_text_add(&text, " cross links");
     flush(out, "trees", &text);
 }
 
@@ -210,7 +213,7 @@ static void print_schedule(FILE *out, const json_t *report)
             "members, so it may take much longer than they do.");
 }
 
-/* Each entry's times are for the size that it was made for. */
+/* Each entry's times are for the size that it was made for. The last row is for the top of the range. */
 static void print_table(FILE *out, const json_t *report)
 {
     const json_t *table = json_object_get(report, CC_KEY_TABLE),
@@ -223,10 +226,11 @@ static void print_table(FILE *out, const json_t *report)
                      *classic = json_array_get(json_object_get(size, CC_KEY_CLASSICS), 0);
         cc_text cells[6] = {{0}};
 
-        if (cc_json_get_integer(size, CC_KEY_BYTES) !=
+        if (cc_json_get_integer(size, CC_KEY_BYTES) ==
             cc_json_get_integer(json_array_get(table, entry), CC_KEY_BYTES))
+            add_bytes(&cells[0], cc_json_get_number(json_array_get(table, entry++), CC_KEY_LEAST_BYTES));
+        else if (i + 1 < json_array_size(sizes))
             continue;
-        add_bytes(&cells[0], cc_json_get_number(json_array_get(table, entry++), CC_KEY_LEAST_BYTES));
         add_bytes(&cells[1], cc_json_get_number(size, CC_KEY_BYTES));
         cc_text_add(&cells[2], "%s", is_set(size, CC_KEY_TIMED) ? "" : "~");
         cc_add_time(&cells[2], cc_json_get_number(size, CC_KEY_MODELLED_SECONDS));
@@ -234,7 +238,7 @@ static void print_table(FILE *out, const json_t *report)
         if (classic)
             cc_add_time(&cells[4], cc_json_get_number(classic, CC_KEY_SECONDS));
         add_algorithm(&cells[5], size);
-        cc_print_line(out, "  %-11s %-11s %-12s %-12s %-12s %s", cells[0].bytes, cells[1].bytes,
+        cc_print_line(out, "  %-11s %-11s %-12s %-12s %-12s %s", cc_text_string(&cells[0]), cells[1].bytes,
                       cells[2].bytes, cells[3].bytes, cc_text_string(&cells[4]), cells[5].bytes);
         for (size_t k = 0; k < sizeof cells / sizeof *cells; k++)
             cc_text_free(&cells[k]);
@@ -266,15 +270,17 @@ static void print_export(FILE *out, const json_t *xml, double bound)
     cc_text text = {0};
 
     add_schedule(&text, xml, bound);
-    cc_text_add(&text,
-                "; within the limits of %s, in %s. It is for %lld to %lld bytes%s, in a multiple of %lld "
-                "elements a block",
+    cc_text_add(&text, "; within the limits of %s, in %s. It is for %lld to %lld bytes%s",
                 cc_json_get_text(xml, CC_KEY_RUNTIME), cc_json_get_text(xml, CC_KEY_PATH),
                 cc_json_get_integer(xml, CC_KEY_LEAST_BYTES), cc_json_get_integer(xml, CC_KEY_MOST_BYTES) - 1,
                 !cc_json_is(xml, CC_KEY_RUNTIME, "msccl") ? ""
                 : is_set(xml, CC_KEY_IN_PLACE)            ? " in place"
-                                                          : " out of place",
-                cc_json_get_integer(xml, CC_KEY_CHUNKS) * cc_json_get_integer(xml, CC_KEY_SLICES));
+                                                          : " out of place");
+
+    const json_int_t pieces =
+        cc_json_get_integer(xml, CC_KEY_CHUNKS) * cc_json_get_integer(xml, CC_KEY_SLICES);
+    if (pieces > 1)
+        cc_text_add(&text, ", in a multiple of %lld elements a block", pieces);
     flush(out, "XML", &text);
 }
 

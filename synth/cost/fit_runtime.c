@@ -128,8 +128,10 @@ cc_status cc_fit_runtime(const cc_cost_model *model, cc_solution *solution, cons
     CC_ASSERT(solution->symmetry.p->demand_count == 1);
     if (bytes % blocks)
         return cc_fail(err, CC_ERR_INPUT,
-                       "%llu bytes are no %llu equal blocks, so no call has that size; try --size %llu",
+                       "%llu bytes are no %llu equal blocks, so no call has that size; try --size %llu, or "
+                       "%llu for blocks of a power of two",
                        (unsigned long long)bytes, (unsigned long long)blocks,
+                       (unsigned long long)blocks * (block < 4 ? 4 : block / 4 * 4),
                        (unsigned long long)blocks
                            << (int)fmax(2, round(log2((double)bytes / (double)blocks))));
 

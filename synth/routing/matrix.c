@@ -183,6 +183,10 @@ static cc_status read_row(const sheet *s, int from, cc_error *err)
 {
     const int n = s->demand->count, first = s->cell_count - n;
 
+    if (first == 1 && cc_device_named(s->t, s->cells[0]) >= 0 && !is_label(s, s->cells[0], from))
+        return cc_fail(err, CC_ERR_INPUT,
+                       "the row of '%.60s' stands where that of '%s' belongs; rows go in rank order",
+                       s->cells[0], s->t->devices[s->demand->members[from]].name);
     if (first < 0 || first > 1 || (first && !is_label(s, s->cells[0], from)))
         return cc_fail(err, CC_ERR_INPUT,
                        "the row has %d cell%s; it needs a size for each of the %d ranks, perhaps after its "
@@ -250,7 +254,12 @@ static cc_status read_csv(const char *path, char *text, const cc_topology *t, cc
         drop_closing_separators(lines, count, s.separator);
     for (int i = 0; status == CC_OK && i < count; i++) {
         split(&s, lines[i].text);
-        if ((i < count - n ? check_heading(&s, err) : read_row(&s, i - (count - n), err)) != CC_OK)
+        if (!i && count == n && s.cell_count >= n && s.cell_count <= n + 1 &&
+            cc_device_named(t, s.cells[s.cell_count - 1]) >= 0 &&
+            parse_block(s.cells[s.cell_count - 1], &(double){0}, err) != CC_OK)
+            status = cc_fail(err, CC_ERR_INPUT, "%s has %d row%s after its heading, for %d ranks", path,
+                             n - 1, cc_plural((unsigned)n - 1), n);
+        else if ((i < count - n ? check_heading(&s, err) : read_row(&s, i - (count - n), err)) != CC_OK)
             status = cc_fail_at(err, CC_ERR_INPUT, "%s:%d", path, lines[i].number);
     }
     free(s.cells);

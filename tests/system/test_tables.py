@@ -54,6 +54,7 @@ class Latency(SynthTest):
         self.assertLess(small["modelled_seconds"], 3.1 * US)
         self.assertEqual(self.prove("plan.json", "--latency", "1us")["modelled_seconds"], small["modelled_seconds"])
         self.assertLess(self.synth(line, "bcast", "--size", "1GB", "--latency", "1us")["modelled_seconds"], 1.05 / 20)
+        self.assertRegex(self.execute(COLLCHECK, "prove", "plan.json", status=0), r"none\s+of\s+its\s+own")
         links[0]["latency"] = 2
         words = ("synth", "--collective", "bcast", "--topology", self.file(line))
         self.assertIn(":1: '2' needs a unit", self.execute(COLLCHECK, *words, status=2))
@@ -96,6 +97,18 @@ class Tables(SynthTest):
         switch = entries[1]["least_bytes"]
         self.assertAlmostEqual(seconds(entries[0], switch) / seconds(entries[1], switch), 1, delta=0.02)
         self.assertEqual(self.execute(COLLCHECK, "prove", "table.json", status=0).count("PASS  "), len(entries))
+
+    def test_the_console_shows_the_top_of_the_range(self):
+        words = ("synth", "--topology", "ring:3", "--collective", "allgather", "--sizes", "1KiB-48MiB", *DELAYS)
+        self.assertRegex(self.execute(COLLCHECK, *words, status=0), r"\n  .{12}48 MiB ")
+
+    def test_a_folder_is_proved_with_every_plan_in_it(self):
+        self.write("plans/settings.json", "{}")
+        self.synth("ring:3", "allgather", "--out", "plans/ours.json")
+        self.assertEqual(self.execute(COLLCHECK, "prove", "plans", status=0).count("PASS  "), 1)
+        plan = json.loads((self.folder / "plans/ours.json").read_text())
+        self.write("plans/false.json", json.dumps({**plan, "seconds": plan["seconds"] / 2}, sort_keys=True))
+        self.execute(COLLCHECK, "prove", "plans", status=1)
 
     def test_one_order_gives_one_tree_at_a_price(self):
         for collective, topology in (("allreduce", "dgx1"), ("allreduce", "ring:7"), ("reduce_scatter", "ring:5")):

@@ -33,9 +33,26 @@ typedef struct {
     bool suits_any, suits[]; /* by plan */
 } comm_state;
 
+/* Why a call went to the library. */
+typedef enum {
+    NO_PLAN,
+    NOT_BLOCKING,
+    OTHER_MEMBERS,
+    OTHER_ARGUMENTS,
+    OTHER_ROOT_OR_SIZE,
+    REASON_COUNT
+} reason;
+
+static const char *const reasons[] = {
+    [NO_PLAN] = "no plan is for that collective",
+    [NOT_BLOCKING] = "plans do only blocking calls",
+    [OTHER_MEMBERS] = "the communicator does not have a plan's ranks in their order, or too many use plans",
+    [OTHER_ARGUMENTS] = "the call is empty or too large, or plans cannot take its op, type or counts",
+    [OTHER_ROOT_OR_SIZE] = "no plan takes that root or size"};
+
 static cc_applied_plans plans;
 static int key = MPI_KEYVAL_INVALID;
-static _Atomic uint64_t by_plans, by_library;
+static _Atomic uint64_t by_plans, by_library[CC_COLLECTIVE_COUNT][REASON_COUNT];
 static _Atomic int private_comm_count;
 
 static void forget(kept_schedule *kept)
@@ -240,15 +257,32 @@ static const cc_graph *graph_for(comm_state *state, cc_program_call *call)
                : NULL;
 }
 
+static reason why_no_plan(cc_collective collective, bool is_blocking, const comm_state *state,
+                          bool is_readable)
+{
+    bool has_plan = false, suits = false;
+
+    for (size_t i = 0; i < plans.count; i++) {
+        const bool is_for_it = plans.at[i].collective == cc_scheduled_as(collective);
+
+        has_plan |= is_for_it;
+        suits |= is_for_it && state && state->suits_any && state->suits[i];
+    }
+    return !has_plan      ? NO_PLAN
+           : !is_blocking ? NOT_BLOCKING
+           : !suits       ? OTHER_MEMBERS
+           : !is_readable ? OTHER_ARGUMENTS
+                          : OTHER_ROOT_OR_SIZE;
+}
+
 static bool call_by_plan(cc_collective collective, void *const *arguments, bool is_large, int *result)
 {
     comm_state *state = arguments ? state_of(cc_comm_of_call(collective, arguments)) : NULL;
     cc_program_call call = {0};
-    const cc_graph *graph = state && cc_read_program_call(collective, arguments, is_large, &call)
-                                ? graph_for(state, &call)
-                                : NULL;
+    const bool is_readable = state && cc_read_program_call(collective, arguments, is_large, &call);
+    const cc_graph *graph = is_readable ? graph_for(state, &call) : NULL;
 
-    ++*(graph ? &by_plans : &by_library);
+    ++*(graph ? &by_plans : &by_library[collective][why_no_plan(collective, arguments, state, is_readable)]);
     if (graph && (*result = cc_execute(&call, graph)) != MPI_SUCCESS)
         PMPI_Comm_call_errhandler(call.comm, *result);
     free(call.matrix);
@@ -303,6 +337,26 @@ static bool prints_summary(int rank)
     return is_first;
 }
 
+static void print_summary(int rank)
+{
+    unsigned long long all = 0;
+
+    for (cc_collective collective = 0; collective < CC_COLLECTIVE_COUNT; collective++) {
+        for (reason why = 0; why < REASON_COUNT; why++) {
+            const unsigned long long count = by_library[collective][why];
+
+            all += count;
+            if (count)
+                fprintf(stderr, "collcheck apply: the library made %llu call%s of %s: %s\n", count,
+                        cc_plural(count), cc_contract_of(collective)->label.name, reasons[why]);
+        }
+    }
+    fprintf(
+        stderr,
+        "collcheck apply: on rank %d, %llu collective call%s went to the plans, and %llu to the library\n",
+        rank, (unsigned long long)by_plans, cc_plural(by_plans), all);
+}
+
 /* Later calls, as from the program's attribute callbacks, go to the library. */
 static void end(void)
 {
@@ -313,10 +367,7 @@ static void end(void)
         return;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (prints_summary(rank))
-        fprintf(stderr,
-                "collcheck apply: on rank %d, %llu collective call%s went to the plans, and %llu to the "
-                "library\n",
-                rank, (unsigned long long)by_plans, cc_plural(by_plans), (unsigned long long)by_library);
+        print_summary(rank);
     PMPI_Comm_get_attr(MPI_COMM_WORLD, key, &state, &found);
     if (found)
         PMPI_Comm_delete_attr(MPI_COMM_WORLD, key);
