@@ -9,7 +9,7 @@ import sys
 parser = argparse.ArgumentParser(allow_abbrev=False)
 for flag in ("--overlap", "--overcommit", "--no-kill"):
     parser.add_argument(flag, action="store_true")
-for option in ("--mpi", "--cpu-bind", "--kill-on-bad-exit", "--wait", "--gpus-per-node", "-n", "-m"):
+for option in ("--mpi", "--cpu-bind", "--kill-on-bad-exit", "--wait", "--gpus-per-node", "--gpu-bind", "-n", "-m"):
     parser.add_argument(option)
 parser.add_argument("-N", default=os.environ.get("SLURM_JOB_NUM_NODES", os.environ.get("SLURM_NNODES")))
 parser.add_argument("--export", default=os.environ.get("SLURM_EXPORT_ENV", "ALL"))
@@ -21,6 +21,8 @@ if step.m == "arbitrary" and step.N:
 # A step that names no GPUs inherits the job's request, whatever its own environment has.
 if "MOCK_JOB_GPUS" in os.environ and ("SLURM_GPUS" in os.environ or not step.gpus_per_node):
     sys.exit("srun: error: Unable to create step: Invalid generic resource (gres) specification")
+if "per_task" in os.environ.get("SLURM_TRES_BIND", "") and step.gpu_bind != "none":
+    sys.exit("slurmstepd: error: Not enough gres to bind 2 per task")
 if step.m == "arbitrary":
     with open(os.environ["SLURM_HOSTFILE"]) as file:
         hosts = file.read().split()

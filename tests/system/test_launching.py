@@ -62,6 +62,9 @@ class Slurm(AcrossHosts):
     def test_a_step_on_one_node_does_not_ask_for_the_gpus_of_all(self):
         self.allocate("node1,node2", "2(x2)", SLURM_GPUS="4", MOCK_JOB_GPUS="4")
         self.across("--case", SUM, "--hosts", "node2:4", status=0)
+        del self.environment["SLURM_GPUS"]
+        self.environment.update(SLURM_TRES_PER_TASK="gres/gpu=2", SLURM_TRES_BIND="gres/gpu:per_task:2")
+        self.across("--case", SUM, "--hosts", "node2:4", status=0)
 
     def test_the_memory_of_the_job_counts(self):
         large = "matched/allreduce/np2/f32/sum/n50000000/random"

@@ -20,6 +20,7 @@ typedef struct {
     char *rerun;     /* on the first of them */
     char *refusal;   /* why the first one that could not run did not */
     size_t tried, passed;
+    size_t untried_alone; /* hosts that gave no answer by themselves, once the pairs are tried */
 } search;
 
 /* With the same index twice, on that host alone. */
@@ -96,6 +97,9 @@ static void conclude(const search *s, const char *sets, bool are_all_tried, json
     if (s->passed + failed < s->tried && (failed || s->passed || !s->refusal))
         cc_text_add(&words, "; %zu could not run it, or failed in another way",
                     s->tried - s->passed - failed);
+    if (s->untried_alone && (failed || s->passed))
+        cc_text_add(&words, "; %zu single host%s could not run it, or failed in another way",
+                    s->untried_alone, cc_plural(s->untried_alone));
     if (!are_all_tried)
         cc_text_add(&words, "; the other pairs were not tried");
     json_object_set(record, CC_KEY_ISOLATED, s->failing);
@@ -123,8 +127,10 @@ void cc_isolate(cc_replays *replays, const cc_scenario_case *failed, json_t *rec
         try_hosts(&s, host, host);
 
     const bool needs_pairs = !json_array_size(s.failing);
-    if (needs_pairs)
+    if (needs_pairs) {
+        s.untried_alone = s.tried - s.passed;
         s.tried = s.passed = 0;
+    }
     /* Neighbours first, so that every host has been in a pair before any has been in many. */
     for (size_t distance = 1; needs_pairs && distance < used; distance++)
         for (size_t host = 0; host + distance < used && s.tried < cc_max_size(MOST_PAIRS, used); host++)

@@ -30,6 +30,7 @@ static char *srun_for(const cc_run_config *config)
         "SLURM_NNODES",          "SLURM_JOB_NUM_NODES", "SLURM_NTASKS_PER_NODE", "SLURM_NTASKS_PER_GPU",
         "SLURM_NTASKS_PER_TRES", "SLURM_GPUS",          "SLURM_GPUS_PER_TASK",   "SLURM_TRES_PER_TASK",
         "SLURM_CPUS_PER_TASK",   "SLURM_CPUS_PER_GPU",  "SLURM_DISTRIBUTION"};
+    const char *per_task = getenv("SLURM_TRES_PER_TASK");
     cc_text command = {0};
 
     cc_text_add(&command, "env");
@@ -42,12 +43,13 @@ static char *srun_for(const cc_run_config *config)
                 "-n {np} %s",
                 config->hosts.count ? "SLURM_HOSTFILE={hostfile} " : "", option ? " " : "",
                 option ? option : "", config->hosts.count ? "-m arbitrary" : "-N 1");
-    /* A step that names no GPUs inherits the job's request, such as all of them on one host. */
-    if (getenv("SLURM_GPUS") || getenv("SLURM_GPUS_PER_TASK") || getenv("SLURM_NTASKS_PER_GPU"))
-        cc_text_add(&command, " %s",
-                    config->backend->needs_devices && !config->share_device
-                        ? "--gpus-per-task=1 --gpu-bind=none"
-                        : "--gpus-per-node=1");
+    /* A step that names no GPUs inherits the job's request, such as all of them on one host, and its
+     * binding. Newer releases state --gpus-per-task only in SLURM_TRES_PER_TASK. */
+    if (getenv("SLURM_GPUS") || (per_task && strstr(per_task, "gpu")) || getenv("SLURM_GPUS_PER_TASK") ||
+        getenv("SLURM_NTASKS_PER_GPU"))
+        cc_text_add(&command, " %s --gpu-bind=none",
+                    config->backend->needs_devices && !config->share_device ? "--gpus-per-task=1"
+                                                                            : "--gpus-per-node=1");
     return command.bytes;
 }
 
