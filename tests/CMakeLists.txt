@@ -24,7 +24,7 @@ target_link_libraries(write_reproducer PRIVATE cc_standalone)
 add_subdirectory(mutants)
 add_subdirectory(loopback)
 
-add_library(fuzz_targets STATIC fuzz/targets.c)
+add_library(fuzz_targets STATIC fuzz/targets.c fuzz/results.c fuzz/schedules.c fuzz/settings.c fuzz/watch.c fuzz/workers.c)
 target_link_libraries(fuzz_targets PUBLIC cc_cli)
 target_link_libraries(test_corpus PRIVATE fuzz_targets)
 add_library(fuzz_driver OBJECT fuzz/driver.c)
