@@ -50,7 +50,7 @@ static cc_status hear_job(cc_monitor *m, const char *bytes, size_t length, cc_er
     cc_rank_groups_free(&groups);
     for (size_t i = 0; i < m->process_count; i++)
         cc_monitor_hang_up(m, m->processes[i]);
-    cc_review_suspicions(m, true);
+    cc_review_provisional_faults(m, true);
     cc_messages_judge_open(m);
     cc_call_log_review(m, 0);
     cc_replay_review(m, true);
@@ -82,7 +82,7 @@ static void conclude_quietly(cc_monitor *m, cc_results *results)
     cc_error err;
 
     stderr = cc_fuzz_sink();
-    cc_watch_conclude(m->config, m, &(cc_watch_ending){.command_ended = true}, run, results, &verdict, &err);
+    cc_watch_conclude(m, &(cc_watch_ending){.command_ended = true}, run, results, &verdict, &err);
     stderr = terminal;
     json_decref(run);
 }
