@@ -97,10 +97,20 @@ ssize_t cc_read_line(FILE *file, char **line, size_t *capacity, size_t most)
 
 FILE *cc_open_text(const char *path)
 {
+    static const unsigned char mark[] = {0xEF, 0xBB, 0xBF};
     FILE *file = fopen(path, "re");
+    size_t seen = 0;
+    int next = EOF;
 
-    if (file && fscanf(file, "\xEF\xBB\xBF") == EOF)
-        clearerr(file); /* the caller's first read meets the same end or error */
+    while (file && seen < sizeof mark && (next = getc(file)) == mark[seen])
+        seen++;
+    if (!file || seen == sizeof mark)
+        return file;
+    clearerr(file); /* the caller's first read meets the same end or error */
+    /* Other characters start as the mark does. A pipe cannot be rewound, but glibc takes back any number. */
+    ungetc(next, file);
+    while (seen)
+        ungetc(mark[--seen], file);
     return file;
 }
 

@@ -65,7 +65,9 @@ static cc_status read_shape(const char *header, cc_array *array, cc_error *err)
         at = end;
     }
     array->is_fortran = *value_of(header, "fortran_order") == 'T';
-    return sound ? CC_OK : cc_fail(err, CC_ERR_INPUT, "its header has no valid shape");
+    return sound
+               ? CC_OK
+               : cc_fail(err, CC_ERR_INPUT, "its header has no valid shape of at most %d axes", CC_MOST_AXES);
 }
 
 static cc_status check_length(const cc_array *array, size_t present, cc_error *err)
@@ -94,8 +96,10 @@ cc_status cc_npy_read(const char *bytes, size_t length, cc_array *array, cc_erro
                        version, LATEST_VERSION);
     if (length >= start)
         memcpy(&header_length, bytes + start - size_bytes, size_bytes);
-    if (start + header_length > length || header_length > LONGEST_HEADER)
+    if (start + header_length > length)
         return cc_fail(err, CC_ERR_INPUT, "its header is cut off or damaged");
+    if (header_length > LONGEST_HEADER)
+        return cc_fail(err, CC_ERR_INPUT, "its header is over 64 KiB");
     *array = (cc_array){.data = bytes + start + header_length, .elements = 1};
 
     char *header = cc_format("%.*s", (int)header_length, bytes + start);

@@ -129,7 +129,7 @@ static cc_status read_tensor(json_t *tensor, const char *data, cc_array *array, 
                 cc_array_add_axis(array, (uint64_t)json_integer_value(extent));
     }
     if (!sound)
-        return cc_fail(err, CC_ERR_INPUT, "it has no valid shape");
+        return cc_fail(err, CC_ERR_INPUT, "it has no valid shape of at most %d axes", CC_MOST_AXES);
     if (array->elements * array->item_bytes != (uint64_t)(s.end - s.begin))
         return cc_fail(err, CC_ERR_INPUT, "its shape needs %llu bytes, and its data_offsets give %lld",
                        (unsigned long long)array->elements * array->item_bytes, (long long)(s.end - s.begin));
@@ -140,7 +140,8 @@ cc_status cc_safetensors_read(const char *bytes, size_t length, const char *name
                               cc_error *err)
 {
     if (!cc_is_safetensors(bytes, length))
-        return cc_fail(err, CC_ERR_INPUT, "it does not start as a safetensors file does");
+        return cc_fail(err, CC_ERR_INPUT,
+                       "it does not start as a safetensors file does, with a header of at most 100 MB");
 
     const size_t start = LENGTH_BYTES + header_length(bytes);
     if (start > length)

@@ -57,6 +57,45 @@ static void hide_stray_word(const cc_command_line *line, cc_error *err)
     }
 }
 
+static cc_status collect_id(void *ids, const char *id, cc_error *err)
+{
+    (void)err;
+    json_array_append_new(ids, json_string_nocheck(id));
+    return CC_OK;
+}
+
+static bool names_entries(const json_t *ids)
+{
+    for (size_t i = 0; i < json_array_size(ids); i++)
+        if (cc_id_without_entry(cc_json_text_at(ids, i)) != cc_json_text_at(ids, i))
+            return true;
+    return false;
+}
+
+/* A file of ids that name entries, as a suite's dry run prints them, stands for those ids. Each entry reads
+ * any other file itself, and reports what is wrong with it. */
+static void expand_case_lists(json_t *typed)
+{
+    const json_t *words = json_object_get(typed, CC_KEY_CASE);
+    json_t *all = json_array();
+    cc_error ignored;
+
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        const char *word = cc_json_text_at(words, i);
+        json_t *ids = json_array();
+
+        if (*word == '@' && cc_is_regular_file(word + 1) &&
+            cc_read_list(word + 1, collect_id, ids, &ignored) == CC_OK && names_entries(ids))
+            json_array_extend(all, ids);
+        else
+            json_array_append(all, json_array_get(words, i));
+        json_decref(ids);
+    }
+    if (words)
+        json_object_set(typed, CC_KEY_CASE, all);
+    json_decref(all);
+}
+
 static cc_status read_sources(assembly *a, cc_error *err)
 {
     const cc_command_line *line = a->line;
@@ -73,6 +112,7 @@ static cc_status read_sources(assembly *a, cc_error *err)
     }
     if (status != CC_OK)
         hide_stray_word(line, err);
+    expand_case_lists(typed);
     /* The folder of a resumed run is the one named. */
     if (json_object_get(typed, CC_KEY_RESUME))
         json_object_del(whole, CC_KEY_OUT);

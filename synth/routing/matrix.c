@@ -115,6 +115,7 @@ typedef struct {
     char separator;
     char **cells; /* of the latest line; one more than it may have */
     int cell_count;
+    int row_cells; /* of the first row of sizes */
 } sheet;
 
 /* Spreadsheets write semicolons where the comma is the decimal sign, and NumPy writes spaces. */
@@ -192,6 +193,13 @@ static cc_status read_row(const sheet *s, int from, cc_error *err)
                        "the row has %d cell%s; it needs a size for each of the %d ranks, perhaps after its "
                        "own rank's name",
                        s->cell_count, cc_plural((unsigned)s->cell_count), n);
+    /* Otherwise 0,9,000,1 would be the name 0 and three sizes. */
+    if (s->cell_count != s->row_cells)
+        return cc_fail(
+            err, CC_ERR_INPUT,
+            "the row has %d cells, and the first has %d; name the rank in all rows or in none, and "
+            "write each size with no comma or space in its digits",
+            s->cell_count, s->row_cells);
     for (int to = 0; to < n; to++) {
         const char *cell = s->cells[first + to], *point = strchr(cell, '.');
         double bytes = 0;
@@ -241,7 +249,7 @@ static cc_status read_csv(const char *path, char *text, const cc_topology *t, cc
     const int n = demand->count;
     line *lines = cc_alloc((size_t)n + 1, sizeof *lines);
     const int count = find_lines(text, lines, n + 1);
-    sheet s = {t, demand, ',', cc_alloc((size_t)n + 2, sizeof(char *)), 0};
+    sheet s = {t, demand, ',', cc_alloc((size_t)n + 2, sizeof(char *)), 0, 0};
     cc_status status = CC_OK;
 
     if (count < n || count > n + 1)
@@ -254,6 +262,8 @@ static cc_status read_csv(const char *path, char *text, const cc_topology *t, cc
         drop_closing_separators(lines, count, s.separator);
     for (int i = 0; status == CC_OK && i < count; i++) {
         split(&s, lines[i].text);
+        if (i == count - n)
+            s.row_cells = s.cell_count;
         if (!i && count == n && s.cell_count >= n && s.cell_count <= n + 1 &&
             cc_device_named(t, s.cells[s.cell_count - 1]) >= 0 &&
             parse_block(s.cells[s.cell_count - 1], &(double){0}, err) != CC_OK)

@@ -147,7 +147,9 @@ static void read_rings(cc_document *d, const json_t *rings, int ranks, cc_plan_e
 {
     if (!json_array_size(rings) || json_array_size(rings) > CC_MOST_CHANNELS ||
         (double)json_array_size(rings) * ranks * ranks > MOST_RING_HOPS)
-        cc_document_refuse(d, rings, "there is no ring, or there are too many");
+        cc_document_refuse(d, rings,
+                           "it needs 1 to %d rings, and rings times ranks squared may be at most 2 million",
+                           CC_MOST_CHANNELS);
     entry->rings = (int)cc_document_length(d, rings);
     entry->orders = cc_alloc((size_t)entry->rings * (size_t)ranks, sizeof(int));
 

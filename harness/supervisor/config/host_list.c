@@ -54,8 +54,9 @@ static cc_status add_again(cc_host *host, const cc_host *again, cc_error *err)
         host->user = cc_copy_string(again->user);
     host->port = host->port ? host->port : again->port;
     host->slots = (host->slots ? host->slots : 1) + (again->slots ? again->slots : 1);
-    return host->slots <= CC_MOST_PROCESSES ? CC_OK
-                                            : cc_fail(err, CC_ERR_INPUT, "%s has too many slots", host->name);
+    return host->slots <= CC_MOST_PROCESSES
+               ? CC_OK
+               : cc_fail(err, CC_ERR_INPUT, "%s has more than %d slots", host->name, CC_MOST_PROCESSES);
 }
 
 static cc_status add_host(cc_hosts *hosts, const cc_host *entry, cc_error *err)

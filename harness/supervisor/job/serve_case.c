@@ -74,6 +74,16 @@ static void add_facts(cc_outcome *outcome, json_t *more)
     json_object_update_missing_new(outcome->facts, more);
 }
 
+/* The library under test can overwrite a worker's memory, and only 0 and 1 are valid in a bool. */
+static void mend_truth_values(cc_relevance *r)
+{
+    bool *const values[] = {&r->observed.has_first, &r->observed.varies, &r->expected.has_first,
+                            &r->expected.varies,    &r->inexact,         &r->computed};
+
+    for (size_t i = 0; i < CC_COUNT_OF(values); i++)
+        *values[i] = *(const unsigned char *)values[i] != 0;
+}
+
 static void take_result(cc_outcome *outcome, int process, cc_message message)
 {
     cc_rank_state *state = &outcome->rank_states[process];
@@ -98,6 +108,7 @@ static void take_result(cc_outcome *outcome, int process, cc_message message)
     case CC_MESSAGE_DONE:
         if (state->done || !cc_message_take(&message, &state->result, sizeof state->result))
             break;
+        mend_truth_values(&state->result.tally.relevance);
         state->done = true;
         outcome->done++;
         outcome->given_up += state->result.status != CC_OK;

@@ -38,10 +38,12 @@ void cc_add_note(cc_monitor *m, const char *about, uint32_t site_number, const c
 /* A fault in a loop is reported once. `places` stands for its lines, and whatever else sets it apart. */
 static bool is_wanted(cc_monitor *m, cc_kind kind, uint64_t places)
 {
-    const bool wanted = m->findings.count < MOST_FINDINGS && is_first_report(m, cc_mix(places, kind));
+    const bool is_new = is_first_report(m, cc_mix(places, kind)), fits = m->findings.count < MOST_FINDINGS;
 
-    m->repeats += !wanted;
-    return wanted;
+    m->repeats += !is_new;
+    if (is_new && !fits)
+        cc_json_add_once(m->notes, json_sprintf("Only the first %d findings are listed.", MOST_FINDINGS));
+    return is_new && fits;
 }
 
 static uint64_t places_of(const cc_rank_groups *groups)

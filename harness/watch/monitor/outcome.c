@@ -21,6 +21,19 @@ static json_t *doubt_on_ending(const cc_watch_ending *ending)
                : NULL;
 }
 
+/* The name may be the program's own, and need not be UTF-8. */
+static json_t *doubt_on_missing_call(const cc_channel *channel)
+{
+    char *sentence = cc_format(
+        "not every member was seen to make call %llu on %s%s", (unsigned long long)channel->matched + 1,
+        channel->name,
+        channel->profiled ? "; the profiler plugin cannot tell a missing call from a recovery" : "");
+    json_t *doubt = cc_json_text(sentence);
+
+    free(sentence);
+    return doubt;
+}
+
 static void add_doubts(cc_monitor *m, const cc_watch_ending *ending)
 {
     json_array_append_new(m->doubts, doubt_on_ending(ending));
@@ -40,13 +53,7 @@ static void add_doubts(cc_monitor *m, const cc_watch_ending *ending)
     }
     CC_EACH_CHANNEL (m, channel)
         if (succeeded && channel->ahead && !channel->abandoned && !cc_channel_is_superseded(m, channel))
-            cc_json_add_once(
-                m->doubts,
-                json_sprintf("not every member was seen to make call %llu on %.100s%s",
-                             (unsigned long long)channel->matched + 1, channel->name,
-                             channel->profiled
-                                 ? "; the profiler plugin cannot tell a missing call from a recovery"
-                                 : ""));
+            cc_json_add_once(m->doubts, doubt_on_missing_call(channel));
 }
 
 static size_t watched_count(const cc_monitor *m)

@@ -186,9 +186,12 @@ void cc_describe_unwatched(const cc_monitor *m, json_t *sentences)
                                           m->worlds[i].size,
                                           named ? "" : "; for ranks on other hosts, give --control-address"));
     CC_EACH_CHANNEL (m, channel)
-        if (!named && lacks_member(channel) && !cc_channel_is_superseded(m, channel))
-            cc_json_add_once(sentences,
-                             json_sprintf("not every member of %.100s was watched", channel->name));
+        if (!named && lacks_member(channel) && !cc_channel_is_superseded(m, channel)) {
+            char *sentence = cc_format("not every member of %s was watched", channel->name);
+
+            cc_json_add_once(sentences, cc_json_text(sentence));
+            free(sentence);
+        }
     if (m->unseen_children > 0)
         cc_json_add_once(sentences, json_sprintf("%lld of the processes that the job spawned went unwatched",
                                                  (long long)m->unseen_children));
