@@ -12,8 +12,7 @@
 #define MOST_FOR_TUNING 1e6
 #define MOST_AFTER_DEADLINE 2e4 /* for a first time, so that a small schedule is never only estimated */
 
-/* Without delays, only a schedule with no symmetry is tuned, while it is this much slower than its estimate.
- */
+/* Without delays, a schedule is tuned only while it is this much slower than its estimate. */
 #define WORTH_TUNING 1.02
 
 static double steps_a_slice(const cc_solution *solution, int demand)
@@ -159,9 +158,7 @@ bool cc_tune_pipeline(const cc_cost_model *model, cc_solution *solution, double 
         try_cut(&t, 1, 1, 0, 1);
     if (cut->slices)
         try_cut(&t, cut->chunks, cut->slices, cut->delay, 1);
-    while ((cc_has_delays(model)
-                ? t.best.seconds > 0
-                : solution->symmetry.order == 1 && t.best.seconds > WORTH_TUNING * estimate.seconds) &&
+    while (t.best.seconds > (cc_has_delays(model) ? 0 : WORTH_TUNING * estimate.seconds) &&
            try_neighbours(&t))
         continue;
 
