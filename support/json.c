@@ -4,6 +4,7 @@
 #include "support/text.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,22 @@ json_t *cc_json_text(const char *text)
     }
     string = json_string(cc_text_string(&mended));
     cc_text_free(&mended);
+    return string;
+}
+
+json_t *cc_json_format(const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return NULL;
+
+    json_t *string = cc_json_text(text);
+    free(text);
     return string;
 }
 

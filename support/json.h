@@ -9,6 +9,7 @@
 
 /* A new string. Bytes that are not UTF-8 become U+FFFD, where Jansson would drop the whole value. */
 json_t *cc_json_text(const char *text);
+json_t *cc_json_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* A new value; or NULL, with the reason in `err`. */
 json_t *cc_json_parse(const char *text, size_t length, cc_error *err);

@@ -1,6 +1,7 @@
 #include "harness/apply/steps.h"
 
 #include "reports/record/fields.h"
+#include "support/json.h"
 #include "support/memory.h"
 #include "synth/cost/cost.h"
 #include "synth/routing/cut.h"
@@ -61,7 +62,7 @@ cc_status cc_steps_of_rank(const cc_applied_plans *plans, uint64_t rank, uint64_
     cc_time_schedules(&model, &(cc_placed_schedule){&s, applied->members, applied->most_bytes, order, NULL},
                       1);
     *steps = json_pack("{so ss si si si si so}", CC_KEY_DIGEST,
-                       json_sprintf("%016llx", (unsigned long long)plans->digest), CC_KEY_COLLECTIVE,
+                       cc_json_format("%016llx", (unsigned long long)plans->digest), CC_KEY_COLLECTIVE,
                        cc_contract_of(s.collective)->label.name, CC_KEY_NP, s.ranks, CC_KEY_ROOT, s.root,
                        CC_KEY_CHUNKS, cc_block_chunks(&s), CC_KEY_SCRATCH_CHUNKS,
                        s.parts[rank].scratch_chunks, CC_KEY_STEPS, list_steps(&s, (int)rank, order));

@@ -307,7 +307,7 @@ static cc_status prepare_entries(assembly *a, cc_error *err)
         if (status != CC_ERR_INPUT || !entry->config.is_optional || !a->suite.entries->next ||
             !json_object_get(a->typed, CC_KEY_SCHEDULE))
             return status;
-        cc_suite_note(&a->suite, json_sprintf("An entry was left out: %s.", err->message));
+        cc_suite_note(&a->suite, cc_json_format("An entry was left out: %s.", err->message));
         cc_suite_drop(link);
     }
     return CC_OK;

@@ -144,8 +144,8 @@ struct case_collector {
 
 static json_t *launch_of(const json_t *record)
 {
-    return json_sprintf("%s %lld", cc_json_get_text(record, CC_KEY_JOB),
-                        cc_json_get_integer(record, CC_KEY_NP));
+    return cc_json_format("%s %lld", cc_json_get_text(record, CC_KEY_JOB),
+                          cc_json_get_integer(record, CC_KEY_NP));
 }
 
 /* A failed shutdown or proof is no case that can be run, and stands for all those of its launch. */
@@ -245,9 +245,9 @@ static cc_status take_entries_whole(case_collector *c, const cc_archive *stored,
 {
     cc_suite_note(
         c->suite,
-        json_sprintf("Only failures were run again, and not the %zu skipped case%s%s.", c->skipped,
-                     cc_plural(c->skipped),
-                     stored->incomplete.length ? ", or those that the earlier run never came to" : ""));
+        cc_json_format("Only failures were run again, and not the %zu skipped case%s%s.", c->skipped,
+                       cc_plural(c->skipped),
+                       stored->incomplete.length ? ", or those that the earlier run never came to" : ""));
     return have_entries(c->suite, stored->run, err);
 }
 
@@ -366,8 +366,8 @@ static cc_status take_entries_without_setup(case_collector *c, const cc_archive 
     for (cc_suite_entry *entry = suite->entries; entry; entry = entry->next)
         entry->config.plan_version = cc_plan_version_of(stored->run);
     if (stored->incomplete.length)
-        cc_suite_note(suite, json_sprintf("The cases are those of a run that is incomplete: %s.",
-                                          stored->incomplete.bytes));
+        cc_suite_note(suite, cc_json_format("The cases are those of a run that is incomplete: %s.",
+                                            stored->incomplete.bytes));
     return status;
 }
 

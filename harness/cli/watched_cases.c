@@ -118,8 +118,8 @@ static void note_left_out(cc_suite *suite, json_t *counts)
     json_t *count;
 
     json_object_foreach (counts, why, count)
-        cc_suite_note(suite, json_sprintf("No case stands for %lld of the program's different calls: %s.",
-                                          json_integer_value(count), why));
+        cc_suite_note(suite, cc_json_format("No case stands for %lld of the program's different calls: %s.",
+                                            json_integer_value(count), why));
 }
 
 cc_status cc_take_watched_cases(cc_suite *suite, const json_t *watched, const json_t *typed, cc_error *err)

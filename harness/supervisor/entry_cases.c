@@ -19,7 +19,7 @@ static bool is_optional(const cc_entry_run *run)
 static void note_left_out(const cc_entry_run *run, const cc_error *why)
 {
     json_array_append_new(run->writer->notes,
-                          json_sprintf("The entry %s was left out: %s.", run->entry->name, why->message));
+                          cc_json_format("The entry %s was left out: %s.", run->entry->name, why->message));
 }
 
 static cc_status make_case_list(cc_entry_run *run, const cc_capabilities *capabilities, cc_error *err)
@@ -35,7 +35,7 @@ static cc_status make_case_list(cc_entry_run *run, const cc_capabilities *capabi
         note_left_out(run, err);
     else if (run->entry->may_be_empty)
         json_array_append_new(run->writer->notes,
-                              json_sprintf("The options leave the entry %s no case.", run->entry->name));
+                              cc_json_format("The options leave the entry %s no case.", run->entry->name));
     else
         return status;
     return CC_OK;

@@ -38,22 +38,24 @@ void cc_entry_run_note_hosts(const cc_entry_run *run)
             cc_text_add_item(&idle, ", ", "%s", hosts->at[i].name);
     json_decref(used);
     if (idle.length)
-        json_array_append_new(run->writer->notes,
-                              json_sprintf("No case has more than %d ranks, so these hosts got none: %.500s.",
-                                           job->processes, idle.bytes));
+        json_array_append_new(
+            run->writer->notes,
+            cc_json_format("No case has more than %d ranks, so these hosts got none: %.500s.", job->processes,
+                           idle.bytes));
     for (int i = 0; hosts->count && i < job->processes; i++)
         if (cc_host_named(hosts, job->places[i].own_name) < 0 &&
             (!i || strcmp(job->places[i - 1].host, job->places[i].host) != 0))
             json_array_append_new(run->writer->notes,
-                                  json_sprintf("The ranks for %s ran on a host that calls itself %s.",
-                                               job->places[i].host, job->places[i].own_name));
+                                  cc_json_format("The ranks for %s ran on a host that calls itself %s.",
+                                                 job->places[i].host, job->places[i].own_name));
     cc_text_free(&idle);
 }
 
 static void note_idle_option(const cc_entry_run *run, bool is_given, const char *option, const char *why)
 {
     if (is_given)
-        json_array_append_new(run->writer->notes, json_sprintf("--%s has no effect, since %s.", option, why));
+        json_array_append_new(run->writer->notes,
+                              cc_json_format("--%s has no effect, since %s.", option, why));
 }
 
 static void note_idle_options(const cc_entry_run *run)
@@ -92,8 +94,8 @@ static void note_missing(const cc_entry_run *run, const cc_table *names, cc_set 
 
     if (missing)
         json_array_append_new(run->writer->notes,
-                              json_sprintf("No case has the %s %s, because the other options rule it out.",
-                                           names->noun, missing));
+                              cc_json_format("No case has the %s %s, because the other options rule it out.",
+                                             names->noun, missing));
     free(missing);
 }
 
@@ -114,7 +116,7 @@ static void note_emulated_types(const cc_entry_run *run)
 
     if (names)
         cc_json_add_once(run->writer->notes,
-                         json_sprintf("A user op emulates the types that the library lacks: %s.", names));
+                         cc_json_format("A user op emulates the types that the library lacks: %s.", names));
     free(names);
 }
 
@@ -125,8 +127,8 @@ void cc_entry_run_note_gaps(const cc_entry_run *run)
     for (size_t scenario = 0; scenario < cc_scenarios.count; scenario++)
         if (emptied & CC_MEMBER(scenario))
             json_array_append_new(run->writer->notes,
-                                  json_sprintf("--without leaves the scenario %s no case.",
-                                               cc_scenario_at(scenario)->syntax.label.name));
+                                  cc_json_format("--without leaves the scenario %s no case.",
+                                                 cc_scenario_at(scenario)->syntax.label.name));
     note_emulated_types(run);
     /* What the command line adds to a suite need not suit each entry. */
     if (!run->entry->may_be_empty) {
@@ -158,7 +160,7 @@ static void doubt_untried_factors(const cc_entry_run *run)
         if (untried & listed & CC_MEMBER(factor))
             cc_overview_doubt(
                 overview,
-                json_sprintf(
+                cc_json_format(
                     "The factor %s is required, but cannot be varied for these calls on this backend.",
                     cc_table_label(&cc_factors, factor)->name));
 }

@@ -75,8 +75,8 @@ static json_t *run_record(const run *r)
         cc_json_set_text(record, CC_KEY_SUITE, r->suite->name);
     if (r->suite->shards)
         json_object_set_new(record, CC_KEY_SHARD,
-                            json_sprintf("%llu/%llu", (unsigned long long)r->suite->shard,
-                                         (unsigned long long)r->suite->shards));
+                            cc_json_format("%llu/%llu", (unsigned long long)r->suite->shard,
+                                           (unsigned long long)r->suite->shards));
     if (r->suite->duration > 0)
         cc_json_set_seconds(record, CC_KEY_DURATION, r->suite->duration);
     if (r->suite->explore > 0)
@@ -229,11 +229,11 @@ static void note_stale_defects(cc_result_writer *writer)
 
     cc_add_cell(writer->stale, MOST_NAMED, &ids);
     if (json_array_size(writer->stale))
-        json_array_append_new(writer->notes,
-                              json_sprintf("Cases met the trigger of %s, and it did not reproduce: %s.",
-                                           json_array_size(writer->stale) > 1 ? "each of these known defects"
-                                                                              : "a known defect",
-                                           cc_text_string(&ids)));
+        json_array_append_new(
+            writer->notes, cc_json_format("Cases met the trigger of %s, and it did not reproduce: %s.",
+                                          json_array_size(writer->stale) > 1 ? "each of these known defects"
+                                                                             : "a known defect",
+                                          cc_text_string(&ids)));
     cc_text_free(&ids);
 }
 
@@ -250,7 +250,8 @@ static cc_status run_rounds(run *r, cc_error *err)
     if (rounds > 1)
         json_array_append_new(
             r->writer.notes,
-            json_sprintf("%d rounds ran, each with its own seed; the last ended when time was up.", rounds));
+            cc_json_format("%d rounds ran, each with its own seed; the last ended when time was up.",
+                           rounds));
     for (cc_entry_run *entry_run = r->entry_runs; status == CC_OK && entry_run < r->entry_runs + r->count;
          entry_run++)
         cc_entry_run_conclude(entry_run);

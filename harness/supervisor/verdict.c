@@ -270,7 +270,7 @@ void cc_record_outcome(const cc_outcome *outcome, json_t *record)
         cc_json_set_seconds(record, CC_KEY_CALL_SECONDS, measured.call_seconds);
     if (measured.digest)
         json_object_set_new(record, CC_KEY_DIGEST,
-                            json_sprintf("%016llx", (unsigned long long)measured.digest));
+                            cc_json_format("%016llx", (unsigned long long)measured.digest));
     json_object_update_missing(record, outcome->facts);
     if (outcome->findings.count)
         cc_record_failure(record, cc_findings_by_kind(&outcome->findings, outcome->processes));

@@ -327,16 +327,16 @@ static void doubt_what_was_not_compared(cc_comparer *c)
 {
     if (lacks_other_shards(c))
         json_array_append_new(c->doubts,
-                              json_sprintf("the new run is only shard %s; compare a folder of all "
-                                           "shards, or this one with the same shard of the old run",
-                                           cc_json_get_text(c->new->run, CC_KEY_SHARD)));
+                              cc_json_format("the new run is only shard %s; compare a folder of all "
+                                             "shards, or this one with the same shard of the old run",
+                                             cc_json_get_text(c->new->run, CC_KEY_SHARD)));
     if (c->gate->slowdown > 0 && !c->timed)
         doubt(c, "no case that passes in both runs has a bandwidth; the suite qualify measures it");
     if (c->unclear)
         json_array_append_new(c->doubts,
-                              json_sprintf("far lower bandwidth in %lld of the cases, but their "
-                                           "repeats vary too much to tell; measure on an idle system",
-                                           c->unclear));
+                              cc_json_format("far lower bandwidth in %lld of the cases, but their "
+                                             "repeats vary too much to tell; measure on an idle system",
+                                             c->unclear));
     if (!c->common)
         doubt(c, "the runs have no judged case in common");
     else if (!c->gate->bitwise && c->cancelling == c->common)
@@ -346,7 +346,7 @@ static void doubt_what_was_not_compared(cc_comparer *c)
     else if (c->gate->bitwise && c->lacking_digests)
         json_array_append_new(
             c->doubts,
-            json_sprintf("only one of the runs has a digest in %lld of the cases", c->lacking_digests));
+            cc_json_format("only one of the runs has a digest in %lld of the cases", c->lacking_digests));
     else if (c->gate->bitwise && !c->with_bits && c->other_draws)
         doubt(c, "one run's forced algorithms had inputs of their own, so there are no bits to compare; make "
                  "that run again");

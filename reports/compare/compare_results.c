@@ -42,12 +42,13 @@ static json_t *describe_tree(const json_t *record, const json_t *item)
         cc_json_get_text(item, json_object_get(item, CC_KEY_TREE) ? CC_KEY_TREE : CC_KEY_ORDER);
 
     if (!item)
-        return json_sprintf("%s, in %lld regions", cc_json_get_text(record, CC_KEY_ORDER),
-                            cc_json_get_integer(record, CC_KEY_REGIONS));
+        return cc_json_format("%s, in %lld regions", cc_json_get_text(record, CC_KEY_ORDER),
+                              cc_json_get_integer(record, CC_KEY_REGIONS));
     if (json_object_get(item, CC_KEY_FROM_COUNT))
-        return json_sprintf("from a count of %lld: %s%s", cc_json_get_integer(item, CC_KEY_FROM_COUNT), tree,
-                            cc_json_get_integer(item, CC_KEY_DISTINCT_TREES) > 1 ? ", and others" : "");
-    return json_sprintf(
+        return cc_json_format("from a count of %lld: %s%s", cc_json_get_integer(item, CC_KEY_FROM_COUNT),
+                              tree,
+                              cc_json_get_integer(item, CC_KEY_DISTINCT_TREES) > 1 ? ", and others" : "");
+    return cc_json_format(
         "%s %lld-%lld: %s", json_object_get(item, CC_KEY_FIRST) ? "elements" : "chunks",
         cc_json_get_integer(item, CC_KEY_FIRST) + cc_json_get_integer(item, CC_KEY_FIRST_CHUNK),
         cc_json_get_integer(item, CC_KEY_LAST) + cc_json_get_integer(item, CC_KEY_LAST_CHUNK), tree);
@@ -87,8 +88,8 @@ static void compare_trees(cc_comparer *c, const json_t *old, const json_t *new)
 
 static json_t *describe_arithmetic(const json_t *record)
 {
-    return json_sprintf("%lld bits, subnormals %s", cc_json_get_integer(record, CC_KEY_ACCUMULATOR_BITS),
-                        cc_json_get_text(record, CC_KEY_SUBNORMALS));
+    return cc_json_format("%lld bits, subnormals %s", cc_json_get_integer(record, CC_KEY_ACCUMULATOR_BITS),
+                          cc_json_get_text(record, CC_KEY_SUBNORMALS));
 }
 
 static void compare_arithmetic(cc_comparer *c, const json_t *old, const json_t *new)
@@ -122,9 +123,9 @@ static void compare_accuracy(cc_comparer *c, const json_t *old, const json_t *ne
                      after = cc_json_get_number(new, measures[i].key);
 
         if (after > c->gate->error_growth * fmax(before, measures[i].floor)) {
-            cc_note_change(
-                c, CC_CHANGE_WORSE_ACCURACY, new,
-                old_and_new(json_sprintf("%.3g %s", before, measures[i].words), json_sprintf("%.3g", after)));
+            cc_note_change(c, CC_CHANGE_WORSE_ACCURACY, new,
+                           old_and_new(cc_json_format("%.3g %s", before, measures[i].words),
+                                       cc_json_format("%.3g", after)));
             return;
         }
     }
@@ -132,8 +133,8 @@ static void compare_accuracy(cc_comparer *c, const json_t *old, const json_t *ne
 
 static json_t *describe_speed(const json_t *record)
 {
-    return json_sprintf("%.4g GB/s, spread %.0f%%", cc_json_get_number(record, CC_KEY_BUSBW),
-                        100 * cc_json_get_number(record, CC_KEY_SPREAD));
+    return cc_json_format("%.4g GB/s, spread %.0f%%", cc_json_get_number(record, CC_KEY_BUSBW),
+                          100 * cc_json_get_number(record, CC_KEY_SPREAD));
 }
 
 static void compare_speed(cc_comparer *c, const json_t *old, const json_t *new)

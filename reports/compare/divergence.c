@@ -244,16 +244,18 @@ static bool read_run(cc_watched_run run, const char *side, cc_digest_file *file,
     cc_error err;
 
     if (!run.digests)
-        json_array_append_new(gaps, json_sprintf("the %s run has no digests; watch it with --digests", side));
+        json_array_append_new(gaps,
+                              cc_json_format("the %s run has no digests; watch it with --digests", side));
     else if (cc_digest_file_read(file, run.digests, &err) != CC_OK)
         json_array_append_new(damage, cc_json_text(err.message));
     else if ((json_int_t)file->count != written)
-        json_array_append_new(damage, json_sprintf("the %s run wrote %lld digests, but its file has %zu",
-                                                   side, written, file->count));
+        json_array_append_new(damage, cc_json_format("the %s run wrote %lld digests, but its file has %zu",
+                                                     side, written, file->count));
     else if (written < due)
         json_array_append_new(
-            gaps, json_sprintf("the %s run has only %lld of the %lld digests of its calls; its notes say why",
-                               side, written, due));
+            gaps,
+            cc_json_format("the %s run has only %lld of the %lld digests of its calls; its notes say why",
+                           side, written, due));
     else
         return cc_verdict_of(run.record) == CC_PASS;
     return false;

@@ -43,7 +43,7 @@ static void set_elements(json_t *json, const cc_finding *finding)
     cc_json_set_text(json, CC_KEY_EXPECTED, finding->expected.value);
     cc_json_set_text(json, CC_KEY_EXPECTED_BITS, finding->expected.bits);
     if (finding->bound > 0)
-        json_object_set_new(json, CC_KEY_BOUND, json_sprintf("%.3Lg", finding->bound));
+        json_object_set_new(json, CC_KEY_BOUND, cc_json_format("%.3Lg", finding->bound));
     cc_json_set_text(json, CC_KEY_OBSERVED, finding->observed.value);
     cc_json_set_text(json, CC_KEY_OBSERVED_BITS, finding->observed.bits);
     if (is_diagnosed || finding->causes)

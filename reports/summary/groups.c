@@ -14,7 +14,7 @@ enum { MOST_GROUPS = 8192 };
 static void add_failure_title(json_t *titles, const char *where, json_t *title)
 {
     if (*where)
-        json_array_append_new(titles, json_sprintf("%s on %s", json_string_value(title), where));
+        json_array_append_new(titles, cc_json_format("%s on %s", json_string_value(title), where));
     else
         json_array_append(titles, title);
     json_decref(title);
@@ -26,10 +26,10 @@ static json_t *causeless_title(const json_t *record)
     const char *kind = cc_json_get_text(record, CC_KEY_KIND);
 
     if (cc_json_is(record, CC_KEY_SCENARIO, "watch"))
-        return json_sprintf("%s (%s)", kind, cc_json_get_text(record, CC_KEY_FIELD));
+        return cc_json_format("%s (%s)", kind, cc_json_get_text(record, CC_KEY_FIELD));
     if (json_object_get(record, CC_KEY_OUTCOME))
-        return json_sprintf("%s (%s)", kind, cc_json_get_text(record, CC_KEY_SITUATION));
-    return json_sprintf("%s in %s", kind, cc_call_of(record));
+        return cc_json_format("%s (%s)", kind, cc_json_get_text(record, CC_KEY_SITUATION));
+    return cc_json_format("%s in %s", kind, cc_call_of(record));
 }
 
 static bool is_of_bug(const json_t *record)
@@ -57,7 +57,7 @@ static json_t *titles_of(const json_t *record, bool names_hosts)
     for (size_t i = 0; i < json_array_size(causes); i++)
         add_failure_title(
             titles, where,
-            json_sprintf("%s (%s)", cc_json_get_text(record, CC_KEY_KIND), cc_json_text_at(causes, i)));
+            cc_json_format("%s (%s)", cc_json_get_text(record, CC_KEY_KIND), cc_json_text_at(causes, i)));
     return titles;
 }
 

@@ -74,7 +74,7 @@ void cc_doubt_idle_entries(cc_overview *overview)
 
     json_object_foreach (overview->entry_counts, entry, counts)
         if (json_object_size(counts) == 1 && json_object_get(counts, CC_KEY_SKIP))
-            cc_overview_doubt(overview, json_sprintf("Every case of the entry %s was skipped.", entry));
+            cc_overview_doubt(overview, cc_json_format("Every case of the entry %s was skipped.", entry));
 }
 
 void cc_overview_free(cc_overview *overview)

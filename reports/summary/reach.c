@@ -96,8 +96,8 @@ static json_t *unreached_ranges(const json_t *file)
                 json_integer_value(json_array_get(unreached, first)) <
                     json_integer_value(json_array_get(reached, next_reached))))
             to = json_integer_value(json_array_get(unreached, first));
-        json_array_append_new(ranges,
-                              to == from ? json_sprintf("%lld", from) : json_sprintf("%lld-%lld", from, to));
+        json_array_append_new(ranges, to == from ? cc_json_format("%lld", from)
+                                                 : cc_json_format("%lld-%lld", from, to));
     }
     return ranges;
 }

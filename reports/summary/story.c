@@ -250,21 +250,21 @@ static void add_caveats(const json_t *entry, json_t *notes)
     const json_t *library = json_object_get(entry, CC_KEY_LIBRARY);
 
     if (json_object_get(library, CC_KEY_LACKS))
-        json_array_append_new(notes, json_sprintf("Not tested, as this release lacks them: %s.",
-                                                  cc_json_get_text(library, CC_KEY_LACKS)));
+        json_array_append_new(notes, cc_json_format("Not tested, as this release lacks them: %s.",
+                                                    cc_json_get_text(library, CC_KEY_LACKS)));
     if (json_object_get(entry, CC_KEY_WIRE_TYPE))
-        json_array_append_new(notes,
-                              json_sprintf("Sums and averages were allowed the error of passing through %s.",
-                                           cc_json_get_text(entry, CC_KEY_WIRE_TYPE)));
+        json_array_append_new(
+            notes, cc_json_format("Sums and averages were allowed the error of passing through %s.",
+                                  cc_json_get_text(entry, CC_KEY_WIRE_TYPE)));
     if (json_object_get(entry, CC_KEY_WIRE_ERROR))
         json_array_append_new(
             notes,
-            json_sprintf(
+            cc_json_format(
                 "Sums and averages were allowed a declared error of %g%% of each rank's largest magnitude.",
                 100 * cc_json_get_number(entry, CC_KEY_WIRE_ERROR)));
     if (json_object_get(library, CC_KEY_HIDES_ALGORITHMS))
-        json_array_append_new(notes, json_sprintf("Which algorithms ran is not known: %s.",
-                                                  cc_json_get_text(library, CC_KEY_HIDES_ALGORITHMS)));
+        json_array_append_new(notes, cc_json_format("Which algorithms ran is not known: %s.",
+                                                    cc_json_get_text(library, CC_KEY_HIDES_ALGORITHMS)));
     if (json_is_true(json_object_get(library, CC_KEY_STAND_IN)))
         json_array_append_new(
             notes, json_string("This ran against a stand-in for NCCL and CUDA, and not on a GPU."));

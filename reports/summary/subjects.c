@@ -83,8 +83,8 @@ json_t *cc_describe_entered(const json_t *run, const json_t *entered)
         char *title = title_of(subject);
 
         if (calls || !cc_json_is(subject, CC_KEY_KIND, "tool"))
-            json_array_append_new(sentences, json_sprintf("%lld call%s entered %s.", calls,
-                                                          cc_plural((unsigned long long)calls), title));
+            json_array_append_new(sentences, cc_json_format("%lld call%s entered %s.", calls,
+                                                            cc_plural((unsigned long long)calls), title));
         free(title);
     }
     json_decref(all);

@@ -162,7 +162,7 @@ static json_t *describe(const cc_schedule *s)
     if (cc_is_rooted(s->collective))
         cc_json_set_integer(proof, CC_KEY_ROOT, s->root);
     json_object_set_new(proof, CC_KEY_DIGEST,
-                        json_sprintf("%016llx", (unsigned long long)cc_schedule_digest(s)));
+                        cc_json_format("%016llx", (unsigned long long)cc_schedule_digest(s)));
     return proof;
 }
 
@@ -171,12 +171,12 @@ static void note_spelling(const cc_schedule *s, json_t *notes)
     if (s->protocol_is_assumed)
         json_array_append_new(notes, json_string("The file names no proto, so Simple is assumed."));
     if (s->ignored_elements)
-        json_array_append_new(notes,
-                              json_sprintf("%zu unknown XML element%s ignored, as by the runtimes.",
-                                           s->ignored_elements, s->ignored_elements == 1 ? " is" : "s are"));
+        json_array_append_new(notes, cc_json_format("%zu unknown XML element%s ignored, as by the runtimes.",
+                                                    s->ignored_elements,
+                                                    s->ignored_elements == 1 ? " is" : "s are"));
     if (s->ignored_attribute)
-        json_array_append_new(notes, json_sprintf("Unknown XML attributes are ignored; the first is %s.",
-                                                  s->ignored_attribute));
+        json_array_append_new(notes, cc_json_format("Unknown XML attributes are ignored; the first is %s.",
+                                                    s->ignored_attribute));
 }
 
 static json_t *describe_finding(const cc_schedule *s, const cc_schedule_finding *finding)
@@ -234,8 +234,8 @@ json_t *cc_prove(const cc_schedule *s, const cc_proof_options *options)
     cc_check_limits(s, options->runtime, &p.findings);
     if (blocks_from) {
         cc_json_set_integer(p.proof, CC_KEY_BLOCKS_FROM_BYTES, (json_int_t)blocks_from);
-        json_array_append_new(p.notes, json_sprintf("Beyond its range, from %llu bytes, it would deadlock.",
-                                                    (unsigned long long)blocks_from));
+        json_array_append_new(p.notes, cc_json_format("Beyond its range, from %llu bytes, it would deadlock.",
+                                                      (unsigned long long)blocks_from));
     }
     note_spelling(s, p.notes);
     set_findings(p.proof, &p.findings, options->bitwise);
@@ -261,7 +261,7 @@ static json_t *without_a_schedule(const cc_synthesis *plan, const cc_demand *dem
     }
     json_array_append_new(json_object_get(proof, CC_KEY_FINDINGS),
                           json_pack("{ss so}", CC_KEY_KIND, "certificate", CC_KEY_MESSAGE,
-                                    json_sprintf("the plan proves nothing: %s", plan->flaw)));
+                                    cc_json_format("the plan proves nothing: %s", plan->flaw)));
     cc_json_set_integer(json_object_get(proof, CC_KEY_FINDING_COUNTS), CC_KEY_CERTIFICATE, 1);
     return proof;
 }

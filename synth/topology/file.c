@@ -150,7 +150,7 @@ json_t *cc_topology_json(const cc_topology *t)
             json_pack("{so so so so* sb}", "from", name_of(t, edge->from), "to", name_of(t, edge->to),
                       "bandwidth",
                       edge->bandwidth > 0 ? json_real(edge->bandwidth) : json_string("unlimited"), "latency",
-                      edge->has_latency ? json_sprintf("%.17gs", edge->latency) : NULL, "duplex", false));
+                      edge->has_latency ? cc_json_format("%.17gs", edge->latency) : NULL, "duplex", false));
     for (const cc_budget *limit = t->budgets; limit < t->budgets + t->limit_count; limit++) {
         json_t *pairs = json_array();
 

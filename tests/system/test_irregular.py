@@ -129,6 +129,7 @@ class Alltoallv(SynthTest):
             ("g1,g0,g2\n0,1,1\n1,0,1\n1,1,0", "is 'g1' and not 'g0'"),
             ("g1,1,0,1\ng0,0,1,1\ng2,1,1,0", "m:1: the row of 'g1' stands where that of 'g0' belongs"),
             (",g0,g1,g2\ng0,0,1,1\ng1,1,0,1", "m has 2 rows after its heading, for 3 ranks"),
+            ("0,9,000,1500\n2,000,0,700\n100,125,0", "m:3: the row has 3 cells, and the first has 4"),
             ("7,0,0\n0,7,0\n0,0,7", "no rank sends anything"),
             ("0,1,1\n1,0,1\n1,1,0".encode("utf-16"), "save the file as UTF-8"),
             (npy([[1, 2], [3, 4]]), "its shape is (2, 2)"),

@@ -93,10 +93,10 @@ static void refuse_other_families(json_t *library)
 
         if (strcmp(family, OWN_FAMILY) != 0)
             json_object_set_new(library, CC_KEY_REFUSAL,
-                                json_sprintf("the " OWN_FAMILY
-                                             " worker has loaded %s, which has the interface of %s; "
-                                             "a preload must be built with the MPI under test",
-                                             cc_json_text_at(paths, i), family));
+                                cc_json_format("the " OWN_FAMILY
+                                               " worker has loaded %s, which has the interface of %s; "
+                                               "a preload must be built with the MPI under test",
+                                               cc_json_text_at(paths, i), family));
     }
     json_decref(paths);
 }

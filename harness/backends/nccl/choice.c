@@ -86,7 +86,7 @@ void cc_nccl_observe_choices(int version, json_t *library)
         cc_json_set_text(library, CC_KEY_HIDES_ALGORITHMS, "NCCL takes a profiler plugin only from 2.23.4");
     else if (other)
         json_object_set_new(library, CC_KEY_HIDES_ALGORITHMS,
-                            json_sprintf("collcheck's profiler plugin gives way to %s", other));
+                            cc_json_format("collcheck's profiler plugin gives way to %s", other));
     else
         setenv(cc_nccl_profiler_search.variable, cc_nccl_profiler_search.file, 1);
     free(other);

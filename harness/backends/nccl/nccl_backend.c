@@ -148,15 +148,15 @@ static void describe(json_t *library)
     json_object_update_new(
         library,
         json_pack("{ss so so}", CC_KEY_NAME, stands_in ? "stand-in for NCCL" : "NCCL", CC_KEY_VERSION,
-                  json_sprintf("%d.%d.%d", version / 10000, version / 100 % 100, version % 100), CC_KEY_CUDA,
-                  json_sprintf("%d.%d", runtime / 1000, runtime % 1000 / 10)));
+                  cc_json_format("%d.%d.%d", version / 10000, version / 100 % 100, version % 100),
+                  CC_KEY_CUDA, cc_json_format("%d.%d", runtime / 1000, runtime % 1000 / 10)));
     if (stands_in)
         json_object_update_new(library, json_pack("{sb ss}", CC_KEY_STAND_IN, true, CC_KEY_IMITATES, "NCCL"));
     cc_describe_library_of(cc_nccl_interface.probe, library);
     if (version < OLDEST_VERSION)
         json_object_set_new(library, CC_KEY_REFUSAL,
-                            json_sprintf("%s is older than NCCL 2.14.3, so its calls cannot be polled",
-                                         cc_json_get_text(library, CC_KEY_PATH)));
+                            cc_json_format("%s is older than NCCL 2.14.3, so its calls cannot be polled",
+                                           cc_json_get_text(library, CC_KEY_PATH)));
 }
 
 static cc_status identify(cc_gpu *gpu, json_t *library, cc_error *err)

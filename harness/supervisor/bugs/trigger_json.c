@@ -165,8 +165,9 @@ static json_t *cases_beside(const cc_trigger *trigger, const json_t *usual)
 
     json_object_set_new(when, name_of(CC_PARAMETER_IDIOM),
                         json_pack("[s]", cc_table_label(&cc_idioms, CC_MIXED_FORMS)->name));
-    return json_pack("{so so}", CC_KEY_WHEN, when, CC_KEY_MESSAGE,
-                     json_sprintf(CC_COMPANION_MARK, cc_contract_of(mixed.c.pattern.collective)->label.name));
+    return json_pack(
+        "{so so}", CC_KEY_WHEN, when, CC_KEY_MESSAGE,
+        cc_json_format(CC_COMPANION_MARK, cc_contract_of(mixed.c.pattern.collective)->label.name));
 }
 
 /* Some cases meet the trigger, though their traits do not meet its usual conditions. */

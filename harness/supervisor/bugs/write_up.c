@@ -23,7 +23,7 @@ static void set_rerun(json_t *record, const char *key, const cc_run_config *conf
     char *command = cc_command_with(config, cc_text_string(&options));
     /* Last, since the user's options may have one too. */
     json_object_set_new(record, key,
-                        tries > 1 ? json_sprintf("%s --repeat %u", command, config->settings.repeat * tries)
+                        tries > 1 ? cc_json_format("%s --repeat %u", command, config->settings.repeat * tries)
                                   : cc_json_text(command));
     free(command);
     cc_text_free(&options);

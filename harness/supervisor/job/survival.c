@@ -1,5 +1,6 @@
 #include "harness/supervisor/job/survival.h"
 
+#include "support/json.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -47,9 +48,10 @@ static cc_status do_without_survivors(const cc_run_config *config, cc_capabiliti
                 cc_table_label(&cc_recoveries, asked)->name, remedy);
     } else {
         capabilities->recoveries = 0;
-        json_array_append_new(notes, json_sprintf("The launcher ends all ranks when one dies, so faults are "
-                                                  "recovered from by a relaunch. To keep survivors, %s.",
-                                                  remedy));
+        json_array_append_new(notes,
+                              cc_json_format("The launcher ends all ranks when one dies, so faults are "
+                                             "recovered from by a relaunch. To keep survivors, %s.",
+                                             remedy));
     }
     free(remedy);
     return asked ? CC_ERR_SYSTEM : CC_OK;

@@ -24,7 +24,7 @@ static json_t *placeholders_of(const cc_case *c)
     json_t *values = json_pack("{ss ss ss ss# ss so}", "{collective}", collective, "{call}", call,
                                "{algorithm}", c->algorithm, "{family}", c->algorithm, (int)family,
                                "{variant}", c->algorithm + family + (c->algorithm[family] != '\0'),
-                               "{segment}", c->segment ? json_sprintf("%zu", c->segment) : json_string(""));
+                               "{segment}", c->segment ? cc_json_format("%zu", c->segment) : json_string(""));
 
     for (char *letter = call; *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);

@@ -69,7 +69,7 @@ cc_status cc_settle_data(cc_run_config *config, cc_error *err)
         json_object_update_new(
             config->data,
             json_pack("{si ss so}", CC_KEY_NP, data.count, CC_KEY_TYPE, data.type->label.name, CC_KEY_DIGEST,
-                      json_sprintf("%016llx", (unsigned long long)cc_user_data_digest(&data))));
+                      cc_json_format("%016llx", (unsigned long long)cc_user_data_digest(&data))));
     }
     cc_user_data_close(&data);
     return status == CC_OK ? CC_OK : cc_fail_at(err, status, "--data");

@@ -69,7 +69,7 @@ static char *refer_by_module(cc_script_options *script, const char *key, const c
     /* The worker checks that the module which it finds is this file. */
     json_object_set_new(cc_json_object_at(script->named, CC_KEY_FILES), key, json_string_nocheck(file));
     json_object_set_new(script->named, key,
-                        json_sprintf("%.*s:%s", (int)(strlen(base) - strlen(".py")), base, name));
+                        cc_json_format("%.*s:%s", (int)(strlen(base) - strlen(".py")), base, name));
     free(file);
     free(folder);
     free(typed);

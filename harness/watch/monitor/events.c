@@ -498,9 +498,9 @@ bool cc_monitor_check_preamble(cc_monitor *m, cc_process *p)
                                      "this collcheck on every host"));
     else if (theirs.version != ours.version)
         cc_json_add_once(m->doubts,
-                         json_sprintf("a process speaks version %u of watch's protocol, and the monitor "
-                                      "version %u; install this collcheck on every host",
-                                      theirs.version, ours.version));
+                         cc_json_format("a process speaks version %u of watch's protocol, and the monitor "
+                                        "version %u; install this collcheck on every host",
+                                        theirs.version, ours.version));
     else
         return p->speaks_protocol = true;
     cc_connection_close(&p->connection);

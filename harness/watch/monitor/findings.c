@@ -42,7 +42,7 @@ static bool is_wanted(cc_monitor *m, cc_kind kind, uint64_t places)
 
     m->repeats += !is_new;
     if (is_new && !fits)
-        cc_json_add_once(m->notes, json_sprintf("Only the first %d findings are listed.", MOST_FINDINGS));
+        cc_json_add_once(m->notes, cc_json_format("Only the first %d findings are listed.", MOST_FINDINGS));
     return is_new && fits;
 }
 

@@ -50,8 +50,8 @@ void cc_describe_leaks(cc_monitor *m, json_t *notes)
         free(sentence);
     }
     if (all->count > listed)
-        json_array_append_new(notes, json_sprintf("Handles from %zu more place%s were never freed.",
-                                                  all->count - listed, cc_plural(all->count - listed)));
+        json_array_append_new(notes, cc_json_format("Handles from %zu more place%s were never freed.",
+                                                    all->count - listed, cc_plural(all->count - listed)));
 }
 
 void cc_leaks_free(cc_leaks *leaks)

@@ -15,23 +15,18 @@ static json_t *doubt_on_ending(const cc_watch_ending *ending)
         return json_string(ending->interrupted ? "the watch was interrupted"
                                                : "the job was given up, since it made no progress");
     if (WIFSIGNALED(ending->wait_status))
-        return json_sprintf("the command was ended by signal %d", WTERMSIG(ending->wait_status));
+        return cc_json_format("the command was ended by signal %d", WTERMSIG(ending->wait_status));
     return WEXITSTATUS(ending->wait_status)
-               ? json_sprintf("the command failed with status %d", WEXITSTATUS(ending->wait_status))
+               ? cc_json_format("the command failed with status %d", WEXITSTATUS(ending->wait_status))
                : NULL;
 }
 
-/* The name may be the program's own, and need not be UTF-8. */
 static json_t *doubt_on_missing_call(const cc_channel *channel)
 {
-    char *sentence = cc_format(
+    return cc_json_format(
         "not every member was seen to make call %llu on %s%s", (unsigned long long)channel->matched + 1,
         channel->name,
         channel->profiled ? "; the profiler plugin cannot tell a missing call from a recovery" : "");
-    json_t *doubt = cc_json_text(sentence);
-
-    free(sentence);
-    return doubt;
 }
 
 static void add_doubts(cc_monitor *m, const cc_watch_ending *ending)
@@ -100,19 +95,19 @@ static void add_verification_notes(const cc_monitor *m, json_t *notes)
 {
     const cc_verified *v = &m->verified;
 
-    json_array_append_new(notes, json_sprintf("Results were verified in %llu call%s.",
-                                              (unsigned long long)v->calls, cc_plural(v->calls)));
+    json_array_append_new(notes, cc_json_format("Results were verified in %llu call%s.",
+                                                (unsigned long long)v->calls, cc_plural(v->calls)));
     if (v->elements.beyond_checksum)
         json_array_append_new(
             notes,
-            json_sprintf("%llu of %llu elements of float sums were judged only by samples, as they lay "
-                         "near a value that is not finite, or may have overflowed.",
-                         (unsigned long long)v->elements.beyond_checksum,
-                         (unsigned long long)v->elements.beyond_checksum + v->elements.by_checksum));
+            cc_json_format("%llu of %llu elements of float sums were judged only by samples, as they lay "
+                           "near a value that is not finite, or may have overflowed.",
+                           (unsigned long long)v->elements.beyond_checksum,
+                           (unsigned long long)v->elements.beyond_checksum + v->elements.by_checksum));
     if (v->with_known_defect)
-        json_array_append_new(notes, json_sprintf("%llu call%s met a known defect of the library.",
-                                                  (unsigned long long)v->with_known_defect,
-                                                  cc_plural(v->with_known_defect)));
+        json_array_append_new(notes, cc_json_format("%llu call%s met a known defect of the library.",
+                                                    (unsigned long long)v->with_known_defect,
+                                                    cc_plural(v->with_known_defect)));
     for (const cc_watch_finding *known = m->known.at; known < m->known.at + m->known.count; known++) {
         char *sentence =
             cc_format("Known defect %s, in %s: %s.", cc_json_get_text(known->defect, CC_KEY_DEFECT),
@@ -129,38 +124,38 @@ static json_t *notes_on(cc_monitor *m, const cc_watch_ending *ending)
     json_t *notes = json_array();
 
     if (watched)
-        json_array_append_new(notes, json_sprintf("Watched %zu process%s; %llu collective call%s matched.",
-                                                  watched, watched == 1 ? "" : "es",
-                                                  (unsigned long long)m->matched, cc_plural(m->matched)));
+        json_array_append_new(notes, cc_json_format("Watched %zu process%s; %llu collective call%s matched.",
+                                                    watched, watched == 1 ? "" : "es",
+                                                    (unsigned long long)m->matched, cc_plural(m->matched)));
     if (m->messages)
-        json_array_append_new(notes, json_sprintf("%llu message%s compared with what the receiver expected.",
-                                                  (unsigned long long)m->messages,
-                                                  m->messages == 1 ? " was" : "s were"));
+        json_array_append_new(
+            notes, cc_json_format("%llu message%s compared with what the receiver expected.",
+                                  (unsigned long long)m->messages, m->messages == 1 ? " was" : "s were"));
     if (m->workload_is_cut)
-        json_array_append_new(notes, json_sprintf("The record lists only the first %zu different calls.",
-                                                  json_array_size(m->workload)));
+        json_array_append_new(notes, cc_json_format("The record lists only the first %zu different calls.",
+                                                    json_array_size(m->workload)));
     if (m->matched_beneath_torch)
         json_array_append_new(
-            notes,
-            json_sprintf("Beneath or beside PyTorch, %llu call%s of MPI or NCCL matched too.",
-                         (unsigned long long)m->matched_beneath_torch, cc_plural(m->matched_beneath_torch)));
+            notes, cc_json_format("Beneath or beside PyTorch, %llu call%s of MPI or NCCL matched too.",
+                                  (unsigned long long)m->matched_beneath_torch,
+                                  cc_plural(m->matched_beneath_torch)));
     for (size_t i = 0; i < json_array_size(m->unchecked); i++)
         json_array_append_new(
-            notes, json_sprintf("Not checked: %s.", json_string_value(json_array_get(m->unchecked, i))));
+            notes, cc_json_format("Not checked: %s.", json_string_value(json_array_get(m->unchecked, i))));
     if (m->verified.calls)
         add_verification_notes(m, notes);
     json_array_extend(notes, m->notes);
     if (m->unlisted_notes)
-        json_array_append_new(notes, json_sprintf("%llu more such note%s left out.",
-                                                  (unsigned long long)m->unlisted_notes,
-                                                  m->unlisted_notes == 1 ? " is" : "s are"));
+        json_array_append_new(notes, cc_json_format("%llu more such note%s left out.",
+                                                    (unsigned long long)m->unlisted_notes,
+                                                    m->unlisted_notes == 1 ? " is" : "s are"));
     cc_describe_leaks(m, notes);
     if (m->repeats && m->config->keeps_going)
         json_array_append_new(notes,
                               json_string("A finding that came again at the same line is listed once."));
     if (ending->warnings)
-        json_array_append_new(notes, json_sprintf("The job stood still %d time%s.", ending->warnings,
-                                                  cc_plural((unsigned)ending->warnings)));
+        json_array_append_new(notes, cc_json_format("The job stood still %d time%s.", ending->warnings,
+                                                    cc_plural((unsigned)ending->warnings)));
     if (ending->ended_by_us)
         json_array_append_new(notes, json_string("collcheck ended the job."));
     return notes;

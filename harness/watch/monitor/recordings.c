@@ -77,9 +77,9 @@ void cc_record_contents(cc_recordings *r, const cc_process *p, const cc_event_co
                   CC_KEY_SIZE, contents->size, CC_KEY_CALL, (json_int_t)contents->number, CC_KEY_RANK,
                   contents->rank, CC_KEY_FUNCTION, cc_json_text(contents->name), CC_KEY_SITE,
                   cc_json_text(cc_site_text(p, contents->site)), CC_KEY_ARGUMENTS,
-                  json_sprintf("%016llx", (unsigned long long)contents->arguments), CC_KEY_INPUT,
-                  json_sprintf("%016llx", (unsigned long long)contents->digests[0]), CC_KEY_OUTPUT,
-                  json_sprintf("%016llx", (unsigned long long)contents->digests[1]), CC_KEY_ENTERED,
+                  cc_json_format("%016llx", (unsigned long long)contents->arguments), CC_KEY_INPUT,
+                  cc_json_format("%016llx", (unsigned long long)contents->digests[0]), CC_KEY_OUTPUT,
+                  cc_json_format("%016llx", (unsigned long long)contents->digests[1]), CC_KEY_ENTERED,
                   contents->times[0], CC_KEY_COMPLETED, contents->times[1]);
     if (json_dumpf(line, r->digests, JSON_COMPACT) != 0 || fputc('\n', r->digests) == EOF)
         note_problem(r, r->digests_name);

@@ -124,11 +124,12 @@ void cc_add_leftovers(cc_monitor *m, const json_t *processes)
         const char *program = cc_json_get_text(json_array_get(processes, i), CC_KEY_PROGRAM);
 
         if (is_launcher(program))
-            cc_json_add_once(m->doubts,
-                             json_sprintf("the command left %s running, so its job was cut short", program));
+            cc_json_add_once(
+                m->doubts, cc_json_format("the command left %s running, so its job was cut short", program));
         else
-            cc_json_add_once(m->unchecked,
-                             json_sprintf("%s, which the command left running and collcheck ended", program));
+            cc_json_add_once(
+                m->unchecked,
+                cc_json_format("%s, which the command left running and collcheck ended", program));
     }
 }
 
@@ -181,18 +182,15 @@ void cc_describe_unwatched(const cc_monitor *m, json_t *sentences)
         }
     for (size_t i = 0; i < m->world_count; i++)
         if (m->worlds[i].joined < m->worlds[i].size && !m->worlds[i].is_superseded)
-            cc_json_add_once(sentences,
-                             json_sprintf("only %d of a job's %d ranks were watched%s", m->worlds[i].joined,
+            cc_json_add_once(
+                sentences, cc_json_format("only %d of a job's %d ranks were watched%s", m->worlds[i].joined,
                                           m->worlds[i].size,
                                           named ? "" : "; for ranks on other hosts, give --control-address"));
     CC_EACH_CHANNEL (m, channel)
-        if (!named && lacks_member(channel) && !cc_channel_is_superseded(m, channel)) {
-            char *sentence = cc_format("not every member of %s was watched", channel->name);
-
-            cc_json_add_once(sentences, cc_json_text(sentence));
-            free(sentence);
-        }
+        if (!named && lacks_member(channel) && !cc_channel_is_superseded(m, channel))
+            cc_json_add_once(sentences, cc_json_format("not every member of %s was watched", channel->name));
     if (m->unseen_children > 0)
-        cc_json_add_once(sentences, json_sprintf("%lld of the processes that the job spawned went unwatched",
-                                                 (long long)m->unseen_children));
+        cc_json_add_once(sentences,
+                         cc_json_format("%lld of the processes that the job spawned went unwatched",
+                                        (long long)m->unseen_children));
 }

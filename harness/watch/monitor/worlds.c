@@ -138,7 +138,7 @@ json_t *cc_describe_generations(const cc_monitor *m, json_t *notes)
         restarts += m->worlds[i].is_superseded;
     if (restarts)
         json_array_append_new(notes,
-                              json_sprintf("The job restarted %zu time%s.", restarts, cc_plural(restarts)));
+                              cc_json_format("The job restarted %zu time%s.", restarts, cc_plural(restarts)));
     for (const cc_world *w = m->worlds; restarts && w < m->worlds + m->world_count; w++) {
         if (w->rules != CC_TORCH_RULES)
             continue;

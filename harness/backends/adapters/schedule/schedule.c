@@ -267,7 +267,7 @@ static cc_status load_file(schedule_adapter *adapter, const char *path, json_t *
     capabilities->only_size = schedules.at->ranks;
     capabilities->only_root = schedules.at->root;
     cc_json_set_text(about, CC_KEY_NAME, schedules.count > 1 ? "table" : schedules.at->name);
-    json_object_set_new(about, CC_KEY_DIGEST, json_sprintf("%016llx", (unsigned long long)digest));
+    json_object_set_new(about, CC_KEY_DIGEST, cc_json_format("%016llx", (unsigned long long)digest));
     return CC_OK;
 }
 
