@@ -9,7 +9,7 @@ install(FILES scenarios/known-defects.yaml DESTINATION ${COLLCHECK_DATA})
 install(DIRECTORY scenarios/suites examples ci/recipes DESTINATION ${COLLCHECK_DATA} USE_SOURCE_PERMISSIONS)
 install(DIRECTORY include/ DESTINATION include)
 install(DIRECTORY docs DESTINATION share/doc/collcheck)
-install(FILES README.md DESTINATION share/doc/collcheck)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/collcheck)
 
 add_custom_command(OUTPUT collcheck.1 DEPENDS collcheck ${CMAKE_CURRENT_LIST_DIR}/manual.cmake
   COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:collcheck> -DVERSION=${PROJECT_VERSION} -P ${CMAKE_CURRENT_LIST_DIR}/manual.cmake)

@@ -142,6 +142,19 @@ static void write_persistent(const cc_program_call *call, const char *opening, c
     cc_add_line(&lines->release, "MPI_Request_free(&%s);%s%s", request, *later ? "\n" : "", later);
 }
 
+static void write_pending_receive(cc_source *source, const char *comm, cc_call_lines *lines)
+{
+    const char *request = cc_new_name(source, "pending"), *self = cc_new_name(source, "self");
+
+    cc_add_line(&lines->create,
+                "MPI_Request %s;\nMPI_Irecv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, %s, &%s);",
+                request, comm, request);
+    cc_add_line(&lines->release,
+                "int %s;\nMPI_Comm_rank(%s, &%s);\nMPI_Send(NULL, 0, MPI_BYTE, %s, 0, %s);\nMPI_Wait(&%s, "
+                "MPI_STATUS_IGNORE);",
+                self, comm, self, self, comm, request);
+}
+
 static void write_call(const cc_program_call *call, cc_call_lines *lines)
 {
     const cc_pattern *p = &call->c->pattern;
@@ -150,6 +163,8 @@ static void write_call(const cc_program_call *call, cc_call_lines *lines)
     const char *opening =
         cc_code(source, "%s(%s%s", function_of(source, p), cc_mpi_arguments_text(call, comm, lines), comm);
 
+    if (call->c->idiom == CC_PENDING_RECEIVE)
+        write_pending_receive(source, comm, lines);
     if (p->form == CC_BLOCKING) {
         cc_add_line(&lines->post, "%s;", checked(call, cc_code(source, "%s)", opening)));
         return;

@@ -322,6 +322,35 @@ static bool lacks_other_shards(const cc_comparer *c)
            !cc_json_is(c->old->run, CC_KEY_SHARD, shard);
 }
 
+static bool has_subject(const json_t *run, const char *kind)
+{
+    json_t *entries = cc_entries_of(run);
+    bool has = false;
+
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *subjects = json_object_get(json_array_get(entries, i), CC_KEY_SUBJECTS);
+
+        for (size_t k = 0; k < json_array_size(subjects); k++)
+            has |= kind ? cc_json_is(json_array_get(subjects, k), CC_KEY_KIND, kind)
+                        : !cc_json_is(json_array_get(subjects, k), CC_KEY_KIND, "tool");
+    }
+    json_decref(entries);
+    return has;
+}
+
+/* With another build of the library, the preload's code may have moved there. */
+static bool has_lost_its_preload(const cc_comparer *c)
+{
+    json_t *before = cc_entries_of(c->old->run), *after = cc_entries_of(c->new->run);
+    const bool is_same_library =
+        !cc_json_differ(json_object_get(json_array_get(before, 0), CC_KEY_LIBRARY),
+                        json_object_get(json_array_get(after, 0), CC_KEY_LIBRARY), CC_KEY_BUILD_ID);
+
+    json_decref(before);
+    json_decref(after);
+    return is_same_library && has_subject(c->old->run, "preload") && !has_subject(c->new->run, NULL);
+}
+
 /* A gate that could not look at what it was asked to must not pass. */
 static void doubt_what_was_not_compared(cc_comparer *c)
 {
@@ -330,6 +359,10 @@ static void doubt_what_was_not_compared(cc_comparer *c)
                               cc_json_format("the new run is only shard %s; compare a folder of all "
                                              "shards, or this one with the same shard of the old run",
                                              cc_json_get_text(c->new->run, CC_KEY_SHARD)));
+    if (has_lost_its_preload(c))
+        doubt(c, "the old run tested a preload, and the new one only the same library beneath it; give "
+                 "--preload, or to "
+                 "compare a preload with its library, name the library's run first");
     if (c->gate->slowdown > 0 && !c->timed)
         doubt(c, "no case that passes in both runs has a bandwidth; the suite qualify measures it");
     if (c->unclear)

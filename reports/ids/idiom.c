@@ -30,6 +30,8 @@ static const struct {
         "the communicator is freed while the call is pending", NULL}, false},
     [CC_OTHER_COMPLETION] = {{"other_completion",
         "the request goes through MPI_Startall, MPI_Waitall, MPI_Testany and the like", NULL}, false},
+    [CC_PENDING_RECEIVE] = {{"pending_receive",
+        "a receive for any source and tag is pending on the communicator, and must get none of the call's messages", NULL}, false},
     [CC_MIXED_FORMS] = {{"mixed_forms",
         "a blocking call is made while another is pending on the same communicator", NULL}, false},
     [CC_THREADS] = {{"threads",

@@ -33,10 +33,12 @@ typedef enum {
     CC_STRIDED_VIEW,
     CC_TRANSPOSED_VIEW,
     CC_EXPANDED_VIEW,
+    /* An idiom's number breaks the planner's ties, so further ones go last. */
+    CC_PENDING_RECEIVE,
     CC_IDIOM_COUNT
 } cc_idiom;
 
-#define CC_TENSOR_IDIOMS (CC_MEMBER(CC_IDIOM_COUNT) - CC_MEMBER(CC_TENSOR_LISTS))
+#define CC_TENSOR_IDIOMS (CC_MEMBER(CC_EXPANDED_VIEW + 1) - CC_MEMBER(CC_TENSOR_LISTS))
 
 extern const cc_table cc_idioms;
 

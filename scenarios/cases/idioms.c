@@ -51,6 +51,7 @@ static const rule rules[CC_IDIOM_COUNT] = {
     [CC_FREED_TYPES] = {WITH_DATA, .never_forms = ~CC_MEMBER(CC_NONBLOCKING), .derives_types = true},
     [CC_FREED_COMM] = {CC_EVERYTHING, .never_forms = ~CC_MEMBER(CC_NONBLOCKING)},
     [CC_OTHER_COMPLETION] = {CC_EVERYTHING, .never_forms = CC_MEMBER(CC_BLOCKING)},
+    [CC_PENDING_RECEIVE] = {.collectives = CC_EVERYTHING},
     [CC_MIXED_FORMS] = {.collectives = CC_EVERYTHING},
     [CC_THREADS] = {.collectives = CC_EVERYTHING},
     [CC_REMAPPED] = {WITH_DATA, .needs_items = true},

@@ -14,6 +14,6 @@ cc_sweep_space cc_main_space(const cc_selection *selection, const cc_capabilitie
                              cc_collective collective);
 
 /* Goes up when the same options list other cases. `compare` then forgives those that are gone. */
-enum { CC_PLAN_VERSION = 4 };
+enum { CC_PLAN_VERSION = 5 };
 
 #endif

@@ -31,7 +31,7 @@ EMPTY = {
     "mixed_empties": "matched/alltoallw/np2/i32/n0",
     "null_buffers": "matched/allgather/np2/i32/n0",
 }
-CALLS = {**MARKED, **EMPTY}
+CALLS = {**MARKED, **EMPTY, "pending_receive": ALLGATHER}
 PLAIN = sorted(set(CALLS.values()))
 IDS = {idiom: f"{call}/idiom={idiom}" for idiom, call in CALLS.items()}
 
@@ -54,7 +54,7 @@ class Idioms(SystemTest):
 
     def test_each_fault_is_caught_by_its_idiom_alone(self):
         results = self.run_cases([*PLAIN, *IDS.values()], *PICKY, status=1)
-        self.assertEqual([case["id"] for case in results.having(verdict="pass")], PLAIN)
+        self.assertEqual([case["id"] for case in results.having(verdict="pass")], [*PLAIN, IDS["pending_receive"]])
         failed = {case["idiom"]: case for case in results.having(verdict="fail")}
         self.assertEqual(
             {idiom: failed[idiom]["observed"] for idiom in MARKED},
@@ -63,6 +63,11 @@ class Idioms(SystemTest):
         self.assertEqual([failed[idiom]["kind"] for idiom in EMPTY], ["overrun", "overrun", "error"])
         self.assertIn("In this case the buffers are MPI_BOTTOM", failed["bottom"]["message"])
         self.assertIn("call 3 has a count of 2", failed["changing_counts"]["message"])
+
+    def test_messages_on_the_programs_communicator_are_caught(self):
+        words = ("--preload", BUILD / "tests/libunshielded.so", "--timeout", "1")
+        results = self.run_cases([ALLGATHER, IDS["pending_receive"]], *words, status=1)
+        self.assertEqual([case["verdict"] for case in results.cases], ["pass", "fail"])
 
     def test_only_threads_share_their_job(self):
         ids = [IDS["threads"], IDS["bottom"], f"{ALLGATHER}/inplace/idiom=threads", ALLGATHER]

@@ -5,7 +5,7 @@ import re
 import shutil
 import unittest
 
-from system import BUILD, COLLCHECK, SystemTest
+from system import BUILD, COLLCHECK, SystemTest, plant
 
 CASE = "matched/allreduce/np2/f32/sum/n100/witness"
 FEW = ["--np", "2", "--collective", "allreduce", "--type", "f32", "--op", "sum", "--count", "8", "--inputs", "witness"]
@@ -180,6 +180,19 @@ class OwnDefects(SystemTest):
             versions: {library["version"]}, when: {{{when}}}, {behaviour}}}]""",
             ),
         ]
+
+    def test_the_entry_of_a_preloads_failure_excuses_it_there_alone(self):
+        case = ("--case", "matched/allreduce/np3/f32/sum/n513/witness")
+        bug = plant("allreduce_loses_last_rank")
+        first = self.collcheck(*case, *bug, status=1)
+        entry = ("--known-defects", next(first.folder.glob("findings/*.yaml")))
+        excused = self.collcheck(*case, *bug, *entry, status=0)
+        self.assertEqual(excused.cases[0]["verdict"], "known")
+        self.collcheck(*case, "--preload", shutil.copy(bug[1], self.folder / "other.so"), *bug[2:], *entry, status=1)
+
+        stock = self.collcheck(*case, status=0)
+        doubt = self.execute(COLLCHECK, "compare", excused.folder, stock.folder, status=3)
+        self.assertRegex(doubt, r"old\s+run\s+tested\s+a\s+preload")
 
     def test_a_corrupting_defect_skips_only_what_reaches_the_library(self):
         options = [*FEW, *PRELOADED_CALLS, *self.entry("corrupts_memory: true", "collective: allreduce, comm: world")]

@@ -78,8 +78,11 @@ int cc_mpi_idiom_begin(cc_mpi_idiom *idiom, const cc_call *call, cc_mpi_call *ar
 {
     int code = MPI_SUCCESS;
 
-    *idiom = (cc_mpi_idiom){
-        .idiom = (cc_idiom)call->idiom, .usual = *arguments, .op = MPI_OP_NULL, .comm = MPI_COMM_NULL};
+    *idiom = (cc_mpi_idiom){.idiom = (cc_idiom)call->idiom,
+                            .usual = *arguments,
+                            .op = MPI_OP_NULL,
+                            .comm = MPI_COMM_NULL,
+                            .receive = MPI_REQUEST_NULL};
     cc_mpi_retype(call, arguments, &idiom->types);
     if (idiom->idiom == CC_NULL_BUFFERS) {
         pass_null(call, arguments);
@@ -90,6 +93,8 @@ int cc_mpi_idiom_begin(cc_mpi_idiom *idiom, const cc_call *call, cc_mpi_call *ar
     } else if (idiom->idiom == CC_FREED_COMM) {
         code = CC_NAMED_CALL(MPI_Comm_dup, arguments->comm, &idiom->comm);
         arguments->comm = idiom->comm = code == MPI_SUCCESS ? idiom->comm : MPI_COMM_NULL;
+    } else if (idiom->idiom == CC_PENDING_RECEIVE) {
+        code = MPI_Irecv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, arguments->comm, &idiom->receive);
     }
     idiom->handles = cc_mpi_handles_of(arguments);
     if (idiom->idiom == CC_IGNORED_JUNK)
@@ -126,9 +131,23 @@ int cc_mpi_idiom_after_post(cc_mpi_idiom *idiom)
     return idiom->idiom == CC_FREED_TYPES ? replace_handles(idiom) : MPI_SUCCESS;
 }
 
+/* A call whose message it took has hung or gone wrong by now. Not every transport can cancel a receive. */
+static void complete_receive(cc_mpi_idiom *idiom)
+{
+    int rank = 0, is_done = 0;
+
+    if (MPI_Test(&idiom->receive, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS || is_done)
+        return;
+    MPI_Comm_rank(idiom->usual.comm, &rank);
+    CC_NAMED_CALL(MPI_Send, NULL, 0, MPI_BYTE, rank, 0, idiom->usual.comm);
+    CC_NAMED_CALL(MPI_Wait, &idiom->receive, MPI_STATUS_IGNORE);
+}
+
 /* A communicator that is left was never posted on. Freeing it is collective, so it stays. */
 void cc_mpi_idiom_end(cc_mpi_idiom *idiom, cc_mpi_call *arguments)
 {
+    if (idiom->receive != MPI_REQUEST_NULL)
+        complete_receive(idiom);
     if (idiom->types.count)
         cc_mpi_clear_alias();
     cc_mpi_types_free(&idiom->types);

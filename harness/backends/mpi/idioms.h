@@ -17,6 +17,7 @@ typedef struct {
     cc_mpi_types types;
     MPI_Op op;
     MPI_Comm comm;
+    MPI_Request receive;
     void *packed;
 } cc_mpi_idiom;
 

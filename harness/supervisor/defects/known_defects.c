@@ -170,6 +170,9 @@ static bool is_triggered(const cc_defect *defect, const json_t *record, const js
 {
     if (!defect->applies || !is_in_remainder(defect, record, cc_json_get_integer(record, CC_KEY_COUNT) - 1))
         return false;
+    if (defect->preload && !cc_json_get_integer(json_object_get(record, CC_KEY_ENTERED), defect->preload))
+        return false;
+    library_calls = defect->preload ? NULL : library_calls;
 
     /* There, a call that reached the library may have been the case's other one. */
     const bool has_companion = row_of(record, CC_PARAMETER_IDIOM) == CC_MIXED_FORMS;

@@ -34,6 +34,7 @@ typedef struct {
     cc_releases *releases;
     size_t release_count;
     char *cpu;           /* or NULL */
+    char *preload;       /* its file name, if the defect is in the calls that enter one; or NULL */
     json_t *environment; /* the variables that the ranks must have, with their values; or NULL */
     json_t *when;        /* for each trait, an array of values, or of [least, most] for a number */
     cc_set parameters;   /* that those traits depend on */

@@ -260,6 +260,7 @@ enum {
     SPLIT_AT,
     CPU,
     ENVIRONMENT,
+    PRELOAD,
     REFERENCE
 };
 
@@ -277,6 +278,7 @@ static const cc_label entry_keys[] = {
     [SPLIT_AT] = {"last_item_split_at", "the bytes of the pieces in which a block is copied", NULL},
     [CPU] = {"cpu", "a flag of /proc/cpuinfo", NULL},
     [ENVIRONMENT] = {"environment", "variables that the ranks must have", NULL},
+    [PRELOAD] = {"preload", "the file name of the preload that has the defect", NULL},
     [REFERENCE] = {"reference", "where it is reported", NULL},
 };
 
@@ -308,6 +310,9 @@ static void read_defect(cc_document *d, const json_t *node, json_t **values, con
     defect->in_datatype = cc_document_truth(d, values[IN_DATATYPE], false);
     if (defect->corrupts_memory == (defect->kinds != 0))
         cc_document_refuse(d, node, "an entry needs either 'predicts' or 'corrupts_memory: true'");
+    defect->preload = read_text(d, values[PRELOAD]);
+    if (defect->preload && defect->corrupts_memory)
+        cc_document_refuse(d, values[PRELOAD], "the defect of a preload needs 'predicts'");
     defect->reason = read_text(d, values[REASON]);
     defect->reference = read_text(d, values[REFERENCE]);
 }
@@ -371,7 +376,7 @@ void cc_defects_free(cc_defects *defects)
 {
     for (size_t i = 0; i < defects->count; i++) {
         cc_defect *d = &defects->at[i];
-        char *const texts[] = {d->id, d->place, d->cpu, d->reason, d->reference};
+        char *const texts[] = {d->id, d->place, d->cpu, d->preload, d->reason, d->reference};
 
         for (size_t k = 0; k < CC_COUNT_OF(texts); k++)
             free(texts[k]);

@@ -114,6 +114,23 @@ static void add_environment(const cc_run_config *config, cc_text *out)
     json_decref(variables);
 }
 
+/* Without it, an entry excuses only the calls that a preload hands on. */
+static void add_preload(const cc_finding_to_report *finding, cc_text *out)
+{
+    const json_t *entered = json_object_get(finding->failure, CC_KEY_ENTERED);
+
+    for (size_t i = 0; !cc_has_adapter(finding->config) && i < json_array_size(finding->config->preloads);
+         i++) {
+        const char *name = basename(cc_json_text_at(finding->config->preloads, i));
+
+        if (cc_json_get_integer(entered, name)) {
+            cc_text_add(out, "    # Remove the next line if the library fails so without the preload too.\n");
+            add_line("    preload:", cc_json_text(name), out);
+            return;
+        }
+    }
+}
+
 static void add_library(const cc_finding_to_report *finding, cc_text *out)
 {
     const json_t *library = json_object_get(finding->run, CC_KEY_LIBRARY);
@@ -124,6 +141,7 @@ static void add_library(const cc_finding_to_report *finding, cc_text *out)
     add_line("    versions:",
              digits ? json_stringn(version, (size_t)digits) : json_pack("{ss}", CC_KEY_FROM, "0"), out);
     add_environment(finding->config, out);
+    add_preload(finding, out);
 }
 
 /* It goes by the message, so that it excuses nothing in those cases' own calls. */

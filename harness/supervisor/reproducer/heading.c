@@ -69,6 +69,9 @@ void cc_add_heading(const cc_account *account, cc_text *out)
     add_field("Hosts:", &account->hosts, false, syntax->margin, out);
     add_field("Build:", &account->build, true, syntax->margin, out);
     add_field("Run:", &account->run, true, syntax->margin, out);
+    if (strstr(cc_text_string(&account->run), "libcollcheck_coverage"))
+        cc_text_add(out, "\n%s%*sWithout collcheck, preload only a build that has no -fsanitize-coverage.",
+                    syntax->margin, LABEL_WIDTH, "");
     add_field("Expected:", &expected, false, syntax->margin, out);
     add_field("Observed:", &account->observed, false, syntax->margin, out);
     cc_text_add(out, "%s\n", syntax->closing);

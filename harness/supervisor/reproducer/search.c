@@ -100,7 +100,7 @@ static const char *hindrance_of(const search *s)
     if (poll(&interrupt, 1, 0) > 0)
         return "the run was interrupted";
     return cc_now() + LEAST_SECONDS > s->finding->end
-               ? "no time was left for that; --cut-down SECONDS gives more"
+               ? "no time was left for that; give it some with --cut-down SECONDS"
                : NULL;
 }
 
