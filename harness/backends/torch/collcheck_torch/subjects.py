@@ -5,12 +5,12 @@ import functools
 import importlib
 import inspect
 import os
-from typing import Any, Callable
+from typing import Any, Callable, NoReturn
 
 import torch
 import torch.distributed as dist
 
-from .calls import FUNCTIONS, OPS, Arguments, Call, pieces_of
+from .calls import FUNCTIONS, OPS, Arguments, Call
 from .groups import Group
 from .library import PLAIN_IDIOMS, VIEWS, Library
 from .tensors import TYPES
@@ -175,9 +175,44 @@ class Model(torch.nn.Module):
         return [weight.clone() for weight in self.weights]
 
 
+def gradients_of(tensor: torch.Tensor) -> list[torch.Tensor]:
+    """The last two are equal in size, as a model's layers often are, and each of them fills a bucket."""
+    count = len(tensor)
+    quarter = (count + 2) // 4
+    return [piece for piece in tensor.tensor_split([count // 7, count - 2 * quarter, count - quarter]) if len(piece)]
+
+
+def to_register(hook: Callable[..., Any]) -> Callable[..., Any]:
+    """Without NCCL, DDP refuses its own bf16 hooks by their names, although they work."""
+    if not getattr(hook, "__name__", "").startswith("bf16_compress_"):
+        return hook
+    renamed = functools.update_wrapper(functools.partial(hook), hook)
+    renamed.__name__ = "hook"  # type: ignore[attr-defined]
+    return renamed
+
+
+class HookCheck:
+    """DDP's check of a hook, without a model or a group."""
+
+    def _log_and_throw(self, kind: type[Exception], message: str) -> NoReturn:
+        raise kind(message)
+
+    def refusal_of(self, hook: Callable[..., Any]) -> str:
+        try:
+            torch.nn.parallel.DistributedDataParallel._check_comm_hook(self, hook)
+        except KeyError as error:
+            return f"it has no parameter named {error}"
+        except (AttributeError, TypeError, ValueError) as error:
+            return str(error)
+        return ""
+
+
 class Hook(Subject):
     def __init__(self, options: dict[str, Any]) -> None:
         super().__init__("hook", options)
+        self.hook = to_register(self.callable)
+        if refusal := HookCheck().refusal_of(self.hook):
+            raise InputError(f"DistributedDataParallel refuses to register --hook {self.name}: {refusal}")
         # For the reason that groups.py gives.
         self.models: collections.deque[tuple[Call, Any]] = collections.deque(maxlen=3)
 
@@ -195,18 +230,16 @@ class Hook(Subject):
     def model_for(self, call: Call, gradients: list[torch.Tensor]) -> Any:
         """A case's later calls find the buckets that DDP has rebuilt after the first."""
         if not self.models or self.models[-1][0] is not call:
-            mebibytes = max(1, sum(piece.nbytes for piece in gradients) // 3) / 2**20
+            mebibytes = gradients[-1].nbytes / 2**20
             model = torch.nn.parallel.DistributedDataParallel(
                 Model(gradients), process_group=call.group.pg, bucket_cap_mb=mebibytes
             )
-            # Without NCCL, DDP refuses its own bf16 hook by that function's name, although it works.
-            state = call.group.state if self.setup else call.group.pg
-            model.register_comm_hook(state, lambda state, bucket: self.callable(state, bucket))
+            model.register_comm_hook(call.group.state if self.setup else call.group.pg, self.hook)
             self.models.append((call, model))
         return self.models[-1][1]
 
     def start(self, call: Call, function: str, arguments: Arguments) -> Any:
-        gradients = [piece for piece in pieces_of(arguments.positional[0].view(-1)) if len(piece)]
+        gradients = gradients_of(arguments.positional[0].view(-1))
         if not gradients:
             raise NotImplementedError("DDP has no empty bucket")
         model = self.model_for(call, gradients)
