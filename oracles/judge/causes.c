@@ -373,7 +373,8 @@ static bool stale(const cc_inquiry *inquiry, cc_guess guess)
 
 static bool other_op(const cc_inquiry *inquiry, cc_guess guess)
 {
-    const cc_rule rule = {.type = type_of(inquiry), .op = cc_op_at((size_t)guess.first)};
+    const cc_rule rule = {
+        .type = type_of(inquiry), .op = cc_op_at((size_t)guess.first), .loss = inquiry->trial->rule.loss};
 
     return inquiry->trial->rule.op && !rule.op->user_defined && cc_op_applies(rule.op, rule.type) &&
            cc_right_for(inquiry, &rule, copy_terms(inquiry, guess, 1), inquiry->evidence->observed);
