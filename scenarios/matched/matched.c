@@ -2,11 +2,13 @@
 
 #include "oracles/model/hash.h"
 #include "reports/ids/case_id.h"
+#include "reports/record/fields.h"
 #include "scenarios/cases/gpu_usage.h"
 #include "scenarios/matched/different_calls.h"
 #include "scenarios/matched/idiom_calls.h"
 #include "scenarios/matched/threads.h"
 #include "scenarios/matched/turn.h"
+#include "support/json.h"
 #include "support/memory.h"
 
 #include <stdlib.h>
@@ -31,6 +33,10 @@ static cc_case call_with_items(const cc_case *c)
 
 /* For a case that goes on until something is judged: how far, and how often its ranks show progress. */
 enum { MOST_TRIED_ELEMENTS = 8192, CALLS_BETWEEN_MEETINGS = 16 };
+
+/* Under a declared loss, some families of inputs can never be judged, and a hook's call takes milliseconds.
+ * This is four batches. */
+enum { MOST_FURTHER_LOSSY_CALLS = 15 * CC_FIRST_FURTHER_CALLS };
 
 /* A few elements can all have bounds too wide to judge them by. On many ranks, further ones would too. */
 static bool may_show_nothing(const cc_case *c)
@@ -84,6 +90,25 @@ static void explain_idiom(const cc_case *c, const cc_finding *failure, cc_facts 
     cc_text_free(&message);
 }
 
+/* Python code that loses precision in a sum often compresses it on purpose. */
+static bool may_lack_declared_loss(const cc_pattern *p, const cc_settings *settings, const cc_facts *record)
+{
+    return p->op && (p->op->arithmetic == CC_SUM || p->op->arithmetic == CC_AVG) &&
+           p->type->group == CC_FLOAT && !cc_is_lossy(settings) && settings->mode != CC_EXACT &&
+           cc_json_is(record, CC_KEY_EXECUTOR, "python") &&
+           cc_json_is(record, CC_KEY_CAUSE, "precision-lost");
+}
+
+static void suggest_declaring_loss(cc_facts *record)
+{
+    char *message =
+        cc_format("%s. If it compresses on purpose, declare the loss with --wire-type or --wire-error",
+                  cc_json_get_text(record, CC_KEY_MESSAGE));
+
+    cc_fact_text(record, CC_KEY_MESSAGE, message);
+    free(message);
+}
+
 void cc_matched_conclude(const cc_scenario_case *s, const cc_settings *settings,
                          const cc_capabilities *capabilities, const cc_case_ending *ending, cc_facts *record)
 {
@@ -94,6 +119,8 @@ void cc_matched_conclude(const cc_scenario_case *s, const cc_settings *settings,
         explain_follow_up(ending->failure, record);
     else if (ending->failure && s->c.idiom)
         explain_idiom(&s->c, ending->failure, record);
+    if (may_lack_declared_loss(p, settings, record))
+        suggest_declaring_loss(record);
     if (p->op && capabilities->emulated_types & CC_MEMBER(cc_type_index(p->type)))
         cc_fact_flag(record, CC_KEY_EMULATED_BY_USER_OP, true);
     if (s->c.algorithm[0] && !ending->skipped) {
@@ -151,7 +178,10 @@ static bool has_shown_nothing(cc_rank *rank, const cc_comm *comm)
 static cc_status call_until_judged(cc_rank *rank, const cc_comm *comm, const cc_case *c, uint64_t data_set,
                                    uint32_t made, cc_error *err)
 {
-    const uint32_t most = made + (uint32_t)(MOST_TRIED_ELEMENTS / c->pattern.count);
+    const size_t further = MOST_TRIED_ELEMENTS / c->pattern.count;
+    const uint32_t most =
+        made +
+        (uint32_t)(cc_is_lossy(&rank->settings) ? cc_min_size(further, MOST_FURTHER_LOSSY_CALLS) : further);
     cc_status status = CC_OK;
 
     for (uint32_t calls = CC_FIRST_FURTHER_CALLS;
