@@ -77,11 +77,23 @@ def words_for_option(name: str, value: object) -> Iterator[str]:
         yield f"{option}={word_for(value)}"
 
 
+def is_hook(code: Code) -> bool:
+    try:
+        parameters = inspect.signature(code).parameters if callable(code) else None
+    except ValueError:  # an extension's function may have no signature
+        return False
+    return bool(
+        parameters and list(parameters)[1:] == ["bucket"] and parameters["bucket"].default is inspect.Parameter.empty
+    )
+
+
 def execute(command: str, code: dict[str, Code], out: Folder, options: dict[str, object]) -> Result:
     if "COLLCHECK_WORKER" in os.environ:
         raise UsageError("a rank imported a file that starts collcheck; put that under `if __name__ == '__main__':`")
     if options.get("dry_run") or options.get("help"):
         raise UsageError("that option gives no results, so it is for the command only")
+    if is_hook(code["function"]):
+        raise UsageError("the function takes (state, bucket), as a communication hook does; pass it as `hook=`")
     words = [f"--{option}={reference_to(one) if callable(one) else one}" for option, one in code.items() if one]
     words += [f"--python-path={folder}" for folder in (import_folders() if words else [])]
     words += [word for name, value in options.items() for word in words_for_option(name, value)]
