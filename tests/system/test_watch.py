@@ -304,6 +304,7 @@ class Nccl(WatchTest):
             for fault in ("none", "blocking", "input")
         )
         self.assertEqual(first.case["digests"], 12)
+        self.assertIn("collcheck audit --backend nccl --type", " ".join(first.output.split()))
         self.assertEqual(self.divergence(first, blocking, status=0), [])
         self.assertEqual(self.divergence(first, off), [(2, "inputs", [2])])
         shown = self.execute(

@@ -150,6 +150,7 @@ class Contents(TorchWatchTest):
             self.assertIn(f"watched_jobs.py:{line_with(JOBS, mark)}", change["message"])
         self.assertEqual(first.case["digests"], first.case["digests_due"])
         self.assertEqual(len(list(first.folder.glob("capture/*.npy"))), 6)
+        self.assertIn("collcheck audit --backend torch:gloo --type f32", " ".join(first.output.split()))
 
         ids = {case["id"] for case in self.collcheck("--cases-of", first.folder, status=0).cases}
         self.assertLessEqual({f"matched/allreduce/np3/f32/sum/n{count}/random" for count in (1, 32, 72)}, ids)

@@ -397,10 +397,9 @@ static bool hear_capture(cc_monitor *m, cc_process *p, cc_message *message)
 {
     cc_event_capture capture;
 
-    (void)p;
     if (!cc_message_take(message, &capture, sizeof capture) || capture.element >= (int64_t)cc_types.count)
         return false;
-    cc_record_capture(m->recordings, &capture, message->body, message->length);
+    cc_record_capture(m->recordings, p, &capture, message->body, message->length);
     return true;
 }
 

@@ -494,7 +494,8 @@ void cc_call_sites_free(cc_call_sites *sites);
 cc_status cc_recordings_open(cc_recordings **recordings, const char *folder,
                              const cc_watch_settings *settings, cc_error *err);
 void cc_record_contents(cc_recordings *r, const cc_process *p, const cc_event_contents *contents);
-void cc_record_capture(cc_recordings *r, const cc_event_capture *capture, const void *bytes, size_t length);
+void cc_record_capture(cc_recordings *r, const cc_process *p, const cc_event_capture *capture,
+                       const void *bytes, size_t length);
 
 /* Adds what it has saved, or failed to, to the case, the notes and the doubts. Takes NULL. */
 void cc_recordings_close(cc_recordings *r, cc_watch_case *seen, json_t *notes, json_t *doubts);

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 struct cc_recordings {
@@ -16,7 +17,9 @@ struct cc_recordings {
     FILE *digests;
     uint64_t digest_count;
     const cc_type *captured_type;
-    char *problem; /* the first; or NULL */
+    char *captured_channel; /* its name, as PyTorch's groups have them */
+    char *captured_backend; /* as --backend takes it; or NULL for MPI, which is the default */
+    char *problem;          /* the first; or NULL */
 };
 
 static void note_problem(cc_recordings *r, const char *name)
@@ -57,6 +60,7 @@ cc_status cc_recordings_open(cc_recordings **recordings, const char *folder,
     cc_recordings *r = *recordings = cc_alloc(1, sizeof *r);
 
     r->folder = cc_copy_string(folder);
+    r->captured_channel = cc_copy_string(*settings->capture_channel ? settings->capture_channel : "world");
     if (settings->capture_call)
         r->capture_name = fresh_name(folder, "capture", "");
     if (settings->digests) {
@@ -96,7 +100,19 @@ static char numpy_kind(const cc_type *type)
     return type->is_signed ? 'i' : 'u';
 }
 
-void cc_record_capture(cc_recordings *r, const cc_event_capture *capture, const void *bytes, size_t length)
+/* The caller frees it. NULL for MPI. */
+static char *backend_of(const cc_process *p, const char *channel)
+{
+    if (p->hello.rules == CC_NCCL_RULES)
+        return cc_copy_string("nccl");
+    for (size_t i = 0; p->hello.rules == CC_TORCH_RULES && i < p->comm_slot_capacity; i++)
+        if (p->comm_slots[i] && strcmp(p->comm_slots[i]->channel->name, channel) == 0)
+            return cc_copy_string(p->comm_slots[i]->channel->backend);
+    return NULL;
+}
+
+void cc_record_capture(cc_recordings *r, const cc_process *p, const cc_event_capture *capture,
+                       const void *bytes, size_t length)
 {
     if (!r || !r->capture_name)
         return;
@@ -123,6 +139,8 @@ void cc_record_capture(cc_recordings *r, const cc_event_capture *capture, const 
             note_problem(r, name);
     }
     r->captured_type = type;
+    if (!r->captured_backend)
+        r->captured_backend = backend_of(p, r->captured_channel);
     cc_text_free(&header);
     free(name);
     free(folder);
@@ -135,7 +153,12 @@ static json_t *capture_note(const cc_recordings *r)
 
     cc_text_add(&note, "The call's buffers are in %s/%s.", r->folder, r->capture_name);
     if (r->captured_type->group == CC_FLOAT) {
-        cc_text_add(&note, " To audit them: collcheck audit --type %s --data", r->captured_type->label.name);
+        cc_text_add(&note, " To audit them: collcheck audit");
+        if (r->captured_backend) {
+            cc_text_add(&note, " --backend");
+            cc_text_add_shell_word(&note, r->captured_backend);
+        }
+        cc_text_add(&note, " --type %s --data", r->captured_type->label.name);
         cc_text_add_shell_word(&note, pattern);
     }
 
@@ -165,6 +188,8 @@ void cc_recordings_close(cc_recordings *r, cc_watch_case *seen, json_t *notes, j
     if (r->problem)
         json_array_append_new(doubts, cc_json_text(r->problem));
     free(r->problem);
+    free(r->captured_backend);
+    free(r->captured_channel);
     free(r->digests_name);
     free(r->capture_name);
     free(r->folder);
