@@ -134,8 +134,10 @@ class Functions(TorchTest):
 
     def test_a_declared_error_is_allowed_and_a_smaller_one_is_not(self):
         options = ("--function", f"{PLANTED}:quantised", *cases("allreduce/np2/f32/sum/n1000/random"))
-        self.collcheck(*options, "--wire-error", "0.4%", status=0)
-        self.collcheck(*options, "--wire-error", "0.001", status=1)
+        never_judged = cases("allreduce/np2/f32/sum/n1/cancelling")
+        results = self.collcheck(*options, *never_judged, "--wire-error", "0.4%", status=0)
+        self.assertEqual([case["verdict"] for case in results.cases], ["pass", "skip"])
+        self.assertNotIn("declare the loss", self.collcheck(*options, "--wire-error", "0.001", status=1).output)
 
     def test_wrong_options_are_named(self):
         for options, words in (
@@ -173,12 +175,26 @@ class Hooks(TorchTest):
     def test_one_that_forgets_to_divide_fails_and_so_does_its_script(self):
         options = ("--hook", f"{PLANTED}:forgets_to_divide", "--wire-type", "bf16")
         (failure,) = self.collcheck(*options, *cases("allreduce/np2/f32/avg/n10/random"), status=1).cases
+        self.assertIn("the result is that of sum", failure["message"])
         self.assertRegex(self.run_script(failure["reproducer"], 2, status=1), r"result is 5.0, but should be 2.5")
 
         right = (
             Path(failure["reproducer"]).read_text().replace("planted:forgets_to_divide", f"{HOOKS}:bf16_compress_hook")
         )
         self.run_script(self.write("right.py", right), 2, status=0)
+
+    def test_a_shared_buffer_fails_and_so_does_an_undeclared_loss(self):
+        ids = cases("allreduce/np2/f32/avg/n1000/random", "allreduce/np2/f64/avg/n1000/random")
+        shared, lossy = self.collcheck("--hook", f"{PLANTED}:stages_by_size", *ids, "--cut-down", "0", status=1).cases
+        self.assertEqual((shared["verdict"], lossy["verdict"]), ("fail", "fail"))
+        self.assertNotIn("--wire-type", shared["message"])
+        self.assertIn("--wire-type or --wire-error", lossy["message"])
+
+    def test_one_that_ddp_refuses_is_refused(self):
+        refusals = [("misnames_its_bucket", "no parameter named 'bucket'"), ("misstates_its_result", "annotation")]
+        for hook, words in refusals[: 1 + THOROUGH]:
+            output = self.execute(COLLCHECK, "run", "--hook", f"{PLANTED}:{hook}", *SMALL, status=2)
+            self.assertRegex(" ".join(output.split()), f"refuses to register .*{words}")
 
 
 class Package(TorchTest):
@@ -209,6 +225,8 @@ def test_usage():
     for function, options in ((lambda tensor: 0, {}), (doubles, {"np": []}), (doubles, {"tpye": "f32"})):
         with pytest.raises(collcheck.UsageError):
             collcheck.check(function, **options)
+    with pytest.raises(collcheck.UsageError, match="hook="):
+        collcheck.check(lambda state, bucket: 0)
 """,
         )
         plugin = ("-p", "collcheck._pytest_plugin", "--basetemp", "temporary")

@@ -1,5 +1,6 @@
 """Collectives and hooks for the system tests. PLANTED_BUG chooses the bug of `two_shot`."""
 
+import itertools
 import os
 
 import torch
@@ -8,6 +9,7 @@ import torch.distributed as dist
 BUG = os.environ.get("PLANTED_BUG")
 PIECE = 100_000
 last_sums = {}
+calls_of_one_element = itertools.count()
 
 
 def sum_of_shards(shards, group):
@@ -71,6 +73,7 @@ def gather_in_pieces(output, tensor, group):
 
 def quantised(tensor, group):
     """To 8 bits, so each rank's error is up to 1/254 of its largest magnitude."""
+    assert len(tensor) != 1 or next(calls_of_one_element) < 200, "a case that cannot be judged goes on too long"
     scale = tensor.double().abs().max().nan_to_num(1, 1) / 127 if len(tensor) else 1
     rounded = ((tensor.double() / scale).round() * scale).nan_to_num(0)
     dist.all_reduce(rounded, group=group)
@@ -96,3 +99,26 @@ if BUG == "spoils_lists":
 def forgets_to_divide(group, bucket):
     work = dist.all_reduce(bucket.buffer().bfloat16(), group=group, async_op=True)
     return work.get_future().then(lambda done: bucket.buffer().copy_(done.value()[0]))
+
+
+staging, unfinished = {}, []
+
+
+def stages_by_size(group, bucket):
+    """In f32, whatever the gradients are. Every bucket is in flight until the last, so the bug is no race."""
+    gradients = bucket.buffer()
+    staged = staging.setdefault(len(gradients), torch.empty(len(gradients))).copy_(gradients / group.size())
+    dist.all_reduce(staged, group=group)
+    future = torch.futures.Future()
+    unfinished.append(lambda: future.set_result(gradients.copy_(staged)))
+    while bucket.is_last() and unfinished:
+        unfinished.pop()()
+    return future
+
+
+def misnames_its_bucket(group, grad_bucket):
+    return forgets_to_divide(group, grad_bucket)
+
+
+def misstates_its_result(group, bucket) -> torch.futures.Future:
+    return forgets_to_divide(group, bucket)
