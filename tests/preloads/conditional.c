@@ -19,6 +19,13 @@ typedef struct {
     MPI_Request *request; /* NULL if it blocks */
 } call;
 
+static int is_near_power_of_2_times(long count, long base)
+{
+    while (base + 1 < count)
+        base *= 2;
+    return count >= base - 1;
+}
+
 static int holds(const call *c, const char *name, long value)
 {
     int ranks, size;
@@ -39,6 +46,8 @@ static int holds(const call *c, const char *name, long value)
         {"least_ranks", ranks >= value},
         {"least_bytes", bytes >= value},
         {"most_bytes", bytes <= value},
+        {"near_multiple_of", value > 0 && (c->count + 1) % value <= 2},
+        {"near_power_of_2_times", value > 0 && is_near_power_of_2_times(c->count, value)},
     };
 
     for (size_t i = 0; i < sizeof conditions / sizeof *conditions; i++)

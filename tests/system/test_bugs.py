@@ -115,6 +115,27 @@ class Triggers(BugTest):
         self.assertEqual(self.rerun(case["minimal_rerun"], status=1).cases[0]["cause"], "missing-rank")
 
 
+class SizeRules(BugTest):
+    def trigger_of(self, condition):
+        """The sweep has two types, and a count that the analysis of its first failure does not try."""
+        call = ("--collective", "allreduce", "--np", "1", "--type", "f32,i8", "--op", "sum", "--form", "blocking")
+        bug = conditional(f"allreduce least_bytes=1024 {condition}")
+        results, (case,) = self.explain(*call, "--count", "599,9600", "--without", "np=2-8", *bug)
+        self.assertEqual({failure["bug"] for failure in results.having(verdict="fail")}, {case["bug"]})
+        self.assertNotRegex(", ".join(needs(case)), "or less|multiple|type")
+        return needs(case)
+
+    def test_a_long_period_is_found(self):
+        self.assertIn(
+            "a count of 599 to 601 modulo 600 (with 4-byte items on 1 rank)", self.trigger_of("near_multiple_of=600")
+        )
+
+    def test_a_rule_that_fresh_counts_break_is_not_stated(self):
+        self.assertIn(
+            "certain counts (such as 599 or 1,199 or 2,399 or 4,799)", self.trigger_of("near_power_of_2_times=600")
+        )
+
+
 class Recurrence(BugTest):
     FILLERS = tuple(f"bcast/np2/f32/n{count}/root0" for count in range(1, 21))
 

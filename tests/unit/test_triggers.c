@@ -229,6 +229,36 @@ TEST(a_level_that_needs_another_is_not_blamed)
     assert_needs(bug, ODD_REDUCE, "matched/reduce/np1/u16/sum/n1/witness/root0", "needs reduce, type u16");
 }
 
+/* Of the ops, only sum and min are judged, as if there were no time for more. */
+static json_t *replay_sum_and_min(void *context, const cc_replay *order)
+{
+    const cc_scenario_case s = read_case(cc_json_text_at(order->ids, 0));
+    const bool is_max = strstr(cc_json_text_at(order->ids, 0), "/max/");
+    const bool is_sum = strstr(cc_json_text_at(order->ids, 0), "/sum/");
+    library l = {{in_reduce()}, 1, NULL};
+
+    (void)context;
+    l.bugs[0].levels[CC_PARAMETER_OP] = named(&cc_ops, "min") | named(&cc_ops, "max");
+    return is_sum || (!is_max && fires(l.bugs, &s.c)) ? record_of(&l, &s.c) : NULL;
+}
+
+TEST(a_trigger_that_was_cut_short_allows_the_op_of_its_first_failure)
+{
+    const cc_scenario_case s = read_case("matched/reduce/np1/f32/max/n1/witness/root0");
+    json_t *record = record_of(&(library){{in_reduce()}, 1, NULL}, &s.c);
+    cc_search search = {replay_sum_and_min, NULL, &space, NULL, record, .end = cc_now() + 600};
+    cc_bug *found = NULL;
+
+    assert_non_null(cc_find_bug(&search, &found, &s, ignore, NULL));
+
+    char *sentence = cc_trigger_sentence(&found->trigger);
+    assert_contains(sentence, "op min or max or perhaps others (3 of ");
+    free(sentence);
+    cc_bugs_free(found);
+    cc_search_free(&search);
+    json_decref(record);
+}
+
 TEST(the_conditions_for_an_entry_leave_out_a_root_that_passed)
 {
     library l = {{in_reduce()}, 1, NULL};
@@ -388,6 +418,7 @@ int main(void)
         cmocka_unit_test(every_parameter_is_shrunk_and_varied),
         cmocka_unit_test(sizes_get_their_units_and_remainders),
         cmocka_unit_test(a_level_that_needs_another_is_not_blamed),
+        cmocka_unit_test(a_trigger_that_was_cut_short_allows_the_op_of_its_first_failure),
         cmocka_unit_test(the_conditions_for_an_entry_leave_out_a_root_that_passed),
         cmocka_unit_test(a_call_that_moves_nothing_on_one_rank_is_tried_on_more),
         cmocka_unit_test(a_generated_bug_is_found_once_and_exactly),

@@ -127,6 +127,7 @@ cc_bug *cc_find_bug(cc_search *search, cc_bug **bugs, const cc_scenario_case *fa
             (cc_bug){.symptoms = json_array(), .at_shutdown = search->at_shutdown, .fields = json_object()};
         cc_trigger_init(&bug->trigger, search->space, &s);
         record = measure(search, bug, record);
+        cc_add_levels_of(&bug->trigger, failed);
         visit(context, bug, search, record);
         json_decref(record);
         append(bugs, bug);

@@ -37,6 +37,11 @@ static const cc_parameter_row order[] = {
      CC_MEMBER(CC_PARAMETER_ALGORITHM) | CC_MEMBER(CC_PARAMETER_OP) | CC_MEMBER(CC_PARAMETER_LARGE_COUNT) | \
      CC_MEMBER(CC_PARAMETER_COLLECTIVE))
 
+/* These can change the counts that the library works with, though the items keep their size. */
+#define MOVE_THE_COUNTS                                                                                 \
+    (CC_MEMBER(CC_PARAMETER_LAYOUT) | CC_MEMBER(CC_PARAMETER_TOPOLOGY) | CC_MEMBER(CC_PARAMETER_COMM) | \
+     CC_MEMBER(CC_PARAMETER_IDIOM) | CC_MEMBER(CC_PARAMETER_SEGMENT))
+
 typedef struct {
     cc_search *search;
     cc_trigger *trigger;
@@ -55,6 +60,8 @@ static bool fit_count(const measuring *m, cc_scenario_case *variant, size_t fact
     /* An idiom can need a count of 0, or another. */
     if (!variant->c.pattern.count)
         return !minimal->c.pattern.count || sizes->zero_fails;
+    if (sizes->is_sparse)
+        return true;
     return cc_choose_count(sizes, &variant->c, 1) &&
            cc_choose_count(sizes, &variant->c,
                            cc_max_size(least, variant->c.pattern.count * factor *
@@ -108,6 +115,32 @@ static bool make_variant(const measuring *m, cc_parameter_row parameter, size_t 
     return fit_count(m, variant, 1, 0);
 }
 
+/* Without a rule for the sizes, a variant may have passed only because of its count. So it gets those that
+ * are known to fail, and their bytes. If few counts fail, even that clears only a call that is much alike. */
+static cc_variant_result try_failing_counts(const measuring *m, cc_parameter_row parameter,
+                                            const cc_scenario_case *variant)
+{
+    const cc_sizes *sizes = &m->trigger->sizes;
+    const size_t item = cc_item_in(CC_IN_BYTES, &variant->c);
+
+    for (size_t i = 0; i < (cc_all_cost_launches(m->search) ? 1 : sizes->examples.count); i++) {
+        const size_t count = sizes->examples.at[i],
+                     counts[] = {count, (count * sizes->examples.item_bytes + item - 1) / item};
+
+        for (size_t k = 0; k < CC_COUNT_OF(counts); k++) {
+            const cc_scenario_case other = cc_resized(variant, variant->c.pattern.size, counts[k]);
+            const cc_variant_result result = cc_run_variant(m->search, &other);
+
+            if (result == CC_VARIANT_FAILS || (result == CC_VARIANT_IS_UNJUDGED && !cc_has_time(m->search)))
+                return result;
+        }
+    }
+    return sizes->is_sparse &&
+                   (MOVE_THE_COUNTS & CC_MEMBER(parameter) || !cc_is_like_examples(sizes, &variant->c))
+               ? CC_VARIANT_IS_UNJUDGED
+               : CC_VARIANT_PASSES;
+}
+
 static cc_variant_result try_level(const measuring *m, cc_parameter_row parameter, size_t level)
 {
     cc_scenario_case variant;
@@ -123,6 +156,9 @@ static cc_variant_result try_level(const measuring *m, cc_parameter_row paramete
     if (result != CC_VARIANT_FAILS && (goes_by_values || parameter == CC_PARAMETER_LAYOUT) &&
         fit_count(m, &variant, goes_by_values ? 1 : 4, goes_by_values ? ROOMY_ITEMS : 0))
         result = cc_more_telling(result, cc_run_variant(m->search, &variant));
+    if (result == CC_VARIANT_PASSES && variant.c.pattern.count &&
+        (m->trigger->sizes.is_irregular || m->trigger->sizes.is_sparse))
+        result = try_failing_counts(m, parameter, &variant);
     m->search->is_strict = false;
     return result == CC_VARIANT_PASSES && !m->trusts_mending &&
                    has_untried_level(m->trigger, &variant, parameter)
@@ -253,6 +289,23 @@ static void measure_the_rest(measuring m)
             mask_other_bugs(&m, order[i]);
 }
 
+void cc_add_levels_of(cc_trigger *trigger, const cc_scenario_case *member)
+{
+    /* With an idiom, the call that failed may be another than the case's own. */
+    if (member->c.idiom != trigger->minimal.c.idiom || !cc_trigger_explains(trigger, member))
+        return;
+    for (size_t i = 0; i < CC_COUNT_OF(order); i++) {
+        cc_levels_seen *seen = &trigger->seen[order[i]];
+        const size_t level = cc_variable_level(trigger->space, member, order[i]);
+
+        if (seen->untried && cc_has_variable(member, order[i]) && !cc_is_judged(seen, level) &&
+            cc_condition_on(trigger, order[i]) == CC_ALL_BUT_PASSING_LEVELS) {
+            cc_numbers_add(&seen->failing, level);
+            seen->untried--;
+        }
+    }
+}
+
 void cc_measure_trigger(cc_search *search, cc_trigger *trigger, double soft_end)
 {
     measuring m = {search, trigger, .is_quick = cc_failures_cost_launches(search)};
@@ -263,6 +316,7 @@ void cc_measure_trigger(cc_search *search, cc_trigger *trigger, double soft_end)
     cc_measure_ranks(search, trigger, m.is_quick || end - cc_now() < SECONDS_FOR_ALL_RANKS);
     cc_measure_roots(search, trigger);
     cc_measure_sizes(search, trigger);
+    cc_drop_doubtful_ranks(trigger);
     for (size_t i = 0; i < CC_COUNT_OF(order); i++)
         measure(&m, order[i]);
     measure_all_again_on_more_ranks(m);

@@ -40,6 +40,9 @@ static inline void cc_note_level(cc_levels_seen *seen, size_t level, cc_variant_
 /* If `is_quick`, only up to two ranks more than the minimal case has. */
 void cc_measure_ranks(cc_search *search, cc_trigger *trigger, bool is_quick);
 
+/* If few counts fail, other numbers of ranks may fail at other counts, so they are not known to pass. */
+void cc_drop_doubtful_ranks(cc_trigger *trigger);
+
 /* These need the ranks, and the sizes need the roots too. */
 void cc_measure_roots(cc_search *search, cc_trigger *trigger);
 void cc_measure_sizes(cc_search *search, cc_trigger *trigger);

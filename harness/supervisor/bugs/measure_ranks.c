@@ -31,6 +31,20 @@ static cc_variant_result try_ranks(cc_search *search, const cc_trigger *trigger,
                                                                                 : result;
 }
 
+void cc_drop_doubtful_ranks(cc_trigger *trigger)
+{
+    cc_levels_seen *seen = &trigger->seen[CC_PARAMETER_NP];
+    size_t kept = 0;
+
+    /* One rank sends nothing, whatever the count. */
+    for (size_t i = 0; i < seen->passing.count; i++)
+        if (!trigger->sizes.is_sparse || seen->passing.at[i] == 1 ||
+            cc_numbers_have(seen->masked, seen->passing.at[i]))
+            seen->passing.at[kept++] = seen->passing.at[i];
+    seen->untried += seen->passing.count - kept;
+    seen->passing.count = kept;
+}
+
 void cc_measure_ranks(cc_search *search, cc_trigger *trigger, bool is_quick)
 {
     const size_t own = (size_t)trigger->minimal.c.pattern.size;
@@ -47,6 +61,7 @@ void cc_measure_ranks(cc_search *search, cc_trigger *trigger, bool is_quick)
                                                          : try_ranks(search, trigger, levels.at[i], &variant),
                       levels.at[i] < own);
     }
+    cc_drop_doubtful_ranks(trigger);
     free(levels.at);
 }
 

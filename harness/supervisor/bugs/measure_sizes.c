@@ -10,7 +10,7 @@
 enum {
     SHORT_SCAN = 40,
     LONG_SCAN = 64,  /* once a count has passed */
-    FAR_SCAN = 1024, /* past a count that fails alone */
+    FAR_SCAN = 1024, /* steps past a few counts that fail */
     FAR_SCAN_SECONDS = 2,
     TOP_BYTES = 8 << 20, /* of the blocks of all ranks together, unless the first failure had more */
 };
@@ -59,47 +59,73 @@ static bool take_period(cc_sizes *sizes, const scan *s, size_t length, size_t pe
     return true;
 }
 
-static bool is_among_multiples(const cc_size_probe *m, size_t count, size_t modulus)
+/* Counts in a row that fail, with none soon after them. */
+typedef struct {
+    size_t first, length;
+} streak;
+
+static bool repeats(const cc_size_probe *m, streak s, size_t modulus)
 {
-    return cc_probe_count(m, count + modulus) == CC_VARIANT_FAILS &&
-           cc_probe_count(m, count + 2 * modulus) == CC_VARIANT_FAILS;
+    for (size_t first = s.first + modulus; first <= s.first + 2 * modulus; first += modulus)
+        if (cc_probe_count(m, first) != CC_VARIANT_FAILS ||
+            cc_probe_count(m, first + s.length - 1) != CC_VARIANT_FAILS)
+            return false;
+    return true;
 }
 
-/* The next count that fails, if that is near enough to find by trying each. */
-static void find_only_remainder(const cc_size_probe *m, size_t count)
+/* By the next streak, if that is near enough to find by stepping. 0 if there is none. */
+static size_t near_modulus(const cc_size_probe *m, streak s)
 {
     const double end = cc_now() + FAR_SCAN_SECONDS;
 
-    for (size_t modulus = LONG_SCAN / 2; modulus <= FAR_SCAN && cc_now() < end && cc_has_time(m->search);
-         modulus++) {
-        if (cc_probe_count(m, count + modulus) != CC_VARIANT_FAILS)
+    for (size_t step = cc_max_size(LONG_SCAN / 2, 2 * s.length);
+         step <= FAR_SCAN * s.length && cc_now() < end && cc_has_time(m->search); step += s.length) {
+        if (cc_probe_count(m, s.first + step) != CC_VARIANT_FAILS)
             continue;
-        if (is_among_multiples(m, count, modulus)) {
-            m->sizes->remainder = count % modulus ? CC_ONE_REMAINDER : CC_MULTIPLES;
-            m->sizes->modulus_unit = CC_IN_ITEMS;
-            m->sizes->modulus = modulus;
-            m->sizes->only_remainder = count % modulus;
-        }
-        return;
+        for (size_t modulus = step; modulus + s.length > step; modulus--)
+            if (repeats(m, s, modulus))
+                return modulus;
+        break;
     }
+    return 0;
 }
 
-/* The count fails, and none soon after it. */
-static void find_large_modulus(const cc_size_probe *m, size_t count)
+/* For a streak that has a multiple of the modulus in it. 0 if there is none. */
+static size_t dividing_modulus(const cc_size_probe *m, streak s)
 {
-    size_t modulus = count;
+    const size_t least = cc_max_size(LONG_SCAN / 2, 2 * s.length);
 
-    if (count < LONG_SCAN / 2 || !is_among_multiples(m, count, modulus)) {
-        if (!cc_all_cost_launches(m->search))
-            find_only_remainder(m, count);
-        return;
+    for (size_t modulus = cc_max_size(s.first, least); modulus < s.first + s.length; modulus++) {
+        if (!repeats(m, s, modulus))
+            continue;
+        for (size_t factor = 2; factor < LONG_SCAN; factor++)
+            while (modulus % factor == 0 && modulus / factor >= least && repeats(m, s, modulus / factor))
+                modulus /= factor;
+        return modulus;
     }
-    for (size_t factor = 2; factor < LONG_SCAN; factor++)
-        while (modulus % factor == 0 && modulus / factor >= LONG_SCAN / 2 &&
-               is_among_multiples(m, count, modulus / factor))
-            modulus /= factor;
-    m->sizes->remainder = CC_MULTIPLES;
+    return 0;
+}
+
+static void find_large_modulus(const cc_size_probe *m, streak s)
+{
+    const bool is_costly = cc_all_cost_launches(m->search);
+
+    /* One that starts at 1 is a bug of small messages. */
+    if (s.length > 1 && (s.first == 1 || is_costly))
+        return;
+
+    size_t modulus = dividing_modulus(m, s);
+    if (!modulus && !is_costly)
+        modulus = near_modulus(m, s);
+    if (!modulus)
+        return;
+    m->sizes->remainder = s.length == 1 && s.first % modulus == 0 ? CC_MULTIPLES : CC_REMAINDER_RANGE;
+    m->sizes->modulus_unit = CC_IN_ITEMS;
     m->sizes->modulus = modulus;
+    m->sizes->first_remainder = s.first % modulus;
+    m->sizes->remainder_count = s.length;
+    /* Neighbours fail together where the count is divided, as among the ranks. */
+    m->sizes->is_sparse = s.length > 1;
 }
 
 /* The failures may end within the scan, so the passes after the last can go by no remainder. */
@@ -113,26 +139,12 @@ static void find_remainders(const cc_size_probe *m)
             return;
     for (size_t period = 1; period == 1 || 2 * period <= to_last_failure; period++) {
         if (s.length - to_last_failure > period && take_period(m->sizes, &s, to_last_failure, period)) {
-            if (to_last_failure == 1 && s.first)
-                find_large_modulus(m, s.first);
+            if (period == 1 && to_last_failure && s.first)
+                find_large_modulus(m, (streak){s.first, to_last_failure});
             return;
         }
     }
     m->sizes->is_irregular = true;
-}
-
-/* Each id has inputs of its own, so these make the same call with other values. */
-static bool passes_by_chance(const cc_size_probe *m, size_t count)
-{
-    for (unsigned draw = 1; draw < 4 && cc_has_drawn_inputs(&m->base.c); draw++) {
-        cc_size_probe other = *m;
-
-        other.base.c.once ^= draw & 1;
-        other.base.c.misaligned ^= draw >> 1;
-        if (cc_probe_count(&other, count) == CC_VARIANT_FAILS)
-            return true;
-    }
-    return false;
 }
 
 static void find_least(cc_size_probe *m)
@@ -146,7 +158,7 @@ static void find_least(cc_size_probe *m)
     const cc_variant_result result = cc_probe_count(m, below);
     if (result == CC_VARIANT_IS_UNJUDGED || result == CC_VARIANT_IS_INVALID)
         return;
-    if (result == CC_VARIANT_PASSES && passes_by_chance(m, below)) {
+    if (result == CC_VARIANT_PASSES && cc_passes_by_chance(m, below)) {
         m->sizes->is_irregular = true;
         return;
     }
@@ -206,6 +218,8 @@ void cc_measure_sizes(cc_search *search, cc_trigger *trigger)
     cc_size_probe m = {search, sizes, trigger->minimal};
     const size_t count = m.base.c.pattern.count;
 
+    sizes->examples =
+        (cc_failing_counts){{count}, 1, cc_item_in(CC_IN_BYTES, &m.base.c), cc_smallest_comm(&m.base.c)};
     if (!cc_has_variable(&m.base, CC_PARAMETER_SIZE) || search->space->fixed & CC_MEMBER(CC_PARAMETER_SIZE) ||
         cc_probe_count(&m, count + 1) <= CC_VARIANT_IS_UNJUDGED)
         return;
@@ -218,6 +232,11 @@ void cc_measure_sizes(cc_search *search, cc_trigger *trigger)
     find_least(&m);
     find_most(&m);
     find_spared_multiples(&m);
-    cc_find_size_units(&m, trigger);
+    cc_check_size_rule(&m);
+    if (sizes->is_sparse)
+        sizes->least = sizes->most = (cc_threshold){0};
+    else
+        cc_find_size_units(&m, trigger);
+    sizes->examples.at[0] = m.base.c.pattern.count;
     trigger->minimal.c.pattern.count = m.base.c.pattern.count;
 }

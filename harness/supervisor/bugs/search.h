@@ -102,4 +102,8 @@ void cc_shrink_history(cc_search *search, const cc_scenario_case *last);
 /* Varies the trigger's minimal case. Once each parameter has had a turn, it ends at `soft_end`. */
 void cc_measure_trigger(cc_search *search, cc_trigger *trigger, double soft_end);
 
+/* If the trigger explains this failed case, its levels count as failing where measuring did not judge them.
+ */
+void cc_add_levels_of(cc_trigger *trigger, const cc_scenario_case *member);
+
 #endif

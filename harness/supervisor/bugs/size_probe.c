@@ -2,14 +2,37 @@
 
 #include "support/memory.h"
 
+/* They lie well apart, so that one is likely to be past any threshold that other items have. */
+static void note_example(cc_failing_counts *examples, size_t count)
+{
+    if (examples->count < CC_COUNT_OF(examples->at) && 2 * count > 3 * examples->at[examples->count - 1])
+        examples->at[examples->count++] = count;
+}
+
 cc_variant_result cc_probe_count(const cc_size_probe *m, size_t count)
 {
     const cc_scenario_case variant = cc_resized(&m->base, m->base.c.pattern.size, count);
     const cc_variant_result result = cc_run_variant(m->search, &variant);
 
-    if (result == CC_VARIANT_FAILS)
-        m->sizes->largest_bytes = cc_max_size(m->sizes->largest_bytes, (size_t)cc_case_bytes(&variant.c));
+    if (result != CC_VARIANT_FAILS)
+        return result;
+    m->sizes->largest_bytes = cc_max_size(m->sizes->largest_bytes, (size_t)cc_case_bytes(&variant.c));
+    if (cc_is_like_examples(m->sizes, &variant.c))
+        note_example(&m->sizes->examples, count);
     return result;
+}
+
+bool cc_passes_by_chance(const cc_size_probe *m, size_t count)
+{
+    for (unsigned draw = 1; draw < 4 && cc_has_drawn_inputs(&m->base.c); draw++) {
+        cc_size_probe other = *m;
+
+        other.base.c.once ^= draw & 1;
+        other.base.c.misaligned ^= draw >> 1;
+        if (cc_probe_count(&other, count) == CC_VARIANT_FAILS)
+            return true;
+    }
+    return false;
 }
 
 size_t cc_fitting_count(const cc_size_probe *m, size_t count, bool upwards)

@@ -21,6 +21,12 @@ uint64_t cc_item_in(cc_size_unit unit, const cc_case *c)
     return padded_item_in(unit, c) / type->size * (type->scalar_size + cc_pair_index_size(type));
 }
 
+bool cc_is_like_examples(const cc_sizes *sizes, const cc_case *c)
+{
+    return cc_item_in(CC_IN_BYTES, c) == sizes->examples.item_bytes &&
+           cc_smallest_comm(c) == sizes->examples.ranks;
+}
+
 bool cc_has_failing_remainder(const cc_sizes *sizes, const cc_case *c, size_t count)
 {
     if (sizes->remainder == CC_ANY_REMAINDER)
@@ -30,8 +36,8 @@ bool cc_has_failing_remainder(const cc_sizes *sizes, const cc_case *c, size_t co
                    remainder = count * cc_item_in(sizes->modulus_unit, c) % modulus;
     if (sizes->remainder == CC_SOME_REMAINDERS)
         return sizes->remainders & CC_MEMBER(remainder);
-    if (sizes->remainder == CC_ONE_REMAINDER)
-        return remainder == sizes->only_remainder;
+    if (sizes->remainder == CC_REMAINDER_RANGE)
+        return (remainder + modulus - sizes->first_remainder) % modulus < sizes->remainder_count;
     return (remainder == 0) == (sizes->remainder == CC_MULTIPLES);
 }
 
@@ -84,5 +90,6 @@ bool cc_sizes_allow(const cc_sizes *sizes, const cc_case *c, int ranks)
         return false;
     if (binds(&sizes->most, c, ranks) && shortest * cc_item_in(sizes->most.unit, c) >= sizes->most.passing)
         return c->pattern.layout == CC_EMPTY || c->pattern.layout == CC_SINGLE ? sizes->zero_fails : false;
-    return !is_even || cc_has_failing_remainder(sizes, c, count);
+    return !is_even || (sizes->is_sparse && !cc_is_like_examples(sizes, c)) ||
+           cc_has_failing_remainder(sizes, c, count);
 }

@@ -20,8 +20,15 @@ typedef enum {
     CC_MULTIPLES,
     CC_NO_MULTIPLES,
     CC_SOME_REMAINDERS,
-    CC_ONE_REMAINDER
+    CC_REMAINDER_RANGE
 } cc_remainder_kind;
+
+/* Counts that failed in a case that is otherwise the minimal one, which has these items and ranks. */
+typedef struct {
+    size_t at[4], count;
+    uint64_t item_bytes;
+    int ranks;
+} cc_failing_counts;
 
 /* Zeroed, it allows every size. */
 typedef struct {
@@ -30,12 +37,21 @@ typedef struct {
     uint64_t largest_bytes; /* that failed */
     bool zero_fails, zero_passes;
     bool is_irregular; /* some counts between the thresholds pass, by no rule that was found */
+    bool is_unchecked; /* there was no time to try the rule on fresh counts */
+    bool is_refuted;   /* a fresh count broke the rule, which has been dropped */
+
+    /* Few counts fail, and other items or ranks may have others. There are no thresholds, and a remainder
+     * holds only for the items and ranks of the examples. */
+    bool is_sparse;
+    cc_failing_counts examples;
 
     cc_remainder_kind remainder;
     cc_size_unit modulus_unit;
-    uint64_t modulus;        /* 0 for the number of ranks */
-    cc_set remainders;       /* of CC_SOME_REMAINDERS */
-    uint64_t only_remainder; /* of CC_ONE_REMAINDER, whose modulus is too large for a set */
+    uint64_t modulus;  /* 0 for the number of ranks */
+    cc_set remainders; /* of CC_SOME_REMAINDERS */
+
+    /* Of CC_REMAINDER_RANGE, whose modulus is too large for a set. The range can wrap around. */
+    uint64_t first_remainder, remainder_count;
 } cc_sizes;
 
 /* The size of one item of the case. The padding of a pair does not count. */
@@ -46,6 +62,8 @@ static inline bool cc_has_drawn_inputs(const cc_case *c)
 {
     return c->pattern.op && c->family != CC_WITNESS;
 }
+
+bool cc_is_like_examples(const cc_sizes *sizes, const cc_case *c);
 
 bool cc_has_failing_remainder(const cc_sizes *sizes, const cc_case *c, size_t count);
 

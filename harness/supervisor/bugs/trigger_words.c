@@ -119,6 +119,9 @@ static void add_need(cc_text *text, const cc_trigger *trigger, cc_parameter_row 
     add_levels(text, trigger, parameter, lists_passing ? seen->passing : seen->failing);
     if (parameter == CC_PARAMETER_PLACEMENT && !lists_passing && seen->failing.count == 1)
         cc_text_add(text, " (%s)", cc_table_label(&cc_rank_placements, seen->failing.at[0])->help);
+    /* The group takes in failures at the levels that were not tried. */
+    if (!lists_passing && seen->untried && cc_condition_on(trigger, parameter) == CC_ALL_BUT_PASSING_LEVELS)
+        cc_text_add(text, " or perhaps others");
     if (parameter != CC_PARAMETER_COLLECTIVE)
         add_share_tried(text, seen);
 }
@@ -223,9 +226,15 @@ static void add_remainders(cc_text *text, const cc_sizes *sizes)
 {
     const char *separator = "a count of ";
 
-    if (sizes->remainder == CC_ONE_REMAINDER) {
-        cc_text_add(text, "%s%llu modulo %llu", separator, (unsigned long long)sizes->only_remainder,
-                    (unsigned long long)sizes->modulus);
+    if (sizes->remainder == CC_REMAINDER_RANGE) {
+        cc_text_add(text, "%s", separator);
+        add_number(text, sizes->first_remainder);
+        if (sizes->remainder_count > 1) {
+            cc_text_add(text, " to ");
+            add_number(text, sizes->first_remainder + sizes->remainder_count - 1);
+        }
+        cc_text_add(text, " modulo ");
+        add_number(text, sizes->modulus);
         return;
     }
     if (sizes->remainder == CC_SOME_REMAINDERS) {
@@ -243,6 +252,20 @@ static void add_remainders(cc_text *text, const cc_sizes *sizes)
         add_size(text, sizes->modulus, sizes->modulus_unit);
     else
         cc_text_add(text, "the ranks as count");
+}
+
+static void add_certain_counts(cc_text *text, const cc_trigger *trigger)
+{
+    const cc_sizes *sizes = &trigger->sizes;
+    const bool has_values = !sizes->is_refuted || cc_has_drawn_inputs(&trigger->minimal.c);
+
+    cc_text_add(text, "certain counts%s", has_values ? " or values" : "");
+    for (size_t i = 0; sizes->is_refuted && i < sizes->examples.count; i++) {
+        cc_text_add(text, "%s", i ? " or " : " (such as ");
+        add_number(text, sizes->examples.at[i]);
+    }
+    if (sizes->is_refuted)
+        cc_text_add(text, ")");
 }
 
 static void add_sizes_tried(cc_text *text, const cc_trigger *trigger)
@@ -275,8 +298,14 @@ static void add_sizes(sentence *s)
     }
     if (sizes->remainder)
         add_remainders(next_item(&s->needs), sizes);
+    if (sizes->remainder && sizes->is_sparse)
+        cc_text_add(&s->needs, " (with %llu-byte items on %d rank%s)",
+                    (unsigned long long)sizes->examples.item_bytes, sizes->examples.ranks,
+                    cc_plural((size_t)sizes->examples.ranks));
+    if (sizes->is_unchecked && (most->exists || sizes->remainder))
+        cc_text_add(&s->needs, " (unconfirmed)");
     if (sizes->is_irregular)
-        cc_text_add(next_item(&s->needs), "certain counts or values");
+        add_certain_counts(next_item(&s->needs), s->trigger);
     if (!sizes->is_measured)
         cc_text_add(next_item(&s->unvaried), "size");
     else if (!sizes->most.exists)
