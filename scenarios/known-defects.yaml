@@ -1105,6 +1105,20 @@ defects:
       MPI_Neighbor_alltoall posts its receives in reverse order. That swaps the blocks of duplicate edges in a
       graph, and those of two periodic dimensions that have one rank each.
 
+  - id: mpich-lone-collective-meets-receive
+    library: MPICH
+    versions: {from: 4.0.2, to: 5.0.2}
+    when:
+      collective:
+        [alltoall, alltoallv, alltoallw, neighbor_allgather, neighbor_allgatherv, neighbor_alltoall,
+         neighbor_alltoallv, neighbor_alltoallw]
+      idiom: pending_receive
+      smallest_comm: 1
+    predicts: {kind: hang}
+    reason: >-
+      On a communicator of one rank, a pending receive for any source and tag takes the message that the collective
+      sends to itself, and the collective hangs.
+
   - id: mpich-neighbor-alltoallv-swaps-directions
     library: MPICH
     versions: 4.0.2
