@@ -2311,6 +2311,21 @@ defects:
       If one block is empty, a long MPI_Iallgatherv sends the others one item at a time, as any allgatherv does with
       a negative extent. That takes thousands of times as long, so the call misses its deadline where the ranks share cores.
 
+  - id: intel-mpi-iallgatherv-splits-by-own-type
+    library: Intel MPI
+    versions: 2021.18.1
+    when:
+      - collective: allgatherv
+        form: [nonblocking, persistent]
+        idiom: one_item
+        layout: [empty, single]
+        np: {from: 2}
+        bytes: {from: 32K}
+    predicts: [{kind: wrong-result, cause: unwritten}, {kind: hang}]
+    reason: >-
+      Where a long MPI_Iallgatherv sends one item at a time, each rank counts the items by its own receive type. A rank
+      that takes a block as one large item gets only its first element.
+
   - id: gloo-reduce-overwrites-other-ranks
     library: PyTorch gloo
     versions: {from: 2.5.0, to: 2.14.1}
