@@ -1,12 +1,10 @@
 # The manifests of the backends and their launchers, in the build tree and in an installation. See docs/backends.md.
-file(GLOB launchers CONFIGURE_DEPENDS harness/backends/launchers/*.json)
+file(GLOB launchers CONFIGURE_DEPENDS harness/backends/launchers/*)
 foreach(path ${launchers})
   get_filename_component(name ${path} NAME)
   configure_file(${path} ${COLLCHECK_LIBEXEC}/launchers/${name} COPYONLY)
 endforeach()
 install(FILES ${launchers} DESTINATION ${COLLCHECK_LIBEXEC}/launchers)
-configure_file(harness/supervisor/job/with-defaults ${COLLCHECK_LIBEXEC}/with-defaults COPYONLY)
-install(PROGRAMS harness/supervisor/job/with-defaults DESTINATION ${COLLCHECK_LIBEXEC})
 
 # A backend that is not built still has a manifest, which says why.
 function(collcheck_manifest name worker reason)

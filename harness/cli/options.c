@@ -141,21 +141,19 @@ static const cc_option options[] = {
      "K,...", RUN | LIST | NARROWS, cc_add_absent, AT(selection.absent)},
 };
 
-/* The parts of the help, each by its first option. */
-static const struct {
-    const char *first, *heading;
-} groups[] = {
-    {"--np", "Everyday options"},
-    {"--require", "What an audit asks"},
-    {"--case", "Choosing cases"},
-    {"--seed", "Inputs and verdicts"},
-    {"--dry-run", "Suites and parts of a run"},
-    {"--env", "Starting the ranks"},
-    {"--schedule", "Schedules"},
-    {"--python", "PyTorch"},
-    {"--nccl", "NCCL"},
-    {"--inject", "Faults"},
-    {"--unguarded", "Other scenarios"},
+/* The parts of the help: the first option of each, and its heading. */
+static const cc_label groups[] = {
+    {"--np", "Everyday options", NULL},
+    {"--require", "What an audit asks", NULL},
+    {"--case", "Choosing cases", NULL},
+    {"--seed", "Inputs and verdicts", NULL},
+    {"--dry-run", "Suites and parts of a run", NULL},
+    {"--env", "Starting the ranks", NULL},
+    {"--schedule", "Schedules", NULL},
+    {"--python", "PyTorch", NULL},
+    {"--nccl", "NCCL", NULL},
+    {"--inject", "Faults", NULL},
+    {"--unguarded", "Other scenarios", NULL},
 };
 // clang-format on
 
@@ -178,8 +176,8 @@ void cc_print_run_options(FILE *out, bool for_audit)
     size_t next = 0;
 
     for (const cc_option *o = options; o < options + CC_COUNT_OF(options); o++) {
-        if (next < CC_COUNT_OF(groups) && strcmp(o->label.name, groups[next].first) == 0)
-            heading = groups[next++].heading;
+        if (next < CC_COUNT_OF(groups) && strcmp(o->label.name, groups[next].name) == 0)
+            heading = groups[next++].help;
         if (o->flags & (for_audit ? RUN : AUDIT))
             continue;
         if (heading)

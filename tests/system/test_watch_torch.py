@@ -82,7 +82,7 @@ class Findings(TorchWatchTest):
 
 class NoFalseAlarms(TorchWatchTest):
     def test_legal_programs_and_a_sitecustomize(self):
-        self.write("site/sitecustomize.py", "print('customized')")
+        self.write("site/sitecustomize.py", "print('customized', flush=True)")
         self.environment["PYTHONPATH"] = str(self.folder / "site")
         results = self.job("3", LEGAL, status=0, options=["--verify"])
         self.assertEqual(results.printed, "customized\n" * (len(results.printed.split()) or 1))

@@ -92,7 +92,8 @@ static void add_rank_environment(cc_launch *launch, const cc_run_config *config,
     cc_add_inherited_settings(config, defaults, settings);
     if (json_array_size(defaults)) {
         json_array_append_new(launch->words, json_string("sh"));
-        cc_append_owned(launch->words, cc_path_beside_program(CC_LIBEXEC_FROM_BIN "/with-defaults"));
+        cc_append_owned(launch->words,
+                        cc_path_beside_program(CC_LIBEXEC_FROM_BIN "/launchers/with-defaults"));
         json_array_extend(launch->words, defaults);
         json_array_append_new(launch->words, json_string("--"));
     }
