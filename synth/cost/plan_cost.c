@@ -153,12 +153,15 @@ bool cc_tune_pipeline(const cc_cost_model *model, cc_solution *solution, double 
     const cc_pipeline estimate = cc_choose_pipeline(solution, model->mean_latency, model->message_cost);
     tuner t = {model, solution, {0}, MOST_FOR_TUNING, deadline, {0}};
     const bool can_time = try_cut(&t, estimate.chunks, estimate.slices, 0, 1);
+    /* In a symmetric workload with no delays, collectives hold each other up however they are cut. */
+    const bool can_gain =
+        cc_has_delays(model) || solution->symmetry.order == 1 || solution->symmetry.p->demand_count == 1;
 
     if (cc_has_delays(model) && !can_time)
         try_cut(&t, 1, 1, 0, 1);
     if (cut->slices)
         try_cut(&t, cut->chunks, cut->slices, cut->delay, 1);
-    while (t.best.seconds > (cc_has_delays(model) ? 0 : WORTH_TUNING * estimate.seconds) &&
+    while (can_gain && t.best.seconds > (cc_has_delays(model) ? 0 : WORTH_TUNING * estimate.seconds) &&
            try_neighbours(&t))
         continue;
 
