@@ -48,14 +48,11 @@ json_t *cc_json_text(const char *text)
 
 json_t *cc_json_format(const char *format, ...)
 {
-    char *text = NULL;
     va_list arguments;
 
     va_start(arguments, format);
-    const int length = vasprintf(&text, format, arguments);
+    char *text = cc_vformat(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        return NULL;
 
     json_t *string = cc_json_text(text);
     free(text);

@@ -150,3 +150,13 @@ cc_status cc_table_find(const cc_table *table, const char *name, int *index, cc_
     cc_text_free(&names);
     return CC_ERR_INPUT;
 }
+
+char *cc_names_in(const cc_table *table, cc_set members)
+{
+    cc_text names = {0};
+
+    for (size_t row = 0; row < table->count; row++)
+        if (members & CC_MEMBER(row))
+            cc_text_add_item(&names, ", ", "%s", cc_table_label(table, row)->name);
+    return names.bytes;
+}

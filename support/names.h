@@ -35,6 +35,9 @@ typedef uint64_t cc_set;
 /* `index` is that of a row. */
 const cc_label *cc_table_label(const cc_table *table, size_t index);
 
+/* With commas between them; NULL for none. The caller frees it. */
+char *cc_names_in(const cc_table *table, cc_set members);
+
 /* Letter case, '-' and '_' do not count, so all_reduce and AllReduce are allreduce. */
 bool cc_same_name(const char *a, const char *b);
 

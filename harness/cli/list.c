@@ -90,30 +90,24 @@ static cc_status list_algorithms(cc_run_config *config, cc_error *err)
     cc_status status = cc_ask_capabilities(config, &capabilities, err);
     for (int i = 0; status == CC_OK && i < capabilities.algorithm_count; i++) {
         const cc_algorithm *algorithm = &capabilities.algorithms[i];
-        cc_text remarks = {0};
+        char *forms = cc_names_in(&cc_forms, algorithm->forms);
 
-        for (size_t form = 0; form < cc_forms.count; form++)
-            if (algorithm->forms & CC_MEMBER(form))
-                cc_text_add_item(&remarks, ", ", "%s", cc_table_label(&cc_forms, form)->name);
         if (collectives & CC_MEMBER(algorithm->collective))
             cc_print_line(stdout, "%-22s %-34s %s%s", cc_contract_of(algorithm->collective)->label.name,
-                          algorithm->name, cc_text_string(&remarks),
+                          algorithm->name, forms ? forms : "",
                           algorithm->segmented ? "; takes a segment size" : "");
-        cc_text_free(&remarks);
+        free(forms);
     }
     return status;
 }
 
 static void print_members(const char *title, const cc_table *table, cc_set members)
 {
-    cc_text names = {0};
+    char *names = cc_names_in(table, members);
 
-    for (size_t i = 0; i < table->count; i++)
-        if (members & CC_MEMBER(i))
-            cc_text_add_item(&names, ", ", "%s", cc_table_label(table, i)->name);
-    if (members)
-        cc_print_line(stdout, "%-22s %s", title, cc_text_string(&names));
-    cc_text_free(&names);
+    if (names)
+        cc_print_line(stdout, "%-22s %s", title, names);
+    free(names);
 }
 
 static cc_status list_support(cc_run_config *config, cc_error *err)

@@ -76,21 +76,11 @@ static void note_idle_options(const cc_entry_run *run)
     }
 }
 
-/* With commas between them. The caller frees them; NULL for none. */
-static char *names_in(const cc_table *table, cc_set members)
-{
-    cc_text names = {0};
-
-    for (size_t row = 0; row < table->count; row++)
-        if (members & CC_MEMBER(row))
-            cc_text_add_item(&names, ", ", "%s", cc_table_label(table, row)->name);
-    return names.bytes;
-}
-
 static void note_missing(const cc_entry_run *run, const cc_table *names, cc_set named, cc_set listed)
 {
     /* "all" asks for whatever there is. */
-    char *missing = named && named != CC_MEMBER(names->count) - 1 ? names_in(names, named & ~listed) : NULL;
+    char *missing =
+        named && named != CC_MEMBER(names->count) - 1 ? cc_names_in(names, named & ~listed) : NULL;
 
     if (missing)
         json_array_append_new(run->writer->notes,
@@ -112,7 +102,8 @@ static void note_missing_levels(const cc_entry_run *run)
 /* A pass of such a reduction says nothing of the library's arithmetic. */
 static void note_emulated_types(const cc_entry_run *run)
 {
-    char *names = names_in(&cc_types, run->runner.capabilities.emulated_types & run->case_list.reduced_types);
+    char *names =
+        cc_names_in(&cc_types, run->runner.capabilities.emulated_types & run->case_list.reduced_types);
 
     if (names)
         cc_json_add_once(run->writer->notes,
