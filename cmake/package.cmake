@@ -10,6 +10,15 @@ install(DIRECTORY scenarios/suites examples ci/recipes DESTINATION ${COLLCHECK_D
 install(DIRECTORY include/ DESTINATION include)
 install(DIRECTORY docs DESTINATION share/doc/collcheck)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/collcheck)
+# What the manual links to.
+foreach(path ci/recipes examples include scenarios/known-defects.yaml tests/defects tests/preloads/fast_paths.c)
+  get_filename_component(parent share/doc/collcheck/${path} DIRECTORY)
+  if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/${path})
+    install(DIRECTORY ${path} DESTINATION ${parent} USE_SOURCE_PERMISSIONS)
+  else()
+    install(FILES ${path} DESTINATION ${parent})
+  endif()
+endforeach()
 
 add_custom_command(OUTPUT collcheck.1 DEPENDS collcheck ${CMAKE_CURRENT_LIST_DIR}/manual.cmake
   COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:collcheck> -DVERSION=${PROJECT_VERSION} -P ${CMAKE_CURRENT_LIST_DIR}/manual.cmake)

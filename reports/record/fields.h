@@ -412,6 +412,7 @@
 #define CC_KEY_TOOLS "tools"
 #define CC_KEY_TOPOLOGY "topology"
 #define CC_KEY_TOTAL "total"
+#define CC_KEY_TOTAL_BYTES "total_bytes"
 #define CC_KEY_TREE "tree"
 #define CC_KEY_TREES "trees"
 #define CC_KEY_TRIALS "trials"

@@ -41,6 +41,9 @@ const cc_trait cc_trait_rows[] = {
     {{"device_scalar", "GPUs: true where the scalar is in device memory", NULL}, CC_TRAIT_TRUTH, false},
     {{"count", "items in a block", NULL}, CC_TRAIT_NUMBER, true},
     {{"bytes", "bytes in a block, holes not counted", NULL}, CC_TRAIT_NUMBER, false},
+    {{"total_bytes", "those times the ranks of the communicator; only for known defects", NULL},
+     CC_TRAIT_NUMBER,
+     true},
 };
 
 const cc_table cc_traits = CC_TABLE("trait", cc_trait_rows);

@@ -14,7 +14,7 @@ typedef struct {
     bool redundant; /* another trait says nearly the same, so summaries leave it out */
 } cc_trait;
 
-enum { CC_TRAIT_COUNT = 30 };
+enum { CC_TRAIT_COUNT = 31 };
 
 extern const cc_trait cc_trait_rows[CC_TRAIT_COUNT];
 extern const cc_table cc_traits;

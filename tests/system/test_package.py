@@ -1,6 +1,7 @@
 """What is installed: the Debian package, the files for other builds, and the recipes' script."""
 
 import os
+import re
 import shutil
 import unittest
 
@@ -18,6 +19,9 @@ class Package(SystemTest):
         prefix = self.folder / "root/usr"
         for path in prefix.rglob("*"):
             self.assertFalse(path.is_file() and str(BUILD).encode() in path.read_bytes(), path)
+        for page in (prefix / "share/doc/collcheck").rglob("*.md"):
+            for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+                self.assertTrue((page.parent / target).exists(), f"{page.name} links to {target}")
         self.assertIn("\\-\\-rerun\\-failed DIR", (prefix / "share/man/man1/collcheck.1").read_text())
         self.assertRegex(
             self.execute(prefix / "bin/collcheck", "--version", status=0),

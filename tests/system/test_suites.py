@@ -103,6 +103,12 @@ class Parts(SuiteTest):
         ids = [f"matched/allreduce/np2/f32/sum/n{count}/random" for count in range(10000, 0, -1)]
         self.assertTrue(self.ids("--case", "@" + self.write("list", "\n".join(ids + ids[::-1]))) == ids)
 
+    def test_a_file_of_a_suites_ids_chooses_within_its_entries(self):
+        suite = self.suite()
+        ids = self.ids(suite)
+        chosen = [ids[0], ids[-1]]
+        self.assertEqual(self.ids(suite, "--case", "@" + self.write("list", "\n".join(chosen))), chosen)
+
     def test_shards_are_the_whole_and_merge(self):
         options = [*SMALL, "--count", "1,2,3,4,5,6,7,8"]
         whole = self.collcheck(*options, status=0)

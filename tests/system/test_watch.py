@@ -110,6 +110,15 @@ class Findings(WatchTest):
         self.assertIn("rank 1 (the job's rank 2): MPI_Allreduce(8 x int, max)", results.output)
         self.assertIn(odd["site"], self.execute(COLLCHECK, "report", results.folder, status=1))
 
+    def test_findings_beyond_the_limit_are_owned_up_to(self):
+        calls = "MPI_Allreduce(MPI_IN_PLACE, &rank, 0, MPI_INT, rank ? MPI_MAX : MPI_SUM, MPI_COMM_WORLD);\n" * 65
+        start = "int rank; MPI_Init(0, 0); MPI_Comm_rank(MPI_COMM_WORLD, &rank);"
+        source = self.write("many.c", f"#include <mpi.h>\nint main(void) {{ {start}\n{calls} return MPI_Finalize(); }}")
+        self.execute(MPICC, "-g", *["-fsanitize=address,undefined"] * SANITIZED, source, "-o", "many", status=0)
+        results = self.mpi("./many", ranks=2, status=1, options=["--keep-going"])
+        self.assertEqual(1 + len(results.case["other_findings"]), 64)
+        self.assertIn("Only the first 64 findings are listed.", results.output)
+
     def test_without_debug_information(self):
         self.execute("strip", "--strip-debug", "-o", "bare", WRONG, status=0)
         self.assertRegex(self.mpi("./bare", "op", status=1).case["calls"][0]["site"], r"^op\+0x[0-9a-f]+ of /.*/bare$")

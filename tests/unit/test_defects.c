@@ -2,6 +2,7 @@
 
 #include "harness/supervisor/defects/known_defects.h"
 #include "reports/record/findings.h"
+#include "scenarios/scenario.h"
 
 #define ENTRY(when, rest)                                                                                   \
     "defects:\n- id: d\n  library: Some MPI\n  versions: {from: 2.1, to: 2.10}\n  reason: r\n  when: " when \
@@ -66,6 +67,49 @@ TEST(a_trait_that_the_record_leaves_out_is_false)
                               "[{\"kind\": \"hang\"}]"));
     assert_false(entry_excuses(ENTRY("{large_count: true}", "predicts: {kind: hang}"), "2.9", 1,
                                "[{\"kind\": \"hang\"}]"));
+}
+
+static bool is_triggered_by(const char *entry, const char *id)
+{
+    json_t *library = json_pack("{ss ss}", "name", "some-mpi", "version", "2.9");
+    cc_defects defects = {0};
+    cc_scenario_case s;
+    cc_error err;
+
+    assert_int_equal(read_text(&defects, entry, &err), CC_OK);
+    assert_int_equal(cc_read_case(id, &s, &err), CC_OK);
+    cc_defects_select(&defects, library, NULL);
+
+    const bool triggered = cc_defects_rule_out(&defects, &s.c);
+    cc_defects_free(&defects);
+    json_decref(library);
+    return triggered;
+}
+
+TEST(a_trait_that_the_record_leaves_out_has_its_usual_value)
+{
+    static const char usual[] =
+        ENTRY("{idiom: [none, bottom], algorithm: none, placement: packed}", "predicts: {kind: hang}");
+
+    assert_true(is_triggered_by(usual, "matched/allgather/np4/f32/n9"));
+    assert_true(is_triggered_by(usual, "matched/allgather/np4/f32/n9/idiom=bottom"));
+    assert_false(is_triggered_by(usual, "matched/allgather/np4/f32/n9/idiom=backwards"));
+    assert_false(is_triggered_by(usual, "matched/allgather/np4/f32/n9/alg=ring"));
+    assert_false(is_triggered_by(usual, "matched/allgather/np4/f32/n9/placement=interleaved"));
+    assert_false(is_triggered_by(ENTRY("{idiom: bottom, algorithm: none}", "predicts: {kind: hang}"),
+                                 "matched/allgather/np4/f32/n9"));
+}
+
+TEST(the_total_bytes_are_those_of_either_half_of_a_split)
+{
+    static const char window[] = ENTRY("{total_bytes: {from: 120, to: 160}}", "predicts: {kind: hang}");
+
+    assert_true(is_triggered_by(window, "matched/allgather/np3/f32/n10"));
+    assert_false(is_triggered_by(window, "matched/allgather/np2/f32/n10"));
+    assert_false(is_triggered_by(window, "matched/allgather/np5/f32/n10"));
+    assert_true(is_triggered_by(window, "matched/allgather/np5/f32/n10/comm=split"));
+    assert_true(is_triggered_by(window, "matched/allgather/np9/f32/n10/comm=split"));
+    assert_false(is_triggered_by(window, "matched/allgather/np4/f32/n10/comm=split"));
 }
 
 TEST(a_bad_entry_is_named_by_its_line)
@@ -267,6 +311,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_entry_excuses_only_what_it_predicts),
         cmocka_unit_test(a_trait_that_the_record_leaves_out_is_false),
+        cmocka_unit_test(a_trait_that_the_record_leaves_out_has_its_usual_value),
+        cmocka_unit_test(the_total_bytes_are_those_of_either_half_of_a_split),
         cmocka_unit_test(a_bad_entry_is_named_by_its_line),
         cmocka_unit_test(a_partly_written_output_needs_both_predictions),
         cmocka_unit_test(a_remainder_narrows_the_counts_and_the_elements),

@@ -98,6 +98,23 @@ TEST(a_list_ignores_layout_and_names_the_bad_line)
     free(path);
 }
 
+TEST(a_character_that_starts_like_a_byte_order_mark_is_kept)
+{
+    static const char *const texts[] = {"\xEF\xBD\x81", "\xEF\xBB\xBC"};
+
+    for (size_t i = 0; i < CC_COUNT_OF(texts); i++) {
+        char *path = temporary_file(texts[i]);
+        cc_text entries = {0};
+        cc_error err;
+
+        assert_int_equal(cc_read_list(path, collect, &entries, &err), CC_OK);
+        assert_string_equal(cc_text_string(&entries), texts[i]);
+        cc_text_free(&entries);
+        unlink(path);
+        free(path);
+    }
+}
+
 TEST(json_may_have_a_byte_order_mark_and_a_missing_file_says_so)
 {
     char *path = temporary_file("\xEF\xBB\xBF[7]");
@@ -272,6 +289,7 @@ int main(void)
         cmocka_unit_test(shell_words_and_ranges_read_back),
         cmocka_unit_test(text_that_is_not_utf8_survives_as_json),
         cmocka_unit_test(a_list_ignores_layout_and_names_the_bad_line),
+        cmocka_unit_test(a_character_that_starts_like_a_byte_order_mark_is_kept),
         cmocka_unit_test(json_may_have_a_byte_order_mark_and_a_missing_file_says_so),
         cmocka_unit_test(yaml_resolves_aliases_and_merges),
         cmocka_unit_test(aliases_cannot_get_past_the_limits),

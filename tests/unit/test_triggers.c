@@ -276,6 +276,25 @@ TEST(the_conditions_for_an_entry_leave_out_a_root_that_passed)
     cc_bugs_free(l.found);
 }
 
+TEST(the_conditions_for_an_entry_have_the_idioms_and_the_total_size)
+{
+    library l = {{in_reduce()}, 1, NULL};
+
+    l.bugs[0].levels[CC_PARAMETER_IDIOM] = ~CC_MEMBER(CC_NULL_BUFFERS);
+    l.bugs[0].least_total_bytes = 48000;
+    meet(&l, read_case(ODD_REDUCE));
+
+    json_t *trigger = cc_trigger_to_json(&l.found->trigger);
+    const json_t *when = json_array_get(json_object_get(trigger, "when"), 0),
+                 *idioms = json_object_get(when, "idiom");
+    assert_true(cc_json_lists(idioms, "none") && cc_json_lists(idioms, "ignored_junk"));
+    assert_false(cc_json_lists(idioms, "null_buffers"));
+    assert_in_range(cc_json_get_integer(json_array_get(json_object_get(when, "total_bytes"), 0), "from"),
+                    47997, 48000);
+    json_decref(trigger);
+    cc_bugs_free(l.found);
+}
+
 static cc_scenario_case random_case(uint64_t *seed, cc_collective collective)
 {
     cc_scenario_case s = {.c = cc_plain_case(collective, 1 + (int)(next_random(seed) % MOST_RANKS), 1)};
@@ -420,6 +439,7 @@ int main(void)
         cmocka_unit_test(a_level_that_needs_another_is_not_blamed),
         cmocka_unit_test(a_trigger_that_was_cut_short_allows_the_op_of_its_first_failure),
         cmocka_unit_test(the_conditions_for_an_entry_leave_out_a_root_that_passed),
+        cmocka_unit_test(the_conditions_for_an_entry_have_the_idioms_and_the_total_size),
         cmocka_unit_test(a_call_that_moves_nothing_on_one_rank_is_tried_on_more),
         cmocka_unit_test(a_generated_bug_is_found_once_and_exactly),
         cmocka_unit_test(a_bug_does_not_hide_among_the_failures_of_another),

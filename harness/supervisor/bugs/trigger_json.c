@@ -4,6 +4,7 @@
 #include "reports/record/fields.h"
 #include "scenarios/matched/different_calls.h"
 #include "support/json.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
 
@@ -22,11 +23,11 @@ static json_t *values_of(const cc_trigger *trigger, cc_parameter_row parameter, 
     return values;
 }
 
+static const char *const units[] = {
+    [CC_IN_BYTES] = CC_KEY_BYTES, [CC_IN_ITEMS] = CC_KEY_COUNT, [CC_IN_TOTAL_BYTES] = CC_KEY_TOTAL_BYTES};
+
 static json_t *threshold_of(const cc_threshold *threshold)
 {
-    static const char *const units[] = {
-        [CC_IN_BYTES] = CC_KEY_BYTES, [CC_IN_ITEMS] = CC_KEY_COUNT, [CC_IN_TOTAL_BYTES] = "total_bytes"};
-
     return !threshold->exists
                ? NULL
                : json_pack("{ss sI sI}", CC_KEY_UNIT, units[threshold->unit], CC_KEY_FAILING,
@@ -62,13 +63,8 @@ static json_t *what_was_run(const cc_trigger *trigger)
 static void add_named_condition(const cc_trigger *trigger, cc_parameter_row parameter, json_t *when)
 {
     const cc_levels_seen *seen = &trigger->seen[parameter];
-    const cc_condition condition = cc_condition_on(trigger, parameter);
-    /* A record lacks the trait where it has its usual value, so a list of names cannot allow that. */
-    const bool is_implied = parameter != CC_SITUATION && cc_parameters[parameter].is_rare &&
-                            cc_parameters[parameter].kind != CC_TRUTH_LEVELS &&
-                            cc_numbers_have(seen->failing, 0);
 
-    if (condition == CC_ANY_LEVEL || is_implied)
+    if (cc_condition_on(trigger, parameter) == CC_ANY_LEVEL)
         return;
 
     cc_numbers all = cc_levels_to_try(trigger->space, &trigger->minimal, parameter), allowed = {0};
@@ -103,20 +99,19 @@ static json_t *allowed_ranks(const cc_trigger *trigger, bool in_split)
 
 static void add_bound(json_t *when, const cc_threshold *threshold, const char *end, uint64_t size)
 {
-    const char *trait = threshold->unit == CC_IN_ITEMS ? CC_KEY_COUNT : CC_KEY_BYTES;
+    const char *trait = units[threshold->unit];
 
     if (!json_object_get(when, trait))
         json_object_set_new(when, trait, json_pack("[{}]"));
     cc_json_set_integer(json_array_get(json_object_get(when, trait), 0), end, (json_int_t)size);
 }
 
-/* A list has no trait for remainders, nor for the bytes of all ranks, so it allows more than the trigger. */
+/* A list has no trait for remainders, so it can allow more than the trigger. */
 static void add_size_conditions(const cc_trigger *trigger, json_t *when)
 {
     const cc_threshold *least = &trigger->sizes.least, *most = &trigger->sizes.most;
 
-    if (least->exists && least->unit != CC_IN_TOTAL_BYTES && !least->moves_with_ranks &&
-        !trigger->sizes.is_irregular)
+    if (least->exists && !least->moves_with_ranks && !trigger->sizes.is_irregular)
         add_bound(when, least, CC_KEY_FROM, least->passing + 1);
     else if (trigger->sizes.zero_passes)
         add_bound(when, &(cc_threshold){.unit = CC_IN_BYTES}, CC_KEY_FROM, 1);
@@ -186,8 +181,8 @@ static void add_other_cases(const cc_trigger *trigger, json_t *list)
     if (trigger->sizes.most.exists && !trigger->minimal.c.idiom) {
         json_t *when = json_deep_copy(usual);
 
-        json_object_del(when, CC_KEY_BYTES);
-        json_object_del(when, CC_KEY_COUNT);
+        for (size_t i = 0; i < CC_COUNT_OF(units); i++)
+            json_object_del(when, units[i]);
         json_object_set_new(when, name_of(CC_PARAMETER_IDIOM),
                             json_pack("[s]", cc_table_label(&cc_idioms, CC_CHANGING_COUNTS)->name));
         json_array_append_new(list, when);

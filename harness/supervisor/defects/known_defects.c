@@ -70,19 +70,50 @@ void cc_defects_select(cc_defects *defects, const json_t *library, const json_t 
 }
 
 /* A record leaves out a rare trait, such as large_count, where it is false. */
-static bool is_among(const json_t *value, const json_t *choices)
+static bool is_in_ranges(json_int_t number, const json_t *ranges)
 {
-    for (size_t i = 0; i < json_array_size(choices); i++) {
-        const json_t *choice = json_array_get(choices, i);
-        const json_int_t number = json_integer_value(value);
+    for (size_t i = 0; i < json_array_size(ranges); i++) {
+        const json_t *range = json_array_get(ranges, i);
 
-        if (json_is_array(choice)
-                ? json_is_integer(value) && number >= json_integer_value(json_array_get(choice, 0)) &&
-                      number <= json_integer_value(json_array_get(choice, 1))
-                : json_equal(value ? value : json_false(), choice))
+        if (json_is_array(range) && number >= json_integer_value(json_array_get(range, 0)) &&
+            number <= json_integer_value(json_array_get(range, 1)))
             return true;
     }
     return false;
+}
+
+/* In a split, either half counts. */
+static bool has_total_in(const json_t *record, const json_t *ranges)
+{
+    const json_int_t bytes = cc_json_get_integer(record, CC_KEY_BYTES),
+                     smaller = cc_json_get_integer(record, CC_KEY_SMALLEST_COMM),
+                     larger = cc_json_get_integer(record, CC_KEY_NP) - smaller;
+    const bool is_split = cc_json_is(record, CC_KEY_COMM, cc_table_label(&cc_comm_kinds, CC_SPLIT)->name);
+
+    return json_object_get(record, CC_KEY_BYTES) &&
+           (is_in_ranges(bytes * smaller, ranges) || (is_split && is_in_ranges(bytes * larger, ranges)));
+}
+
+static bool allows_usual(const cc_defect *defect, const char *trait)
+{
+    for (cc_set left = defect->usual; left; left &= left - 1)
+        if (strcmp(cc_parameters[__builtin_ctzll(left)].name, trait) == 0)
+            return true;
+    return false;
+}
+
+static bool meets(const cc_defect *defect, const json_t *record, const char *trait, const json_t *choices)
+{
+    const json_t *value = json_object_get(record, trait);
+
+    if (json_is_integer(value))
+        return is_in_ranges(json_integer_value(value), choices);
+    if (!value && strcmp(trait, CC_KEY_TOTAL_BYTES) == 0)
+        return has_total_in(record, choices);
+    for (size_t i = 0; i < json_array_size(choices); i++)
+        if (json_equal(value ? value : json_false(), json_array_get(choices, i)))
+            return true;
+    return !value && allows_usual(defect, trait);
 }
 
 static bool allows(const cc_defect *defect, const char *trait, const char *value)
@@ -182,7 +213,7 @@ static bool is_triggered(const cc_defect *defect, const json_t *record, const js
         const bool is_preloads_choice = library_calls && !has_companion && !defect->in_datatype &&
                                         (strcmp(trait, "collective") == 0 || strcmp(trait, "form") == 0);
 
-        if (!is_preloads_choice && !is_among(json_object_get(record, trait), json_object_iter_value(at)))
+        if (!is_preloads_choice && !meets(defect, record, trait, json_object_iter_value(at)))
             return false;
     }
     if (defect->split_at && !splits_last_item((size_t)defect->split_at, record))
@@ -214,7 +245,8 @@ cc_expected cc_defects_expect(const cc_defects *defects, const json_t *record, c
 /* Spares the planner most of its records. */
 static bool may_be_triggered(const cc_defect *defect, const cc_case *c)
 {
-    if (!defect->applies || (defect->parameters & CC_MEMBER(CC_PARAMETER_ALGORITHM) && !c->algorithm[0]))
+    if (!defect->applies ||
+        (defect->parameters & ~defect->usual & CC_MEMBER(CC_PARAMETER_ALGORITHM) && !c->algorithm[0]))
         return false;
     for (cc_set left = defect->parameters; left; left &= left - 1) {
         const cc_parameter_row parameter = (cc_parameter_row)__builtin_ctzll(left);

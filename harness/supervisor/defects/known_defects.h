@@ -37,6 +37,7 @@ typedef struct {
     char *preload;       /* its file name, if the defect is in the calls that enter one; or NULL */
     json_t *environment; /* the variables that the ranks must have, with their values; or NULL */
     json_t *when;        /* for each trait, an array of values, or of [least, most] for a number */
+    cc_set usual;        /* the parameters that records mostly lack, and that may have their usual value */
     cc_set parameters;   /* that those traits depend on */
     cc_set levels[CC_PARAMETER_COUNT]; /* that they allow, of each parameter with names or truths; else 0 */
     cc_prediction *predictions;

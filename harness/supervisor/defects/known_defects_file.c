@@ -126,6 +126,8 @@ static void find_parameters(cc_defect *defect)
         const json_t *choices = json_object_get(defect->when, row->name);
 
         defect->parameters |= choices ? CC_MEMBER(parameter) : 0;
+        if (row->is_rare && cc_json_lists(choices, row->names ? cc_table_label(row->names, 0)->name : "none"))
+            defect->usual |= CC_MEMBER(parameter);
         for (size_t i = 0; i < json_array_size(choices); i++)
             if (row->kind == CC_TRUTH_LEVELS)
                 defect->levels[parameter] |= CC_MEMBER(json_is_true(json_array_get(choices, i)));
@@ -133,7 +135,9 @@ static void find_parameters(cc_defect *defect)
                 defect->levels[parameter] |=
                     CC_MEMBER(cc_table_index(row->names, cc_json_text_at(choices, i)));
     }
-    if (json_object_get(defect->when, CC_KEY_SMALLEST_COMM))
+
+    const bool has_total = json_object_get(defect->when, CC_KEY_TOTAL_BYTES);
+    if (json_object_get(defect->when, CC_KEY_SMALLEST_COMM) || has_total)
         defect->parameters |= CC_MEMBER(CC_PARAMETER_NP) | CC_MEMBER(CC_PARAMETER_COMM);
     if (json_object_get(defect->when, CC_KEY_ROOT_IN_GROUP))
         defect->parameters |=
@@ -143,7 +147,8 @@ static void find_parameters(cc_defect *defect)
             CC_MEMBER(CC_PARAMETER_NP) | CC_MEMBER(CC_PARAMETER_COMM) | CC_MEMBER(CC_PARAMETER_TOPOLOGY);
     if (defect->split_at)
         defect->parameters |= CC_MEMBER(CC_PARAMETER_NP) | CC_MEMBER(CC_PARAMETER_LAYOUT);
-    if (json_object_get(defect->when, CC_KEY_BYTES) || defect->remainder.piece_bytes || defect->split_at)
+    if (json_object_get(defect->when, CC_KEY_BYTES) || has_total || defect->remainder.piece_bytes ||
+        defect->split_at)
         defect->parameters |=
             CC_MEMBER(CC_PARAMETER_DATATYPE) | CC_MEMBER(CC_PARAMETER_TYPE) | CC_MEMBER(CC_PARAMETER_SIZE);
 }
