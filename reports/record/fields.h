@@ -42,6 +42,7 @@
 #define CC_KEY_BY "by"
 #define CC_KEY_BYTES "bytes"
 #define CC_KEY_CALL "call"
+#define CC_KEY_CALLERS "callers"
 #define CC_KEY_CALLS "calls"
 #define CC_KEY_CALL_OUTCOME "call_outcome"
 #define CC_KEY_CALL_SECONDS "call_seconds"

@@ -68,6 +68,10 @@ static void set_group(json_t *json, const cc_rank_group *group)
     }
     for (size_t i = group->history_count; i > 0; i--)
         cc_fact_text(before, NULL, group->history[i - 1]);
+
+    json_t *callers = group->callers[0] ? cc_fact_list(json, CC_KEY_CALLERS) : NULL;
+    for (size_t i = 0; i < CC_CALLERS && group->callers[i]; i++)
+        cc_fact_text(callers, NULL, group->callers[i]);
 }
 
 json_t *cc_rank_groups_to_json(const cc_rank_groups *groups)

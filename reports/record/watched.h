@@ -8,7 +8,7 @@
 
 #include <jansson.h>
 
-enum { CC_HISTORY = 5 };
+enum { CC_HISTORY = 5, CC_CALLERS = 3 };
 
 typedef struct {
     int rank, world_rank;
@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     char *call;
     const char *site;
-    char *history[CC_HISTORY]; /* the first rank's earlier calls, from the latest back */
+    const char *callers[CC_CALLERS]; /* of a line of Python, the nearest first; the rest are NULL */
+    char *history[CC_HISTORY];       /* the first rank's earlier calls, from the latest back */
     size_t history_count;
     cc_grouped_rank *ranks;
     size_t rank_count, rank_capacity;

@@ -40,6 +40,7 @@ void cc_rank_group_blocks(const json_t *groups, bool with_history, json_t *block
     for (size_t i = 0; i < json_array_size(groups) && i < MOST_GROUPS; i++) {
         const json_t *group = json_array_get(groups, i), *ranks = json_object_get(group, CC_KEY_RANKS),
                      *in_world = json_object_get(group, CC_KEY_WORLD_RANKS),
+                     *callers = json_object_get(group, CC_KEY_CALLERS),
                      *before = json_object_get(group, CC_KEY_BEFORE);
         cc_text who = {0};
 
@@ -55,6 +56,8 @@ void cc_rank_group_blocks(const json_t *groups, bool with_history, json_t *block
         }
         cc_block_text(blocks, "who", "%s: %s", who.bytes, cc_json_get_text(group, CC_KEY_CALL));
         cc_block_code(blocks, "  in", cc_json_get_text(group, CC_KEY_SITE));
+        for (size_t k = 0; k < json_array_size(callers); k++)
+            cc_block_code(blocks, k ? "" : "  from", cc_json_text_at(callers, k));
         for (size_t k = 0; with_history && i < MOST_HISTORIES && k < json_array_size(before); k++)
             cc_block_code(blocks, k ? "" : "  after", cc_json_text_at(before, k));
         cc_text_free(&who);

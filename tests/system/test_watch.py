@@ -238,6 +238,27 @@ class RealPrograms(WatchTest):
         )
         self.assertEqual((watched, len(watched)), (plain, 1))
 
+    def test_ranks_that_reach_one_helper_by_different_paths(self):
+        script = """if True:
+            from mpi4py import MPI
+            def total(size):
+                MPI.COMM_WORLD.Allreduce(MPI.IN_PLACE, [bytearray(4 * size), MPI.INT])
+            def evaluate():
+                total(2)
+            def train(size):
+                total(size)
+            if MPI.COMM_WORLD.rank == 1:
+                evaluate()
+            else:
+                train(3 if MPI.COMM_WORLD.rank else 2)"""
+        results = self.mpi(PYTHON, "-c", script, status=1)
+        self.assertEqual({party["site"] for party in results.case["calls"]}, {"total at <string>:4"})
+        self.assertEqual(
+            [party["callers"] for party in results.case["calls"] if party["ranks"] == [1]],
+            [["evaluate at <string>:6", "<module> at <string>:10"]],
+        )
+        self.assertRegex(results.output, r"from +train at <string>:8\n +<module> at <string>:12")
+
     def test_mpi4py(self):
         script = """if True:
             import sys

@@ -184,7 +184,7 @@ static void add_post(cc_rank_groups *groups, const cc_post *post)
 
     cc_describe_post(post, &what);
     cc_add_member_to_group(groups, post->member, what.bytes,
-                           cc_site_text(post->member->process, post->definition->is.site), post->order);
+                           cc_site_number(post->member->process, post->definition->is.site), post->order);
 }
 
 /* NULL if it is not wanted. */
@@ -246,7 +246,7 @@ void cc_find_unpaired(cc_monitor *m, const cc_post *post)
         cc_add_member_to_group(
             &finding->groups, peer,
             cc_format("no such %s before %s", post->sends ? "receive" : "send", peer->leaving.by),
-            cc_site_text(peer->process, peer->leaving.site), UINT64_MAX);
+            cc_site_number(peer->process, peer->leaving.site), UINT64_MAX);
 }
 
 void cc_find_swap(cc_monitor *m, const cc_channel *channel, uint64_t first, const uint32_t *const sites[2],
@@ -269,8 +269,7 @@ void cc_find_swap(cc_monitor *m, const cc_channel *channel, uint64_t first, cons
 
             cc_describe_definition(cc_call_at(member, numbers[1])->definition, member, &what);
             cc_text_add(&what, " as call %llu", numbers[which]);
-            cc_add_member_to_group(&finding->groups, member, what.bytes,
-                                   cc_numbered_site_text(&m->sites, sites[which][rank]), 0);
+            cc_add_member_to_group(&finding->groups, member, what.bytes, sites[which][rank], 0);
             if (!which && minority[rank])
                 cc_rank_list_add(&finding->at_fault, rank);
         }

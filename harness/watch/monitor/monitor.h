@@ -458,7 +458,7 @@ void cc_add_to_group(cc_rank_groups *groups, const cc_process *p, int rank, char
                      uint64_t order);
 
 /* The same for a member that has joined, by its rank in the channel. */
-void cc_add_member_to_group(cc_rank_groups *groups, const cc_member *member, char *what, const char *where,
+void cc_add_member_to_group(cc_rank_groups *groups, const cc_member *member, char *what, uint32_t site_number,
                             uint64_t order);
 
 /* The same for any member, with its call of that number or with why it has none. */
@@ -487,6 +487,9 @@ const char *cc_site_through(const cc_call_sites *sites, uint32_t number);
 /* "step at solver.c:42", or "step+0x1c in /opt/solver". Empty if it is not known. The monitor owns it. */
 const char *cc_site_text(const cc_process *p, uint64_t address);
 const char *cc_numbered_site_text(const cc_call_sites *sites, uint32_t number);
+
+/* Stores the user's lines of Python that led to that text, the nearest first. The monitor owns them. */
+void cc_site_callers(const cc_call_sites *sites, uint32_t number, const char *callers[CC_CALLERS]);
 void cc_call_sites_free(cc_call_sites *sites);
 
 /* recordings.c */

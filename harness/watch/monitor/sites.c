@@ -57,16 +57,33 @@ const char *cc_site_through(const cc_call_sites *sites, uint32_t number)
     return number ? sites->at[number - 1].through : NULL;
 }
 
-/* A line of an installed package comes with the user's own that led to it. */
-static char *describe_line(const cc_call_sites *sites, const cc_call_site *site)
+/* The nearest line that is in no installed package; or else the site itself. */
+static const cc_call_site *own_line_of(const cc_call_sites *sites, const cc_call_site *site)
 {
     const cc_call_site *own = site;
 
     while (own->is_installed && own->caller)
         own = &sites->at[own->caller - 1];
-    return own == site || own->is_installed || !own->own_text
-               ? cc_copy_string(site->own_text)
-               : cc_format("%s, through %s", own->own_text, site->own_text);
+    return own->is_installed || !own->own_text ? site : own;
+}
+
+/* A line of an installed package comes with the user's own that led to it. */
+static char *describe_line(const cc_call_sites *sites, const cc_call_site *site)
+{
+    const cc_call_site *own = own_line_of(sites, site);
+
+    return own == site ? cc_copy_string(site->own_text)
+                       : cc_format("%s, through %s", own->own_text, site->own_text);
+}
+
+void cc_site_callers(const cc_call_sites *sites, uint32_t number, const char *callers[CC_CALLERS])
+{
+    const cc_call_site *const own = own_line_of(sites, &sites->at[number - 1]);
+    size_t count = 0;
+
+    for (number = own->caller; number && count < CC_CALLERS; number = sites->at[number - 1].caller)
+        if (sites->at[number - 1].own_text && (own->is_installed || !sites->at[number - 1].is_installed))
+            callers[count++] = sites->at[number - 1].own_text;
 }
 
 static char *look_up(const char *path, uint64_t offset)

@@ -171,19 +171,32 @@ static void add_history(cc_rank_group *group, const cc_process *p, const cc_memb
     }
 }
 
-static void add_to_group(cc_rank_groups *groups, const cc_process *p, const cc_member *member, int rank,
-                         char *what, const char *where, uint64_t order)
+static bool do_the_same(const cc_rank_group *a, const cc_rank_group *b)
 {
+    bool same = strcmp(a->call, b->call) == 0 && strcmp(a->site, b->site) == 0;
+
+    for (size_t i = 0; same && i < CC_CALLERS; i++)
+        same = strcmp(a->callers[i] ? a->callers[i] : "", b->callers[i] ? b->callers[i] : "") == 0;
+    return same;
+}
+
+static void add_to_group(cc_rank_groups *groups, const cc_process *p, const cc_member *member, int rank,
+                         char *what, uint32_t site_number, uint64_t order)
+{
+    cc_rank_group own = {.call = what, .site = ""};
     size_t i = 0;
 
-    while (i < groups->count &&
-           (strcmp(groups->at[i].call, what) != 0 || strcmp(groups->at[i].site, where) != 0))
+    if (site_number) {
+        own.site = cc_numbered_site_text(p->sites, site_number);
+        cc_site_callers(p->sites, site_number, own.callers);
+    }
+    while (i < groups->count && !do_the_same(&groups->at[i], &own))
         i++;
     if (i < groups->count) {
         free(what);
     } else {
         groups->at = cc_reserve(groups->at, &groups->capacity, i + 1, sizeof *groups->at);
-        groups->at[groups->count++] = (cc_rank_group){.call = what, .site = where};
+        groups->at[groups->count++] = own;
         if (p && order)
             add_history(&groups->at[i], p, member, order);
     }
@@ -198,13 +211,13 @@ static void add_to_group(cc_rank_groups *groups, const cc_process *p, const cc_m
 void cc_add_to_group(cc_rank_groups *groups, const cc_process *p, int rank, char *what, uint64_t site,
                      uint64_t order)
 {
-    add_to_group(groups, p, NULL, rank, what, cc_site_text(p, site), order);
+    add_to_group(groups, p, NULL, rank, what, cc_site_number(p, site), order);
 }
 
-void cc_add_member_to_group(cc_rank_groups *groups, const cc_member *member, char *what, const char *where,
+void cc_add_member_to_group(cc_rank_groups *groups, const cc_member *member, char *what, uint32_t site_number,
                             uint64_t order)
 {
-    add_to_group(groups, member->process, member, cc_member_rank(member), what, where, order);
+    add_to_group(groups, member->process, member, cc_member_rank(member), what, site_number, order);
 }
 
 void cc_add_call_to_group(cc_rank_groups *groups, const cc_member *member, int rank, uint64_t number)
@@ -215,13 +228,13 @@ void cc_add_call_to_group(cc_rank_groups *groups, const cc_member *member, int r
     if (call) {
         cc_describe_definition(call->definition, member, &what);
         add_to_group(groups, member->process, member, rank, what.bytes,
-                     cc_site_text(member->process, call->definition->is.site), call->order);
+                     cc_site_number(member->process, call->definition->is.site), call->order);
     } else if (member->left) {
         add_to_group(groups, member->process, member, rank,
                      cc_format("no such call before %s", member->leaving.by),
-                     cc_site_text(member->process, member->leaving.site), UINT64_MAX);
+                     cc_site_number(member->process, member->leaving.site), UINT64_MAX);
     } else {
-        add_to_group(groups, member->process, member, rank, cc_copy_string("has not come to this call"), "",
+        add_to_group(groups, member->process, member, rank, cc_copy_string("has not come to this call"), 0,
                      0);
     }
 }

@@ -142,8 +142,7 @@ static void add_rank(const cc_verified_call *v, int rank, cc_rank_groups *groups
     cc_text what = {0};
 
     cc_describe_definition(definition, member, &what);
-    cc_add_member_to_group(groups, member, what.bytes,
-                           cc_numbered_site_text(&v->monitor->sites, definition->site_number), 0);
+    cc_add_member_to_group(groups, member, what.bytes, definition->site_number, 0);
 }
 
 /* Takes `is` and `ranks`. */
