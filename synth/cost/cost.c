@@ -203,7 +203,7 @@ static void begin_send(simulation *sim, lane_state *lane, double now)
     const double bytes = step->count * r->placed->bytes / r->graph.s->chunks *
                          (r->placed->matrix ? (double)r->placed->matrix[step->block] * r->graph.s->ranks : 1);
 
-    if (!lane->path->exists || r->graph.nodes[lane->at].receiver == CC_NO_STEP)
+    if (!lane->path || !lane->path->exists || r->graph.nodes[lane->at].receiver == CC_NO_STEP)
         return;
     lane->budgets_left = lane->path->load_count;
     for (const cc_path_load *load = lane->path->loads; load < lane->path->loads + lane->path->load_count;

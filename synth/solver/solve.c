@@ -54,6 +54,7 @@ static void offer_prices(search *s, int64_t *prices, double bound)
 {
     const bool is_better = !s->best->prices || bound > s->bounds.lower_bound;
 
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses the next line's assignment between two calls
     free(is_better ? s->best->prices : prices);
     s->best->prices = is_better ? prices : s->best->prices;
     s->bounds.lower_bound = fmax(s->bounds.lower_bound, bound);

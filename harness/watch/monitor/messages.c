@@ -383,6 +383,7 @@ void cc_messages_free(cc_monitor *m)
 {
     for (size_t bucket = 0; bucket < CC_POST_BUCKETS; bucket++) {
         while (m->posts[bucket]) {
+            // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a post leaves this bucket before it is freed
             if (m->posts[bucket]->state == CC_SETTLED)
                 cc_post_release(m, m->posts[bucket]);
             else

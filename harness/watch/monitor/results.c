@@ -212,6 +212,7 @@ void cc_judge_results(cc_monitor *m, const cc_channel *channel, const cc_call_su
                           collective,
                           cc_summarised_call_of(&sample->is, collective, channel->size),
                           .modes_of_all = UINT8_MAX};
+    CC_ASSERT(v.call.type || !v.call.reduces); /* cc_verify takes no other summary */
     for (const cc_call_summary *part = parts; part < parts + channel->size; part++) {
         if (part->is.is_unjudged ||
             ((part->counts[INPUT] || part->counts[OUTPUT]) && !are_alike(sample, part, channel)))
