@@ -102,8 +102,8 @@ class Programs(WatchTest):
     def test_it_passes_as_a_preload(self):
         plans = "\n".join(synthesize(self, collective) for collective in COLLECTIVES)
         subject = ("--preload", BUILD / "libexec/collcheck/libcollcheck-apply.so", "--env", f"COLLCHECK_PLANS={plans}")
-        narrow = ("--form", "blocking", "--collective", ",".join(COLLECTIVES), "--strength", "2", "--largest", "256K")
-        self.collcheck(*subject, "--np", "3", *([] if THOROUGH else narrow), status=0)
+        narrow = ("--form", "blocking", "--collective", ",".join(COLLECTIVES), "--strength", "2", "--count", "0,7,9000")
+        self.collcheck(*subject, "--np", "3", *([] if THOROUGH else [*narrow, "--type", "f32,i8,f16"]), status=0)
         if DEBIANS_MPI:
             packed_wrongly = self.collcheck(
                 *subject, "--case", "matched/allgather/np3/e4m3/n127/idiom=backwards", status=1

@@ -84,6 +84,7 @@ class Triggers(BugTest):
                 self.assertEqual(len(self.headings(results)), 1, results.output)
                 self.assertEqual({re.sub(r" \(\d+ of \d+ tried\)", "", need) for need in needs(found[0])}, conditions)
 
+    @unittest.skipUnless(THOROUGH, "unit/test_triggers tells two bugs apart too, and needs no ranks")
     def test_two_bugs_at_once_give_two(self):
         results, found = self.sweep("reduce", "reduce nonblocking=1", BLOCKING_REDUCE)
         self.assertEqual(len(self.headings(results)), 2, results.output)
@@ -180,6 +181,7 @@ class Hangs(BugTest):
             results = self.collcheck(*words, "--timeout", "1", status=1)
             self.assertEqual(self.headings(results), [f"hang in {function}"])
 
+    @unittest.skipUnless(THOROUGH, "each of its variants waits for a deadline")
     def test_a_hang_at_shutdown_is_put_down_to_a_case_within_the_time(self):
         ids = ["bcast/np1/f32/n1/root0", "gather/np1/f32/n6/root0", "bcast/np1/f32/n2/root0"]
         results, (case,) = self.explain(*cases(*ids), *fragile("finalize_after_gather"), seconds=20)

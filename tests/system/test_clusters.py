@@ -7,7 +7,7 @@ import subprocess
 import unittest
 import uuid
 
-from system import BUILD, COLLCHECK, LAUNCH, SOURCE, Results, SystemTest, wait_until
+from system import BUILD, COLLCHECK, LAUNCH, SOURCE, THOROUGH, Results, SystemTest, wait_until
 
 THREE_HOSTS = str(SOURCE / "tests/system/three-hosts")
 MPIEXEC = os.environ["COLLCHECK_MPIEXEC"]
@@ -138,6 +138,7 @@ class Placements(AcrossHosts):
         self.assertEqual([case["verdict"] for case in results.cases], ["pass", "fail"])
         self.assertIn("rerun_with_history", results.cases[1])
 
+    @unittest.skipUnless(THOROUGH, "each of its variants takes a launch across hosts")
     def test_uneven_hosts_are_shrunk_and_rerun(self):
         words = ["--hosts", "node[0-1]", *hierarchy_fault("uneven"), "--cut-down", "60"]
         packed, uneven = self.across(*words, *cases(SUM, SUM + "/placement=uneven"), status=1).cases

@@ -5,7 +5,7 @@ import json
 import unittest
 
 from recount import recount
-from system import BUILD, COLLCHECK, SystemTest
+from system import BUILD, COLLCHECK, THOROUGH, SystemTest
 
 BCAST = ("--collective", "bcast", "--np", "2,3", "--largest", "1M", "--idiom", "none")
 SMALL = (*BCAST, "--type", "f32,i8", "--count", "5,100")
@@ -24,7 +24,7 @@ class Coverage(SystemTest):
         return "--known-defects", self.write("defects.yaml", json.dumps({"format": 1, "defects": [entry]}))
 
     def test_each_strength_is_what_a_recount_finds(self):
-        for strength in (2, 4):
+        for strength in (2, 4) if THOROUGH else (2,):
             with self.subTest(strength):
                 results = self.collcheck(*BCAST, "--strength", str(strength), status=0)
                 valid, missing, _ = recount(results.cases, (2, 3), ["bcast"], strength)

@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from system import BUILD, COLLCHECK, SystemTest
+from system import BUILD, COLLCHECK, OTHER_MPI, THOROUGH, SystemTest
 
 PRELOAD = str(BUILD / "tests/libmisrouting.so")
 
@@ -51,6 +51,7 @@ class OtherCalls(SystemTest):
             results.having(comm="inter", verdict="pass") and results.having(topology="star", verdict="pass")
         )
 
+    @unittest.skipIf(OTHER_MPI and not THOROUGH, "one library is enough")
     def test_a_failure_is_shrunk_and_named(self):
         self.cuts_down = True
         words = ("--collective", "gather", "--comm", "inter", "--np", "7", "--type", "i32", "--count", "1000")

@@ -5,7 +5,7 @@ import re
 import shutil
 import unittest
 
-from system import BUILD, COLLCHECK, SystemTest, plant
+from system import BUILD, COLLCHECK, THOROUGH, SystemTest, plant
 
 CASE = "matched/allreduce/np2/f32/sum/n100/witness"
 FEW = ["--np", "2", "--collective", "allreduce", "--type", "f32", "--op", "sum", "--count", "8", "--inputs", "witness"]
@@ -211,8 +211,10 @@ class OwnDefects(SystemTest):
 
     def test_the_call_that_is_handed_on_decides(self):
         entry = self.entry("corrupts_memory: true", "collective: reduce")
+        # Each case that may meet the entry takes a launch.
+        narrow = () if THOROUGH else ("--strength", "1")
         for way, verdict in (("", "pass"), ("in_two_steps", "skip")):
-            results = self.collcheck(*FEW, *PRELOADED_CALLS, *entry, *forwarding(way), status=0)
+            results = self.collcheck(*FEW, *narrow, *PRELOADED_CALLS, *entry, *forwarding(way), status=0)
             self.assertEqual({case["verdict"] for case in results.having(in_place=False)}, {verdict})
 
     def test_a_crash_of_the_preload_is_not_the_librarys(self):
