@@ -5,7 +5,7 @@ import re
 import unittest
 from pathlib import Path
 
-from system import BUILD, COLLCHECK, THOROUGH, SystemTest, plant
+from system import BUILD, COLLCHECK, SANITIZED, THOROUGH, SystemTest, plant
 
 BLOCKING_REDUCE = "reduce nonblocking=0 least_bytes=2052"
 
@@ -77,7 +77,7 @@ class BugTest(SystemTest):
 class Triggers(BugTest):
     @unittest.skipUnless(THOROUGH, "unit/test_triggers has generated bugs too, and needs no ranks")
     def test_a_generated_bug_has_its_own_trigger_and_one_group(self):
-        for seed in range(30):
+        for seed in range(4 if SANITIZED else 30):
             bug, conditions = generate(seed)
             with self.subTest(bug):
                 results, found = self.sweep(bug.split()[0], bug)

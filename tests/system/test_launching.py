@@ -174,7 +174,7 @@ class Variables(AcrossHosts):
                     "node0:2,node1:2",
                     "sh",
                     "-c",
-                    'test "$OWN$OMPI_OWN" && exec "$@"',
+                    'test "$OWN$OMPI_OWN" && test "${ASAN_OPTIONS#*:}" = detect_leaks=0 && exec "$@"',
                     "sh",
                 )
                 watch = (COLLCHECK, "watch", "--control-address", "cc-test", "--give-up", "20", "--", *job, *WRONG)

@@ -142,7 +142,21 @@ static char *value_of(const cc_launcher_manifest *launcher, const json_t *words,
                : ask_companion(launcher, words, file, parameter);
 }
 
-/* False if the list is not in use. */
+/* A new array. Given a name alone, Open MPI takes a value that has '=' for a whole setting. */
+static json_t *spelled_for_list(const json_t *names, const json_t *settings, const char *separator)
+{
+    json_t *items = json_array();
+
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *value = cc_json_text_at(settings, i) + strlen(cc_json_text_at(names, i)) + 1;
+        const bool needs_value = strchr(value, '=') && !strstr(value, separator);
+
+        json_array_append(items, json_array_get(needs_value ? settings : names, i));
+    }
+    return items;
+}
+
+/* False if the list is not in use. `names` are those of the first settings. */
 static bool add_to_list(const cc_launcher_manifest *launcher, const char *file, const json_t *names,
                         json_t *words, json_t *settings)
 {
@@ -153,11 +167,14 @@ static bool add_to_list(const cc_launcher_manifest *launcher, const char *file, 
     char *list = value_of(launcher, words, file, parameter), *other = cc_format("%s_delimiter", parameter),
          *delimiter = value_of(launcher, words, *list ? file : NULL, other);
     const bool is_used = *list || place || getenv(variable);
+    const char *separator = *delimiter ? delimiter : ";";
+    json_t *items = spelled_for_list(names, settings, separator);
 
     if (place)
-        json_array_set_new(words, place, with_names("", list, *delimiter ? delimiter : ";", names));
+        json_array_set_new(words, place, with_names("", list, separator, items));
     else if (is_used)
-        json_array_append_new(settings, with_names(lead, list, *delimiter ? delimiter : ";", names));
+        json_array_append_new(settings, with_names(lead, list, separator, items));
+    json_decref(items);
     free(list);
     free(lead);
     free(other);
