@@ -602,9 +602,10 @@ size_t cc_level_count(const cc_space *space, const cc_case *c, cc_parameter_row 
 
 void cc_set_level(const cc_space *space, cc_case *c, cc_parameter_row parameter, size_t level)
 {
+    if (!cc_has_parameter(c, parameter))
+        return;
     CC_DEBUG_ASSERT(level < cc_level_count(space, c, parameter));
-    if (cc_has_parameter(c, parameter))
-        cc_parameters[parameter].set(space, c, level);
+    cc_parameters[parameter].set(space, c, level);
 }
 
 size_t cc_level_of(const cc_space *space, const cc_case *c, cc_parameter_row parameter)

@@ -50,7 +50,8 @@ static inline bool cc_has_parameter(const cc_case *c, cc_parameter_row parameter
 /* A parameter that the call does not have has one level, and setting it does nothing. */
 size_t cc_level_count(const cc_space *space, const cc_case *c, cc_parameter_row parameter);
 
-/* level < cc_level_count. With fewer ranks, a root beyond them becomes the last. */
+/* level < cc_level_count, unless the case lacks the parameter and so stays as it is. With fewer ranks, a root
+ * beyond them becomes the last. */
 void cc_set_level(const cc_space *space, cc_case *c, cc_parameter_row parameter, size_t level);
 
 /* cc_level_count if the case's value is not in the space. */
