@@ -7,12 +7,14 @@
 #include "support/json.h"
 #include "support/memory.h"
 
+#include <math.h>
+
 enum {
     SHORT_SCAN = 40,
-    LONG_SCAN = 64,  /* once a count has passed */
-    FAR_SCAN = 1024, /* steps past a few counts that fail */
-    FAR_SCAN_SECONDS = 2,
-    TOP_BYTES = 8 << 20, /* of the blocks of all ranks together, unless the first failure had more */
+    LONG_SCAN = 64,       /* once a count has passed */
+    FAR_SCAN = 1024,      /* steps past a few counts that fail */
+    FAR_SCAN_SECONDS = 2, /* or a tenth of the time that is left, if that is more */
+    TOP_BYTES = 8 << 20,  /* of the blocks of all ranks together, unless the first failure had more */
 };
 
 /* Counts in a row. Bit i is for the first plus i. */
@@ -76,7 +78,7 @@ static bool repeats(const cc_size_probe *m, streak s, size_t modulus)
 /* By the next streak, if that is near enough to find by stepping. 0 if there is none. */
 static size_t near_modulus(const cc_size_probe *m, streak s)
 {
-    const double end = cc_now() + FAR_SCAN_SECONDS;
+    const double end = cc_now() + fmax(FAR_SCAN_SECONDS, (m->search->end - cc_now()) / 10);
 
     for (size_t step = cc_max_size(LONG_SCAN / 2, 2 * s.length);
          step <= FAR_SCAN * s.length && cc_now() < end && cc_has_time(m->search); step += s.length) {
