@@ -8,7 +8,7 @@ import subprocess
 import time
 import unittest
 
-from system import BUILD, COLLCHECK, SOURCE, THOROUGH, Results, SystemTest, wait_until
+from system import BUILD, COLLCHECK, SANITIZED, SOURCE, THOROUGH, Results, SystemTest, wait_until
 
 FAST_PATHS = SOURCE / "tests/preloads/fast_paths.c"
 TRACE = "-fsanitize-coverage=trace-pc,trace-cmp"
@@ -55,6 +55,7 @@ class Instrumented(SystemTest):
 
 
 @unittest.skipUnless(THOROUGH, "each search takes a minute")
+@unittest.skipIf(SANITIZED, "the search has a time limit; Search runs its code under the sanitizers")
 class PlantedBugs(Instrumented):
     def search_until_all_are_found(self, preload):
         folder = self.folder / "search"
@@ -131,9 +132,9 @@ class Search(Instrumented):
         self.cuts_down = True
         preload = self.build("bad.so", TRACE, "-O1", "-DBUGS=4", "-Wl,-z,now")
         without = ("--without", "np=2,4,5,6,7,8", "--without", "shape=contiguous")
-        results = self.collcheck(
-            "--preload", preload, *self.narrow, *without, "--explore", "1m", "--fail-fast", status=1
-        )
+        # The sanitizers slow the steps to the next failing count.
+        times = ("--explore", "1m", *["--cut-down", "300"] * SANITIZED)
+        results = self.collcheck("--preload", preload, *self.narrow, *without, *times, "--fail-fast", status=1)
         (failure,) = results.having(verdict="fail")
 
         self.assertIn("100,223 items or more, a count of 383 modulo 384", failure["trigger"]["text"])

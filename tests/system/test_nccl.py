@@ -4,7 +4,7 @@ import json
 import os
 import unittest
 
-from system import BUILD, COLLCHECK, LAUNCH, THOROUGH, SystemTest
+from system import BUILD, COLLCHECK, LAUNCH, SANITIZED, THOROUGH, SystemTest
 
 STAND_IN = BUILD / "tests/libstand_in.so"
 ONE_CASE = ("--case", "matched/allreduce/np3/f32/sum/n1001/random")
@@ -29,14 +29,15 @@ class NcclTest(SystemTest):
 
 class Scenarios(NcclTest):
     def test_every_scenario_passes(self):
+        whole = THOROUGH and not SANITIZED
         results = self.nccl(
             "--np",
-            "1,2,5" if THOROUGH else "3",
+            "1,2,5" if whole else "3",
             "--scenario",
             "all",
             "--patience",
             "0.5",
-            *() if THOROUGH else ("--count", "9,70000", "--type", "f32", "--strength", "2"),
+            *() if whole else ("--count", "9,70000", "--type", "f32", "--strength", "2"),
         )
         passed = results.having(verdict="pass")
         self.assertEqual(len({case["scenario"] for case in passed}), 6)

@@ -81,7 +81,7 @@ class ReproducerTest(SystemTest):
 class PlantedBugs(ReproducerTest):
     def test_each_program_fails_with_its_bug_alone(self):
         sample = ("gatherv_fills_gaps", "scan_product_drops_sign_of_zero")
-        for bug in test_planted_bugs.BUGS:
+        for bug in test_planted_bugs.BUGS[:: 4 if THOROUGH and SANITIZED else 1]:
             if THOROUGH or bug.name in sample:
                 with self.subTest(bug.name):
                     timeout = ("--timeout", "1") * (bug.kind == "hang")
@@ -105,8 +105,9 @@ class OtherBugs(ReproducerTest):
     def test_idioms(self):
         """The preload has a fault for each, so shrinking could go from one to another."""
         for idiom, case in test_idioms.IDS.items():
+            bug = [*preload("unshielded"), "--timeout", "1"] if idiom == "pending_receive" else preload("picky")
             with self.subTest(idiom):
-                self.assert_shows(self.finding("--case", case, *preload("picky"), seconds="0"), r"LD_PRELOAD=\S+")
+                self.assert_shows(self.finding("--case", case, *bug, seconds="0"), r"LD_PRELOAD=\S+")
 
     def test_failures_beyond_one_call(self):
         bcast = "matched/bcast/np2/f32/n5/root0"

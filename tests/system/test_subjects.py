@@ -72,7 +72,7 @@ class Entries(SystemTest):
 
     def test_a_tool_need_not_be_entered(self):
         self.collcheck("--case", CASE, "--preload-tool", NO_COLLECTIVE, status=0)
-        self.environment.update(LD_PRELOAD=str(FORWARDING))
+        self.environment.update(LD_PRELOAD=str(FORWARDING), ASAN_OPTIONS="verify_asan_link_order=0")
         self.collcheck("--case", CASE + "/nonblocking", status=3)
         self.collcheck("--case", CASE + "/nonblocking", "--preload-tool", FORWARDING, status=0)
 

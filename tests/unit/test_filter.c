@@ -179,8 +179,12 @@ typedef void examination(const cc_inputs *inputs, uint64_t *seed);
 
 static void for_every_reduction(examination *examine)
 {
-    /* COLLCHECK_THOROUGH asks for many more. */
-    const int rounds = getenv("COLLCHECK_THOROUGH") ? 40 : 1;
+#ifdef __SANITIZE_ADDRESS__
+    enum { THOROUGH_ROUNDS = 8 };
+#else
+    enum { THOROUGH_ROUNDS = 40 };
+#endif
+    const int rounds = getenv("COLLCHECK_THOROUGH") ? THOROUGH_ROUNDS : 1;
     uint64_t seed = 0;
 
     for (int round = 0; round < rounds; round++) {
