@@ -166,6 +166,10 @@ foreach(source ${system_tests})
       if("${name}.${class}" MATCHES "^(faults.AllSituations|clusters.Bandwidth|scenarios.Unguarded|explore.Search)")
         set_tests_properties(system/${name}.${class} PROPERTIES RUN_SERIAL ON)
       endif()
+      # The longest start first, so that no core is idle at the end.
+      if("${name}.${class}" MATCHES "^(stock_library|docs|bugs.Triggers|nccl.Scenarios|watch_torch|.*PlantedBugs)")
+        set_tests_properties(system/${name}.${class} PROPERTIES COST 1000)
+      endif()
       set_tests_properties(system/${name}.${class} PROPERTIES LABELS system TIMEOUT 900 SKIP_RETURN_CODE 77
         ENVIRONMENT "COLLCHECK_BUILD=${PROJECT_BINARY_DIR};COLLCHECK_MPIEXEC=${mpi_${COLLCHECK_DEFAULT_MPI}_launcher}")
     endif()
