@@ -1362,13 +1362,19 @@ defects:
     library: Open MPI
     versions: {from: 4.1.4, to: 5.0.11}
     when:
-      idiom: one_item
-      collective:
-        [bcast, gather, gatherv, scatter, scatterv, allgather, allgatherv, alltoall, alltoallv, alltoallw]
-      type: [complex_long_double, complex32]
-      shape: strided
-      np: {from: 2}
-      bytes: {from: 1025}
+      - &widest_with_holes
+        idiom: one_item
+        collective:
+          [bcast, gather, gatherv, scatter, scatterv, allgather, allgatherv, alltoall, alltoallv, alltoallw]
+        type: [complex_long_double, complex32]
+        shape: strided
+        np: {from: 2}
+        bytes: {from: 1025}
+      - <<: *widest_with_holes
+        collective:
+          [neighbor_allgather, neighbor_allgatherv, neighbor_alltoall, neighbor_alltoallv, neighbor_alltoallw]
+        np: {from: 1} # a rank that is its own neighbour sends itself shorter fragments
+        bytes: {from: 896} # an uneven block has up to two items more
     corrupts_memory: true
     reason: >-
       When a fragment of a message ends inside an element of 32 bytes, a receiver whose type has holes unpacks
@@ -1393,11 +1399,13 @@ defects:
     library: Open MPI
     versions: {from: 4.1.4, to: 5.0.11}
     when:
-      idiom: backwards
-      collective: [gather, allgather]
-      type: [complex_long_double, complex32]
-      np: {from: 2}
-      bytes: {from: 1025}
+      - &widest_going_down
+        idiom: backwards
+        collective: [gather, allgather]
+        type: [complex_long_double, complex32]
+        np: {from: 2}
+        bytes: {from: 1025}
+      - {<<: *widest_going_down, collective: neighbor_allgather, np: {from: 1}, bytes: {from: 960}}
     corrupts_memory: true
     reason: >-
       When a fragment of a message ends inside an element of 32 bytes, a receiver whose type goes downwards
