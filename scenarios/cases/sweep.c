@@ -355,17 +355,20 @@ static void add_collective(const cc_selection *selection, const cc_capabilities 
                           .key = part->key}});
 }
 
-/* Listing so many cases would take minutes, and there are about two for each combination of the largest
- * crossing. */
+/* Listing so many cases would take minutes. Each combination of the largest crossing needs a case, and at a
+ * high strength there are about two for each. */
 static bool has_too_many(const cc_selection *selection, const cc_capabilities *capabilities,
                          cc_set collectives)
 {
+    enum { MANY_COUNTS = 1000 };
     const int strength = cc_strength_of(selection) - (selection->counts.count > 0);
+    const bool is_high = strength >= CC_USUAL_STRENGTH + 2;
+    const size_t most = is_high ? CC_MOST_CASES / 2 : CC_MOST_CASES;
     size_t cases = 0;
 
-    for (cc_collective collective = 0;
-         capabilities && strength >= CC_USUAL_STRENGTH + 2 && collective < CC_COLLECTIVE_COUNT;
-         collective++) {
+    if (!capabilities || (!is_high && (!strength || selection->counts.count < MANY_COUNTS)))
+        return false;
+    for (cc_collective collective = 0; collective < CC_COLLECTIVE_COUNT && cases <= most; collective++) {
         cc_sweep_space space = cc_main_space(selection, capabilities, collective);
         cc_combinations combinations = {.space = &space};
 
@@ -376,7 +379,7 @@ static bool has_too_many(const cc_selection *selection, const cc_capabilities *c
         cc_combinations_free(&combinations);
         cc_sweep_space_free(&space);
     }
-    return cases > CC_MOST_CASES / 2;
+    return cases > most;
 }
 
 /* Each reduction that the user's files can be given to, in place and not. */
