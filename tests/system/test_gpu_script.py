@@ -276,7 +276,8 @@ class Parts(GpuTest):
     @unittest.skipUnless(THOROUGH, "takes minutes")
     def test_several_devices(self):
         self.use_mocks(devices=2)
-        self.assertEqual(set(outcomes(self.gpu("out", status=0)).values()), {"held"})
+        others = {part: outcome for part, outcome in outcomes(self.gpu("out", status=0)).items() if outcome != "held"}
+        self.assertEqual(others, {"torch-nccl": "not covered"}, "only that part needs a real PyTorch")
 
 
 class Deadline(GpuTest):
