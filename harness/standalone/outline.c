@@ -142,7 +142,11 @@ static void add_last_case(cc_outline *outline)
                           : has_earlier ? last_call_of(job, &s->c)
                                         : 0;
 
-    add_calls(outline, s, has_earlier ? 0 : last, last);
+    /* Among many like calls, chance may have chosen the one that failed. */
+    const uint32_t own_calls = cc_matched_call_count(&s->c, job->settings);
+    const bool takes_all = has_earlier && job->settings->repeat_is_named && has_like_calls(&s->c);
+
+    add_calls(outline, s, has_earlier ? 0 : last, takes_all && last < own_calls ? own_calls - 1 : last);
 }
 
 /* A step that stands alone can be repeated by its own loop. */
