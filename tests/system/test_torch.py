@@ -54,10 +54,13 @@ class TorchTest(SystemTest):
         settings = (f"COLLCHECK_FORK={ranks}", f"TMPDIR={self.folder}")
         return self.execute("timeout", "120", "env", *settings, PYTHON, WORKER, path, status=status)
 
+    def is_old(self):
+        return '"version": "2.5.' in self.execute(PYTHON, WORKER, "--version", status=0)
+
 
 class Gloo(TorchTest):
     def listed_defects(self):
-        is_old = '"version": "2.5.' in self.execute(PYTHON, WORKER, "--version", status=0)
+        is_old = self.is_old()
         return [row for row in REPRODUCERS if row.defect.startswith(("gloo-", "old-gloo-") if is_old else "gloo-")]
 
     def test_it_passes_but_for_its_listed_defects(self):
@@ -161,10 +164,20 @@ class Functions(TorchTest):
 class Hooks(TorchTest):
     def test_pytorchs_own_pass_with_their_wire_type(self):
         for hook, wire in [("bf16_compress_hook", "bf16"), ("fp16_compress_hook", "torch.float16")][: 1 + THOROUGH]:
+            # Long f16 sums meet a defect of the old Gloo, which another test shows.
+            whole = THOROUGH and (wire == "bf16" or not self.is_old())
             results = self.collcheck(
-                "--hook", f"{HOOKS}:{hook}", "--wire-type", wire, *(() if THOROUGH else SMALL), status=0
+                "--hook", f"{HOOKS}:{hook}", "--wire-type", wire, *() if whole else SMALL, status=0
             )
             self.assertGreater(len(results.having(verdict="pass", type="f32")), 2)
+
+    @unittest.skipUnless(THOROUGH, "only a thorough test has the old PyTorch")
+    def test_the_old_gloo_drops_an_f16_sum_and_a_plain_script_agrees(self):
+        status = int(self.is_old())
+        hook = ("--hook", f"{HOOKS}:fp16_compress_hook", "--wire-type", "f16")
+        self.collcheck(*hook, *cases("allreduce/np2/bf16/avg/n131289/wide/once"), status=status)
+        output = self.run_script(SOURCE / "tests/defects/torch/gloo_f16_sum.py", 2, status=status)
+        self.assertEqual("WRONG: 1184 + 24576 is 1184" in output, bool(status))
 
     def test_an_audit_says_why_a_named_study_does_not_run(self):
         options = ("--hook", f"{HOOKS}:bf16_compress_hook", "--wire-type", "bf16", "--np", "2", "--type", "f32")

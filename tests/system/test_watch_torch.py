@@ -42,6 +42,9 @@ class TorchWatchTest(test_watch.WatchTest):
         super().setUp()
         self.environment.update(PYTHONDONTWRITEBYTECODE="1", OMP_NUM_THREADS="1")
 
+    def is_old(self):
+        return self.execute(PYTHON, "-c", "import torch; print(torch.__version__)", status=0).startswith("2.5.")
+
     def job(self, *words, options=(), **rest):
         return self.watch(PYTHON, LAUNCH, *words, options=("--timeout", "1", *options), **rest)
 
@@ -66,7 +69,11 @@ class Findings(TorchWatchTest):
 
     def test_a_job_without_the_preload(self):
         output = self.watch("env", "-u", "LD_PRELOAD", PYTHON, LAUNCH, "3", LEGAL, "slow_rank", status=3).output
-        self.assertIn("it uses torch.distributed without the preload", " ".join(output.split()))
+        # The old PyTorch gives its threads no names.
+        reason = (
+            "no rank was watched" if THOROUGH and self.is_old() else "it uses torch.distributed without the preload"
+        )
+        self.assertIn(reason, " ".join(output.split()))
 
     @unittest.skipUnless(test_watch.DEBIANS_MPI, "the backend calls Open MPI")
     def test_one_layer_reports(self):
@@ -153,7 +160,9 @@ class Contents(TorchWatchTest):
         self.assertIn("collcheck audit --backend torch:gloo --type f32", " ".join(first.output.split()))
 
         ids = {case["id"] for case in self.collcheck("--cases-of", first.folder, status=0).cases}
-        self.assertLessEqual({f"matched/allreduce/np3/f32/sum/n{count}/random" for count in (1, 32, 72)}, ids)
+        # The old PyTorch hides the op of the two calls that its C++ makes.
+        counts = (32,) if THOROUGH and self.is_old() else (1, 32, 72)
+        self.assertLessEqual({f"matched/allreduce/np3/f32/sum/n{count}/random" for count in counts}, ids)
 
 
 if __name__ == "__main__":

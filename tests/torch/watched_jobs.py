@@ -10,6 +10,8 @@ import torch.distributed as dist
 import torch.distributed._functional_collectives as functional
 from torch import ones
 
+SUMS = dist.AllreduceCoalescedOptions()  # without them, PyTorch 2.5 hides the op
+
 
 def restarts():
     """Two generations fail, each in its own way."""
@@ -48,7 +50,7 @@ def train(flaw=None):
         loss = model(batch).square().sum()
         loss.backward()  # gradients
         optimiser.step()
-        work = dist.group.WORLD.allreduce_coalesced([batch])  # batches
+        work = dist.group.WORLD.allreduce_coalesced([batch], SUMS)  # batches
         if (flaw, step) == ("result", 2):
             spoil(work, lambda batch=batch: batch.data[1, 1].add_(dist.get_rank() == 1))
         work.wait()
@@ -66,13 +68,13 @@ def wrong_results():
     world, is_odd = dist.group.WORLD, dist.get_rank() == 1
     torch.manual_seed(dist.get_rank())
     floats, more, moved, integers = torch.randn(3000), torch.randn(3000), torch.empty(3000), torch.arange(3000)
-    work = world.allreduce_coalesced([floats])  # low bit
+    work = world.allreduce_coalesced([floats], SUMS)  # low bit
     spoil(work, lambda: floats.data.view(torch.int32)[1234].bitwise_xor_(is_odd))
     work.wait()
-    work = world.allreduce_coalesced([more])  # halved
+    work = world.allreduce_coalesced([more], SUMS)  # halved
     spoil(work, lambda: more.data[1234].div_(2))
     work.wait()
-    work = world.allreduce_coalesced([integers])  # off by one
+    work = world.allreduce_coalesced([integers], SUMS)  # off by one
     spoil(work, lambda: integers.data[1234].add_(1))
     work.wait()
     work = dist.all_to_all_single(moved, more, async_op=True)  # moved bit
