@@ -11,4 +11,5 @@ values = torch.tensor([1184, 24576] if dist.get_rank() else [24576, 1184], dtype
 dist.all_reduce(values)
 dist.destroy_process_group()
 if set(values.tolist()) != {25760}:
-    sys.exit(f"WRONG: 1184 + 24576 is {values.min()}")
+    print(f"WRONG: 1184 + 24576 is {values.min().item()}", flush=True)
+    sys.exit(1)
