@@ -34,6 +34,10 @@ BUGS = {
 }
 
 
+def has_old_torch(test):
+    return '"version": "2.5.' in test.execute(PYTHON, WORKER, "--version", status=0)
+
+
 def cases(*ids):
     return [word for one in ids for word in ("--case", f"matched/{one}")]
 
@@ -54,13 +58,10 @@ class TorchTest(SystemTest):
         settings = (f"COLLCHECK_FORK={ranks}", f"TMPDIR={self.folder}")
         return self.execute("timeout", "120", "env", *settings, PYTHON, WORKER, path, status=status)
 
-    def is_old(self):
-        return '"version": "2.5.' in self.execute(PYTHON, WORKER, "--version", status=0)
-
 
 class Gloo(TorchTest):
     def listed_defects(self):
-        is_old = self.is_old()
+        is_old = has_old_torch(self)
         return [row for row in REPRODUCERS if row.defect.startswith(("gloo-", "old-gloo-") if is_old else "gloo-")]
 
     def test_it_passes_but_for_its_listed_defects(self):
@@ -165,7 +166,7 @@ class Hooks(TorchTest):
     def test_pytorchs_own_pass_with_their_wire_type(self):
         for hook, wire in [("bf16_compress_hook", "bf16"), ("fp16_compress_hook", "torch.float16")][: 1 + THOROUGH]:
             # Long f16 sums meet a defect of the old Gloo, which another test shows.
-            whole = THOROUGH and (wire == "bf16" or not self.is_old())
+            whole = THOROUGH and (wire == "bf16" or not has_old_torch(self))
             results = self.collcheck(
                 "--hook", f"{HOOKS}:{hook}", "--wire-type", wire, *() if whole else SMALL, status=0
             )
@@ -173,7 +174,7 @@ class Hooks(TorchTest):
 
     @unittest.skipUnless(THOROUGH, "only a thorough test has the old PyTorch")
     def test_the_old_gloo_drops_an_f16_sum_and_a_plain_script_agrees(self):
-        status = int(self.is_old())
+        status = int(has_old_torch(self))
         hook = ("--hook", f"{HOOKS}:fp16_compress_hook", "--wire-type", "f16")
         self.collcheck(*hook, *cases("allreduce/np2/bf16/avg/n131289/wide/once"), status=status)
         output = self.run_script(SOURCE / "tests/defects/torch/gloo_f16_sum.py", 2, status=status)

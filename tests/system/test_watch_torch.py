@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import test_watch
 from system import COLLCHECK, SANITIZED, SOURCE, THOROUGH
+from test_torch import has_old_torch
 
 PYTHON = os.environ.get("COLLCHECK_TORCH")
 LAUNCH, WRONG, LEGAL, JOBS = (
@@ -42,9 +43,6 @@ class TorchWatchTest(test_watch.WatchTest):
         super().setUp()
         self.environment.update(PYTHONDONTWRITEBYTECODE="1", OMP_NUM_THREADS="1")
 
-    def is_old(self):
-        return self.execute(PYTHON, "-c", "import torch; print(torch.__version__)", status=0).startswith("2.5.")
-
     def job(self, *words, options=(), **rest):
         return self.watch(PYTHON, LAUNCH, *words, options=("--timeout", "1", *options), **rest)
 
@@ -71,7 +69,9 @@ class Findings(TorchWatchTest):
         output = self.watch("env", "-u", "LD_PRELOAD", PYTHON, LAUNCH, "3", LEGAL, "slow_rank", status=3).output
         # The old PyTorch gives its threads no names.
         reason = (
-            "no rank was watched" if THOROUGH and self.is_old() else "it uses torch.distributed without the preload"
+            "no rank was watched"
+            if THOROUGH and has_old_torch(self)
+            else "it uses torch.distributed without the preload"
         )
         self.assertIn(reason, " ".join(output.split()))
 
@@ -161,7 +161,7 @@ class Contents(TorchWatchTest):
 
         ids = {case["id"] for case in self.collcheck("--cases-of", first.folder, status=0).cases}
         # The old PyTorch hides the op of the two calls that its C++ makes.
-        counts = (32,) if THOROUGH and self.is_old() else (1, 32, 72)
+        counts = (32,) if THOROUGH and has_old_torch(self) else (1, 32, 72)
         self.assertLessEqual({f"matched/allreduce/np3/f32/sum/n{count}/random" for count in counts}, ids)
 
 

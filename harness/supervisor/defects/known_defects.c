@@ -69,7 +69,6 @@ void cc_defects_select(cc_defects *defects, const json_t *library, const json_t 
     }
 }
 
-/* A record leaves out a rare trait, such as large_count, where it is false. */
 static bool is_in_ranges(json_int_t number, const json_t *ranges)
 {
     for (size_t i = 0; i < json_array_size(ranges); i++) {
@@ -102,6 +101,7 @@ static bool allows_usual(const cc_defect *defect, const char *trait)
     return false;
 }
 
+/* A record leaves out a rare trait, such as large_count or idiom, where it is false or usual. */
 static bool meets(const cc_defect *defect, const json_t *record, const char *trait, const json_t *choices)
 {
     const json_t *value = json_object_get(record, trait);
