@@ -197,6 +197,10 @@ class Hooks(TorchTest):
         )
         self.run_script(self.write("right.py", right), 2, status=0)
 
+    def test_a_script_that_exits_with_a_reason_shows_it(self):
+        script = self.write("quits.py", 'raise SystemExit("no such hook")')
+        self.assertIn("no such hook", self.run_script(script, 1, status=1))
+
     def test_a_shared_buffer_fails_and_so_does_an_undeclared_loss(self):
         ids = cases("allreduce/np2/f32/avg/n1000/random", "allreduce/np2/f64/avg/n1000/random")
         shared, lossy = self.collcheck("--hook", f"{PLANTED}:stages_by_size", *ids, "--cut-down", "0", status=1).cases

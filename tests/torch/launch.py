@@ -6,6 +6,7 @@ import argparse
 import functools
 import os
 import runpy
+import shutil
 import signal
 import sys
 import tempfile
@@ -49,9 +50,10 @@ def main():
         ranks = []
         for rank in range(options.ranks):
             ranks.append(os.fork() or become_rank(options, rank, restarts, folder))
-        if succeeds(ranks):
-            os._exit(0)
-    os._exit(1)
+        if passed := succeeds(ranks):
+            break
+    shutil.rmtree(folder)
+    os._exit(not passed)
 
 
 main()

@@ -32,6 +32,8 @@ def leave(work: Callable[[], int]) -> NoReturn:
     try:
         status = work()
     except SystemExit as stop:
+        if isinstance(stop.code, str):
+            print(stop.code, file=sys.stderr)
         status = int(bool(stop.code))
     except BaseException:  # noqa: BLE001 - it is printed
         traceback.print_exc()
