@@ -17,8 +17,10 @@ def restarts():
     """Two generations fail, each in its own way."""
     dist.init_process_group("gloo")
     place = int(os.environ["TORCHELASTIC_RESTART_COUNT"]), dist.get_rank()
+    # Old PyTorch may deadlock in destroying a group while a thread of Gloo has the last reference to a tensor.
+    kept = ones(2)
     for _ in range(3):
-        dist.all_reduce(ones(2))
+        dist.all_reduce(kept)
     if place == (0, 1):
         os.kill(os.getpid(), signal.SIGKILL)
     if place == (1, 0):

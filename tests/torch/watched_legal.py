@@ -91,7 +91,8 @@ def other_lines():
 def groups():
     pair = dist.new_group([0, 2])
     if rank != 1:
-        dist.all_reduce(ones(1), group=pair)
+        kept.append(ones(1))
+        dist.all_reduce(kept[-1], group=pair)
         dist.destroy_process_group(pair)
     dist.all_reduce(ones(rank + 1), group=dist.new_subgroups(1)[0])
 
@@ -198,7 +199,7 @@ def compiled():
 
 
 PARTS = {name: part for name, part in globals().items() if getattr(part, "__module__", None) == "__main__"}
-kept = []  # since the end of a DistributedDataParallel can hang on Gloo
+kept = []  # since Gloo can hang in freeing a DistributedDataParallel, or a tensor as its group ends
 
 dist.init_process_group("gloo")
 rank = dist.get_rank()
