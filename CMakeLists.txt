@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(collcheck VERSION 0.1.0 LANGUAGES C)
+project(collcheck VERSION 0.2.0 LANGUAGES C)
 
 option(COLLCHECK_TESTS "Build the tests and benchmarks (needs CMocka)" OFF)
 option(COLLCHECK_WERROR "Treat warnings as errors" OFF)

@@ -29,7 +29,7 @@ enum {
 
 // clang-format off
 static const cc_option options[] = {
-    {{"--np", "rank counts, such as 2-4,8 (default: 1-8; in an audit, 6)", "--ranks -n"}, "N,...", LIST | NARROWS, cc_add_np, AT(selection.processes)},
+    {{"--np", "rank counts, such as 2-4,8 (default: 1-8 for MPI on one host; in an audit, 6)", "--ranks -n"}, "N,...", LIST | NARROWS, cc_add_np, AT(selection.processes)},
     {{"--collective", "only these collectives, such as allreduce", NULL}, "NAME,...", LIST | NARROWS, cc_add_collective, 0},
     {{"--type", "only these types, such as f32,bf16", NULL}, "NAME,...", LIST | NARROWS, cc_add_type, AT(selection.types)},
     {{"--op", "only these ops, such as sum", NULL}, "NAME,...", LIST | NARROWS, cc_add_op, AT(selection.ops)},

@@ -2,7 +2,6 @@
 
 COLLCHECK_PAGE=NAME.md tries only that page."""
 
-import json
 import os
 import re
 import shutil
@@ -12,16 +11,15 @@ import unittest
 from pathlib import Path
 
 from system import BUILD, COLLCHECK, LAUNCH, PLANTED, SOURCE, THOROUGH, SystemTest
-from test_synth import graph
 
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
 THREE_HOSTS = str(SOURCE / "tests/system/three-hosts")
 TORCH = os.environ.get("COLLCHECK_TORCH")
 STAND_IN = BUILD / "tests/libstand_in.so"
-# These build collcheck. ci/test is running now, and with --thorough it runs the others.
+# These build or measure collcheck. CONTRIBUTING.md says what runs them.
 BUILDING = ("ci/", "sudo ci/", "cmake ", "pip ", "export PATH")
 # Each launch takes seconds, and test_torch.py has the like of these.
-ONLY_THOROUGH = ("pytorch.md", "api.md")
+ONLY_THOROUGH = ("pytorch.md",)
 VERDICTS = {0: "PASSED", 1: "FAILED", 3: "NO VERDICT"}
 # What differs from run to run, or between machines.
 VARYING = r"\b(?:in|after|for) [\d.]+ m?s\b|collcheck-results/[\w:.-]+|(?:Open MPI|MPICH|PyTorch|Gloo) \d+\.[\d.]*\d"
@@ -60,19 +58,18 @@ class DocsTest(SystemTest):
         shutil.copytree(SOURCE / "examples/gate", self.folder, dirs_exist_ok=True)
         shutil.copytree(SOURCE / "examples", self.folder / "PREFIX/share/collcheck/examples")
         shutil.copytree(SOURCE / "include", self.folder / "PREFIX/include")
-        for name in ("allreduce.xml", "schedules/star.xml"):
-            self.write(name, (self.folder / "star.xml").read_text())
+        self.write("schedules/star.xml", (self.folder / "star.xml").read_text())
         shutil.copy(SOURCE / "examples/pytorch/two_shot.py", self.folder)
         self.environment["COLLCHECK_PYTHON"] = TORCH or "python3"
-        self.write("experts.csv", "0,1,2,3\n4,0,5,6\n7,8,0,9\n1,2,3,0\n")
-        self.write("cluster.yaml", json.dumps(graph(6, [(i, (i + 1) % 6, 1, True) for i in range(6)])))
+        self.environment.update(PYTHONPATH=str(SOURCE / "libraries/python"), PYTHONDONTWRITEBYTECODE="1")
         # The real torchrun listens on every interface.
         launch = f'#!/bin/sh\nshift; exec "$COLLCHECK_PYTHON" {SOURCE}/tests/torch/launch.py "$@"'
         os.chmod(self.write("torchrun", launch), 0o755)
         self.write("train.py", TRAINING)
-        self.write("hosts", "node0\nnode1\nnode2\n")
         for name, target in (
             ("app", BUILD / "tests/steps"),
+            ("examples", SOURCE / "examples"),
+            ("PREFIX/lib", BUILD / "lib"),
             ("PREFIX/libexec", BUILD / "libexec"),
             ("my-collectives.so", PLANTED),
             ("mpirun", os.environ["COLLCHECK_MPIEXEC"]),
@@ -84,8 +81,6 @@ class DocsTest(SystemTest):
         return self.execute(*[THREE_HOSTS] * ("--host" in command), "sh", "-c", command, status=status)
 
     def shortened(self, command):
-        if "--duration" in command:
-            command += " --duration 1s"
         if THOROUGH or WHOLE in command or not re.search(r"collcheck (run|audit)[^&]*$", command):
             return command
         cases = len(re.findall(r"^\S+/\S+$", self.shell(command + " --dry-run", 0), re.MULTILINE))
@@ -134,7 +129,6 @@ class Readme(DocsTest):
     def start_page(self, parent):
         super().start_page(parent)
         self.environment["PLANTED_BUG"] = "allreduce_loses_last_rank"
-        shutil.copy(SOURCE / "examples/pytorch/mixed_types.py", self.folder / "train.py")
 
     def test_every_command_does_as_it_says(self):
         self.try_pages(PAGES[:1])
