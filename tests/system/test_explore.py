@@ -132,6 +132,8 @@ class Search(Instrumented):
         self.cuts_down = True
         preload = self.build("bad.so", TRACE, "-O1", "-DBUGS=4", "-Wl,-z,now")
         without = ("--without", "np=2,4,5,6,7,8", "--without", "shape=contiguous")
+        # In a sanitized build the program has the sanitizers too, and the preload comes before their runtime.
+        self.environment["ASAN_OPTIONS"] = "detect_leaks=0:verify_asan_link_order=0"
         # The sanitizers slow the steps to the next failing count.
         times = ("--explore", "1m", *["--cut-down", "300"] * SANITIZED)
         results = self.collcheck("--preload", preload, *self.narrow, *without, *times, "--fail-fast", status=1)
