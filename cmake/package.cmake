@@ -11,7 +11,8 @@ install(DIRECTORY include/ DESTINATION include)
 install(DIRECTORY docs DESTINATION share/doc/collcheck)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/collcheck)
 # What the manual links to.
-foreach(path ci/recipes examples include scenarios/known-defects.yaml tests/defects tests/preloads/fast_paths.c)
+foreach(path ci/recipes examples include scenarios/known-defects.yaml tests/defects tests/planted/bugs.tsv
+    tests/preloads/fast_paths.c tests/programs/steps.c)
   get_filename_component(parent share/doc/collcheck/${path} DIRECTORY)
   if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/${path})
     install(DIRECTORY ${path} DESTINATION ${parent} USE_SOURCE_PERMISSIONS)
