@@ -29,6 +29,7 @@ def restarts():
         finally:
             dist.destroy_process_group()
     dist.barrier()
+    os._exit(0)  # since a thread of Gloo can abort the interpreter's teardown, watched or not
 
 
 def spoil(work, change):
