@@ -29,6 +29,8 @@ if OTHER_MPI:
 PLANTED = str(BUILD / "tests/libplanted.so")
 MUTANTS = BUILD / "tests/mutants"
 SANITIZED = "COLLCHECK_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+# For a program that has the sanitizers: the library leaks by design, and a preload comes before their runtime.
+PROGRAM_ASAN_OPTIONS = "detect_leaks=0:verify_asan_link_order=0"
 THOROUGH = "COLLCHECK_THOROUGH" in os.environ
 
 # Open MPI then starts sooner, and both it and Intel MPI keep their traffic on this host.

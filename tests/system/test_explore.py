@@ -8,7 +8,7 @@ import subprocess
 import time
 import unittest
 
-from system import BUILD, COLLCHECK, SANITIZED, SOURCE, THOROUGH, Results, SystemTest, wait_until
+from system import BUILD, COLLCHECK, PROGRAM_ASAN_OPTIONS, SANITIZED, SOURCE, THOROUGH, Results, SystemTest, wait_until
 
 FAST_PATHS = SOURCE / "tests/preloads/fast_paths.c"
 TRACE = "-fsanitize-coverage=trace-pc,trace-cmp"
@@ -132,8 +132,7 @@ class Search(Instrumented):
         self.cuts_down = True
         preload = self.build("bad.so", TRACE, "-O1", "-DBUGS=4", "-Wl,-z,now")
         without = ("--without", "np=2,4,5,6,7,8", "--without", "shape=contiguous")
-        # In a sanitized build the program has the sanitizers too, and the preload comes before their runtime.
-        self.environment["ASAN_OPTIONS"] = "detect_leaks=0:verify_asan_link_order=0"
+        self.environment["ASAN_OPTIONS"] = PROGRAM_ASAN_OPTIONS
         # The sanitizers slow the steps to the next failing count.
         times = ("--explore", "1m", *["--cut-down", "300"] * SANITIZED)
         results = self.collcheck("--preload", preload, *self.narrow, *without, *times, "--fail-fast", status=1)

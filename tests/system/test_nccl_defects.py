@@ -4,7 +4,7 @@ import re
 import unittest
 
 from reproducers import REPRODUCERS, assert_reproduces, command_of
-from system import COLLCHECK, THOROUGH
+from system import COLLCHECK, PROGRAM_ASAN_OPTIONS, THOROUGH
 from test_nccl import STAND_IN, NcclTest
 
 AVERAGE, PREMUL_SUM, FP8 = (
@@ -91,11 +91,7 @@ class Listed(NcclTest):
 
     def test_plain_programs_show_them(self):
         def on_release(version):
-            return [
-                f"LD_PRELOAD={STAND_IN}",
-                f"STAND_IN_VERSION={version}",
-                "ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0",
-            ]
+            return [f"LD_PRELOAD={STAND_IN}", f"STAND_IN_VERSION={version}", f"ASAN_OPTIONS={PROGRAM_ASAN_OPTIONS}"]
 
         rows = [row for row in REPRODUCERS if row.defect.startswith("nccl-")]
         self.assertEqual({row.defect for row in rows}, {AVERAGE, PREMUL_SUM, FP8})

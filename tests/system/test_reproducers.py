@@ -12,7 +12,7 @@ from pathlib import Path
 import test_idioms
 import test_other_calls
 import test_planted_bugs
-from system import BUILD, COLLCHECK, SANITIZED, SOURCE, THOROUGH, SystemTest, plant
+from system import BUILD, COLLCHECK, PROGRAM_ASAN_OPTIONS, SANITIZED, SOURCE, THOROUGH, SystemTest, plant
 from test_nccl import STAND_IN
 
 ALLREDUCE = "matched/allreduce/np3/f32/sum/n513/random"
@@ -37,8 +37,7 @@ class ReproducerTest(SystemTest):
         # Open MPI would wait a second, twice, after a rank has failed.
         self.environment.update(OMPI_MCA_odls_base_sigkill_timeout="0")
         if SANITIZED:
-            # The programs have the sanitizers too, and the library leaks by design.
-            self.environment["ASAN_OPTIONS"] = "detect_leaks=0:verify_asan_link_order=0"
+            self.environment["ASAN_OPTIONS"] = PROGRAM_ASAN_OPTIONS
         self.lengths, self.tried = [], 0
 
     def shell(self, command):
